@@ -1,0 +1,26 @@
+"""Copies and runtime calls."""
+
+import pandas as pd
+
+from rocnb.analysis.common import cached, text
+from rocnb.capture import Capture
+
+
+@cached
+def copies(capture: Capture) -> pd.DataFrame:
+    """Each copy that the device reported. Fills are not copies."""
+    return _in_time_order(capture["copies"].query("kind != 'fill'"))
+
+
+@cached
+def api_calls(capture: Capture) -> pd.DataFrame:
+    return _in_time_order(capture["api_calls"])
+
+
+def _in_time_order(raw: pd.DataFrame) -> pd.DataFrame:
+    raw = raw.sort_values("start_ns", kind="stable", ignore_index=True)
+    columns = {
+        name: text(raw[name]) if raw[name].dtype == "category" else raw[name] for name in raw
+    }
+    leading = {name: columns[name] for name in ("name", "start_ns", "end_ns")}
+    return pd.DataFrame({**leading, "duration_ns": raw["end_ns"] - raw["start_ns"], **columns})

@@ -1,0 +1,65 @@
+"""What all tables share: caching, text columns and joins on ids."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.capture import Capture
+
+T = TypeVar("T")
+Rows = NDArray[np.intp]
+
+# Python storage shares one object among equal values, so long names cost 8 bytes a row.
+STRING = pd.StringDtype("python")
+
+
+def cached(function: Callable[[Capture], T]) -> Callable[[Capture], T]:
+    """Compute once for each capture. Callers must not change the result."""
+    results: WeakKeyDictionary[Capture, T] = WeakKeyDictionary()
+
+    @functools.wraps(function)
+    def lookup(capture: Capture) -> T:
+        if capture not in results:
+            results[capture] = function(capture)
+        return results[capture]
+
+    return lookup
+
+
+def text(column: "pd.Series[Any]") -> Any:
+    """A column as strings, with `pd.NA` for what is missing."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        names = pd.array(column.cat.categories, dtype=STRING)
+        return names.take(column.cat.codes.to_numpy(), allow_fill=True)
+    return pd.array(column, dtype=STRING)
+
+
+def take(column: "pd.Series[Any]", rows: Rows) -> Any:
+    """The column's values at `rows`, and `pd.NA` where a row is -1."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        values = text(column)
+    else:
+        values = column.convert_dtypes(convert_integer=column.dtype.kind in "iu").array
+    return values.take(rows, allow_fill=True)
+
+
+def rows_in(table: pd.DataFrame, referring: pd.DataFrame, key: str) -> Rows:
+    """For each referring row, the first row of `table` with its process and `key`, or -1."""
+    found = np.full(len(referring), -1, dtype=np.intp)
+    known = table[key].notna().to_numpy()
+    ids = table[key].to_numpy(np.int64, na_value=-1)
+    wanted = referring[key].to_numpy(np.int64, na_value=-1)
+    own_rows = table.groupby("process").indices
+    for process, asking in referring.groupby("process").indices.items():
+        rows = np.asarray(own_rows.get(process, []), dtype=np.intp)
+        rows = rows[known[rows]]
+        unique, first = np.unique(ids[rows], return_index=True)
+        # The appended -1 is what get_indexer's own -1 selects.
+        found[asking] = np.append(rows[first], -1)[pd.Index(unique).get_indexer(wanted[asking])]
+    found[referring[key].isna().to_numpy()] = -1
+    return found

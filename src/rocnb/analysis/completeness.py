@@ -1,0 +1,46 @@
+"""How much of what happened is in the tables."""
+
+from dataclasses import dataclass
+
+from rocnb.analysis.common import cached
+from rocnb.capture import Capture
+
+
+@dataclass(frozen=True)
+class Completeness:
+    """`launched` is `recorded` plus `totalled` plus `dropped`."""
+
+    launched: int  # selected launches
+    recorded: int  # with a row in `dispatches`
+    totalled: int  # past the memory budget: in `kernels`, but with no row in `dispatches`
+    dropped: int  # never reported as finished
+    skipped: int  # left out by regions, pause or a filter
+    samples: int
+    unattributed_samples: int  # with no kernel or no instruction
+    samples_left_out: int  # with no instruction, so not in `instructions`
+    invalid_samples: int  # rejected by the hardware, and not among `samples`
+    dropped_records: int  # samples, calls, copies and markers known to be lost
+    notes: tuple[str, ...]
+
+
+@cached
+def completeness(capture: Capture) -> Completeness:
+    metadata, samples = capture.metadata, capture["samples"]
+    recorded = len(capture["dispatches"])
+    totalled = int(capture["overflow"]["calls"].sum())
+    no_instruction = samples["instruction_id"].isna()
+    return Completeness(
+        launched=recorded + totalled + metadata.dropped_launches,
+        recorded=recorded,
+        totalled=totalled,
+        dropped=metadata.dropped_launches,
+        skipped=metadata.skipped_launches,
+        samples=int(samples["count"].sum()),
+        unattributed_samples=int(
+            samples.loc[no_instruction | samples["symbol_id"].isna(), "count"].sum()
+        ),
+        samples_left_out=int(samples.loc[no_instruction, "count"].sum()),
+        invalid_samples=metadata.invalid_samples,
+        dropped_records=metadata.dropped_records,
+        notes=metadata.notes,
+    )

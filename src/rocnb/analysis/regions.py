@@ -1,0 +1,128 @@
+"""Marks and ranges, and the ranges in which each kernel was launched."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import Rows, cached, take, text
+from rocnb.capture import Capture
+
+Stack = tuple[int, ...]  # rows of the raw markers, outermost first
+
+
+class _Enclosing(NamedTuple):
+    stacks: list[Stack]
+    of_launch: Rows  # for each raw dispatch, its place in `stacks`
+
+
+@cached
+def markers(capture: Capture) -> pd.DataFrame:
+    """Each mark or range, with its own thread and depth."""
+    raw = capture["markers"]
+    threads = capture["threads"].drop_duplicates(["process", "thread"], keep="last")
+    named = raw[["process", "thread"]].merge(threads, how="left", on=["process", "thread"])
+    table = pd.DataFrame(
+        {
+            "name": text(raw["name"]),
+            "kind": text(raw["kind"]),
+            **{name: raw[name] for name in ("thread", "depth", "start_ns", "end_ns")},
+            "duration_ns": raw["end_ns"] - raw["start_ns"],
+            "thread_name": text(named["name"]),
+            "process": raw["process"],
+        }
+    )
+    return table.sort_values(["start_ns", "depth"], kind="stable", ignore_index=True)
+
+
+@cached
+def regions(capture: Capture) -> pd.DataFrame:
+    """One row for each name. `kernel_ns` includes the kernels of nested ranges."""
+    table = (
+        markers(capture)
+        .groupby("name", dropna=False, as_index=False)
+        .agg(count=("duration_ns", "size"), total_ns=("duration_ns", "sum"))
+    )
+    raw = capture["dispatches"]
+    enclosing = _enclosing(capture)
+    by_stack = (raw["end_ns"] - raw["start_ns"]).groupby(enclosing.of_launch).agg(["sum", "size"])
+    names = capture["markers"]["name"].tolist()
+    kernel_ns: Counter[str] = Counter()
+    launches: Counter[str] = Counter()
+    for stack, total, count in by_stack.itertuples():
+        for name in {names[row] for row in enclosing.stacks[stack]}:
+            kernel_ns[name] += total
+            launches[name] += count
+    # Without launch times no kernel can be placed, and a zero would say that none ran there.
+    unknown = len(raw) > 0 and raw["launch_ns"].isna().all()
+    for column, sums in (("kernel_ns", kernel_ns), ("launches", launches)):
+        table[column] = pd.array(
+            [None if unknown else sums[name] for name in table["name"]], dtype="Int64"
+        )
+    return table.sort_values(["total_ns", "name"], ascending=[False, True], ignore_index=True)
+
+
+def launch_regions(capture: Capture) -> Any:
+    """For each raw dispatch, the name of the innermost range around its launch."""
+    return take(capture["markers"]["name"], innermost_ranges(capture))
+
+
+def innermost_ranges(capture: Capture) -> Rows:
+    """For each raw dispatch, the raw marker row of that range, or -1."""
+    stacks, of_launch = _enclosing(capture)
+    return np.array([stack[-1] if stack else -1 for stack in stacks], dtype=np.intp)[of_launch]
+
+
+@cached
+def _enclosing(capture: Capture) -> _Enclosing:
+    """A launch lies in the open start/stop ranges and in its own thread's push/pop ranges.
+
+    A thread with no range of its own, such as autograd's, works for whichever threads have one.
+    """
+    raw = capture["dispatches"]
+    ranges = capture["markers"].query("kind != 'mark'")
+    enclosing = _Enclosing([()], np.zeros(len(raw), dtype=np.intp))
+    if ranges.empty:
+        return enclosing
+    starts = capture["markers"]["start_ns"].tolist()
+    launches = raw.loc[raw["launch_ns"].notna(), ["process", "thread", "launch_ns"]]
+    ranges_of = dict(list(ranges.groupby("process")))
+    for (process, thread), group in launches.groupby(["process", "thread"], dropna=False):
+        if process not in ranges_of:
+            continue
+        candidates = ranges_of[process]
+        own = candidates["thread"].eq(thread).fillna(False)
+        times = group["launch_ns"].to_numpy(np.int64)
+        own_stacks, own_at = _open_at(candidates[own], times)
+        other_stacks, other_at = _open_at(candidates[~own], times)
+        shared = set(candidates.index[candidates["kind"] == "start_stop"])
+        pairs, pair_of_launch = np.unique(
+            own_at * len(other_stacks) + other_at, return_inverse=True
+        )
+        enclosing.of_launch[group.index] = len(enclosing.stacks) + pair_of_launch
+        for pair in pairs.tolist():
+            mine = own_stacks[pair // len(other_stacks)]
+            others = other_stacks[pair % len(other_stacks)]
+            joined = [row for row in others if not mine or row in shared] + list(mine)
+            enclosing.stacks.append(tuple(sorted(joined, key=starts.__getitem__)))
+    return enclosing
+
+
+def _open_at(ranges: pd.DataFrame, times: NDArray[np.int64]) -> tuple[list[Stack], Rows]:
+    """The successive sets of open ranges, and which one holds at each time."""
+    outer_first = ranges.sort_values(["start_ns", "end_ns"], ascending=[True, False])
+    rows = np.tile(outer_first.index.to_numpy(), 2)
+    # A range includes its last nanosecond.
+    edges = np.concatenate([outer_first["start_ns"], outer_first["end_ns"] + 1])
+    order = np.argsort(edges, kind="stable")
+    open_rows: dict[int, None] = {}
+    stacks: list[Stack] = [()]
+    for row in rows[order].tolist():
+        if row in open_rows:
+            del open_rows[row]
+        else:
+            open_rows[row] = None
+        stacks.append(tuple(open_rows))
+    return stacks, np.searchsorted(edges[order], times, side="right")

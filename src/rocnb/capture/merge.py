@@ -1,0 +1,73 @@
+"""Join the captures of several processes into one."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from rocnb.capture.model import Capture, Metadata
+from rocnb.capture.schema import SCHEMA, TEXT
+
+
+def merge(captures: Sequence[Capture]) -> Capture:
+    """Every process stays apart: one whose id is taken gets another, and keeps its `pid`."""
+    if len(captures) == 1:
+        return captures[0]
+    distinct = _with_distinct_processes(captures)
+    tables = {name: concatenate(name, [capture[name] for capture in distinct]) for name in SCHEMA}
+    tables["sources"] = tables["sources"].drop_duplicates("file")
+    return Capture.build(_merge_metadata([capture.metadata for capture in captures]), **tables)
+
+
+def concatenate(table: str, parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Stack conforming parts of one table, without expanding their text."""
+    return pd.DataFrame(
+        {
+            column: union_categoricals([part[column] for part in parts])
+            if dtype == TEXT
+            else pd.concat([part[column] for part in parts], ignore_index=True)
+            for column, dtype in SCHEMA[table].items()
+        },
+        copy=False,
+    )
+
+
+def _with_distinct_processes(captures: Sequence[Capture]) -> list[Capture]:
+    ids = [capture["processes"]["process"].tolist() for capture in captures]
+    unused = itertools.count(max(itertools.chain(*ids), default=0) + 1)
+    taken: set[int] = set()
+    distinct = []
+    for capture, own in zip(captures, ids, strict=True):
+        moved = {process: next(unused) for process in own if process in taken}
+        taken.update(own)
+        renumbered = {
+            name: table.assign(process=table["process"].replace(moved))
+            for name, table in capture.tables.items()
+            if moved and "process" in table
+        }
+        distinct.append(capture.replace(**renumbered))
+    return distinct
+
+
+def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:
+    # Processes that never touched a GPU know no device, so they must not speak for the run.
+    lead = next((part for part in parts if part.sampling_method == "stochastic"), None)
+    lead = lead or next((part for part in parts if part.sampling_method), None)
+    lead = lead or next((part for part in parts if part.vendor), parts[0])
+    devices = dict.fromkeys(part.device for part in parts if part.device and part.vendor)
+    return dataclasses.replace(
+        lead,
+        device=" + ".join(devices) or lead.device,
+        simulated=any(part.simulated for part in parts),
+        start_ns=min((p.start_ns for p in parts if p.start_ns is not None), default=None),
+        end_ns=max((p.end_ns for p in parts if p.end_ns is not None), default=None),
+        has_timeline=all(part.has_timeline for part in parts),
+        blocks=tuple(dict.fromkeys(block for part in parts for block in part.blocks)),
+        dropped_launches=sum(part.dropped_launches for part in parts),
+        skipped_launches=sum(part.skipped_launches for part in parts),
+        dropped_records=sum(part.dropped_records for part in parts),
+        invalid_samples=sum(part.invalid_samples for part in parts),
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+    )

@@ -1,0 +1,23 @@
+"""The one spelling of kernel names, and what marks a device as simulated."""
+
+import re
+
+import pycxxfilt
+
+_DESCRIPTOR_SUFFIX = re.compile(r"(\.kd| \[clone \.kd\]| \(\.kd\))$")
+
+
+def kernel_name(stored: str) -> str:
+    """The full demangled name, without the suffix of a kernel descriptor."""
+    name = _DESCRIPTOR_SUFFIX.sub("", stored)
+    if not name.startswith("_Z"):
+        return name
+    try:
+        return pycxxfilt.demangle(name) or name
+    except ValueError:
+        return name
+
+
+def is_simulated(product_name: str | None) -> bool:
+    """Both the simulated device and nullgpu say so in their product name."""
+    return "(simulated)" in (product_name or "")

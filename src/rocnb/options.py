@@ -1,0 +1,347 @@
+"""Every option, declared once for the magics, the Python keywords and the command line."""
+
+import dataclasses
+import difflib
+import keyword
+import os
+import re
+import shlex
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from rocnb.errors import OptionError
+
+Mode = Literal["cell", "launch", "attach", "open"]
+_MODE_NAMES = {
+    "cell": "a cell",
+    "launch": "a launched program",
+    "attach": "an attached process",
+    "open": "an opened capture",
+}
+_LIVE = ("cell", "launch", "attach")
+_ANY = (*_LIVE, "open")
+
+PC_SAMPLING = "21"
+BLOCKS = {
+    "0": "topstats",
+    "1": "sysinfo",
+    "2": "sol",
+    "4": "roof",
+    "7": "wavefront",
+    "10": "cu_ins",
+    "11": "cu_pipe",
+    "12": "lds",
+    "16": "vl1d",
+    "17": "l2",
+    PC_SAMPLING: "pc_sampling",
+}
+_BLOCK_OF_ALIAS = {alias: number for number, alias in BLOCKS.items()}
+_BLOCK_NUMBER = re.compile(r"\d+(\.\d+){0,2}")
+DOMAINS = (
+    "hip_runtime_api",
+    "marker_api",
+    "marker_core_range_api",
+    "kernel_dispatch",
+    "memory_copy",
+)
+_ENVIRONMENT_DEFAULTS = {
+    "regions": "ROCPROFSYS_SELECTED_REGIONS",
+    "domains": "ROCPROFSYS_ROCM_DOMAINS",
+}
+
+
+def _items(value: Any) -> list[Any]:
+    """Text splits at commas, except inside the brackets of a C++ name."""
+    if not isinstance(value, str):
+        return list(value) if isinstance(value, list | tuple | set | range) else [value]
+    items, depth = [""], 0
+    for character in value:
+        depth = max(0, depth + (character in "<([") - (character in ">)]"))
+        if character == "," and depth == 0:
+            items.append("")
+        else:
+            items[-1] += character
+    return [item.strip() for item in items if item.strip()]
+
+
+def _list_of(convert: Callable[[Any], Any]) -> Callable[[Any], tuple[Any, ...]]:
+    def convert_each(value: Any) -> tuple[Any, ...]:
+        if not (items := _items(value)):
+            raise ValueError("it needs at least one value")
+        return tuple(dict.fromkeys(map(convert, items)))
+
+    return convert_each
+
+
+def _whole(least: int, most: int = 2**63 - 1) -> Callable[[Any], int]:
+    def convert(value: Any) -> int:
+        if not re.fullmatch(r"[0-9]+", str(value)) or not least <= int(value) <= most:
+            limit = f" to {most}" if most < 2**63 - 1 else ""
+            raise ValueError(f"give a whole number from {least}{limit}")
+        return int(value)
+
+    return convert
+
+
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def convert(value: Any) -> str:
+        if value not in choices:
+            raise ValueError(f"choose from {', '.join(choices)}")
+        return str(value)
+
+    return convert
+
+
+def _block(value: Any) -> str:
+    block = _BLOCK_OF_ALIAS.get(str(value), str(value))
+    if not _BLOCK_NUMBER.fullmatch(block) or block.partition(".")[0] not in BLOCKS:
+        known = ", ".join(f"{number} ({alias})" for number, alias in BLOCKS.items())
+        raise ValueError(f"there is no block {value}. The blocks are {known}")
+    return PC_SAMPLING if block.startswith(f"{PC_SAMPLING}.") else block
+
+
+def _span(value: Any) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]+)(?:[:-]([0-9]+))?", str(value))
+    if not match or int(match[2] or match[1]) < int(match[1]):
+        raise ValueError("give numbers or inclusive ranges, such as 1,5:8")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str | int) or not str(value) or "\0" in str(value):
+        raise ValueError("give some text")
+    return str(value)
+
+
+def _path(value: Any) -> str:
+    return os.path.expanduser(_text(os.fspath(value) if isinstance(value, os.PathLike) else value))
+
+
+def _variable(value: Any) -> str:
+    if not str(value).isidentifier() or keyword.iskeyword(value):
+        raise ValueError("give the name of a Python variable")
+    return str(value)
+
+
+def _switch(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("give True or False")
+    return value
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _option(
+    default: Any,
+    convert: Callable[[Any], Any],
+    value: str | None,
+    summary: str,
+    modes: Sequence[str] = _ANY,
+    short: str | None = None,
+) -> Any:
+    metadata = {"convert": convert, "value": value, "help": summary, "modes": modes, "short": short}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def _flag(summary: str, modes: Sequence[str] = _ANY, short: str | None = None) -> Any:
+    return _option(False, _switch, None, summary, modes, short)
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checked options. Build them with `from_keywords`."""
+
+    block: tuple[str, ...] = _option(
+        (), _list_of(_block), "BLOCK...", "Blocks to collect, by number or alias.", short="-b"
+    )
+    domains: tuple[str, ...] = _option(
+        DOMAINS, _list_of(_one_of(*DOMAINS)), "LIST", "What to trace. Default: all.", _LIVE
+    )
+    pc_sampling_method: str | None = _option(
+        None,
+        _one_of("stochastic", "host_trap"),
+        "METHOD",
+        "stochastic or host_trap. Default: stochastic where the GPU has it.",
+        _LIVE,
+    )
+    pc_sampling_interval: int | None = _option(
+        None,
+        _whole(1),
+        "N",
+        "Cycles (stochastic, default 1048576) or microseconds (host_trap, default 512).",
+        _LIVE,
+    )
+    wait: int = _option(
+        30, _whole(0), "SECONDS", "Give up on kernels after this long without progress.", _LIVE
+    )
+    memory_budget: int = _option(
+        2048, _whole(1), "MB", "Past this much, keep only each kernel's totals.", _LIVE
+    )
+    regions: tuple[str, ...] = _option(
+        (), _list_of(_text), "LIST", "Record only inside ranges with these names.", _LIVE
+    )
+    kernel: tuple[str, ...] = _option(
+        (),
+        _list_of(_text),
+        "LIST",
+        "Keep kernels that match; on a finished profile, also positions in the kernel table.",
+        short="-k",
+    )
+    dispatch: tuple[tuple[int, int], ...] = _option(
+        (),
+        _list_of(_span),
+        "LIST",
+        "Keep these launches of each kernel, from 1; on a finished profile, these dispatch ids.",
+        short="-d",
+    )
+    gpu_id: tuple[int, ...] = _option((), _list_of(_whole(0)), "LIST", "Keep these GPUs.")
+    pc_sampling_sorting_type: str = _option(
+        "count", _one_of("count", "offset"), "ORDER", "Sort shown instructions by count or offset."
+    )
+    pc_sampling_rows: int = _option(10, _whole(0), "N", "Instructions to show; 0 shows all.")
+    list_stats: bool = _flag("Show only the top kernels and the dispatch list.")
+    quiet: bool = _flag("Show nothing.", short="-q")
+    name: str | None = _option(None, _text, "NAME", "Name this run.", short="-n")
+    out: str | None = _option(
+        None, _variable, "VARIABLE", "Keep the profile in this variable (magics only).", short="-o"
+    )
+
+    @classmethod
+    def from_keywords(cls, mode: Mode, keywords: Mapping[str, Any]) -> Self:
+        """Check each value, and refuse an option that `mode` would have to ignore."""
+        values = {}
+        for name, value in keywords.items():
+            if name not in _DECLARED:
+                raise _unknown(name, list(_DECLARED))
+            if value is None:
+                continue
+            if mode not in _DECLARED[name]["modes"]:
+                usable = " or ".join(_MODE_NAMES[other] for other in _DECLARED[name]["modes"])
+                raise OptionError(
+                    f"{flag_of(name)} does not apply to {_MODE_NAMES[mode]}. "
+                    f"Leave it out, or use it with {usable}."
+                )
+            values[name] = _convert(name, value, f"{flag_of(name)} {value}")
+        for name, variable in _ENVIRONMENT_DEFAULTS.items():
+            if mode != "open" and name not in values and os.environ.get(variable, "").strip():
+                values[name] = _convert(name, os.environ[variable], f"The variable {variable}")
+        options = cls(**values)
+        options._check_combination(mode)
+        return options
+
+    @property
+    def pc_sampling(self) -> bool:
+        return PC_SAMPLING in self.block
+
+    @property
+    def counter_blocks(self) -> tuple[str, ...]:
+        """The requested blocks, tables and metrics that need hardware counters."""
+        return tuple(b for b in self.block if b.partition(".")[0] not in ("0", "1", PC_SAMPLING))
+
+    def _check_combination(self, mode: Mode) -> None:
+        for name in ("pc_sampling_method", "pc_sampling_interval"):
+            if getattr(self, name) and not self.pc_sampling:
+                raise OptionError(f"{flag_of(name)} has no effect alone. Add --block 21.")
+        if mode == "open":
+            return
+        if (self.pc_sampling or self.counter_blocks) and "kernel_dispatch" not in self.domains:
+            raise OptionError("Blocks are collected for kernels. Add kernel_dispatch to --domains.")
+        if any(first == 0 for first, _ in self.dispatch):
+            raise OptionError("--dispatch counts each kernel's launches from 1. Leave out 0.")
+
+
+_DECLARED = {option.name: option.metadata for option in dataclasses.fields(Options)}
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+_NAME_OF_FLAG = {flag_of(name): name for name in _DECLARED} | {
+    declared["short"]: name for name, declared in _DECLARED.items() if declared["short"]
+}
+
+
+def _convert(name: str, value: Any, described: str) -> Any:
+    try:
+        return _DECLARED[name]["convert"](value)
+    except ValueError as problem:
+        raise OptionError(f"{described} is not valid: {problem}.") from None
+
+
+def _unknown(word: str, known: list[str]) -> OptionError:
+    close = difflib.get_close_matches(word, known, n=1)
+    hint = f"Did you mean {close[0]}?" if close else f"The options are {', '.join(known)}."
+    return OptionError(f"There is no option {word}. {hint}")
+
+
+def parse_words(words: Sequence[str]) -> tuple[dict[str, Any], int]:
+    """Read leading options into keywords. Also gives the number of words that they took."""
+    keywords: dict[str, Any] = {}
+    position = 0
+    while position < len(words) and re.match(r"--?[A-Za-z]", words[position]):
+        flag, equals, value = words[position].partition("=")
+        position += 1
+        if flag not in _NAME_OF_FLAG:
+            raise _unknown(flag, [known for known in _NAME_OF_FLAG if known.startswith("--")])
+        name = _NAME_OF_FLAG[flag]
+        placeholder = _DECLARED[name]["value"]
+        if placeholder is None:
+            if equals:
+                raise OptionError(f"{flag} takes no value. Write it alone.")
+            keywords[name] = True
+            continue
+        if not equals:
+            following = words[position] if position < len(words) else "--"
+            if following.startswith("--") or following in _NAME_OF_FLAG:
+                raise OptionError(f"{flag} needs a value: {flag} {placeholder}.")
+            value = following
+            position += 1
+        while name == "block" and position < len(words) and _looks_like_blocks(words[position]):
+            value += "," + words[position]
+            position += 1
+        if name in keywords and placeholder not in ("LIST", "BLOCK..."):
+            raise OptionError(f"{flag} is given twice. Keep one.")
+        keywords[name] = f"{keywords[name]},{value}" if name in keywords else value
+    return keywords, position
+
+
+def _looks_like_blocks(word: str) -> bool:
+    parts = word.strip(",").split(",")
+    return all(part in _BLOCK_OF_ALIAS or _BLOCK_NUMBER.fullmatch(part) for part in parts)
+
+
+def parse_line(line: str) -> tuple[dict[str, Any], str]:
+    """Read leading options into keywords, and leave the rest of the line untouched."""
+    words = list(_words(line))
+    keywords, taken = parse_words([word for word, _ in words])
+    return keywords, line[words[taken - 1][1] if taken else 0 :].strip()
+
+
+def _words(line: str) -> Iterator[tuple[str, int]]:
+    """Shell words with their ends, as far as the line parses: a statement need not."""
+    for match in re.finditer(r"""(?:"[^"]*"|'[^']*'|\\.|[^\s"'\\])+|\S""", line):
+        try:
+            yield "".join(shlex.split(match[0])), match.end()
+        except ValueError:
+            return
+
+
+def describe() -> list[tuple[str, str]]:
+    """Each option's spelling and summary, for help texts and the reference."""
+    rows = []
+    for name, declared in _DECLARED.items():
+        flags = ", ".join(filter(None, (declared["short"], flag_of(name))))
+        rows.append((" ".join(filter(None, (flags, declared["value"]))), declared["help"]))
+    return rows
+
+
+def help_text() -> str:
+    return "\n".join(
+        f"  {spelling}\n{textwrap.indent(textwrap.fill(summary, 72), ' ' * 6)}"
+        for spelling, summary in describe()
+    )
