@@ -1,0 +1,51 @@
+"""Chains of inlined frames, such as "a.h:308 -> app.cpp:36", innermost first."""
+
+import functools
+import re
+from collections.abc import Iterable
+
+Frame = tuple[str, int | None]
+
+_SEPARATOR = " -> "
+_FRAME = re.compile(r"(.*?)(?::(\d+|\?)(?::\d+)?)?(?: \(discriminator \d+\))?", re.DOTALL)
+_LIBRARY = re.compile(
+    r"""
+    /(site|dist)-packages/
+    | ^/opt/rocm[^/]*/ | ^/usr/(local/)?(include|lib|lib64|cuda[^/]*)/
+    | /include/(hip|hsa|c\+\+|ck|ck_tile|rocprim|hipcub|rocwmma|rocrand|hiprand|thrust|cub)/
+    | /lib/clang/[^/]+/include/ | /(rocm-)?device-libs/
+    | /triton/language/ | /rocnb/hip/include/ | (^|/)hiprtc_runtime\.h$
+    """,
+    re.VERBOSE,
+)
+
+
+def parse_frames(chain: str) -> list[Frame]:
+    """The frames that name a file. A line of 0 or "?" is unknown."""
+    frames: list[Frame] = []
+    for part in chain.split(_SEPARATOR):
+        match = _FRAME.fullmatch(part.strip())
+        if match and match[1] not in ("", "??", "N/A"):
+            line = match[2] or "?"
+            # A line past 32 bits is no line, and would not fit the listing.
+            frames.append((match[1], int(line) or None if line != "?" and len(line) < 10 else None))
+    return frames
+
+
+def format_frames(frames: Iterable[Frame]) -> str:
+    return _SEPARATOR.join(f"{file}:{line or '?'}" for file, line in frames)
+
+
+def is_library(file: str) -> bool:
+    """Whether a path lies in a toolchain or an installed package."""
+    return _LIBRARY.search(file) is not None
+
+
+@functools.lru_cache(maxsize=16384)
+def user_frame(chain: str) -> tuple[str | None, int | None]:
+    """The innermost frame in the user's own code. A library's own kernel gives its outermost."""
+    frames = parse_frames(chain)
+    candidates = [frame for frame in frames if not is_library(frame[0])] or frames[::-1]
+    if not candidates:
+        return None, None
+    return next((frame for frame in candidates if frame[1] is not None), candidates[0])
