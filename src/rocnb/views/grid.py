@@ -1,0 +1,90 @@
+"""A table's cells as text, made once for every way of drawing it."""
+
+import math
+from numbers import Real
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from rocnb.views.formats import MISSING, clip, printable
+from rocnb.views.names import KernelNames
+from rocnb.views.sections import Column, Table
+
+_CELL_LIMITS = {"text": 120, "code": 200, "prose": 600}
+
+
+class Heading(TypedDict):
+    key: str
+    label: str
+    style: str
+    help: str
+
+
+class Cell(TypedDict, total=False):
+    text: str
+    value: float
+    bar: float
+
+
+class Row(TypedDict):
+    cells: list[Cell]
+    kernel: str | None
+
+
+class Grid(TypedDict):
+    caption: str
+    columns: list[Heading]
+    rows: list[Row]
+    total: int
+    shown: int
+    followsKernel: bool
+
+
+def grid(table: Table, names: KernelNames, rows: int) -> Grid:
+    frame = table.frame.head(rows)
+    kernels: list[Any] = names.labels(frame) if "kernel" in frame else [None] * len(frame)
+    columns = [
+        [Cell(text=label) for label in kernels]
+        if column.key == "kernel"
+        else _cells(column, frame[column.key], _full_bar(column, table.frame), names)
+        for column in table.columns
+    ]
+    return Grid(
+        caption=printable(table.caption),
+        columns=[_heading(column) for column in table.columns],
+        rows=[
+            Row(cells=list(cells), kernel=kernel)
+            for kernel, *cells in zip(kernels, *columns, strict=True)
+        ],
+        total=len(table.frame),
+        shown=table.rows,
+        followsKernel=table.follows_kernel,
+    )
+
+
+def _heading(column: Column) -> Heading:
+    style = "number" if column.format else "kernel" if column.key == "kernel" else column.style
+    return Heading(key=column.key, label=printable(column.label), style=style, help=column.help)
+
+
+def _full_bar(column: Column, frame: pd.DataFrame) -> float:
+    if column.bar is not True:
+        return float(column.bar)
+    sizes = frame[column.key].dropna().abs()
+    return float(max(sizes[sizes < math.inf], default=0))
+
+
+def _cells(column: Column, values: "pd.Series[Any]", full: float, names: KernelNames) -> list[Cell]:
+    def cell(value: Any) -> Cell:
+        if pd.api.types.is_scalar(value) and pd.isna(value):
+            return Cell(text=MISSING if column.missing is None else column.missing)
+        text = column.format(value) if column.format else str(value)
+        text = names.shorten(text) if column.style == "prose" else text
+        made = Cell(text=printable(clip(text, _CELL_LIMITS[column.style])))
+        if column.format and isinstance(value, Real) and math.isfinite(value):
+            made["value"] = float(value)
+            if full:
+                made["bar"] = round(min(abs(made["value"]) / full, 1), 3)
+        return made
+
+    return [cell(value) for value in values]

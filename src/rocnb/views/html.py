@@ -1,0 +1,44 @@
+"""A page as HTML with no script, for wherever our front end does not run."""
+
+import functools
+import re
+from importlib import resources
+from typing import TYPE_CHECKING
+
+import jinja2
+from markupsafe import Markup
+
+from rocnb.views.charts import WIDTH, at_width, specification
+from rocnb.views.grid import grid
+from rocnb.views.pictures import picture
+from rocnb.views.sections import Section
+
+if TYPE_CHECKING:
+    from rocnb.views.page import Page
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("rocnb.views"),
+    autoescape=True,
+    trim_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+
+
+@functools.cache
+def static_file(name: str) -> str:
+    return (resources.files("rocnb.views") / "static" / name).read_text("utf-8")
+
+
+def as_html(page: "Page") -> str:
+    return TEMPLATES.get_template("page.html").render(
+        page=page,
+        style=Markup(" ".join(static_file("page.css").split())),
+        grid=grid,
+        picture=_picture,
+        code_spans=re.compile(r"`([^`]+)`").split,
+    )
+
+
+def _picture(section: Section) -> str | None:
+    assert section.chart is not None
+    return picture(at_width(specification(section.chart()), WIDTH))

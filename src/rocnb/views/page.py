@@ -1,0 +1,113 @@
+"""Sections under a headline: the one thing that is displayed."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from rocnb.views.formats import clip, printable
+from rocnb.views.names import KernelNames, keys_of
+from rocnb.views.payload import MIME_TYPE, packed
+from rocnb.views.sections import Section
+from rocnb.views.selection import Selection, listen, selection_from
+from rocnb.views.text import as_text
+
+if TYPE_CHECKING:
+    from rocnb.views.widget import ResultWidget
+
+
+class Page:
+    """`facts` are short phrases that stand on one line, such as the device and the counts."""
+
+    def __init__(
+        self,
+        headline: Sequence[str],
+        sections: Iterable[Section],
+        *,
+        facts: Sequence[str] = (),
+        warnings: Sequence[str] = (),
+        notes: Sequence[str] = (),
+        simulated: bool = False,
+        names: KernelNames | None = None,
+        origin_ns: int = 0,
+    ) -> None:
+        self.headline = headline
+        self.sections = list(sections)
+        self.facts = facts
+        self.warnings = warnings
+        self.notes = notes
+        self.simulated = simulated
+        self.selection = Selection()
+        self._origin_ns = origin_ns
+        frames = [table.frame for section in self.sections for table in section.tables]
+        self.names = names or KernelNames(
+            key for frame in frames if "kernel" in frame for key in keys_of(frame)
+        )
+
+    def text(self) -> str:
+        return as_text(self)
+
+    def html(self) -> str:
+        return self._html
+
+    def mimebundle(self) -> dict[str, Any]:
+        interactive = self.packed | {"address": self._address}
+        return {"text/plain": self.text(), "text/html": self.html(), MIME_TYPE: interactive}
+
+    def widget(self) -> "ResultWidget":
+        from rocnb.views.widget import ResultWidget  # ipywidgets is slow to import
+
+        return ResultWidget(self)
+
+    def select(self, message: dict[str, Any]) -> None:
+        self.selection = selection_from(message, self.names, self._origin_ns)
+
+    @property
+    def charts(self) -> "Charts":
+        return Charts(self.sections)
+
+    def sentences(self, texts: Iterable[str]) -> list[str]:
+        return [printable(clip(self.names.shorten(text), 1000)) for text in texts]
+
+    def full_name(self, label: str, limit: int) -> str:
+        name, _ = self.names.keys.get(label, (None, 0))
+        return printable(clip(name or label, limit))
+
+    @cached_property
+    def packed(self) -> dict[str, Any]:
+        return packed(self)
+
+    @cached_property
+    def _address(self) -> str:
+        return listen(self.select)
+
+    @cached_property
+    def _html(self) -> str:
+        from rocnb.views.html import as_html  # a terminal need not load Jinja
+
+        return as_html(self)
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, Any]:
+        return self.mimebundle()
+
+    def __repr__(self) -> str:
+        return self.text()
+
+
+class Charts:
+    """Each method returns a new Altair chart."""
+
+    def __init__(self, sections: Iterable[Section], **others: Callable[..., Any]) -> None:
+        self._makers = {part.name: part.chart for part in sections if part.chart} | others
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in self._makers:
+            raise AttributeError(f"This result has no chart named {name!r}. It has {self!r}.")
+        return self._makers[name]
+
+    def __dir__(self) -> list[str]:
+        return list(self._makers)
+
+    def __repr__(self) -> str:
+        return ", ".join(f"{name}()" for name in self._makers) or "no charts"

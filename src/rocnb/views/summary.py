@@ -1,0 +1,41 @@
+"""The top of a result: what ran where, and how complete the record is."""
+
+from rocnb.analysis import Capture
+from rocnb.analysis.completeness import completeness
+from rocnb.views.formats import plural
+
+
+def facts(capture: Capture) -> list[str]:
+    metadata, counts = capture.metadata, completeness(capture)
+    found = [metadata.name, metadata.device or "Unknown device"]
+    if counts.launched:
+        launches = plural(counts.launched, "launch", "launches")
+        found.append(f"{counts.recorded:,} of {launches} recorded")
+    if counts.skipped:
+        found.append(f"{counts.skipped:,} outside the selection")
+    if counts.samples:
+        method = (metadata.sampling_method or "PC").replace("_", "-")
+        found.append(plural(counts.samples, f"{method} sample"))
+    if counts.samples_left_out:
+        found.append(f"{counts.samples_left_out:,} left out for lack of an instruction")
+    if no_kernel := counts.unattributed_samples - counts.samples_left_out:
+        found.append(f"{no_kernel:,} with no kernel")
+    if counts.invalid_samples:
+        found.append(f"{counts.invalid_samples:,} rejected by the hardware")
+    if (processes := len(capture["processes"])) > 1:
+        found.append(f"{processes:,} processes")
+    return [fact for fact in found if fact]
+
+
+def losses(capture: Capture) -> list[str]:
+    counts = completeness(capture)
+    found = []
+    if counts.dropped:
+        launches = plural(counts.dropped, "launch", "launches")
+        found.append(f"No table holds the {launches} that never reported an end.")
+    if counts.totalled:
+        launches = plural(counts.totalled, "launch", "launches")
+        found.append(f"Only the kernel totals hold the {launches} past the memory budget.")
+    if counts.dropped_records:
+        found.append(f"Lost: {counts.dropped_records:,} of the samples, calls, copies and markers.")
+    return found

@@ -1,0 +1,79 @@
+"""The timeline's own tracks: regions, runtime calls, kernels and copies."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis import Capture
+from rocnb.analysis.common import cached
+from rocnb.analysis.identity import dispatch_identities, identities
+from rocnb.views.names import UNKNOWN, kernel_names
+from rocnb.views.sections import SpanTrack
+
+_MOST_STREAMS = 8
+_MOST_THREADS = 4
+
+
+@cached
+def extent(capture: Capture) -> tuple[int, int] | None:
+    """The first and last nanosecond of the run, or None where it has no timeline."""
+    metadata = capture.metadata
+    edges = [edge for edge in (metadata.start_ns, metadata.end_ns) if edge is not None]
+    for name in ("dispatches", "copies", "markers", "api_calls"):
+        if len(table := capture[name]):
+            edges += [int(table["start_ns"].min()), int(table["end_ns"].max())]
+    if not metadata.has_timeline or len(set(edges)) < 2:
+        return None
+    return min(edges), max(edges)
+
+
+def region_tracks(capture: Capture) -> Iterator[SpanTrack]:
+    for name, spans in _split(capture, capture["markers"], {"thread": "thread"}, _MOST_THREADS):
+        yield SpanTrack(_joined("Regions", name), spans, "region")
+
+
+def call_tracks(capture: Capture) -> Iterator[SpanTrack]:
+    for name, spans in _split(capture, capture["api_calls"], {"thread": "thread"}, _MOST_THREADS):
+        yield SpanTrack(_joined("Runtime calls", name), spans, "call")
+
+
+def kernel_tracks(capture: Capture) -> Iterator[SpanTrack]:
+    labels = [*kernel_names(capture).labels(identities(capture)), UNKNOWN]
+    codes = dispatch_identities(capture) % len(labels)
+    raw = capture["dispatches"][["process", "gpu", "stream", "start_ns", "end_ns"]]
+    named = raw.assign(name=pd.Categorical.from_codes(codes, pd.Index(labels)))
+    for name, spans in _split(capture, named, {"gpu": "GPU", "stream": "stream"}, _MOST_STREAMS):
+        yield SpanTrack(_joined("Kernels", name), spans, "kernel")
+
+
+def copy_tracks(capture: Capture) -> Iterator[SpanTrack]:
+    for name, spans in _split(capture, capture["copies"], {"gpu": "GPU"}, _MOST_STREAMS):
+        yield SpanTrack(_joined("Copies", name), spans, "copy")
+
+
+def _split(
+    capture: Capture, table: pd.DataFrame, words: dict[str, str], most: int
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Groups by process and by `words`, as finely as gives at most `most` of them."""
+    keys = [key for key in ("process", *words) if table[key].nunique(dropna=False) > 1]
+    while keys and table.groupby(keys, dropna=False).ngroups > most:
+        keys.pop()
+    if not keys:
+        if len(table):
+            yield "", table
+        return
+    ranks = capture["processes"].dropna(subset="rank").set_index("process")["rank"].to_dict()
+
+    def phrase(key: str, value: Any) -> str:
+        if key == "process":
+            return f"rank {ranks[value]}" if value in ranks else f"process {value}"
+        return f"{words[key]} {'unknown' if pd.isna(value) else np.int64(value)}"
+
+    for values, group in table.groupby(keys, dropna=False):
+        yield ", ".join(map(phrase, keys, values)), group
+
+
+def _joined(kind: str, name: str) -> str:
+    return f"{kind}, {name}" if name else kind
