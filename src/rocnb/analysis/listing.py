@@ -1,0 +1,94 @@
+"""What the source view shows: each kernel's instructions with their samples, and its source."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.blame import applies, caused, charges, waiting
+from rocnb.analysis.common import cached
+from rocnb.analysis.identity import kernel_columns
+from rocnb.analysis.sites import sites
+from rocnb.analysis.tally import commonest, state_columns
+from rocnb.capture import Capture
+
+NO_LINE_TABLES = (
+    "This code has no line tables. Compile it with -gline-tables-only (or -g) to see its source."
+)
+
+
+@cached
+def listing(capture: Capture) -> pd.DataFrame:
+    """Every known instruction of every kernel, each kernel's in order of offset.
+
+    The same code on several GPUs or in several processes is one listing. `site` is the row's own
+    number, `reason` its commonest stall, `waiting` what it is charged for as a wait, and `caused`
+    what it is charged as a cause. `whole` is false where only sampled instructions are known.
+    """
+    code, states, reasons = sites(capture)
+    names = kernel_columns(capture, code["identity"].to_numpy())
+    return pd.DataFrame(
+        {
+            **names,
+            "site": np.arange(len(code)),
+            **{name: code[name] for name in code if name not in ("identity", "body")},
+            **state_columns(states),
+            "reason": commonest(reasons),
+            "waiting": blame_column(capture, waiting(capture)),
+            "caused": blame_column(capture, caused(capture)),
+            "whole": code["body"] >= 0,
+        }
+    )
+
+
+def kernel_listing(capture: Capture, kernel: str | None, variant: int | None = 0) -> pd.DataFrame:
+    """One kernel's rows of `listing`. None stands for samples whose kernel is unknown."""
+    table = listing(capture)
+    if kernel is None:
+        return table[table["kernel"].isna()]
+    return table[((table["kernel"] == kernel) & (table["variant"] == variant)).fillna(False)]
+
+
+@cached
+def wait_causes(capture: Capture) -> dict[int, list[tuple[int, int]]]:
+    """For the `site` of each sampled wait, the site and share of each known cause."""
+    found: dict[int, list[tuple[int, int]]] = {}
+    largest_first = charges(capture).sort_values("count", ascending=False, kind="stable")
+    for wait, cause, count in largest_first.to_numpy().tolist():
+        if cause != wait:
+            found.setdefault(wait, []).append((cause, count))
+    return found
+
+
+def blame_column(capture: Capture, counts: Any) -> Any:
+    """Missing, not zero, on a GPU to which blame does not apply."""
+    values = np.asarray(counts, dtype=np.int64)
+    return pd.arrays.IntegerArray(values, np.full(len(values), not applies(capture)))
+
+
+@cached
+def source_lines(capture: Capture) -> dict[str, list[str]]:
+    """The kept text of each file. Only a newline ends a line, as for a compiler."""
+    sources = capture["sources"].dropna(subset=["file", "text"])
+    return {
+        file: [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
+        for file, text in zip(sources["file"], sources["text"], strict=True)
+    }
+
+
+@cached
+def _labels(capture: Capture) -> dict[str, str]:
+    sources = capture["sources"].dropna(subset=["file", "label"])
+    return dict(zip(sources["file"], sources["label"], strict=True))
+
+
+def location(capture: Capture, file: Any, line: Any) -> str:
+    """Such as "Cell [3], line 8", ".../vcopy.cpp:42" or "N/A"."""
+    if pd.isna(file):
+        return "N/A"
+    label = _labels(capture).get(file, "")
+    if label.startswith("Cell ["):
+        return label if pd.isna(line) else f"{label}, line {line}"
+    folder, _, name = str(file).rpartition("/")
+    short = name if folder in ("", ".") else f".../{name}"
+    return short if pd.isna(line) else f"{short}:{line}"

@@ -1,0 +1,152 @@
+"""Give a collected capture the whole ISA of its kernels, and their source."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb import isa
+from rocnb.capture import Capture, conform
+from rocnb.capture.frames import format_frames, user_frame
+from rocnb.capture.merge import concatenate
+from rocnb.capture.names import kernel_name
+from rocnb.collect.sources import read_sources
+from rocnb.collect.triton_names import TritonNames
+
+MAX_CACHED_INSTRUCTIONS = 300_000
+_PLACE = ["process", "code_object_id", "offset"]
+
+# By image and function, least recently used first.
+_cache: OrderedDict[tuple[str, isa.Function], tuple[list[isa.Instruction], dict[str, bytes]]] = (
+    OrderedDict()
+)
+
+
+@dataclass
+class _Found:
+    listings: list[pd.DataFrame] = field(default_factory=list)
+    spills: dict[Any, int] = field(default_factory=dict)  # by row of `symbols`
+    checksums: dict[str, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def with_code(
+    capture: Capture, images: Mapping[str, bytes], progress: Callable[[str], None]
+) -> Capture:
+    """`images` are by `symbols.code_hash`. What cannot be decoded keeps its rows, with a note."""
+    symbols, found, triton = capture["symbols"], _Found(), TritonNames()
+    sampled = _sampled_places(capture)
+    by_image = symbols[symbols["code_hash"].isin(list(images))].groupby("code_hash")
+    for number, (code_hash, own) in enumerate(by_image, start=1):
+        progress(f"Disassembling code object {number} of {by_image.ngroups}")
+        try:
+            _add_image(found, str(code_hash), images[str(code_hash)], own, sampled, triton)
+        except isa.CodeObjectError as error:
+            found.notes.append(f"Some kernels have no instructions: {str(error).rstrip('.')}.")
+    listing = _joined(capture["listing"], found.listings)
+    files = listing["file"].dropna().unique().tolist()
+    edited = [file for file in files if _was_edited(file, found.checksums.get(file))]
+    found.notes += [
+        f"{file} has changed since it was compiled, so its text is not shown. Rebuild it."
+        for file in edited
+    ]
+    read = conform("sources", read_sources(file for file in files if file not in edited))
+    return capture.replace(
+        listing=listing,
+        symbols=symbols.assign(spills=pd.Series(found.spills, symbols.index, dtype="Int32")),
+        sources=concatenate("sources", [capture["sources"], read]).drop_duplicates("file"),
+    ).with_notes(*found.notes)
+
+
+def _sampled_places(capture: Capture) -> pd.DataFrame:
+    """Each sampled place, with each kernel that was running there."""
+    pairs = capture["samples"][["process", "instruction_id", "symbol_id"]].drop_duplicates()
+    places = capture["listing"][["instruction_id", *_PLACE]].dropna()
+    return places.merge(pairs.dropna(), on=["process", "instruction_id"])
+
+
+def _add_image(
+    found: _Found,
+    code_hash: str,
+    image: bytes,
+    symbols: pd.DataFrame,
+    sampled: pd.DataFrame,
+    triton: TritonNames,
+) -> None:
+    code = isa.CodeObject(image)
+    kernels = isa.kernels(code)
+    spills = {kernel.offset: kernel.spills for kernel in kernels}
+    entries = symbols["offset"]
+    if entries.isna().any():
+        by_name = {kernel_name(kernel.name): kernel.offset for kernel in kernels}
+        entries = entries.fillna(symbols["name"].astype(object).map(by_name).astype("Int64"))
+    found.spills |= {row: spills[at] for row, at in entries.dropna().items() if at in spills}
+
+    # A device function is listed under the first kernel that was sampled in it.
+    columns = [*_PLACE, "symbol_id"]
+    loads = symbols[_PLACE[:2]].drop_duplicates()
+    places = pd.concat([symbols.assign(offset=entries)[columns], sampled.merge(loads)[columns]])
+    owners: dict[tuple[int, int, isa.Function], int] = {}
+    for process, code_object_id, offset, symbol_id in places.dropna().to_numpy(np.int64).tolist():
+        if function := code.function_at(offset):
+            owners.setdefault((process, code_object_id, function), symbol_id)
+
+    decoded = _decoded(found, code_hash, code, {function for _, _, function in owners})
+    chains = {row.frames for rows in decoded.values() for row in rows if row.frames}
+    texts = {chain: format_frames(now) for chain, now in triton.renamed(image, chains).items()}
+    sources = {chain: (text, *user_frame(text)) for chain, text in texts.items()}
+    rows = [
+        (*load, symbol_id, offset, text, *sources.get(frames, (None, None, None)))
+        for (*load, function), symbol_id in owners.items()
+        for offset, text, frames in decoded[function]
+    ]
+    names = [*_PLACE[:2], "symbol_id", "offset", "instruction", "frames", "file", "line"]
+    listed = pd.DataFrame(rows, columns=names).assign(instruction_id=-1)
+    found.listings.append(conform("listing", listed))
+
+
+def _decoded(
+    found: _Found, code_hash: str, code: isa.CodeObject, functions: set[isa.Function]
+) -> dict[isa.Function, list[isa.Instruction]]:
+    known = {f: _cache.pop((code_hash, f)) for f in functions if (code_hash, f) in _cache}
+    problem = None
+    if missing := functions - known.keys():
+        listed, checksums, problem = isa.decode(code, missing)
+        known |= {function: (rows, checksums) for function, rows in listed.items()}
+    if problem:
+        found.notes.append(f"Some kernels have no source lines: {problem}. Rebuild them.")
+    else:
+        _cache.update({(code_hash, function): entry for function, entry in known.items()})
+    held = sum(len(rows) for rows, _ in _cache.values())
+    while held > MAX_CACHED_INSTRUCTIONS:
+        held -= len(_cache.popitem(last=False)[1][0])
+    for _, checksums in known.values():
+        found.checksums |= checksums
+    return {function: rows for function, (rows, _) in known.items()}
+
+
+def _joined(sampled: pd.DataFrame, listings: list[pd.DataFrame]) -> pd.DataFrame:
+    """Sampled places keep their ids, so `samples` needs no change."""
+    if not listings:
+        return sampled
+    whole = concatenate("listing", listings)
+    known = sampled.dropna(subset=_PLACE).drop_duplicates(_PLACE)
+    ids = whole[_PLACE].merge(known[[*_PLACE, "instruction_id"]], how="left")["instruction_id"]
+    fresh = np.arange(len(whole)) + sampled["instruction_id"].to_numpy().max(initial=-1) + 1
+    whole["instruction_id"] = np.where(ids.isna(), fresh, ids).astype(np.int32)
+    both = concatenate("listing", [whole, sampled]).drop_duplicates(["process", "instruction_id"])
+    return both.sort_values(_PLACE, kind="stable")
+
+
+def _was_edited(file: str, checksum: bytes | None) -> bool:
+    if checksum is None or not read_sources([file])["file"]:
+        return False
+    try:
+        return hashlib.md5(Path(file).read_bytes(), usedforsecurity=False).digest() != checksum
+    except OSError:
+        return False

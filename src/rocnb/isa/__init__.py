@@ -1,0 +1,19 @@
+"""A code object in; its listing, line table and resources out."""
+
+from rocnb.isa.decode import Decoded, Instruction, decode
+from rocnb.isa.elf import CodeObject, CodeObjectError, Function
+from rocnb.isa.metadata import Argument, Kernel, kernels
+from rocnb.isa.tools import llvm_tool
+
+__all__ = [
+    "Argument",
+    "CodeObject",
+    "CodeObjectError",
+    "Decoded",
+    "Function",
+    "Instruction",
+    "Kernel",
+    "decode",
+    "kernels",
+    "llvm_tool",
+]
