@@ -1,0 +1,102 @@
+"""The verdict: a result in a line or two."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import cached
+from rocnb.analysis.findings.finding import duration, named
+from rocnb.analysis.findings.one_off import steady
+from rocnb.analysis.findings.ranking import ranked
+from rocnb.analysis.findings.sampled import MIN_SAMPLES
+from rocnb.analysis.identity import identities
+from rocnb.analysis.kernels import kernels
+from rocnb.analysis.samples import kernel_samples
+from rocnb.capture import Capture
+
+_USUAL_CLOCK_MHZ = 2000
+_MARGIN = 1.5
+
+
+@cached
+def verdict(capture: Capture) -> str:
+    """How busy the GPU was, the top kernel and the first finding. Empty with no GPU activity."""
+    table = kernels(steady(capture))
+    sentences = [_busy(capture)]
+    top = None
+    if len(table):
+        top = table["kernel"].head(1).dropna().tolist() or [None]
+        aside = "" if steady(capture) is capture else ", warm-up and autotuning aside"
+        name = named(top[0])
+        sentences.append(
+            f"{name[0].upper()}{name[1:]} takes {table['percent'].iloc[0]:.0f}% of kernel time{aside}."
+        )
+    first = next((finding for finding in ranked(capture) if not finding.one_off), None)
+    if shortage := _shortage(steady(capture)):
+        sentences.append(shortage)
+    elif first and (first.gain_ns or first.samples):
+        is_top = top == [first.kernel] and table["variant"].head(1).tolist() == [first.variant]
+        own = f"the samples of {named(first.kernel)}"
+        sentences.append(first.message.replace(own, "its samples") if is_top else first.message)
+    return " ".join(filter(None, sentences))
+
+
+def _busy(capture: Capture) -> str:
+    """Kernels, copies and fills count, and each GPU of each process counts equally."""
+    metadata, columns = capture.metadata, ["process", "gpu", "start_ns", "end_ns"]
+    work = pd.concat([capture["dispatches"][columns], capture["copies"][columns]])
+    # Totalled launches have no times, so the figure would be too low.
+    if capture["dispatches"].empty or not metadata.has_timeline or len(capture["overflow"]):
+        return ""
+    shares, spans = [], []
+    for _, own in work.groupby("process"):
+        opened = metadata.start_ns or own["start_ns"].min()
+        closed = metadata.end_ns or own["end_ns"].max()
+        spans.append(max(closed - opened, 1))
+        known = own.dropna(subset="gpu")
+        for _, on_gpu in (known if len(known) else own).groupby("gpu", dropna=False):
+            starts, ends = (np.sort(on_gpu[edge].clip(opened, closed)) for edge in columns[2:])
+            idle = np.maximum(starts[1:] - ends[:-1], 0).sum()
+            shares.append((ends[-1] - starts[0] - idle) / spans[-1])
+    share = float(np.mean(shares))
+    percent = "under 1%" if share < 0.005 else f"{share:.0%}"
+    subject = "GPU" if len(shares) == 1 else "GPUs on average"
+    return f"{subject} busy {percent} of {duration(max(spans))}."
+
+
+def _shortage(capture: Capture) -> str:
+    """Says so if the kernel that matters most has too few samples to judge."""
+    metadata, totals, table = capture.metadata, kernel_samples(capture), kernels(capture)
+    if metadata.sampling_method is None and totals.empty:
+        return ""
+    if table.empty:
+        have, total_ns = int(totals.to_numpy().max(initial=0)), 0
+        if not have:
+            return ""
+    else:
+        numbered = identities(capture).reset_index()
+        row = table[["kernel", "variant"]].head(1).merge(numbered, how="left")["index"].fillna(-1)
+        have, total_ns = int(totals.get(int(row.iloc[0]), 0)), int(table["total_ns"].iloc[0])
+    if have >= MIN_SAMPLES:
+        return ""
+    expected = have or _expected_samples(capture, total_ns)
+    remedy = "Repeat the work many times"
+    if expected:
+        repeats = math.ceil(_MARGIN * MIN_SAMPLES / expected)
+        remedy = f"Repeat the work about {int(float(f'{repeats:.2g}')):,} times"
+    return (
+        f"Too few samples for a verdict: {have} of the {MIN_SAMPLES} needed. "
+        f"{remedy}, or lower --pc-sampling-interval."
+    )
+
+
+def _expected_samples(capture: Capture, total_ns: int) -> float:
+    """At one sample an interval, and under one, since none came."""
+    interval = capture.metadata.sampling_interval
+    if not interval:
+        return 0
+    clocks = capture["gpus"]["clock_mhz"].dropna()
+    clock_mhz = (int(clocks.max()) if len(clocks) else 0) or _USUAL_CLOCK_MHZ
+    in_cycles = capture.metadata.sampling_method == "stochastic"
+    return min(total_ns / (1000 * interval / (clock_mhz if in_cycles else 1)), 1)
