@@ -1,0 +1,194 @@
+"""What every reader does last: make one process's tables into a `Capture`."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.capture import SCHEMA, Capture, Metadata, conform
+from rocnb.capture.frames import user_frame
+from rocnb.capture.names import is_simulated, kernel_name
+from rocnb.capture.schema import Columns
+from rocnb.formats.columns import as_text, pick, positions, rewrite, short_ids
+
+REGISTERS = ("vgprs", "agprs", "sgprs")
+_TIMED = ("dispatches", "copies", "api_calls", "markers")
+_DIRECTIONS = {
+    "hosttodevice": "host_to_device",
+    "devicetohost": "device_to_host",
+    "devicetodevice": "device_to_device",
+    "hosttohost": "host_to_host",
+}
+
+
+def assemble(
+    metadata: Metadata,
+    *,
+    pid: int | None = None,
+    rank: int | None = None,
+    host: str | None = None,
+    **tables: Columns,
+) -> Capture:
+    """Adds what follows from the tables: launch times, depths, the device and the method.
+
+    Markers may carry a `correlation_id`, which dates launches whose calls were not traced.
+    """
+    process = pid if pid is not None and 0 <= pid < 1 << 31 else 0
+    marker_ids = tables.get("markers", {}).get("correlation_id")
+    own = {name: _owned(name, columns, process) for name, columns in tables.items()}
+    processes = {"process": [process], "pid": [pid], "rank": [rank], "host": [host or None]}
+    capture = Capture.build(metadata, processes=processes)
+    capture = Capture(metadata, {**capture.tables, **own})
+    capture = _with_depths(_in_order(_with_launch_times(capture, marker_ids)))
+    return _with_method(_with_device(capture))
+
+
+def split_symbols(launches: Columns) -> dict[str, Columns]:
+    """`symbols` and `dispatches` from rows that name their kernel and may count its registers."""
+    rows = pd.DataFrame(launches, copy=False)
+    rows["name"] = rewrite(rows["name"], kernel_name)
+    own = [column for column in ("name", "code_hash", *REGISTERS) if column in rows]
+    number = rows.groupby(own, dropna=False, sort=False, observed=True).ngroup().astype("Int32")
+    symbols = rows[own].assign(symbol_id=number).drop_duplicates("symbol_id").dropna(subset="name")
+    if "code_hash" not in symbols:
+        symbols["code_hash"] = as_text(
+            fingerprint(*counts) for _, *counts in symbols[own].itertuples(index=False)
+        )
+    dispatches = rows.drop(columns=own).assign(symbol_id=number.mask(rows["name"].isna()))
+    return {"symbols": symbols, "dispatches": dispatches}
+
+
+def fingerprint(*facts: Any) -> str | None:
+    """Files hold no code, so kernels of one name are told apart by what is known about it."""
+    return "-".join(str(fact) for fact in facts if not pd.isna(fact)) or None
+
+
+def flat_sizes(grid: Any, workgroup: Any) -> dict[str, Any]:
+    """Launch sizes of which only the products are known."""
+    sizes = {}
+    for name, product in (("grid", grid), ("workgroup", workgroup)):
+        known = pd.Series(product).where(product < 1 << 32).array
+        sizes |= {f"{name}_x": known, f"{name}_y": known * 0 + 1, f"{name}_z": known * 0 + 1}
+    return sizes
+
+
+def source_columns(comments: Any) -> dict[str, Any]:
+    """The listing's `frames`, `file` and `line`, from chains of inlined frames."""
+    codes, chains = pd.factorize(rewrite(comments, str.strip))
+    frames = [user_frame(chain) for chain in chains.tolist()]
+    return {
+        "frames": pick(as_text(chains.tolist()), codes),
+        "file": pick(as_text(file for file, _ in frames), codes),
+        "line": pick(pd.array([line for _, line in frames], dtype="Int64"), codes),
+    }
+
+
+def copy_kind(operation: str) -> str | None:
+    """From such names as MEMORY_COPY_HOST_TO_DEVICE and CopyHostToDevice."""
+    words = operation.replace("_", "").lower()
+    if "fill" in words or "memset" in words:
+        return "fill"
+    return next((kind for spelling, kind in _DIRECTIONS.items() if spelling in words), None)
+
+
+def left_out(what: Mapping[str, object]) -> tuple[str, ...]:
+    """A note on the kinds of record that a capture has and rocnb does not read."""
+    present = [name for name, there in what.items() if there]
+    return (f"Not read from this capture: {', '.join(present)}.",) if present else ()
+
+
+def _owned(table: str, columns: Columns, process: int) -> pd.DataFrame:
+    given = {str(name): values for name, values in columns.items()}
+    if table == "markers":
+        given.pop("correlation_id", None)
+    for name in given.keys() & {"queue", "stream"}:
+        given[name] = short_ids(given[name])
+    return conform(table, given | ({"process": process} if "process" in SCHEMA[table] else {}))
+
+
+def _with(capture: Capture, **tables: pd.DataFrame) -> Capture:
+    return Capture(capture.metadata, {**capture.tables, **tables})
+
+
+def _with_launch_times(capture: Capture, marker_ids: Any) -> Capture:
+    dispatches, calls = capture["dispatches"], capture["api_calls"]
+    if len(calls):
+        call = positions(calls["correlation_id"], dispatches["correlation_id"])
+        inherited = {"launch_ns": "start_ns", "thread": "thread"}
+        dispatches = dispatches.assign(
+            **{
+                column: dispatches[column].array.fillna(pick(calls[source], call))
+                for column, source in inherited.items()
+            }
+        )
+    if marker_ids is not None and dispatches["launch_ns"].isna().any():
+        # With no call of its own, a kernel has the id of the innermost range around its launch.
+        began = pick(
+            capture["markers"]["start_ns"], positions(marker_ids, dispatches["correlation_id"])
+        )
+        if (dispatches["launch_ns"].isna() & ~began.isna()).any():
+            dispatches = dispatches.assign(launch_ns=dispatches["launch_ns"].array.fillna(began))
+            capture = capture.with_notes(
+                "HIP calls were not traced, so a launch is dated by the start of its range."
+            )
+    return _with(capture, dispatches=dispatches)
+
+
+def _in_order(capture: Capture) -> Capture:
+    """Sort by time. A record that ends before it starts never finished, and counts as dropped."""
+    for name in _TIMED:
+        table = capture[name]
+        unfinished = table["end_ns"].to_numpy() < table["start_ns"].to_numpy()
+        if lost := int(unfinished.sum()):
+            table = table[~unfinished].reset_index(drop=True)
+            counter = "dropped_launches" if name == "dispatches" else "dropped_records"
+            capture = capture.with_metadata(**{counter: getattr(capture.metadata, counter) + lost})
+            capture = capture.with_notes("Records that end before they start were left out.")
+        if not table["start_ns"].is_monotonic_increasing:
+            table = table.sort_values("start_ns", kind="stable", ignore_index=True)
+        capture = _with(capture, **{name: table})
+    if len(capture["dispatches"]) and not capture["dispatches"]["end_ns"].any():
+        capture = capture.with_metadata(has_timeline=False).with_notes(
+            "This capture has no timestamps, so its times read 0. Add --kernel-trace to get them."
+        )
+    return capture
+
+
+def _with_depths(capture: Capture) -> Capture:
+    """A marker's depth is the number of its thread's ranges that are open when it starts."""
+    markers = capture["markers"]
+    if markers["depth"].notna().all():
+        return capture
+    depth = markers["depth"].array.copy()
+    outer_first = markers.sort_values(["start_ns", "end_ns"], ascending=[True, False])
+    for _, own in outer_first.groupby("thread"):
+        start, end = own["start_ns"].to_numpy(), own["end_ns"].to_numpy()
+        opens = (end > start) & (own["kind"] != "mark").to_numpy()
+        closed = np.searchsorted(np.sort(end[opens]), start, side="right")
+        depth[own.index.to_numpy()] = np.cumsum(opens) - opens - closed
+    return _with(capture, markers=markers.assign(depth=markers["depth"].array.fillna(depth)))
+
+
+def _with_device(capture: Capture) -> Capture:
+    gpus, metadata = capture["gpus"], capture.metadata
+    used = gpus[gpus["gpu"].isin(capture["dispatches"]["gpu"].dropna().unique())]
+    described = (gpus if used.empty else used)[["name", "arch"]].astype(object)
+    names = described["name"].fillna(described["arch"]).dropna().unique().tolist()
+    return Capture(
+        dataclasses.replace(
+            metadata,
+            device=metadata.device or " + ".join(names) or None,
+            simulated=metadata.simulated or any(map(is_simulated, gpus["name"].dropna())),
+        ),
+        capture.tables,
+    )
+
+
+def _with_method(capture: Capture) -> Capture:
+    if capture["samples"].empty:
+        return capture
+    stochastic = capture["samples"]["issued"].notna().any()
+    method = capture.metadata.sampling_method or ("stochastic" if stochastic else "host_trap")
+    return capture.with_metadata(sampling_method=method, blocks=("21",))

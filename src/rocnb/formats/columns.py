@@ -1,0 +1,98 @@
+"""Turn decoded records into columns, with no Python code run for each record."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from pandas.api.types import union_categoricals
+
+H = TypeVar("H", bound=Hashable)
+Integers = NDArray[np.int64]
+
+
+def integers(records: Sequence[object], field: str) -> Integers:
+    return np.fromiter(map(attrgetter(field), records), np.int64, len(records))
+
+
+def optional_integers(records: Sequence[object], field: str) -> Any:
+    """A nullable column, for a field that may be None."""
+    return nullable(pa.array(list(map(attrgetter(field), records)), pa.int64()))
+
+
+def nullable(values: Any) -> Any:
+    """Arrow's integers as pandas', without a detour through floats."""
+    return values.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).array
+
+
+def encode(values: Iterable[H]) -> tuple[Integers, list[H]]:
+    """Each value's place among the distinct values, and those. Only they stay in memory."""
+    places: defaultdict[H, int] = defaultdict(itertools.count().__next__)
+    return np.fromiter(map(places.__getitem__, values), np.int64), list(places)
+
+
+def texts(records: Sequence[object], field: str) -> Any:
+    codes, distinct = encode(map(attrgetter(field), records))
+    return as_text(distinct).take(codes)
+
+
+def as_text(values: Iterable[str | None]) -> Any:
+    """A text column, in which the empty string is missing."""
+    return pd.Categorical(pd.array([value or None for value in values], dtype="str"))
+
+
+def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:
+    """A text column from `change`, which sees each distinct value once and no missing one."""
+    codes, distinct = pd.factorize(column)
+    return as_text(map(change, distinct.tolist())).take(codes, allow_fill=True)
+
+
+def positions(keys: Any, wanted: Any) -> Integers:
+    """For each wanted integer, the place of the first equal key, or -1."""
+    keys, wanted = pd.array(keys, dtype="Int64"), pd.array(wanted, dtype="Int64")
+    known = np.flatnonzero(~keys.isna())
+    distinct, first = np.unique(keys[known].to_numpy(np.int64), return_index=True)
+    found = pd.Index(distinct).get_indexer(pd.Index(wanted.to_numpy(np.int64, na_value=0)))
+    return np.where(wanted.isna(), -1, np.append(known[first], -1)[found])
+
+
+def pick(column: Any, rows: Integers) -> Any:
+    """The values at `rows`, missing where a row is -1. Integers stay integers."""
+    values = column.array if isinstance(column, pd.Series) else column
+    if values.dtype.kind in "iu":
+        values = pd.array(values, dtype="Int64")
+    return values.take(rows, allow_fill=True)
+
+
+def look_up(mapping: dict[int, int], keys: Any) -> Any:
+    return pick(np.array(list(mapping.values()), np.int64), positions(list(mapping), keys))
+
+
+def numbered(ids: Any) -> dict[int, int]:
+    """0, 1, 2, ... for the distinct ids, in their order."""
+    distinct = pd.array(ids, dtype="Int64").dropna().unique().tolist()
+    return {known: number for number, known in enumerate(sorted(distinct))}
+
+
+def short_ids(ids: Any) -> Any:
+    """Ids that fit 32 bits. Some tools give queues and streams by their address."""
+    ids = pd.array(ids, dtype="Int64")
+    return look_up(numbered(ids), ids) if (abs(ids) >= 1 << 31).any() else ids
+
+
+def stack(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Concatenate tables of the same columns, without spelling out their text for each row."""
+    return pd.DataFrame(
+        {
+            name: union_categoricals([part[name] for part in parts])
+            if isinstance(dtype, pd.CategoricalDtype)
+            else pd.concat([part[name] for part in parts], ignore_index=True)
+            for name, dtype in parts[0].dtypes.items()
+        },
+        copy=False,
+    )

@@ -1,0 +1,105 @@
+"""Read each part that a search found, and make one capture of them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from rocnb.capture import Capture, merge
+from rocnb.formats import archive, files, rpd
+from rocnb.formats.compute import analysis_db, workload
+from rocnb.formats.kineto import trace
+from rocnb.formats.replays import fold_passes, with_samples
+from rocnb.formats.rocprofv3 import csv_set, results, rocpd, viewer
+from rocnb.formats.search import Found, Part
+
+_READERS: dict[str, Callable[[Part], list[Capture]]] = {
+    "rocnb": lambda part: [archive.read(part.path)],
+    "rocprofv3-json": lambda part: results.read(part.path),
+    "rocprofv3-csv": lambda part: csv_set.read(part.files),
+    "rocprofv3-viewer": lambda part: [viewer.read(part.path)],
+    "rocpd": lambda part: rocpd.read(part.path),
+    "rpd": lambda part: rpd.read(part.path),
+    "rocprof-compute": lambda part: [workload.read(list(part.files))],
+    "rocprof-compute-db": lambda part: analysis_db.read(part.path),
+}
+_PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
+
+
+class _Read(NamedTuple):
+    part: Part
+    captures: list[Capture]
+
+
+def combine(found: Found, progress: Callable[[str], None]) -> Capture:
+    ranks: list[trace.Rank] = []
+    reads: list[_Read] = []
+    for number, part in enumerate(found.parts, start=1):
+        place = f" ({number} of {len(found.parts)})" if len(found.parts) > 1 else ""
+        progress(f"Reading {part.path.name}{place}")
+        with files.reading(part.path):
+            if part.format == "kineto":
+                ranks += trace.read(part.path)
+            else:
+                reads.append(_Read(part, _READERS[part.format](part)))
+            if ranks and part is [p for p in found.parts if p.format == "kineto"][-1]:
+                reads.append(_Read(part, [trace.join(ranks)]))
+    reads, notes = _without_copies(reads)
+    return merge(_fold_replays(_join_workloads(reads))).with_notes(*found.notes, *notes)
+
+
+def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
+    """A folder may hold one run twice: as it was recorded, and converted to another format."""
+    if len({read.part.format for read in reads}) == 1:
+        return reads, []
+    sampled = any(
+        len(capture["samples"])
+        for part, captures in reads
+        for capture in captures
+        if part.format != "rocprofv3-viewer"
+    )
+    seen: dict[tuple[int, ...], Part] = {}
+    copies = []
+    for part, captures in sorted(reads, key=lambda read: read.part.format == "rocpd"):
+        times = [capture["dispatches"]["start_ns"] for capture in captures]
+        launches = (sum(map(len, times)), sum(int((own % (1 << 32)).sum()) for own in times))
+        first = seen.setdefault(launches, part)
+        repeats = launches[0] > 0 and first.format != part.format
+        if not part.chosen and (repeats or (sampled and part.format == "rocprofv3-viewer")):
+            copies.append(part)
+    notes = [f"{part.path.name} repeats another file, so it was not counted." for part in copies]
+    return [read for read in reads if read.part not in copies], notes
+
+
+def _join_workloads(reads: list[_Read]) -> list[_Read]:
+    """A workload's samples come from one more run, which rocprofv3 writes into its folder."""
+    workloads = {r.part.path.parent: r for r in reads if r.part.format == "rocprof-compute"}
+    joined = []
+    for part, captures in reads:
+        owner = workloads.get(part.path.parent)
+        if owner and part.format.startswith("rocprofv3") and "ps_file" in part.path.name:
+            owner.captures[0] = with_samples(owner.captures[0], captures)
+        else:
+            joined.append(_Read(part, captures))
+    return joined
+
+
+def _fold_replays(reads: list[_Read]) -> list[Capture]:
+    """The folders pmc_1, pmc_2, ... replay one program, whose processes start in the same order."""
+    replayed: defaultdict[Path, defaultdict[str, list[Capture]]]
+    replayed = defaultdict(lambda: defaultdict(list))
+    single: list[Capture] = []
+    for part, captures in reads:
+        above = part.path.absolute().parents[:2]
+        folder = next((each for each in above if _PASS_FOLDER.fullmatch(each.name)), None)
+        if folder and part.format in ("rocprofv3-json", "rocprofv3-csv", "rocpd"):
+            replayed[folder.parent][folder.name] += captures
+        else:
+            single += captures
+    for passes in replayed.values():
+        for process in zip_longest(*passes.values()):
+            own = [capture for capture in process if capture is not None]
+            single.append(fold_passes(own) if len(own) > 1 else own[0])
+    return single

@@ -1,0 +1,1 @@
+"""The files of rocprof-compute, and of Omniperf before it."""

@@ -1,0 +1,158 @@
+"""Workload folders, in Omniperf 1's layout, the wide one and the long one."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rocnb.capture import Capture, Metadata
+from rocnb.capture.names import kernel_name
+from rocnb.formats import files
+from rocnb.formats.assemble import assemble, flat_sizes, split_symbols
+from rocnb.formats.columns import as_text, look_up, numbered, rewrite, stack
+from rocnb.formats.compute.machine import gpu_rows, machine_facts, measured_peaks, peak_name
+from rocnb.formats.replays import fold
+from rocnb.formats.sheets import Header, Sheet, key
+
+MERGED = "pmc_perf.csv"
+_LEVEL = re.compile(r"(?:results_|pmc_perf_)?(SQC?_\w*LEVEL\w*?)(?:_ACCUM)?\.csv")
+_ACCUMULATOR = "SQ_ACCUM_PREV_HIRES"
+_SAME = ["dispatch_id", "name", "repeat"]
+_PASS = re.compile(r"(pmc_perf_|results_).*\.csv")
+_BOOKKEEPING = re.compile(
+    r"(index|dispatchid|kernel(name|id)|gpuid|queue(id|index)|[pt]id|grd|wgr|lds|scr|fbar|sig|obj"
+    r"|(grid|workgroup|wave)size|ldsperworkgroup|scratchperworkitem|(arch|accum)?vgpr|sgpr|guid"
+    r"|(dispatch|begin|end|complete)ns|(start|end)timestamp|correlationid|node|unnamed:|)[.\d]*"
+)
+_HARDWARE = re.compile(r"(?i)((?:SQC?|TC[ACP]|T[AD]|SPI|CP[CF]|GRBM|GL\dC)_.*?)(_sum|_avr|_m..)?")
+
+
+def is_counter_file(header: Header) -> bool:
+    return header.has("Kernel_Name", "GPU_ID") and (header.has("Grid_Size") or header.has("grd"))
+
+
+def is_pass(path: Path) -> bool:
+    name = files.plain_name(path)
+    return bool(_PASS.fullmatch(name) or _LEVEL.fullmatch(name))
+
+
+def read(paths: Sequence[Path]) -> Capture:
+    """`paths` is the merged file, or the files of each pass where they were never merged."""
+    folder = paths[0].parent
+    beside = {files.plain_name(path): path for path in sorted(folder.iterdir(), reverse=True)}
+    levels = [path for name, path in beside.items() if _LEVEL.fullmatch(name) and path not in paths]
+    sheets = [Sheet(path) for path in paths]
+    launches, counters, rows = [], [], 0
+    for sheet in sheets:
+        own, values = _read_sheet(sheet)
+        launches.append(own)
+        counters.append(values.assign(row=values["row"] + rows))
+        rows += len(own)
+    every = stack(launches)
+    counters += [_accumulator(Sheet(path), every) for path in levels]
+    folded, values, notes = fold(every, stack(counters), _SAME)
+    numbers = numbered(folded["gpu"])
+    folded = folded.drop(columns="repeat").assign(gpu=look_up(numbers, folded["gpu"]))
+    system = _system(beside.get("sysinfo.csv"))
+    machine = machine_facts(system)
+    metadata = Metadata(
+        "rocprof-compute",
+        name=system.get(key("workload_name")),
+        vendor="amd",
+        has_timeline=False,
+        machine=machine,
+        peaks=_peaks(beside.get("roofline.csv")),
+        notes=(*(note for sheet in sheets for note in sheet.notes), *notes),
+    )
+    return assemble(
+        metadata,
+        gpus=gpu_rows(machine, list(numbers.values()) or [0]),
+        counters=values,
+        **split_symbols(folded),
+    )
+
+
+def _accumulator(sheet: Sheet, launches: pd.DataFrame) -> pd.DataFrame:
+    """What the merged file lacks: the accumulator means something else in each of these passes."""
+    own, counters = _read_sheet(sheet)
+    merged = launches[_SAME].assign(place=np.arange(len(launches))).drop_duplicates(_SAME)
+    row = own[_SAME].merge(merged, how="left")["place"].fillna(-1).to_numpy(np.int64)
+    counters = counters.assign(row=row[counters["row"]])
+    return counters[(counters["row"] >= 0) & counters["counter"].str.endswith("_ACCUM")]
+
+
+def _read_sheet(sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Launches, and counters that refer to them by `row`."""
+    launches = _launches(sheet)
+    if sheet.has("Counter_Name"):
+        # Each pass has its own timestamps, which it repeats for every counter.
+        passes = launches.groupby(["dispatch_id", "name", "start_ns", "end_ns"], dropna=False)
+        row = passes.ngroup().to_numpy()
+        launches = launches.iloc[np.unique(row, return_index=True)[1]].assign(repeat=0)
+        names, values = sheet.text("Counter_Name"), sheet.decimals("Counter_Value")[0]
+    else:
+        launches["repeat"] = launches.groupby(["dispatch_id", "name"], dropna=False).cumcount()
+        columns = _counter_columns(sheet.header.names)
+        row = np.tile(np.arange(len(sheet)), len(columns))
+        names = as_text(map(_counter_name, columns)).repeat(len(sheet))
+        values = sheet.decimals(*columns).ravel()
+    level = _LEVEL.fullmatch(files.plain_name(sheet.path))
+    accumulated = f"{level[1]}_ACCUM" if level else None
+    names = rewrite(names, lambda name: accumulated if name == _ACCUMULATOR else name)
+    return launches, pd.DataFrame({"row": row, "counter": names, "value": values}).dropna()
+
+
+def _launches(sheet: Sheet) -> pd.DataFrame:
+    start, end = (
+        ("BeginNs", "EndNs") if sheet.has("BeginNs") else ("Start_Timestamp", "End_Timestamp")
+    )
+    return pd.DataFrame(
+        {
+            "dispatch_id": sheet.integers("Dispatch_ID", "Index", required=True),
+            "name": rewrite(sheet.text("Kernel_Name", required=True), kernel_name),
+            "gpu": sheet.integers("GPU_ID"),
+            "queue": sheet.integers("Queue_ID"),
+            **sheet.span(start, end, averaged=True),
+            **flat_sizes(
+                sheet.integers("Grid_Size", "grd"), sheet.integers("Workgroup_Size", "wgr")
+            ),
+            "lds_bytes": sheet.integers("LDS_Per_Workgroup", "lds"),
+            "scratch_bytes": sheet.integers("Scratch_Per_Workitem", "scr"),
+            "vgprs": sheet.integers("Arch_VGPR", "vgpr"),
+            "agprs": sheet.integers("Accum_VGPR"),
+            "sgprs": sheet.integers("SGPR"),
+        }
+    )
+
+
+def _counter_columns(names: list[str]) -> list[str]:
+    """Joining the passes leaves second copies, such as SQ_WAVES_11 beside SQ_WAVES."""
+    present = {name.upper() for name in names}
+    return [
+        name
+        for name in dict.fromkeys(names)
+        if not _BOOKKEEPING.fullmatch(key(name))
+        and not ((copy := re.fullmatch(r"(.+)[_.]\d+", name)) and copy[1].upper() in present)
+    ]
+
+
+def _counter_name(column: str) -> str:
+    match = _HARDWARE.fullmatch(re.sub(r"\s", "_", column))
+    return match[1].upper() + (match[2] or "").lower() if match else column
+
+
+def _system(path: Path | None) -> dict[str, str]:
+    if path is None or not len(sheet := Sheet(path)):
+        return {}
+    cells = {key(name): sheet.text(name)[0] for name in sheet.header.names}
+    return {name: cell for name, cell in cells.items() if isinstance(cell, str)}
+
+
+def _peaks(path: Path | None) -> dict[str, float]:
+    """Those of the first device."""
+    if path is None or not len(sheet := Sheet(path)):
+        return {}
+    names = [name for name in sheet.header.names if peak_name(name)]
+    return measured_peaks(dict(zip(names, sheet.decimals(*names)[:, 0], strict=True)))

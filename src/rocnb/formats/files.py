@@ -1,0 +1,146 @@
+"""Get at a file's bytes within limits, and turn whatever goes wrong into a `FileError`."""
+
+import contextlib
+import gzip
+import mmap
+import sqlite3
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import pyarrow as pa
+
+from rocnb.errors import FileError
+
+T = TypeVar("T")
+Contents = bytes | bytearray | mmap.mmap
+
+MAX_UNPACKED_BYTES = 16 << 30
+MAX_EXPANSION = 500  # real captures unpack to 20 to 60 times their size; gzip can reach 1,032
+_FREE_EXPANSION_BYTES = 64 << 20
+_IN_MEMORY_BYTES = 512 << 20  # larger files are mapped, so that the system can page them out
+_CHUNK_BYTES = 1 << 20
+_GZIP = b"\x1f\x8b"
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+CUT = "Copy it again, once the program that writes it has ended."
+
+
+def unreadable(path: Path | str, cause: str) -> FileError:
+    return FileError(f"Cannot read {path}: {cause}")
+
+
+@contextlib.contextmanager
+def reading(path: Path | str) -> Iterator[None]:
+    """Name `path` and the cause in any failure to make sense of it."""
+    try:
+        yield
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        raise unreadable(path, f"it is cut short or damaged ({error}). {CUT}") from error
+    except FileNotFoundError as error:
+        raise unreadable(path, "there is no such file or folder. Check the path.") from error
+    except PermissionError as error:
+        raise unreadable(path, "permission denied. Ask its owner for read access.") from error
+    except OSError as error:
+        raise unreadable(path, f"{error.strerror or error}.") from error
+    except sqlite3.Error as error:
+        if "locked" in str(error):
+            cause = "it is locked by another program. Let that program end, or close it there."
+        else:
+            cause = f"the database is cut short or damaged ({error}). {CUT}"
+        raise unreadable(path, cause) from error
+    except RecursionError as error:
+        cause = f"its nesting passes the limit of {sys.getrecursionlimit():,} levels."
+        raise unreadable(path, f"{cause} No profiler writes that.") from error
+    except MemoryError as error:
+        raise unreadable(path, "it does not fit in memory. Profile a shorter run.") from error
+    except UnicodeDecodeError as error:
+        raise unreadable(path, "its text is not UTF-8. Save it as UTF-8.") from error
+    except msgspec.ValidationError as error:
+        raise unreadable(path, _unexpected(error)) from error
+    except msgspec.DecodeError as error:
+        raise unreadable(path, f"its JSON is cut short or damaged ({error}). {CUT}") from error
+    except (pa.ArrowException, ValueError, TypeError, LookupError, OverflowError) as error:
+        raise unreadable(path, _unexpected(error)) from error
+
+
+def _unexpected(error: Exception) -> str:
+    return (
+        f"it holds something that its format does not allow ({error}). "
+        "If no one edited it, please report this with the profiler's version."
+    )
+
+
+def head(path: Path, size: int = 1 << 18) -> bytes:
+    """The first bytes, unpacked."""
+    with gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
+        return file.read(size)
+
+
+def is_gzipped(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == _GZIP
+
+
+def plain_name(path: Path) -> str:
+    return path.name.removesuffix(".gz")
+
+
+def contents(path: Path) -> Contents:
+    """All the bytes, unpacked."""
+    if is_gzipped(path):
+        return _unpack(path)
+    size = path.stat().st_size
+    check_size(path, size, size)
+    if size <= _IN_MEMORY_BYTES:
+        return path.read_bytes()
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def decode_json(path: Path, shape: type[T]) -> T:
+    """Only the fields of `shape` become objects, so a recorded environment is never loaded."""
+    data = memoryview(contents(path))
+    return msgspec.json.decode(
+        data[3:] if data[:3] == BYTE_ORDER_MARK else data, type=shape, strict=False
+    )
+
+
+def check_size(path: Path | str, unpacked: int, packed: int) -> None:
+    if unpacked > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES >> 30} GiB"
+        raise unreadable(path, f"it passes the limit of {limit} unpacked. Profile a shorter run.")
+    if unpacked > max(_FREE_EXPANSION_BYTES, MAX_EXPANSION * packed):
+        raise unreadable(
+            path,
+            f"it unpacks to more than the limit of {MAX_EXPANSION} times its size. "
+            "If you trust it, unpack it yourself and open the result.",
+        )
+
+
+def _unpack(path: Path) -> Contents:
+    chunks = _unpacked_chunks(path)
+    data = bytearray()
+    for chunk in chunks:
+        data += chunk
+        if len(data) > _IN_MEMORY_BYTES:
+            break
+    else:
+        return data
+    with tempfile.TemporaryFile() as spill:
+        spill.write(data)
+        del data
+        spill.writelines(chunks)
+        spill.flush()
+        return mmap.mmap(spill.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _unpacked_chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as packed, gzip.open(packed) as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            check_size(path, file.tell(), packed.tell())
+            yield chunk

@@ -1,0 +1,1 @@
+"""PyTorch's traces, from AMD and NVIDIA GPUs."""

@@ -1,0 +1,228 @@
+"""A trace's events as tables, one process for each rank."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rocnb.capture import Capture, Metadata, merge
+from rocnb.capture.schema import Columns
+from rocnb.formats import files
+from rocnb.formats.assemble import assemble, split_symbols
+from rocnb.formats.columns import (
+    look_up,
+    numbered,
+    optional_integers,
+    pick,
+    positions,
+    rewrite,
+    texts,
+)
+from rocnb.formats.kineto.callers import by_external_id, operator_rows, python_columns
+from rocnb.formats.kineto.events import Event, Trace, span
+from rocnb.formats.kineto.sizes import launch_sizes
+
+# Before 2022 the categories had other names.
+_KINDS = {
+    **dict.fromkeys(("kernel", "Kernel"), "kernels"),
+    **dict.fromkeys(("gpu_memcpy", "gpu_memset", "Memcpy", "Memset"), "copies"),
+    **dict.fromkeys(("cuda_runtime", "cuda_driver", "Runtime"), "calls"),
+    **dict.fromkeys(("cpu_op", "Operator"), "operators"),
+    "user_annotation": "markers",
+    "python_function": "functions",
+}
+_SIDES = {"H": "host", "D": "device", "P": "device", "A": "device"}  # peer and array
+_ELEMENT_BYTES = {
+    **dict.fromkeys(("Byte", "Char", "Bool"), 1),
+    **dict.fromkeys(("Short", "Half", "BFloat16"), 2),
+    **dict.fromkeys(("Int", "Float"), 4),
+    **dict.fromkeys(("Long", "Double", "ComplexFloat"), 8),
+    "ComplexDouble": 16,
+}
+
+Events = defaultdict[str, list[Event]]
+
+
+class Rank(NamedTuple):
+    capture: Capture
+    by_agent: bool  # its GPU numbers count the CPUs too
+
+
+def read(path: Path) -> list[Rank]:
+    trace = files.decode_json(path, Trace)
+    ranks: defaultdict[Any, Events] = defaultdict(lambda: defaultdict(list))
+    names = []
+    for event in trace.events:
+        if event.ph == "X" and event.cat in _KINDS:
+            ranks[event.args.rank][_KINDS[event.cat]].append(event)
+        elif event.name == "thread_name":
+            names.append(event)
+    if not ranks and not trace.devices and any(event.ph in "XB" for event in trace.events):
+        cause = "it is a Chrome trace, but not PyTorch's. Open the profiler's own output instead."
+        raise files.unreadable(path, cause)
+    if None in ranks or not ranks:
+        # Only a merged trace has a rank on every event. On a few, it is some other rank.
+        whole = ranks.pop(None, defaultdict(list))
+        for others in ranks.values():
+            for kind, events in others.items():
+                whole[kind] += events
+        return [_read_rank(trace, trace.distribution.rank, whole, names)]
+    return [
+        _read_rank(trace, rank, ranks[rank], [name for name in names if name.args.rank == rank])
+        for rank in sorted(ranks)
+    ]
+
+
+def join(ranks: Sequence[Rank]) -> Capture:
+    """Traces do not say how many CPUs precede the GPUs, so those in use are numbered from 0."""
+    agents = [rank.capture["gpus"]["gpu"] for rank in ranks if rank.by_agent]
+    numbers = numbered(pd.concat(agents)) if agents else {}
+    captures = [
+        capture.replace(
+            **{
+                name: capture[name].assign(gpu=look_up(numbers, capture[name]["gpu"]))
+                for name in ("gpus", "dispatches", "copies")
+            }
+        )
+        if by_agent
+        else capture
+        for capture, by_agent in ranks
+    ]
+    return merge(captures)
+
+
+def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event]) -> Rank:
+    kernels, calls, copies = events["kernels"], events["calls"], events["copies"]
+    kernels.sort(key=lambda kernel: kernel.ts)
+    api_calls = {
+        "name": texts(calls, "name"),
+        "thread": _numbers(calls, "tid"),
+        "correlation_id": optional_integers(calls, "args.correlation"),
+        **span(calls, trace.base_ns),
+        **python_columns(calls, events["functions"]),
+    }
+    operators = texts(events["operators"], "name")
+    operator = operator_rows(calls, events["operators"])
+    call = positions(api_calls["correlation_id"], optional_integers(kernels, "args.correlation"))
+    of_kernel = np.append(operator, -1)[call]
+    if (call < 0).any():
+        of_kernel = np.where(call < 0, by_external_id(kernels, events["operators"]), of_kernel)
+    launches = {
+        "dispatch_id": np.arange(1, len(kernels) + 1),
+        **_on_device(kernels, trace.base_ns),
+        **launch_sizes(kernels, calls, call, from_sdk=trace.sdk_version is not None),
+        "vgprs": optional_integers(kernels, "args.registers"),
+        "lds_bytes": optional_integers(kernels, "args.shared_memory"),
+        "operator": pick(operators, of_kernel),
+        **{name: pick(api_calls[name], call) for name in ("python_file", "python_line")},
+    }
+    moved = _on_device(copies, trace.base_ns)
+    used = {*numbered(launches["gpu"]), *numbered(moved["gpu"])}
+    vendor = _vendor(trace, api_calls["name"].categories, bool(used))
+    by_agent = vendor == "amd" and trace.sdk_version is None
+    on_host = calls or events["operators"] or events["markers"]
+    pids = Counter(event.args.pid_raw or event.pid for event in on_host[:1000])
+    pid = next((pid for pid, _ in pids.most_common() if isinstance(pid, int)), None)
+    threads = [name for name in names if (name.args.pid_raw or name.pid) == pid]
+    threads = [name for name in threads if isinstance(name.tid, int)]
+    capture = assemble(
+        Metadata("kineto", vendor=vendor),
+        pid=pid,
+        rank=rank,
+        host=trace.host_name,
+        gpus=_gpus(trace, sorted(used), vendor, by_agent),
+        threads={"thread": _numbers(threads, "tid"), "name": texts(threads, "args.name")},
+        api_calls={**api_calls, "operator": pick(operators, operator)},
+        copies={
+            **moved,
+            "kind": rewrite(moved["name"], _copy_kind),
+            "bytes": optional_integers(copies, "args.bytes"),
+        },
+        markers={
+            "name": texts(events["markers"], "name"),
+            "kind": "push_pop",
+            "thread": _numbers(events["markers"], "tid"),
+            **span(events["markers"], trace.base_ns),
+        },
+        collectives=_collectives(kernels, events["operators"], of_kernel.tolist()),
+        **split_symbols(launches),
+    )
+    return Rank(capture, by_agent)
+
+
+def _on_device(events: list[Event], base_ns: int) -> dict[str, Any]:
+    return {
+        "name": texts(events, "name"),
+        "gpu": _numbers(events, "args.device").fillna(_numbers(events, "pid")),
+        "stream": _numbers(events, "args.stream").fillna(_numbers(events, "tid")),
+        "correlation_id": optional_integers(events, "args.correlation"),
+        **span(events, base_ns),
+    }
+
+
+def _numbers(events: list[Event], field: str) -> Any:
+    """Ids, which old traces write as text such as "stream 7"."""
+    try:
+        return optional_integers(events, field)
+    except (ValueError, TypeError, OverflowError):
+        words = pd.Series(texts(events, field)).astype("str")
+        return words.str.extract(r"(\d{1,18})$")[0].astype("Int64").array
+
+
+def _copy_kind(name: str) -> str | None:
+    if name.startswith("Memset"):
+        return "fill"
+    match = re.search(r"\b([HDPA])to([HDPA])\b", name)
+    return f"{_SIDES[match[1]]}_to_{_SIDES[match[2]]}" if match else None
+
+
+def _vendor(trace: Trace, calls: Sequence[str], used_gpu: bool) -> str | None:
+    if (
+        trace.hip_runtime_version
+        or any(name.startswith("hip") for name in calls)
+        or any(device.wave_size == 64 or "AMD" in device.name for device in trace.devices)
+    ):
+        return "amd"
+    return "nvidia" if used_gpu and (trace.devices or len(calls)) else None
+
+
+def _gpus(trace: Trace, used: list[int], vendor: str | None, by_agent: bool) -> Columns:
+    devices = {device.id: device for device in trace.devices}
+    if by_agent:
+        # An agent's number does not say which device it is, which matters only if they differ.
+        alike = len({(device.name, device.compute_units) for device in trace.devices}) == 1
+        devices = dict.fromkeys(used, trace.devices[0]) if alike else {}
+    rows = [devices.get(gpu) for gpu in used]
+    return {
+        "gpu": used,
+        "name": [(row and row.name) or None for row in rows],
+        "arch": [
+            f"sm_{row.major}{row.minor}" if row and row.major and vendor == "nvidia" else None
+            for row in rows
+        ],
+        "compute_units": [row and row.compute_units for row in rows],
+        "wave_size": [row and row.wave_size for row in rows],
+    }
+
+
+def _collectives(kernels: list[Event], operators: list[Event], operator: list[int]) -> Columns:
+    """The details are on the kernel, or in older traces only on its operator."""
+    rows = []
+    for place, kernel in enumerate(kernels):
+        about = kernel.args
+        if about.collective is None and operator[place] >= 0 and "ccl" in kernel.name:
+            about = operators[operator[place]].args
+        if about.collective is None:
+            continue
+        elements = max(about.elements_in or 0, about.elements_out or 0)
+        width = 1 if str(about.dtype).startswith("Float8") else _ELEMENT_BYTES.get(about.dtype, 0)
+        group = None if about.group is None else str(about.group)
+        rows.append(
+            (place + 1, str(about.collective), group, about.group_size, elements * width or None)
+        )
+    names = ("dispatch_id", "name", "group", "group_size", "bytes")
+    return {name: [row[place] for row in rows] for place, name in enumerate(names)}

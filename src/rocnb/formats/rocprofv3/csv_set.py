@@ -1,0 +1,273 @@
+"""rocprofv3's CSV files: one for each table, with a common prefix."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.capture import Capture, Metadata
+from rocnb.capture.schema import Columns
+from rocnb.formats import files
+from rocnb.formats.assemble import (
+    assemble,
+    copy_kind,
+    flat_sizes,
+    left_out,
+    source_columns,
+    split_symbols,
+)
+from rocnb.formats.columns import look_up, numbered, pick, positions, rewrite, stack
+from rocnb.formats.rocprofv3.common import Gpus, instruction_type, stall_reason
+from rocnb.formats.rocprofv3.records import GPU, Agent, Handle
+from rocnb.formats.rocprofv3.samples import count_equal
+from rocnb.formats.sheets import Header, Sheet
+
+# What tells each table from the others. The first that fits counts.
+_SIGNATURES = {
+    "agents": ("Node_Id", "Agent_Type"),
+    "counters": ("Counter_Name", "Counter_Value", "Agent_Id"),
+    "kernels": ("Kernel_Name", "Agent_Id"),
+    "copies": ("Direction", "Source_Agent_Id"),
+    "calls": ("Domain", "Function"),
+    "samples": ("Sample_Timestamp", "Instruction"),
+}
+TABLE_NAME = re.compile(
+    r"(?i)(?:(.*)_)?(?:agent_info|counter_collection|pc_sampling_(?:stochastic|host_trap)"
+    r"|(?:kernel|memory_copy|regions|(?:hip|hsa|marker|rccl|rocdecode|rocjpeg)_api)_trace)\.csv"
+)
+_NOT_MARKERS = ("MARKER_CONTROL_API", "MARKER_NAME_API")
+
+
+def table_of(header: Header) -> str | None:
+    return next((table for table, names in _SIGNATURES.items() if header.has(*names)), None)
+
+
+def prefix_of(path: Path) -> str:
+    match = TABLE_NAME.fullmatch(files.plain_name(path))
+    return (match[1] or "") if match else files.plain_name(path)
+
+
+def read(paths: Mapping[Path, str]) -> list[Capture]:
+    """`paths` gives each file's table. Files exported from rocpd can hold several processes."""
+    runs: defaultdict[str, defaultdict[str, list[pd.DataFrame]]]
+    runs = defaultdict(lambda: defaultdict(list))
+    notes: list[str] = []
+    for path, table in paths.items():
+        sheet = Sheet(path)
+        with files.reading(path):
+            rows = pd.DataFrame(_READERS[table](sheet), copy=False)
+        notes += sheet.notes
+        if not sheet.has("Guid"):
+            runs[""][table].append(rows)
+            continue
+        for guid, own in rows.groupby(sheet.text("Guid"), dropna=False, observed=True):
+            runs[str(guid)][table].append(own)
+    if len(runs) > 1 and runs[""].keys() <= {"agents"}:
+        shared = runs.pop("")
+        for run in runs.values():
+            run.update(shared)
+    prefix = prefix_of(next(iter(paths)))
+    pid = int(prefix) if prefix.isdecimal() and len(prefix) < 10 and len(runs) == 1 else None
+    return [
+        _read_run({table: stack(parts) for table, parts in run.items()}, pid, notes)
+        for run in list(runs.values()) or [defaultdict(list)]
+    ]
+
+
+def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str]) -> Capture:
+    for rows in found.values():
+        if "pid" in rows:
+            pid = next(iter(rows.pop("pid").dropna().tolist()), pid)
+    gpus = Gpus(found["agents"]["agent"] if "agents" in found else [])
+    tables: dict[str, Columns] = {"gpus": gpus.table()}
+    parts = [found["kernels"]] if "kernels" in found else []
+    if "counters" in found:
+        counters = found["counters"].groupby(["dispatch_id", "counter"], as_index=False)
+        tables["counters"] = counters["value"].sum(min_count=1).dropna()
+        counted = found["counters"].drop_duplicates("dispatch_id")
+        if parts:
+            counted = counted[~counted["dispatch_id"].isin(parts[0]["dispatch_id"])]
+        parts.append(counted.drop(columns=["counter", "value"]))
+    launches = stack(parts) if parts else None
+    gpu_of, remarks = _gpu_numbering(gpus if "agents" in found else None, launches)
+    machine = {}
+    if launches is not None:
+        launches["gpu"] = gpu_of(launches["gpu"])
+        tables |= split_symbols(launches)
+        machine = gpus.machine(launches["gpu"].array) if "counters" in found else {}
+    if "copies" in found:
+        copies = found["copies"]
+        source, destination = (gpu_of(copies.pop(side)) for side in ("source", "destination"))
+        tables["copies"] = copies.assign(gpu=destination.fillna(source))
+    if "calls" in found:
+        own, unread = _split_calls(found["calls"])
+        tables |= own
+        remarks += left_out(unread)
+    if "samples" in found:
+        tables |= _sample_tables(found["samples"], tables.get("dispatches"))
+    metadata = Metadata("rocprofv3-csv", vendor="amd", machine=machine, notes=(*notes, *remarks))
+    return assemble(metadata, pid=pid, rank=None, host=None, **tables)
+
+
+def _gpu_numbering(
+    gpus: Gpus | None, launches: pd.DataFrame | None
+) -> tuple[Callable[[Any], Any], tuple[str, ...]]:
+    """Agents are "Agent 4", "4" or, with `--agent-index type-relative`, "GPU 0"."""
+    used = numbered([] if launches is None else _agent_numbers(launches["gpu"], r"(?:Agent )?"))
+
+    def gpu_of(labels: Any) -> Any:
+        agents = _agent_numbers(labels, r"(?:Agent )?")
+        by_agent = gpus.of(agents) if gpus else look_up(used, agents)
+        return by_agent.fillna(_agent_numbers(labels, "GPU "))
+
+    note = (
+        "There is no agent_info file, so the GPU is unknown and those in use are numbered from 0."
+    )
+    return gpu_of, (note,) if used and not gpus else ()
+
+
+def _agent_numbers(labels: "pd.Series[Any]", prefix: str) -> Any:
+    matches = [re.fullmatch(rf"(?i){prefix}(\d+)(\.0+)?", text) for text in labels.cat.categories]
+    numbers = pd.array([int(match[1]) if match else None for match in matches], dtype="Int64")
+    return pick(numbers, labels.cat.codes.to_numpy())
+
+
+def _split_calls(calls: pd.DataFrame) -> tuple[dict[str, Columns], dict[str, bool]]:
+    domain = calls.pop("domain")
+    family = rewrite(domain, lambda name: name.upper().split("_")[0])
+    markers = calls[
+        (family == "MARKER") & ~domain.isin(_NOT_MARKERS) & (calls["name"] != "roctxGetThreadId")
+    ]
+    # The file does not tell the two kinds of range apart, but only start/stop ranges lack a thread.
+    threadless = (markers["thread"] == 0).fillna(True).to_numpy(bool)
+    instant = (markers["start_ns"] == markers["end_ns"]).to_numpy()
+    markers = markers.assign(
+        kind=np.select([instant, threadless], ["mark", "start_stop"], "push_pop"),
+        thread=markers["thread"].mask(threadless),
+    )
+    unread = {f"{name} calls": name not in ("HIP", "MARKER") for name in family.categories}
+    return {"api_calls": calls[family == "HIP"], "markers": markers}, unread
+
+
+def _sample_tables(samples: pd.DataFrame, dispatches: Columns | None) -> dict[str, Columns]:
+    """There are no offsets, so equal text from the same source counts as one instruction."""
+    if dispatches is not None:
+        launch = positions(dispatches["dispatch_id"], samples["dispatch_id"])
+        samples["symbol_id"] = pick(dispatches["symbol_id"], launch)
+    same = ["instruction", "comment"]
+    samples["instruction_id"] = samples.groupby(same, dropna=False, sort=False).ngroup()
+    listing = samples[["instruction_id", *same]].drop_duplicates("instruction_id")
+    comments = listing.pop("comment")
+    return {
+        "listing": listing.assign(**source_columns(comments)),
+        "samples": count_equal(samples.drop(columns=same)),
+    }
+
+
+def _agents(sheet: Sheet) -> dict[str, Any]:
+    words = ("name", "product_name")
+    columns = {
+        name: sheet.text(name) if name in words else sheet.integers(name)
+        for name in Agent.__struct_fields__
+    }
+    ids = sheet.integers("Logical_Node_Id", "Node_Id", required=True).tolist()
+    agents = []
+    for row, kind in enumerate(sheet.text("Agent_Type")):
+        cells = {name: values.tolist()[row] for name, values in columns.items()}
+        cells |= {"id": Handle(ids[row]), "type": GPU if str(kind).upper() == "GPU" else 0}
+        agents.append(Agent(**{name: cell for name, cell in cells.items() if not pd.isna(cell)}))
+    return {"agent": pd.Series(agents, dtype=object)}
+
+
+def _timed(sheet: Sheet) -> dict[str, Any]:
+    return {
+        "correlation_id": sheet.integers("Correlation_Id"),
+        **sheet.span("Start_Timestamp", "End_Timestamp"),
+    }
+
+
+def _launch(sheet: Sheet) -> dict[str, Any]:
+    names = {
+        "queue": ("Queue_Id",),
+        "stream": ("Stream_Id",),
+        "thread": ("Thread_Id",),
+        "pid": ("Process_Id",),
+        "lds_bytes": ("LDS_Block_Size", "Group_Segment_Size"),
+        "scratch_bytes": ("Scratch_Size", "Private_Segment_Size"),
+        "vgprs": ("VGPR_Count",),
+        "agprs": ("Accum_VGPR_Count",),
+        "sgprs": ("SGPR_Count",),
+    }
+    return {
+        # Before ROCm 6.3 a kernel trace had no dispatch ids.
+        "dispatch_id": sheet.integers("Dispatch_Id", "Correlation_Id", required=True),
+        "name": sheet.text("Kernel_Name"),
+        "gpu": sheet.text("Agent_Id"),
+        **{column: sheet.integers(*spellings) for column, spellings in names.items()},
+    }
+
+
+def _kernels(sheet: Sheet) -> dict[str, Any]:
+    sizes = {
+        f"{name}_{axis}": sheet.integers(f"{name}_Size_{axis}")
+        for name in ("grid", "workgroup")
+        for axis in "xyz"
+    }
+    return {**_launch(sheet), **_timed(sheet), **sizes}
+
+
+def _counters(sheet: Sheet) -> dict[str, Any]:
+    untimed = {"correlation_id": sheet.integers("Correlation_Id"), "start_ns": 0, "end_ns": 0}
+    return {
+        **_launch(sheet),
+        **(_timed(sheet) if sheet.has("Start_Timestamp", "End_Timestamp") else untimed),
+        **flat_sizes(sheet.integers("Grid_Size"), sheet.integers("Workgroup_Size")),
+        "counter": sheet.text("Counter_Name"),
+        "value": sheet.decimals("Counter_Value")[0],
+    }
+
+
+def _copies(sheet: Sheet) -> dict[str, Any]:
+    return {
+        "name": sheet.text("Direction"),
+        "kind": rewrite(sheet.text("Direction"), copy_kind),
+        "source": sheet.text("Source_Agent_Id"),
+        "destination": sheet.text("Destination_Agent_Id"),
+        "stream": sheet.integers("Stream_Id"),
+        **_timed(sheet),
+    }
+
+
+def _calls(sheet: Sheet) -> dict[str, Any]:
+    return {
+        "domain": sheet.text("Domain"),
+        "name": sheet.text("Function"),
+        "pid": sheet.integers("Process_Id"),
+        "thread": sheet.integers("Thread_Id"),
+        **_timed(sheet),
+    }
+
+
+def _samples(sheet: Sheet) -> dict[str, Any]:
+    return {
+        "dispatch_id": sheet.integers("Dispatch_Id"),
+        "instruction": sheet.text("Instruction"),
+        "comment": sheet.text("Instruction_Comment"),
+        "issued": sheet.integers("Wave_Issued_Instruction") != 0,
+        "reason": rewrite(sheet.text("Stall_Reason"), stall_reason),
+        "instruction_type": rewrite(sheet.text("Instruction_Type"), instruction_type),
+    }
+
+
+_READERS = {
+    "agents": _agents,
+    "kernels": _kernels,
+    "counters": _counters,
+    "copies": _copies,
+    "calls": _calls,
+    "samples": _samples,
+}

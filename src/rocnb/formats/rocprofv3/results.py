@@ -1,0 +1,182 @@
+"""rocprofv3's JSON: `*_results.json`."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.capture import Capture, Metadata
+from rocnb.capture.schema import Columns
+from rocnb.formats import files
+from rocnb.formats.assemble import assemble, copy_kind, left_out
+from rocnb.formats.columns import (
+    as_text,
+    encode,
+    integers,
+    optional_integers,
+    pick,
+    positions,
+    rewrite,
+    texts,
+)
+from rocnb.formats.rocprofv3.common import Gpus, marker_kind, symbol_table
+from rocnb.formats.rocprofv3.disassembly import read_disassembly
+from rocnb.formats.rocprofv3.records import Call, Dispatch, Process, Results, Strings, Timed
+from rocnb.formats.rocprofv3.samples import sample_tables
+
+
+def read(path: Path) -> list[Capture]:
+    processes = files.decode_json(path, Results).processes or [Process()]
+    return [_read_process(path, process) for process in processes]
+
+
+def _read_process(path: Path, process: Process) -> Capture:
+    buffers, strings, about = process.buffer_records, process.strings, process.metadata
+    gpus = Gpus(process.agents)
+    dispatches = _dispatches(_launches(process), gpus)
+    # Most symbols never run. Id 0 is a placeholder, named "0".
+    launched = set(dispatches["symbol_id"].dropna().unique().tolist())
+    symbols = [s for s in process.kernel_symbols if s.kernel_id in launched]
+    symbols = [s for s in symbols if s.kernel_id or s.formatted_kernel_name not in ("", "0")]
+    objects = {loaded.code_object_id: loaded for loaded in process.code_objects}
+    sampled = bool(buffers.pc_sample_stochastic or buffers.pc_sample_host_trap)
+    tables: dict[str, Columns] = {}
+    if sampled:
+        whole = read_disassembly(path, about.pid, symbols, objects)
+        tables |= sample_tables(buffers, strings, dispatches, whole)
+    if process.callback_records.counter_collection:
+        tables["counters"] = _counters(process)
+    if buffers.hip_api:
+        tables["api_calls"] = {"name": _names(buffers.hip_api, strings), **_timed(buffers.hip_api)}
+    if buffers.marker_api:
+        tables["markers"] = _markers(buffers.marker_api, strings)
+    if buffers.memory_copy:
+        tables["copies"] = _copies(process, gpus)
+    unread = {
+        "HSA calls": buffers.hsa_api,
+        "RCCL calls": buffers.rccl_api,
+        "allocations": buffers.memory_allocation,
+    }
+    metadata = Metadata(
+        "rocprofv3-json",
+        vendor="amd",
+        sampling_method="stochastic" if buffers.pc_sample_stochastic else None,
+        sampling_interval=about.config.pc_sampling_interval if sampled else None,
+        machine=gpus.machine(dispatches["gpu"]) if "counters" in tables else {},
+        notes=left_out(unread),
+    )
+    return assemble(
+        metadata,
+        pid=about.pid,
+        rank=None,
+        host=about.node.hostname,
+        gpus=gpus.table(),
+        symbols=symbol_table(symbols, objects),
+        dispatches=dispatches,
+        **tables,
+    )
+
+
+def _launches(process: Process) -> list[Dispatch]:
+    """Counter records repeat the kernel trace, or stand in for it."""
+    traced = process.buffer_records.kernel_dispatch
+    if not process.callback_records.counter_collection:
+        return traced
+    seen = set(map(attrgetter("dispatch_info.dispatch_id"), traced))
+    counted = {}
+    for collection in process.callback_records.counter_collection:
+        dispatch = collection.dispatch_data
+        dispatch.thread_id = collection.thread_id
+        counted[dispatch.dispatch_info.dispatch_id] = dispatch
+    return traced + [dispatch for number, dispatch in counted.items() if number not in seen]
+
+
+def _timed(records: Sequence[Timed]) -> dict[str, Any]:
+    return {
+        "thread": optional_integers(records, "thread_id"),
+        "correlation_id": optional_integers(records, "correlation_id.internal"),
+        "start_ns": integers(records, "start_timestamp"),
+        "end_ns": integers(records, "end_timestamp"),
+    }
+
+
+def _dispatches(records: list[Dispatch], gpus: Gpus) -> dict[str, Any]:
+    infos = list(map(attrgetter("dispatch_info"), records))
+    columns = {
+        **_timed(records),
+        "stream": optional_integers(records, "stream_id.handle"),
+        "dispatch_id": integers(infos, "dispatch_id"),
+        "symbol_id": optional_integers(infos, "kernel_id"),
+        "gpu": gpus.of(optional_integers(infos, "agent_id.handle")),
+        "queue": optional_integers(infos, "queue_id.handle"),
+        "lds_bytes": optional_integers(infos, "group_segment_size"),
+        "scratch_bytes": optional_integers(infos, "private_segment_size"),
+    }
+    for name in ("grid", "workgroup"):
+        codes, sizes = encode(map(attrgetter(f"{name}_size"), infos))
+        columns |= {f"{name}_{axis}": optional_integers(sizes, axis).take(codes) for axis in "xyz"}
+    return columns
+
+
+def _names(calls: Sequence[Call], strings: Strings) -> Any:
+    known = {
+        (kind, operation): name
+        for kind, table in enumerate(strings.buffer_records)
+        for operation, name in enumerate(table.operations)
+    }
+    codes, pairs = encode(map(attrgetter("kind", "operation"), calls))
+    return as_text(map(known.get, pairs)).take(codes)
+
+
+def _markers(calls: list[Call], strings: Strings) -> pd.DataFrame:
+    columns = _timed(calls)
+    operations = _names(calls, strings)
+    message = positions(integers(strings.marker_api, "key"), columns["correlation_id"])
+    table = pd.DataFrame(
+        {
+            **columns,
+            "name": pick(texts(strings.marker_api, "value"), message),
+            "kind": rewrite(operations, marker_kind),
+        }
+    )
+    table["thread"] = table["thread"].mask(table["thread"] == 0)
+    return table[table["kind"].notna() | operations.isna()]
+
+
+def _copies(process: Process, gpus: Gpus) -> dict[str, Any]:
+    copies = process.buffer_records.memory_copy
+    columns = _timed(copies)
+    del columns["thread"]
+    names = _names(copies, process.strings)
+    return {
+        **columns,
+        "name": names,
+        "kind": rewrite(names, copy_kind),
+        "gpu": gpus.of_copies(
+            optional_integers(copies, "src_agent_id.handle"),
+            optional_integers(copies, "dst_agent_id.handle"),
+        ),
+        "stream": optional_integers(copies, "stream_id.handle"),
+        "bytes": optional_integers(copies, "bytes"),
+    }
+
+
+def _counters(process: Process) -> pd.DataFrame:
+    """A counter has one reading for each hardware instance."""
+    collections = process.callback_records.counter_collection
+    readings = [reading for collection in collections for reading in collection.records]
+    names = {counter.id.handle: counter.name for counter in process.counters}
+    codes, handles = encode(map(attrgetter("counter_id.handle"), readings))
+    table = pd.DataFrame(
+        {
+            "dispatch_id": integers(collections, "dispatch_data.dispatch_info.dispatch_id").repeat(
+                [len(collection.records) for collection in collections]
+            ),
+            "counter": as_text(names.get(h, f"counter {h}") for h in handles).take(codes),
+            "value": np.fromiter(map(attrgetter("value"), readings), np.float64, len(readings)),
+        }
+    )
+    return table.groupby(["dispatch_id", "counter"], as_index=False, observed=True).sum()

@@ -1,0 +1,235 @@
+"""rocpd, the SQLite database that rocprofv3 writes by default."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from rocnb.capture import Capture, Metadata
+from rocnb.capture.schema import Columns
+from rocnb.formats.assemble import assemble, copy_kind, left_out
+from rocnb.formats.columns import as_text, pick, positions, rewrite
+from rocnb.formats.database import Database, open_database
+from rocnb.formats.rocprofv3.common import Gpus, marker_kind, symbol_table
+from rocnb.formats.rocprofv3.records import GPU, Agent, CodeObject, Handle, Symbol
+
+DISPATCHES = "rocpd_kernel_dispatch"
+
+
+def _extra(column: str, name: str) -> str:
+    return f"CASE WHEN json_valid({column}) THEN json_extract({column}, '$.{name}') END"
+
+
+def read(path: Path) -> list[Capture]:
+    """Each run has its own set of tables, whose names end in its id."""
+    with open_database(path) as database:
+        suffixes = [
+            name[len(DISPATCHES) :] for name in database.tables if name.startswith(DISPATCHES)
+        ]
+        captures = []
+        for suffix in suffixes:
+            # The columns are named one by one, since another holds the environment.
+            processes = database.rows(
+                f"SELECT guid, id, pid, nid, {_extra('extdata', 'rank')}"
+                f" FROM {database.table('rocpd_info_process' + suffix)}"
+            )
+            captures += [
+                _Process(database, suffix, guid, key).read(*about)
+                for guid, key, *about in processes
+            ]
+        return captures or [assemble(Metadata("rocpd", vendor="amd"))]
+
+
+class _Process:
+    """Queries for one process. In them, `{name}` is a table, ?1 the run and ?2 the process."""
+
+    def __init__(self, database: Database, suffix: str, guid: str, key: int) -> None:
+        self._database, self._suffix, self._keys = database, suffix, (guid, key)
+        self._strings = self._query("SELECT id, string FROM {string} WHERE guid = ?1")
+        self._gpus = Gpus(self._agents())
+
+    def __getitem__(self, table: str) -> str:
+        return self._database.table(f"rocpd_{table}{self._suffix}")
+
+    def read(self, pid: int, node: int, rank: int | None) -> Capture:
+        dispatches = self._dispatches()
+        counters = self._counters()
+        regions, unread = self._regions()
+        facts = dict(self._rows("SELECT tag, value FROM {metadata}"))
+        hosts = dict(self._rows("SELECT id, hostname FROM {info_node} WHERE guid = ?1"))
+        unread["PC samples"] = any(
+            "pc_sampl" in name and self._database.rows(f"SELECT 1 FROM {quoted} LIMIT 1")
+            for name in self._database.tables
+            if (quoted := self._database.table(name))
+        )
+        metadata = Metadata(
+            "rocpd",
+            vendor=facts.get("rocnb_vendor", "amd") or None,
+            simulated="SIMULATED" in facts,
+            has_timeline=facts.get("rocnb_has_timeline") != "0",
+            machine=self._gpus.machine(dispatches["gpu"].array) if len(counters) else {},
+            notes=left_out(unread),
+        )
+        return assemble(
+            metadata,
+            pid=pid,
+            rank=rank,
+            host=hosts.get(node),
+            gpus=self._gpus.table(),
+            threads=self._query(
+                "SELECT tid AS thread, name FROM {info_thread}"
+                " WHERE guid = ?1 AND pid = ?2 AND name IS NOT NULL"
+            ),
+            symbols=self._symbols(),
+            dispatches=dispatches,
+            counters=counters,
+            copies=self._copies(),
+            gpu_metrics=self._readings(),
+            **regions,
+        )
+
+    def _bound(self, query: str) -> tuple[Any, ...]:
+        used = 2 if "?2" in query else 1 if "?1" in query else 0
+        return (query.format_map(self), *self._keys[:used])
+
+    def _query(self, query: str) -> pd.DataFrame:
+        return self._database.frame(*self._bound(query))
+
+    def _rows(self, query: str) -> list[Any]:
+        return self._database.rows(*self._bound(query))
+
+    def _text(self, ids: Any) -> Any:
+        return rewrite(pick(self._strings["string"], positions(self._strings["id"], ids)), str)
+
+    def _records(self, table: str, columns: str) -> pd.DataFrame:
+        """A launch shares its call's `stack_id`; the column `correlation_id` is something else."""
+        return self._query(
+            f'SELECT R.start AS start_ns, R."end" AS end_ns, E.stack_id AS correlation_id, {columns}'
+            f" FROM {{{table}}} R"
+            " LEFT JOIN {event} E ON E.id = R.event_id AND E.guid = R.guid"
+            " LEFT JOIN {info_thread} T ON T.id = R.tid AND T.guid = R.guid"
+            " WHERE R.guid = ?1 AND R.pid = ?2"
+        )
+
+    def _agents(self) -> list[Agent]:
+        rows = self._rows(
+            "SELECT id, absolute_index, name, product_name, extdata FROM {info_agent}"
+            " WHERE guid = ?1 AND pid = ?2 AND type = 'GPU'"
+        )
+        return [
+            msgspec.structs.replace(
+                msgspec.json.decode(details or "{}", type=Agent),
+                id=Handle(key),
+                type=GPU,
+                node_id=node or 0,
+                name=arch,
+                product_name=product,
+            )
+            for key, node, arch, product, details in rows
+        ]
+
+    def _symbols(self) -> Columns:
+        rows = self._rows(
+            "SELECT id, code_object_id, coalesce(kernel_name, ''), coalesce(display_name, ''),"
+            f" {_extra('extdata', 'kernel_address.handle')}, {_extra('extdata', 'code_hash')},"
+            " arch_vgpr_count, accum_vgpr_count, sgpr_count, group_segment_size,"
+            " private_segment_size FROM {info_kernel_symbol} WHERE guid = ?1 AND id IN"
+            " (SELECT kernel_id FROM {kernel_dispatch} WHERE guid = ?1 AND pid = ?2)"
+        )
+        objects = self._rows(
+            "SELECT id, load_base, load_size FROM {info_code_object} WHERE guid = ?1"
+        )
+        table = symbol_table(
+            [Symbol(row[0], row[1], row[2], row[3], Handle(row[4]), *row[6:]) for row in rows],
+            {row[0]: CodeObject(*row) for row in objects},
+        )
+        exported = (row[5] for row in rows)
+        hashes = zip(exported, table["code_hash"], strict=True)
+        return {**table, "code_hash": as_text(own or derived for own, derived in hashes)}
+
+    def _dispatches(self) -> pd.DataFrame:
+        sizes = [
+            f"R.{n}_size_{axis} AS {n}_{axis}" for n in ("grid", "workgroup") for axis in "xyz"
+        ]
+        # What rocnb's own export adds.
+        extras = ("launch_ns", "operator", "python_file", "python_line")
+        table = self._records(
+            "kernel_dispatch",
+            "R.dispatch_id, R.kernel_id AS symbol_id, R.agent_id AS gpu, nullif(T.tid, 0) AS thread,"
+            " R.queue_id AS queue, R.stream_id AS stream, R.group_segment_size AS lds_bytes,"
+            " R.private_segment_size AS scratch_bytes, "
+            + ", ".join([*sizes, *(f"{_extra('R.extdata', name)} AS {name}" for name in extras)]),
+        )
+        return table.assign(gpu=self._gpus.of(table["gpu"]))
+
+    def _regions(self) -> tuple[dict[str, Columns], dict[str, bool]]:
+        about = (
+            f"E.category_id AS category, {_extra('E.extdata', 'message')} AS message,"
+            f" {_extra('E.extdata', 'depth')} AS depth, nullif(T.tid, 0) AS thread"
+        )
+        regions = self._records("region", f"{about}, R.name_id AS name")
+        marks = self._query(
+            "SELECT S.timestamp AS start_ns, S.timestamp AS end_ns, E.stack_id AS correlation_id,"
+            f" {about} FROM {{sample}} S"
+            " JOIN {event} E ON E.id = S.event_id AND E.guid = S.guid"
+            " JOIN {track} K ON K.id = S.track_id AND K.guid = S.guid"
+            " LEFT JOIN {info_thread} T ON T.id = K.tid AND T.guid = S.guid"
+            " WHERE S.guid = ?1 AND K.pid = ?2"
+        )
+        marks = marks[rewrite(self._text(marks.pop("category")), _family) == "MARKER"]
+        family = rewrite(self._text(regions.pop("category")), _family)
+        regions["name"] = self._text(regions["name"])
+        ranges = regions[family == "MARKER"]
+        # rocprofv3 names a range after the call, and rocprof-sys after the user's text.
+        kind = rewrite(
+            ranges["name"], lambda name: marker_kind(name) if name[:5] == "roctx" else "push_pop"
+        )
+        text = ranges["message"].astype(object).fillna(ranges["name"].astype(object))
+        markers = pd.concat(
+            [
+                ranges.assign(kind=kind.astype(object), name=text)[~kind.isna()],
+                marks.assign(kind="mark", name=marks["message"].astype(object)),
+            ]
+        )
+        tables: dict[str, Columns] = {
+            "markers": markers.drop(columns="message").assign(name=rewrite(markers["name"], str)),
+            "api_calls": regions[family == "HIP"].drop(columns=["message", "depth"]),
+        }
+        return tables, {
+            f"{name} calls": name not in ("HIP", "MARKER") for name in family.categories
+        }
+
+    def _copies(self) -> pd.DataFrame:
+        table = self._records(
+            "memory_copy",
+            "R.name_id AS name, R.src_agent_id, R.dst_agent_id, R.stream_id AS stream,"
+            " R.size AS bytes",
+        )
+        gpu = self._gpus.of_copies(table.pop("src_agent_id"), table.pop("dst_agent_id"))
+        name = self._text(table["name"])
+        return table.assign(gpu=gpu, name=name, kind=rewrite(name, copy_kind))
+
+    def _counters(self) -> pd.DataFrame:
+        return self._query(
+            "SELECT K.dispatch_id, I.name AS counter, total(P.value) AS value FROM {pmc_event} P"
+            " JOIN {kernel_dispatch} K ON K.event_id = P.event_id AND K.guid = P.guid"
+            " JOIN {info_pmc} I ON I.id = P.pmc_id AND I.guid = P.guid"
+            " WHERE K.guid = ?1 AND K.pid = ?2 GROUP BY K.dispatch_id, I.name"
+        )
+
+    def _readings(self) -> pd.DataFrame:
+        """Values that belong to a moment and a GPU, not to a dispatch: amd-smi's."""
+        table = self._query(
+            "SELECT I.agent_id AS gpu, S.timestamp AS time_ns, I.name AS metric, P.value"
+            " FROM {sample} S JOIN {pmc_event} P ON P.event_id = S.event_id AND P.guid = S.guid"
+            " JOIN {info_pmc} I ON I.id = P.pmc_id AND I.guid = P.guid"
+            " WHERE I.guid = ?1 AND I.pid = ?2 AND I.target_arch = 'GPU' AND P.value IS NOT NULL"
+            " ORDER BY S.id"
+        )
+        return table.assign(gpu=self._gpus.of(table["gpu"]))
+
+
+def _family(category: str) -> str:
+    """HIP for HIP_RUNTIME_API_EXT, and for rocprof-sys's rocm_hip_api."""
+    return category.upper().removeprefix("ROCM_").split("_")[0]

@@ -1,0 +1,225 @@
+"""CSV files as the tools write them, and as spreadsheets save them again."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from rocnb.errors import FileError
+from rocnb.formats import files
+from rocnb.formats.columns import nullable, rewrite
+
+_ORIGINAL = "Use the file as the profiler wrote it, or import its columns as text."
+_ROUNDED = r"^-?\d([.,]\d{1,5})?E\+\d+$"  # how spreadsheets show and save a long number
+_WHOLE = r"^(-?\d{1,18}|[1-8]\d{18})([.,](0|00|0{4,}))?$"  # 1.000 may be a thousand
+_DECIMAL = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)$"
+_LONG_TEXT = re.compile(r"name$|^function$|^instruction|reason$")
+_SPREADSHEET_DIGITS = 15
+
+
+class Header(NamedTuple):
+    row: int
+    delimiter: str
+    names: list[str]
+
+    def has(self, *names: str) -> bool:
+        return set(map(key, names)) <= set(map(key, self.names))
+
+
+def key(name: str) -> str:
+    """A column's name without what varies between versions and editors."""
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+def find_header(start: bytes) -> Header | None:
+    """The first row with three cells, so that titles and blank rows may stand above it."""
+    lines = io.StringIO(start.decode("utf-8-sig", errors="replace"), newline=None)
+    for row, line in zip(range(20), lines, strict=False):
+        delimiter = max(",;\t", key=line.count)
+        try:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            return None
+        if sum(bool(cell.strip()) for cell in cells) >= 3:
+            return Header(row, delimiter, [cell.strip() for cell in cells])
+    return None
+
+
+class Sheet:
+    """One CSV file. A column is asked for by any of its names, and converted exactly."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.notes: list[str] = []
+        with files.reading(path):
+            header = find_header(files.head(path))
+            if header is None:
+                raise files.unreadable(path, f"it is empty or has no header row. {files.CUT}")
+            self.header = header
+            self._places = {key(name): n for n, name in reversed(list(enumerate(header.names)))}
+            data = files.contents(path)
+            self._ends_in_a_row = data[-1:] not in (b"\n", b"\r")
+            table = self._parse(data)
+        filled = np.zeros(len(table), dtype=bool)
+        for column in table.columns:
+            filled |= column.is_valid().to_numpy()
+            if filled.all():
+                break
+        self._table = table if filled.all() else table.filter(filled)
+        self._rows = np.flatnonzero(filled) + header.row + 2
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def has(self, *names: str) -> bool:
+        return any(key(name) in self._places for name in names)
+
+    def text(self, *names: str, required: bool = False) -> Any:
+        place = self._place(names, required)
+        if place is None:
+            return pd.Categorical.from_codes(np.full(len(self), -1), pd.Index([], dtype="str"))
+        return rewrite(self._table[place].to_pandas(), str.strip)
+
+    def integers(self, *names: str, required: bool = False) -> Any:
+        place = self._place(names, required)
+        if place is None:
+            return nullable(pa.nulls(len(self), pa.int64()))
+        cells = self._cells([place])
+        if required:
+            self._refuse(cells.is_null(), cells, [place], "must not be empty")
+        if not pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
+            self._expect(_WHOLE, cells, [place], "is not a plain whole number")
+            cells = pc.replace_substring_regex(cells, r"[.,]0+$", "")
+        with files.reading(self.path):
+            return nullable(cells.cast(pa.int64()))
+
+    def decimals(self, *names: str) -> NDArray[np.float64]:
+        """A row of values for each of these columns. Empty cells are NaN."""
+        places = [self._place([name], required=True) or 0 for name in names]
+        cells = self._cells(places)
+        self._refuse(pc.match_substring_regex(cells, _ROUNDED), cells, places, "")
+        if self.header.delimiter != "," and pc.any(pc.match_substring(cells, ",")).as_py():
+            mixed = pc.match_substring(cells, ".")
+            self._refuse(mixed, cells, places, "has a point, though other values have a comma")
+            cells = pc.replace_substring(cells, ",", ".")
+        try:
+            values = cells.cast(pa.float64())
+        except pa.ArrowInvalid:
+            self._expect(_DECIMAL, cells, places, "is not a plain number")
+            raise
+        return np.asarray(values.to_numpy(), np.float64).reshape(len(names), len(self))
+
+    def span(self, start: str, end: str, *, averaged: bool = False) -> dict[str, Any]:
+        """`start_ns` and `end_ns`. Timestamps that were `averaged` over passes have fractions."""
+        if averaged:
+            (first, before), (last, after) = self._split(start), self._split(end)
+            last = first + np.rint((last - first) + (after - before)).astype(np.int64)
+        else:
+            first, last = (self.integers(n, required=True).to_numpy(np.int64) for n in (start, end))
+        if len(self) and self._ends_in_a_row and last[-1] < first[-1]:
+            raise files.unreadable(self.path, f"it is cut short in its last row. {files.CUT}")
+        stamps = np.unique(np.concatenate([first, last]))
+        if len(stamps) >= 4 and stamps[0] >= 10**_SPREADSHEET_DIGITS and not (stamps % 10).any():
+            self.notes.append(
+                f"Every timestamp in {self.path.name} ends in 0, as when a spreadsheet has kept "
+                f"only {_SPREADSHEET_DIGITS} digits. If so, its durations are rounded."
+            )
+        return {"start_ns": first, "end_ns": last}
+
+    def _split(self, name: str) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        places = [self._place([name], required=True) or 0]
+        cells = self._cells(places)
+        self._refuse(cells.is_null(), cells, places, "must not be empty")
+        # pandas writes a float of 17 digits or more with an exponent.
+        exact = r"^\d{1,18}([.,]\d*)?$|^\d\.\d{12,}e\+1[67]$"
+        self._expect(exact, cells, places, "is not a timestamp")
+        if pc.any(pc.match_substring(cells, "e")).as_py():
+            return cells.cast(pa.float64()).to_numpy().astype(np.int64), np.zeros(len(self))
+        whole = pc.replace_substring_regex(cells, r"[.,].*", "")
+        fraction = pc.replace_substring_regex(cells, r"^\d+[.,]?", "0.")
+        return whole.cast(pa.int64()).to_numpy(), fraction.cast(pa.float64()).to_numpy()
+
+    def _parse(self, data: files.Contents) -> Any:
+        header = self.header
+        ragged = []
+
+        def on_ragged(row: Any) -> str:
+            if not row.text.strip(f'{header.delimiter} \t"\x1a'):
+                return "skip"
+            ragged.append(row)
+            return "error"
+
+        # Names repeat on every row and reach kilobytes, so each is kept once.
+        types = {
+            str(place): pa.dictionary(pa.int32(), pa.string())
+            if _LONG_TEXT.search(key(name))
+            else pa.string()
+            for place, name in enumerate(header.names)
+        }
+        if len(data) < 1 << 20 and self._ends_in_a_row:
+            data = bytes(data) + b"\n"  # Arrow cannot skip a header that has no end
+        try:
+            return pyarrow.csv.read_csv(
+                pa.BufferReader(pa.py_buffer(data)),
+                pyarrow.csv.ReadOptions(
+                    column_names=list(types),
+                    skip_rows=header.row + 1,
+                    use_threads=False,
+                    block_size=16 << 20,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=header.delimiter,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=on_ragged,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types, null_values=[""], strings_can_be_null=True
+                ),
+            )
+        except pa.ArrowInvalid as error:
+            if ragged:
+                row = ragged[0]
+                cause = (
+                    f"row {row.number} has {row.actual_columns} cells and the header "
+                    f"{row.expected_columns}, so it is cut short or was edited. {_ORIGINAL}"
+                )
+            elif "UTF8" in str(error):
+                cause = "its text is not UTF-8. Save it as CSV UTF-8."
+            else:
+                raise
+            raise files.unreadable(self.path, cause) from error
+
+    def _place(self, names: Sequence[str], required: bool) -> int | None:
+        place = next((self._places[key(name)] for name in names if key(name) in self._places), None)
+        if place is None and required:
+            raise files.unreadable(self.path, f"it has no column {names[0]}. {_ORIGINAL}")
+        return place
+
+    def _cells(self, places: Sequence[int]) -> Any:
+        chunks = [chunk for n in places for chunk in self._table[n].cast(pa.string()).chunks]
+        return pc.utf8_trim_whitespace(pa.chunked_array(chunks, pa.string()).combine_chunks())
+
+    def _expect(self, pattern: str, cells: Any, places: Sequence[int], fault: str) -> None:
+        self._refuse(pc.invert(pc.match_substring_regex(cells, pattern)), cells, places, fault)
+
+    def _refuse(self, wrong: Any, cells: Any, places: Sequence[int], fault: str) -> None:
+        first = pc.index(wrong, True).as_py()
+        if first >= 0:
+            column, row = divmod(first, len(self))
+            raise self._bad_cell(row, places[column], cells[first].as_py() or "", fault)
+
+    def _bad_cell(self, row: int, place: int, value: str, fault: str) -> FileError:
+        if re.fullmatch(r"\d([.,]\d+)?[eE]\+?\d+", value):
+            fault = "was rounded by a spreadsheet, and its digits are lost"
+        cell = f"in row {self._rows[row]}, {self.header.names[place]} {value[:40]!r}"
+        return files.unreadable(self.path, f"{cell} {fault}. {_ORIGINAL}")
