@@ -35,6 +35,13 @@ def inline(frame: pd.DataFrame) -> dict[str, Any]:
     return {"values": json.loads(frame.to_json(orient="records"))}
 
 
+def parameters() -> list[Any]:
+    """What the front end sets: the selected kernel's label, and the room for rows' titles."""
+    import altair as alt
+
+    return [alt.param(name="selected_kernel", value=""), alt.param(name="title_pixels", value=170)]
+
+
 def specification(chart: Any) -> dict[str, Any]:
     """The chart with its data inside and our style, whatever Altair is set to do."""
     import altair as alt

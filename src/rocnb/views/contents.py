@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable
 
 from rocnb.analysis import Capture
-from rocnb.views import kernels, tracks
+from rocnb.views import findings, kernels, source, stalls, tracks
 from rocnb.views.sections import Section, Track, ViewSettings
 
 Sections = Callable[[Capture, ViewSettings], Iterable[Section]]
 
 ABOVE_TIMELINE: list[Sections] = [
     kernels.kernel_sections,
+    stalls.stall_sections,
+    source.source_sections,
 ]
 TRACKS: list[Callable[[Capture], Iterable[Track]]] = [
     tracks.region_tracks,
@@ -18,6 +20,8 @@ TRACKS: list[Callable[[Capture], Iterable[Track]]] = [
     tracks.copy_tracks,
 ]
 BELOW_TIMELINE: list[Sections] = [
+    findings.finding_sections,
+    stalls.mix_sections,
     kernels.region_sections,
 ]
 LIST_STATS: list[Sections] = [kernels.kernel_sections, kernels.dispatch_sections]

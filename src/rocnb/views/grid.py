@@ -29,6 +29,7 @@ class Cell(TypedDict, total=False):
 class Row(TypedDict):
     cells: list[Cell]
     kernel: str | None
+    place: dict[str, Any] | None
 
 
 class Grid(TypedDict):
@@ -53,13 +54,33 @@ def grid(table: Table, names: KernelNames, rows: int) -> Grid:
         caption=printable(table.caption),
         columns=[_heading(column) for column in table.columns],
         rows=[
-            Row(cells=list(cells), kernel=kernel)
-            for kernel, *cells in zip(kernels, *columns, strict=True)
+            Row(cells=list(cells), kernel=kernel, place=place)
+            for kernel, place, *cells in zip(kernels, _places(frame), *columns, strict=True)
         ],
         total=len(table.frame),
         shown=table.rows,
         followsKernel=table.follows_kernel,
     )
+
+
+def printed(table: Table, names: KernelNames) -> Grid:
+    """For text and static HTML. Rows that do not name their kernel must all be of one."""
+    made = grid(table, names, table.rows)
+    named = any(column.key == "kernel" for column in table.columns)
+    if table.follows_kernel and not named and made["rows"]:
+        first = made["rows"][0]["kernel"]
+        made["rows"] = [row for row in made["rows"] if row["kernel"] == first]
+        made["caption"] = f"{made['caption']} {first}".strip()
+    return made
+
+
+def _places(frame: pd.DataFrame) -> list[Any]:
+    if not {"kernel", "file", "line"} <= set(frame):
+        return [None] * len(frame)
+    return [
+        None if pd.isna(file) or pd.isna(line) else {"file": file, "line": int(line)}
+        for file, line in zip(frame["file"], frame["line"], strict=True)
+    ]
 
 
 def _heading(column: Column) -> Heading:

@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from rocnb.views.charts import WIDTH, at_width, specification
-from rocnb.views.grid import grid
+from rocnb.views.grid import printed
 from rocnb.views.pictures import picture
 from rocnb.views.sections import Section
 
@@ -29,11 +29,17 @@ def static_file(name: str) -> str:
     return (resources.files("rocnb.views") / "static" / name).read_text("utf-8")
 
 
+def front_end() -> str:
+    """The script that defines `rocnb.mount`, with the licences of what it bundles."""
+    notices = "".join(f"// {line}\n" for line in static_file("NOTICES.txt").splitlines())
+    return notices + static_file("vega.js") + static_file("rocnb.js")
+
+
 def as_html(page: "Page") -> str:
     return TEMPLATES.get_template("page.html").render(
         page=page,
         style=Markup(" ".join(static_file("page.css").split())),
-        grid=grid,
+        printed=printed,
         picture=_picture,
         code_spans=re.compile(r"`([^`]+)`").split,
     )

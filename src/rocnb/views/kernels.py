@@ -8,6 +8,7 @@ import pandas as pd
 
 from rocnb.analysis import Capture
 from rocnb.analysis.kernels import dispatches, kernels
+from rocnb.analysis.occupancy import kernels_with_occupancy
 from rocnb.analysis.regions import regions
 from rocnb.views import formats
 from rocnb.views.charts import BLUE, inline
@@ -35,7 +36,7 @@ _DETAILS = (
 
 
 def kernel_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    frame = kernels(capture)
+    frame = kernels_with_occupancy(capture)
     if frame.empty:
         return
     known = [c for c in _DETAILS if c.key in frame and frame[c.key].fillna(0).gt(0).any()]

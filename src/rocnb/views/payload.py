@@ -29,6 +29,8 @@ def payload(page: "Page") -> dict[str, Any]:
     sections = [_section(page, section) for section in page.sections]
     grids = [table for section in sections for table in section["tables"]]
     labels = dict.fromkeys(row["kernel"] for table in grids for row in table["rows"])
+    listed = (one for section in sections for one in (section["live"] or {}).get("listings", ()))
+    labels |= dict.fromkeys(one["kernel"] for one in listed)
     limit = min(_NAME_CHARACTERS // max(len(labels), 1), 8000)
     return {
         "headline": page.sentences(page.headline),
@@ -52,6 +54,6 @@ def _section(page: "Page", section: Section) -> dict[str, Any]:
         "warnings": page.sentences(section.warnings),
         "collapsed": section.collapsed,
         "chart": chart,
-        "tables": [grid(table, page.names, table.limit) for table in section.tables],
+        "tables": [grid(table, page.names, table.limit) for table in section.tables if table.limit],
         "live": section.live and {"kind": section.live.kind, **section.live.data()},
     }

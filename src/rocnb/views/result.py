@@ -8,6 +8,7 @@ from rocnb.views.kernels import kernel_chart
 from rocnb.views.names import kernel_names
 from rocnb.views.page import Charts, Page
 from rocnb.views.sections import Section, ViewSettings
+from rocnb.views.stalls import stall_chart
 from rocnb.views.timeline import Timeline
 from rocnb.views.tracks import extent
 
@@ -30,7 +31,7 @@ class ResultView(Page):
             sections += self._timeline.sections()
             sections += made_by(contents.BELOW_TIMELINE)
         super().__init__(
-            [],
+            [summary.headline(capture)],
             sections,
             facts=summary.facts(capture),
             warnings=summary.losses(capture),
@@ -40,10 +41,15 @@ class ResultView(Page):
             origin_ns=(extent(capture) or (0, 0))[0],
         )
 
+    @functools.cached_property
+    def brief(self) -> dict[str, object]:
+        return summary.brief(self._capture)
+
     @property
     def charts(self) -> Charts:
         return Charts(
             self.sections,
             kernels=functools.partial(kernel_chart, self._capture),
+            stalls=functools.partial(stall_chart, self._capture),
             timeline=self._timeline.chart,
         )

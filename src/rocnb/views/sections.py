@@ -37,8 +37,10 @@ class Column:
 class Table:
     """The first `rows` are printed, and the front end gets up to `limit`. Each says what it omits.
 
-    Where the frame has a `kernel` column, shown or not, a click on a row selects that kernel.
+    Where the frame has a `kernel` column, shown or not, a click on a row selects that kernel,
+    and its line too if there are `file` and `line` columns.
     With `follows_kernel` the front end shows one kernel's rows at a time: the selected one's.
+    If its kernel is not among the columns, only the first kernel's rows are printed.
     """
 
     frame: pd.DataFrame

@@ -2,7 +2,31 @@
 
 from rocnb.analysis import Capture
 from rocnb.analysis.completeness import completeness
-from rocnb.views.formats import plural
+from rocnb.analysis.findings import verdict
+from rocnb.analysis.kernels import kernels
+from rocnb.views.formats import MISSING, duration, percent, plural
+from rocnb.views.names import kernel_names
+from rocnb.views.tracks import extent
+
+
+def headline(capture: Capture) -> str:
+    if sentence := verdict(capture):
+        return sentence
+    if samples := completeness(capture).samples:
+        return f"{plural(samples, 'PC sample')}, with no record of kernel times."
+    span = extent(capture)
+    return f"No kernels were recorded{f' in {duration(span[1] - span[0])}' if span else ''}."
+
+
+def brief(capture: Capture) -> dict[str, object]:
+    """For a list of runs."""
+    span, top = extent(capture), kernels(capture).head(1)
+    shares = zip(top["percent"], kernel_names(capture).labels(top), strict=True)
+    return {
+        "simulated": capture.metadata.simulated,
+        "time": duration(span[1] - span[0]) if span else MISSING,
+        "topKernel": next((f"{percent(share)} {label}" for share, label in shares), None),
+    }
 
 
 def facts(capture: Capture) -> list[str]:

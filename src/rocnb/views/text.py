@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rocnb.views.grid import Grid, grid
+from rocnb.views.grid import Grid, printed
 
 if TYPE_CHECKING:
     from rocnb.views.page import Page
@@ -27,7 +27,7 @@ def as_text(page: "Page") -> str:
         lines = [title, "-" * len(title)]
         lines += [f"Warning: {warning}" for warning in page.sentences(section.warnings)]
         for index, table in enumerate(section.tables):
-            lines += [""] * (index > 0) + list(_table(grid(table, page.names, table.rows)))
+            lines += [""] * (index > 0) + list(_table(printed(table, page.names)))
         lines += page.sentences(section.notes)
         if len(lines) > 2:
             blocks.append(lines)

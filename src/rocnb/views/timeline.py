@@ -13,7 +13,6 @@ from rocnb.views.tracks import extent
 _LIVE_SPANS = 4000
 _PICTURED_SPANS = 600
 _ROW_PIXELS = 20
-_TITLE_PIXELS = 170
 _COLOURS = {
     "kernel": charts.BLUE,
     "copy": charts.ORANGE,
@@ -102,7 +101,7 @@ def _chart(lanes: Lanes, start: int, end: int) -> Any:
         )
         return chart.add_params(
             alt.param(name="time_window", value=[start, end]),
-            alt.param(name="selected_kernel", value=""),
+            *charts.parameters(),
         )
 
 
@@ -158,7 +157,7 @@ def _span_layers(x: dict[str, Any], y: dict[str, Any]) -> list[_Layer]:
 
 def _title_layers(y: dict[str, Any]) -> list[_Layer]:
     title = {"type": "text", "align": "right", "x": -8, "dy": _ROW_PIXELS / 2, "fontSize": 11}
-    title["limit"] = _TITLE_PIXELS
+    title["limit"] = {"expr": "title_pixels"}
     at_row = {"y": y | {"field": "row"}}
     return [
         ("titles", {"type": "rule", "color": "#88888840"}, [], at_row),

@@ -7,7 +7,7 @@ import anywidget
 import ipywidgets
 import traitlets
 
-from rocnb.views.html import static_file
+from rocnb.views.html import front_end, static_file
 from rocnb.views.selection import Selection
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class _FrontEnd(anywidget.AnyWidget):
 
 @functools.cache
 def _front_end() -> _FrontEnd:
-    return _FrontEnd(source=static_file("rocnb.js"))
+    return _FrontEnd(source=front_end())
 
 
 class ResultWidget(anywidget.AnyWidget):

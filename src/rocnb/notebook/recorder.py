@@ -1,0 +1,112 @@
+"""Profiles that the sidebar starts: of the next run of a cell, or of the cell that is running."""
+
+import ast
+import asyncio
+import threading
+from typing import Any
+
+from IPython.core.error import InputRejected
+from IPython.display import display
+
+import rocnb
+from rocnb.errors import RocnbError
+from rocnb.notebook.runs import Run, Runs
+
+
+class _Refusal(InputRejected):
+    def _render_traceback_(self) -> list[str]:
+        return [f"UsageError: {self}"]
+
+
+class Recorder(ast.NodeTransformer):
+    """A recording ends with its cell at the latest, and its result then stands under that cell."""
+
+    def __init__(self, shell: Any, runs: Runs) -> None:
+        self._shell, self._runs = shell, runs
+        self._lock = threading.RLock()
+        self._next: tuple[dict[str, Any], str] | None = None
+        self._refusal: str | None = None
+        self._open: tuple[Any, Any] | None = None  # the context manager and its profile
+        self._cell_id: str | None = None
+        self._request: Any = None  # the message that started the running cell
+        shell.events.register("pre_run_cell", self._before_cell)
+        shell.events.register("post_run_cell", self._after_cell)
+        shell.ast_transformers.append(self)
+
+    @property
+    def recording(self) -> bool:
+        return self._open is not None
+
+    @property
+    def running(self) -> bool:
+        return self._request is not None
+
+    def close(self) -> None:
+        self._shell.events.unregister("pre_run_cell", self._before_cell)
+        self._shell.events.unregister("post_run_cell", self._after_cell)
+        self._shell.ast_transformers.remove(self)
+        if self.recording:
+            self.stop()
+
+    def profile_next(self, options: dict[str, Any], cell_id: str) -> None:
+        self._next = options, cell_id
+
+    def cancel_next(self) -> None:
+        self._next = None
+
+    def start(self, options: dict[str, Any]) -> None:
+        with self._lock:
+            if not self.running:
+                raise RocnbError("No cell is running. Run one, or profile the selected cell.")
+            manager = rocnb.profile(**options)
+            self._open = manager, manager.__enter__()
+
+    def stop(self, error: BaseException | None = None) -> Run:
+        with self._lock:
+            if self._open is None:
+                raise RocnbError("Nothing is being recorded. The cell may have ended already.")
+            (manager, profile), self._open = self._open, None
+            manager.__exit__(error and type(error), error, error and error.__traceback__)
+            execution_count = len(self._shell.history_manager.input_hist_raw) - 1
+            return self._runs.add(profile, execution_count, self._cell_id)
+
+    def restore_busy_status(self) -> None:
+        """A subshell reports the kernel idle after each request, and a server may cull it then."""
+
+        def report() -> None:
+            with self._lock:
+                if self._request:
+                    kernel = self._shell.kernel
+                    status = {"execution_state": "busy"}
+                    kernel.session.send(kernel.iopub_socket, "status", status, self._request)
+
+        if self._request:
+            asyncio.get_running_loop().call_soon(report)
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        """An error in `pre_run_cell` would not keep the cell from running. One here does."""
+        refusal, self._refusal = self._refusal, None
+        if refusal:
+            raise _Refusal(refusal)
+        return node
+
+    def _before_cell(self, info: Any) -> None:
+        if not info.store_history:
+            return
+        with self._lock:
+            self._cell_id = info.cell_id
+            self._request = getattr(self._shell, "parent_header", {})
+            if self._next and self._next[1] == info.cell_id:
+                (options, _), self._next = self._next, None
+                try:
+                    self.start(options)
+                except RocnbError as error:
+                    self._refusal = str(error)
+
+    def _after_cell(self, result: Any) -> None:
+        if result and not result.info.store_history:
+            return
+        with self._lock:
+            self._request = self._refusal = None
+            if self.recording:
+                display(self.stop(result and result.error_in_exec).profile)

@@ -1,0 +1,92 @@
+"""The hot lines and instructions, and the loads behind the waits."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from rocnb.analysis import Capture
+from rocnb.analysis.blame import SHARES_ARE_ESTIMATES, blame
+from rocnb.analysis.listing import location
+from rocnb.analysis.samples import instructions, lines
+from rocnb.views import formats
+from rocnb.views.listings import listings
+from rocnb.views.sections import Column, Live, Section, Table, ViewSettings
+
+_SAMPLES = Column("count", "Samples", formats.count, bar=True)
+
+
+def source_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    if capture["listing"].empty:
+        return
+    waits = blame(capture)
+    tables = [*_hot_lines(capture), *_waits(capture, waits), *_instructions(capture, settings)]
+    yield Section(
+        "source",
+        "Source",
+        tables=tables,
+        notes=[SHARES_ARE_ESTIMATES] if waits["estimated"].any() else [],
+        collapsed=not tables,
+        live=Live("source", lambda: listings(capture)),
+    )
+
+
+def _hot_lines(capture: Capture) -> Iterator[Table]:
+    frame = lines(capture)
+    if frame["file"].isna().all():
+        return
+    heat = frame[["count", "caused"]].max(axis=1).sort_values(ascending=False, kind="stable")
+    frame = frame.loc[heat.index].assign(source=frame["source"].str.strip())
+    waited_for = "Samples spent waiting for this line's memory operations"
+    columns = [
+        Column("location", "Line"),
+        _SAMPLES,
+        Column("caused", "Caused", formats.count, bar=True, help=waited_for),
+        Column("source", "Source", style="code"),
+    ]
+    yield Table(frame, _with_kernel(frame, columns), limit=0, caption="Hot lines")
+
+
+def _waits(capture: Capture, waits: pd.DataFrame) -> Iterator[Table]:
+    frame = waits[waits["cause_known"] & (waits["count"] > 0)]
+    columns = [
+        Column("instruction", "Wait", style="code"),
+        _SAMPLES,
+        Column("cause_instruction", "Waits for", style="code"),
+        Column("location", "At"),
+    ]
+    if len(frame):
+        frame = frame.assign(location=_locations(capture, frame["cause_file"], frame["cause_line"]))
+        yield Table(frame, _with_kernel(frame, columns), 5, 0, "Loads behind the waits")
+
+
+def _instructions(capture: Capture, settings: ViewSettings) -> Iterator[Table]:
+    frame = instructions(capture)
+    if settings.sorting == "offset":
+        frame = frame.sort_values(["process", "code_object_id", "offset"], kind="stable")
+    columns = [
+        Column("offset", "Offset", formats.offset),
+        Column("instruction", "Instruction", style="code"),
+        _SAMPLES,
+        Column("issued", "Issued", formats.count),
+        Column("stalled", "Stalled", formats.count),
+        Column("reason", "Main stall"),
+        Column("location", "Line"),
+    ]
+    if len(frame):
+        frame = frame.assign(location=_locations(capture, frame["file"], frame["line"]))
+        rows = settings.rows or len(frame)
+        # The front end lists these itself, unless the user asked for another order or length.
+        limit = 0 if (settings.sorting, settings.rows) == ("count", ViewSettings.rows) else rows
+        caption = f"Instructions, by {settings.sorting}"
+        yield Table(frame, _with_kernel(frame, columns), rows, limit, caption)
+
+
+def _with_kernel(frame: pd.DataFrame, columns: list[Column]) -> list[Column]:
+    several = len(frame[["kernel", "variant"]].drop_duplicates()) > 1
+    return [*columns, Column("kernel", "Kernel")] if several else columns
+
+
+def _locations(capture: Capture, files: "pd.Series[str]", numbers: "pd.Series[int]") -> list[str]:
+    places = list(zip(files.tolist(), numbers.tolist(), strict=True))
+    known = {place: location(capture, *place) for place in set(places)}
+    return [known[place] for place in places]

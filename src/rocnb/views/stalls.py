@@ -1,0 +1,120 @@
+"""Why waves stall, what they run, and which pipe is full."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rocnb.analysis import Capture
+from rocnb.analysis.mix import instruction_mix, pipes
+from rocnb.analysis.reasons import HOST_TRAP_CAVEAT, REASONS, explain
+from rocnb.analysis.samples import stalls
+from rocnb.views import charts, formats
+from rocnb.views.names import kernel_names
+from rocnb.views.sections import Column, Section, Table, ViewSettings
+
+_OTHER = "Other"
+_COLOURS = dict(
+    zip(
+        [reason.title for reason in REASONS.values() if reason.group != "other"],
+        (charts.ORANGE, charts.BLUE, charts.PINK, charts.SKY, charts.VERMILION, charts.GREEN),
+        strict=False,
+    )
+) | {_OTHER: charts.GREY}
+
+
+def stall_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    frame = stalls(capture)
+    if frame.empty:
+        if note := _why_no_stalls(capture):
+            yield Section("stalls", "Stalls", notes=[note])
+        return
+    reasons = [explain(reason) for reason in frame["reason"]]
+    frame = frame.assign(
+        title=[
+            f"{reason.title} `{code}`" if reason.title != code else f"`{code}`"
+            for reason, code in zip(reasons, frame["reason"], strict=True)
+        ],
+        advice=[f"{reason.meaning} {reason.next_step}" for reason in reasons],
+    )
+    columns = (
+        Column("title", "Reason", style="prose"),
+        Column("percent_of_samples", "Of its samples", formats.percent, bar=100),
+        Column("count", "Samples", formats.count),
+        Column("advice", "What it means, and what to try", style="prose"),
+    )
+    table = Table(frame, columns, rows=4, limit=1000, follows_kernel=True)
+    yield Section("stalls", "Stalls", tables=[table], chart=lambda: stall_chart(capture))
+
+
+def mix_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    if capture["samples"].empty:
+        return
+    mix = (
+        Column("category", "Kind of instruction"),
+        Column("percent", "Of issued", formats.percent, bar=100),
+        Column("count", "Samples", formats.count),
+        Column("instructions", "In the code", formats.count),
+    )
+    arbiter = (
+        Column("title", "Pipe"),
+        Column("issuing_percent", "Issuing", formats.percent, bar=100),
+        Column("stalled_percent", "Refusing", formats.percent, bar=100),
+        Column("state", "State"),
+    )
+    place = {label: n for n, label in enumerate(kernel_names(capture).labels(stalls(capture)))}
+    tables = []
+    for frame, columns in ((instruction_mix(capture), mix), (pipes(capture), arbiter)):
+        order = [place.get(label, len(frame)) for label in kernel_names(capture).labels(frame)]
+        if len(frame):
+            ordered = frame.assign(order=order).sort_values("order", kind="stable")
+            tables.append(Table(ordered, columns, limit=1000, follows_kernel=True))
+    if tables:
+        yield Section("mix", "Instruction mix and pipes", tables=tables, collapsed=True)
+
+
+def stall_chart(capture: Capture, kernels: int = 8) -> Any:
+    """The stalls of the most sampled `kernels`. The rest of a bar is samples that issued."""
+    import altair as alt
+
+    frame = stalls(capture)
+    frame = frame.assign(kernel=kernel_names(capture).labels(frame))
+    labels = frame["kernel"].unique().tolist()
+    frame = frame[frame["kernel"].isin(labels[:kernels])]
+    titles = [explain(reason).title for reason in frame["reason"]]
+    causes = [title if title in _COLOURS else _OTHER for title in titles]
+    data = frame[["kernel", "reason", "count"]].assign(
+        share=frame["percent_of_samples"] / 100,
+        cause=causes,
+        order=[list(_COLOURS).index(cause) for cause in causes],
+    )
+    colours = {cause: colour for cause, colour in _COLOURS.items() if cause in causes}
+    of = f"each of the {kernels} most sampled kernels" if len(labels) > kernels else "each kernel"
+    chosen = "!selected_kernel || datum.kernel == selected_kernel"
+    return (
+        alt.Chart(charts.inline(data), height=alt.Step(22))
+        .mark_bar()
+        .encode(
+            x=alt.X("share:Q", title=f"Stalled share of the samples of {of}")
+            .scale(domain=[0, 1])
+            .axis(format="%", tickCount=5),
+            y=alt.Y("kernel:N", title=None, sort=labels[:kernels])
+            .scale(paddingInner=0.25)
+            .axis(labelLimit=alt.ExprRef("title_pixels * 2"), ticks=False, labelPadding=6),
+            color=alt.Color("cause:N", title=None)
+            .scale(domain=list(colours), range=list(colours.values()))
+            .legend(orient="top", columns=alt.ExprRef("title_pixels < 100 ? 1 : 3")),
+            order="order:Q",
+            opacity={"condition": {"test": chosen, "value": 1}, "value": 0.35},
+            tooltip=["kernel:N", "reason:N", alt.Tooltip("share:Q", format=".1%"), "count:Q"],
+        )
+        .add_params(*charts.parameters())
+    )
+
+
+def _why_no_stalls(capture: Capture) -> str | None:
+    if capture["samples"]["issued"].notna().any():
+        return "No sample has a stall reason."
+    if len(capture["samples"]):
+        return HOST_TRAP_CAVEAT
+    if capture.metadata.sampling_method:
+        return "No samples arrived: no recorded kernel was running when the GPU took one."
+    return None
