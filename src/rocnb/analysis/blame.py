@@ -73,8 +73,8 @@ def charges(capture: Capture) -> pd.DataFrame:
     texts, bodies = code["instruction"].tolist(), code["body"].to_numpy()
     waits = np.flatnonzero(samples)
     found: list[tuple[int, int, float]] = []
-    for body, members in pd.Series(waits).groupby(bodies[waits]):
-        own = members.tolist()
+    for body in np.unique(bodies[waits]).tolist():
+        own = waits[bodies[waits] == body].tolist()
         if body == -1:
             found += [(wait, wait, 1.0) for wait in own]
             continue

@@ -123,7 +123,7 @@ class Routine:
             steps[head] += 1
             steps[tail + 1] -= 1
         expected = 8.0 ** np.minimum(steps.cumsum()[:-1], 4)
-        expected *= (issued.sum() + 1) / expected.sum()
+        expected *= max(issued.sum(), 1e-9) / expected.sum()
         starts = self._edges[:-1]
         surprise = (np.add.reduceat(issued, starts) + 1) / (np.add.reduceat(expected, starts) + 1)
         return np.asarray(expected * surprise[self._block_of])

@@ -31,7 +31,7 @@ def listing(capture: Capture) -> pd.DataFrame:
         {
             **names,
             "site": np.arange(len(code)),
-            **{name: code[name] for name in code if name not in ("identity", "body")},
+            **{name: code[name] for name in code.columns.drop(["identity", "body"])},
             **state_columns(states),
             "reason": commonest(reasons),
             "waiting": blame_column(capture, waiting(capture)),

@@ -84,9 +84,11 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     main = launch_shapes(capture).drop_duplicates("identity")
     main = main.assign(**kernel_columns(capture, main["identity"].to_numpy(np.intp)))  # type: ignore[arg-type]
     shape = table[["kernel", "variant"]].merge(main, how="left", on=["kernel", "variant"])
+    archs = shape["arch"].str.replace(":.*", "", regex=True)
+    table = table.assign(vgprs=table["vgprs"].mask(_halved(table, archs), 2 * table["vgprs"]))
     needed = pd.DataFrame(
         {
-            "arch": shape["arch"].str.replace(":.*", "", regex=True),
+            "arch": archs,
             "vgprs": table["vgprs"] + table["agprs"].fillna(0),
             "sgprs": table["sgprs"].fillna(0),
             "lds_bytes": shape["lds_bytes"].fillna(table["lds_bytes"]),
@@ -108,3 +110,14 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
         "workgroup_size": shape["threads"].astype("Int32"),
     }
     return table.drop(columns="variant").assign(**added, variant=table["variant"])
+
+
+def _halved(table: pd.DataFrame, archs: "pd.Series[str]") -> "pd.Series[bool]":
+    """AMD's SDK counts gfx950's registers in fours, as on older GPUs, where they come in eights.
+
+    It then reports no accumulation registers at all. A kernel with known spills was read from its
+    code object, and is right already.
+    """
+    from_sdk = archs.eq("gfx950").fillna(False) & table["spills"].isna()
+    counted_rightly = (table["agprs"] > 0) | (table["vgprs"] > _VGPRS // 2)
+    return from_sdk & (not counted_rightly[from_sdk].any())

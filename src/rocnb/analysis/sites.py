@@ -71,7 +71,7 @@ def sites(capture: Capture) -> Sites:
 def routine_at(capture: Capture, site: int) -> tuple[int, Routine]:
     """The first site of the routine around a site that is listed whole, and its control flow."""
     code = sites(capture).code
-    body = int(code["body"].iat[site])  # type: ignore[arg-type]
+    body = int(code["body"].to_numpy()[site])
     built = _routines(capture)
     if body not in built:
         rows = code[code["body"] == body]

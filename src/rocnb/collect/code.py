@@ -30,7 +30,7 @@ _cache: OrderedDict[tuple[str, isa.Function], tuple[list[isa.Instruction], dict[
 @dataclass
 class _Found:
     listings: list[pd.DataFrame] = field(default_factory=list)
-    spills: dict[Any, int] = field(default_factory=dict)  # by row of `symbols`
+    kernels: dict[Any, isa.Kernel] = field(default_factory=dict)  # by row of `symbols`
     checksums: dict[str, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -58,9 +58,23 @@ def with_code(
     read = conform("sources", read_sources(file for file in files if file not in edited))
     return capture.replace(
         listing=listing,
-        symbols=symbols.assign(spills=pd.Series(found.spills, symbols.index, dtype="Int32")),
+        symbols=_with_resources(symbols, found.kernels),
         sources=concatenate("sources", [capture["sources"], read]).drop_duplicates("file"),
     ).with_notes(*found.notes)
+
+
+def _with_resources(symbols: pd.DataFrame, kernels: dict[Any, isa.Kernel]) -> pd.DataFrame:
+    """The compiler's register counts stand where the SDK's are too low, as they are on gfx950."""
+    total, agprs, spills = (
+        pd.Series({row: getattr(one, name) for row, one in kernels.items()}, symbols.index, "Int32")
+        for name in ("vgprs", "agprs", "spills")
+    )
+    too_low = (symbols["vgprs"].fillna(0) + symbols["agprs"].fillna(0) < total).fillna(False)
+    return symbols.assign(
+        vgprs=symbols["vgprs"].mask(too_low, total - agprs),
+        agprs=symbols["agprs"].mask(too_low, agprs),
+        spills=spills,
+    )
 
 
 def _sampled_places(capture: Capture) -> pd.DataFrame:
@@ -80,12 +94,12 @@ def _add_image(
 ) -> None:
     code = isa.CodeObject(image)
     kernels = isa.kernels(code)
-    spills = {kernel.offset: kernel.spills for kernel in kernels}
+    by_entry = {kernel.offset: kernel for kernel in kernels}
     entries = symbols["offset"]
     if entries.isna().any():
         by_name = {kernel_name(kernel.name): kernel.offset for kernel in kernels}
         entries = entries.fillna(symbols["name"].astype(object).map(by_name).astype("Int64"))
-    found.spills |= {row: spills[at] for row, at in entries.dropna().items() if at in spills}
+    found.kernels |= {row: by_entry[at] for row, at in entries.dropna().items() if at in by_entry}
 
     # A device function is listed under the first kernel that was sampled in it.
     columns = [*_PLACE, "symbol_id"]

@@ -3,6 +3,7 @@
 import bisect
 import contextlib
 import io
+import re
 import struct
 from collections.abc import Iterator
 from functools import cached_property
@@ -57,7 +58,8 @@ class CodeObject:
     @cached_property
     def arch(self) -> str:
         """Such as "gfx942"."""
-        return str(self.metadata.get("amdhsa.target", "")).partition("--")[2].partition(":")[0]
+        named = re.search(r"gfx[\w-]+", str(self.metadata.get("amdhsa.target")))
+        return named[0] if named else "unknown"
 
     def function_at(self, offset: int) -> Function | None:
         place = bisect.bisect_right(self.functions, offset, key=lambda f: f.start) - 1

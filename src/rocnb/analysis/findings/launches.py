@@ -22,7 +22,10 @@ from rocnb.capture import Capture
 _TINY_NS = 10_000
 _MANY = 100
 _LONGEST_LAUNCH_GAP_NS = 100_000  # a longer gap is other work on the host, which fusing leaves
+# Collectives leave compute units free by design, and no user launches the runtime's own kernels.
+_SHAPED_ON_PURPOSE = r"^(?:void )?(?:[nr]ccl|msccl|__amd_rocclr)"
 _NOTABLE = 0.01  # of all kernel time
+_NOTABLE_WHEN_TINY = 0.1
 
 
 def rule(capture: Capture) -> Iterator[Finding]:
@@ -72,7 +75,8 @@ def _worst_shapes(capture: Capture, unused: "pd.Series[float]") -> list[dict[Any
     worst = shapes.drop_duplicates("identity")
     worst = worst[worst["gain_ns"] >= _NOTABLE * every["total_ns"].sum()]
     names: dict[str, Any] = kernel_columns(capture, worst["identity"].to_numpy(np.intp))
-    return worst.assign(**names).to_dict("records")
+    worst = worst.assign(**names)
+    return list(worst[~worst["kernel"].str.contains(_SHAPED_ON_PURPOSE)].to_dict("records"))
 
 
 def _about(shape: dict[Any, Any], kind: str, message: str, advice: str) -> Finding:
@@ -94,10 +98,10 @@ def _tiny_kernels(capture: Capture) -> Iterator[Finding]:
         return
     busy = int(tiny["duration"].sum())
     idle = int(tiny.loc[~tiny["first"], "gap"].clip(upper=_LONGEST_LAUNCH_GAP_NS).sum())
-    if busy + idle < 10 * _NOTABLE * launches["duration"].sum():
+    if busy + idle < _NOTABLE_WHEN_TINY * launches["duration"].sum():
         return
     commonest = int(tiny["identity"].mode().iloc[0])
-    known = identities(capture).iloc[commonest] if commonest >= 0 else {}
+    known = identities(capture).iloc[commonest].to_dict() if commonest >= 0 else {}
     sites = capture["dispatches"].loc[tiny.index, ["python_file", "python_line"]].dropna()
     file, line = sites.value_counts().index[0] if len(sites) else (None, None)
     yield Finding(
@@ -125,6 +129,7 @@ def _unsampled_resources(capture: Capture) -> Iterator[Finding]:
         if (row["kernel"], row["variant"]) in sampled:
             continue
         name, found = named(row["kernel"]), []
+        registers = (row["vgprs"] or 0) + (row["agprs"] or 0)
         if row["spills"]:
             found.append(("spills", f"{name} spills {row['spills']:,} registers.", SPILL_ADVICE))
         if (row["occupancy"] or MAX_WAVES) <= LOW_OCCUPANCY:
@@ -139,8 +144,8 @@ def _unsampled_resources(capture: Capture) -> Iterator[Finding]:
                 kind=kind,
                 message=message,
                 advice=advice,
-                evidence=f"It takes {duration(row['total_ns'])}, with {row['vgprs']} VGPRs and "
-                f"{row['lds_bytes']} bytes of LDS. PC samples (--block 21) show what this costs.",
+                evidence=f"It takes {duration(row['total_ns'])}, with {registers} vector registers "
+                f"and {row['lds_bytes']} bytes of LDS. PC samples (--block 21) show the cost.",
                 gain_ns=None,
                 kernel=row["kernel"],
                 variant=row["variant"],

@@ -15,7 +15,7 @@ from rocnb.capture import Capture
 Mask = NDArray[np.bool_]
 
 _SLOW_FIRST_FACTOR = 3
-_NOTABLE_SHARE = 0.02  # of all kernel time
+_NOTABLE_SHARE = 0.05  # of all kernel time
 _COMPILATION_NS = 50_000_000
 _WARM_UP_REGION = r"(?i)^warm[-_ ]?up"
 # Triton's benchmark loop clears the cache with this kernel before each timed launch.
@@ -56,7 +56,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
             )
     pauses = compilation_pauses(capture)
     if len(pauses):
-        longest = int(launches.loc[pauses.idxmax(), "identity"])  # type: ignore[arg-type]
+        longest = dispatch_identities(capture)[pauses.index[pauses.argmax()]]
         kernel = identities(capture)["kernel"].iloc[longest]
         total = int(pauses.groupby(launches["device"]).sum().max())
         yield Finding(
@@ -120,7 +120,8 @@ def _autotuning(capture: Capture) -> Mask:
         turn = own["identity"].ne(own["identity"].shift()).cumsum()
         trials = own[own["timed"] & (turn == turn.groupby(own["identity"]).transform("min"))]
         if (trials["identity"].value_counts() >= _TRIALS).sum() > 1:
-            mask[launches.index[own["place"].min() : trials["place"].max() + 1]] = True
+            start = own["place"].iloc[0] - own["timed"].iloc[0]
+            mask[launches.index[start : trials["place"].max() + 1]] = True
     return _unless_all(mask)
 
 

@@ -64,7 +64,7 @@ class _Kernel:
         self, kind: str, costs: "pd.Series[int]", message: str, advice: str, part: float = 1
     ) -> Finding:
         """`costs` are samples by site, and `part` of them could be saved."""
-        samples, site = int(costs.sum()), int(costs.idxmax())
+        samples, site = int(costs.sum()), _costliest(costs)
         hottest = self.code.loc[site].dropna()
         evidence = [
             f"{samples:,} of {self.samples:,} samples, most for "
@@ -85,6 +85,10 @@ class _Kernel:
             line=hottest.get("line"),
             samples=round(part * samples),
         )
+
+
+def _costliest(costs: "pd.Series[int]") -> int:
+    return int(costs.index[costs.argmax()])
 
 
 def rule(capture: Capture) -> Iterator[Finding]:
@@ -141,7 +145,7 @@ def _memory(kernel: _Kernel) -> Iterator[Finding]:
         costs = waited["memory"]
         message = (
             f"{kernel.share(costs.sum())} wait for memory, over many accesses; "
-            f"the costliest is at {kernel.place(int(costs.idxmax()))}."
+            f"the costliest is at {kernel.place(_costliest(costs))}."
         )
         yield kernel.finding("memory_latency", costs, message, explain("WAITCNT").next_step)
     for line in largest.index[[kernel.notable(samples) for samples in largest]]:
@@ -149,7 +153,7 @@ def _memory(kernel: _Kernel) -> Iterator[Finding]:
 
 
 def _memory_line(kernel: _Kernel, costs: "pd.Series[int]") -> Finding:
-    site = int(costs.idxmax())
+    site = _costliest(costs)
     text, category = kernel.code.loc[site, ["instruction", "category"]]
     access = "memory"
     if category.endswith("memory"):
@@ -170,7 +174,7 @@ def _memory_line(kernel: _Kernel, costs: "pd.Series[int]") -> Finding:
 
 
 def _address_source(kernel: _Kernel, site: int) -> int | None:
-    text, category, body = kernel.code.loc[site, ["instruction", "category", "body"]]
+    text, category, body = (kernel.code[name][site] for name in ("instruction", "category", "body"))
     if body < 0 or not category.endswith("memory") or "load" not in text:
         return None
     first, routine = routine_at(kernel.capture, site)
@@ -187,7 +191,7 @@ def _narrow_loads(kernel: _Kernel) -> Iterator[Finding]:
     traced = costs[costs > 0].nlargest(_LOADS_TRACED).index
     costs = costs.drop([site for site in traced if _address_source(kernel, site) is not None])
     if kernel.notable(costs.sum()):
-        site = int(costs.idxmax())
+        site = _costliest(costs)
         width = int(widths[site])
         yield kernel.finding(
             "narrow_loads",
@@ -203,7 +207,7 @@ def _narrow_loads(kernel: _Kernel) -> Iterator[Finding]:
 def _barriers(kernel: _Kernel) -> Iterator[Finding]:
     costs = kernel.code["barrier"]
     if kernel.notable(costs.sum()):
-        place = kernel.place(int(costs.idxmax()))
+        place = kernel.place(_costliest(costs))
         message = f"{kernel.share(costs.sum())} wait at barriers, most at {place}."
         yield kernel.finding(
             "barriers", costs[costs > 0], message, explain("BARRIER_WAIT").next_step
@@ -214,7 +218,7 @@ def _lds(kernel: _Kernel) -> Iterator[Finding]:
     code = kernel.code[kernel.code["category"] == "LDS"]
     costs = code["memory"] + code["pipe"]
     if kernel.notable(costs.sum()):
-        place = kernel.place(int(costs.idxmax()))
+        place = kernel.place(_costliest(costs))
         yield kernel.finding(
             "lds_pressure",
             costs,
@@ -234,7 +238,7 @@ def _scratch(kernel: _Kernel) -> Iterator[Finding]:
             "spills",
             costs,
             f"{kernel.share(costs.sum())} go to {why} in scratch memory, "
-            f"most at {kernel.place(int(costs.idxmax()))}.",
+            f"most at {kernel.place(_costliest(costs))}.",
             SPILL_ADVICE,
         )
 

@@ -17,29 +17,23 @@ from rocnb.capture import Capture
 
 _USUAL_CLOCK_MHZ = 2000
 _MARGIN = 1.5
+_LEFT_OUT = {"warm_up": "warm-up", "autotuning": "autotuning"}
 
 
 @cached
 def verdict(capture: Capture) -> str:
     """How busy the GPU was, the top kernel and the first finding. Empty with no GPU activity."""
-    table = kernels(steady(capture))
-    sentences = [_busy(capture)]
-    top = None
-    if len(table):
-        top = table["kernel"].head(1).dropna().tolist() or [None]
-        aside = "" if steady(capture) is capture else ", warm-up and autotuning aside"
-        name = named(top[0])
-        sentences.append(
-            f"{name[0].upper()}{name[1:]} takes {table['percent'].iloc[0]:.0f}% of kernel time{aside}."
-        )
     first = next((finding for finding in ranked(capture) if not finding.one_off), None)
-    if shortage := _shortage(steady(capture)):
-        sentences.append(shortage)
-    elif first and (first.gain_ns or first.samples):
-        is_top = top == [first.kernel] and table["variant"].head(1).tolist() == [first.variant]
-        own = f"the samples of {named(first.kernel)}"
-        sentences.append(first.message.replace(own, "its samples") if is_top else first.message)
-    return " ".join(filter(None, sentences))
+    ending = first.message if first and (first.gain_ns or first.samples) else ""
+    share = ""
+    for top in kernels(steady(capture)).head(1).to_dict("records"):
+        name = named(top["kernel"]) if top["kernel"] else "An unnamed kernel"
+        kinds = {finding.kind for finding in ranked(capture)}
+        aside = " and ".join(word for kind, word in _LEFT_OUT.items() if kind in kinds)
+        share = f"{name} takes {top['percent']:.0f}% of kernel time{aside and f', {aside} aside'}."
+        if first and (first.kernel, first.variant) == (top["kernel"], top["variant"]):
+            ending = ending.replace(f"the samples of {name}", "its samples")
+    return " ".join(filter(None, [_busy(capture), share, _shortage(steady(capture)) or ending]))
 
 
 def _busy(capture: Capture) -> str:

@@ -1,0 +1,88 @@
+"""From raw samples to every sample table, blame and the verdict, at three sizes."""
+
+import time
+
+import numpy as np
+import pandas as pd
+from harness import Row, report
+
+from rocnb.analysis.blame import blame
+from rocnb.analysis.findings import verdict
+from rocnb.analysis.listing import listing
+from rocnb.analysis.mix import instruction_mix, pipes
+from rocnb.analysis.samples import instructions, lines, stalls
+from rocnb.capture import Capture, Metadata
+
+# A loop with a guarded load, a guarded store that nothing waits for, and partial waits.
+LOOP = [
+    "s_load_dwordx2 s[4:5], s[0:1], {n:#x}",
+    "global_load_dword v1, v0, s[2:3] offset:{n}",
+    "s_cbranch_execz 1",
+    "global_load_dword v2, v0, s[2:3] offset:{n}",
+    "ds_read_b32 v3, v0 offset:{n}",
+    "s_waitcnt vmcnt(1)",
+    *(f"v_add_f32_e32 v{4 + k}, {{n}}, v1" for k in range(8)),
+    "s_waitcnt vmcnt(0) lgkmcnt(0)",
+    "v_mul_f32_e32 v1, {n}, v2",
+    "s_cbranch_execz 1",
+    "global_store_dword v0, v1, s[4:5] offset:{n}",
+    "s_cmp_lt_i32 s6, {n}",
+    "s_cbranch_scc1 65516",
+]
+
+
+def synthetic(size: int, samples: int) -> Capture:
+    """A row for every sample, as a file gives them. The loops lie in one outer loop."""
+    texts = [text.format(n=n) for n in range(size // len(LOOP)) for text in LOOP]
+    texts[-1] = f"s_cbranch_scc1 {-min(size, 32768) % 65536}"
+    rng, places = np.random.default_rng(1), np.arange(size)
+    is_wait = np.char.startswith(texts, "s_waitcnt")
+    at = rng.choice(size, samples, p=(1 + 9 * is_wait) / (1 + 9 * is_wait).sum())
+    issued = ~is_wait[at] & (rng.random(samples) < 0.5)
+    starts = np.arange(100) * 1_000_000
+    return Capture.build(
+        Metadata("cell", vendor="amd", sampling_method="stochastic"),
+        processes={"process": [1]},
+        symbols={"process": [1], "symbol_id": 0, "name": "kernel"},
+        dispatches={"process": 1, "dispatch_id": range(100), "symbol_id": 0}
+        | {"start_ns": starts, "end_ns": starts + 900_000},
+        listing={"process": 1, "instruction_id": places, "symbol_id": 0, "code_object_id": 1}
+        | {"offset": 4 * places, "instruction": texts, "file": "k.hip", "line": places // 8 + 1},
+        samples={
+            "process": 1,
+            "dispatch_id": rng.integers(100, size=samples),
+            "symbol_id": 0,
+            "instruction_id": at,
+            "issued": issued,
+            "reason": pd.Categorical.from_codes(
+                np.where(issued, -1, is_wait[at]), pd.Index(["ALU_DEPENDENCY", "WAITCNT"])
+            ),
+            "instruction_type": "VALU",
+            "pipes_issuing": rng.integers(1024, size=samples),
+            "pipes_stalled": rng.integers(1024, size=samples),
+            "count": 1,
+        },
+    )
+
+
+def seconds(size: int, samples: int) -> float:
+    """The least CPU time of three runs, each on a capture that nothing has cached."""
+    source, times = synthetic(size, samples), []
+    for _ in range(3):
+        capture = source.with_metadata()
+        start = time.process_time()
+        for table in (instructions, stalls, lines, blame, listing, instruction_mix, pipes, verdict):
+            table(capture)
+        times.append(time.process_time() - start)
+        assert blame(capture)["count"].sum() == (capture["samples"]["reason"] == "WAITCNT").sum()
+    return min(times)
+
+
+if __name__ == "__main__":
+    small, usual, large = (seconds(int(20_000 * k), int(1e6 * k)) for k in (0.25, 1, 4))
+    what = "Analyse 20,000 instructions with a million samples"
+    report(
+        Row(what, usual, None, "", "s", "ours <= 2"),
+        Row(what, usual, small, "a quarter of both", "s", "ratio <= 5"),
+        Row("Analyse four times as much", large, usual, "the above", "s", "ratio <= 5"),
+    )

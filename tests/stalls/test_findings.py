@@ -1,0 +1,195 @@
+"""Each finding with a kernel that has the fault and one that does not; ranking; the verdict."""
+
+import dataclasses
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support.compiled import compile_cell, decoded, launches, marked, with_samples
+
+from rocnb.analysis.findings import Finding, findings, ranking, verdict
+from rocnb.capture import Capture, Metadata
+
+SOURCE = Path(__file__).with_name("findings.hip").read_text()
+# The same model for every kernel, so that only its code decides what is found.
+MODEL = (
+    (".", 5, None),
+    ("s_waitcnt vmcnt", 400, "WAITCNT"),
+    ("s_waitcnt lgkmcnt", 5, "WAITCNT"),
+    ("s_barrier", 200, "BARRIER_WAIT"),
+    ("ds_read", 200, "ARBITER_WIN_EX_STALL"),
+    ("scratch_", 100, "ARBITER_WIN_EX_STALL"),
+)
+
+
+def traced(kernel, **launch):
+    return decoded(compile_cell(SOURCE), [kernel], **launch)
+
+
+def sampled(kernel, **launch):
+    return with_samples(traced(kernel, **launch), *MODEL)
+
+
+def found(capture, kind):
+    return findings(capture).query("kind == @kind")
+
+
+@pytest.mark.parametrize(
+    ("kind", "faulty", "mark", "sound"),
+    [
+        ("memory_latency", "wide_copy", "wide_copy", "arithmetic"),
+        ("dependent_loads", "gather", "gather", "wide_copy"),
+        ("dependent_loads", "chase", "chase", "narrow_copy"),
+        ("narrow_loads", "narrow_copy", "narrow_copy", "wide_copy"),
+        ("barriers", "through_lds", "barrier", "wide_copy"),
+        ("lds_pressure", "through_lds", "conflicts", "wide_copy"),
+        ("spills", "spilling", None, "many_registers"),
+        ("low_occupancy", "many_registers", None, "few_registers"),
+    ],
+)
+def test_findings_from_samples(kind, faulty, mark, sound):
+    [finding] = found(sampled(faulty), kind).itertuples()
+    assert finding.kernel == faulty
+    assert 0 < finding.gain_ns <= 1_000_000
+    assert {finding.line} == marked(SOURCE, mark) if mark else finding.line > 0
+    assert f":{finding.line}" in finding.evidence
+    assert found(sampled(sound), kind).empty
+
+
+def test_the_gain_is_the_kernel_s_time_in_proportion_to_the_samples():
+    capture = with_samples(
+        traced("wide_copy"), ("s_waitcnt vmcnt", 300, "WAITCNT"), ("s_endpgm", 100, None)
+    )
+    [line] = marked(SOURCE, "wide_copy")
+    assert found(capture, "memory_latency")["gain_ns"].tolist() == [750_000]
+    assert verdict(capture).startswith(
+        "GPU busy 100% of 1 ms. `wide_copy` takes 100% of kernel time. "
+        "75% of its samples wait for the load at <cell-"
+    )
+    assert verdict(capture).endswith(f":{line}.")
+
+
+def test_a_gather_is_not_told_to_widen_its_load():
+    capture = with_samples(traced("chase"), ("s_waitcnt vmcnt", 400, "WAITCNT"))
+    assert findings(capture)["kind"].tolist() == ["dependent_loads"]
+    assert "its own last result" in verdict(capture)
+
+
+@pytest.mark.parametrize(
+    ("kind", "launch", "gain_ns"),
+    [("small_grid", {"workgroups": 76}, 750_000), ("partial_waves", {"threads": 96}, 250_000)],
+)
+def test_findings_from_the_launch_shape(kind, launch, gain_ns):
+    assert found(traced("wide_copy", **launch), kind)["gain_ns"].tolist() == [gain_ns]
+    assert findings(traced("wide_copy")).empty
+
+
+@pytest.mark.parametrize(
+    ("kind", "kernel"), [("spills", "spilling"), ("low_occupancy", "many_registers")]
+)
+def test_without_samples_a_resource_has_no_gain_and_is_no_verdict(kind, kernel):
+    assert found(traced(kernel), kind)["gain_ns"].isna().tolist() == [True]
+    assert verdict(traced(kernel)).endswith("of kernel time.")
+
+
+def timed(durations, symbol_ids=0, names=("k",), **launch):
+    symbols = {"symbol_id": range(len(names)), "name": names}
+    return traced("wide_copy").replace(
+        symbols={**symbols, "process": 1, "code_hash": list(map(str, range(len(names))))},
+        listing={},
+        dispatches=launches(durations, symbol_ids, **launch),
+    )
+
+
+def test_a_collective_s_small_grid_is_no_fault():
+    assert findings(timed([10**6], names=["ncclDevKernel_Generic(Args)"], workgroups=64)).empty
+    assert len(findings(timed([10**6], workgroups=64))) == 1
+
+
+def test_many_tiny_kernels():
+    gain = found(timed([2000] * 500, gaps=8000), "tiny_kernels")["gain_ns"]
+    assert gain.tolist() == [500 * 2000 + 499 * 8000]
+    assert findings(timed([200_000] * 500)).empty
+    assert findings(timed([2000] * 20)).empty
+
+
+def test_findings_are_ranked_by_gain_and_the_first_is_the_verdict():
+    capture = sampled("narrow_copy", workgroups=2)
+    assert findings(capture)["kind"].tolist() == ["small_grid", "memory_latency", "narrow_loads"]
+    assert verdict(capture).endswith(findings(capture)["message"][0])
+
+
+def test_a_slow_first_launch_is_shown_apart():
+    capture = timed([90_000_000, *[20_000] * 9, *[50_000] * 10], [0] * 10 + [1] * 10, ("a", "b"))
+    assert findings(capture)[["kind", "gain_ns", "one_off"]].to_numpy().tolist() == [
+        ["warm_up", 90_000_000, True]
+    ]
+    assert verdict(capture).endswith("`b` takes 74% of kernel time, warm-up aside.")
+
+
+def test_a_region_named_warmup_is_shown_apart():
+    capture = timed([50_000] * 4)
+    region = {"name": "warmup", "kind": "start_stop", "start_ns": 0, "end_ns": 60_000}
+    capture = capture.replace(markers={"process": [1], **region})
+    assert found(capture, "warm_up")["gain_ns"].tolist() == [100_000]
+
+
+def test_autotuning_does_not_decide_the_verdict():
+    names = ("matmul", "matmul", "fill<FillFunctor<int> >", "softmax")
+    order = [2, 0] * 200 + [2, 1] * 200 + [0, 3] * 3
+    capture = timed([(20_000, 90_000, 2000, 60_000)[kernel] for kernel in order], order, names)
+    assert findings(capture)["kind"].tolist() == ["autotuning"]
+    assert "`softmax` takes 75%" in verdict(capture)
+
+
+def test_two_variants_in_turn_are_not_autotuning():
+    assert findings(timed([20_000] * 100, [0] * 50 + [1] * 50, ("k", "k"))).empty
+
+
+def test_a_pause_before_a_first_launch_is_shown_apart():
+    gaps = pd.Series([0, 0, 900_000_000, 0])
+    capture = timed([20_000] * 4, [0, 0, 1, 1], ("a", "b"), gaps=gaps)
+    assert found(capture, "compilation")["gain_ns"].tolist() == [900_000_000]
+    assert "compiled" not in verdict(capture)
+    assert found(timed([20_000] * 4, gaps=gaps), "compilation").empty
+
+
+def test_too_few_samples_give_a_number_of_repeats_and_no_verdict():
+    capture = with_samples(traced("wide_copy", workgroups=2), ("s_waitcnt vmcnt", 15, "WAITCNT"))
+    assert "Too few samples for a verdict: 15 of the 100 needed" in verdict(capture)
+    assert "about 10 times" in verdict(capture)
+    assert "grid" not in verdict(capture)
+    assert found(capture, "memory_latency").empty
+
+
+def test_with_no_samples_the_repeats_follow_from_the_interval():
+    capture = traced("wide_copy").with_metadata(sampling_method="host_trap", sampling_interval=4000)
+    assert "0 of the 100 needed. Repeat the work about 600 times" in verdict(capture)
+
+
+def test_host_trap_findings_say_what_they_lack():
+    capture = with_samples(traced("wide_copy"), ("s_waitcnt vmcnt", 300, "WAITCNT"))
+    capture = capture.replace(samples=capture["samples"].assign(issued=None, reason=None))
+    [evidence] = found(capture, "memory_latency")["evidence"]
+    assert "no stall reasons" in evidence
+    assert "late" in evidence
+
+
+def test_overlapping_kernels_are_busy_once():
+    capture = timed([400, 400])
+    overlapping = capture["dispatches"].assign(start_ns=[1000, 1200], end_ns=[1400, 1600])
+    capture = capture.replace(dispatches=overlapping).with_metadata(start_ns=500, end_ns=2500)
+    assert verdict(capture).startswith("GPU busy 30% of 2 µs.")
+
+
+def test_another_rule_plugs_in(monkeypatch):
+    extra = Finding(kind="extra", message="More.", advice="", evidence="", gain_ns=5)
+    once = dataclasses.replace(extra, kind="once", gain_ns=9, one_off=True)
+    monkeypatch.setattr(ranking, "RULES", [lambda _: [once, extra]])
+    assert findings(traced("wide_copy"))["kind"].tolist() == ["extra", "once"]
+
+
+def test_an_empty_capture_has_no_verdict():
+    capture = Capture.build(Metadata("cell"))
+    assert verdict(capture) == ""
+    assert list(findings(capture))[:5] == ["kind", "kernel", "message", "evidence", "gain_ns"]
