@@ -46,3 +46,15 @@ def test_only_shared_waits_are_called_estimates():
     table = blame(sampled("gfx942")).query("instruction == 's_waitcnt vmcnt(0)'")
     assert table.query("kernel == 'two_loads'")["estimated"].tolist() == [True, True]
     assert table.query("kernel == 'one_load'")["estimated"].tolist() == [False]
+
+
+def test_a_load_is_followed_round_a_loop_too_long_for_a_branch():
+    flags = ("-mllvm", "-amdgpu-s-branch-bits=4")
+    padding = 'asm volatile("s_nop 0\\n s_nop 0\\n s_nop 0\\n s_nop 0\\n s_nop 0\\n s_nop 0");'
+    source = SOURCE.replace("IN_ORDER;\n    ahead", f"IN_ORDER; {padding}\n    ahead")
+    capture = decoded(compile_cell(source, flags=flags), ["carried_round_a_loop"])
+    table = blame(with_samples(capture, ("s_waitcnt vmcnt", 60, "WAITCNT")))
+    assert capture["listing"]["instruction"].str.startswith("s_setpc").any()
+    assert set(table["cause_line"]) == marked(SOURCE, "CAUSE") & set(
+        KERNELS["carried_round_a_loop"]
+    )

@@ -56,8 +56,8 @@ def rule(capture: Capture) -> Iterator[Finding]:
             )
     pauses = compilation_pauses(capture)
     if len(pauses):
-        longest = dispatch_identities(capture)[pauses.index[pauses.argmax()]]
-        kernel = identities(capture)["kernel"].iloc[longest]
+        longest = dispatch_identities(capture)[pauses.index[int(pauses.argmax())]]
+        kernel = identities(capture)["kernel"].iloc[int(longest)]
         total = int(pauses.groupby(launches["device"]).sum().max())
         yield Finding(
             kind="compilation",

@@ -21,6 +21,8 @@ from rocnb.capture import Capture
 
 MIN_SAMPLES = 100  # a share is then right to within 10 points, 19 times in 20
 _NOTABLE = 0.1  # of a kernel's samples
+_NOTABLE_SCRATCH = 0.01  # the remedy is plain, so a small share is worth a word
+_MINOR = 0.005  # of all samples: a kernel with fewer has nothing to give
 LOW_OCCUPANCY = 3
 _WIDEST_LOAD, _NARROW_LOAD = 16, 4
 _LOADS_TRACED = 8
@@ -65,7 +67,7 @@ class _Kernel:
     ) -> Finding:
         """`costs` are samples by site, and `part` of them could be saved."""
         samples, site = int(costs.sum()), _costliest(costs)
-        hottest = self.code.loc[site].dropna()
+        hottest = self.code.loc[[site]].dropna(axis=1).to_dict("records")[0]
         evidence = [
             f"{samples:,} of {self.samples:,} samples, most for "
             f"{hottest.get('instruction', 'an instruction')} at {self.place(site)}.",
@@ -88,7 +90,7 @@ class _Kernel:
 
 
 def _costliest(costs: "pd.Series[int]") -> int:
-    return int(costs.index[costs.argmax()])
+    return int(costs.index[int(costs.argmax())])
 
 
 def rule(capture: Capture) -> Iterator[Finding]:
@@ -99,7 +101,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
 
 def _sampled_kernels(capture: Capture) -> Iterator[_Kernel]:
     totals = kernel_samples(capture)
-    totals = totals[totals >= MIN_SAMPLES]
+    totals = totals[totals >= max(MIN_SAMPLES, _MINOR * totals.sum())]
     if totals.empty:
         return
     names = identities(capture)[["kernel", "variant"]]
@@ -154,7 +156,7 @@ def _memory(kernel: _Kernel) -> Iterator[Finding]:
 
 def _memory_line(kernel: _Kernel, costs: "pd.Series[int]") -> Finding:
     site = _costliest(costs)
-    text, category = kernel.code.loc[site, ["instruction", "category"]]
+    text, category = (kernel.code[name][site] for name in ("instruction", "category"))
     access = "memory"
     if category.endswith("memory"):
         access = "the load" if operation(text).reads else "the store"
@@ -231,7 +233,7 @@ def _lds(kernel: _Kernel) -> Iterator[Finding]:
 def _scratch(kernel: _Kernel) -> Iterator[Finding]:
     code = kernel.code[kernel.code["category"] == "scratch memory"]
     costs = code["memory"] + code["own"]
-    if kernel.notable(10 * costs.sum()):  # the remedy is plain, so a small share is worth a word
+    if costs.sum() >= _NOTABLE_SCRATCH * kernel.samples:
         spills = kernel.facts.get("spills")
         why = f"{spills:,.0f} spilled registers" if spills else "spilled registers or local arrays"
         yield kernel.finding(

@@ -21,15 +21,15 @@
 
 // Indices
 
-#define ROCNB_INDEX(name, read)                                \
-  struct rocnb_##name {                                        \
-    static ROCNB_INLINE unsigned get_x() { return read(x); }   \
-    static ROCNB_INLINE unsigned get_y() { return read(y); }   \
-    static ROCNB_INLINE unsigned get_z() { return read(z); }   \
-    __declspec(property(get = get_x)) unsigned x;              \
-    __declspec(property(get = get_y)) unsigned y;              \
-    __declspec(property(get = get_z)) unsigned z;              \
-  };                                                           \
+#define ROCNB_INDEX(name, read)                              \
+  struct rocnb_##name {                                      \
+    static ROCNB_INLINE unsigned get_x() { return read(x); } \
+    static ROCNB_INLINE unsigned get_y() { return read(y); } \
+    static ROCNB_INLINE unsigned get_z() { return read(z); } \
+    __declspec(property(get = get_x)) unsigned x;            \
+    __declspec(property(get = get_y)) unsigned y;            \
+    __declspec(property(get = get_z)) unsigned z;            \
+  };                                                         \
   extern const __device__ __attribute__((weak)) rocnb_##name name;
 #define ROCNB_THREAD(axis) __builtin_amdgcn_workitem_id_##axis()
 #define ROCNB_BLOCK(axis) __builtin_amdgcn_workgroup_id_##axis()
@@ -71,11 +71,11 @@ struct alignas(4 * sizeof(T)) rocnb_vector4 {
   T x, y, z, w;
 };
 
-#define ROCNB_VECTORS(name, T)                                        \
-  using name##2 = rocnb_vector2<T>;                                   \
-  using name##3 = rocnb_vector3<T>;                                   \
-  using name##4 = rocnb_vector4<T>;                                   \
-  ROCNB_INLINE name##2 make_##name##2(T x, T y) { return {x, y}; }    \
+#define ROCNB_VECTORS(name, T)                                             \
+  using name##2 = rocnb_vector2<T>;                                        \
+  using name##3 = rocnb_vector3<T>;                                        \
+  using name##4 = rocnb_vector4<T>;                                        \
+  ROCNB_INLINE name##2 make_##name##2(T x, T y) { return {x, y}; }         \
   ROCNB_INLINE name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
   ROCNB_INLINE name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 ROCNB_VECTORS(char, char)
@@ -89,17 +89,18 @@ ROCNB_VECTORS(ulong, unsigned long)
 ROCNB_VECTORS(float, float)
 ROCNB_VECTORS(double, double)
 
-#define ROCNB_ELEMENTWISE(op, N, ...)                                                   \
-  template <class T>                                                                    \
+#define ROCNB_ELEMENTWISE(op, N, ...)                                                       \
+  template <class T>                                                                        \
   ROCNB_INLINE rocnb_vector##N<T> operator op(rocnb_vector##N<T> a, rocnb_vector##N<T> b) { \
-    return {__VA_ARGS__};                                                               \
-  }                                                                                     \
-  template <class T>                                                                    \
-  ROCNB_INLINE rocnb_vector##N<T>& operator op##=(rocnb_vector##N<T>& a, rocnb_vector##N<T> b) { \
-    return a = a op b;                                                                  \
+    return {__VA_ARGS__};                                                                   \
+  }                                                                                         \
+  template <class T>                                                                        \
+  ROCNB_INLINE rocnb_vector##N<T>& operator op## =                                          \
+      (rocnb_vector##N<T> & a, rocnb_vector##N<T> b) {                                      \
+    return a = a op b;                                                                      \
   }
-#define ROCNB_OPERATOR(op)                                        \
-  ROCNB_ELEMENTWISE(op, 2, T(a.x op b.x), T(a.y op b.y))          \
+#define ROCNB_OPERATOR(op)                                              \
+  ROCNB_ELEMENTWISE(op, 2, T(a.x op b.x), T(a.y op b.y))                \
   ROCNB_ELEMENTWISE(op, 3, T(a.x op b.x), T(a.y op b.y), T(a.z op b.z)) \
   ROCNB_ELEMENTWISE(op, 4, T(a.x op b.x), T(a.y op b.y), T(a.z op b.z), T(a.w op b.w))
 ROCNB_OPERATOR(+)
@@ -109,17 +110,17 @@ ROCNB_OPERATOR(/)
 
 // Arithmetic
 
-#define ROCNB_SINGLE(name)                                              \
+#define ROCNB_SINGLE(name)                                               \
   ROCNB_INLINE float name##f(float x) { return __builtin_##name##f(x); } \
-  ROCNB_INLINE float name(float x) { return __builtin_##name##f(x); }   \
+  ROCNB_INLINE float name(float x) { return __builtin_##name##f(x); }    \
   __device__ double name(double x) = delete;
-#define ROCNB_UNARY(name)                                               \
+#define ROCNB_UNARY(name)                                                \
   ROCNB_INLINE float name##f(float x) { return __builtin_##name##f(x); } \
-  ROCNB_INLINE float name(float x) { return __builtin_##name##f(x); }   \
+  ROCNB_INLINE float name(float x) { return __builtin_##name##f(x); }    \
   ROCNB_INLINE double name(double x) { return __builtin_##name(x); }
-#define ROCNB_BINARY(name)                                                          \
+#define ROCNB_BINARY(name)                                                           \
   ROCNB_INLINE float name##f(float x, float y) { return __builtin_##name##f(x, y); } \
-  ROCNB_INLINE float name(float x, float y) { return __builtin_##name##f(x, y); }   \
+  ROCNB_INLINE float name(float x, float y) { return __builtin_##name##f(x, y); }    \
   ROCNB_INLINE double name(double x, double y) { return __builtin_##name(x, y); }
 ROCNB_SINGLE(exp)
 ROCNB_SINGLE(exp2)
@@ -169,16 +170,21 @@ ROCNB_INLINE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 ROCNB_INLINE float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
 
 template <class A, class B>
-ROCNB_INLINE auto min(A a, B b) { return b < a || a != a ? b : a; }
+ROCNB_INLINE auto min(A a, B b) {
+  return b < a || a != a ? b : a;
+}
 template <class A, class B>
-ROCNB_INLINE auto max(A a, B b) { return a < b || a != a ? b : a; }
+ROCNB_INLINE auto max(A a, B b) {
+  return a < b || a != a ? b : a;
+}
 
 // Atomics
 
-#define ROCNB_ATOMIC(name, operation)                                                    \
-  template <class T, class V>                                                            \
-  ROCNB_INLINE T name(T* address, V value) {                                             \
-    return __hip_atomic_##operation(address, T(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); \
+#define ROCNB_ATOMIC(name, operation)                                    \
+  template <class T, class V>                                            \
+  ROCNB_INLINE T name(T* address, V value) {                             \
+    return __hip_atomic_##operation(address, T(value), __ATOMIC_RELAXED, \
+                                    __HIP_MEMORY_SCOPE_AGENT);           \
   }
 ROCNB_ATOMIC(atomicAdd, fetch_add)
 ROCNB_ATOMIC(atomicSub, fetch_sub)
