@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.21)
+project(rocnb LANGUAGES CXX)
+
+option(ROCNB_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+add_compile_options(-Wall -Wextra $<$<BOOL:${ROCNB_WERROR}>:-Werror>)
+include_directories(native)
+
+find_package(Threads REQUIRED)
+set(PYBIND11_FINDPYTHON ON)
+find_package(pybind11 CONFIG REQUIRED)
+
+# Each library is every source in its folders. None may unload: runtimes keep pointers into them.
+function(rocnb_library name)
+  list(TRANSFORM ARGN REPLACE ".+" "native/\\0/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} SHARED ${sources})
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(${name} PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+  install(TARGETS ${name} LIBRARY DESTINATION rocnb)
+endfunction()
+
+rocnb_library(rocnb_collector collector rocm)
+target_link_options(rocnb_collector PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/collector/exports.map)
+
+rocnb_library(rocnb_sim sim)
+rocnb_library(roctx64_sim sim/legacy)
+set_target_properties(rocnb_sim roctx64_sim PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+file(GLOB bindings CONFIGURE_DEPENDS native/bindings/*.cpp)
+pybind11_add_module(_native MODULE NO_EXTRAS ${bindings})
+target_link_libraries(_native PRIVATE rocnb_collector)
+install(TARGETS _native LIBRARY DESTINATION rocnb)
+
+if(SKBUILD_DATA_DIR)
+  install(DIRECTORY labextension/prebuilt/
+          DESTINATION ${SKBUILD_DATA_DIR}/share/jupyter/labextensions/rocnb)
+endif()

@@ -1,0 +1,51 @@
+// The entries of ROCr's function tables that the queue gate replaces. See rocprofiler.h.
+#pragma once
+
+#include <cstdint>
+
+namespace rocnb::abi {
+
+enum : int32_t {
+  HSA_API_TABLE_MAJOR_VERSION = 3,
+  HSA_CORE_API_TABLE_MAJOR_VERSION = 2,
+  HSA_AMD_EXT_API_TABLE_MAJOR_VERSION = 2,
+};
+
+using PacketWriter = void (*)(const void* packets, uint64_t count);
+using PacketHandler = void (*)(const void* packets, uint64_t count, uint64_t index, void* data,
+                               PacketWriter);
+using RegisterInterceptor = int32_t (*)(void* queue, PacketHandler, void* data);
+using ReserveSlots = uint64_t (*)(const void* queue, uint64_t count);
+
+constexpr uint64_t kPacketBytes = 64;
+
+// `minor_id` is the table's size in bytes.
+struct ApiTableVersion {
+  uint32_t major_id;
+  uint32_t minor_id;
+  uint32_t step_id;
+  uint32_t reserved;
+};
+
+struct CoreApiTable {
+  ApiTableVersion version;
+  void* unused[21];
+  ReserveSlots hsa_queue_add_write_index_scacq_screl_fn;
+  ReserveSlots hsa_queue_add_write_index_scacquire_fn;
+  ReserveSlots hsa_queue_add_write_index_relaxed_fn;
+  ReserveSlots hsa_queue_add_write_index_screlease_fn;
+};
+
+struct AmdExtTable {
+  ApiTableVersion version;
+  void* unused[38];
+  RegisterInterceptor hsa_amd_queue_intercept_register_fn;
+};
+
+struct HsaApiTable {
+  ApiTableVersion version;
+  CoreApiTable* core_;
+  AmdExtTable* amd_ext_;
+};
+
+}  // namespace rocnb::abi

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "collector/settings.h"
+
+namespace rocnb {
+
+namespace py = pybind11;
+
+using SettingsValues = decltype(Settings::values);
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+void bind_rocm(py::module_& module);
+
+}  // namespace rocnb

@@ -1,0 +1,125 @@
+#include "collector/collector.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+namespace rocnb::collector {
+namespace {
+
+struct State {
+  std::mutex mutex;
+  Catalog catalog;
+  std::unique_ptr<Session> session;
+  std::function<void()> on_first_use;
+  uint64_t sessions_started = 0;
+  std::vector<Source*> sources;  // changed under both mutexes
+
+  // Orders starting and stopping. Taken before `mutex`.
+  std::recursive_mutex control;
+  Settings settings;
+};
+
+std::atomic<bool> session_active;
+
+State& state();
+
+void after_fork_in_child() {
+  State& child = state();
+  session_active = false;
+  (void)child.session.release();  // freeing it would copy all its pages
+  child.on_first_use = nullptr;
+  child.mutex.unlock();
+  new (&child.control) std::recursive_mutex;  // its holder may not exist here
+  forget_thread_id();
+  for (Source* source : child.sources) source->forked();
+}
+
+// Never destroyed: runtimes call back while the process exits.
+State& state() {
+  static State* const instance = [] {
+    pthread_atfork([] { state().mutex.lock(); }, [] { state().mutex.unlock(); },
+                   after_fork_in_child);
+    return new State;
+  }();
+  return *instance;
+}
+
+}  // namespace
+
+Lock::Lock() { state().mutex.lock(); }
+
+Lock::~Lock() { state().mutex.unlock(); }
+
+Session* Lock::session() const {
+  if (state().on_first_use) std::exchange(state().on_first_use, nullptr)();
+  return state().session.get();
+}
+
+Catalog& Lock::catalog() const { return state().catalog; }
+
+bool active() { return session_active.load(std::memory_order_acquire); }
+
+void add_source(Source& source) {
+  const std::lock_guard control(state().control);
+  {
+    const Lock lock;
+    state().sources.push_back(&source);
+  }
+  if (active()) source.start(state().settings);
+}
+
+bool start(const Settings& settings, std::function<void()> on_first_use) {
+  State& self = state();
+  const std::lock_guard control(self.control);
+  if (active()) return false;
+  self.settings = settings;
+  {
+    const Lock lock;
+    self.session = std::make_unique<Session>(++self.sessions_started, settings, self.catalog);
+    self.on_first_use = std::move(on_first_use);
+    session_active = true;
+  }
+  // A copy, since starting one source may add another.
+  for (Source* source : std::vector(self.sources)) source->start(settings);
+  return true;
+}
+
+void close() {
+  const std::lock_guard control(state().control);
+  if (!active()) return;
+  with_session([](Session& session) { session.close(); });
+  for (Source* source : state().sources) source->close();
+}
+
+size_t pending() {
+  const std::lock_guard control(state().control);
+  if (!active()) return 0;
+  size_t count = 0;
+  // Work moves from a backlog to the session, so counting in this order misses none.
+  for (Source* source : state().sources) count += source->backlog();
+  with_session([&](Session& session) { count += session.pending(); });
+  return count;
+}
+
+Batch drain() {
+  Batch batch;
+  with_session([&](Session& session) { batch = session.drain(); });
+  return batch;
+}
+
+Batch stop() {
+  const std::lock_guard control(state().control);
+  if (!active()) return {};
+  close();
+  for (Source* source : state().sources) source->stop();
+  const Lock lock;
+  session_active = false;
+  return std::exchange(state().session, nullptr)->finish();
+}
+
+}  // namespace rocnb::collector

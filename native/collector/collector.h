@@ -1,0 +1,86 @@
+// The process's one collector: its current session, its catalog and its sources of events.
+#pragma once
+
+#include <functional>
+#include <new>
+
+#include "collector/catalog.h"
+#include "collector/session.h"
+#include "collector/settings.h"
+#include "collector/store.h"
+
+namespace rocnb {
+
+// Feeds sessions. Its methods are called one at a time, without the collector's lock.
+class Source {
+ public:
+  virtual ~Source() = default;
+  virtual void start(const Settings& settings) = 0;
+  // The session takes no more submissions, but earlier ones are still awaited.
+  virtual void close() {}
+  // Submitted work that the session has not been told of yet.
+  virtual size_t backlog() { return 0; }
+  // Delivers all that it holds before it returns.
+  virtual void stop() = 0;
+  // Runs in a forked child, where the session is gone and only this thread is left.
+  virtual void forked() {}
+};
+
+namespace collector {
+
+// The source lives as long as the process. It joins a session that is already running.
+void add_source(Source& source);
+
+// False if a session is already running. `on_first_use` runs once, under the collector's lock.
+bool start(const Settings& settings, std::function<void()> on_first_use = {});
+bool active();
+void close();
+// Launches and copies that were submitted and have not finished.
+size_t pending();
+Batch drain();
+Batch stop();
+
+// Holds the collector's lock. Never call into a runtime, or take the GIL, under it.
+class Lock {
+ public:
+  Lock();
+  ~Lock();
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  Session* session() const;
+  Catalog& catalog() const;
+};
+
+// Runs `use` on the current session, if there is one. No exception reaches the calling runtime.
+template <typename Use>
+void with_session(Use&& use) {
+  if (!active()) return;
+  const Lock lock;
+  Session* session = lock.session();
+  if (!session) return;
+  try {
+    use(*session);
+  } catch (const std::bad_alloc&) {
+    ++session->status().dropped_records;
+  }
+}
+
+template <typename Use>
+void with_regions(Use&& use) {
+  with_session([&](Session& session) {
+    if (!session.closed()) use(session.regions());
+  });
+}
+
+inline Submission submission() {
+  Submission now;
+  with_session([&](Session& session) { now = session.submission(); });
+  return now;
+}
+
+inline void note(std::string_view sentence) {
+  with_session([&](Session& session) { session.note(sentence); });
+}
+
+}  // namespace collector
+}  // namespace rocnb

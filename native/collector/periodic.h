@@ -1,0 +1,58 @@
+// A background thread that repeats one task.
+#pragma once
+
+#include <pthread.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+namespace rocnb {
+
+// Signals are meant for the program's own threads, so ours block them all.
+template <typename Body>
+std::thread background_thread(Body body) {
+  sigset_t all, previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  std::thread thread(std::move(body));
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  pthread_setname_np(thread.native_handle(), "rocnb");
+  return thread;
+}
+
+class Periodic {
+ public:
+  // The task returns how long to sleep before it runs again.
+  explicit Periodic(std::function<std::chrono::microseconds()> task)
+      : thread_(background_thread([this, task = std::move(task)] {
+          while (sleep(task())) {
+          }
+        })) {}
+
+  ~Periodic() {
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+    }
+    wake_.notify_one();
+    thread_.join();
+  }
+
+ private:
+  bool sleep(std::chrono::microseconds time) {
+    std::unique_lock lock(mutex_);
+    return !wake_.wait_for(lock, time, [this] { return stopping_; });
+  }
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace rocnb

@@ -1,0 +1,86 @@
+#include "collector/regions.h"
+
+#include "collector/clock.h"
+#include "collector/thread.h"
+
+namespace rocnb {
+namespace {
+
+constexpr size_t kMostNotedNames = 100;
+
+}  // namespace
+
+Regions::Regions(const Settings& settings, Store& store, StatusRecord& status)
+    : store_(store),
+      status_(status),
+      keeps_markers_(settings.contains("domains", "marker_api") ||
+                     settings.contains("domains", "marker_core_range_api")),
+      obeys_pause_(settings.contains("domains", "marker_api")) {
+  for (const auto& name : settings.list("regions")) selected_.insert(name);
+}
+
+void Regions::mark(std::string_view name) { keep(name, "mark", thread_id()); }
+
+void Regions::push(std::string_view name) {
+  pushed_[thread_id()].push_back(open(name, "push_pop"));
+}
+
+void Regions::pop() {
+  auto& stack = pushed_[thread_id()];
+  if (stack.empty()) return;
+  close(stack.back());
+  stack.pop_back();
+}
+
+void Regions::start(RangeId id, std::string_view name) {
+  stop(id);
+  started_.emplace(id, open(name, "start_stop"));
+}
+
+void Regions::stop(RangeId id) {
+  if (auto range = started_.extract(id)) close(range.mapped());
+}
+
+void Regions::pause() {
+  if (obeys_pause_ && recording()) paused_ = true;
+}
+
+void Regions::resume() { paused_ = false; }
+
+void Regions::name_thread(std::string_view name) {
+  store_.add(ThreadRecord{thread_id(), store_.intern(name)});
+}
+
+Regions::Range Regions::open(std::string_view name, std::string_view kind) {
+  const bool selected = selected_.count(name) > 0;
+  if (!selected_.empty()) note_name(name, selected);
+  open_selected_ += selected;
+  const Range range{thread_id(), keep(name, kind, thread_id()), selected};
+  if (range.marker != kUnknown) ++depth_[range.thread];
+  return range;
+}
+
+void Regions::close(const Range& range) {
+  if (range.marker != kUnknown) {
+    --depth_[range.thread];
+    store_.add(MarkerEndRecord{range.marker, now_ns()});
+  }
+  if (range.selected && --open_selected_ == 0) paused_ = false;
+}
+
+int64_t Regions::keep(std::string_view name, std::string_view kind, int64_t thread) {
+  if (!keeps_markers_ || !recording()) return kUnknown;
+  if (!store_.full() && store_.offer(MarkerRecord{thread, now_ns(), store_.intern(name),
+                                                  store_.intern(kind), depth_[thread]}))
+    return markers_kept_++;
+  ++status_.dropped_records;
+  return kUnknown;
+}
+
+void Regions::note_name(std::string_view name, bool selected) {
+  if (noted_names_.count(name) || (!selected && noted_names_.size() >= kMostNotedNames)) return;
+  noted_names_.emplace(name);
+  store_.add(RangeNameRecord{store_.intern(name)});
+}
+
+}  // namespace rocnb

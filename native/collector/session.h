@@ -1,0 +1,104 @@
+// One profile: decides what to keep at submission, and follows kept work to its completion.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "collector/catalog.h"
+#include "collector/records.h"
+#include "collector/regions.h"
+#include "collector/samples.h"
+#include "collector/settings.h"
+#include "collector/store.h"
+#include "collector/thread.h"
+
+namespace rocnb {
+
+// The place in the user's program that a thread is at.
+struct Origin {
+  Text operator_;
+  Text python_file;
+  int32_t python_line = kUnknown;
+};
+
+// The state of things when the host submitted some work. The runtime may report it much later.
+struct Submission {
+  uint64_t session = 0;
+  bool recording = false;
+  int64_t thread = kUnknown;
+  int64_t time_ns = 0;
+  CurrentCall call;
+  Origin origin;
+};
+
+class Session {
+ public:
+  Session(uint64_t id, const Settings& settings, const Catalog& catalog);
+
+  uint64_t id() const { return id_; }
+  bool closed() const { return closed_; }
+  bool recording() const { return !closed_ && regions_.recording(); }
+  Store& store() { return store_; }
+  StatusRecord& status() { return status_; }
+  Regions& regions() { return regions_; }
+  Samples& samples() { return samples_; }
+
+  // Keeps the record, or counts it as dropped.
+  template <typename Record>
+  void keep(const Record& record) {
+    status_.dropped_records += !store_.offer(record);
+  }
+  void note(std::string_view sentence);
+
+  Submission submission();
+  // `launch` needs no times, thread or origin. False if it is not recorded.
+  bool launch(const Submission& submission, DispatchRecord launch);
+  void complete_launch(int64_t dispatch_id, int64_t start_ns, int64_t end_ns);
+  bool awaits_launch(int64_t dispatch_id) const { return launches_.count(dispatch_id) > 0; }
+  void begin_copy(uint64_t token, const Submission& submission, CopyRecord copy);
+  void complete_copy(uint64_t token, int64_t start_ns, int64_t end_ns);
+  void add_call(const Submission& entry, std::string_view name, int64_t end_ns);
+  // A small number for each stream, in order of first use. The null stream is 0.
+  int32_t stream_number(uint64_t stream);
+
+  size_t pending() const { return launches_.size() + copies_.size(); }
+  // After this, only work that was already submitted is recorded.
+  void close();
+  // What is new since the last call; empty if nothing is.
+  Batch drain();
+  Batch finish();
+
+ private:
+  void describe_symbol(int32_t symbol_id);
+  void describe_gpus();
+
+  const uint64_t id_;
+  const Catalog& catalog_;
+  const bool uses_gpu_, sampling_;
+  bool closed_ = false;
+  Store store_;
+  StatusRecord status_;
+  StatusRecord drained_status_;
+  Regions regions_;
+  Samples samples_;
+  std::unordered_map<int64_t, DispatchRecord> launches_;
+  std::unordered_map<uint64_t, CopyRecord> copies_;
+  std::map<std::pair<int32_t, int16_t>, OverflowRecord> overflow_;
+  std::unordered_map<uint64_t, int32_t> streams_{{0, 0}};
+  std::unordered_set<int32_t> described_symbols_;
+  std::set<std::string> described_images_;
+  std::set<int32_t> notes_;
+  size_t described_gpus_ = 0;
+};
+
+// Lets the host side name the calling thread's origin. It runs under the collector's lock.
+using OriginFinder = Origin (*)(Session&);
+void set_origin_finder(OriginFinder finder);
+
+}  // namespace rocnb

@@ -1,0 +1,76 @@
+// Append-only tables of records, within a memory budget.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "collector/layout.h"
+
+namespace rocnb {
+
+// Grows with realloc, which moves large blocks without copying them or doubling their memory.
+class Table {
+ public:
+  explicit Table(const std::string& layout) : layout_(&layout) {}
+  bool append(const void* data, size_t bytes);
+  const std::string& layout() const { return *layout_; }
+  char* data() const { return data_.get(); }
+  size_t size() const { return size_; }
+
+ private:
+  struct Free {
+    void operator()(char* data) const { std::free(data); }
+  };
+  const std::string* layout_;
+  std::unique_ptr<char, Free> data_;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+using Batch = std::vector<Table>;
+
+class Store {
+ public:
+  explicit Store(size_t budget_bytes) : budget_(budget_bytes) {}
+
+  // For the few records that others refer to, which the budget never refuses.
+  template <typename Record>
+  void add(const Record& record) {
+    add_bytes(Record::layout(), &record, sizeof record);
+  }
+
+  // For records that come in any number. False if this one was not kept.
+  template <typename Record>
+  [[nodiscard]] bool offer(const Record& record) {
+    if (full_) return false;
+    spent_ += sizeof record;
+    full_ = spent_ > budget_ || !table(Record::layout()).append(&record, sizeof record);
+    return !full_;
+  }
+
+  void add_bytes(const std::string& layout, const void* data, size_t bytes);
+  Text intern(std::string_view text);
+  bool full() const { return full_; }
+  bool empty() const { return tables_.empty(); }
+  Batch take() { return std::exchange(tables_, {}); }
+
+ private:
+  Table& table(const std::string& layout);
+
+  Batch tables_;
+  std::deque<std::string> strings_;
+  std::unordered_map<std::string_view, int32_t> string_ids_;
+  size_t budget_;
+  size_t spent_ = 0;
+  bool full_ = false;
+};
+
+}  // namespace rocnb

@@ -1,0 +1,23 @@
+#include "collector/thread.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace rocnb {
+namespace {
+
+thread_local int64_t cached_id = 0;
+thread_local CurrentCall call;
+
+}  // namespace
+
+int64_t thread_id() {
+  if (!cached_id) cached_id = syscall(SYS_gettid);
+  return cached_id;
+}
+
+void forget_thread_id() { cached_id = 0; }
+
+CurrentCall& current_call() { return call; }
+
+}  // namespace rocnb

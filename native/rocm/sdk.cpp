@@ -1,0 +1,87 @@
+#include "rocm/sdk.h"
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <memory>
+
+namespace rocnb::rocm {
+namespace {
+
+std::atomic<const Sdk*> bound;
+
+void* open_quietly(const std::string& path) {
+  // The SDK logs routine events as errors, and exports its logging settings to our children.
+  const TemporaryVariable variables[] = {
+      {"ROCPROFILER_LOG_LEVEL", "fatal"}, {"GLOG_minloglevel"},     {"GLOG_logtostderr"},
+      {"GLOG_alsologtostderr"},           {"GLOG_stderrthreshold"}, {"GLOG_v"}};
+  // Loaded globally, its LLVM would clash with Triton's.
+  return dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+}
+
+}  // namespace
+
+const Sdk& load_sdk(const std::string& path) {
+  if (bound) return *bound;
+  auto found = std::make_unique<Sdk>();
+  found->path = path;
+  void* library = found->path.empty() ? nullptr : open_quietly(found->path);
+  if (!library)
+    throw std::runtime_error("rocprofiler-sdk does not load (" +
+                             std::string(found->path.empty() ? "none was found" : dlerror()) +
+                             "). Install ROCm 7.0 or later, or point ROCM_PATH at it.");
+  uint32_t major = 0, minor = 0, patch = 0;
+  if (auto get = reinterpret_cast<GetVersion>(dlsym(library, "rocprofiler_get_version")))
+    get(&major, &minor, &patch);
+  found->version =
+      std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);
+  if (major != 1)
+    throw std::runtime_error(found->path + " is rocprofiler-sdk " + found->version +
+                             ", and rocnb needs 1.x. Use ROCm 7.0 or later.");
+  const auto bind = [&](auto& function, const char* name) {
+    function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(dlsym(library, name));
+    if (!function)
+      throw std::runtime_error(found->path + " lacks " + name + ". Use ROCm 7.0 or later.");
+  };
+#define ROCNB_BIND_FUNCTION(Result, name, arguments) bind(found->name, "rocprofiler_" #name);
+  ROCNB_SDK_FUNCTIONS(ROCNB_BIND_FUNCTION)
+#undef ROCNB_BIND_FUNCTION
+  bind(found->set_api_table, "rocprofiler_set_api_table");
+  const Sdk* none = nullptr;
+  if (bound.compare_exchange_strong(none, found.get())) (void)found.release();
+  return *bound;
+}
+
+bool sdk_loaded() { return bound; }
+
+const Sdk& sdk() { return *bound; }
+
+void check(Status status, const char* step) {
+  if (status == ROCPROFILER_STATUS_SUCCESS) return;
+  const char* reason = sdk().get_status_string(status);
+  throw std::runtime_error(std::string("rocprofiler-sdk could not ") + step + ": " +
+                           (reason ? reason : "status " + std::to_string(status)) + ".");
+}
+
+Handle create_context() {
+  Handle context = 0;
+  check(sdk().create_context(&context), "create a context");
+  return context;
+}
+
+void trace(Handle context, int32_t kind, TracingCallback callback) {
+  check(sdk().configure_callback_tracing_service(context, kind, nullptr, 0, callback, nullptr),
+        "set up tracing");
+}
+
+TemporaryVariable::TemporaryVariable(const char* name, const char* value)
+    : name_(name), was_set_(std::getenv(name)) {
+  if (value && !was_set_) setenv(name, value, 0);
+}
+
+TemporaryVariable::~TemporaryVariable() {
+  if (!was_set_) unsetenv(name_);
+}
+
+}  // namespace rocnb::rocm

@@ -1,0 +1,52 @@
+// rocprofiler-sdk, bound at run time.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "abi/rocprofiler.h"
+
+namespace rocnb::rocm {
+
+using namespace abi;
+
+struct Sdk {
+#define ROCNB_DECLARE_FUNCTION(Result, name, arguments) Result(*name) arguments = nullptr;
+  ROCNB_SDK_FUNCTIONS(ROCNB_DECLARE_FUNCTION)
+#undef ROCNB_DECLARE_FUNCTION
+  SetApiTable set_api_table = nullptr;
+  std::string path;
+  std::string version;
+};
+
+// The first call that succeeds decides. Throws a sentence for the user if `path` is no usable SDK.
+const Sdk& load_sdk(const std::string& path);
+bool sdk_loaded();
+// Only after load_sdk.
+const Sdk& sdk();
+
+// Throws a sentence that names the failed step.
+void check(Status status, const char* step);
+Handle create_context();
+void trace(Handle context, int32_t kind, TracingCallback callback);
+
+// Whether a payload, which starts with its own size, has all that we declare.
+template <typename Payload>
+bool has_size(const void* payload) {
+  return *static_cast<const uint64_t*>(payload) >= sizeof(Payload);
+}
+
+// Gives a variable a value for a while, unless it has one, and then removes it again.
+class TemporaryVariable {
+ public:
+  // With no `value`, only undoes what the SDK sets meanwhile.
+  TemporaryVariable(const char* name, const char* value = nullptr);
+  ~TemporaryVariable();
+  TemporaryVariable(const TemporaryVariable&) = delete;
+
+ private:
+  const char* name_;
+  bool was_set_;
+};
+
+}  // namespace rocnb::rocm

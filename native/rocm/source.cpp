@@ -1,0 +1,96 @@
+#include "rocm/source.h"
+
+#include "rocm/agents.h"
+#include "rocm/code_objects.h"
+#include "rocm/markers.h"
+#include "rocm/queue_gate.h"
+#include "rocm/tool.h"
+#include "rocm/tracing.h"
+
+namespace rocnb::rocm {
+
+SdkSource::SdkSource(const Settings& wanted) {
+  std::vector<Agent> agents = query_agents();
+  remember_agents(agents);
+  code_objects_ = add_context(trace_code_objects);
+  markers_ = add_context(trace_markers);
+  dispatches_ = add_context(trace_dispatches);
+  copies_ = add_context(trace_copies);
+  hip_calls_ = add_context(trace_hip_calls);
+  if (wanted.number("pc_sampling"))
+    sampling_ = std::make_unique<Sampling>(add_context(nullptr), agents, wanted);
+  check(sdk().start_context(code_objects_), "trace code objects");
+  const collector::Lock lock;
+  for (const Agent& agent : agents)
+    if (agent.visible) lock.catalog().gpus.push_back(agent.gpu);
+}
+
+Handle SdkSource::add_context(void (*configure)(Handle)) {
+  const Handle context = contexts_.emplace_back(create_context());
+  if (configure) configure(context);
+  return context;
+}
+
+void SdkSource::start(const Settings& settings) try {
+  if (!usable_ || !settings.number("gpu")) return;
+  listen_to_legacy_roctx(true);
+  // Ranges select what is recorded even when the marker domain is off.
+  check(sdk().start_context(markers_), "trace markers");
+  if (settings.contains("domains", "hip_runtime_api"))
+    check(sdk().start_context(hip_calls_), "trace HIP calls");
+  if (settings.contains("domains", "memory_copy"))
+    check(sdk().start_context(copies_), "trace copies");
+  if (!settings.contains("domains", "kernel_dispatch")) return;
+  check(sdk().start_context(dispatches_), "trace kernels");
+  watch_queues(true);
+  if (!settings.number("pc_sampling")) return;
+  if (sampling_)
+    sampling_->start(settings.number("pc_sampling_interval"));
+  else
+    collector::note("PC sampling is not set up in this process, so it has no samples.");
+} catch (const std::exception& problem) {
+  collector::note(std::string(problem.what()) + " This profile is incomplete.");
+}
+
+void SdkSource::close() {
+  if (!usable_) return;
+  watch_queues(false);
+  listen_to_legacy_roctx(false);
+  // The SDK keeps memory for every call that it traces, so these stay off between sessions.
+  for (const Handle context : {markers_, hip_calls_, copies_}) sdk().stop_context(context);
+}
+
+size_t SdkSource::backlog() { return usable_ ? queued_submissions() : 0; }
+
+void SdkSource::stop() {
+  if (!usable_) return;
+  if (const size_t stuck = queued_submissions()) {
+    abandon_queued_submissions();
+    collector::with_session([&](Session& session) {
+      session.status().dropped_records += stuck;
+      session.note(std::to_string(stuck) +
+                   " submissions were still waiting for room in a queue, and are left out.");
+    });
+  }
+  sdk().stop_context(dispatches_);
+  if (sampling_) sampling_->stop();
+}
+
+void SdkSource::retire() {
+  if (!usable_) return;
+  close();
+  stop();
+  usable_ = false;
+}
+
+void SdkSource::forked() {
+  if (!usable_) return;
+  // A traced call could wait for a lock that one of the parent's threads held.
+  close();
+  sdk().stop_context(dispatches_);
+  // Sampling belongs to the parent's connection to the driver.
+  (void)sampling_.release();
+  usable_ = !gpu_runtime_started();
+}
+
+}  // namespace rocnb::rocm

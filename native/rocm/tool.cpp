@@ -1,0 +1,208 @@
+#include "rocm/tool.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <mutex>
+#include <vector>
+
+#include "collector/collector.h"
+#include "collector/libraries.h"
+#include "rocm/code_objects.h"
+#include "rocm/markers.h"
+#include "rocm/queue_gate.h"
+#include "rocm/sdk.h"
+#include "rocm/source.h"
+
+namespace rocnb::rocm {
+namespace {
+
+struct ApiTable {
+  std::string name;
+  uint64_t version, instance;
+  std::vector<void*> tables;
+};
+
+// Guarded by the collector's lock, which also makes it safe across fork.
+struct Tool {
+  bool armed = false;
+  Settings wanted;
+  std::string problem;
+  std::vector<ApiTable> held_back;
+};
+
+Tool& tool() {
+  static Tool* const instance = new Tool;
+  return *instance;
+}
+
+std::atomic<SdkSource*> source;
+std::atomic<bool> saw_hsa_table;
+std::atomic<pid_t> sdk_process;
+std::atomic<void (*)()> finish_at_exit;
+
+Tool snapshot() {
+  const collector::Lock lock;
+  return tool();
+}
+
+void fail(const std::string& problem) {
+  collector::note(problem);
+  const collector::Lock lock;
+  tool().problem = problem;
+}
+
+// Registered after the SDK's own exit handler, so that it runs before that one.
+void at_exit(int status, void*) {
+  if (const auto finish = finish_at_exit.load()) finish();
+  if (getpid() != sdk_process) {
+    // In a forked child the SDK would wait for threads and queues that stayed with the parent.
+    std::fflush(nullptr);
+    _exit(status);
+  }
+  collector::stop();
+  if (source) source.load()->retire();
+}
+
+int initialise_tool(void*, void*) {
+  sdk_process = getpid();
+  on_exit(at_exit, nullptr);
+  try {
+    source = new SdkSource(snapshot().wanted);
+    collector::add_source(*source);
+  } catch (const std::exception& problem) {
+    fail(problem.what());
+  }
+  return 0;
+}
+
+int forward(ApiTable table) {
+  return sdk().set_api_table(table.name.c_str(), table.version, table.instance, table.tables.data(),
+                             table.tables.size());
+}
+
+void forward_held_back() {
+  std::vector<ApiTable> tables;
+  {
+    const collector::Lock lock;
+    tables.swap(tool().held_back);
+  }
+  for (ApiTable& table : tables) forward(std::move(table));
+}
+
+int forward_hsa(const ApiTable& table) {
+  auto& hsa = *static_cast<HsaApiTable*>(table.tables.front());
+  install_queue_gate(hsa);
+  const int status = forward(table);
+  restore_register_for_others(hsa);
+  saw_hsa_table = true;
+  if (source) {
+    allow_bypass(source.load()->contexts());
+    // Again, to come before the handlers that the runtime has registered since.
+    on_exit(at_exit, nullptr);
+  }
+  return status;
+}
+
+}  // namespace
+
+const Sdk& load_fitting_sdk() {
+  const Settings wanted = snapshot().wanted;
+  if (wanted.number("sdk_is_fixed")) return load_sdk(wanted.text("sdk"));
+  for (const std::string& path : loaded_libraries("librocprofiler-sdk.so")) return load_sdk(path);
+  for (const std::string& path : loaded_libraries("librocprofiler-register.so"))
+    for (const char* name : {"librocprofiler-sdk.so.1", "librocprofiler-sdk.so"})
+      if (const auto beside = std::filesystem::path(path).replace_filename(name);
+          access(beside.c_str(), R_OK) == 0)
+        return load_sdk(beside);
+  return load_sdk(wanted.text("sdk"));
+}
+
+void arm(const Settings& wanted) {
+  {
+    const collector::Lock lock;
+    tool().armed = true;
+    tool().wanted = wanted;
+  }
+  // ROCm looks for this library's two entry points among the global symbols.
+  Dl_info self;
+  if (dladdr(reinterpret_cast<void*>(&snapshot), &self))
+    dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL | RTLD_NODELETE);
+}
+
+bool initialised() { return source; }
+
+bool locked_out() {
+  int state = 0;
+  sdk().is_initialized(&state);
+  return state > 0 && !source;
+}
+
+bool gpu_runtime_started() { return saw_hsa_table || any_code_object_loaded(); }
+
+void before_sdk_exit(void (*finish)()) { finish_at_exit = finish; }
+
+}  // namespace rocnb::rocm
+
+using namespace rocnb;
+using namespace rocnb::rocm;
+
+extern "C" rocprofiler_tool_configure_result_t* rocprofiler_configure(
+    uint32_t, const char* version, uint32_t, rocprofiler_client_id_t* client) {
+  static rocprofiler_tool_configure_result_t result{sizeof result, initialise_tool, nullptr,
+                                                    nullptr};
+  static std::atomic<bool> configured;
+  if (!snapshot().armed || configured.exchange(true)) return nullptr;
+  try {
+    // The version string lies in the SDK that is calling. No struct is touched before its
+    // version has been checked.
+    Dl_info caller;
+    load_sdk(dladdr(version, &caller) ? caller.dli_fname : "");
+  } catch (const std::exception& problem) {
+    fail(problem.what());
+    return nullptr;
+  }
+  client->name = "rocnb";
+  return &result;
+}
+
+// rocprofiler-register calls this in place of the SDK's function of the same name. Left to
+// itself, it would load the SDK globally, and abort the process if that failed.
+extern "C" int rocprofiler_set_api_table(const char* name, uint64_t version, uint64_t instance,
+                                         void** tables, uint64_t count) try {
+  if (collector::active()) listen_to_legacy_roctx(true);
+  const ApiTable table{name, version, instance, std::vector<void*>(tables, tables + count)};
+  if (table.name == "hip_compiler" && !source) {
+    // Merely loading a HIP library sends this one. That must not fix the sampling settings.
+    const collector::Lock lock;
+    tool().held_back.push_back(table);
+    return 0;
+  }
+  load_fitting_sdk();
+  forward_held_back();
+  return table.name == "hsa" && count ? forward_hsa(table) : forward(table);
+} catch (const std::exception& problem) {
+  fail(problem.what());
+  return 0;
+}
+
+void rocnb::rocm::initialise() {
+  int state = 0;
+  load_fitting_sdk().is_initialized(&state);
+  if (state == 0) {
+    // Forcing sets this, which would lock the collector out of our children.
+    const TemporaryVariable forced("ROCPROFILER_REGISTER_FORCE_LOAD");
+    sdk().force_configure(rocprofiler_configure);
+  }
+  forward_held_back();
+  if (source) return;
+  const std::string problem = snapshot().problem;
+  throw std::runtime_error(!problem.empty()
+                               ? problem
+                               : "Another profiler (torch.profiler, Proton or JAX's) set up "
+                                 "rocprofiler-sdk before rocnb was loaded, and that locks it.");
+}

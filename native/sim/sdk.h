@@ -1,0 +1,49 @@
+// The inside of the simulated rocprofiler-sdk, as the simulated runtimes call it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "abi/rocprofiler.h"
+#include "sim/code.h"
+#include "sim/device.h"
+
+namespace sim {
+
+enum Runtime { kHip, kHsa, kRoctx, kRuntimeCount };
+
+// Announces a runtime on its first call, as rocprofiler-register does.
+void start_runtime(Runtime runtime);
+// False if the runtime started before any tool was visible: its events are then lost.
+bool is_traced(Runtime runtime);
+
+struct Context {
+  std::vector<std::pair<int32_t, TracingCallback>> tracers;
+  bool samples = false;
+};
+
+Handle agent_of(int gpu);
+bool is_configuring();
+Context* find_context(Handle handle);
+
+// One traced event. Its phases go to the contexts that were running when it began.
+class Event {
+ public:
+  Event(Runtime runtime, int32_t kind);
+  bool wanted() const { return !listeners_.empty(); }
+  void report(int32_t operation, int32_t phase, void* payload);
+
+ private:
+  int32_t kind_;
+  uint64_t correlation_id_ = 0;
+  std::vector<std::pair<TracingCallback, uint64_t>> listeners_;
+};
+
+void report_module(const Module& module, const void* image, bool loading);
+void intercept_queue(Queue& queue);
+// Takes the SDK's copy of ROCr's table.
+void adopt_hsa_table(const HsaApiTable& table);
+void set_sampling_running(bool running);
+const char* hip_function_name(int32_t operation);
+
+}  // namespace sim
