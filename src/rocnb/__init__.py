@@ -1,0 +1,59 @@
+"""A profiler for AMD GPUs that lives in Jupyter. Start with `%load_ext rocnb`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from rocnb.api import doctor, last, profile
+from rocnb.errors import CompileError, DeviceError, FileError, OptionError, RocnbError
+from rocnb.runtime.arming import arm
+from rocnb.runtime.machine import has_amd_gpu
+from rocnb.runtime.markers import mark, pause, region, resume, start_region
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from rocnb import hip
+    from rocnb.result import Profile
+
+__all__ = [
+    "CompileError",
+    "DeviceError",
+    "FileError",
+    "OptionError",
+    "Profile",
+    "RocnbError",
+    "arm",
+    "doctor",
+    "has_amd_gpu",
+    "hip",
+    "last",
+    "mark",
+    "pause",
+    "profile",
+    "region",
+    "resume",
+    "start_region",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """What needs NumPy or pandas is imported on first use."""
+    if name == "hip":
+        return importlib.import_module("rocnb.hip")
+    if name == "Profile":
+        return importlib.import_module("rocnb.result").Profile
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("rocnb")
+    raise AttributeError(f"module 'rocnb' has no attribute {name!r}")
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    from rocnb.notebook.extension import load
+
+    load(shell)
+
+
+def unload_ipython_extension(shell: "InteractiveShell") -> None:
+    from rocnb.notebook.extension import unload
+
+    unload(shell)

@@ -13,15 +13,17 @@ from typing import Any, Literal, Self
 
 from rocnb.errors import OptionError
 
-Mode = Literal["cell", "launch", "attach", "open"]
+Mode = Literal["cell", "launch", "attach", "open", "filter"]
 _MODE_NAMES = {
     "cell": "a cell",
     "launch": "a launched program",
     "attach": "an attached process",
     "open": "an opened capture",
+    "filter": "a finished profile",
 }
 _LIVE = ("cell", "launch", "attach")
-_ANY = (*_LIVE, "open")
+_NEW = (*_LIVE, "open")
+_ANY = (*_NEW, "filter")
 
 PC_SAMPLING = "21"
 BLOCKS = {
@@ -156,7 +158,7 @@ class Options:
     """Checked options. Build them with `from_keywords`."""
 
     block: tuple[str, ...] = _option(
-        (), _list_of(_block), "BLOCK...", "Blocks to collect, by number or alias.", short="-b"
+        (), _list_of(_block), "BLOCK...", "Blocks to collect, by number or alias.", _NEW, "-b"
     )
     domains: tuple[str, ...] = _option(
         DOMAINS, _list_of(_one_of(*DOMAINS)), "LIST", "What to trace. Default: all.", _LIVE
@@ -211,7 +213,7 @@ class Options:
     )
 
     @classmethod
-    def from_keywords(cls, mode: Mode, keywords: Mapping[str, Any]) -> Self:
+    def from_keywords(cls, mode: Mode, keywords: Mapping[str, Any], in_magic: bool = False) -> Self:
         """Check each value, and refuse an option that `mode` would have to ignore."""
         values = {}
         for name, value in keywords.items():
@@ -219,6 +221,8 @@ class Options:
                 raise _unknown(name, list(_DECLARED))
             if value is None:
                 continue
+            if name == "out" and not in_magic:
+                raise OptionError("--out is for the magics. In Python, keep the returned profile.")
             if mode not in _DECLARED[name]["modes"]:
                 usable = " or ".join(_MODE_NAMES[other] for other in _DECLARED[name]["modes"])
                 raise OptionError(
@@ -227,7 +231,7 @@ class Options:
                 )
             values[name] = _convert(name, value, f"{flag_of(name)} {value}")
         for name, variable in _ENVIRONMENT_DEFAULTS.items():
-            if mode != "open" and name not in values and os.environ.get(variable, "").strip():
+            if mode in _LIVE and name not in values and os.environ.get(variable, "").strip():
                 values[name] = _convert(name, os.environ[variable], f"The variable {variable}")
         options = cls(**values)
         options._check_combination(mode)
@@ -246,7 +250,7 @@ class Options:
         for name in ("pc_sampling_method", "pc_sampling_interval"):
             if getattr(self, name) and not self.pc_sampling:
                 raise OptionError(f"{flag_of(name)} has no effect alone. Add --block 21.")
-        if mode == "open":
+        if mode not in _LIVE:
             return
         if (self.pc_sampling or self.counter_blocks) and "kernel_dispatch" not in self.domains:
             raise OptionError("Blocks are collected for kernels. Add kernel_dispatch to --domains.")

@@ -1,5 +1,6 @@
 """The one spelling of kernel names, and what marks a device as simulated."""
 
+import fnmatch
 import re
 
 import pycxxfilt
@@ -16,6 +17,11 @@ def kernel_name(stored: str) -> str:
         return pycxxfilt.demangle(name) or name
     except ValueError:
         return name
+
+
+def matches(name: str, pattern: str) -> bool:
+    """A pattern is any part of a name, in which `*` and `?` are wildcards."""
+    return fnmatch.fnmatchcase(name, "*" + pattern.replace("[", "[[]") + "*")
 
 
 def is_simulated(product_name: str | None) -> bool:

@@ -149,6 +149,18 @@ SCHEMA: dict[str, dict[str, str]] = {
     "sources": {"file": TEXT, "label": TEXT, "text": TEXT},
     # One row for each dispatch and counter, summed over hardware instances.
     "counters": {"process": "int32", "dispatch_id": "int64", "counter": TEXT, "value": "float64"},
+    # Metrics that the capture's own tool worked out, where it kept no counters.
+    "stored_metrics": {
+        "process": "int32",
+        "symbol_id": "Int32",
+        "metric_id": TEXT,
+        "table": TEXT,
+        "metric": TEXT,
+        "value": "Float64",
+        "unit": TEXT,
+        "peak": "Float64",
+        "percent": "Float64",
+    },
     "gpu_metrics": {
         "process": "int32",
         "gpu": "Int16",

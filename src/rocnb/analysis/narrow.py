@@ -1,0 +1,54 @@
+"""`--kernel`, `--dispatch` and `--gpu-id` on a finished profile."""
+
+import numpy as np
+
+from rocnb.analysis.identity import identities, identity_rows
+from rocnb.analysis.kernels import kernels
+from rocnb.capture import Capture
+from rocnb.capture.select import Mask, in_spans, matching_symbols, select
+from rocnb.errors import OptionError
+from rocnb.options import Options
+
+_MOST_LISTED = 20
+
+
+def narrow(capture: Capture, options: Options) -> Capture:
+    raw = capture["dispatches"]
+    known_gpus = sorted({*raw["gpu"].dropna(), *capture["gpus"]["gpu"]})
+    if absent := [gpu for gpu in options.gpu_id if gpu not in known_gpus]:
+        known = ", ".join(map(str, known_gpus)) or "not recorded"
+        raise OptionError(f"This profile has no GPU {absent[0]}. Its GPUs are {known}.")
+    ids = raw["dispatch_id"]
+    for first, last in options.dispatch:
+        if not ids.between(first, last).any():
+            known = f"Its ids run from {ids.min()} to {ids.max()}" if len(ids) else "It has none"
+            named = first if first == last else f"in {first}:{last}"
+            raise OptionError(f"This profile has no dispatch {named}. {known}; see --list-stats.")
+    masks = [_symbols_of(capture, word) for word in options.kernel]
+    return select(
+        capture,
+        symbols=np.logical_or.reduce(masks) if masks else None,
+        dispatches=in_spans(ids, options.dispatch) if options.dispatch else None,
+        gpus=options.gpu_id,
+    )
+
+
+def _symbols_of(capture: Capture, word: str) -> Mask:
+    table = kernels(capture)
+    symbols = capture["symbols"]
+    ran = table[["kernel", "variant"]].merge(identities(capture).reset_index(), how="left")["index"]
+    of_symbol = identity_rows(capture, symbols)
+    if word.isdecimal():
+        mask = np.isin(of_symbol, ran.iloc[int(word) : int(word) + 1].dropna())
+    else:
+        sampled = identity_rows(capture, capture["samples"])
+        mask = matching_symbols(capture, word) & np.isin(
+            of_symbol, np.union1d(ran.dropna(), sampled)
+        )
+    if mask.any():
+        return mask
+    names = table["kernel"].fillna("(unnamed)").tolist() or symbols["name"].dropna().tolist()
+    listed = "".join(f"\n  {n}: {name[:100]}" for n, name in enumerate(names[:_MOST_LISTED]))
+    more = f"\n  and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+    choice = f"Give a position or part of a name:{listed}{more}" if names else "It names none."
+    raise OptionError(f"This profile has no kernel {word}. {choice}")

@@ -1,0 +1,1 @@
+"""In-process, launched and attached runs. Each gives a `Capture` with its code inside."""

@@ -1,0 +1,117 @@
+"""One process's recording, as a `Capture`."""
+
+import platform
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rocnb.capture import SCHEMA, Capture, Metadata
+from rocnb.capture.names import is_simulated, kernel_name
+from rocnb.capture.select import in_spans, launch_numbers, matching_symbols, select
+from rocnb.collect.code import with_code
+from rocnb.collect.explain import recording_notes
+from rocnb.collect.recording import Recording
+from rocnb.collect.samples import with_samples
+from rocnb.options import DOMAINS, Options, flag_of
+
+Progress = Callable[[str], None]
+
+
+def assemble(recording: Recording, options: Options, origin: str, pid: int) -> Capture:
+    """Everything but the kernels' code, which `add_code` adds."""
+    status = recording.rows("status")[-1]
+    tables = {name: recording.columns(name) for name in recording if name in SCHEMA}
+    tables.pop("samples", None)
+    if "symbols" in tables:
+        tables["symbols"]["name"] = [kernel_name(name) for name in tables["symbols"]["name"]]
+    if "markers" in tables:
+        tables["markers"]["end_ns"] = _marker_ends(recording, tables["markers"], status["end_ns"])
+    capture = Capture.build(
+        _metadata(recording, options, origin),
+        processes={"process": [pid], "pid": pid, "host": platform.node()},
+        **{name: {**columns, "process": pid} for name, columns in tables.items()},
+    )
+    capture = with_samples(capture, recording, pid)
+    notes = recording_notes(capture, recording, options)
+    return _selected(capture, options).with_notes(*notes)
+
+
+def add_code(capture: Capture, recordings: list[Recording], progress: Progress) -> Capture:
+    """Disassemble the kernels that are left after selection."""
+    images = {}
+    for recording in recordings:
+        contents, start = recording.bytes_of("image_bytes"), 0
+        for image in recording.rows("images"):
+            images[image["code_hash"]] = contents[start : start + image["bytes"]]
+            start += image["bytes"]
+    return with_code(capture, images, progress) if images else capture
+
+
+def _marker_ends(recording: Recording, markers: dict[str, Any], session_end_ns: int) -> Any:
+    """A range that is still open ends with the session."""
+    ends = np.where(markers["kind"] == "mark", markers["start_ns"], session_end_ns)
+    if "marker_ends" in recording:
+        closed = recording.raw("marker_ends")
+        ends[closed["marker"]] = closed["end_ns"]
+    return ends
+
+
+def _metadata(recording: Recording, options: Options, origin: str) -> Metadata:
+    status = recording.rows("status")[-1]
+    gpus = recording.rows("gpus")
+    sampled = [gpu for gpu in gpus if gpu["sampling_method"] and options.pc_sampling]
+    interval = max([options.pc_sampling_interval or 0, *(g["sampling_interval"] for g in sampled)])
+    last_ends = [
+        int(recording.raw(table)["end_ns"].max())
+        for table in ("dispatches", "copies")
+        if table in recording
+    ]
+    return Metadata(
+        origin=origin,
+        name=options.name,
+        device=" + ".join(dict.fromkeys(gpu["name"] for gpu in gpus)) or "host",
+        vendor=gpus[0]["vendor"] if gpus else None,
+        simulated=any(is_simulated(gpu["name"]) for gpu in gpus),
+        start_ns=status["start_ns"],
+        end_ns=max([status["end_ns"], *last_ends]),
+        blocks=options.block,
+        sampling_method=sampled[0]["sampling_method"] if sampled else None,
+        sampling_interval=interval if sampled else None,
+        settings=_settings(options),
+        dropped_launches=status["pending_launches"] + len(recording.rows("unfinished")),
+        skipped_launches=status["skipped_launches"],
+        dropped_records=status["dropped_records"],
+        invalid_samples=status["invalid_samples"],
+    )
+
+
+def _settings(options: Options) -> dict[str, str]:
+    chosen = {
+        "domains": () if set(options.domains) == set(DOMAINS) else options.domains,
+        "regions": options.regions,
+        "kernel": options.kernel,
+        "dispatch": [f"{first}:{last}" for first, last in options.dispatch],
+        "gpu_id": options.gpu_id,
+    }
+    return {flag_of(name): ",".join(map(str, values)) for name, values in chosen.items() if values}
+
+
+def _selected(capture: Capture, options: Options) -> Capture:
+    patterns = [matching_symbols(capture, pattern) for pattern in options.kernel]
+    selected = select(
+        capture,
+        symbols=np.logical_or.reduce(patterns) if patterns else None,
+        dispatches=in_spans(launch_numbers(capture), options.dispatch)
+        if options.dispatch
+        else None,
+        gpus=options.gpu_id,
+    )
+    if selected is capture:
+        return capture
+    symbols = capture["symbols"]
+    launched = [
+        *selected["dispatches"]["symbol_id"].dropna().unique(),
+        *selected["overflow"]["symbol_id"],
+    ]
+    return selected.replace(symbols=symbols[symbols["symbol_id"].isin(launched)])

@@ -1,0 +1,81 @@
+"""Sentences that say why something is missing. No table is ever empty without one."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from rocnb.capture import Capture
+from rocnb.capture.names import kernel_name, matches
+from rocnb.collect.recording import Recording
+from rocnb.options import Options
+from rocnb.runtime import sampling
+
+_MOST_NAMES = 12
+
+
+def recording_notes(capture: Capture, recording: Recording, options: Options) -> Iterator[str]:
+    """What went wrong in one process."""
+    yield from (note["text"] for note in recording.rows("notes"))
+    status = recording.rows("status")[-1]
+    for gpu in recording.rows("gpus") if options.pc_sampling else ():
+        setting = gpu["sampling_method"], gpu["sampling_interval"]
+        if note := sampling.note(gpu["gpu"], gpu["sampling_problem"], *setting):
+            yield note
+    if unfinished := recording.rows("unfinished"):
+        names = dict(capture["symbols"][["symbol_id", "name"]].itertuples(index=False))
+        counts = Counter(
+            names.get(launch["symbol_id"], "an unnamed kernel") for launch in unfinished
+        )
+        yield (
+            f"{len(unfinished)} launches never reported their end and have no times: "
+            f"{_listed(f'{name} ({count})' for name, count in counts.items())}. If they were "
+            f"still running, allow more than --wait {options.wait}, or synchronise in the cell."
+        )
+    if status["over_budget"]:
+        yield (
+            f"The memory budget of {options.memory_budget} MB was spent. From then on each "
+            "kernel's totals are exact, but single launches, samples, calls and markers were not "
+            "kept. Profile less, or raise --memory-budget."
+        )
+    if unnamed := int(capture["dispatches"]["symbol_id"].isna().sum()):
+        yield (
+            f"{unnamed} launches have no name, because their code was loaded before rocnb. "
+            "Restart the kernel and run %load_ext rocnb first."
+        )
+
+
+def run_notes(
+    capture: Capture, recordings: Sequence[Recording], options: Options, why_no_launches: str
+) -> Iterator[str]:
+    """What a whole run, of any number of processes, did not find."""
+    opened = _texts(recordings, "range_names")
+    if absent := [name for name in options.regions if name not in opened]:
+        seen = f"These did: {_listed(map(repr, opened))}." if opened else "No region did."
+        yield f"The region {_listed(map(repr, absent))} never opened. {seen}"
+    launched = [kernel_name(name) for name in _texts(recordings, "symbols")]
+    for pattern in options.kernel if launched else ():
+        if not any(matches(name, pattern) for name in launched):
+            yield f"No kernel matches --kernel {pattern}. These ran: {_listed(launched)}."
+    metadata = capture.metadata
+    if len(capture["dispatches"]) or len(capture["overflow"]) or metadata.dropped_launches:
+        if options.pc_sampling and capture["samples"].empty:
+            yield (
+                "No PC samples: the kernels ended between the sampler's ticks. Launch them more "
+                "often, or use a smaller --pc-sampling-interval."
+            )
+    elif "kernel_dispatch" not in options.domains:
+        yield "No kernels were traced, because --domains leaves out kernel_dispatch."
+    elif metadata.skipped_launches:
+        yield f"All {metadata.skipped_launches} launches were left out by regions, a pause or a filter."
+    else:
+        yield why_no_launches
+
+
+def _texts(recordings: Sequence[Recording], table: str) -> list[str]:
+    names = (row["name"] for recording in recordings for row in recording.rows(table))
+    return list(dict.fromkeys(names))
+
+
+def _listed(names: Iterable[str]) -> str:
+    every = [name if len(name) <= 80 else name[:79] + "…" for name in names]
+    more = f" and {len(every) - _MOST_NAMES} more" * (len(every) > _MOST_NAMES)
+    return ", ".join(every[:_MOST_NAMES]) + more

@@ -1,0 +1,1 @@
+"""Magics and the sidebar's messages."""

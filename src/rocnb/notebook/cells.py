@@ -1,0 +1,66 @@
+"""`%%rocprof` without running the cell ourselves.
+
+The magic's line becomes a call that starts the profile, and the end of the cell stops it. IPython
+runs the rest as any other cell, so results, errors, `await` and line numbers are unchanged.
+"""
+
+import linecache
+import re
+from collections.abc import Callable
+from typing import Any
+
+BEGIN = "__rocprof__"
+_MAGIC_LINE = re.compile(r"%%rocprof(?:\s+(.*))?")
+
+
+class Rewriter:
+    # Makes a terminal wait for the whole cell, as for any cell magic.
+    has_side_effects = True
+
+    def __call__(self, lines: list[str]) -> list[str]:
+        magic = _MAGIC_LINE.fullmatch(lines[0].rstrip()) if lines else None
+        if not magic:
+            return lines
+        begin = f"get_ipython().{BEGIN}({magic[1] or ''!r})\n"
+        body = "".join(lines[1:]).lstrip("\n")
+        if not body.startswith("%%"):
+            return [begin, *lines[1:]]
+        # Another cell magic must be first in its cell, so it becomes a call too.
+        inner, _, rest = body.partition("\n")
+        name, _, arguments = inner[2:].rstrip().partition(" ")
+        return [begin, f"get_ipython().run_cell_magic({name!r}, {arguments!r}, {rest!r})\n"]
+
+
+def show_magic_as_comment(filename: str, line: str) -> None:
+    """Source views and tracebacks then show what the user wrote, not our call."""
+    match linecache.cache.get(filename):
+        case (_, None, [first, *_] as lines, _) if BEGIN in first:
+            lines[0] = f"# %%rocprof {line}".rstrip() + "\n"
+
+
+class RunningCells:
+    """Cells nest, as under `%%capture`, and a profile ends with the one that began it."""
+
+    def __init__(self) -> None:
+        self._stack: list[tuple[Any, list[Callable[[Any], None]]]] = []
+
+    @property
+    def current(self) -> Any:
+        return self._stack[-1][0] if self._stack else None
+
+    def at_end(self, action: Callable[[Any], None]) -> None:
+        self._stack[-1][1].append(action)
+
+    def pre_run_cell(self, info: Any) -> None:
+        self._stack.append((info, []))
+
+    def post_run_cell(self, result: Any) -> None:
+        # An empty cell ends without having begun, and a cancelled one has no result.
+        for entry in reversed(self._stack):
+            if result is None or result.info is entry[0]:
+                try:
+                    for action in entry[1]:
+                        action(result)
+                finally:
+                    self._stack.remove(entry)
+                return

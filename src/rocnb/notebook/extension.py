@@ -1,0 +1,64 @@
+"""`%load_ext rocnb`. Unloading removes the magics; the collector stays, as ROCm requires."""
+
+import sys
+from typing import Any
+
+from IPython.core.magic import needs_local_scope, no_var_expand
+
+from rocnb.errors import RocnbError
+from rocnb.notebook import sidebar
+from rocnb.notebook.cells import BEGIN, Rewriter, RunningCells
+from rocnb.notebook.magics import Magics
+from rocnb.notebook.runs import Runs
+from rocnb.options import help_text
+from rocnb.runtime.arming import current_device
+from rocnb.runtime.rocm import START_EARLIER, RocmDevice
+
+_HELP = """Profile GPU code.
+
+%%rocprof [options]             this cell
+%rocprof [options] statement    one statement
+
+"""
+_EVENTS = ("pre_run_cell", "post_run_cell")
+
+_cells = RunningCells()
+_rewriter = Rewriter()
+_runs = Runs()
+
+
+def load(shell: Any) -> None:
+    magics = Magics(shell, _cells, _runs)
+
+    def rocprof(line: str, cell: str | None = None, local_ns: Any = None) -> Any:
+        return magics.rocprof(line, cell, local_ns)
+
+    def hip(line: str, cell: str) -> None:
+        magics.hip(line, cell)
+
+    rocprof.__doc__, hip.__doc__ = _HELP + help_text(), Magics.hip.__doc__
+    shell.register_magic_function(no_var_expand(needs_local_scope(rocprof)), "line_cell")
+    shell.register_magic_function(no_var_expand(hip), "cell")
+    setattr(shell, BEGIN, magics.begin_cell)
+    shell.input_transformers_cleanup.append(_rewriter)
+    for event in _EVENTS:
+        shell.events.register(event, getattr(_cells, event))
+    sidebar.register(shell, _runs)
+    # A problem is no reason to refuse the magics: files still open, and a profile says it again.
+    try:
+        device = current_device()
+    except RocnbError as error:
+        print(f"rocnb: {error}", file=sys.stderr)
+        return
+    if isinstance(device, RocmDevice) and device.too_late:
+        print(f"rocnb: The GPU was used before rocnb was loaded. {START_EARLIER}", file=sys.stderr)
+
+
+def unload(shell: Any) -> None:
+    sidebar.unregister(shell)
+    for event in _EVENTS:
+        shell.events.unregister(event, getattr(_cells, event))
+    shell.input_transformers_cleanup.remove(_rewriter)
+    delattr(shell, BEGIN)
+    for kind, name in (("line", "rocprof"), ("cell", "rocprof"), ("cell", "hip")):
+        shell.magics_manager.magics[kind].pop(name, None)

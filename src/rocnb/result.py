@@ -1,0 +1,143 @@
+"""`Profile`: the tables, charts and files of one run."""
+
+import functools
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, overload
+
+import pandas as pd
+
+from rocnb.analysis.catalog import TABLES
+from rocnb.analysis.completeness import Completeness, completeness
+from rocnb.analysis.findings import verdict
+from rocnb.analysis.narrow import narrow
+from rocnb.capture import Capture
+from rocnb.errors import RocnbError
+from rocnb.options import Options
+
+if TYPE_CHECKING:
+    from rocnb.views import ResultView, Selection
+    from rocnb.views.page import Charts
+
+StrPath = str | os.PathLike[str]
+
+
+class _Table:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, profile: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, profile: "Profile", owner: type) -> pd.DataFrame: ...
+    def __get__(self, profile: "Profile | None", owner: type) -> "pd.DataFrame | Self":
+        if profile is None:
+            return self
+        # A lazy copy, so that a user's edits cannot reach the cached table.
+        return TABLES[self._name](profile.capture).copy(deep=False)
+
+
+class Profile:
+    """One run. Its tables are plain DataFrames, described in docs/reference.md."""
+
+    dispatches = _Table()
+    kernels = _Table()
+    markers = _Table()
+    regions = _Table()
+    copies = _Table()
+    api_calls = _Table()
+    instructions = _Table()
+    stalls = _Table()
+    lines = _Table()
+    blame = _Table()
+    instruction_mix = _Table()
+    pipes = _Table()
+    findings = _Table()
+
+    def __init__(self, capture: Capture | None, options: Options) -> None:
+        self._capture = capture
+        self.options = options
+
+    def fill(self, capture: Capture) -> None:
+        """Called once, when the profiled block ends."""
+        self._capture = capture
+
+    @property
+    def finished(self) -> bool:
+        return self._capture is not None
+
+    @property
+    def capture(self) -> Capture:
+        if self._capture is None:
+            raise RocnbError("This profile is still running. Read it after its block has ended.")
+        return self._capture
+
+    @property
+    def name(self) -> str | None:
+        return self.options.name or self.capture.metadata.name
+
+    @property
+    def device(self) -> str | None:
+        return self.capture.metadata.device
+
+    @property
+    def simulated(self) -> bool:
+        return self.capture.metadata.simulated
+
+    @property
+    def completeness(self) -> Completeness:
+        return completeness(self.capture)
+
+    @property
+    def verdict(self) -> str:
+        return verdict(self.capture)
+
+    def filter(self, **options: Any) -> "Profile":
+        """A narrower profile, by `kernel`, `dispatch` or `gpu_id`, or one shown another way."""
+        checked = Options.from_keywords("filter", options)
+        return Profile(narrow(self.capture, checked), checked)
+
+    @functools.cached_property
+    def view(self) -> "ResultView":
+        from rocnb.views import ResultView, ViewSettings
+
+        settings = ViewSettings(
+            sorting=self.options.pc_sampling_sorting_type,
+            rows=self.options.pc_sampling_rows,
+            list_stats=self.options.list_stats,
+        )
+        return ResultView(self.capture, settings)
+
+    @property
+    def charts(self) -> "Charts":
+        return self.view.charts
+
+    @property
+    def selection(self) -> "Selection":
+        """What is selected in the result under the cell, or in the widget."""
+        return self.view.selection
+
+    def widget(self) -> Any:
+        return self.view.widget()
+
+    def save(self, path: StrPath) -> None:
+        """Write a `.rocnb` file, which `rocnb.open` reads on any machine."""
+        from rocnb.formats.archive import save
+
+        save(self.capture.with_metadata(name=self.name), Path(path))
+
+    def export(self, path: StrPath, format: str | None = None) -> tuple[str, ...]:
+        """Write "perfetto", "rocpd", "db", "html" or "csv". Says what that format cannot hold."""
+        from rocnb.export import export
+
+        left_out = export(self.capture, Path(path), format)
+        for sentence in left_out:
+            warnings.warn(sentence, stacklevel=2)
+        return left_out
+
+    def __repr__(self) -> str:
+        return self.view.text() if self.finished else "<rocnb.Profile, still running>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return self.view.mimebundle() if self.finished else {"text/plain": repr(self)}

@@ -1,0 +1,1 @@
+"""Finds the device and its libraries, arms the collector, and makes ROCTx calls."""

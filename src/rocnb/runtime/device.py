@@ -1,0 +1,36 @@
+"""What every device does for a profile. By itself, it is the host with no GPU."""
+
+from rocnb.errors import DeviceError
+from rocnb.options import Options
+
+Settings = dict[str, list[str]]
+
+
+class Device:
+    kind = "host"
+
+    def __init__(self, why_no_gpu: str = "") -> None:
+        self.why_no_gpu = why_no_gpu
+
+    def prepare(self, options: Options) -> None:
+        """Make this process ready to record, or raise before anything runs."""
+        self.check_launch(options)
+
+    def check_launch(self, options: Options) -> None:
+        """Raise if another process on this machine could not record with these options."""
+        if options.pc_sampling or options.counter_blocks:
+            raise DeviceError(
+                f"--block {' '.join(options.block)} needs a GPU, and {self.why_no_gpu}. To try "
+                "rocnb on the simulated device, set ROCNB_DEVICE=sim or call "
+                "rocnb.arm(device='sim')."
+            )
+
+    def settings(self) -> Settings:
+        """What the collector needs to know of the device, here or in a launched program."""
+        return {}
+
+    def synchronise(self) -> None:
+        """Wait for all of this process's GPU work. It may never return."""
+
+    def why_no_launches(self) -> str:
+        return f"This profile has the host alone, because {self.why_no_gpu}."

@@ -1,0 +1,194 @@
+"""An AMD GPU, or the simulated device, behind rocprofiler-sdk."""
+
+import contextlib
+import ctypes
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rocnb import _native
+from rocnb.errors import DeviceError
+from rocnb.options import Options
+from rocnb.runtime import registry, sampling
+from rocnb.runtime.device import Device, Settings
+from rocnb.runtime.hip_library import Hip, load_hip
+from rocnb.runtime.stack import HIP, Stack, check_single_copies
+
+START_EARLIER = (
+    "Restart the kernel and run %load_ext rocnb first, or use the kernel that "
+    "`rocnb install-kernel` adds. `%rocprof -- python script.py` works without a restart."
+)
+
+
+@dataclass(frozen=True)
+class SamplingChoice:
+    enabled: bool = True
+    method: str | None = None
+    interval: int | None = None
+
+
+class RocmDevice(Device):
+    def __init__(self, stack: Stack) -> None:
+        super().__init__()
+        self.kind = "sim" if stack.simulated else "amd"
+        self.stack = stack
+        self.too_late = False
+        self._choice = SamplingChoice()
+        self._process = os.getpid()
+
+    @property
+    def hip(self) -> Hip:
+        if path := self.stack.library(HIP):
+            return load_hip(path)
+        raise DeviceError(f"HIP ({HIP}) was not found. Install it, or point ROCM_PATH at it.")
+
+    def arm(self, choice: SamplingChoice) -> None:
+        """Make the collector visible. The SDK initialises at the first GPU call or profile."""
+        if _native.rocm_initialised():
+            if choice.method or choice.interval:
+                self._check_configured(choice.method, choice.interval)
+            self._choice = choice
+            return
+        _check_tool_libraries()
+        started = registry.started_runtimes(self.stack)
+        self.too_late = "hsa" in started and self._has_queues()
+        self._choose(self._choice)
+        if choice.method or choice.interval:
+            self._check_offers(choice.method, choice.interval)
+        self._choose(choice)
+        if started and not self.too_late:
+            registry.announce_again(self.stack)
+
+    def prepare(self, options: Options) -> None:
+        if self.too_late:
+            raise DeviceError(
+                "The GPU was used before rocnb was loaded, and ROCm cannot trace queues that "
+                f"already exist. {START_EARLIER}"
+            )
+        if os.getpid() != self._process and _native.rocm_runtime_started():
+            raise DeviceError(
+                "This process was forked from one that had used the GPU, and so cannot use it. "
+                "Start workers with the 'spawn' method."
+            )
+        method = options.pc_sampling_method or self._choice.method
+        interval = options.pc_sampling_interval
+        if not _native.rocm_initialised():
+            if options.pc_sampling and self._choice.enabled:
+                interval = interval or self._choice.interval
+                self._check_offers(method, interval)
+                self._choose(SamplingChoice(True, method, interval))
+            self._initialise()
+        if not _native.gpus():
+            raise DeviceError(
+                "No GPU is visible to this process. Check HIP_VISIBLE_DEVICES and "
+                "ROCR_VISIBLE_DEVICES, and run rocnb doctor."
+            )
+        if options.pc_sampling:
+            self._check_configured(method, interval, options.gpu_id)
+        _check_gpu_ids(options, _native.gpus())
+        # Loaded now, its listener is in place before the cell's own import can call it.
+        if legacy_roctx := self.stack.library("libroctx64.so"):
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(str(legacy_roctx))
+
+    def check_launch(self, options: Options) -> None:
+        _check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
+        if options.pc_sampling:
+            self._check_offers(options.pc_sampling_method, options.pc_sampling_interval)
+
+    def settings(self) -> Settings:
+        return {
+            "gpu": ["1"],
+            "sdk": [str(self.stack.sdk)],
+            "sdk_is_fixed": [str(int(self.stack.sdk_is_fixed))],
+        }
+
+    def synchronise(self) -> None:
+        if _native.rocm_runtime_started() and self.stack.is_loaded(HIP):
+            for device in self.hip.used_devices():
+                self.hip.call("hipSetDevice", device)
+                self.hip.call("hipDeviceSynchronize")
+
+    def why_no_launches(self) -> str:
+        if _native.rocm_runtime_started():
+            return "No kernel was launched in this process."
+        return (
+            "No kernel was launched: no GPU runtime has started in this process, or one that "
+            "was built without rocprofiler-register."
+        )
+
+    def sampling_offers(self) -> list[tuple[_native.Gpu, list[_native.SamplingOffer]]]:
+        """Each visible GPU with its ways to sample. Loads the SDK, but does not initialise it."""
+        with _sdk_errors():
+            return _native.rocm_sampling_offers()
+
+    def load_sdk(self) -> tuple[str, str]:
+        """The SDK's path and version."""
+        with _sdk_errors():
+            return _native.rocm_load_sdk()
+
+    def _initialise(self) -> None:
+        self.load_sdk()
+        if not self.stack.simulated:
+            check_single_copies()
+        with _sdk_errors(START_EARLIER):
+            _native.rocm_initialise()
+        if "hsa" in registry.started_runtimes(self.stack) and not _native.rocm_runtime_started():
+            self.too_late = True
+            raise DeviceError(
+                f"The GPU runtime started before rocnb could join it. {START_EARLIER}"
+            )
+
+    def _choose(self, choice: SamplingChoice) -> None:
+        self._choice = choice
+        wanted = {
+            "pc_sampling": [str(int(choice.enabled))],
+            "pc_sampling_method": [choice.method or ""],
+            "pc_sampling_interval": [str(choice.interval or 0)],
+        }
+        _native.rocm_arm(self.settings() | wanted)
+
+    def _check_offers(self, method: str | None, interval: int | None) -> None:
+        offered = self.sampling_offers()
+        # A GPU that cannot sample, such as an integrated one, must not block those that can.
+        for gpu, offers in [pair for pair in offered if pair[1]] or offered:
+            sampling.check_offers(gpu, offers, method, interval)
+
+    def _check_configured(
+        self, method: str | None, interval: int | None, only: tuple[int, ...] = ()
+    ) -> None:
+        gpus = [gpu for gpu in _native.gpus() if not only or gpu.number in only]
+        for gpu in [gpu for gpu in gpus if gpu.sampling_method] or gpus:
+            sampling.check_configured(gpu, method, interval)
+
+    def _has_queues(self) -> bool:
+        try:
+            return not self.stack.is_loaded(HIP) or bool(self.hip.used_devices())
+        except DeviceError:  # HIP started and found no device
+            return False
+
+
+@contextlib.contextmanager
+def _sdk_errors(remedy: str = "") -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise DeviceError(f"{error} {remedy}".strip()) from None
+
+
+def _check_gpu_ids(options: Options, gpus: list[_native.Gpu]) -> None:
+    numbers = [gpu.number for gpu in gpus]
+    if absent := [number for number in options.gpu_id if number not in numbers]:
+        raise DeviceError(f"There is no GPU {absent[0]}. Give --gpu-id one of {numbers}.")
+
+
+def _check_tool_libraries() -> None:
+    """The SDK ends the process if it cannot load a library that this variable names."""
+    for library in filter(None, os.environ.get("ROCP_TOOL_LIBRARIES", "").split(":")):
+        try:
+            ctypes.CDLL(library, os.RTLD_LAZY)
+        except OSError:
+            raise DeviceError(
+                "ROCP_TOOL_LIBRARIES names a library that does not load, and rocprofiler-sdk "
+                "would end this process. Unset that variable, or correct it."
+            ) from None
