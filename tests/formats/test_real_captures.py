@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from rocnb.analysis.blame import blame
 from rocnb.analysis.kernels import dispatches, kernels
 from rocnb.capture import SCHEMA
 from rocnb.capture.names import kernel_name
@@ -141,3 +142,26 @@ def test_ranges_hold_the_same_kernels_with_and_without_hip_calls():
         for capture in (traced, untraced)
     ]
     assert pairs[0] == pairs[1]
+
+
+def test_blame_finds_the_load_behind_the_copy_s_wait():
+    capture, _ = opened("pc-sampling/mi350x-vcopy-stochastic-excerpt")
+    top = blame(capture).iloc[0]
+    assert top["cause_instruction"].startswith("global_load_dwordx2")
+    assert (Path(top["cause_file"]).name, top["cause_line"]) == ("vcopy.cpp", 38)
+
+
+def test_blame_finds_the_spill_in_the_gemm():
+    table = blame(opened("pc-sampling/gemm-stochastic-viewer")[0])
+    [cause] = table[table["offset"] == 49268].itertuples()
+    assert table["count"].sum() == 657
+    assert cause.cause_instruction.startswith("scratch_load_dword ")
+    assert (Path(cause.cause_file).name, cause.cause_line, cause.count) == ("kernel.cpp", 590, 141)
+
+
+def test_the_analysis_database_s_own_metrics_are_kept():
+    stored = opened("rocprof-compute-db/mi350-monte-carlo-pi")[0]["stored_metrics"]
+    flops = stored[stored["metric_id"] == "2.1.0"]
+    assert set(flops["metric"]) == {"VALU FLOPs"}
+    assert flops["peak"].tolist() == [72089.6] * 7
+    assert flops["percent"].tolist() == pytest.approx((flops["value"] / 720.896).tolist())

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,18 +23,21 @@ _DIRECTIONS = {
 }
 
 
-def assemble(
-    metadata: Metadata,
-    *,
-    pid: int | None = None,
-    rank: int | None = None,
-    host: str | None = None,
-    **tables: Columns,
-) -> Capture:
+class Origin(NamedTuple):
+    pid: int | None = None
+    rank: int | None = None
+    host: str | None = None
+
+
+_UNKNOWN = Origin()
+
+
+def assemble(metadata: Metadata, origin: Origin = _UNKNOWN, /, **tables: Columns) -> Capture:
     """Adds what follows from the tables: launch times, depths, the device and the method.
 
     Markers may carry a `correlation_id`, which dates launches whose calls were not traced.
     """
+    pid, rank, host = origin
     process = pid if pid is not None and 0 <= pid < 1 << 31 else 0
     marker_ids = tables.get("markers", {}).get("correlation_id")
     own = {name: _owned(name, columns, process) for name, columns in tables.items()}
@@ -67,9 +70,9 @@ def fingerprint(*facts: Any) -> str | None:
 
 def flat_sizes(grid: Any, workgroup: Any) -> dict[str, Any]:
     """Launch sizes of which only the products are known."""
-    sizes = {}
+    sizes: dict[str, Any] = {}
     for name, product in (("grid", grid), ("workgroup", workgroup)):
-        known = pd.Series(product).where(product < 1 << 32).array
+        known: Any = pd.Series(product).where(product < 1 << 32).array
         sizes |= {f"{name}_x": known, f"{name}_y": known * 0 + 1, f"{name}_z": known * 0 + 1}
     return sizes
 

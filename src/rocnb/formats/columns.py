@@ -61,9 +61,9 @@ def positions(keys: Any, wanted: Any) -> Integers:
     return np.where(wanted.isna(), -1, np.append(known[first], -1)[found])
 
 
-def pick(column: Any, rows: Integers) -> Any:
+def pick(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
     """The values at `rows`, missing where a row is -1. Integers stay integers."""
-    values = column.array if isinstance(column, pd.Series) else column
+    values: Any = column.array if isinstance(column, pd.Series) else column
     if values.dtype.kind in "iu":
         values = pd.array(values, dtype="Int64")
     return values.take(rows, allow_fill=True)
@@ -96,3 +96,9 @@ def stack(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
         },
         copy=False,
     )
+
+
+def either(preferred: Any, otherwise: Any) -> Any:
+    """A text column with `otherwise` wherever `preferred` is missing."""
+    first, second = (np.asarray(column, dtype=object) for column in (preferred, otherwise))
+    return rewrite(np.where(pd.isna(first), second, first), str)

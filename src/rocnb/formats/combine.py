@@ -66,7 +66,8 @@ def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
         times = [capture["dispatches"]["start_ns"] for capture in captures]
         launches = (sum(map(len, times)), sum(int((own % (1 << 32)).sum()) for own in times))
         first = seen.setdefault(launches, part)
-        repeats = launches[0] > 0 and first.format != part.format
+        formats = {first.format, part.format}
+        repeats = launches[0] > 0 and len(formats) == 2 and "rocprof-compute" not in formats
         if not part.chosen and (repeats or (sampled and part.format == "rocprofv3-viewer")):
             copies.append(part)
     notes = [f"{part.path.name} repeats another file, so it was not counted." for part in copies]

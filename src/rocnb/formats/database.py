@@ -13,6 +13,7 @@ import pandas as pd
 from rocnb.formats import files
 
 MAGIC = b"SQLite format 3\0"
+_SMALLEST_PAGE = 512
 _JOURNAL_MODE = slice(18, 20)
 _WRITE_AHEAD = b"\2\2"
 
@@ -65,6 +66,8 @@ def open_database(path: Path) -> Iterator[Database]:
             source.write_bytes(files.contents(path))
             if logged:
                 shutil.copyfile(log, f"{source}-wal")
+        if source.stat().st_size % _SMALLEST_PAGE:  # SQLite would fill the last page with zeros
+            raise files.unreadable(path, f"it is cut short. {files.CUT}")
         frozen = source == path and files.head(path, 20)[_JOURNAL_MODE] == _WRITE_AHEAD
         address = f"{source.resolve().as_uri()}?{'immutable=1' if frozen else 'mode=ro'}"
         connection = sqlite3.connect(address, uri=True, timeout=0.5)

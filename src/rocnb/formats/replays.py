@@ -1,11 +1,12 @@
 """Runs that repeat one program, to collect more than the hardware can at once."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rocnb.capture import Capture, merge
+from rocnb.capture import Capture
 from rocnb.formats.assemble import REGISTERS, split_symbols
 from rocnb.formats.columns import pick, positions, stack
 
@@ -29,7 +30,7 @@ def fold(
     ids[taken] = ids.max(initial=0) + 1 + np.arange(taken.sum())
     values = (
         counters.assign(dispatch_id=ids[group[counters["row"].to_numpy()]])
-        .groupby(["dispatch_id", "counter"], as_index=False, sort=False, observed=True)["value"]
+        .groupby(["dispatch_id", "counter"], as_index=False, sort=False)[["value"]]
         .mean()
     )
     note = (
@@ -68,27 +69,33 @@ def fold_passes(passes: Sequence[Capture]) -> Capture:
 
 def with_samples(counted: Capture, sampled: Sequence[Capture]) -> Capture:
     """Add the samples of other runs. They keep their kernels, and their launches do not count."""
-    if not sampled:
-        return counted
-    # Kernels are the same where name and code agree, and the runs know different facts of the code.
-    known = counted["symbols"].drop_duplicates("name", keep=False)
-    hashes = dict(zip(known["name"], known["code_hash"], strict=True))
-    others = []
+    process = counted["processes"]["process"].iloc[0]
     for capture in sampled:
-        symbols = capture["symbols"]
-        pairs = symbols[["name", "code_hash"]].astype(object)
-        several = pairs.groupby("name")["code_hash"].transform("nunique") > 1
-        shared = pairs["name"].isin(list(hashes)) & ~several
-        others.append(
-            Capture.build(
-                capture.metadata,
-                **{name: capture[name] for name in ("processes", "gpus", "listing", "sources")},
-                symbols=symbols.assign(
-                    code_hash=pairs["code_hash"].mask(shared, pairs["name"].map(hashes))
-                ),
-                samples=capture["samples"].assign(dispatch_id=pd.NA),
-            )
+        added = {name: capture[name].copy() for name in ("symbols", "listing", "samples")}
+        added["symbols"]["code_hash"] = _hashes_in(counted, capture["symbols"])
+        added["samples"]["dispatch_id"] = None
+        for key, table in (("symbol_id", "symbols"), ("instruction_id", "listing")):
+            unused = max(counted[table][key].tolist(), default=-1) + 1
+            for rows in added.values():
+                if key in rows:
+                    rows[key] += unused
+        own = capture.replace(
+            **{name: rows.assign(process=process) for name, rows in added.items()}
         )
-    whole = merge([counted, *others])
-    kept = ("origin", "name", "device", "machine", "peaks")
-    return whole.with_metadata(**{field: getattr(counted.metadata, field) for field in kept})
+        counted = counted.replace(**{name: stack([counted[name], own[name]]) for name in added})
+        counted = counted.with_notes(*capture.metadata.notes).with_metadata(
+            sampling_method=capture.metadata.sampling_method,
+            sampling_interval=capture.metadata.sampling_interval,
+            simulated=counted.metadata.simulated or capture.metadata.simulated,
+        )
+    return counted
+
+
+def _hashes_in(counted: Capture, symbols: pd.DataFrame) -> "pd.Series[Any]":
+    """The runs know different facts of the code, so a name that is unique in both decides."""
+    launched = counted["symbols"]["symbol_id"].isin(counted["dispatches"]["symbol_id"])
+    known = counted["symbols"][launched].drop_duplicates("name", keep=False)
+    hashes = dict(zip(known["name"], known["code_hash"], strict=True))
+    own = symbols[["name", "code_hash"]].astype(object)
+    unique = own.groupby("name")["code_hash"].transform("nunique") <= 1
+    return own["code_hash"].mask(unique & own["name"].isin(list(hashes)), own["name"].map(hashes))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture, Metadata
-from rocnb.formats.assemble import assemble, copy_kind, split_symbols
+from rocnb.formats.assemble import Origin, assemble, copy_kind, split_symbols
 from rocnb.formats.columns import look_up, numbered, pick, positions, rewrite
 from rocnb.formats.database import Database, open_database
 from rocnb.formats.kineto.sizes import IN_WORK_ITEMS
@@ -59,9 +59,7 @@ def _read_process(
     from_cuda = runtime["name"].str.startswith("cu").any()
     return assemble(
         Metadata("rpd", vendor="nvidia" if from_cuda else "amd"),
-        pid=pid,
-        rank=None,
-        host=None,
+        Origin(pid),
         gpus={"gpu": list(numbered(operations["gpu"]))},
         copies=copies[[*_SHARED, "bytes"]].assign(
             name=copies["type"], kind=rewrite(copies["type"], copy_kind), stream=copies["queue"]

@@ -5,9 +5,8 @@ from typing import Any
 
 import msgspec
 import numpy as np
-import pandas as pd
 
-from rocnb.capture import SCHEMA, Capture, Metadata
+from rocnb.capture import Capture, Metadata
 from rocnb.capture.names import kernel_name
 from rocnb.capture.schema import Columns
 from rocnb.formats.assemble import assemble
@@ -64,18 +63,13 @@ def _read_workload(
         machine=machine,
         peaks=measured_peaks(_object(roofline)),
     )
-    tables = sample_tables(database, workload)
-    if "stored_metrics" in SCHEMA:
-        tables["stored_metrics"] = _metrics(database, workload)
     return assemble(
         metadata,
-        pid=None,
-        rank=None,
-        host=None,
         gpus=gpu_rows(machine, list(numbered(dispatches["gpu"])) or [0]),
         symbols=symbols.assign(name=rewrite(symbols["name"], kernel_name)),
         dispatches=dispatches,
-        **tables,
+        stored_metrics=_metrics(database, workload),
+        **sample_tables(database, workload),
     )
 
 
@@ -92,11 +86,10 @@ def _metrics(database: Database, workload: int) -> Columns:
         f"max(CASE WHEN lower(value_name) IN {spellings} THEN CAST(V.value AS REAL) END) AS {name}"
         for name, spellings in _VALUES.items()
     )
-    table: pd.DataFrame = database.frame(
+    return database.frame(
         'SELECT V.kernel_uuid AS symbol_id, metric_id, sub_table_name AS "table", name AS metric,'
         f" unit, {columns} FROM {database.table(values)} V"
         f" JOIN {database.table('compute_metric_definition')} M USING (metric_uuid)"
         " WHERE M.workload_id = ? GROUP BY V.kernel_uuid, metric_uuid",
         workload,
     )
-    return table

@@ -6,14 +6,17 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from rocnb.capture.frames import Frame, format_frames
 from rocnb.capture.schema import Columns
 from rocnb.formats.assemble import source_columns
 from rocnb.formats.columns import rewrite
 from rocnb.formats.database import Database
 from rocnb.formats.rocprofv3.common import instruction_type, stall_reason
+from rocnb.formats.sources import source_table
 
 STATES = "compute_pc_sample_state"
 _LINES = "compute_instruction_line"
+_FRAMES = "compute_instruction_source_line"
 _SUMMED = "compute_pcsampling"
 _COLUMNS = ("instruction_id", "symbol_id", "issued", "reason", "instruction_type", "count")
 
@@ -34,7 +37,8 @@ def sample_tables(database: Database, workload: int) -> dict[str, Columns]:
         lines["symbol_id"] = lines["symbol_id"].where(lines["symbol_id"].isin(unsampled))
     elif _SUMMED in database.tables:
         summed = database.frame(
-            "SELECT pc_sampling_uuid AS instruction_id, pc_sampling_uuid AS state, source AS comment,"
+            "SELECT pc_sampling_uuid AS instruction_id, pc_sampling_uuid AS state,"
+            " source AS comment,"
             ' kernel_uuid AS symbol_id, instruction, "offset", count AS total_count, stall_reason,'
             f" count_issue AS issue_count, count_stall AS stall_count FROM {_SUMMED}"
             f" JOIN {database.table('compute_kernel')} USING (kernel_uuid) WHERE workload_id = ?",
@@ -55,6 +59,7 @@ def sample_tables(database: Database, workload: int) -> dict[str, Columns]:
             instruction=rewrite(lines["instruction"], str),
             **source_columns(rewrite(lines["comment"], str)),
         ),
+        "sources": _sources(database, workload),
         "samples": {name: [row[place] for row in rows] for place, name in enumerate(_COLUMNS)},
     }
 
@@ -66,7 +71,7 @@ def _lines(database: Database, workload: int) -> pd.DataFrame:
     if "kernel_symbol_uuid" in columns:
         symbol = f"JOIN {database.table('compute_kernel_symbol')} USING (kernel_symbol_uuid)"
     comment = next((f"L.{name}" for name in ("comment", "source") if name in columns), "NULL")
-    return database.frame(
+    lines = database.frame(
         "SELECT instruction_uuid AS instruction_id, kernel_uuid AS symbol_id, code_object_id,"
         f' L.code_object_offset AS "offset", instruction, {comment} AS comment'
         f" FROM {database.table(_LINES)} L {symbol}"
@@ -74,11 +79,41 @@ def _lines(database: Database, workload: int) -> pd.DataFrame:
         " WHERE workload_id = ? ORDER BY code_object_uuid, L.code_object_offset",
         workload,
     )
+    if _FRAMES not in database.tables:
+        return lines
+    frames: dict[int, list[Frame]] = {}
+    for line, file, number in database.rows(
+        f"SELECT instruction_uuid, file_path, line_number FROM {_FRAMES}"
+        f" JOIN {database.table('compute_source_line')} USING (source_line_uuid)"
+        f" JOIN {database.table('compute_source_file')} USING (source_file_uuid)"
+        " ORDER BY frame_index"
+    ):
+        frames.setdefault(line, []).append((file, number))
+    return lines.assign(comment=[format_frames(frames.get(n, [])) for n in lines["instruction_id"]])
+
+
+def _sources(database: Database, workload: int) -> Columns:
+    if _FRAMES not in database.tables:
+        return {}
+    texts: dict[str, dict[int, str]] = {}
+    for file, number, content in database.rows(
+        f"SELECT file_path, line_number, content FROM {database.table('compute_source_line')}"
+        f" JOIN {database.table('compute_source_file')} USING (source_file_uuid)"
+        " WHERE workload_id = ? AND content IS NOT NULL AND line_number BETWEEN 1 AND 1000000",
+        workload,
+    ):
+        texts.setdefault(file, {})[number] = content.rstrip("\r\n")
+    return source_table(
+        {
+            file: "".join(f"{lines.get(n + 1, '')}\n" for n in range(max(lines)))
+            for file, lines in texts.items()
+        }
+    )
 
 
 def _counts(database: Database, name: str) -> dict[Any, Counts]:
     """For each state, a count by name."""
-    suffix = "type" if f"compute_{name}_type" in database.tables else "lookup"
+    suffix = "lookup" if f"compute_{name}_lookup" in database.tables else "type"
     counts: dict[Any, Counts] = {}
     for state, text, count in database.rows(
         f"SELECT pc_sample_state_uuid, text, count FROM {database.table(f'compute_{name}')}"

@@ -81,4 +81,4 @@ def _nanoseconds(events: Sequence[Event], name: str) -> Integers:
         raise ValueError(f"an event's {name} is too large for microseconds")
     # Multiplying the whole number as a double would lose its last digits.
     fraction, whole = np.modf(microseconds)
-    return whole.astype(np.int64) * 1000 + np.rint(fraction * 1000).astype(np.int64)
+    return np.asarray(whole.astype(np.int64) * 1000 + np.rint(fraction * 1000).astype(np.int64))

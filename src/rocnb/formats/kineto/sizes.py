@@ -19,7 +19,7 @@ def launch_sizes(
     kernels: Sequence[Event], calls: Sequence[Event], call: Integers, *, from_sdk: bool
 ) -> dict[str, Any]:
     grid, block = _sizes(kernels)
-    known = grid.all(axis=1)
+    known = np.asarray(grid.all(axis=1))
     if from_sdk and _swapped(grid[known], block[known]):
         grid, block = block, grid
     else:

@@ -12,7 +12,7 @@ import pandas as pd
 from rocnb.capture import Capture, Metadata, merge
 from rocnb.capture.schema import Columns
 from rocnb.formats import files
-from rocnb.formats.assemble import assemble, split_symbols
+from rocnb.formats.assemble import Origin, assemble, split_symbols
 from rocnb.formats.columns import (
     look_up,
     numbered,
@@ -131,9 +131,7 @@ def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event
     threads = [name for name in threads if isinstance(name.tid, int)]
     capture = assemble(
         Metadata("kineto", vendor=vendor),
-        pid=pid,
-        rank=rank,
-        host=trace.host_name,
+        Origin(pid, rank, trace.host_name),
         gpus=_gpus(trace, sorted(used), vendor, by_agent),
         threads={"thread": _numbers(threads, "tid"), "name": texts(threads, "args.name")},
         api_calls={**api_calls, "operator": pick(operators, operator)},

@@ -9,6 +9,18 @@ from rocnb.formats.assemble import fingerprint
 from rocnb.formats.columns import as_text, look_up
 from rocnb.formats.rocprofv3.records import GPU, Agent, CodeObject, Symbol
 
+# Each column of `gpus` by its name in an agent record.
+AGENT_FIELDS = {
+    "name": "product_name",
+    "arch": "name",
+    "compute_units": "cu_count",
+    "simds_per_cu": "simd_per_cu",
+    "waves_per_simd": "max_waves_per_simd",
+    "wave_size": "wave_front_size",
+    "clock_mhz": "max_engine_clk_fcompute",
+    "xcds": "num_xcc",
+    "shader_engines": "num_shader_banks",
+}
 _MARKER_KINDS = {
     "roctxMark": "mark",
     "roctxThreadRange": "push_pop",
@@ -32,24 +44,13 @@ class Gpus:
         return self.of(destinations).fillna(self.of(sources))
 
     def table(self) -> Columns:
-        fields = {
-            "name": "product_name",
-            "arch": "name",
-            "compute_units": "cu_count",
-            "simds_per_cu": "simd_per_cu",
-            "waves_per_simd": "max_waves_per_simd",
-            "wave_size": "wave_front_size",
-            "clock_mhz": "max_engine_clk_fcompute",
-            "xcds": "num_xcc",
-            "shader_engines": "num_shader_banks",
-        }
         return {
             "gpu": list(range(len(self._agents))),
             "bus_address": [_bus_address(agent) for agent in self._agents],
             "lds_bytes": [1024 * (agent.lds_size_in_kb or 0) or None for agent in self._agents],
             **{
                 column: [getattr(agent, field) or None for agent in self._agents]
-                for column, field in fields.items()
+                for column, field in AGENT_FIELDS.items()
             },
         }
 

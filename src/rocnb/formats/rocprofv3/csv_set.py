@@ -13,6 +13,7 @@ from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats import files
 from rocnb.formats.assemble import (
+    Origin,
     assemble,
     copy_kind,
     flat_sizes,
@@ -87,7 +88,7 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
     parts = [found["kernels"]] if "kernels" in found else []
     if "counters" in found:
         counters = found["counters"].groupby(["dispatch_id", "counter"], as_index=False)
-        tables["counters"] = counters["value"].sum(min_count=1).dropna()
+        tables["counters"] = counters[["value"]].sum(min_count=1).dropna()
         counted = found["counters"].drop_duplicates("dispatch_id")
         if parts:
             counted = counted[~counted["dispatch_id"].isin(parts[0]["dispatch_id"])]
@@ -110,7 +111,7 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
     if "samples" in found:
         tables |= _sample_tables(found["samples"], tables.get("dispatches"))
     metadata = Metadata("rocprofv3-csv", vendor="amd", machine=machine, notes=(*notes, *remarks))
-    return assemble(metadata, pid=pid, rank=None, host=None, **tables)
+    return assemble(metadata, Origin(pid), **tables)
 
 
 def _gpu_numbering(

@@ -53,7 +53,7 @@ def read_disassembly(
             base = objects.get(listed.id, CodeObject()).load_base
             for function in listed.symbols:
                 symbol = by_address.get((listed.id, function.virtual_address or 0))
-                symbol = symbol or by_name.get((listed.id, function.name))
+                symbol = symbol or by_name.get((listed.id, function.name or "?"))
                 if symbol and base is not None:
                     own = msgspec.json.decode(function.instructions, type=list[_Instruction])
                     instructions += own

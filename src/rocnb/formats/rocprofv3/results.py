@@ -11,7 +11,7 @@ import pandas as pd
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats import files
-from rocnb.formats.assemble import assemble, copy_kind, left_out
+from rocnb.formats.assemble import Origin, assemble, copy_kind, left_out
 from rocnb.formats.columns import (
     as_text,
     encode,
@@ -70,9 +70,7 @@ def _read_process(path: Path, process: Process) -> Capture:
     )
     return assemble(
         metadata,
-        pid=about.pid,
-        rank=None,
-        host=about.node.hostname,
+        Origin(about.pid, host=about.node.hostname),
         gpus=gpus.table(),
         symbols=symbol_table(symbols, objects),
         dispatches=dispatches,
@@ -143,7 +141,7 @@ def _markers(calls: list[Call], strings: Strings) -> pd.DataFrame:
         }
     )
     table["thread"] = table["thread"].mask(table["thread"] == 0)
-    return table[table["kind"].notna() | operations.isna()]
+    return table[table["kind"].notna() | np.asarray(operations.isna())]
 
 
 def _copies(process: Process, gpus: Gpus) -> dict[str, Any]:

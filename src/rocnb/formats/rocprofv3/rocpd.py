@@ -8,17 +8,25 @@ import pandas as pd
 
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
-from rocnb.formats.assemble import assemble, copy_kind, left_out
-from rocnb.formats.columns import as_text, pick, positions, rewrite
+from rocnb.formats.assemble import Origin, assemble, copy_kind, left_out
+from rocnb.formats.columns import as_text, either, pick, positions, rewrite
 from rocnb.formats.database import Database, open_database
 from rocnb.formats.rocprofv3.common import Gpus, marker_kind, symbol_table
 from rocnb.formats.rocprofv3.records import GPU, Agent, CodeObject, Handle, Symbol
 
 DISPATCHES = "rocpd_kernel_dispatch"
+# What rocnb's own export adds: an id for what is not known, and more columns in `extdata`.
+UNKNOWN = -1
+CALLER = ("operator", "python_file", "python_line")
+_RUNTIMES = ("HIP", "CUDA")
 
 
 def _extra(column: str, name: str) -> str:
     return f"CASE WHEN json_valid({column}) THEN json_extract({column}, '$.{name}') END"
+
+
+def _extras(table: str, *names: str) -> str:
+    return ", ".join(f"{_extra(f'{table}.extdata', name)} AS {name}" for name in names)
 
 
 def read(path: Path) -> list[Capture]:
@@ -73,9 +81,7 @@ class _Process:
         )
         return assemble(
             metadata,
-            pid=pid,
-            rank=rank,
-            host=hosts.get(node),
+            Origin(pid, rank, hosts.get(node)),
             gpus=self._gpus.table(),
             threads=self._query(
                 "SELECT tid AS thread, name FROM {info_thread}"
@@ -102,10 +108,11 @@ class _Process:
     def _text(self, ids: Any) -> Any:
         return rewrite(pick(self._strings["string"], positions(self._strings["id"], ids)), str)
 
-    def _records(self, table: str, columns: str) -> pd.DataFrame:
+    def _records(self, table: str, *columns: str) -> pd.DataFrame:
         """A launch shares its call's `stack_id`; the column `correlation_id` is something else."""
         return self._query(
-            f'SELECT R.start AS start_ns, R."end" AS end_ns, E.stack_id AS correlation_id, {columns}'
+            'SELECT R.start AS start_ns, R."end" AS end_ns, E.stack_id AS correlation_id,'
+            f" {', '.join(columns)}"
             f" FROM {{{table}}} R"
             " LEFT JOIN {event} E ON E.id = R.event_id AND E.guid = R.guid"
             " LEFT JOIN {info_thread} T ON T.id = R.tid AND T.guid = R.guid"
@@ -146,29 +153,27 @@ class _Process:
         )
         exported = (row[5] for row in rows)
         hashes = zip(exported, table["code_hash"], strict=True)
-        return {**table, "code_hash": as_text(own or derived for own, derived in hashes)}
+        return {
+            **table,
+            "code_hash": as_text(derived if own is None else own for own, derived in hashes),
+        }
 
     def _dispatches(self) -> pd.DataFrame:
-        sizes = [
-            f"R.{n}_size_{axis} AS {n}_{axis}" for n in ("grid", "workgroup") for axis in "xyz"
-        ]
-        # What rocnb's own export adds.
-        extras = ("launch_ns", "operator", "python_file", "python_line")
+        sizes = (f"R.{n}_size_{a} AS {n}_{a}" for n in ("grid", "workgroup") for a in "xyz")
         table = self._records(
             "kernel_dispatch",
-            "R.dispatch_id, R.kernel_id AS symbol_id, R.agent_id AS gpu, nullif(T.tid, 0) AS thread,"
-            " R.queue_id AS queue, R.stream_id AS stream, R.group_segment_size AS lds_bytes,"
-            " R.private_segment_size AS scratch_bytes, "
-            + ", ".join([*sizes, *(f"{_extra('R.extdata', name)} AS {name}" for name in extras)]),
+            "R.dispatch_id, R.agent_id AS gpu, nullif(T.tid, 0) AS thread, R.stream_id AS stream",
+            f"nullif(R.kernel_id, {UNKNOWN}) AS symbol_id, nullif(R.queue_id, {UNKNOWN}) AS queue",
+            "R.group_segment_size AS lds_bytes, R.private_segment_size AS scratch_bytes",
+            *sizes,
+            _extras("R", "launch_ns", *CALLER),
         )
         return table.assign(gpu=self._gpus.of(table["gpu"]))
 
     def _regions(self) -> tuple[dict[str, Columns], dict[str, bool]]:
-        about = (
-            f"E.category_id AS category, {_extra('E.extdata', 'message')} AS message,"
-            f" {_extra('E.extdata', 'depth')} AS depth, nullif(T.tid, 0) AS thread"
-        )
-        regions = self._records("region", f"{about}, R.name_id AS name")
+        about = "E.category_id AS category, nullif(T.tid, 0) AS thread, "
+        about += _extras("E", "message", "kind", "depth", *CALLER)
+        regions = self._records("region", about, "R.name_id AS name")
         marks = self._query(
             "SELECT S.timestamp AS start_ns, S.timestamp AS end_ns, E.stack_id AS correlation_id,"
             f" {about} FROM {{sample}} S"
@@ -177,38 +182,38 @@ class _Process:
             " LEFT JOIN {info_thread} T ON T.id = K.tid AND T.guid = S.guid"
             " WHERE S.guid = ?1 AND K.pid = ?2"
         )
-        marks = marks[rewrite(self._text(marks.pop("category")), _family) == "MARKER"]
-        family = rewrite(self._text(regions.pop("category")), _family)
+        marks = marks[rewrite(self._text(marks["category"]), _family) == "MARKER"]
+        family = rewrite(self._text(regions["category"]), _family)
         regions["name"] = self._text(regions["name"])
         ranges = regions[family == "MARKER"]
         # rocprofv3 names a range after the call, and rocprof-sys after the user's text.
         kind = rewrite(
             ranges["name"], lambda name: marker_kind(name) if name[:5] == "roctx" else "push_pop"
         )
-        text = ranges["message"].astype(object).fillna(ranges["name"].astype(object))
-        markers = pd.concat(
-            [
-                ranges.assign(kind=kind.astype(object), name=text)[~kind.isna()],
-                marks.assign(kind="mark", name=marks["message"].astype(object)),
-            ]
+        ranges = ranges.assign(
+            kind=either(ranges["kind"], kind), name=either(ranges["message"], ranges["name"])
         )
+        marks = marks.assign(kind="mark", name=rewrite(marks["message"], str))
+        timed = ["name", "thread", "correlation_id", "start_ns", "end_ns"]
         tables: dict[str, Columns] = {
-            "markers": markers.drop(columns="message").assign(name=rewrite(markers["name"], str)),
-            "api_calls": regions[family == "HIP"].drop(columns=["message", "depth"]),
+            "markers": pd.concat([ranges.dropna(subset="kind"), marks])[[*timed, "kind", "depth"]],
+            "api_calls": regions.loc[family.isin(_RUNTIMES), [*timed, *CALLER]],
         }
-        return tables, {
-            f"{name} calls": name not in ("HIP", "MARKER") for name in family.categories
-        }
+        known = (*_RUNTIMES, "MARKER")
+        return tables, {f"{name} calls": name not in known for name in family.categories}
 
     def _copies(self) -> pd.DataFrame:
         table = self._records(
             "memory_copy",
-            "R.name_id AS name, R.src_agent_id, R.dst_agent_id, R.stream_id AS stream,"
-            " R.size AS bytes",
+            "R.name_id AS name, R.src_agent_id, R.dst_agent_id, R.stream_id AS stream",
+            "R.size AS bytes",
+            _extras("R", "kind"),
         )
         gpu = self._gpus.of_copies(table.pop("src_agent_id"), table.pop("dst_agent_id"))
         name = self._text(table["name"])
-        return table.assign(gpu=gpu, name=name, kind=rewrite(name, copy_kind))
+        return table.assign(
+            gpu=gpu, name=name, kind=either(table["kind"], rewrite(name, copy_kind))
+        )
 
     def _counters(self) -> pd.DataFrame:
         return self._query(

@@ -94,7 +94,8 @@ def _snapshots(folder: Path) -> Columns:
     if not index.is_file():
         return {}
     with files.reading(index):
-        copies = dict(_leaves(files.decode_json(index, dict[str, Any] | None) or {}, ""))
+        tree = files.decode_json(index, object)
+        copies = dict(_leaves(tree, "")) if isinstance(tree, dict) else {}
     return source_table(
         {
             file: read_source(folder / name)

@@ -1,0 +1,32 @@
+"""Say what a capture has and a format cannot hold."""
+
+from collections.abc import Collection
+
+from rocnb.capture import Capture
+
+_DESCRIBING = ("processes", "threads", "gpus", "symbols")
+_WORDS = {
+    "overflow": "the totals of launches past the memory budget",
+    "collectives": "the details of collectives",
+    "markers": "marks and ranges",
+    "api_calls": "runtime calls",
+    "listing": "disassembly",
+    "samples": "PC samples",
+    "sources": "source text",
+    "gpu_metrics": "GPU readings",
+    "stored_metrics": "metrics",
+}
+
+
+def not_held(capture: Capture, format: str, held: Collection[str]) -> tuple[str, ...]:
+    """Any table that `held` does not name counts, so that a new one is never lost in silence."""
+    lost = [
+        _WORDS.get(name, name.replace("_", " "))
+        for name, table in capture.tables.items()
+        if len(table) and name not in held and name not in _DESCRIBING
+    ]
+    if capture.metadata.dropped_launches or capture.metadata.dropped_records:
+        lost.append("the count of records that were dropped")
+    if not lost:
+        return ()
+    return (f"{format} cannot hold {', '.join(lost)}. A saved .rocnb file keeps everything.",)

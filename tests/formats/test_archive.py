@@ -1,0 +1,82 @@
+"""The saved file."""
+
+import json
+import zipfile
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support.recorded import SAVED, arbitrary, small_run
+
+from rocnb.capture import SCHEMA
+from rocnb.errors import FileError
+from rocnb.formats import archive, read
+
+
+def assert_same(found, expected):
+    assert found.metadata == expected.metadata
+    for name in SCHEMA:
+        pd.testing.assert_frame_equal(
+            found[name], expected[name], check_exact=True, check_categorical=False, obj=name
+        )
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_saving_and_opening_gives_equal_tables(tmp_path, seed):
+    capture = arbitrary(seed)
+    archive.save(capture, tmp_path / "run.rocnb")
+    assert_same(read([tmp_path / "run.rocnb"]), capture)
+    assert archive.to_bytes(capture) == (tmp_path / "run.rocnb").read_bytes()
+
+
+def test_bytes_come_back_as_the_capture():
+    assert_same(archive.from_bytes(archive.to_bytes(small_run())), small_run())
+
+
+@pytest.mark.parametrize("version", range(1, archive.VERSION + 1))
+def test_every_format_version_still_opens(version):
+    assert_same(read([SAVED / f"version-{version}.rocnb"]), small_run())
+
+
+def test_a_simulated_file_says_so():
+    assert b"SIMULATED" in archive.to_bytes(small_run())
+    assert b"SIMULATED" not in archive.to_bytes(small_run().with_metadata(simulated=False))
+
+
+def handmade(path, version, **tables):
+    manifest = {"format": "rocnb", "version": version, "tables": list(tables)}
+    with zipfile.ZipFile(path, "w") as file:
+        file.writestr("manifest.json", json.dumps(manifest | {"metadata": {"origin": "cell"}}))
+        for name, columns in tables.items():
+            with file.open(f"tables/{name}.parquet", "w") as member:
+                pq.write_table(pa.table(columns), member)
+    return path
+
+
+def test_a_newer_file_says_to_upgrade(tmp_path):
+    with pytest.raises(FileError, match=r"new\.rocnb: a newer rocnb .* --upgrade rocnb"):
+        read([handmade(tmp_path / "new.rocnb", archive.VERSION + 1)])
+
+
+def test_tables_and_columns_may_come_and_go(tmp_path):
+    processes = {"process": [5], "mood": ["fine"]}
+    capture = read([handmade(tmp_path / "a.rocnb", 1, processes=processes, weather={"a": [1]})])
+    assert capture["processes"]["process"].tolist() == [5]
+    assert capture["processes"]["rank"].isna().all()
+    assert list(capture["dispatches"]) == list(SCHEMA["dispatches"])
+
+
+def test_a_damaged_table_is_noticed(tmp_path):
+    data = bytearray(archive.to_bytes(small_run()))
+    data[data.index(b"PAR1") + 40] ^= 1
+    with pytest.raises(FileError, match="damaged"):
+        archive.from_bytes(bytes(data))
+
+
+def test_text_that_was_filtered_out_is_not_saved():
+    capture = small_run()
+    kept = capture.replace(markers=capture["markers"].query("name == 'step'"))
+    assert list(archive.from_bytes(archive.to_bytes(kept))["markers"]["name"].cat.categories) == [
+        "step"
+    ]
