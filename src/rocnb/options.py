@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -22,6 +22,7 @@ _MODE_NAMES = {
     "filter": "a finished profile",
 }
 _LIVE = ("cell", "launch", "attach")
+_STARTED = ("cell", "launch")
 _NEW = (*_LIVE, "open")
 _ANY = (*_NEW, "filter")
 
@@ -48,6 +49,7 @@ DOMAINS = (
     "kernel_dispatch",
     "memory_copy",
 )
+OUTPUT_FORMATS = ("stdout", "txt", "csv", "db", "perfetto", "rocpd", "html")
 _ENVIRONMENT_DEFAULTS = {
     "regions": "ROCPROFSYS_SELECTED_REGIONS",
     "domains": "ROCPROFSYS_ROCM_DOMAINS",
@@ -121,6 +123,12 @@ def _path(value: Any) -> str:
     return os.path.expanduser(_text(os.fspath(value) if isinstance(value, os.PathLike) else value))
 
 
+def _list_of_paths(value: Any) -> tuple[str, ...]:
+    """A comma may be part of a file's name."""
+    several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return tuple(map(_path, value if several else [value]))
+
+
 def _variable(value: Any) -> str:
     if not str(value).isidentifier() or keyword.iskeyword(value):
         raise ValueError("give the name of a Python variable")
@@ -177,6 +185,23 @@ class Options:
         "Cycles (stochastic, default 1048576) or microseconds (host_trap, default 512).",
         _LIVE,
     )
+    rerun: bool = _flag("Let a cell run once for each counter pass.", ("cell",))
+    sample: bool = _flag("Sample host call stacks. Default with no GPU.", _LIVE)
+    sample_hz: int | None = _option(
+        None, _whole(0, 10_000), "N", "Stack samples a second (default 100); 0 takes none.", _LIVE
+    )
+    sample_clock: str = _option(
+        "wall", _one_of("wall", "cpu"), "CLOCK", "Sample stacks by wall or cpu time.", _LIVE
+    )
+    sample_threads: tuple[str, ...] = _option(
+        (), _list_of(_text), "LIST", "Sample only these threads, by name or id.", _LIVE
+    )
+    threads: bool = _flag("Count and time thread starts, joins, locks and barriers.", _LIVE)
+    functions: bool = _flag("Count and time every call of the program's functions.", _STARTED)
+    min_function_size: int | None = _option(
+        None, _whole(0), "BYTES", "With --functions, skip smaller native functions.", ("launch",)
+    )
+    overhead: bool = _flag("Report how much the profiler slows the code.", _STARTED)
     wait: int = _option(
         30, _whole(0), "SECONDS", "Give up on kernels after this long without progress.", _LIVE
     )
@@ -201,15 +226,49 @@ class Options:
         short="-d",
     )
     gpu_id: tuple[int, ...] = _option((), _list_of(_whole(0)), "LIST", "Keep these GPUs.")
+    backend: str = _option(
+        "sdk",
+        _one_of("sdk", "rocprofv3"),
+        "NAME",
+        "Collect with rocnb's own collector (sdk) or through rocprofv3.",
+        ("launch", "attach"),
+    )
+    attachable: bool = _flag("Record nothing, and let --attach-pid reach it later.", ("launch",))
+    attach_pid: int | None = _option(
+        None, _whole(1, 2**31 - 1), "PID", "Record this running process.", ("attach",)
+    )
+    attach_duration_msec: int | None = _option(
+        None, _whole(1), "N", "Detach after this long. Default: at an interrupt.", ("attach",)
+    )
+    cluster: Any = _option(
+        None, _unchanged, "CLIENT", "Record on each worker of this Dask client.", ("cell",)
+    )
+    path: tuple[str, ...] = _option(
+        (), _list_of_paths, "PATH", "Open this capture; repeat it for several.", ("open",), "-p"
+    )
+    source_root: str | None = _option(
+        None, _path, "FOLDER", "Read an opened capture's source from here.", ("open",)
+    )
     pc_sampling_sorting_type: str = _option(
         "count", _one_of("count", "offset"), "ORDER", "Sort shown instructions by count or offset."
     )
     pc_sampling_rows: int = _option(10, _whole(0), "N", "Instructions to show; 0 shows all.")
     list_stats: bool = _flag("Show only the top kernels and the dispatch list.")
+    list_metrics: bool = _flag("List the blocks and their metrics, and run nothing.")
+    baseline: Any = _option(
+        None, _unchanged, "NAME", "Compare with this run, variable or saved file.", _NEW
+    )
     quiet: bool = _flag("Show nothing.", short="-q")
     name: str | None = _option(None, _text, "NAME", "Name this run.", short="-n")
     out: str | None = _option(
         None, _variable, "VARIABLE", "Keep the profile in this variable (magics only).", short="-o"
+    )
+    save: str | None = _option(None, _path, "PATH", "Write the profile to this .rocnb file.", _NEW)
+    output_format: str | None = _option(
+        None, _one_of(*OUTPUT_FORMATS), "FORMAT", f"Also write {', '.join(OUTPUT_FORMATS)}.", _NEW
+    )
+    output_name: str | None = _option(
+        None, _path, "NAME", "The file or folder for --output-format.", _NEW
     )
 
     @classmethod
@@ -246,10 +305,25 @@ class Options:
         """The requested blocks, tables and metrics that need hardware counters."""
         return tuple(b for b in self.block if b.partition(".")[0] not in ("0", "1", PC_SAMPLING))
 
+    def stack_rate(self, has_gpu: bool) -> int:
+        """Host stack samples a second."""
+        if self.sample_hz is not None:
+            return self.sample_hz
+        asked = self.sample or self.sample_threads or self.sample_clock != "wall"
+        return 100 if asked or not has_gpu else 0
+
+    def given(self) -> list[str]:
+        """The names of the options that differ from their defaults."""
+        return [f.name for f in dataclasses.fields(self) if getattr(self, f.name) != f.default]
+
     def _check_combination(self, mode: Mode) -> None:
         for name in ("pc_sampling_method", "pc_sampling_interval"):
             if getattr(self, name) and not self.pc_sampling:
                 raise OptionError(f"{flag_of(name)} has no effect alone. Add --block 21.")
+        if self.min_function_size is not None and not self.functions:
+            raise OptionError("--min-function-size has no effect alone. Add --functions.")
+        if self.output_name and self.output_format in (None, "stdout"):
+            raise OptionError("--output-name has no effect alone. Add --output-format.")
         if mode not in _LIVE:
             return
         if (self.pc_sampling or self.counter_blocks) and "kernel_dispatch" not in self.domains:
@@ -308,6 +382,9 @@ def parse_words(words: Sequence[str]) -> tuple[dict[str, Any], int]:
         while name == "block" and position < len(words) and _looks_like_blocks(words[position]):
             value += "," + words[position]
             position += 1
+        if name == "path":
+            keywords.setdefault(name, []).append(value)
+            continue
         if name in keywords and placeholder not in ("LIST", "BLOCK..."):
             raise OptionError(f"{flag} is given twice. Keep one.")
         keywords[name] = f"{keywords[name]},{value}" if name in keywords else value
