@@ -2,20 +2,19 @@
 
 import ast
 import asyncio
+import shlex
 import threading
+from collections.abc import Sequence
 from typing import Any
 
-from IPython.core.error import InputRejected
+from IPython.core.error import UsageError
 from IPython.display import display
 
 import rocnb
 from rocnb.errors import RocnbError
+from rocnb.notebook.cells import BEGIN
 from rocnb.notebook.runs import Run, Runs
-
-
-class _Refusal(InputRejected):
-    def _render_traceback_(self) -> list[str]:
-        return [f"UsageError: {self}"]
+from rocnb.options import flag_of
 
 
 class Recorder(ast.NodeTransformer):
@@ -24,8 +23,8 @@ class Recorder(ast.NodeTransformer):
     def __init__(self, shell: Any, runs: Runs) -> None:
         self._shell, self._runs = shell, runs
         self._lock = threading.RLock()
-        self._next: tuple[dict[str, Any], str] | None = None
-        self._refusal: str | None = None
+        self._next: tuple[str, str] | None = None  # a line of options, and the cell's id
+        self._begin: str | None = None  # code to put at the top of the cell that is starting
         self._open: tuple[Any, Any] | None = None  # the context manager and its profile
         self._cell_id: str | None = None
         self._request: Any = None  # the message that started the running cell
@@ -48,8 +47,9 @@ class Recorder(ast.NodeTransformer):
         if self.recording:
             self.stop()
 
-    def profile_next(self, options: dict[str, Any], cell_id: str) -> None:
-        self._next = options, cell_id
+    def profile_next(self, options: dict[str, Sequence[str]], cell_id: str) -> None:
+        words = [(flag_of(name), ",".join(values)) for name, values in options.items()]
+        self._next = " ".join(map(shlex.join, words)), cell_id
 
     def cancel_next(self) -> None:
         self._next = None
@@ -61,12 +61,12 @@ class Recorder(ast.NodeTransformer):
             manager = rocnb.profile(**options)
             self._open = manager, manager.__enter__()
 
-    def stop(self, error: BaseException | None = None) -> Run:
+    def stop(self) -> Run:
         with self._lock:
             if self._open is None:
                 raise RocnbError("Nothing is being recorded. The cell may have ended already.")
             (manager, profile), self._open = self._open, None
-            manager.__exit__(error and type(error), error, error and error.__traceback__)
+            manager.__exit__(None, None, None)
             execution_count = len(self._shell.history_manager.input_hist_raw) - 1
             return self._runs.add(profile, execution_count, self._cell_id)
 
@@ -83,11 +83,11 @@ class Recorder(ast.NodeTransformer):
         if self._request:
             asyncio.get_running_loop().call_soon(report)
 
-    def visit(self, node: ast.AST) -> ast.AST:
-        """An error in `pre_run_cell` would not keep the cell from running. One here does."""
-        refusal, self._refusal = self._refusal, None
-        if refusal:
-            raise _Refusal(refusal)
+    def visit_Module(self, node: ast.Module) -> ast.Module:
+        """What `%%rocprof` does, with the cell's text and line numbers left alone."""
+        begin, self._begin = self._begin, None
+        if begin:
+            node.body[:0] = ast.parse(begin).body
         return node
 
     def _before_cell(self, info: Any) -> None:
@@ -97,16 +97,16 @@ class Recorder(ast.NodeTransformer):
             self._cell_id = info.cell_id
             self._request = getattr(self._shell, "parent_header", {})
             if self._next and self._next[1] == info.cell_id:
-                (options, _), self._next = self._next, None
-                try:
-                    self.start(options)
-                except RocnbError as error:
-                    self._refusal = str(error)
+                self._begin = f"get_ipython().{BEGIN}({self._next[0]!r})"
+                self._next = None
 
     def _after_cell(self, result: Any) -> None:
         if result and not result.info.store_history:
             return
         with self._lock:
-            self._request = self._refusal = None
-            if self.recording:
-                display(self.stop(result and result.error_in_exec).profile)
+            self._request = self._begin = None
+            try:
+                if self.recording:
+                    display(self.stop().profile)  # type: ignore[no-untyped-call]
+            except RocnbError as error:
+                self._shell.show_usage_error(UsageError(str(error)))

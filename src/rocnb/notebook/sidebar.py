@@ -126,5 +126,5 @@ def _device() -> dict[str, Any]:
 
 def _checked(options: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value}
-    Options.from_keywords("cell", given)
-    return given
+    checked = Options.from_keywords("cell", given)
+    return {name: getattr(checked, name) for name in given}

@@ -10,10 +10,10 @@ BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
 SKY, VERMILION, YELLOW, GREY = "#56b4e9", "#d55e00", "#f0e442", "#999999"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, YELLOW, GREY)
 
-WIDTH = 760
+WIDTH = 860
 # An image cannot follow the theme, so its text is a grey that reads on white and on black.
 _INK = "#787d85"
-_FONT = "system-ui, Helvetica, Arial, sans-serif"
+_FONT = "Helvetica, Arial, Liberation Sans, sans-serif"  # alike in width, wherever it is viewed
 _GUIDE = {"labelColor": _INK, "titleColor": _INK, "labelFontSize": 11, "titleFontWeight": "normal"}
 _RULES = dict.fromkeys(("gridColor", "domainColor", "tickColor"), "#88888840")
 _CONFIG = {

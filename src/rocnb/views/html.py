@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from rocnb.views.charts import WIDTH, at_width, specification
 from rocnb.views.grid import printed
-from rocnb.views.pictures import picture
+from rocnb.views.pictures import picture, warm_up
 from rocnb.views.sections import Section
 
 if TYPE_CHECKING:
@@ -47,4 +47,5 @@ def as_html(page: "Page") -> str:
 
 def _picture(section: Section) -> str | None:
     assert section.chart is not None
+    warm_up()
     return picture(at_width(specification(section.chart()), WIDTH))

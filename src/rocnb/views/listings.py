@@ -87,7 +87,7 @@ def _listing(capture: Capture, code: pd.DataFrame, room: int, colours: _Colours)
         hidden = plural(samples - int(shown["count"].sum()), "sample")
         notes.append(f"Left out: {len(code) - len(kept):,} cooler instructions, with {hidden}.")
     if not code["whole"].any():
-        notes.append("This capture lists only the sampled instructions, so no wait has a cause.")
+        notes.append("Only sampled instructions are listed, so each wait is charged to itself.")
     if code["file"].isna().all():
         notes.append(NO_LINE_TABLES)
     elif not any(line["tokens"] for line in lines):

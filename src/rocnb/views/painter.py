@@ -23,5 +23,6 @@ if __name__ == "__main__":
     # The engine prints its warnings to standard output.
     with os.fdopen(os.dup(1), "w") as answers:
         os.dup2(2, 1)
+        data_url('{"mark": "point"}')  # starts the engine
         for line in sys.stdin:
             print(data_url(line), file=answers, flush=True)

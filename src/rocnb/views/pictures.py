@@ -5,6 +5,7 @@ must not take the user's kernel with it. The process stays, since only its first
 """
 
 import atexit
+import contextlib
 import json
 import logging
 import os
@@ -79,6 +80,12 @@ class _Painter:
 
 
 _painter = _Painter()
+
+
+def warm_up() -> None:
+    """Lets the painter start while Altair is still being imported."""
+    with contextlib.suppress(OSError):
+        _painter.start()
 
 
 def picture(spec: dict[str, Any]) -> str | None:

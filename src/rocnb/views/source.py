@@ -72,6 +72,8 @@ def _instructions(capture: Capture, settings: ViewSettings) -> Iterator[Table]:
         Column("reason", "Main stall"),
         Column("location", "Line"),
     ]
+    for key, label in (("code_object_id", "Code object"), ("process", "Process")):
+        columns[:0] = [Column(key, label, str)] if frame[key].nunique() > 1 else []
     if len(frame):
         frame = frame.assign(location=_locations(capture, frame["file"], frame["line"]))
         rows = settings.rows or len(frame)

@@ -90,7 +90,7 @@ def stall_chart(capture: Capture, kernels: int = 8) -> Any:
     of = f"each of the {kernels} most sampled kernels" if len(labels) > kernels else "each kernel"
     chosen = "!selected_kernel || datum.kernel == selected_kernel"
     return (
-        alt.Chart(charts.inline(data), height=alt.Step(22))
+        alt.Chart(charts.inline(data), height=22 * max(len(labels[:kernels]), 1))
         .mark_bar()
         .encode(
             x=alt.X("share:Q", title=f"Stalled share of the samples of {of}")
@@ -101,7 +101,7 @@ def stall_chart(capture: Capture, kernels: int = 8) -> Any:
             .axis(labelLimit=alt.ExprRef("title_pixels * 2"), ticks=False, labelPadding=6),
             color=alt.Color("cause:N", title=None)
             .scale(domain=list(colours), range=list(colours.values()))
-            .legend(orient="top", columns=alt.ExprRef("title_pixels < 100 ? 1 : 3")),
+            .legend(orient="top", columns=alt.ExprRef("title_pixels < 100 ? 2 : 4")),
             order="order:Q",
             opacity={"condition": {"test": chosen, "value": 1}, "value": 0.35},
             tooltip=["kernel:N", "reason:N", alt.Tooltip("share:Q", format=".1%"), "count:Q"],

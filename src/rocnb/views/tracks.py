@@ -65,8 +65,11 @@ def _split(
             yield "", table
         return
     ranks = capture["processes"].dropna(subset="rank").set_index("process")["rank"].to_dict()
+    threads = capture["threads"].dropna(subset="name").set_index("thread")["name"].to_dict()
 
     def phrase(key: str, value: Any) -> str:
+        if key == "thread" and value in threads:
+            return str(threads[value])
         if key == "process":
             return f"rank {ranks[value]}" if value in ranks else f"process {value}"
         return f"{words[key]} {'unknown' if pd.isna(value) else np.int64(value)}"

@@ -1,0 +1,50 @@
+/**
+ * Messages to the comms that rocnb keeps open in a kernel. They have fixed ids and are never
+ * announced, so any number of windows can find them, at any time, without running code.
+ */
+import { type Kernel, KernelMessage } from "@jupyterlab/services";
+
+type Connection = Kernel.IKernelConnection;
+type Data = KernelMessage.ICommMsgMsg["content"]["data"];
+
+function envelope(kernel: Connection, subshellId: string | null) {
+  const { clientId: session, username } = kernel;
+  return { channel: "shell" as const, session, username, subshellId };
+}
+
+export async function isOpen(
+  kernel: Connection,
+  channel: string,
+  subshell: string | null = null,
+): Promise<boolean> {
+  const request = KernelMessage.createMessage<KernelMessage.ICommInfoRequestMsg>({
+    ...envelope(kernel, subshell),
+    msgType: "comm_info_request",
+    content: { target_name: channel },
+  });
+  const reply = await kernel.sendShellMessage(request, true).done;
+  const { content } = reply as KernelMessage.ICommInfoReplyMsg;
+  return content.status === "ok" && channel in content.comms;
+}
+
+/** Resolves to the answer, if the kernel gave one. */
+export async function send(
+  kernel: Connection,
+  channel: string,
+  data: object,
+  subshell: string | null = null,
+): Promise<unknown> {
+  const future = kernel.sendShellMessage(
+    KernelMessage.createMessage<KernelMessage.ICommMsgMsg<"shell">>({
+      ...envelope(kernel, subshell),
+      msgType: "comm_msg",
+      content: { comm_id: channel, data: data as Data },
+    }),
+  );
+  let answer: unknown;
+  future.onIOPub = (message) => {
+    if (KernelMessage.isCommMsgMsg(message)) answer = message.content.data;
+  };
+  await future.done;
+  return answer;
+}

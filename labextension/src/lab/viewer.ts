@@ -1,0 +1,103 @@
+/** Opens a .rocnb file from the file browser. A kernel of its own reads it, and then ends. */
+import type { JupyterFrontEnd } from "@jupyterlab/application";
+import {
+  ABCWidgetFactory,
+  type DocumentRegistry,
+  DocumentWidget,
+  TextModelFactory,
+} from "@jupyterlab/docregistry";
+import { KernelMessage, type ServiceManager } from "@jupyterlab/services";
+import type { LabIcon } from "@jupyterlab/ui-components";
+import { addResultStyle } from "../result";
+import { fill, h, messageOf, paragraphs } from "../result/dom";
+import { MIME_TYPE, type Packed } from "../result/payload";
+import { ResultWidget } from "./output";
+
+const NAME = "rocnb";
+export const VIEWER = "rocnb profile";
+
+/** The browser never downloads the file, and so must never save over it. */
+class UnreadFile extends TextModelFactory {
+  override get name(): string {
+    return NAME;
+  }
+
+  override get fileFormat(): null {
+    return null;
+  }
+
+  override createNew(
+    ...options: Parameters<TextModelFactory["createNew"]>
+  ): DocumentRegistry.ICodeModel {
+    const model = super.createNew(...options);
+    model.readOnly = true;
+    return model;
+  }
+}
+
+class ViewerFactory extends ABCWidgetFactory<DocumentWidget<ResultWidget>> {
+  constructor(private readonly services: ServiceManager.IManager) {
+    super({ name: VIEWER, modelName: NAME, fileTypes: [NAME], defaultFor: [NAME], readOnly: true });
+  }
+
+  protected createNewWidget(context: DocumentRegistry.Context): DocumentWidget<ResultWidget> {
+    const content = new ResultWidget();
+    const say = (text: string, className: string) =>
+      fill(
+        content.node,
+        h("div", "rocnb", h("div", "rocnb-head", ...paragraphs([text], className))),
+      );
+    addResultStyle();
+    content.addClass("rocnb-tab");
+    say("Starting a kernel and reading the profile…", "rocnb-note");
+    read(this.services, context.localPath)
+      .then((packed) => content.draw(packed))
+      .catch((error: unknown) => say(messageOf(error), "rocnb-warning"));
+    return new DocumentWidget({ content, context });
+  }
+}
+
+async function read(services: ServiceManager.IManager, path: string): Promise<Packed> {
+  // A session's kernel starts in the folder of its path.
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  const session = await services.sessions.startNew({
+    path: `${path}-${Math.random().toString(36).slice(2)}`,
+    type: NAME,
+    name,
+  });
+  try {
+    // A JSON string is a Python string too.
+    const code = `import rocnb\nrocnb.open(${JSON.stringify(`./${name}`)})`;
+    const future = session.kernel?.requestExecute({ code });
+    if (!future) throw new Error("No kernel started. Open the file with `rocnb.open` instead.");
+    let packed: Packed | undefined;
+    future.onIOPub = (message) => {
+      if (!KernelMessage.isExecuteResultMsg(message)) return;
+      packed = message.content.data[MIME_TYPE] as unknown as Packed | undefined;
+    };
+    const { content } = await future.done;
+    if (packed) return packed;
+    const cause = content.status === "error" ? content.evalue : "It gave no result.";
+    throw new Error(`The default kernel could not show ${name}. ${cause}`);
+  } finally {
+    await session.shutdown();
+  }
+}
+
+export function addViewer(app: JupyterFrontEnd, icon: LabIcon): ViewerFactory {
+  const factory = new ViewerFactory(app.serviceManager);
+  app.docRegistry.addFileType({
+    name: NAME,
+    displayName: VIEWER,
+    extensions: [".rocnb"],
+    mimeTypes: ["application/zip"],
+    fileFormat: "base64",
+    icon,
+  });
+  app.docRegistry.addModelFactory(new UnreadFile());
+  app.docRegistry.addWidgetFactory(factory);
+  factory.widgetCreated.connect((_, widget) => {
+    widget.title.icon = icon;
+  });
+  return factory;
+}

@@ -1,0 +1,81 @@
+import type { View } from "vega";
+import type { Context } from "./context";
+import { fill, h, messageOf } from "./dom";
+import type { Spec } from "./payload";
+
+export type Datum = Record<string, unknown>;
+
+interface Options {
+  label: string;
+  describe?: (datum: Datum) => string[] | null;
+  prepare?: (view: View) => void;
+}
+
+// Above this many marks, SVG is slow to redraw.
+const MOST_SVG_MARKS = 1500;
+const NARROW_PIXELS = 600;
+
+/** An Altair chart that fills its width, and follows and sets the selected kernel. */
+export function chart(spec: Spec, context: Context, options: Options): HTMLElement {
+  const { store, loadEngine, disposed } = context;
+  if (!loadEngine) return h("p", "rocnb-note", "Trust this notebook to see its charts.");
+  const plot = h("div", { className: "rocnb-plot", role: "img", ariaLabel: options.label });
+  const tooltip = h("div", { className: "rocnb-tooltip", hidden: true });
+  const element = h("div", "rocnb-chart", plot, tooltip);
+  const parameters = (spec.params ?? []) as { name: string }[];
+  const has = (wanted: string) => parameters.some(({ name }) => name === wanted);
+
+  function showTooltip(event: MouseEvent, datum: Datum | undefined, value: unknown): void {
+    tooltip.hidden = value == null || !datum;
+    if (value == null || !datum) return;
+    const fields = Object.entries(typeof value === "object" ? value : { value });
+    const lines =
+      options.describe?.(datum) ?? fields.map(([name, text]) => `${name}: ${String(text)}`);
+    fill(tooltip, ...lines.map((line) => h("div", {}, line)));
+    const box = element.getBoundingClientRect();
+    const left = Math.min(event.clientX - box.left + 12, box.width - tooltip.offsetWidth);
+    tooltip.style.left = `${Math.max(left, 0)}px`;
+    tooltip.style.top = `${event.clientY - box.top - tooltip.offsetHeight - 10}px`;
+  }
+
+  async function create(load: NonNullable<typeof loadEngine>): Promise<View> {
+    const marks = Object.values((spec.datasets ?? {}) as Record<string, unknown[]>).flat().length;
+    const view = (await load()).createView(spec, plot, marks > MOST_SVG_MARKS ? "canvas" : "svg");
+    view.tooltip((_, event, item, value) => {
+      showTooltip(event, (item as { datum?: Datum } | undefined)?.datum, value);
+    });
+    view.addEventListener("click", (_, item) => {
+      const kernel = (item?.datum as Datum | undefined)?.kernel;
+      if (typeof kernel === "string" && context.fullNames.has(kernel)) store.toggleKernel(kernel);
+    });
+    if (has("selected_kernel")) {
+      const follow = () => view.signal("selected_kernel", store.selection.kernel ?? "");
+      follow();
+      store.watch(["kernel"], () => void follow().runAsync());
+    }
+    options.prepare?.(view);
+    disposed.addEventListener("abort", () => view.finalize());
+    return view;
+  }
+
+  // An output has no width until it is attached and its section is open.
+  let created: Promise<View> | undefined;
+  let drawnWidth = 0;
+  const observer = new ResizeObserver(() => {
+    const width = element.clientWidth;
+    if (width === 0 || width === drawnWidth) return;
+    drawnWidth = width;
+    (created ??= create(loadEngine))
+      .then((view) => {
+        if (has("title_pixels")) view.signal("title_pixels", width < NARROW_PIXELS ? 70 : 170);
+        if (spec.width === "container") view.width(width);
+        return view.resize().runAsync();
+      })
+      .catch((error: unknown) => {
+        fill(element, h("p", "rocnb-warning", `This chart cannot be drawn: ${messageOf(error)}`));
+      });
+  });
+  observer.observe(element);
+  disposed.addEventListener("abort", () => observer.disconnect());
+  return element;
+}
