@@ -14,6 +14,8 @@ from pandas.api.types import union_categoricals
 
 H = TypeVar("H", bound=Hashable)
 Integers = NDArray[np.int64]
+_BATCH = 512
+_INT64 = pa.int64()
 
 
 def integers(records: Sequence[object], field: str) -> Integers:
@@ -22,12 +24,26 @@ def integers(records: Sequence[object], field: str) -> Integers:
 
 def optional_integers(records: Sequence[object], field: str) -> Any:
     """A nullable column, for a field that may be None."""
-    return nullable(pa.array(list(map(attrgetter(field), records)), pa.int64()))
+    return integer_columns(records, column=field)["column"]
+
+
+def integer_columns(records: Sequence[object], **fields: str) -> dict[str, Any]:
+    """Several nullable columns. A batch of records stays in the CPU's cache for all of them."""
+    getters = {name: attrgetter(field) for name, field in fields.items()}
+    chunks: dict[str, list[Any]] = {name: [] for name in fields}
+    for first in range(0, len(records), _BATCH):
+        batch = records[first : first + _BATCH]
+        for name, getter in getters.items():
+            chunks[name].append(pa.array(list(map(getter, batch)), _INT64))
+    return {
+        name: nullable(pa.chunked_array(own, _INT64).combine_chunks())
+        for name, own in chunks.items()
+    }
 
 
 def nullable(values: Any) -> Any:
     """Arrow's integers as pandas', without a detour through floats."""
-    return values.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).array
+    return values.to_pandas(types_mapper={_INT64: pd.Int64Dtype()}.get).array
 
 
 def encode(values: Iterable[H]) -> tuple[Integers, list[H]]:

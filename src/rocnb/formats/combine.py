@@ -44,8 +44,9 @@ def combine(found: Found, progress: Callable[[str], None]) -> Capture:
                 ranks += trace.read(part.path)
             else:
                 reads.append(_Read(part, _READERS[part.format](part)))
-            if ranks and part is [p for p in found.parts if p.format == "kineto"][-1]:
-                reads.append(_Read(part, [trace.join(ranks)]))
+    if ranks:
+        traces = next(part for part in found.parts if part.format == "kineto")
+        reads.append(_Read(traces, trace.number_gpus(ranks)))
     reads, notes = _without_copies(reads)
     return merge(_fold_replays(_join_workloads(reads))).with_notes(*found.notes, *notes)
 

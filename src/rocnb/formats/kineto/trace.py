@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.capture import Capture, Metadata, merge
+from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats import files
 from rocnb.formats.assemble import Origin, assemble, split_symbols
@@ -77,11 +77,11 @@ def read(path: Path) -> list[Rank]:
     ]
 
 
-def join(ranks: Sequence[Rank]) -> Capture:
+def number_gpus(ranks: Sequence[Rank]) -> list[Capture]:
     """Traces do not say how many CPUs precede the GPUs, so those in use are numbered from 0."""
     agents = [rank.capture["gpus"]["gpu"] for rank in ranks if rank.by_agent]
     numbers = numbered(pd.concat(agents)) if agents else {}
-    captures = [
+    return [
         capture.replace(
             **{
                 name: capture[name].assign(gpu=look_up(numbers, capture[name]["gpu"]))
@@ -92,7 +92,6 @@ def join(ranks: Sequence[Rank]) -> Capture:
         else capture
         for capture, by_agent in ranks
     ]
-    return merge(captures)
 
 
 def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event]) -> Rank:

@@ -15,8 +15,8 @@ from rocnb.formats.assemble import Origin, assemble, copy_kind, left_out
 from rocnb.formats.columns import (
     as_text,
     encode,
+    integer_columns,
     integers,
-    optional_integers,
     pick,
     positions,
     rewrite,
@@ -50,7 +50,10 @@ def _read_process(path: Path, process: Process) -> Capture:
     if process.callback_records.counter_collection:
         tables["counters"] = _counters(process)
     if buffers.hip_api:
-        tables["api_calls"] = {"name": _names(buffers.hip_api, strings), **_timed(buffers.hip_api)}
+        tables["api_calls"] = {
+            "name": _names(buffers.hip_api, strings),
+            **_timed(buffers.hip_api, thread="thread_id"),
+        }
     if buffers.marker_api:
         tables["markers"] = _markers(buffers.marker_api, strings)
     if buffers.memory_copy:
@@ -92,31 +95,29 @@ def _launches(process: Process) -> list[Dispatch]:
     return traced + [dispatch for number, dispatch in counted.items() if number not in seen]
 
 
-def _timed(records: Sequence[Timed]) -> dict[str, Any]:
-    return {
-        "thread": optional_integers(records, "thread_id"),
-        "correlation_id": optional_integers(records, "correlation_id.internal"),
-        "start_ns": integers(records, "start_timestamp"),
-        "end_ns": integers(records, "end_timestamp"),
-    }
+def _timed(records: Sequence[Timed], **more: str) -> dict[str, Any]:
+    return integer_columns(
+        records,
+        correlation_id="correlation_id.internal",
+        start_ns="start_timestamp",
+        end_ns="end_timestamp",
+        **more,
+    )
 
 
 def _dispatches(records: list[Dispatch], gpus: Gpus) -> dict[str, Any]:
-    infos = list(map(attrgetter("dispatch_info"), records))
-    columns = {
-        **_timed(records),
-        "stream": optional_integers(records, "stream_id.handle"),
-        "dispatch_id": integers(infos, "dispatch_id"),
-        "symbol_id": optional_integers(infos, "kernel_id"),
-        "gpu": gpus.of(optional_integers(infos, "agent_id.handle")),
-        "queue": optional_integers(infos, "queue_id.handle"),
-        "lds_bytes": optional_integers(infos, "group_segment_size"),
-        "scratch_bytes": optional_integers(infos, "private_segment_size"),
+    of_info = {
+        "dispatch_id": "dispatch_id",
+        "symbol_id": "kernel_id",
+        "gpu": "agent_id.handle",
+        "queue": "queue_id.handle",
+        "lds_bytes": "group_segment_size",
+        "scratch_bytes": "private_segment_size",
+        **{f"{n}_{axis}": f"{n}_size.{axis}" for n in ("grid", "workgroup") for axis in "xyz"},
     }
-    for name in ("grid", "workgroup"):
-        codes, sizes = encode(map(attrgetter(f"{name}_size"), infos))
-        columns |= {f"{name}_{axis}": optional_integers(sizes, axis).take(codes) for axis in "xyz"}
-    return columns
+    fields = {name: f"dispatch_info.{field}" for name, field in of_info.items()}
+    columns = _timed(records, thread="thread_id", stream="stream_id.handle", **fields)
+    return {**columns, "gpu": gpus.of(columns["gpu"])}
 
 
 def _names(calls: Sequence[Call], strings: Strings) -> Any:
@@ -130,7 +131,7 @@ def _names(calls: Sequence[Call], strings: Strings) -> Any:
 
 
 def _markers(calls: list[Call], strings: Strings) -> pd.DataFrame:
-    columns = _timed(calls)
+    columns = _timed(calls, thread="thread_id")
     operations = _names(calls, strings)
     message = positions(integers(strings.marker_api, "key"), columns["correlation_id"])
     table = pd.DataFrame(
@@ -146,19 +147,13 @@ def _markers(calls: list[Call], strings: Strings) -> pd.DataFrame:
 
 def _copies(process: Process, gpus: Gpus) -> dict[str, Any]:
     copies = process.buffer_records.memory_copy
-    columns = _timed(copies)
-    del columns["thread"]
+    sides = integer_columns(copies, source="src_agent_id.handle", target="dst_agent_id.handle")
     names = _names(copies, process.strings)
     return {
-        **columns,
+        **_timed(copies, stream="stream_id.handle", bytes="bytes"),
         "name": names,
         "kind": rewrite(names, copy_kind),
-        "gpu": gpus.of_copies(
-            optional_integers(copies, "src_agent_id.handle"),
-            optional_integers(copies, "dst_agent_id.handle"),
-        ),
-        "stream": optional_integers(copies, "stream_id.handle"),
-        "bytes": optional_integers(copies, "bytes"),
+        "gpu": gpus.of_copies(sides["source"], sides["target"]),
     }
 
 

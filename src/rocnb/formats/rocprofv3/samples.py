@@ -12,15 +12,30 @@ from rocnb.formats.assemble import source_columns
 from rocnb.formats.columns import (
     as_text,
     encode,
+    integers,
     optional_integers,
     pick,
     positions,
+    rewrite,
     stack,
 )
 from rocnb.formats.rocprofv3.common import instruction_type, stall_reason
 from rocnb.formats.rocprofv3.records import Buffers, Sample, Strings
 
 _PLACE = ["code_object_id", "offset"]
+_ABSENT = -1
+_Snapshot: Any = msgspec.defstruct(
+    "_Snapshot",
+    [
+        ("stall_reason", str | int | None, None),
+        *(
+            (f"arb_state_{s}_{pipe}", bool | int, _ABSENT)
+            for s in ("issue", "stall")
+            for pipe in PIPES
+        ),
+    ],
+    gc=False,
+)
 
 
 def sample_tables(
@@ -56,9 +71,10 @@ def _decode(records: list[Sample]) -> tuple[pd.DataFrame, pd.DataFrame]:
     place, places = encode(map(attrgetter(*fields), records))
     issued, states = encode(map(attrgetter("wave_issued"), waves))
     kind, kinds = _decode_distinct(waves, "inst_type", str | int | None)
-    snapshot, snapshots = _decode_distinct(waves, "snapshot", dict[str, Any] | None)
+    snapshot, snapshots = _decode_distinct(waves, "snapshot", _Snapshot | None)
+    snapshots = [each or _Snapshot() for each in snapshots]
     flags = pd.array([None if state is None else bool(state) for state in states], dtype="boolean")
-    reasons = as_text(stall_reason((each or {}).get("stall_reason")) for each in snapshots)
+    reasons = rewrite(np.array([each.stall_reason for each in snapshots], object), stall_reason)
     samples = {
         "place": place,
         "dispatch_id": optional_integers(waves, "dispatch_id"),
@@ -80,15 +96,10 @@ def _decode_distinct(waves: list[Any], field: str, shape: Any) -> tuple[Any, lis
     return codes, list(map(msgspec.json.Decoder(shape).decode, distinct))
 
 
-def _pipes(snapshots: list[dict[str, Any] | None], state: str) -> Any:
-    bits = {f"arb_state_{state}_{pipe}": 1 << place for place, pipe in enumerate(PIPES)}
-    masks = [
-        sum(bit for name, bit in bits.items() if snapshot.get(name))
-        if snapshot and not snapshot.keys().isdisjoint(bits)
-        else None
-        for snapshot in snapshots
-    ]
-    return pd.array(masks, dtype="UInt16")
+def _pipes(snapshots: list[Any], state: str) -> Any:
+    flags = np.stack([integers(snapshots, f"arb_state_{state}_{pipe}") for pipe in PIPES], axis=1)
+    masks = (flags > 0) @ (1 << np.arange(len(PIPES)))
+    return pd.arrays.IntegerArray(masks.astype(np.uint16), (flags == _ABSENT).all(axis=1))
 
 
 def _listing(places: pd.DataFrame, strings: Strings, whole: pd.DataFrame) -> tuple[Columns, Any]:
