@@ -13,7 +13,13 @@ TEXT = "category"
 
 SCHEMA: dict[str, dict[str, str]] = {
     # `process` is the pid, unless two merged processes had the same one.
-    "processes": {"process": "int32", "pid": "Int64", "rank": "Int32", "host": TEXT},
+    "processes": {
+        "process": "int32",
+        "pid": "Int64",
+        "rank": "Int32",
+        "world_size": "Int32",
+        "host": TEXT,
+    },
     "threads": {"process": "int32", "thread": "int64", "name": TEXT},
     "gpus": {
         "process": "int32",
@@ -165,8 +171,105 @@ SCHEMA: dict[str, dict[str, str]] = {
         "process": "int32",
         "gpu": "Int16",
         "time_ns": "int64",
-        "metric": TEXT,
+        "metric": TEXT,  # busy_percent, memory_bytes, power_watts or temperature_celsius
         "value": "float64",
+    },
+    # When nothing was recorded, because of a pause or of `--regions`.
+    "pauses": {"process": "int32", "start_ns": "int64", "end_ns": "int64"},
+    # Sampled host stacks, as a tree. A frame's parent is its caller, and has a smaller id.
+    "host_frames": {
+        "process": "int32",
+        "frame_id": "int32",
+        "parent_id": "Int32",
+        "function": TEXT,
+        "file": TEXT,  # a source file, or else the binary
+        "line": "Int32",
+    },
+    # A row stands for `count` samples in a row that found the thread in the same frame.
+    "host_samples": {
+        "process": "int32",
+        "thread": "int64",
+        "frame_id": "int32",  # the innermost
+        "start_ns": "int64",
+        "end_ns": "int64",
+        "count": "int32",
+        "time_ns": "int64",  # of the wall or CPU clock, whichever was sampled
+    },
+    # Glances at the threads that launch GPU work, which name the lines behind idle time.
+    "host_lines": {
+        "process": "int32",
+        "thread": "int64",
+        "start_ns": "int64",  # the glance before
+        "end_ns": "int64",
+        "python_file": TEXT,
+        "python_line": "Int32",
+        "compiling": "bool",
+    },
+    # Exact counts and times, as a tree for each thread. A parent has the smaller id.
+    "calls": {
+        "process": "int32",
+        "thread": "int64",
+        "call_id": "int32",
+        "parent_id": "Int32",
+        "function": TEXT,
+        "file": TEXT,
+        "line": "Int32",
+        "count": "int64",
+        "total_ns": "int64",
+    },
+    # Attempts that found a lock taken, for each thread, lock and caller.
+    "lock_waits": {
+        "process": "int32",
+        "thread": "int64",
+        "address": "Int64",
+        "lock": TEXT,  # its variable, if it is a global one
+        "function": TEXT,  # such as pthread_mutex_lock
+        "caller": TEXT,
+        "file": TEXT,
+        "line": "Int32",
+        "count": "int64",
+        "wait_ns": "int64",
+        "max_ns": "int64",
+    },
+    # What the profiler added to `profiled_ns`: one measured row, or an estimate for each event.
+    "overhead": {
+        "event": TEXT,
+        "count": "Int64",
+        "added_ns": "int64",
+        "profiled_ns": "int64",
+        "estimated": "bool",
+    },
+    # What is left of a process that was reduced on a cluster: see analysis/ranks/summary.py.
+    "rank_totals": {
+        "process": "int32",
+        "span_ns": "int64",
+        "idle_ns": "int64",
+        "copy_ns": "int64",
+    },
+    "rank_kernels": {
+        "process": "int32",
+        "name": TEXT,
+        "calls": "int64",
+        "total_ns": "int64",
+        "work_items": "Float64",
+    },
+    "rank_steps": {
+        "process": "int32",
+        "step": TEXT,
+        "launches": "int64",
+        "kernel_ns": "int64",
+        "collective_ns": "int64",
+        "host_ns": "Int64",
+    },
+    "rank_collectives": {
+        "process": "int32",
+        "gpu": "Int16",
+        "step": TEXT,
+        "name": TEXT,
+        "group": TEXT,
+        "group_size": "Int32",
+        "bytes": "Int64",
+        "duration_ns": "int64",
     },
 }
 
