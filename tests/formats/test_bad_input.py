@@ -7,6 +7,7 @@ import os
 import re
 import sqlite3
 import zipfile
+from decimal import Decimal
 
 import pytest
 from support import foreign
@@ -31,6 +32,10 @@ def decimal_comma(cell):
     return re.sub(r"^(\d+)\.(\d+)$", r"\1,\2", cell)
 
 
+def scientific(cell):
+    return f"{Decimal(cell):E}" if cell.isdecimal() and len(cell) > 3 else cell
+
+
 SPREADSHEET = {
     "byte order mark": lambda text: "\ufeff" + text,
     "CRLF": lambda text: text.replace("\n", "\r\n"),
@@ -44,6 +49,8 @@ SPREADSHEET = {
     "title": lambda text: resaved(text, above=[["Monday's run", "", ""]]),
     "lower case": lambda text: resaved(text, header=str.lower),
     "upper case": lambda text: resaved(text, header=str.upper),
+    "exact exponents": lambda text: resaved(text, cell=scientific),
+    "remarks": lambda text: text.replace("\n", ",checked\n"),
     "padding": lambda text: resaved(text, header=" {} ".format, cell=" {} ".format),
 }
 
@@ -84,6 +91,48 @@ def test_a_spoilt_counter_is_refused(tmp_path, value, cause):
     path.write_text(path.read_text().replace(",1.5", f",{value}"))
     with pytest.raises(FileError, match=rf"row 2, TCC_HIT\[5\] .*{cause}"):
         read([tmp_path])
+
+
+def test_suffixes_in_capitals_give_the_same(tmp_path):
+    clean = archive.to_bytes(read([foreign.workload(tmp_path)]))
+    for path in list(tmp_path.iterdir()):
+        path.rename(path.with_suffix(".CSV"))
+    assert archive.to_bytes(read([tmp_path])) == clean
+
+
+def test_an_empty_counter_or_peak_is_missing(tmp_path):
+    foreign.workload(tmp_path)
+    for name, value in (("pmc_perf.csv", ",1.5"), ("roofline.csv", ",4000.5")):
+        (tmp_path / name).write_text((tmp_path / name).read_text().replace(value, ",", 1))
+    capture = read([tmp_path])
+    assert capture["counters"].query("counter == 'TCC_HIT[5]'")["dispatch_id"].tolist() == [1, 3]
+    assert capture.metadata.peaks == {}
+
+
+@pytest.mark.parametrize(("delimiter", "value"), [(",", "4,096"), (";", "4.096"), (";", "4,096")])
+def test_thousands_are_not_read_as_a_fraction(tmp_path, delimiter, value):
+    path = foreign.workload(tmp_path) / "sysinfo.csv"
+    text = path.read_text()
+    path.write_text(resaved(text, delimiter=delimiter, cell=lambda c: c.replace("304", value)))
+    with pytest.raises(FileError, match=f"sysinfo.csv: in row 2, cu_per_gpu '{value}'"):
+        read([tmp_path])
+
+
+@pytest.mark.parametrize(
+    ("table", "column"), [("hip_api_trace", "Function"), ("memory_copy_trace", "Direction")]
+)
+def test_a_row_of_totals_is_no_record(tmp_path, table, column):
+    first = "Domain" if column == "Function" else "Kind"
+    row = {
+        first: "HIP",
+        column: "a",
+        "Source_Agent_Id": 1,
+        "Start_Timestamp": 1,
+        "End_Timestamp": 2,
+    }
+    path = foreign.write_csv(tmp_path / f"{table}.csv", [row, row | {first: "Total", column: ""}])
+    with pytest.raises(FileError, match=f"in row 3, {column} '' must not be empty"):
+        read([path])
 
 
 def test_timestamps_cut_to_fifteen_digits_get_a_note(tmp_path):

@@ -48,8 +48,9 @@ def detect(path: Path) -> Kind:
             return Kind("rocprof-compute")
         if header.has("Calls", "TotalDurationNs") or header.has("Kernel_Name", "Count"):
             return Kind(None, "it is a summary, with no records. Open the folder that it is in.")
-    if csv_set.TABLE_NAME.fullmatch(files.plain_name(path)):
-        return Kind(None, "its header row is missing, cut short or lacks a column of rocprofv3's.")
+    name = files.plain_name(path)
+    if csv_set.TABLE_NAME.fullmatch(name) or name == workload.MERGED:
+        return Kind(None, "its header row is missing, cut short or lacks a column. Copy it again.")
     return Kind(None, f"it is not a capture. {_READS}")
 
 

@@ -87,7 +87,9 @@ def is_gzipped(path: Path) -> bool:
 
 
 def plain_name(path: Path) -> str:
-    return path.name.removesuffix(".gz")
+    """Without ".gz", and with its suffix in lower case."""
+    plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return plain.stem + plain.suffix.lower()
 
 
 def contents(path: Path) -> Contents:

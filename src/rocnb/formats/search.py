@@ -47,7 +47,7 @@ def search(paths: Sequence[Path]) -> Found:
     for given in paths:
         path = Path(given).expanduser()
         with files.reading(path):
-            if path.name in _VIEWER_FILES + _WORKLOAD_FILES and path.is_file():
+            if files.plain_name(path) in _VIEWER_FILES + _WORKLOAD_FILES and path.is_file():
                 path = path.parent
             found.parts += _in_folder(path, found.notes) if path.is_dir() else _of_file(path)
     distinct = {part.path.resolve(): part for part in found.parts}
@@ -130,8 +130,8 @@ def _detect_in_folder(path: Path, notes: list[str]) -> Kind:
 
 def _group(kinds: dict[Path, Kind]) -> list[Part]:
     parts: dict[object, Part] = {}
-    workloads = {p.parent for p in kinds if files.plain_name(p) == workload.MERGED}
-    workloads |= {p.parent for p, kind in kinds.items() if kind.format and workload.is_pass(p)}
+    merged = {p.parent for p in kinds if files.plain_name(p) == workload.MERGED}
+    workloads = merged | {p.parent for p, k in kinds.items() if k.format and workload.is_pass(p)}
     for path, (format, detail) in kinds.items():
         key: object = path
         if format is None or any(folder / "out" in path.parents for folder in workloads):
@@ -139,10 +139,8 @@ def _group(kinds: dict[Path, Kind]) -> list[Part]:
         if format == "rocprofv3-csv":
             key = (path.parent, csv_set.prefix_of(path))
         elif format == "rocprof-compute" and path.parent in workloads:
-            merged = any(path.with_name(workload.MERGED + end) in kinds for end in ("", ".gz"))
-            if not (
-                files.plain_name(path) == workload.MERGED if merged else workload.is_pass(path)
-            ):
+            is_merged = files.plain_name(path) == workload.MERGED
+            if not (is_merged if path.parent in merged else workload.is_pass(path)):
                 continue
             key = path.parent
         elif format == "rocpd" and path.parent in workloads:

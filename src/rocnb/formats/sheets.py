@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,8 @@ _ORIGINAL = "Use the file as the profiler wrote it, or import its columns as tex
 _ROUNDED = r"^-?\d([.,]\d{1,5})?E\+\d+$"  # how spreadsheets show and save a long number
 _WHOLE = r"^(-?\d{1,18}|[1-8]\d{18})([.,](0|00|0{4,}))?$"  # 1.000 may be a thousand
 _DECIMAL = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)$"
+_GROUPED = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+_EXPONENT = re.compile(r"-?\d([.,]\d+)?E\+\d\d?")
 _LONG_TEXT = re.compile(r"name$|^function$|^instruction|reason$")
 _SPREADSHEET_DIGITS = 15
 
@@ -52,6 +55,21 @@ def find_header(start: bytes) -> Header | None:
         if sum(bool(cell.strip()) for cell in cells) >= 3:
             return Header(row, delimiter, [cell.strip() for cell in cells])
     return None
+
+
+def _spelt_out(cells: Any) -> Any:
+    """5.12E+02 as 512. A number that has lost digits stays as it is, and is refused."""
+
+    def plain(cell: str | None) -> str | None:
+        if not cell or not _EXPONENT.fullmatch(cell):
+            return cell
+        number = Decimal(cell.replace(",", "."))
+        exact = int(number.as_tuple().exponent) <= 0 and number == int(number)
+        return str(int(number)) if exact else cell
+
+    if not pc.any(pc.match_substring(cells, "E+")).as_py():
+        return cells
+    return pa.array(map(plain, cells.to_pylist()), pa.string())
 
 
 class Sheet:
@@ -89,6 +107,11 @@ class Sheet:
             return pd.Categorical.from_codes(np.full(len(self), -1), pd.Index([], dtype="str"))
         return rewrite(self._table[place].to_pandas(), str.strip)
 
+    def refuse_empty(self, name: str, among: Any = True) -> None:
+        """A row that lacks this is no record, but a total that someone added."""
+        if (empty := np.flatnonzero(self.text(name).isna() & among)).size:
+            raise self._bad_cell(empty[0], self._places[key(name)], "", "must not be empty")
+
     def integers(self, *names: str, required: bool = False) -> Any:
         place = self._place(names, required)
         if place is None:
@@ -97,6 +120,7 @@ class Sheet:
         if required:
             self._refuse(cells.is_null(), cells, [place], "must not be empty")
         if not pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
+            cells = _spelt_out(cells)
             self._expect(_WHOLE, cells, [place], "is not a plain whole number")
             cells = pc.replace_substring_regex(cells, r"[.,]0+$", "")
         with files.reading(self.path):
@@ -105,18 +129,16 @@ class Sheet:
     def decimals(self, *names: str) -> NDArray[np.float64]:
         """A row of values for each of these columns. Empty cells are NaN."""
         places = [self._place([name], required=True) or 0 for name in names]
-        cells = self._cells(places)
+        cells = _spelt_out(self._cells(places))
         self._refuse(pc.match_substring_regex(cells, _ROUNDED), cells, places, "")
-        if self.header.delimiter != "," and pc.any(pc.match_substring(cells, ",")).as_py():
-            mixed = pc.match_substring(cells, ".")
-            self._refuse(mixed, cells, places, "has a point, though other values have a comma")
-            cells = pc.replace_substring(cells, ",", ".")
+        if self.header.delimiter != ",":
+            cells = self._with_points(cells, places)
         try:
             values = cells.cast(pa.float64())
         except pa.ArrowInvalid:
             self._expect(_DECIMAL, cells, places, "is not a plain number")
             raise
-        return np.asarray(values.to_numpy(), np.float64).reshape(len(names), len(self))
+        return np.asarray(values, np.float64).reshape(len(names), len(self))
 
     def span(self, start: str, end: str, *, averaged: bool = False) -> dict[str, Any]:
         """`start_ns` and `end_ns`. Timestamps that were `averaged` over passes have fractions."""
@@ -135,9 +157,19 @@ class Sheet:
             )
         return {"start_ns": first, "end_ns": last}
 
+    def _with_points(self, cells: Any, places: Sequence[int]) -> Any:
+        """A spreadsheet that parts cells by something else may write decimal commas."""
+        points, commas = (pc.match_substring(cells, mark) for mark in ".,")
+        grouped = pc.match_substring_regex(cells, _GROUPED)
+        if pc.all(pc.equal(grouped, pc.or_(points, commas))).as_py():
+            self._refuse(grouped, cells, places, "may be a fraction or a number of thousands")
+        if pc.any(commas).as_py():
+            self._refuse(points, cells, places, "has a point, though other values have a comma")
+        return pc.replace_substring(cells, ",", ".")
+
     def _split(self, name: str) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         places = [self._place([name], required=True) or 0]
-        cells = self._cells(places)
+        cells = _spelt_out(self._cells(places))
         self._refuse(cells.is_null(), cells, places, "must not be empty")
         # pandas writes a float of 17 digits or more with an exponent.
         exact = r"^\d{1,18}([.,]\d*)?$|^\d\.\d{12,}e\+1[67]$"

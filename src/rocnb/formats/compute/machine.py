@@ -39,6 +39,7 @@ _NUMBERS = (
     "num_xcd",
     "num_hbm_channels",
 )
+NUMERIC = {key(name) for spellings in _NUMBERS for name in spellings.split()}
 _PEAK = re.compile(r"(.+?)(bw|flops|ops)")
 
 
@@ -89,7 +90,7 @@ def gpu_rows(machine: Mapping[str, Any], gpus: list[int]) -> Columns:
 
 def _positive(value: Any) -> float | None:
     try:
-        number = float(str(value).replace(",", "."))
+        number = float(str(value))
     except ValueError:
         return None
     return number if 0 < number < math.inf else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,13 @@ from rocnb.capture.names import kernel_name
 from rocnb.formats import files
 from rocnb.formats.assemble import assemble, flat_sizes, split_symbols
 from rocnb.formats.columns import as_text, look_up, numbered, rewrite, stack
-from rocnb.formats.compute.machine import gpu_rows, machine_facts, measured_peaks, peak_name
+from rocnb.formats.compute.machine import (
+    NUMERIC,
+    gpu_rows,
+    machine_facts,
+    measured_peaks,
+    peak_name,
+)
 from rocnb.formats.replays import fold
 from rocnb.formats.sheets import Header, Sheet, key
 
@@ -26,6 +33,7 @@ _BOOKKEEPING = re.compile(
     r"|(grid|workgroup|wave)size|ldsperworkgroup|scratchperworkitem|(arch|accum)?vgpr|sgpr|guid"
     r"|(dispatch|begin|end|complete)ns|(start|end)timestamp|correlationid|node|unnamed:|)[.\d]*"
 )
+_NUMBER = re.compile(r"-?\d[\d.,\s]*([eE][-+]?\d+)?")
 _HARDWARE = re.compile(r"(?i)((?:SQC?|TC[ACP]|T[AD]|SPI|CP[CF]|GRBM|GL\dC)_.*?)(_sum|_avr|_m..)?")
 
 
@@ -94,7 +102,7 @@ def _read_sheet(sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame]:
         names, values = sheet.text("Counter_Name"), sheet.decimals("Counter_Value")[0]
     else:
         launches["repeat"] = launches.groupby(["dispatch_id", "name"], dropna=False).cumcount()
-        columns = _counter_columns(sheet.header.names)
+        columns = _counter_columns(sheet)
         row = np.tile(np.arange(len(sheet)), len(columns))
         names = as_text(map(_counter_name, columns)).repeat(len(sheet))
         values = sheet.decimals(*columns).ravel()
@@ -127,15 +135,21 @@ def _launches(sheet: Sheet) -> pd.DataFrame:
     )
 
 
-def _counter_columns(names: list[str]) -> list[str]:
+def _counter_columns(sheet: Sheet) -> list[str]:
     """Joining the passes leaves second copies, such as SQ_WAVES_11 beside SQ_WAVES."""
+    names = sheet.header.names
     present = {name.upper() for name in names}
     return [
         name
         for name in dict.fromkeys(names)
         if not _BOOKKEEPING.fullmatch(key(name))
         and not ((copy := re.fullmatch(r"(.+)[_.]\d+", name)) and copy[1].upper() in present)
+        and (_HARDWARE.fullmatch(name) or _has_numbers(sheet, name))
     ]
+
+
+def _has_numbers(sheet: Sheet, column: str) -> bool:
+    return any(map(_NUMBER.fullmatch, sheet.text(column).categories))
 
 
 def _counter_name(column: str) -> str:
@@ -143,11 +157,16 @@ def _counter_name(column: str) -> str:
     return match[1].upper() + (match[2] or "").lower() if match else column
 
 
-def _system(path: Path | None) -> dict[str, str]:
+def _system(path: Path | None) -> dict[str, Any]:
+    """Where the tool did not find a number, it writes a word such as NA."""
     if path is None or not len(sheet := Sheet(path)):
         return {}
     cells = {key(name): sheet.text(name)[0] for name in sheet.header.names}
-    return {name: cell for name, cell in cells.items() if isinstance(cell, str)}
+    numeric = [name for name in cells if name in NUMERIC and _has_numbers(sheet, name)]
+    return {
+        **{name: cell for name, cell in cells.items() if isinstance(cell, str)},
+        **dict(zip(numeric, sheet.decimals(*numeric)[:, 0], strict=True)),
+    }
 
 
 def _peaks(path: Path | None) -> dict[str, float]:

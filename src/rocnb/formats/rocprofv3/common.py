@@ -116,6 +116,11 @@ def symbol_table(symbols: Sequence[Symbol], objects: Mapping[Any, CodeObject]) -
     }
 
 
+def call_family(category: str) -> str:
+    """HIP for HIP_RUNTIME_API_EXT, and for rocprof-sys's rocm_hip_api."""
+    return category.upper().removeprefix("ROCM_").split("_")[0]
+
+
 def marker_kind(operation: str) -> str | None:
     """None for the ROCTx calls that mark nothing, such as roctxProfilerPause."""
     return next((kind for call, kind in _MARKER_KINDS.items() if operation.startswith(call)), None)

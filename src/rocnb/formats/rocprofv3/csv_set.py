@@ -22,7 +22,7 @@ from rocnb.formats.assemble import (
     split_symbols,
 )
 from rocnb.formats.columns import look_up, numbered, pick, positions, rewrite, stack
-from rocnb.formats.rocprofv3.common import Gpus, instruction_type, stall_reason
+from rocnb.formats.rocprofv3.common import Gpus, call_family, instruction_type, stall_reason
 from rocnb.formats.rocprofv3.records import GPU, Agent, Handle
 from rocnb.formats.rocprofv3.samples import count_equal
 from rocnb.formats.sheets import Header, Sheet
@@ -139,7 +139,7 @@ def _agent_numbers(labels: "pd.Series[Any]", prefix: str) -> Any:
 
 def _split_calls(calls: pd.DataFrame) -> tuple[dict[str, Columns], dict[str, bool]]:
     domain = calls.pop("domain")
-    family = rewrite(domain, lambda name: name.upper().split("_")[0])
+    family = rewrite(domain, call_family)
     markers = calls[
         (family == "MARKER") & ~domain.isin(_NOT_MARKERS) & (calls["name"] != "roctxGetThreadId")
     ]
@@ -233,6 +233,7 @@ def _counters(sheet: Sheet) -> dict[str, Any]:
 
 
 def _copies(sheet: Sheet) -> dict[str, Any]:
+    sheet.refuse_empty("Direction")
     return {
         "name": sheet.text("Direction"),
         "kind": rewrite(sheet.text("Direction"), copy_kind),
@@ -244,8 +245,10 @@ def _copies(sheet: Sheet) -> dict[str, Any]:
 
 
 def _calls(sheet: Sheet) -> dict[str, Any]:
+    domain = sheet.text("Domain")
+    sheet.refuse_empty("Function", among=rewrite(domain, call_family) != "MARKER")
     return {
-        "domain": sheet.text("Domain"),
+        "domain": domain,
         "name": sheet.text("Function"),
         "pid": sheet.integers("Process_Id"),
         "thread": sheet.integers("Thread_Id"),

@@ -11,7 +11,7 @@ from rocnb.capture.schema import Columns
 from rocnb.formats.assemble import Origin, assemble, copy_kind, left_out
 from rocnb.formats.columns import as_text, either, pick, positions, rewrite
 from rocnb.formats.database import Database, open_database
-from rocnb.formats.rocprofv3.common import Gpus, marker_kind, symbol_table
+from rocnb.formats.rocprofv3.common import Gpus, call_family, marker_kind, symbol_table
 from rocnb.formats.rocprofv3.records import GPU, Agent, CodeObject, Handle, Symbol
 
 DISPATCHES = "rocpd_kernel_dispatch"
@@ -182,8 +182,8 @@ class _Process:
             " LEFT JOIN {info_thread} T ON T.id = K.tid AND T.guid = S.guid"
             " WHERE S.guid = ?1 AND K.pid = ?2"
         )
-        marks = marks[rewrite(self._text(marks["category"]), _family) == "MARKER"]
-        family = rewrite(self._text(regions["category"]), _family)
+        marks = marks[rewrite(self._text(marks["category"]), call_family) == "MARKER"]
+        family = rewrite(self._text(regions["category"]), call_family)
         regions["name"] = self._text(regions["name"])
         ranges = regions[family == "MARKER"]
         # rocprofv3 names a range after the call, and rocprof-sys after the user's text.
@@ -233,8 +233,3 @@ class _Process:
             " ORDER BY S.id"
         )
         return table.assign(gpu=self._gpus.of(table["gpu"]))
-
-
-def _family(category: str) -> str:
-    """HIP for HIP_RUNTIME_API_EXT, and for rocprof-sys's rocm_hip_api."""
-    return category.upper().removeprefix("ROCM_").split("_")[0]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,8 @@ def read(path: Path) -> Capture:
 def _samples(lines: pd.DataFrame) -> pd.DataFrame:
     """The folder's own flag for the method is unreliable, so the data decides."""
     issued, stalled = (lines[name].to_numpy(np.int64) for name in ("PC_Issued", "PC_Stalled"))
-    reasons = pd.DataFrame(lines["Stall_Reasons"].tolist()).fillna(0).to_numpy(np.int64)
+    by_reason = list(zip_longest(*lines["Stall_Reasons"], fillvalue=0))
+    reasons = np.array(by_reason, np.int64).reshape(len(by_reason), len(lines)).T
     kinds: list[tuple[bool | None, str | None, Any]] = [(None, None, issued + stalled)]
     if reasons.any():
         kinds = [(True, None, issued), (False, None, stalled - reasons.sum(axis=1))]
