@@ -1,0 +1,1 @@
+"""Counter blocks: their metrics, the passes that collect them, and their values."""

@@ -1,0 +1,98 @@
+"""Formulas: arithmetic in Python's syntax, which is parsed and walked but never run.
+
+Beside numbers, names and `+ - * / %` there are the functions below, `mean(x)` over a kernel's
+launches, and `a or b`, which is `b` where a capture has all that `b` names and not all of `a`.
+"""
+
+import ast
+from collections.abc import Callable, Container, Mapping
+from typing import Any
+
+import numpy as np
+
+_OPERATORS: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: lambda top, bottom: top / np.where(bottom == 0, np.nan, bottom),
+    ast.Mod: np.mod,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "min": np.minimum,
+    "max": np.maximum,
+    "floor": np.floor,
+    "round": np.round,
+    "only_zero": lambda value: np.where(value == 0, 0.0, np.nan),
+}
+
+
+def parse(text: str, meaning_of: Callable[[str], str | None]) -> ast.expr:
+    """Words that stand for other formulas are replaced by them."""
+
+    def expand(node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.Name) and (meaning := meaning_of(node.id)):
+            return parse(meaning, meaning_of)
+        return _with_operands(node, expand)
+
+    return expand(ast.parse(text, mode="eval").body)
+
+
+def choose(node: ast.expr, known: Container[str] = ()) -> ast.expr:
+    """Settle each `or`, by the names that are `known`."""
+    if isinstance(node, ast.BoolOp):
+        options = [choose(option, known) for option in node.values]
+        usable = (option for option in options if all(name in known for name in names(option)))
+        return next(usable, options[0])
+    return _with_operands(node, lambda operand: choose(operand, known))
+
+
+def names(node: ast.expr) -> tuple[str, ...]:
+    """In order of appearance."""
+    if isinstance(node, ast.Name):
+        return (node.id,)
+    return tuple(dict.fromkeys(name for operand in _operands(node) for name in names(operand)))
+
+
+def takes_mean(node: ast.expr) -> bool:
+    """Whether a formula is about a whole kernel, and not about one launch."""
+    return any(isinstance(part, ast.Name) and part.id == "mean" for part in ast.walk(node))
+
+
+def evaluate(
+    node: ast.expr, values: Mapping[str, Any], mean: Callable[[Any], Any] = np.mean
+) -> Any:
+    """Values are numbers or arrays. What is undefined, such as a division by zero, is NaN."""
+    operands = [evaluate(operand, values, mean) for operand in _operands(node)]
+    match node:
+        case ast.Constant(value=int(number)):
+            return np.float64(number)
+        case ast.Name(id=name):
+            return values[name]
+        case ast.BinOp(op=operator):
+            return _OPERATORS[type(operator)](*operands)
+        case ast.Call(func=ast.Name(id=function)):
+            return (mean if function == "mean" else _FUNCTIONS[function])(*operands)
+    raise ValueError(f"not a formula: {ast.unparse(node)}")
+
+
+def _operands(node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.BinOp():
+            return [node.left, node.right]
+        case ast.Call():
+            return node.args
+        case ast.BoolOp():
+            return node.values
+    return []
+
+
+def _with_operands(node: ast.expr, change: Callable[[ast.expr], ast.expr]) -> ast.expr:
+    operands = [change(operand) for operand in _operands(node)]
+    match node:
+        case ast.BinOp():
+            return ast.BinOp(operands[0], node.op, operands[1])
+        case ast.Call():
+            return ast.Call(node.func, operands, [])
+        case ast.BoolOp():
+            return ast.BoolOp(node.op, operands)
+    return node
