@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.blame import applies, caused, charges, waiting
-from rocnb.analysis.common import cached
+from rocnb.analysis.charges import applies, caused, charges, waiting
+from rocnb.analysis.common import STRING, cached
 from rocnb.analysis.identity import kernel_columns
 from rocnb.analysis.sites import sites
 from rocnb.analysis.tally import commonest, state_columns
@@ -80,6 +80,12 @@ def source_lines(capture: Capture) -> dict[str, list[str]]:
 def _labels(capture: Capture) -> dict[str, str]:
     sources = capture["sources"].dropna(subset=["file", "label"])
     return dict(zip(sources["file"], sources["label"], strict=True))
+
+
+def locations(capture: Capture, table: pd.DataFrame) -> Any:
+    """A column of each row's `location`."""
+    places = zip(table["file"].tolist(), table["line"].tolist(), strict=True)
+    return pd.array([location(capture, *place) for place in places], dtype=STRING)
 
 
 def location(capture: Capture, file: Any, line: Any) -> str:

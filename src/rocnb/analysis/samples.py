@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.blame import caused
+from rocnb.analysis.charges import caused
 from rocnb.analysis.common import STRING, cached, take, text
 from rocnb.analysis.identity import kernel_columns
-from rocnb.analysis.listing import blame_column, location, source_lines
+from rocnb.analysis.listing import blame_column, locations, source_lines
 from rocnb.analysis.sites import sites
 from rocnb.analysis.tally import as_dicts, commonest, regrouped, state_columns, tally
 from rocnb.capture import Capture
@@ -95,7 +95,7 @@ def lines(capture: Capture) -> pd.DataFrame:
     counted = states.assign(caused=caused(capture))
     busy = pd.concat([code[keys], counted], axis=1)[counted.any(axis=1)]
     sums = busy.groupby(keys, dropna=False, as_index=False).sum()
-    places = list(zip(sums["file"].tolist(), sums["line"].tolist(), strict=True))
+    places = zip(sums["file"].tolist(), sums["line"].tolist(), strict=True)
     texts = source_lines(capture)
     source = [
         texts[file][line - 1]
@@ -112,7 +112,7 @@ def lines(capture: Capture) -> pd.DataFrame:
             "source": pd.array(source, dtype=STRING),
             **state_columns(sums[states.columns]),
             "caused": blame_column(capture, sums["caused"]),
-            "location": pd.array([location(capture, *place) for place in places], dtype=STRING),
+            "location": locations(capture, sums),
             "variant": names["variant"],
         }
     )

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis.blame import SHARES_ARE_ESTIMATES, applies, caused, charges
+from rocnb.analysis.blame import SHARES_ARE_ESTIMATES
+from rocnb.analysis.charges import applies, caused, charges
 from rocnb.analysis.common import cached
 from rocnb.analysis.findings.finding import Finding, named
 from rocnb.analysis.findings.one_off import steady
