@@ -1,5 +1,6 @@
 """The saved file."""
 
+import dataclasses
 import json
 import zipfile
 
@@ -9,8 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 from support.recorded import SAVED, arbitrary, small_run
 
+from rocnb.analysis.blame import blame
+from rocnb.analysis.kernels import kernels
 from rocnb.capture import SCHEMA
 from rocnb.errors import FileError
+from rocnb.export.sql import cells
 from rocnb.formats import archive, read
 
 
@@ -36,7 +40,18 @@ def test_bytes_come_back_as_the_capture():
 
 @pytest.mark.parametrize("version", range(1, archive.VERSION + 1))
 def test_every_format_version_still_opens(version):
-    assert_same(read([SAVED / f"version-{version}.rocnb"]), small_run())
+    path = SAVED / f"version-{version}.rocnb"
+    capture = read([path])
+    with zipfile.ZipFile(path) as file:
+        manifest = json.loads(file.read("manifest.json"))
+        for name in manifest["tables"]:
+            stored = pq.read_table(pa.BufferReader(file.read(f"tables/{name}.parquet")))
+            for column, values in stored.to_pydict().items():
+                assert cells(capture[name][column]) == values, (name, column)
+    metadata = json.loads(json.dumps(dataclasses.asdict(capture.metadata)))
+    assert metadata.items() >= manifest["metadata"].items()
+    assert kernels(capture).loc[0, ["kernel", "total_ns"]].tolist() == ["=scale(1)", 1027]
+    assert blame(capture).loc[0, ["cause_location", "count"]].tolist() == ["Cell [3], line 1", 7]
 
 
 def test_a_simulated_file_says_so():
@@ -45,9 +60,10 @@ def test_a_simulated_file_says_so():
 
 
 def handmade(path, version, **tables):
+    metadata = {"origin": "cell", "season": "spring"}
     manifest = {"format": "rocnb", "version": version, "tables": list(tables)}
     with zipfile.ZipFile(path, "w") as file:
-        file.writestr("manifest.json", json.dumps(manifest | {"metadata": {"origin": "cell"}}))
+        file.writestr("manifest.json", json.dumps(manifest | {"metadata": metadata}))
         for name, columns in tables.items():
             with file.open(f"tables/{name}.parquet", "w") as member:
                 pq.write_table(pa.table(columns), member)
@@ -59,12 +75,13 @@ def test_a_newer_file_says_to_upgrade(tmp_path):
         read([handmade(tmp_path / "new.rocnb", archive.VERSION + 1)])
 
 
-def test_tables_and_columns_may_come_and_go(tmp_path):
+def test_tables_columns_and_metadata_may_come_and_go(tmp_path):
     processes = {"process": [5], "mood": ["fine"]}
     capture = read([handmade(tmp_path / "a.rocnb", 1, processes=processes, weather={"a": [1]})])
     assert capture["processes"]["process"].tolist() == [5]
     assert capture["processes"]["rank"].isna().all()
     assert list(capture["dispatches"]) == list(SCHEMA["dispatches"])
+    assert capture.metadata.notes[0].startswith("A newer rocnb also saved weather, processes.mood.")
 
 
 def test_a_damaged_table_is_noticed(tmp_path):

@@ -308,6 +308,7 @@ def test_ranks_in_files_and_merged_are_the_same(tmp_path):
         assert table["process"].nunique() == 2
         collectives = capture["collectives"].drop(columns="process")
         assert collectives.to_numpy().tolist() == [[3, "allreduce", "0", 2, 20]] * 2
+    assert read([tmp_path / "apart"])["processes"]["world_size"].tolist() == [8, 8]
 
 
 def test_an_old_trace_with_text_for_ids(tmp_path):

@@ -341,7 +341,7 @@ def trace(rank=None):
     return {
         "metadata": {"environment": ENVIRONMENT},
         "deviceProperties": [{"id": n, "name": "AMD Instinct MI300X"} for n in range(2)],
-        "distributedInfo": {"rank": rank},
+        "distributedInfo": {"rank": rank, "world_size": 8},
         "baseTimeNanoseconds": T0 - 7_000_000_000_000_000,
         "traceEvents": events,
     }

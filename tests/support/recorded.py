@@ -54,7 +54,7 @@ def small_run():
 
     return Capture.build(
         Metadata("cell", "small", "MI300X (simulated)", "amd", True, sampling_method="stochastic"),
-        processes=rows("pid rank", (77, 3)),
+        processes=rows("pid rank world_size", (77, 3, 8)),
         threads=rows("thread name", (78, "worker")),
         gpus=rows("gpu name arch", *[(gpu, "MI300X (simulated)", "gfx942") for gpu in (0, 1)]),
         symbols=rows(
@@ -115,5 +115,17 @@ def small_run():
     )
 
 
+def with_every_table(capture):
+    """A row in each empty table, so that a saved file holds the whole schema of its day."""
+    cells = {"category": "text", "boolean": True, "bool": True}
+    return capture.replace(
+        **{
+            name: {column: [cells.get(dtype, 1)] for column, dtype in columns.items()}
+            for name, columns in SCHEMA.items()
+            if capture[name].empty
+        }
+    )
+
+
 if __name__ == "__main__":
-    archive.save(small_run(), SAVED / f"version-{archive.VERSION}.rocnb")
+    archive.save(with_every_table(small_run()), SAVED / f"version-{archive.VERSION}.rocnb")

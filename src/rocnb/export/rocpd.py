@@ -75,7 +75,7 @@ class _Process:
             id=[about["process"]],
             nid=_NODE,
             pid=about["process"] if pd.isna(about["pid"]) else about["pid"],
-            extdata=json_objects(pd.DataFrame({"rank": [about["rank"]]})),
+            extdata=json_objects(pd.DataFrame([about[["rank", "world_size"]]])),
         )
         self._threads()
         self._agents()

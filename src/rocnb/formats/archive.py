@@ -15,10 +15,12 @@ from rocnb.capture import SCHEMA, Capture, Metadata
 from rocnb.formats import files
 from rocnb.formats.atomic import replacing
 
+# Tables, metadata with defaults and columns that may be missing can be added within a version.
 VERSION = 1
 MANIFEST = "manifest.json"
 MAGIC = b"PK\3\4"
 _SIMULATED = "SIMULATED: no GPU ran this, and its figures say nothing about one."
+_UPGRADE = "Upgrade with `pip install --upgrade rocnb`."
 _NULLABLE = {
     pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
     for name in ("Int16", "Int32", "Int64", "UInt16", "UInt32", "UInt64")
@@ -99,7 +101,7 @@ def _read(file: IO[bytes], label: Path | str) -> Capture:
             raise files.unreadable(
                 label,
                 f"a newer rocnb wrote it, in format version {version}; this one reads up to "
-                f"{VERSION}. Upgrade with `pip install --upgrade rocnb`.",
+                f"{VERSION}. {_UPGRADE}",
             )
         manifest = msgspec.json.decode(text, type=_Manifest)
         stored = {
@@ -109,9 +111,18 @@ def _read(file: IO[bytes], label: Path | str) -> Capture:
         }
         unpacked = sum(map(_unpacked_bytes, stored.values()))
         files.check_size(label, unpacked, unpacked)
-        return Capture.build(
+        capture = Capture.build(
             manifest.metadata, **{name: _from_arrow(name, table) for name, table in stored.items()}
         )
+        unknown = [name for name in manifest.tables if name not in SCHEMA] + [
+            f"{name}.{column}"
+            for name, table in stored.items()
+            for column in table.schema_arrow.names
+            if column not in SCHEMA[name]
+        ]
+    if not unknown:
+        return capture
+    return capture.with_notes(f"A newer rocnb also saved {', '.join(unknown)}. {_UPGRADE}")
 
 
 def _unpacked_bytes(table: Any) -> int:

@@ -27,6 +27,7 @@ class Origin(NamedTuple):
     pid: int | None = None
     rank: int | None = None
     host: str | None = None
+    world_size: int | None = None
 
 
 _UNKNOWN = Origin()
@@ -37,12 +38,12 @@ def assemble(metadata: Metadata, origin: Origin = _UNKNOWN, /, **tables: Columns
 
     Markers may carry a `correlation_id`, which dates launches whose calls were not traced.
     """
-    pid, rank, host = origin
+    pid, rank, host, world_size = origin
     process = pid if pid is not None and 0 <= pid < 1 << 31 else 0
     marker_ids = tables.get("markers", {}).get("correlation_id")
     own = {name: _owned(name, columns, process) for name, columns in tables.items()}
     processes = {"process": [process], "pid": [pid], "rank": [rank], "host": [host or None]}
-    capture = Capture.build(metadata, processes=processes)
+    capture = Capture.build(metadata, processes={**processes, "world_size": [world_size]})
     capture = Capture(metadata, {**capture.tables, **own})
     capture = _with_depths(_in_order(_with_launch_times(capture, marker_ids)))
     return _with_method(_with_device(capture))

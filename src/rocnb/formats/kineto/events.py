@@ -58,6 +58,7 @@ class Device(Struct):
 
 class Distribution(Struct):
     rank: int | None = None
+    world_size: int | None = None
 
 
 class Trace(Struct):

@@ -130,7 +130,7 @@ def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event
     threads = [name for name in threads if isinstance(name.tid, int)]
     capture = assemble(
         Metadata("kineto", vendor=vendor),
-        Origin(pid, rank, trace.host_name),
+        Origin(pid, rank, trace.host_name, trace.distribution.world_size),
         gpus=_gpus(trace, sorted(used), vendor, by_agent),
         threads={"thread": _numbers(threads, "tid"), "name": texts(threads, "args.name")},
         api_calls={**api_calls, "operator": pick(operators, operator)},

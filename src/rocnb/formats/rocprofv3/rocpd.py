@@ -39,8 +39,8 @@ def read(path: Path) -> list[Capture]:
         for suffix in suffixes:
             # The columns are named one by one, since another holds the environment.
             processes = database.rows(
-                f"SELECT guid, id, pid, nid, {_extra('extdata', 'rank')}"
-                f" FROM {database.table('rocpd_info_process' + suffix)}"
+                f"SELECT guid, id, pid, nid, {_extras('P', 'rank', 'world_size')}"
+                f" FROM {database.table('rocpd_info_process' + suffix)} P"
             )
             captures += [
                 _Process(database, suffix, guid, key).read(*about)
@@ -60,7 +60,7 @@ class _Process:
     def __getitem__(self, table: str) -> str:
         return self._database.table(f"rocpd_{table}{self._suffix}")
 
-    def read(self, pid: int, node: int, rank: int | None) -> Capture:
+    def read(self, pid: int, node: int, rank: int | None, world_size: int | None) -> Capture:
         dispatches = self._dispatches()
         counters = self._counters()
         regions, unread = self._regions()
@@ -81,7 +81,7 @@ class _Process:
         )
         return assemble(
             metadata,
-            Origin(pid, rank, hosts.get(node)),
+            Origin(pid, rank, hosts.get(node), world_size),
             gpus=self._gpus.table(),
             threads=self._query(
                 "SELECT tid AS thread, name FROM {info_thread}"
