@@ -1,0 +1,1 @@
+"""Two captures side by side: which kernels correspond, what changed, and whether that passes."""

@@ -1,0 +1,56 @@
+"""Everything that a comparison works out, each part when it is first asked for."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from rocnb.analysis.comparison import findings, guard, runs
+from rocnb.analysis.comparison.interval import Change
+from rocnb.analysis.comparison.kernels import kernel_changes, total_change
+from rocnb.analysis.comparison.lines import line_changes
+from rocnb.analysis.comparison.matching import Pairs, match
+from rocnb.analysis.comparison.metrics import metric_changes
+from rocnb.analysis.comparison.stalls import stall_changes
+from rocnb.capture import Capture
+
+
+class Changes:
+    def __init__(self, before: Capture, after: Capture, pairs: Pairs | None = None) -> None:
+        self.before, self.after = before, after
+        self.matching = match(before, after, pairs)
+
+    @cached_property
+    def kernels(self) -> pd.DataFrame:
+        """Indexed by the number of the match."""
+        return kernel_changes(self.matching)
+
+    @cached_property
+    def total(self) -> Change:
+        return total_change(self.matching)
+
+    @cached_property
+    def totals(self) -> pd.DataFrame:
+        return runs.totals(self.before, self.after)
+
+    @cached_property
+    def stalls(self) -> pd.DataFrame:
+        return stall_changes(self.matching, self.kernels)
+
+    @cached_property
+    def lines(self) -> pd.DataFrame:
+        return line_changes(self.matching, self.kernels)
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        return metric_changes(self.matching, self.kernels)
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        return findings.findings(self.matching, self.kernels)
+
+    @cached_property
+    def verdict(self) -> str:
+        return findings.verdict(self.kernels, self.total)
+
+    def failures(self, limits: guard.Limits) -> list[str]:
+        return guard.failures(self.matching, self.kernels, self.total, limits)

@@ -1,0 +1,174 @@
+"""What to look at first after a change or a port, and the verdict that leads a comparison."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import STRING
+from rocnb.analysis.comparison import runs
+from rocnb.analysis.comparison.interval import Change
+from rocnb.analysis.comparison.matching import Matching
+from rocnb.analysis.findings.finding import Finding, duration, named
+from rocnb.analysis.findings.sampled import SPILL_ADVICE
+from rocnb.analysis.identity import kernel_columns
+from rocnb.analysis.occupancy import launch_shapes
+
+_MOST_LOSERS = 5
+_NOTABLE = 0.01  # of all kernel time
+_WARP = 32
+_EXTRA = {
+    "copies_to_host": (
+        "copies to the host",
+        "Look for .item(), .cpu() or an operator that falls back to the CPU.",
+    ),
+    "copies_to_device": ("copies to the device", "Keep the data on the device between steps."),
+    "synchronisations": (
+        "synchronising calls",
+        "Find them in the timeline, and wait once at the end or on an event.",
+    ),
+}
+_COLUMNS = {
+    **dict.fromkeys(("kind", "kernel", "message", "evidence"), STRING),
+    "gain_ns": pd.Int64Dtype(),
+    "advice": STRING,
+}
+
+
+def findings(matching: Matching, kernels: pd.DataFrame) -> pd.DataFrame:
+    """Largest gain first."""
+    found = [*_lost_time(matching, kernels), *_half_waves(matching), *_new_spills(kernels)]
+    found += _extra_traffic(matching)
+    found.sort(key=lambda finding: -(finding.gain_ns or 0))
+    return pd.DataFrame(
+        {
+            name: pd.Series([getattr(finding, name) for finding in found], dtype=dtype)
+            for name, dtype in _COLUMNS.items()
+        }
+    )
+
+
+def verdict(kernels: pd.DataFrame, total: Change) -> str:
+    """All kernel time, and the kernel whose sure change moved it most."""
+    old, new = (int(kernels[f"total_ns_{side}"].sum()) for side in ("before", "after"))
+    sentences = []
+    if not math.isnan(total.percent):
+        flagged = kernels[["flagged_ns_before", "flagged_ns_after"]].to_numpy().any()
+        aside = ", warm-up and outliers aside" if flagged else ""
+        sentences.append(
+            f"Kernel time went from {duration(old)} to {duration(new)} "
+            f"({total.percent:+.1f}%{aside})."
+        )
+    matched = kernels[kernels["matched_by"].notna()]
+    sure = matched[matched["verdict"].isin(["faster", "slower"])]
+    if matched.empty:
+        sentences.append("No kernel matches: pair the renamed ones.")
+    elif len(sure):
+        top = sure.iloc[[int(sure["lost_ns"].abs().argmax())]].to_dict("records")[0]
+        percent = top["change_percent"]
+        amount = f"{percent:.0f}% more" if percent > 0 else f"{-percent:.0f}% less"
+        each = " for each launch" * (top["per"] == "launch")
+        sentences.append(f"{named(top['kernel'])} is {top['verdict']}: {amount} time{each}.")
+    elif (matched["verdict"] == "same").all():
+        sentences.append("No matched kernel changed its speed.")
+    else:
+        sentences.append("No kernel is clearly faster or slower.")
+        if matched["low_percent"].isna().all():
+            sentences.append("Launch each more than once to tell.")
+    return " ".join(sentences)
+
+
+def _lost_time(matching: Matching, kernels: pd.DataFrame) -> Iterator[Finding]:
+    notable = kernels["lost_ns"] >= max(_NOTABLE * kernels["total_ns_after"].sum(), 1)
+    losers = kernels[notable.fillna(False) & (kernels["verdict"] != "same")]
+    if not matching.across_vendors:  # a port is often judged from one step
+        losers = losers[losers["verdict"] != "inconclusive"]
+    if kernels["matched_by"].isna().all():
+        return
+    for row in losers.nlargest(_MOST_LOSERS, "lost_ns").to_dict("records"):
+        name, lost = named(row["kernel"]), duration(row["lost_ns"])
+        if row["verdict"] == "added":
+            message = f"{name} is new, and takes {lost}."
+            advice = "If it replaces a kernel, pair the two. Otherwise find what launches it."
+        else:
+            doubt = "may have " * (row["verdict"] == "inconclusive")
+            message = f"{name} {doubt}lost {lost} ({row['change_percent']:+.0f}%)."
+            advice = "Compare its registers, occupancy and stalls (--block 21)."
+            if row["matched_by"] == "operator":
+                advice = "The library chose other kernels. Tune it for this GPU and these shapes."
+        yield Finding(
+            kind="lost_time",
+            message=message,
+            advice=advice,
+            evidence=f"Launches: {row['calls_before']:,} in {duration(row['total_ns_before'])} "
+            f"before, {row['calls_after']:,} in {duration(row['total_ns_after'])} after.",
+            gain_ns=row["lost_ns"],
+            kernel=row["kernel"],
+        )
+
+
+def _half_waves(matching: Matching) -> Iterator[Finding]:
+    """Blocks that are whole warps on NVIDIA's GPUs, and leave half a wave empty on AMD's."""
+    for side in matching.sides.values() if matching.across_vendors else ():
+        shapes = launch_shapes(side.capture)
+        wide = shapes["wave_size"].eq(2 * _WARP).fillna(False)
+        odd = shapes[wide & (shapes["threads"] % (2 * _WARP) == _WARP) & (shapes["identity"] >= 0)]
+        names = kernel_columns(side.capture, odd["identity"].to_numpy(np.intp))
+        by_size = pd.DataFrame({**names, **{c: odd[c].array for c in odd}}).groupby(
+            ["kernel", "threads"], as_index=False
+        )
+        for row in by_size[["calls", "total_ns"]].sum().to_dict("records"):
+            empty = _WARP / (row["threads"] + _WARP)
+            yield Finding(
+                kind="half_waves",
+                message=f"{named(row['kernel'])} runs blocks of {row['threads']:.0f} threads on "
+                f"waves of {2 * _WARP} lanes, which leaves {empty:.0%} of the lanes empty.",
+                advice=f"Use a multiple of {2 * _WARP} threads, and warpSize in place of {_WARP}.",
+                evidence=f"Such launches took {duration(row['total_ns'])} "
+                f"({row['calls']:,} of them).",
+                gain_ns=round(empty * row["total_ns"]),
+                kernel=row["kernel"],
+            )
+
+
+def _new_spills(kernels: pd.DataFrame) -> Iterator[Finding]:
+    for row in kernels[kernels["matched_by"].notna()].to_dict("records"):
+        counted = row["spills_before"] is not None and row["spills_after"] is not None
+        column, words = (
+            ("spills", "spilled registers") if counted else ("scratch_bytes", "bytes of scratch")
+        )
+        old, new = row[f"{column}_before"], row[f"{column}_after"]
+        if old is None:  # PyTorch's traces have neither, and the spills are worth knowing anyway
+            words, new = "spilled registers", row["spills_after"]
+        if (new or 0) > (old or 0):
+            yield Finding(
+                kind="new_spills",
+                message=f"{named(row['kernel'])} now has {new:,} {words}.",
+                advice=SPILL_ADVICE,
+                evidence="The run before did not record any."
+                if old is None
+                else f"It had {old:,}.",
+                gain_ns=row["lost_ns"] if (row["lost_ns"] or 0) > 0 else None,
+                kernel=row["kernel"],
+            )
+
+
+def _extra_traffic(matching: Matching) -> Iterator[Finding]:
+    table = runs.totals(matching.before.capture, matching.after.capture)
+    totals = {row["quantity"]: row for row in table.to_dict("records")}
+    launches = totals["launches"]
+    # A run that launches twice as much may also copy twice as much.
+    scale = max(launches["after"] / max(launches["before"], 1), 1)
+    for quantity, (words, advice) in _EXTRA.items():
+        count, time = totals[quantity], totals[f"{quantity}_ns"]
+        if count["change"] is None or count["after"] <= scale * count["before"]:
+            continue
+        yield Finding(
+            kind=f"extra_{quantity}",
+            message=f"The {words} rose from {count['before']:,} to {count['after']:,}.",
+            advice=advice,
+            evidence=f"They took {duration(time['before'])} before and "
+            f"{duration(time['after'])} after.",
+            gain_ns=time["change"] if time["change"] > 0 else None,
+        )

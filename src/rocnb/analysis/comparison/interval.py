@@ -1,0 +1,73 @@
+"""The ratio of two runs' times, and how far to trust it.
+
+Neighbouring launches share a clock speed, a temperature and a cache, so they are not independent.
+The error is therefore taken from a few long batches of consecutive launches. Batches are paired
+by position, which cancels any pattern that the program repeats in both runs.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_BATCHES = 6
+# Student's t for a two-sided 95% interval, by the number of batches.
+_T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571}
+# No run shows how the next would differ as a whole. Each is assumed to be off by 1%.
+BETWEEN_RUNS = 1.96 * math.hypot(0.01, 0.01)
+_LEAST_CHANGE = 1  # percent that the whole interval must clear
+_SAME_WITHIN = 5
+
+
+class Series(NamedTuple):
+    """Launches in order. `kernels` numbers the kernel of each."""
+
+    durations: NDArray[np.float64]
+    kernels: NDArray[np.intp]
+
+
+class Change(NamedTuple):
+    """In percent of the time before. The bounds are those of a 95% interval, or NaN."""
+
+    percent: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+    @property
+    def verdict(self) -> str:
+        if self.low > _LEAST_CHANGE:
+            return "slower"
+        if self.high < -_LEAST_CHANGE:
+            return "faster"
+        return "same" if self.low > -_SAME_WITHIN and self.high < _SAME_WITHIN else "inconclusive"
+
+
+def change(before: Series, after: Series, *, per_launch: bool) -> Change:
+    """Of the mean launch, or else of the total."""
+    old, new = before.durations.sum(), after.durations.sum()
+    if not old or not new:
+        return Change()
+    ratio = new / old * (len(before.durations) / len(after.durations) if per_launch else 1)
+    batches = min(_BATCHES, _repeats(before), _repeats(after))
+    if batches < 2:
+        return Change(100 * (ratio - 1))
+    differences = _batch_errors(after, batches) - _batch_errors(before, batches)
+    within = _T[batches] * differences.std(ddof=1) / math.sqrt(batches)
+    margin = math.exp(math.hypot(within, BETWEEN_RUNS))
+    return Change(*(100 * (bound - 1) for bound in (ratio, ratio / margin, ratio * margin)))
+
+
+def _repeats(series: Series) -> int:
+    """Half of the time is in kernels that were launched at least this often."""
+    calls = np.bincount(series.kernels)[series.kernels]
+    return int(np.quantile(calls, 0.5, weights=series.durations, method="inverted_cdf"))
+
+
+def _batch_errors(series: Series, batches: int) -> NDArray[np.float64]:
+    """By how much each batch is slower than its kernels' means, as a share of a mean batch."""
+    durations, kernels = series
+    calls = np.bincount(kernels)[kernels]
+    excess = durations - np.bincount(kernels, durations)[kernels] / calls
+    sums = np.array([batch.sum() for batch in np.array_split(excess, batches)])
+    return np.asarray(sums / (durations.sum() / batches))

@@ -1,0 +1,167 @@
+"""What changed for each kernel, and for all of them together."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import STRING
+from rocnb.analysis.comparison.interval import Change, Series, change
+from rocnb.analysis.comparison.launches import launches, rows_of_each
+from rocnb.analysis.comparison.matching import Matching, Side
+from rocnb.analysis.occupancy import kernels_with_occupancy
+
+# Of several kernels or variants in one row, the worst stands for all.
+_RESOURCES = {
+    **dict.fromkeys(("vgprs", "agprs", "sgprs", "spills", "lds_bytes", "scratch_bytes"), "max"),
+    "occupancy": "min",
+}
+_FIGURES = ("calls", "total_ns", "mean_ns", *_RESOURCES, "warm_up", "outliers", "flagged_ns")
+
+
+class _Timed:
+    """One side's launches, by match."""
+
+    def __init__(self, side: Side, count: int) -> None:
+        table = launches(side.capture)
+        self.rows = rows_of_each(side.of_launch, count)
+        self.durations = table["duration"].to_numpy(float)
+        self.flagged = (table["warm_up"] | table["outlier"]).to_numpy()
+        self.kernels = table["identity"].to_numpy() + 1
+        self.grids = table[["grid_x", "grid_y", "grid_z"]].to_numpy(float, na_value=np.nan).prod(1)
+
+
+def kernel_changes(matching: Matching) -> pd.DataFrame:
+    """One row for each match, indexed by its number, with the largest total first."""
+    count = len(matching.matches)
+    old, new = (_figures(side, count) for side in matching.sides.values())
+    timed = [_Timed(side, count) for side in matching.sides.values()]
+    by = pd.Series([match.by for match in matching.matches], dtype=STRING)
+    single = (old["kernels"] <= 1) & (new["kernels"] <= 1)
+    per_launch = single & ~by.isin(["operator", "region"])
+    # A run with more iterations has larger totals without being any slower.
+    same_work = _same_amount_of_work(old["calls"][by == "name"], new["calls"][by == "name"])
+    changes, notes = [], []
+    for number, match in enumerate(matching.matches):
+        found = _change(timed, number, per_launch[number]) if match.by else Change()
+        comparable = per_launch[number] or same_work
+        changes.append(found if comparable else Change(found.percent))
+        own = list(_doubts(changes[-1], comparable)) if match.by else []
+        own += ["other launch sizes"] * bool(per_launch[number] and _resized(timed, number))
+        notes.append("; ".join(own) or None)
+    verdicts = [
+        found.verdict if match.by else "added" if kernels else "removed"
+        for match, found, kernels in zip(matching.matches, changes, new["kernels"], strict=True)
+    ]
+    percents = pd.DataFrame(changes, columns=Change._fields, dtype=float).astype("Float64")
+    table = pd.DataFrame(
+        {
+            "kernel": matching.labels(range(count)),
+            "verdict": pd.array(verdicts, dtype=STRING),
+            "change_percent": percents["percent"],
+            "low_percent": percents["low"],
+            "high_percent": percents["high"],
+            "per": pd.array(np.where(per_launch, "launch", "run"), dtype=STRING),
+            "lost_ns": _lost(old, new, percents["percent"], by.notna()),
+            **{
+                f"{name}_{side}": figures[name]
+                for name in (*_FIGURES, "kernel")
+                for side, figures in (("before", old), ("after", new))
+            },
+            "matched_by": by,
+            "note": pd.array(notes, dtype=STRING),
+        }
+    )
+    largest = np.maximum(old["total_ns"], new["total_ns"]).to_numpy()
+    return table.iloc[np.argsort(-largest, kind="stable")]
+
+
+def total_change(matching: Matching) -> Change:
+    """Of all kernel time, added and removed kernels included."""
+    sides = matching.sides.values()
+    if any(len(side.capture["overflow"]) for side in sides):
+        old, new = (side.parts["total_ns"].sum() for side in sides)
+        return Change(100 * (new / old - 1)) if old and new else Change()
+    timed = [_Timed(side, 0) for side in sides]
+    series = (_filled(Series(side.durations, side.kernels), side.flagged) for side in timed)
+    return change(*series, per_launch=False)
+
+
+def _same_amount_of_work(calls_before: "pd.Series[int]", calls_after: "pd.Series[int]") -> bool:
+    """False where most of the kernels that both runs have were launched more or less often."""
+    return bool(2 * (calls_before != calls_after).sum() <= len(calls_before))
+
+
+def _change(timed: list[_Timed], number: int, per_launch: bool) -> Change:
+    rows = [side.rows[number] for side in timed]
+    flagged = [side.flagged[own] for side, own in zip(timed, rows, strict=True)]
+    if len(rows[0]) == len(rows[1]):
+        # Both runs lose the same positions, so that they keep the same mix of problem sizes.
+        flagged = [flagged[0] | flagged[1]] * 2
+    if any(mask.all() for mask in flagged):
+        flagged = [np.zeros_like(mask) for mask in flagged]
+    series = []
+    for side, own, mask in zip(timed, rows, flagged, strict=True):
+        if per_launch:  # its variants count as one kernel
+            series.append(Series(side.durations[own[~mask]], np.zeros_like(own[~mask])))
+        else:
+            series.append(_filled(Series(side.durations[own], side.kernels[own]), mask))
+    return change(*series, per_launch=per_launch)
+
+
+def _filled(series: Series, flagged: Any) -> Series:
+    """A flagged launch takes the mean of its kernel's others, so that totals still compare."""
+    durations, kernels = series
+    usual = np.bincount(kernels, durations * ~flagged) / np.bincount(kernels, ~flagged).clip(1)
+    return Series(np.where(flagged, usual[kernels], durations), kernels)
+
+
+def _doubts(found: Change, comparable: bool) -> Iterator[str]:
+    if not comparable:
+        yield "the runs did different amounts of work"
+    elif np.isnan(found.percent):
+        yield "no times of single launches"
+    elif np.isnan(found.low):
+        yield "too few launches"
+
+
+def _resized(timed: list[_Timed], number: int) -> bool:
+    grids = [side.grids[side.rows[number]] for side in timed]
+    known = all(len(own) and not np.isnan(own).any() for own in grids)
+    return known and not np.array_equal(*map(np.unique, grids))
+
+
+def _lost(old: pd.DataFrame, new: pd.DataFrame, percent: Any, matched: Any) -> Any:
+    """The time that the run after would save if this row ran as it did before."""
+    old_ns, new_ns = (side["total_ns"] - side["flagged_ns"] for side in (old, new))
+    lost = (new_ns * percent / (100 + percent)).where(matched, new_ns - old_ns)
+    return lost.round().astype("Int64")
+
+
+def _figures(side: Side, count: int) -> pd.DataFrame:
+    """Counts are 0, and the rest is missing, for a match that this side lacks."""
+    parts, own = side.parts, launches(side.capture)
+    flags = pd.DataFrame(
+        {
+            "warm_up": own["warm_up"],
+            "outliers": own["outlier"],
+            "flagged_ns": own["duration"] * (own["warm_up"] | own["outlier"]),
+        }
+    )
+    by_match = parts.groupby("match")
+    sums = by_match[["calls", "total_ns"]].sum().join(flags.groupby(side.of_launch).sum())
+    sums["kernels"] = by_match["kernel"].nunique(dropna=False)
+    sums = sums.reindex(range(count)).fillna(0).astype("int64")
+    # Variants that ran only while autotuning say nothing about the kernel that was chosen.
+    chosen = parts[(parts["steady_ns"] > 0) | (by_match["steady_ns"].transform("sum") == 0)]
+    resources = chosen[["match", "kernel", "variant"]].merge(
+        kernels_with_occupancy(side.capture), on=["kernel", "variant"]
+    )
+    names = parts.groupby(["match", "kernel"], as_index=False)[["total_ns"]].sum()
+    main = names.sort_values("total_ns", ascending=False).drop_duplicates("match")
+    return (
+        sums.assign(mean_ns=(sums["total_ns"] / sums["calls"]).round().astype("Int64"))
+        .join(resources.groupby("match").agg(_RESOURCES))
+        .join(main.set_index("match")["kernel"])
+    )

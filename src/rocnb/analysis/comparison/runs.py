@@ -1,0 +1,131 @@
+"""Two runs as wholes: their totals, how their set-ups differ, and what each lacks."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from rocnb.analysis.common import STRING
+from rocnb.analysis.completeness import completeness
+from rocnb.analysis.ranks.members import numbers, present_ranks
+from rocnb.capture import Capture
+from rocnb.options import flag_of
+
+_SYNCHRONISING = r"^(?:hip|cuda|cu)(?:Device|Stream|Event|Ctx|Thread)Synchronize"
+_COPIES = {"device_to_host": "copies_to_host", "host_to_device": "copies_to_device"}
+
+
+def totals(before: Capture, after: Capture) -> pd.DataFrame:
+    """One row for each `quantity`. What a run did not trace is missing."""
+    old, new = _totals(before), _totals(after)
+    table = pd.DataFrame(
+        {
+            "quantity": pd.array(list(old), dtype=STRING),
+            "before": pd.array(list(old.values()), dtype="Int64"),
+            "after": pd.array(list(new.values()), dtype="Int64"),
+        }
+    )
+    return table.assign(change=table["after"] - table["before"])
+
+
+def _totals(capture: Capture) -> dict[str, int | None]:
+    raw, overflow, copies, calls = (
+        capture[name] for name in ("dispatches", "overflow", "copies", "api_calls")
+    )
+    found: dict[str, int | None] = {
+        "kernel_ns": _time(raw) + int(overflow["total_ns"].sum()),
+        "launches": len(raw) + int(overflow["calls"].sum()),
+    }
+    for kind, name in _COPIES.items():
+        own = copies[copies["kind"] == kind]
+        traced = _traced_copies(capture)
+        found |= {name: len(own) if traced else None, f"{name}_ns": _time(own) if traced else None}
+    waits = calls[calls["name"].str.contains(_SYNCHRONISING, na=False)]
+    return found | {
+        "synchronisations": len(waits) if len(calls) else None,
+        "synchronisations_ns": _time(waits) if len(calls) else None,
+    }
+
+
+def _time(table: pd.DataFrame) -> int:
+    return int((table["end_ns"] - table["start_ns"]).sum())
+
+
+def _traced_copies(capture: Capture) -> bool:
+    """Most files do not say what was traced, so one with no copy may have missed them."""
+    metadata, copies = capture.metadata, capture["copies"]
+    if len(capture["overflow"]) or copies["kind"].isna().any():
+        return False
+    if metadata.origin in ("cell", "launch", "attach"):
+        return "memory_copy" in metadata.settings.get(flag_of("domains"), "memory_copy")
+    return metadata.origin == "kineto" or len(copies) > 0
+
+
+def device_difference(before: Capture, after: Capture) -> str | None:
+    """Facts that only one run recorded are no difference, except the device's name."""
+    old, new = _device(before), _device(after)
+    for fact in old:
+        both_known = old[fact] and new[fact]
+        if old[fact] != new[fact] and (both_known or fact == "device"):
+            return _differs(fact, old[fact], new[fact], "unknown")
+    return None
+
+
+def _device(capture: Capture) -> dict[str, str]:
+    def listed(column: str) -> str:
+        return " + ".join(sorted(map(str, capture["gpus"][column].dropna().unique())))
+
+    metadata = capture.metadata
+    return {
+        "device": " + ".join(sorted((metadata.device or "").split(" + "))),
+        "vendor": metadata.vendor or "",
+        "kind of device": "simulated" if metadata.simulated else "physical",
+        "architecture": listed("arch"),
+        # A partitioned GPU keeps its name.
+        "number of compute units": listed("compute_units"),
+    }
+
+
+def differences(before: Capture, after: Capture) -> list[str]:
+    """A sentence for each way in which the runs were not measured alike."""
+    old, new = _settings(before), _settings(after)
+    changed = [
+        _differs(name, old.get(name), new.get(name), "none")
+        for name in old | new
+        if old.get(name) != new.get(name)
+    ]
+    return list(filter(None, [device_difference(before, after), *changed]))
+
+
+def _settings(capture: Capture) -> dict[str, str]:
+    metadata = capture.metadata
+    working = pd.concat([capture["dispatches"]["process"], capture["overflow"]["process"]])
+    interval = metadata.sampling_interval
+    sampling = (metadata.sampling_method or "") + (f" every {interval:,}" if interval else "")
+    live = metadata.origin in ("cell", "launch", "attach")
+    return {
+        "recording tool": "rocnb" if live else metadata.origin,
+        "number of processes": str(max(working.nunique(), 1)),
+        "PC sampling": sampling,
+        "collection of counters": "on" if len(capture["counters"]) else "",
+        **{f"option {flag}": value for flag, value in metadata.settings.items()},
+    }
+
+
+def _differs(what: str, old: str | None, new: str | None, absent: str) -> str:
+    return f"The {what} differs: {old or absent} before, {new or absent} after."
+
+
+def losses(before: Capture, after: Capture) -> Iterator[str]:
+    """A sentence for each gap in either run's record."""
+    ranks = present_ranks(before) | present_ranks(after)
+    for side, capture in (("before", before), ("after", after)):
+        counts = completeness(capture)
+        if counts.dropped:
+            yield f"The run {side} lost {counts.dropped:,} of its launches."
+        if counts.dropped_records:
+            yield f"The run {side} lost {counts.dropped_records:,} of its other records."
+        if counts.totalled:
+            yield f"The run {side} has only totals for {counts.totalled:,} of its launches."
+        own = present_ranks(capture)
+        if own and len(own) < len(ranks):
+            yield f"The run {side} lacks {numbers('rank', ranks - own)}, which the other has."
