@@ -1,35 +1,11 @@
-"""How many launches had counters, and what counters did to their times."""
+"""Sentences on the launches that metrics leave out or put together."""
 
-import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached
 from rocnb.analysis.metrics.machine import machines
-from rocnb.analysis.metrics.readings import Flags, counter_rows
 from rocnb.analysis.metrics.tables import asks_for_counters
 from rocnb.analysis.metrics.terms import ARCHITECTURES
 from rocnb.capture import Capture
-
-
-@cached
-def under_counters(capture: Capture) -> Flags:
-    """For each row of the raw dispatches, whether its duration was taken under counters."""
-    raw = capture["dispatches"]
-    counted = np.append(raw["process"].isin(capture["stored_metrics"]["process"].unique()), False)
-    counted[counter_rows(capture)] = True
-    return counted[:-1]
-
-
-def distortion(capture: Capture) -> list[str]:
-    """A warning for any page that shows this capture's times."""
-    counted = under_counters(capture)
-    if not counted.any():
-        return []
-    which = "" if counted.all() else f" for {counted.sum():,} of {len(counted):,} launches"
-    return [
-        f"Durations are distorted{which}: under counters, kernels run one at a time with pauses "
-        "between. Take times from a run without counter blocks."
-    ]
 
 
 def unsupported(capture: Capture) -> list[str]:

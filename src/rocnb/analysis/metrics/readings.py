@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, rows_in, take
+from rocnb.analysis.common import Rows, rows_in, take
+from rocnb.analysis.distortion import counter_rows
 from rocnb.analysis.identity import dispatch_identities
 from rocnb.capture import Capture
 
@@ -45,12 +46,6 @@ class Sample:
     weight: Numbers  # the launches that it stands for
     launches: Numbers  # those that it was read from
     combined: Flags
-
-
-@cached
-def counter_rows(capture: Capture) -> Rows:
-    """For each row of the raw counters, its row in the raw dispatches, or -1."""
-    return rows_in(capture["dispatches"], capture["counters"], "dispatch_id")
 
 
 class Readings:

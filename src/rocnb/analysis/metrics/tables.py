@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING, Rows, cached, text
+from rocnb.analysis.distortion import counter_rows
 from rocnb.analysis.identity import dispatch_identities, identities, identity_rows, kernel_columns
 from rocnb.analysis.kernels import kernels
 from rocnb.analysis.metrics.compute import ROOFLINE, compute
 from rocnb.analysis.metrics.definitions import check_ids, definitions, id_order, within
 from rocnb.analysis.metrics.machine import Machine, machines
-from rocnb.analysis.metrics.readings import Readings, counter_rows
+from rocnb.analysis.metrics.readings import Readings
 from rocnb.analysis.metrics.terms import ARCHITECTURES
 from rocnb.capture import Capture
 
