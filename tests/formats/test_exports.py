@@ -7,11 +7,12 @@ import sqlite3
 import pandas as pd
 import pytest
 from support import foreign, perfetto_sql
-from support.recorded import small_run
+from support.recorded import small_run, with_every_table
 
 from rocnb.analysis.blame import blame
 from rocnb.analysis.catalog import TABLES
 from rocnb.analysis.kernels import dispatches, kernels
+from rocnb.analysis.metrics.tables import metrics
 from rocnb.analysis.regions import markers
 from rocnb.analysis.samples import instructions
 from rocnb.capture import Capture, Metadata, merge
@@ -163,7 +164,7 @@ def test_the_analysis_database_opens_again(tmp_path):
     again = read([tmp_path / "run.db"])
     columns = ["kernel", "offset", "instruction", "line", "count", "issued", "stall_reasons"]
     pd.testing.assert_frame_equal(instructions(again)[columns], instructions(RUN)[columns])
-    pd.testing.assert_frame_equal(blame(again), blame(RUN))
+    pd.testing.assert_frame_equal(blame(again), blame(RUN.replace(sources={})))
     assert kernels(again)["total_ns"].tolist() == kernels(RUN)["total_ns"].tolist()
 
 
@@ -171,11 +172,20 @@ def test_metrics_come_back_from_the_analysis_database(tmp_path):
     capture = read([foreign.workload(tmp_path)])
     export(capture, tmp_path / "run.db")
     before, after = (
-        TABLES["metrics"](each).dropna(subset="value").set_index(["kernel", "metric_id"])["value"]
+        metrics(each).dropna(subset="value").set_index(["kernel", "metric_id"])["value"]
         for each in (capture, read([tmp_path / "run.db"]))
     )
     assert len(before) > 0
     assert after.to_dict() == before.to_dict()
+
+
+@pytest.mark.parametrize("name", ["run.rocpd", "run.db"])
+def test_a_database_names_the_host_s_records_that_it_lacks(tmp_path, name):
+    run = with_every_table(RUN).replace(stored_metrics={}, overflow={})
+    note = export(run, tmp_path / name)[0]
+    for lacking in ("host stacks", "host calls", "locks"):
+        assert lacking in note
+    assert ("GPU readings" in note) == (name == "run.db")
 
 
 def test_csv_has_every_table_and_no_formula(tmp_path):

@@ -165,3 +165,4 @@ def test_the_analysis_database_s_own_metrics_are_kept():
     assert set(flops["metric"]) == {"VALU FLOPs"}
     assert flops["peak"].tolist() == [72089.6] * 7
     assert flops["percent"].tolist() == pytest.approx((flops["value"] / 720.896).tolist())
+    assert stored.loc[stored["metric_id"].str.startswith("16.2."), "value"].notna().any()

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.catalog import TABLES
 from rocnb.analysis.common import rows_in
 from rocnb.analysis.identity import dispatch_identities, identities, identity_rows
+from rocnb.analysis.metrics import tables
 from rocnb.capture import Capture
 from rocnb.export.losses import not_held
 from rocnb.export.sql import as_json, insert, new_database
@@ -161,7 +161,7 @@ def _states(connection: sqlite3.Connection, samples: pd.DataFrame) -> None:
 
 
 def _metrics(connection: sqlite3.Connection, capture: Capture, kernels: pd.DataFrame) -> None:
-    metrics = TABLES["metrics"](capture).dropna(subset=["kernel", "value"])
+    metrics = tables.metrics(capture).dropna(subset=["kernel", "value"])
     metrics = metrics.assign(kernel_name=_labels(metrics)).merge(kernels, on="kernel_name")
     metrics["metric_uuid"] = metrics.groupby(["metric_id", "metric"], sort=False).ngroup() + 1
     defined = metrics.drop_duplicates("metric_uuid")

@@ -12,6 +12,7 @@ from rocnb.export.losses import not_held
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_IN_NO_TABLE = {"sources", "listing", "pauses"}
 
 
 def write(capture: Capture, folder: Path) -> tuple[str, ...]:
@@ -28,9 +29,7 @@ def write(capture: Capture, folder: Path) -> tuple[str, ...]:
             table = table.assign(SIMULATED=True)
         # With this line ending, a carriage return in a name is quoted as well as a newline.
         table.to_csv(folder / f"{name}.csv", index=False, lineterminator="\r\n")
-    return not_held(
-        capture, "A folder of tables", capture.tables.keys() - {"sources", "collectives"}
-    )
+    return not_held(capture, "A folder of tables", capture.tables.keys() - _IN_NO_TABLE)
 
 
 def _as_text(value: Any) -> Any:

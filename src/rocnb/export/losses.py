@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from rocnb.capture import Capture
 
-_DESCRIBING = ("processes", "threads", "gpus", "symbols")
+_DESCRIBING = ("processes", "threads", "gpus", "symbols", "host_frames")
 _WORDS = {
     "overflow": "the totals of launches past the memory budget",
     "collectives": "the details of collectives",
@@ -15,6 +15,13 @@ _WORDS = {
     "sources": "source text",
     "gpu_metrics": "GPU readings",
     "stored_metrics": "metrics",
+    "pauses": "when recording was paused",
+    "host_samples": "host stacks",
+    "host_lines": "the Python lines behind idle time",
+    "calls": "the counts of host calls",
+    "lock_waits": "waits for locks",
+    "overhead": "the profiler's overhead",
+    **{f"rank_{of}": "the ranks' totals" for of in ("totals", "kernels", "steps", "collectives")},
 }
 
 
@@ -29,4 +36,6 @@ def not_held(capture: Capture, format: str, held: Collection[str]) -> tuple[str,
         lost.append("the count of records that were dropped")
     if not lost:
         return ()
-    return (f"{format} cannot hold {', '.join(lost)}. A saved .rocnb file keeps everything.",)
+    return (
+        f"{format} cannot hold {', '.join(dict.fromkeys(lost))}. A saved .rocnb file keeps everything.",
+    )

@@ -16,9 +16,9 @@ from rocnb.formats.compute.machine import gpu_rows, machine_facts, measured_peak
 from rocnb.formats.database import Database, open_database
 
 DISPATCHES = "compute_dispatch"
-# The tool names a value after its column in the report.
+# The tool names a value after its column in the report. The first that a metric has counts.
 _VALUES = {
-    "value": ("avg", "value", "mean", "average"),
+    "value": ("avg", "value", "mean", "average", "median"),
     "peak": ("peak", "peak (empirical)"),
     "percent": ("pct of peak", "percent of peak", "pop"),
 }
@@ -82,8 +82,9 @@ def _metrics(database: Database, workload: int) -> Columns:
     values = next((name for name in names if name in database.tables), None)
     if values is None:
         return {}
+    named = "max(CASE lower(value_name) WHEN '{}' THEN CAST(V.value AS REAL) END)".format
     columns = ", ".join(
-        f"max(CASE WHEN lower(value_name) IN {spellings} THEN CAST(V.value AS REAL) END) AS {name}"
+        f"coalesce({', '.join(map(named, spellings))}) AS {name}"
         for name, spellings in _VALUES.items()
     )
     return database.frame(
