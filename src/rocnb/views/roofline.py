@@ -1,5 +1,6 @@
 """The roofline chart."""
 
+import json
 import math
 from typing import Any
 
@@ -43,8 +44,14 @@ def roofline_chart(capture: Capture) -> Any:
     import altair as alt
 
     dots, roofs = points(capture), ceilings(capture)
-    dots = dots[dots.groupby(_KEYS, dropna=False, sort=False).ngroup() < _MOST_KERNELS]
-    dots = dots.assign(kernel=kernel_names(capture).labels(dots))
+    levels = {level: _level_label(level, roofs) for level in _COLOURS}
+    dots = dots.assign(
+        kernel=kernel_names(capture).labels(dots),
+        rank=dots.groupby(_KEYS, dropna=False, sort=False).ngroup(),
+    )
+    dots = dots.loc[
+        dots["rank"] < _MOST_KERNELS, ["kernel", "level", "intensity", "gflops", "rank"]
+    ]
     ridges = [
         flat / slope
         for flat in roofs.loc[~roofs["memory"], "peak"]
@@ -57,44 +64,46 @@ def roofline_chart(capture: Capture) -> Any:
     x = x.scale(type="log", domain=[left, right]).axis(values=_powers(left, right), format=",~g")
     y = alt.Y("gflops:Q", title="GFLOP/s")
     y = y.scale(type="log", domain=[bottom, top]).axis(values=_powers(bottom, top), format=",~r")
-    colour = alt.Color("level:N", title="Bytes counted at").legend(orient="top")
+    colour = alt.Color("level:N", title=None)
+    colour = colour.legend(orient="top", labelExpr=f"{json.dumps(levels)}[datum.value]")
     colour = colour.scale(domain=list(_COLOURS), range=list(_COLOURS.values()))
     roof = alt.Chart(charts.inline(lines)).encode(x=x, y=y, tooltip="label:N")
     rule = roof.mark_rule(strokeWidth=1.5, color=charts.GREY).encode(
         x2="to_intensity:Q", y2="to_gflops:Q"
     )
     chosen = "!selected_kernel || datum.kernel == selected_kernel"
-    marks = (
-        alt.Chart(charts.inline(dots[["kernel", "level", "intensity", "gflops"]]))
-        .mark_circle(size=80)
-        .encode(
-            x=x,
-            y=y,
-            color=colour,
-            opacity={"condition": {"test": chosen, "value": 0.95}, "value": 0.25},
-            tooltip=[
-                "kernel:N",
-                "level:N",
-                alt.Tooltip("intensity:Q", title="FLOPs/byte", format=",.3r"),
-                alt.Tooltip("gflops:Q", title="GFLOP/s", format=",.3r"),
-            ],
-        )
+    dot = alt.Chart(charts.inline(dots)).encode(x=x, y=y)
+    marks = dot.mark_circle(size=80).encode(
+        color=colour,
+        opacity={"condition": {"test": chosen, "value": 0.95}, "value": 0.25},
+        tooltip=[
+            "kernel:N",
+            "level:N",
+            alt.Tooltip("intensity:Q", title="FLOPs/byte", format=",.3r"),
+            alt.Tooltip("gflops:Q", title="GFLOP/s", format=",.3r"),
+        ],
     )
-    kinds = " and ".join(roofs["peak_kind"].unique()) or "unknown"
+    named = "selected_kernel ? datum.kernel == selected_kernel : datum.rank == 0"
+    kinds = " and ".join(sorted(set(roofs["peak_kind"]))) or "unknown"
     simulated = "SIMULATED. " if capture.metadata.simulated else ""
     return alt.layer(
         rule.transform_filter("!datum.level"),
         rule.transform_filter("datum.level").encode(color=colour),
-        roof.transform_filter("datum.level")
-        .mark_text(align="left", baseline="top", dx=6, dy=1)
-        .encode(text="label:N", color=colour),
         roof.transform_filter("datum.caption")
         .mark_text(align="right", baseline="bottom", dx=-2, dy=-2)
         .encode(x="to_intensity:Q", text="caption:N"),
         marks,
+        dot.transform_filter(f"datum.level == 'HBM' && ({named})")
+        .mark_text(baseline="top", dy=8, limit=240)
+        .encode(text="kernel:N"),
         height=340,
         title=alt.Title(f"{simulated}Ceilings: {kinds}", anchor="end", fontWeight="normal"),
     ).add_params(*charts.parameters())
+
+
+def _level_label(level: str, roofs: pd.DataFrame) -> str:
+    peaks = [formats.number(peak / 1000) for peak in roofs.loc[roofs["limit"] == level, "peak"]]
+    return f"{level} {' or '.join(peaks)} TB/s" if peaks else level
 
 
 def _lines(roofs: pd.DataFrame, left: float, right: float) -> pd.DataFrame:

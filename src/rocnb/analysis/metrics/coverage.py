@@ -24,6 +24,8 @@ def unsupported(capture: Capture) -> list[str]:
 def partial(table: pd.DataFrame) -> list[str]:
     """What to know about rows of `metrics` that rest on only some of a kernel's `calls`."""
     notes = []
+    if table["launches"].isna().any():
+        notes.append("These are the database's own averages, over all the launches that it holds.")
     if table["combined"].any():
         notes.append(
             "Counter sets took turns. A value marked * joins counters from different launches of "

@@ -147,6 +147,8 @@ def _stored(capture: Capture) -> Iterator[pd.DataFrame]:
             "device": capture.metadata.device,
         }
     )
+    if raw["process"].nunique() > 1:
+        table = _over_processes(table, _launches_of(capture, raw))
     block = pd.to_numeric(table["metric_id"].str.extract(r"^(\d{1,4})\b")[0]).astype("Int64")
     kind = np.where(block.fillna(-1) == ROOFLINE, "measured", "theoretical")
     table = table.assign(
@@ -158,3 +160,20 @@ def _stored(capture: Capture) -> Iterator[pd.DataFrame]:
     ids = table["metric_id"].fillna("")
     order = pd.Index(sorted(ids.unique(), key=id_order)).get_indexer(pd.Index(ids))
     yield table.iloc[np.argsort(order, kind="stable")]
+
+
+def _launches_of(capture: Capture, rows: pd.DataFrame) -> Any:
+    keys = ["process", "symbol_id"]
+    counts = capture["dispatches"].groupby(keys).size().rename("launches").reset_index()
+    return rows[keys].merge(counts, how="left")["launches"].fillna(1).to_numpy(float)
+
+
+def _over_processes(table: pd.DataFrame, launches: Any) -> pd.DataFrame:
+    """One row for a kernel that several workloads ran, each weighing by its launches."""
+    numbers = ["value", "peak", "percent"]
+    keys = [table[name] for name in table if name not in numbers]
+    totals, weights = (
+        part.mul(launches, axis=0).groupby(keys, dropna=False, sort=False).sum(min_count=1)
+        for part in (table[numbers], table[numbers] * 0 + 1)
+    )
+    return (totals / weights).reset_index()
