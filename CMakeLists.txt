@@ -23,9 +23,12 @@ function(rocnb_library name)
   install(TARGETS ${name} LIBRARY DESTINATION rocnb)
 endfunction()
 
-rocnb_library(rocnb_collector collector rocm)
+rocnb_library(rocnb_collector collector rocm host)
 target_link_options(rocnb_collector PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/collector/exports.map)
+
+rocnb_library(rocnb_launch launch)
+target_link_libraries(rocnb_launch PRIVATE rocnb_collector)
 
 rocnb_library(rocnb_sim sim)
 rocnb_library(roctx64_sim sim/legacy)

@@ -12,7 +12,9 @@ def pytest_generate_tests(metafunc):
     if {"gpu", "backend"} & set(metafunc.fixturenames):
         marker = metafunc.definition.get_closest_marker("device")
         setup = backends.Setup(**(marker.kwargs if marker else {}))
-        metafunc.parametrize("backend_name", backends.available(setup))
+        absent = pytest.mark.skip(reason=f"needs one of the devices {setup.only}")
+        names = backends.available(setup) or [pytest.param("none", marks=absent)]
+        metafunc.parametrize("backend_name", names)
 
 
 @pytest.fixture

@@ -24,13 +24,13 @@ struct State {
   Settings settings;
 };
 
-std::atomic<bool> session_active;
+std::atomic<bool> session_active, session_recording;
 
 State& state();
 
 void after_fork_in_child() {
   State& child = state();
-  session_active = false;
+  session_active = session_recording = false;
   (void)child.session.release();  // freeing it would copy all its pages
   child.on_first_use = nullptr;
   child.mutex.unlock();
@@ -64,6 +64,14 @@ Catalog& Lock::catalog() const { return state().catalog; }
 
 bool active() { return session_active.load(std::memory_order_acquire); }
 
+bool recording() { return session_recording.load(std::memory_order_relaxed); }
+
+void follow_gate(Session& session) {
+  if (session.recording() == recording()) return;
+  session_recording = session.recording();
+  for (Source* source : state().sources) source->gate(session);
+}
+
 void add_source(Source& source) {
   const std::lock_guard control(state().control);
   {
@@ -83,6 +91,7 @@ bool start(const Settings& settings, std::function<void()> on_first_use) {
     self.session = std::make_unique<Session>(++self.sessions_started, settings, self.catalog);
     self.on_first_use = std::move(on_first_use);
     session_active = true;
+    session_recording = self.session->recording();
   }
   // A copy, since starting one source may add another.
   for (Source* source : std::vector(self.sources)) source->start(settings);
@@ -92,7 +101,10 @@ bool start(const Settings& settings, std::function<void()> on_first_use) {
 void close() {
   const std::lock_guard control(state().control);
   if (!active()) return;
-  with_session([](Session& session) { session.close(); });
+  with_session([](Session& session) {
+    session.close();
+    follow_gate(session);
+  });
   for (Source* source : state().sources) source->close();
 }
 

@@ -18,6 +18,8 @@ class Source {
   virtual void start(const Settings& settings) = 0;
   // The session takes no more submissions, but earlier ones are still awaited.
   virtual void close() {}
+  // Recording has just been turned on or off. Unlike the others, it runs under the lock.
+  virtual void gate(Session&) {}
   // Submitted work that the session has not been told of yet.
   virtual size_t backlog() { return 0; }
   // Delivers all that it holds before it returns.
@@ -34,6 +36,8 @@ void add_source(Source& source);
 // False if a session is already running. `on_first_use` runs once, under the collector's lock.
 bool start(const Settings& settings, std::function<void()> on_first_use = {});
 bool active();
+// Whether work submitted now would be kept. Takes no lock, so a signal handler may ask.
+bool recording();
 void close();
 // Launches and copies that were submitted and have not finished.
 size_t pending();
@@ -50,6 +54,8 @@ class Lock {
   Session* session() const;
   Catalog& catalog() const;
 };
+
+void follow_gate(Session& session);
 
 // Runs `use` on the current session, if there is one. No exception reaches the calling runtime.
 template <typename Use>
@@ -68,7 +74,9 @@ void with_session(Use&& use) {
 template <typename Use>
 void with_regions(Use&& use) {
   with_session([&](Session& session) {
-    if (!session.closed()) use(session.regions());
+    if (session.closed()) return;
+    use(session.regions());
+    follow_gate(session);
   });
 }
 

@@ -11,18 +11,27 @@
 #include <thread>
 #include <utility>
 
+#include "collector/thread.h"
+
 namespace rocnb {
 
 // Signals are meant for the program's own threads, so ours block them all.
 template <typename Body>
 std::thread background_thread(Body body) {
-  sigset_t all, previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  std::thread thread(std::move(body));
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  pthread_setname_np(thread.native_handle(), "rocnb");
-  return thread;
+  struct BlockedSignals {
+    sigset_t all, previous;
+    BlockedSignals() {
+      sigfillset(&all);
+      pthread_sigmask(SIG_SETMASK, &all, &previous);
+    }
+    ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
+  } blocked;
+  const OwnWork creating;
+  return std::thread([body = std::move(body)] {
+    is_own_work() = true;
+    pthread_setname_np(pthread_self(), "rocnb");
+    body();
+  });
 }
 
 class Periodic {
@@ -35,6 +44,7 @@ class Periodic {
         })) {}
 
   ~Periodic() {
+    const OwnWork joining;
     {
       const std::lock_guard lock(mutex_);
       stopping_ = true;

@@ -6,6 +6,10 @@
 namespace rocnb {
 
 // clang-format off
+#define FIELDS(X) X(int64_t, pid) X(Text, host) X(int32_t, rank) X(int32_t, world_size)
+ROCNB_RECORD(ProcessRecord, "processes", FIELDS);
+#undef FIELDS
+
 #define FIELDS(X) \
   X(int64_t, sampling_interval) X(Text, sampling_method) X(Text, sampling_problem) \
   X(Text, name) X(Text, arch) X(Text, vendor) X(Text, bus_address) \

@@ -8,6 +8,7 @@ namespace {
 
 thread_local int64_t cached_id = 0;
 thread_local CurrentCall call;
+thread_local bool own_work = false;
 
 }  // namespace
 
@@ -17,6 +18,8 @@ int64_t thread_id() {
 }
 
 void forget_thread_id() { cached_id = 0; }
+
+bool& is_own_work() { return own_work; }
 
 CurrentCall& current_call() { return call; }
 

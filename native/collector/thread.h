@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "collector/layout.h"
 
@@ -11,6 +12,19 @@ int64_t thread_id();
 
 // A forked child's only thread has a new id.
 void forget_thread_id();
+
+// Whether the profiler itself is at work on this thread, so that host hooks leave that out.
+bool& is_own_work();
+
+class OwnWork {
+ public:
+  OwnWork() : before_(std::exchange(is_own_work(), true)) {}
+  ~OwnWork() { is_own_work() = before_; }
+  OwnWork(const OwnWork&) = delete;
+
+ private:
+  bool before_;
+};
 
 // The runtime call that this thread is in. Work that it submits inherits these.
 struct CurrentCall {

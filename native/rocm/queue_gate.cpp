@@ -32,7 +32,8 @@ struct Queue {
 // A list that only grows, so that launches search it without a lock.
 std::atomic<Queue*> queues;
 std::mutex registration;
-std::atomic<bool> installed, watching;
+std::atomic<bool> installed, watching, handling_singly;
+std::mutex handling;
 std::atomic<const std::vector<Handle>*> other_contexts;
 RegisterInterceptor register_with_runtime;
 std::array<ReserveSlots, 4> reserve_in_runtime;
@@ -97,6 +98,8 @@ void on_packet(Queue& queue, const void* packet, uint64_t slot, PacketWriter wri
   const std::optional<Submission> submission = submission_of(queue, slot);
   const bool ours = submission || (watching && slot >= queue.unwatched_end);
   if (!ours && !sdk_is_needed_by_others()) return write(packet, 1);
+  std::unique_lock turn(handling, std::defer_lock);
+  if (handling_singly) turn.lock();
   current_submission = submission ? &*submission : ours ? nullptr : &outside_session;
   queue.sdk_handler(packet, 1, slot, queue.sdk_data, write);
   current_submission = nullptr;
@@ -175,6 +178,12 @@ void allow_bypass(const std::vector<Handle>& own_contexts) {
 bool launches_can_bypass() { return installed && other_contexts; }
 
 void watch_queues(bool watch) { watching = watch; }
+
+void handle_packets_one_at_a_time(bool one_at_a_time) {
+  if (handling_singly == one_at_a_time) return;
+  const std::lock_guard lock(handling);
+  handling_singly = one_at_a_time;
+}
 
 size_t queued_submissions() {
   size_t count = 0;

@@ -27,6 +27,8 @@ void allow_bypass(const std::vector<Handle>& own_contexts);
 bool launches_can_bypass();
 
 void watch_queues(bool watch);
+// The SDK's counting must not start or stop while another thread shows it a packet.
+void handle_packets_one_at_a_time(bool one_at_a_time);
 // Slots reserved while watching, whose packets the SDK has not seen yet.
 size_t queued_submissions();
 void abandon_queued_submissions();

@@ -46,6 +46,11 @@ const Sdk& load_sdk(const std::string& path) {
   };
 #define ROCNB_BIND_FUNCTION(Result, name, arguments) bind(found->name, "rocprofiler_" #name);
   ROCNB_SDK_FUNCTIONS(ROCNB_BIND_FUNCTION)
+  try {
+    ROCNB_SDK_COUNTER_FUNCTIONS(ROCNB_BIND_FUNCTION)
+  } catch (const std::runtime_error&) {
+    found->has_counters = false;
+  }
 #undef ROCNB_BIND_FUNCTION
   bind(found->set_api_table, "rocprofiler_set_api_table");
   const Sdk* none = nullptr;
@@ -70,8 +75,8 @@ Handle create_context() {
   return context;
 }
 
-void trace(Handle context, int32_t kind, TracingCallback callback) {
-  check(sdk().configure_callback_tracing_service(context, kind, nullptr, 0, callback, nullptr),
+void trace(Handle context, int32_t kind, TracingCallback callback, void* data) {
+  check(sdk().configure_callback_tracing_service(context, kind, nullptr, 0, callback, data),
         "set up tracing");
 }
 

@@ -13,8 +13,10 @@ using namespace abi;
 struct Sdk {
 #define ROCNB_DECLARE_FUNCTION(Result, name, arguments) Result(*name) arguments = nullptr;
   ROCNB_SDK_FUNCTIONS(ROCNB_DECLARE_FUNCTION)
+  ROCNB_SDK_COUNTER_FUNCTIONS(ROCNB_DECLARE_FUNCTION)
 #undef ROCNB_DECLARE_FUNCTION
   SetApiTable set_api_table = nullptr;
+  bool has_counters = true;
   std::string path;
   std::string version;
 };
@@ -28,7 +30,7 @@ const Sdk& sdk();
 // Throws a sentence that names the failed step.
 void check(Status status, const char* step);
 Handle create_context();
-void trace(Handle context, int32_t kind, TracingCallback callback);
+void trace(Handle context, int32_t kind, TracingCallback callback, void* data = nullptr);
 
 // Whether a payload, which starts with its own size, has all that we declare.
 template <typename Payload>

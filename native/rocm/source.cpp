@@ -14,11 +14,13 @@ SdkSource::SdkSource(const Settings& wanted) {
   remember_agents(agents);
   code_objects_ = add_context(trace_code_objects);
   markers_ = add_context(trace_markers);
-  dispatches_ = add_context(trace_dispatches);
   copies_ = add_context(trace_copies);
   hip_calls_ = add_context(trace_hip_calls);
   if (wanted.number("pc_sampling"))
     sampling_ = std::make_unique<Sampling>(add_context(nullptr), agents, wanted);
+  counting_ = std::make_unique<Counting>(add_context(nullptr), sampling_.get());
+  dispatches_ = add_context(nullptr);
+  trace_dispatches(dispatches_, *counting_);
   check(sdk().start_context(code_objects_), "trace code objects");
   const collector::Lock lock;
   for (const Agent& agent : agents)
@@ -42,25 +44,30 @@ void SdkSource::start(const Settings& settings) try {
     check(sdk().start_context(copies_), "trace copies");
   if (!settings.contains("domains", "kernel_dispatch")) return;
   check(sdk().start_context(dispatches_), "trace kernels");
+  try {
+    // First, since the SDK cannot begin to count while it follows a launch.
+    counting_->start(settings);
+  } catch (const std::exception& problem) {
+    collector::note(std::string(problem.what()) + " This profile has kernel times alone.");
+  }
   watch_queues(true);
-  if (!settings.number("pc_sampling")) return;
-  if (sampling_)
-    sampling_->start(settings.number("pc_sampling_interval"));
-  else
-    collector::note("PC sampling is not set up in this process, so it has no samples.");
 } catch (const std::exception& problem) {
   collector::note(std::string(problem.what()) + " This profile is incomplete.");
 }
 
 void SdkSource::close() {
   if (!usable_) return;
-  watch_queues(false);
   listen_to_legacy_roctx(false);
+  stop_watching();
+}
+
+void SdkSource::stop_watching() {
+  watch_queues(false);
   // The SDK keeps memory for every call that it traces, so these stay off between sessions.
   for (const Handle context : {markers_, hip_calls_, copies_}) sdk().stop_context(context);
 }
 
-size_t SdkSource::backlog() { return usable_ ? queued_submissions() : 0; }
+size_t SdkSource::backlog() { return usable_ ? queued_submissions() + counting_->backlog() : 0; }
 
 void SdkSource::stop() {
   if (!usable_) return;
@@ -73,7 +80,7 @@ void SdkSource::stop() {
     });
   }
   sdk().stop_context(dispatches_);
-  if (sampling_) sampling_->stop();
+  counting_->stop();
 }
 
 void SdkSource::retire() {
@@ -86,10 +93,9 @@ void SdkSource::retire() {
 void SdkSource::forked() {
   if (!usable_) return;
   // A traced call could wait for a lock that one of the parent's threads held.
-  close();
+  stop_watching();
   sdk().stop_context(dispatches_);
-  // Sampling belongs to the parent's connection to the driver.
-  (void)sampling_.release();
+  counting_->forked();
   usable_ = !gpu_runtime_started();
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "collector/collector.h"
+#include "rocm/counting.h"
 #include "rocm/sampling.h"
 #include "rocm/sdk.h"
 
@@ -27,10 +28,12 @@ class SdkSource : public Source {
 
  private:
   Handle add_context(void (*configure)(Handle));
+  void stop_watching();
 
   std::vector<Handle> contexts_;
   Handle code_objects_, markers_, dispatches_, copies_, hip_calls_;
   std::unique_ptr<Sampling> sampling_;
+  std::unique_ptr<Counting> counting_;
   bool usable_ = true;
 };
 

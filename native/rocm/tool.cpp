@@ -125,6 +125,8 @@ const Sdk& load_fitting_sdk() {
 void arm(const Settings& wanted) {
   {
     const collector::Lock lock;
+    // A launched Python program may use rocnb too, but its launcher has chosen for it.
+    if (tool().wanted.number("launched")) return;
     tool().armed = true;
     tool().wanted = wanted;
   }
@@ -174,6 +176,8 @@ extern "C" rocprofiler_tool_configure_result_t* rocprofiler_configure(
 // itself, it would load the SDK globally, and abort the process if that failed.
 extern "C" int rocprofiler_set_api_table(const char* name, uint64_t version, uint64_t instance,
                                          void** tables, uint64_t count) try {
+  // A library's constructor can get here before those of preloaded ones have run. This runs them.
+  if (!snapshot().armed) dlopen("librocnb_launch.so", RTLD_LAZY | RTLD_NOLOAD);
   if (collector::active()) listen_to_legacy_roctx(true);
   const ApiTable table{name, version, instance, std::vector<void*>(tables, tables + count)};
   if (table.name == "hip_compiler" && !source) {

@@ -32,20 +32,26 @@ DispatchRecord describe_launch(const rocprofiler_kernel_dispatch_info_t& info) {
   return launch;
 }
 
-void on_dispatch(Record record, uint64_t*, void*) {
+void on_enqueue(const rocprofiler_kernel_dispatch_info_t& info, Counting& counting) {
+  const Submission* noted = submission_of_current_packet();
+  const Submission submission = noted ? *noted : collector::submission();
+  // A launch that had to queue for room is shown on the thread that reports completions.
+  if (submission.recording) counting.before_launch(info, submission.thread == thread_id());
+  collector::with_session(
+      [&](Session& session) { session.launch(submission, describe_launch(info)); });
+}
+
+void on_dispatch(Record record, uint64_t*, void* counting) {
   using Dispatch = rocprofiler_callback_tracing_kernel_dispatch_data_t;
   if (record.phase == ROCPROFILER_CALLBACK_PHASE_EXIT || !has_size<Dispatch>(record.payload))
     return;
   const auto& dispatch = *static_cast<const Dispatch*>(record.payload);
+  if (record.operation == ROCPROFILER_KERNEL_DISPATCH_ENQUEUE)
+    return on_enqueue(dispatch.dispatch_info, *static_cast<Counting*>(counting));
+  if (record.operation != ROCPROFILER_KERNEL_DISPATCH_COMPLETE) return;
   collector::with_session([&](Session& session) {
-    if (record.operation == ROCPROFILER_KERNEL_DISPATCH_ENQUEUE) {
-      const Submission* submitted = submission_of_current_packet();
-      session.launch(submitted ? *submitted : session.submission(),
-                     describe_launch(dispatch.dispatch_info));
-    } else if (record.operation == ROCPROFILER_KERNEL_DISPATCH_COMPLETE) {
-      session.complete_launch(dispatch.dispatch_info.dispatch_id, dispatch.start_timestamp,
-                              dispatch.end_timestamp);
-    }
+    session.complete_launch(dispatch.dispatch_info.dispatch_id, dispatch.start_timestamp,
+                            dispatch.end_timestamp);
   });
 }
 
@@ -145,8 +151,8 @@ void on_hip_call(Record record, uint64_t* outermost, void*) {
 
 }  // namespace
 
-void trace_dispatches(Handle context) {
-  trace(context, ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, on_dispatch);
+void trace_dispatches(Handle context, Counting& counting) {
+  trace(context, ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, on_dispatch, &counting);
 }
 
 void trace_copies(Handle context) {

@@ -26,14 +26,15 @@ Event::Event(Runtime runtime, int32_t kind) : kind_(kind) {
   static std::atomic<uint64_t> events;
   if (!is_traced(runtime)) return;
   for (size_t i = 0; i < context_count; ++i)
-    for (const auto& [traced_kind, callback] : contexts[i].tracers)
-      if (running[i] && traced_kind == kind) listeners_.emplace_back(callback, 0);
+    for (const Tracer& tracer : contexts[i].tracers)
+      if (running[i] && tracer.kind == kind) listeners_.emplace_back(tracer, 0);
   if (wanted()) correlation_id_ = ++events;
 }
 
 void Event::report(int32_t operation, int32_t phase, void* payload) {
-  for (auto& [callback, user_data] : listeners_)
-    callback({0, 0, {correlation_id_}, kind_, operation, phase, payload}, &user_data, nullptr);
+  for (auto& [tracer, user_data] : listeners_)
+    tracer.callback({0, 0, {correlation_id_}, kind_, operation, phase, payload}, &user_data,
+                    tracer.data);
 }
 
 SIM_EXPORT const char* rocprofiler_get_status_string(Status) { return "refused by the simulator"; }
@@ -74,8 +75,9 @@ SIM_EXPORT Status rocprofiler_create_context(Handle* context) {
 SIM_EXPORT Status rocprofiler_start_context(Handle handle) {
   const Context* context = find_context(handle);
   if (!context) return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
-  if (!running[handle - kFirstContext].exchange(true) && context->samples)
-    set_sampling_running(true);
+  if (running[handle - kFirstContext].exchange(true)) return ROCPROFILER_STATUS_SUCCESS;
+  if (context->samples) set_sampling_running(true);
+  if (context->counts) set_counting_running(true);
   return ROCPROFILER_STATUS_SUCCESS;
 }
 
@@ -84,6 +86,7 @@ SIM_EXPORT Status rocprofiler_stop_context(Handle handle) {
   if (!context || !running[handle - kFirstContext].exchange(false))
     return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
   if (context->samples) set_sampling_running(false);
+  if (context->counts) set_counting_running(false);
   return ROCPROFILER_STATUS_SUCCESS;
 }
 
@@ -95,11 +98,12 @@ SIM_EXPORT Status rocprofiler_context_is_active(Handle handle, int* active) {
 
 SIM_EXPORT Status rocprofiler_configure_callback_tracing_service(Handle handle, int32_t kind,
                                                                  const int32_t*, size_t,
-                                                                 TracingCallback callback, void*) {
+                                                                 TracingCallback callback,
+                                                                 void* data) {
   if (!is_configuring()) return ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED;
   Context* context = find_context(handle);
   if (!context) return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
-  context->tracers.emplace_back(kind, callback);
+  context->tracers.push_back({kind, callback, data});
   return ROCPROFILER_STATUS_SUCCESS;
 }
 

@@ -109,6 +109,7 @@ void run_packets(const void* packets, uint64_t count) {
     const auto [start, end] = occupy(*packet.queue, duration, launch->on_complete);
     const uint64_t id = ++device().launches;
     log_dispatch(id, *launch->kernel, start, end);
+    if (launch->on_start) launch->on_start(id);
     auto& sampler = device().samplers[packet.queue->gpu];
     auto& running = sampler.running;
     const auto is_over = [now = now_ns()](const Running& other) { return other.end_ns < now; };
@@ -187,6 +188,7 @@ void set_sampling(int gpu, uint64_t interval_ns) {
   const std::lock_guard lock(device().mutex);
   Sampler& sampler = device().samplers[gpu];
   sampler.interval_ns = interval_ns;
+  log_sampling(gpu, interval_ns);
   for (Running& running : sampler.running)
     running.next_tick_ns = std::max(running.next_tick_ns, now_ns());
 }

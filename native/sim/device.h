@@ -22,6 +22,7 @@ struct Launch {
   uint32_t dynamic_lds_bytes;
   uint64_t dispatch_id = 0;  // the SDK fills these two as the packet passes
   Completion on_complete;
+  std::function<void(uint64_t log_id)> on_start = nullptr;
 
   uint64_t group_count() const { return uint64_t{groups.x} * groups.y * groups.z; }
 };

@@ -17,9 +17,16 @@ void start_runtime(Runtime runtime);
 // False if the runtime started before any tool was visible: its events are then lost.
 bool is_traced(Runtime runtime);
 
+struct Tracer {
+  int32_t kind;
+  TracingCallback callback;
+  void* data;
+};
+
 struct Context {
-  std::vector<std::pair<int32_t, TracingCallback>> tracers;
+  std::vector<Tracer> tracers;
   bool samples = false;
+  bool counts = false;
 };
 
 Handle agent_of(int gpu);
@@ -36,7 +43,7 @@ class Event {
  private:
   int32_t kind_;
   uint64_t correlation_id_ = 0;
-  std::vector<std::pair<TracingCallback, uint64_t>> listeners_;
+  std::vector<std::pair<Tracer, uint64_t>> listeners_;
 };
 
 void report_module(const Module& module, const void* image, bool loading);
@@ -44,6 +51,9 @@ void intercept_queue(Queue& queue);
 // Takes the SDK's copy of ROCr's table.
 void adopt_hsa_table(const HsaApiTable& table);
 void set_sampling_running(bool running);
+void set_counting_running(bool running);
+// Asks the tool which counters to read, and has them reported when the launch completes.
+void count_launch(Launch& launch, const rocprofiler_kernel_dispatch_info_t& info);
 const char* hip_function_name(int32_t operation);
 
 }  // namespace sim

@@ -44,6 +44,7 @@ void intercept(const void* packets, uint64_t count, uint64_t, void*, PacketWrite
       data.end_timestamp = end_ns;
       event.report(ROCPROFILER_KERNEL_DISPATCH_COMPLETE, ROCPROFILER_CALLBACK_PHASE_NONE, &data);
     };
+    count_launch(launch, data.dispatch_info);
   }
   write(packets, count);
 }

@@ -29,6 +29,20 @@ inline void log_dispatch(uint64_t id, const Kernel& kernel, uint64_t start_ns, u
                  getpid(), id, kernel.gpu, kernel.name.c_str(), start_ns, end_ns);
 }
 
+inline void log_sampling(int gpu, bool running) {
+  if (truth_log())
+    std::fprintf(truth_log(), R"({"type":"sampling_%s","pid":%d,"gpu":%d,"time_ns":%)" PRIu64 "}\n",
+                 running ? "start" : "stop", getpid(), gpu, now_ns());
+}
+
+inline void log_counter(uint64_t dispatch, const std::string& name, double sum) {
+  if (truth_log())
+    std::fprintf(truth_log(),
+                 R"({"type":"counter","pid":%d,"dispatch":%)" PRIu64 R"(,"name":"%s","sum":%.0f})"
+                 "\n",
+                 getpid(), dispatch, name.c_str(), sum);
+}
+
 inline void log_sample(uint64_t dispatch, const Outcome& outcome) {
   static const char* const names[] = {
       "issued",          "no_instruction_available", "alu_dependency",

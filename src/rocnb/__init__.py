@@ -3,8 +3,16 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from rocnb.api import doctor, last, profile
-from rocnb.errors import CompileError, DeviceError, FileError, OptionError, RocnbError
+from rocnb.api import attach, compare, doctor, last, launch, list_metrics, open, profile
+from rocnb.errors import (
+    CompileError,
+    DeviceError,
+    FileError,
+    OptionError,
+    ProgramError,
+    RegressionError,
+    RocnbError,
+)
 from rocnb.runtime.arming import arm
 from rocnb.runtime.machine import has_amd_gpu
 from rocnb.runtime.markers import mark, pause, region, resume, start_region
@@ -13,21 +21,30 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from rocnb import hip
+    from rocnb.comparison import Comparison
     from rocnb.result import Profile
 
 __all__ = [
+    "Comparison",
     "CompileError",
     "DeviceError",
     "FileError",
     "OptionError",
     "Profile",
+    "ProgramError",
+    "RegressionError",
     "RocnbError",
     "arm",
+    "attach",
+    "compare",
     "doctor",
     "has_amd_gpu",
     "hip",
     "last",
+    "launch",
+    "list_metrics",
     "mark",
+    "open",
     "pause",
     "profile",
     "region",
@@ -42,6 +59,8 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("rocnb.hip")
     if name == "Profile":
         return importlib.import_module("rocnb.result").Profile
+    if name == "Comparison":
+        return importlib.import_module("rocnb.comparison").Comparison
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version("rocnb")
     raise AttributeError(f"module 'rocnb' has no attribute {name!r}")

@@ -1,29 +1,93 @@
 """The public functions. They import pandas and the views only when they are first called."""
 
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
-from rocnb.errors import RocnbError
+from rocnb.errors import OptionError, ProgramError, RocnbError
 from rocnb.options import Options
-from rocnb.progress import current_progress
+from rocnb.outputs import check_outputs, write_outputs
+from rocnb.progress import current_progress, working
 from rocnb.runtime.diagnosis import Report, diagnose
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from rocnb.capture import Capture
+    from rocnb.comparison import Comparison
     from rocnb.result import Profile
+
+StrPath = str | os.PathLike[str]
 
 _last: "Profile | None" = None
 
 
-class Profiling:
-    """The context manager that `rocnb.profile()` gives. Any thread may enter or leave it."""
+class Job:
+    """A profile to be, and all that its options want done once it is recorded."""
 
     def __init__(self, options: Options) -> None:
-        from rocnb.collect.in_process import InProcessRun
         from rocnb.result import Profile
 
-        self.profile = Profile(None, options)
-        self._run = InProcessRun(options, current_progress(), self._deliver)
+        check_outputs(options)
+        self.options = options
+        baseline = None if options.baseline is None else _as_profile(options.baseline)
+        self.profile = Profile(None, options, baseline)
+
+    def deliver(self, capture: "Capture") -> None:
+        global _last
+        self.profile.fill(capture)
+        _last = self.profile
+        write_outputs(self.profile)
+
+    def launch(self, command: Sequence[str], relay: bool = True) -> "Profile":
+        from rocnb.collect.attached import start_attachable
+        from rocnb.collect.launched import Launch
+
+        if self.options.attachable:
+            self.deliver(start_attachable(command, self.options))
+            return self.profile
+        try:
+            Launch(command, self.options, current_progress(), self.deliver, relay).run()
+        except ProgramError as error:
+            error.profile = self.profile if self.profile.finished else None
+            raise
+        return self.profile
+
+    def attach(self) -> "Profile":
+        from rocnb.collect.attached import attach
+
+        with working("Attaching") as progress:
+            attach(self.options, progress, self.deliver)
+        return self.profile
+
+    def open(self, client: Any = None) -> "Profile":
+        self.deliver(_read(self.options, client))
+        return self.profile
+
+
+class Profiling(Job):
+    """The context manager that `rocnb.profile()` gives. Any thread may enter or leave it."""
+
+    def __init__(self, options: Options, again: Callable[[], object] | None = None) -> None:
+        from rocnb.collect.cluster import ClusterRun
+        from rocnb.collect.in_process import InProcessRun
+        from rocnb.collect.rerun import RepeatedRun
+
+        super().__init__(options)
+        self._failed = False
+        self._run: ClusterRun | RepeatedRun | InProcessRun
+        if options.cluster is not None:
+            self._run = ClusterRun(options.cluster, options, current_progress(), self.deliver)
+        elif not options.rerun:
+            self._run = InProcessRun(options, current_progress(), self.deliver)
+        elif again:
+            self._run = RepeatedRun(
+                options, current_progress(), self.deliver, again, lambda: self._failed
+            )
+        else:
+            raise OptionError("A `with` block cannot be run again. Use --rerun with %%rocprof.")
 
     def __enter__(self) -> "Profile":
         if self.profile.finished:
@@ -37,16 +101,53 @@ class Profiling:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        self._run.finish()
+        self.finish(failed=kind is not None)
 
-    def _deliver(self, capture: "Capture") -> None:
-        self.profile.fill(capture)
-        _keep(self.profile)
+    def finish(self, failed: bool) -> None:
+        self._failed = failed
+        self._run.finish()
 
 
 def profile(**options: Any) -> Profiling:
     """Profile a `with` block. It gives a Profile, which is filled when the block ends."""
     return Profiling(Options.from_keywords("cell", options))
+
+
+def launch(command: Iterable[StrPath], **options: Any) -> "Profile":
+    """Run a program, given as a list of words, under the collector. No shell reads them."""
+    if isinstance(command, str | os.PathLike):
+        raise OptionError('Give the command as a list of words, such as ["./app", "input.txt"].')
+    words = [str(word) for word in command]
+    return Job(Options.from_keywords("launch", options)).launch(words)
+
+
+def attach(pid: int, **options: Any) -> "Profile":
+    """Record a running process for `attach_duration_msec`, or until an interrupt."""
+    return Job(Options.from_keywords("attach", {**options, "attach_pid": str(pid)})).attach()
+
+
+def open(paths: StrPath | Iterable[StrPath], *, client: Any = None, **options: Any) -> "Profile":
+    """Open a saved profile or another tool's capture: a file, a folder or a list of them.
+
+    With a Dask `client`, its workers read the files, and only summaries come back.
+    """
+    return Job(Options.from_keywords("open", {**options, "path": paths})).open(client)
+
+
+def compare(
+    before: "Profile | StrPath", after: "Profile | StrPath", pairs: Mapping[str, str] | None = None
+) -> "Comparison":
+    """What changed between two profiles or files. `pairs` matches kernels that were renamed."""
+    from rocnb.comparison import Comparison
+
+    return Comparison(_as_profile(before), _as_profile(after), pairs)
+
+
+def list_metrics(block: Any = None, arch: str | None = None) -> "pd.DataFrame":
+    """The metrics of all blocks, or of these, with their formulas and meanings."""
+    from rocnb.analysis import metrics
+
+    return metrics.list_metrics(Options.from_keywords("open", {"block": block}).block, arch)
 
 
 def last() -> "Profile":
@@ -61,7 +162,27 @@ def doctor() -> Report:
     return diagnose()
 
 
-def _keep(finished: "Profile") -> "Profile":
-    global _last
-    _last = finished
-    return finished
+def _as_profile(given: Any) -> "Profile":
+    from rocnb.result import Profile
+
+    if isinstance(given, Profile):
+        return given
+    if not isinstance(given, str | os.PathLike):
+        raise OptionError(f"A {type(given).__name__} cannot be compared. Give a profile or a path.")
+    options = Options.from_keywords("open", {"path": given})
+    return Profile(_read(options), options)
+
+
+def _read(options: Options, client: Any = None) -> "Capture":
+    from rocnb import formats
+    from rocnb.analysis.narrow import narrow
+    from rocnb.reduction import read_on_cluster
+
+    paths = [Path(path) for path in options.path]
+    with working("Reading the capture") as progress:
+        if client is None:
+            root = Path(options.source_root) if options.source_root else None
+            return narrow(formats.read(paths, source_root=root, progress=progress), options)
+        if options.source_root:
+            raise OptionError("Summaries from a cluster have no source. Leave out source_root.")
+        return narrow(read_on_cluster(paths, client, progress), options)

@@ -176,7 +176,7 @@ class Options:
         _one_of("stochastic", "host_trap"),
         "METHOD",
         "stochastic or host_trap. Default: stochastic where the GPU has it.",
-        _LIVE,
+        _STARTED,
     )
     pc_sampling_interval: int | None = _option(
         None,
@@ -282,6 +282,8 @@ class Options:
                 continue
             if name == "out" and not in_magic:
                 raise OptionError("--out is for the magics. In Python, keep the returned profile.")
+            if name == "list_metrics":
+                raise OptionError("Use `%rocprof --list-metrics` alone, or rocnb.list_metrics().")
             if mode not in _DECLARED[name]["modes"]:
                 usable = " or ".join(_MODE_NAMES[other] for other in _DECLARED[name]["modes"])
                 raise OptionError(
@@ -320,6 +322,8 @@ class Options:
         for name in ("pc_sampling_method", "pc_sampling_interval"):
             if getattr(self, name) and not self.pc_sampling:
                 raise OptionError(f"{flag_of(name)} has no effect alone. Add --block 21.")
+        if self.rerun and self.cluster is not None:
+            raise OptionError("--rerun cannot repeat work on a cluster. Leave out one of them.")
         if self.min_function_size is not None and not self.functions:
             raise OptionError("--min-function-size has no effect alone. Add --functions.")
         if self.output_name and self.output_format in (None, "stdout"):
@@ -328,6 +332,11 @@ class Options:
             return
         if (self.pc_sampling or self.counter_blocks) and "kernel_dispatch" not in self.domains:
             raise OptionError("Blocks are collected for kernels. Add kernel_dispatch to --domains.")
+        if self.pc_sampling and self.counter_blocks and (mode == "attach" or self.cluster):
+            raise OptionError(
+                "Counters and PC sampling cannot take turns safely on a GPU that other processes "
+                "may share. Collect block 21 in a profile of its own."
+            )
         if any(first == 0 for first, _ in self.dispatch):
             raise OptionError("--dispatch counts each kernel's launches from 1. Leave out 0.")
 
@@ -412,17 +421,24 @@ def _words(line: str) -> Iterator[tuple[str, int]]:
             return
 
 
-def describe() -> list[tuple[str, str]]:
-    """Each option's spelling and summary, for help texts and the reference."""
+def describe() -> list[tuple[str, str, Sequence[str]]]:
+    """Each option's spelling, summary and modes, for help texts and the reference."""
     rows = []
     for name, declared in _DECLARED.items():
         flags = ", ".join(filter(None, (declared["short"], flag_of(name))))
-        rows.append((" ".join(filter(None, (flags, declared["value"]))), declared["help"]))
+        rows.append(
+            (
+                " ".join(filter(None, (flags, declared["value"]))),
+                declared["help"],
+                declared["modes"],
+            )
+        )
     return rows
 
 
-def help_text() -> str:
+def help_text(modes: Sequence[str] = _ANY) -> str:
     return "\n".join(
         f"  {spelling}\n{textwrap.indent(textwrap.fill(summary, 72), ' ' * 6)}"
-        for spelling, summary in describe()
+        for spelling, summary, own in describe()
+        if set(own) & set(modes)
     )

@@ -15,8 +15,10 @@ from rocnb.analysis.narrow import narrow
 from rocnb.capture import Capture
 from rocnb.errors import RocnbError
 from rocnb.options import Options
+from rocnb.progress import working
 
 if TYPE_CHECKING:
+    from rocnb.comparison import Comparison
     from rocnb.views import ResultView, Selection
     from rocnb.views.page import Charts
 
@@ -54,9 +56,18 @@ class Profile:
     instruction_mix = _Table()
     pipes = _Table()
     findings = _Table()
+    counters = _Table()
+    metrics = _Table()
+    processes = _Table()
+    ranks = _Table()
+    steps = _Table()
+    collectives = _Table()
 
-    def __init__(self, capture: Capture | None, options: Options) -> None:
+    def __init__(
+        self, capture: Capture | None, options: Options, baseline: "Profile | None" = None
+    ) -> None:
         self._capture = capture
+        self._baseline = baseline
         self.options = options
 
     def fill(self, capture: Capture) -> None:
@@ -92,6 +103,13 @@ class Profile:
     @property
     def verdict(self) -> str:
         return verdict(self.capture)
+
+    @functools.cached_property
+    def comparison(self) -> "Comparison | None":
+        """Against `--baseline`, if that was given."""
+        from rocnb.comparison import Comparison
+
+        return self._baseline and Comparison(self._baseline, self)
 
     def filter(self, **options: Any) -> "Profile":
         """A narrower profile, by `kernel`, `dispatch` or `gpu_id`, or one shown another way."""
@@ -131,7 +149,8 @@ class Profile:
         """Write "perfetto", "rocpd", "db", "html" or "csv". Says what that format cannot hold."""
         from rocnb.export import export
 
-        left_out = export(self.capture, Path(path), format)
+        with working(f"Writing {Path(path).name}"):
+            left_out = export(self.capture, Path(path), format)
         for sentence in left_out:
             warnings.warn(sentence, stacklevel=2)
         return left_out
@@ -140,4 +159,5 @@ class Profile:
         return self.view.text() if self.finished else "<rocnb.Profile, still running>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return self.view.mimebundle() if self.finished else {"text/plain": repr(self)}
+        with working("Drawing the result"):
+            return self.view.mimebundle() if self.finished else {"text/plain": repr(self)}

@@ -167,7 +167,7 @@ def test_a_recompiled_kernel_at_a_reused_address_keeps_its_own_lines(gpu):
             module = rocnb.hip.compile(source.format("\n" * blank_lines))
             module.K[10 * MILLISECOND, 256](gpu.memory)
             del module
-            gc.collect()
+            gc.collect()  # the next load unloads it
     assert p.kernels[["kernel", "calls"]].to_numpy().tolist() == [["K", 1], ["K", 1]]
     loads = p.lines[p.lines["source"].str.contains("255")]
     assert sorted(loads[["variant", "line"]].to_numpy().tolist()) == [[0, 2], [1, 7]]

@@ -29,7 +29,7 @@ def assert_matches_log(p, truth):
         outcome = None if issued is pd.NA else "issued" if issued else reason.lower()
         found[ours.get(dispatch), offset, outcome] += count
     if p.capture.metadata.sampling_method == "host_trap":
-        expected = Counter(key[:2] + (None,) for key in expected.elements())
+        expected = Counter((*key[:2], None) for key in expected.elements())
     assert found.total() == expected.total()
     assert found == expected
     assert p.instructions["count"].sum() == p.completeness.samples == expected.total()

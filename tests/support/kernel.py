@@ -15,6 +15,7 @@ class Reply:
     stderr: str = ""
     value: str | None = None
     displays: list = field(default_factory=list)
+    progress: list = field(default_factory=list)
     errors: list = field(default_factory=list)
 
     @property
@@ -40,11 +41,13 @@ class Kernel:
                 setattr(reply, content["name"], getattr(reply, content["name"]) + content["text"])
             elif kind == "execute_result":
                 reply.value = content["data"]["text/plain"]
+            elif kind.endswith("display_data") and content.get("transient"):
+                reply.progress.append(content["data"]["text/plain"])
             elif kind == "display_data":
                 reply.displays.append(content["data"])
             elif kind == "error":
                 reply.errors.append(re.sub(r"\x1b\[[\d;]*m", "", "\n".join(content["traceback"])))
-            if interrupt_on and interrupt_on in reply.stdout + reply.text:
+            if interrupt_on and interrupt_on in reply.stdout + reply.text + "".join(reply.progress):
                 interrupt_on = None
                 self.manager.interrupt_kernel()
 

@@ -34,7 +34,7 @@ def options_for(regions, marker_domain):
 
 
 def steps(program):
-    return re.findall(r"\w+\{|\}|\w+", program)
+    return re.findall(r"\w+\{|\}|[^\s{}]+", program)
 
 
 def play(program, gpu, markers, style, groups=1):

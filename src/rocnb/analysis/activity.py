@@ -24,3 +24,9 @@ def _in_time_order(raw: pd.DataFrame) -> pd.DataFrame:
     }
     leading = {name: columns[name] for name in ("name", "start_ns", "end_ns")}
     return pd.DataFrame({**leading, "duration_ns": raw["end_ns"] - raw["start_ns"], **columns})
+
+
+@cached
+def processes(capture: Capture) -> pd.DataFrame:
+    raw = capture["processes"]
+    return raw.assign(host=text(raw["host"])).reset_index(drop=True)

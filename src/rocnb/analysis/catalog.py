@@ -4,7 +4,18 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from rocnb.analysis import activity, blame, findings, kernels, mix, occupancy, regions, samples
+from rocnb.analysis import (
+    activity,
+    blame,
+    findings,
+    kernels,
+    metrics,
+    mix,
+    occupancy,
+    ranks,
+    regions,
+    samples,
+)
 from rocnb.capture import Capture
 
 TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
@@ -21,4 +32,10 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "instruction_mix": mix.instruction_mix,
     "pipes": mix.pipes,
     "findings": findings.findings,
+    "counters": metrics.counters,
+    "metrics": metrics.metrics,
+    "processes": activity.processes,
+    "ranks": ranks.ranks,
+    "steps": ranks.steps,
+    "collectives": ranks.collectives,
 }

@@ -43,8 +43,10 @@ def take(column: "pd.Series[Any]", rows: Rows) -> Any:
     """The column's values at `rows`, and `pd.NA` where a row is -1."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         values = text(column)
+    elif column.dtype.kind == "f":
+        values = pd.array(column.array, dtype="Float64")
     else:
-        values = column.convert_dtypes(convert_integer=column.dtype.kind in "iu").array
+        values = column.convert_dtypes().array
     return values.take(rows, allow_fill=True)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached, take, text
+from rocnb.analysis.distortion import under_counters
 from rocnb.analysis.identity import dispatch_identities, identities, identity_rows, kernel_columns
 from rocnb.analysis.regions import launch_regions
 from rocnb.capture import Capture
@@ -32,7 +33,7 @@ def dispatches(capture: Capture) -> pd.DataFrame:
         "python_file": text(raw["python_file"]),
     }
     rest = {name: raw[name] for name in raw if name not in leading and name != "symbol_id"}
-    table = pd.DataFrame({**leading, **rest}, copy=False)
+    table = pd.DataFrame({**leading, **rest, "distorted": under_counters(capture)}, copy=False)
     if table["start_ns"].is_monotonic_increasing:
         return table
     return table.sort_values("start_ns", kind="stable", ignore_index=True)

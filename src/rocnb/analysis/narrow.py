@@ -4,6 +4,7 @@ import numpy as np
 
 from rocnb.analysis.identity import identities, identity_rows
 from rocnb.analysis.kernels import kernels
+from rocnb.analysis.metrics import check_blocks
 from rocnb.capture import Capture
 from rocnb.capture.select import Mask, in_spans, matching_symbols, select
 from rocnb.errors import OptionError
@@ -13,6 +14,9 @@ _MOST_LISTED = 20
 
 
 def narrow(capture: Capture, options: Options) -> Capture:
+    if options.block:
+        capture = capture.with_metadata(blocks=options.block)
+        check_blocks(capture)
     raw = capture["dispatches"]
     known_gpus = sorted({*raw["gpu"].dropna(), *capture["gpus"]["gpu"]})
     if absent := [gpu for gpu in options.gpu_id if gpu not in known_gpus]:

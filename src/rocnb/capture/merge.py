@@ -18,7 +18,10 @@ def merge(captures: Sequence[Capture]) -> Capture:
     distinct = _with_distinct_processes(captures)
     tables = {name: concatenate(name, [capture[name] for capture in distinct]) for name in SCHEMA}
     tables["sources"] = tables["sources"].drop_duplicates("file")
-    return Capture.build(_merge_metadata([capture.metadata for capture in captures]), **tables)
+    metadata = _merge_metadata([capture.metadata for capture in captures])
+    if tables["processes"]["host"].nunique() > 1:  # each host's clock starts at its own boot
+        metadata = dataclasses.replace(metadata, start_ns=None, end_ns=None)
+    return Capture.build(metadata, **tables)
 
 
 def concatenate(table: str, parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -65,6 +68,7 @@ def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:
         end_ns=max((p.end_ns for p in parts if p.end_ns is not None), default=None),
         has_timeline=all(part.has_timeline for part in parts),
         blocks=tuple(dict.fromkeys(block for part in parts for block in part.blocks)),
+        filtered=any(part.filtered for part in parts),
         dropped_launches=sum(part.dropped_launches for part in parts),
         skipped_launches=sum(part.skipped_launches for part in parts),
         dropped_records=sum(part.dropped_records for part in parts),

@@ -32,6 +32,7 @@ class Metadata:
     machine: dict[str, float | str] = field(default_factory=dict)
     # Measured roofline ceilings in GB/s and GFLOP/s, by the names in roofline.csv.
     peaks: dict[str, float] = field(default_factory=dict)
+    filtered: bool = False  # launches were removed by name or number, so idle time is unknown
     dropped_launches: int = 0  # seen, but no completion arrived
     skipped_launches: int = 0  # left out by regions, pause or a filter
     dropped_records: int = 0  # samples, calls, copies and markers known to be lost

@@ -78,7 +78,11 @@ def select(
         },
     )
     skipped = len(removed) + int(overflow.loc[~kept_totals, "calls"].sum())
-    return narrowed.with_metadata(skipped_launches=capture.metadata.skipped_launches + skipped)
+    by_launch = symbols is not None or dispatches is not None
+    return narrowed.with_metadata(
+        skipped_launches=capture.metadata.skipped_launches + skipped,
+        filtered=capture.metadata.filtered or (by_launch and skipped > 0),
+    )
 
 
 def _refers_to(table: pd.DataFrame, targets: pd.DataFrame, key: str) -> Mask:

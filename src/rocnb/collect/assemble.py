@@ -1,25 +1,24 @@
-"""One process's recording, as a `Capture`."""
+"""Recordings, as a `Capture`."""
 
 import platform
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from rocnb.capture import SCHEMA, Capture, Metadata
+from rocnb.capture import SCHEMA, Capture, Metadata, merge
 from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.capture.select import in_spans, launch_numbers, matching_symbols, select
 from rocnb.collect.code import with_code
-from rocnb.collect.explain import recording_notes
+from rocnb.collect.explain import recording_notes, run_notes
 from rocnb.collect.recording import Recording
 from rocnb.collect.samples import with_samples
 from rocnb.options import DOMAINS, Options, flag_of
-
-Progress = Callable[[str], None]
+from rocnb.progress import Progress
 
 
 def assemble(recording: Recording, options: Options, origin: str, pid: int) -> Capture:
-    """Everything but the kernels' code, which `add_code` adds."""
+    """One process, but for its kernels' code."""
     status = recording.rows("status")[-1]
     tables = {name: recording.columns(name) for name in recording if name in SCHEMA}
     tables.pop("samples", None)
@@ -27,18 +26,34 @@ def assemble(recording: Recording, options: Options, origin: str, pid: int) -> C
         tables["symbols"]["name"] = [kernel_name(name) for name in tables["symbols"]["name"]]
     if "markers" in tables:
         tables["markers"]["end_ns"] = _marker_ends(recording, tables["markers"], status["end_ns"])
+    tables.setdefault("processes", {"pid": [pid], "host": platform.node()})
     capture = Capture.build(
         _metadata(recording, options, origin),
-        processes={"process": [pid], "pid": pid, "host": platform.node()},
         **{name: {**columns, "process": pid} for name, columns in tables.items()},
     )
     capture = with_samples(capture, recording, pid)
     notes = recording_notes(capture, recording, options)
-    return _selected(capture, options).with_notes(*notes)
+    return selected(capture, options).with_notes(*notes)
 
 
-def add_code(capture: Capture, recordings: list[Recording], progress: Progress) -> Capture:
-    """Disassemble the kernels that are left after selection."""
+def finish_run(
+    captures: Sequence[Capture],
+    recordings: Sequence[Recording],
+    options: Options,
+    origin: str,
+    why_no_launches: str,
+    progress: Progress,
+) -> Capture:
+    """Join the processes, say what is missing, and disassemble the kernels that are left."""
+    capture = merge(captures) if captures else Capture.build(Metadata(origin, options.name))
+    capture = capture.with_notes(*run_notes(capture, recordings, options, why_no_launches))
+    try:
+        return _with_code(capture, recordings, progress)
+    except KeyboardInterrupt:
+        return capture.with_notes("Interrupted before the kernels were disassembled.")
+
+
+def _with_code(capture: Capture, recordings: Sequence[Recording], progress: Progress) -> Capture:
     images = {}
     for recording in recordings:
         contents, start = recording.bytes_of("image_bytes"), 0
@@ -97,21 +112,18 @@ def _settings(options: Options) -> dict[str, str]:
     return {flag_of(name): ",".join(map(str, values)) for name, values in chosen.items() if values}
 
 
-def _selected(capture: Capture, options: Options) -> Capture:
+def selected(capture: Capture, options: Options) -> Capture:
+    """`--kernel`, `--dispatch` and `--gpu-id`, as they are meant for a live run."""
     patterns = [matching_symbols(capture, pattern) for pattern in options.kernel]
-    selected = select(
+    numbers = in_spans(launch_numbers(capture), options.dispatch) if options.dispatch else None
+    kept = select(
         capture,
         symbols=np.logical_or.reduce(patterns) if patterns else None,
-        dispatches=in_spans(launch_numbers(capture), options.dispatch)
-        if options.dispatch
-        else None,
+        dispatches=numbers,
         gpus=options.gpu_id,
     )
-    if selected is capture:
+    if kept is capture:
         return capture
     symbols = capture["symbols"]
-    launched = [
-        *selected["dispatches"]["symbol_id"].dropna().unique(),
-        *selected["overflow"]["symbol_id"],
-    ]
-    return selected.replace(symbols=symbols[symbols["symbol_id"].isin(launched)])
+    launched = [*kept["dispatches"]["symbol_id"].dropna().unique(), *kept["overflow"]["symbol_id"]]
+    return kept.replace(symbols=symbols[symbols["symbol_id"].isin(launched)])

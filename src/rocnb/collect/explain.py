@@ -30,6 +30,13 @@ def recording_notes(capture: Capture, recording: Recording, options: Options) ->
             f"{_listed(f'{name} ({count})' for name, count in counts.items())}. If they were "
             f"still running, allow more than --wait {options.wait}, or synchronise in the cell."
         )
+    if not status["finished"]:
+        pid = recording.rows("processes")[0]["pid"]
+        pending = f" {status['pending_launches']} of its launches had not finished."
+        yield (
+            f"Process {pid} ended abruptly, so its last 20 ms or so may be missing."
+            + pending * bool(status["pending_launches"])
+        )
     if status["over_budget"]:
         yield (
             f"The memory budget of {options.memory_budget} MB was spent. From then on each "
@@ -65,7 +72,8 @@ def run_notes(
     elif "kernel_dispatch" not in options.domains:
         yield "No kernels were traced, because --domains leaves out kernel_dispatch."
     elif metadata.skipped_launches:
-        yield f"All {metadata.skipped_launches} launches were left out by regions, a pause or a filter."
+        skipped = metadata.skipped_launches
+        yield f"All {skipped} launches were left out by regions, a pause or a filter."
     else:
         yield why_no_launches
 

@@ -6,13 +6,15 @@ from collections.abc import Callable
 
 from rocnb import _native
 from rocnb.capture import Capture
-from rocnb.collect.assemble import Progress, add_code, assemble
-from rocnb.collect.explain import run_notes
+from rocnb.collect.assemble import assemble, finish_run
+from rocnb.collect.host import CellProbes
+from rocnb.collect.passes import Pass, one_pass, turn_notes
 from rocnb.collect.recording import Recording
 from rocnb.collect.settings import collector_settings
 from rocnb.collect.waiting import postponed_interrupt, wait_for_earlier_work, wait_for_launches
-from rocnb.errors import RocnbError
+from rocnb.errors import DeviceError, RocnbError
 from rocnb.options import Options
+from rocnb.progress import Progress
 from rocnb.runtime.arming import current_device
 
 _NESTED = (
@@ -25,29 +27,49 @@ class InProcessRun:
     """`deliver` gets the capture, even when `finish` then raises an interrupt."""
 
     def __init__(
-        self, options: Options, progress: Progress, deliver: Callable[[Capture], None]
+        self,
+        options: Options,
+        progress: Progress,
+        deliver: Callable[[Capture], None],
+        run: Pass | None = None,
     ) -> None:
         self._options, self._progress, self._deliver = options, progress, deliver
         self._device = current_device()
+        self._pass = run or one_pass(options, self._device)
+        self._takes_turns = bool(self._pass.counter_sets) and options.pc_sampling
+        self._probes = CellProbes(options, self._device)
         self._notes: list[str] = []
         self._pid: int | None = None
 
-    def start(self) -> None:
+    def check(self) -> None:
         if _native.active():
             raise RocnbError(_NESTED)
+        self._probes.check()
         self._device.prepare(self._options)
+
+    def start(self) -> None:
+        self.check()
         if not wait_for_earlier_work(self._device, self._options.wait, self._progress):
+            if self._pass.counter_sets:
+                raise DeviceError(
+                    "Earlier work is still running on the GPU, and counters need it idle. Let "
+                    "that work end, or allow it more with --wait."
+                )
             self._notes.append(
                 "Work from before this profile was still running on the GPU. It is not in the "
                 "tables, but it may have delayed these kernels and left samples with no kernel."
             )
+        settings = collector_settings(self._device, self._pass) | {"cell": ["1"]}
         try:
             with postponed_interrupt():
-                if not _native.start(collector_settings(self._device, self._options)):
+                if not _native.start(settings):
                     raise RocnbError(_NESTED)
                 self._pid = os.getpid()
-        except KeyboardInterrupt:
+                self._probes.start()
+        except BaseException:
             if self._pid:
+                self._pid = None
+                self._probes.stop()
                 _native.stop()
             raise
 
@@ -57,26 +79,22 @@ class InProcessRun:
         self._pid = None
         with postponed_interrupt() as interrupted:
             try:
+                self._probes.stop()
                 _native.close()
                 wait_for_launches(self._device, self._options.wait, self._progress, interrupted)
             finally:
                 recording = Recording((table.layout, table) for table in _native.stop())
-            capture = assemble(recording, self._options, "cell", os.getpid())
-            why_no_launches = self._device.why_no_launches()
-            capture = capture.with_notes(
-                *self._notes, *run_notes(capture, [recording], self._options, why_no_launches)
-            )
-            self._deliver(self._with_code(capture, recording, interrupted))
+            self._deliver(self._capture(recording, interrupted))
 
-    def _with_code(
-        self, capture: Capture, recording: Recording, interrupted: threading.Event
-    ) -> Capture:
+    def _capture(self, recording: Recording, interrupted: threading.Event) -> Capture:
         def progress(message: str) -> None:
             if interrupted.is_set():
                 raise KeyboardInterrupt
             self._progress(message)
 
-        try:
-            return add_code(capture, [recording], progress)
-        except KeyboardInterrupt:
-            return capture.with_notes("Interrupted before the kernels were disassembled.")
+        capture = assemble(recording, self._options, "cell", os.getpid())
+        capture = self._probes.add_to(capture, recording).with_notes(*self._notes)
+        if self._takes_turns:
+            capture = capture.with_notes(*turn_notes(capture, len(self._pass.counter_sets)))
+        why = self._device.why_no_launches()
+        return finish_run([capture], [recording], self._options, "cell", why, progress)

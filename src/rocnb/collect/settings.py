@@ -1,11 +1,16 @@
 """Options, in the form that the collector reads."""
 
-from rocnb.options import Options
+from rocnb.analysis.metrics.passes import EXTRA_COUNTERS
+from rocnb.collect.host import host_settings
+from rocnb.collect.passes import Pass
 from rocnb.runtime.device import Device, Settings
 
 
-def collector_settings(device: Device, options: Options) -> Settings:
-    return device.settings() | {
+def collector_settings(device: Device, run: Pass) -> Settings:
+    options = run.options
+    return {
+        **device.settings(),
+        **host_settings(options, device),
         "domains": list(options.domains),
         "regions": list(options.regions),
         "memory_budget": [str(options.memory_budget << 20)],
@@ -13,4 +18,12 @@ def collector_settings(device: Device, options: Options) -> Settings:
         "pc_sampling": [str(int(options.pc_sampling))],
         "pc_sampling_method": [options.pc_sampling_method or ""],
         "pc_sampling_interval": [str(options.pc_sampling_interval or 0)],
+        "counter_sets": [" ".join(names) for names in run.counter_sets],
+        **{name: [formula] for name, formula in EXTRA_COUNTERS.items() if run.counter_sets},
     }
+
+
+def encoded(settings: Settings) -> str:
+    """As native/launch/stream.cpp decodes them."""
+    pairs = (f"{name}\0{value}\0" for name, values in settings.items() for value in values)
+    return "".join(pairs).encode(errors="surrogateescape").hex()

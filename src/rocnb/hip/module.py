@@ -21,6 +21,9 @@ from rocnb.runtime.hip_library import Hip
 
 Dimensions = int | Sequence[int]
 
+# Unloading waits for the GPU, which a finalizer must not do, so the next load does it.
+_unused: list[tuple[dict[int, ctypes.c_void_p], bytes]] = []
+
 
 class _Loaded:
     """An image on each GPU that has needed it, until the last of its kernels is gone."""
@@ -30,12 +33,15 @@ class _Loaded:
         self.hip = hip_device().hip
         self._modules: dict[int, ctypes.c_void_p] = {}
         self._functions: dict[tuple[int, str], ctypes.c_void_p] = {}
-        weakref.finalize(self, _unload, self.hip, self._modules, image).atexit = False
+        weakref.finalize(self, _unused.append, (self._modules, image))
 
     def function(self, name: str) -> ctypes.c_void_p:
         gpu = self.hip.number("hipGetDevice")
         if (gpu, name) not in self._functions:
             if gpu not in self._modules:
+                while _unused:
+                    modules, _image = _unused.pop()
+                    _unload(self.hip, modules)
                 self._modules[gpu] = self.hip.create("hipModuleLoadData", self.image)
             self._functions[gpu, name] = self.hip.create(
                 "hipModuleGetFunction", self._modules[gpu], name.encode()
@@ -43,7 +49,7 @@ class _Loaded:
         return self._functions[gpu, name]
 
 
-def _unload(hip: Hip, modules: dict[int, ctypes.c_void_p], image_to_keep_alive: bytes) -> None:
+def _unload(hip: Hip, modules: dict[int, ctypes.c_void_p]) -> None:
     """Waits first, since code must not be freed under a kernel that is still running."""
     current = ctypes.c_int()
     if not modules or hip.library.hipGetDevice(ctypes.byref(current)):

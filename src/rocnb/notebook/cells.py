@@ -7,6 +7,7 @@ runs the rest as any other cell, so results, errors, `await` and line numbers ar
 import linecache
 import re
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 BEGIN = "__rocprof__"
@@ -38,29 +39,51 @@ def show_magic_as_comment(filename: str, line: str) -> None:
             lines[0] = f"# %%rocprof {line}".rstrip() + "\n"
 
 
+@dataclass(eq=False)
+class _Cell:
+    info: Any = None  # IPython gives none for a silent cell, as under `%run`
+    endings: list[Callable[[Any], None]] = field(default_factory=list)
+
+
 class RunningCells:
     """Cells nest, as under `%%capture`, and a profile ends with the one that began it."""
 
+    EVENTS = ("pre_execute", "pre_run_cell", "post_execute", "post_run_cell")
+
     def __init__(self) -> None:
-        self._stack: list[tuple[Any, list[Callable[[Any], None]]]] = []
+        self._stack: list[_Cell] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._stack)
 
     @property
     def current(self) -> Any:
-        return self._stack[-1][0] if self._stack else None
+        return self._stack[-1].info if self._stack else None
 
     def at_end(self, action: Callable[[Any], None]) -> None:
-        self._stack[-1][1].append(action)
+        self._stack[-1].endings.append(action)
+
+    def pre_execute(self) -> None:
+        self._stack.append(_Cell())
 
     def pre_run_cell(self, info: Any) -> None:
-        self._stack.append((info, []))
+        if self._stack:
+            self._stack[-1].info = info
+
+    def post_execute(self) -> None:
+        if self._stack and self._stack[-1].info is None:
+            self._end(self._stack[-1], None)
 
     def post_run_cell(self, result: Any) -> None:
         # An empty cell ends without having begun, and a cancelled one has no result.
-        for entry in reversed(self._stack):
-            if result is None or result.info is entry[0]:
-                try:
-                    for action in entry[1]:
-                        action(result)
-                finally:
-                    self._stack.remove(entry)
-                return
+        for cell in reversed(self._stack):
+            if result is None or result.info is cell.info:
+                return self._end(cell, result)
+        return None
+
+    def _end(self, cell: _Cell, result: Any) -> None:
+        try:
+            for action in cell.endings:
+                action(result)
+        finally:
+            self._stack.remove(cell)

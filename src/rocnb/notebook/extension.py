@@ -5,10 +5,13 @@ from typing import Any
 
 from IPython.core.magic import needs_local_scope, no_var_expand
 
+from rocnb import progress
 from rocnb.errors import RocnbError
 from rocnb.notebook import sidebar
 from rocnb.notebook.cells import BEGIN, Rewriter, RunningCells
+from rocnb.notebook.hip_magic import compile_cell
 from rocnb.notebook.magics import Magics
+from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.runs import Runs
 from rocnb.options import help_text
 from rocnb.runtime.arming import current_device
@@ -18,9 +21,11 @@ _HELP = """Profile GPU code.
 
 %%rocprof [options]             this cell
 %rocprof [options] statement    one statement
+%rocprof [options] -- ./app     a program
+%rocprof --attach-pid PID       a running process
+%rocprof --path PATH            a saved profile, or another tool's capture
 
 """
-_EVENTS = ("pre_run_cell", "post_run_cell")
 
 _cells = RunningCells()
 _rewriter = Rewriter()
@@ -34,15 +39,16 @@ def load(shell: Any) -> None:
         return magics.rocprof(line, cell, local_ns)
 
     def hip(line: str, cell: str) -> None:
-        magics.hip(line, cell)
+        compile_cell(shell, _cells, line, cell)
 
-    rocprof.__doc__, hip.__doc__ = _HELP + help_text(), Magics.hip.__doc__
+    rocprof.__doc__, hip.__doc__ = _HELP + help_text(), compile_cell.__doc__
     shell.register_magic_function(no_var_expand(needs_local_scope(rocprof)), "line_cell")
     shell.register_magic_function(no_var_expand(hip), "cell")
     setattr(shell, BEGIN, magics.begin_cell)
     shell.input_transformers_cleanup.append(_rewriter)
-    for event in _EVENTS:
+    for event in _cells.EVENTS:
         shell.events.register(event, getattr(_cells, event))
+    progress.show_with(lambda: ProgressLine(in_terminal=not hasattr(shell, "kernel")))
     sidebar.register(shell, _runs)
     # A problem is no reason to refuse the magics: files still open, and a profile says it again.
     try:
@@ -56,7 +62,8 @@ def load(shell: Any) -> None:
 
 def unload(shell: Any) -> None:
     sidebar.unregister(shell)
-    for event in _EVENTS:
+    progress.show_with(None)
+    for event in _cells.EVENTS:
         shell.events.unregister(event, getattr(_cells, event))
     shell.input_transformers_cleanup.remove(_rewriter)
     delattr(shell, BEGIN)

@@ -1,11 +1,11 @@
-"""`%%rocprof`, `%rocprof` and `%%hip`."""
+"""`%%rocprof` and `%rocprof`."""
 
 import ast
-import contextlib
 import functools
-import shlex
+import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import UsageError
@@ -16,19 +16,12 @@ from rocnb.errors import OptionError, RocnbError
 from rocnb.notebook.cells import RunningCells, show_magic_as_comment
 from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.runs import Runs
-from rocnb.options import Options, parse_line
+from rocnb.notebook.usage import as_usage_error, split_words
+from rocnb.options import Mode, Options, flag_of, parse_line
 from rocnb.progress import reporting_to
 
 if TYPE_CHECKING:
     from rocnb.result import Profile
-
-
-@contextlib.contextmanager
-def _as_usage_error() -> Iterator[None]:
-    try:
-        yield
-    except RocnbError as error:
-        raise UsageError(str(error)) from None
 
 
 class Magics:
@@ -38,57 +31,85 @@ class Magics:
     def begin_cell(self, line: str) -> None:
         """What the first line of a `%%rocprof` cell is rewritten to."""
         show_magic_as_comment(sys._getframe(1).f_code.co_filename, line)
-        if self._cells.current is None:
-            raise UsageError("%%rocprof needs a visible cell. Here, use `with rocnb.profile():`.")
-        with _as_usage_error():
-            profiling, progress = self._start(self._cell_keywords(line))
+        if not self._cells:
+            raise UsageError("Run %load_ext rocnb in a cell of its own, before %%rocprof.")
+        with as_usage_error():
+            options = self._options("cell", self._cell_keywords(line))
+            again = None
+            if options.rerun:
+                if (cell := self._cells.current) is None:
+                    raise OptionError("--rerun needs a visible cell, and this one is not. Open it.")
+                again = self._runnable(_below_magic(cell.raw_cell))
+            profiling, progress = self._start(options, again)
         self._cells.at_end(functools.partial(self._end_cell, profiling, progress))
 
     def rocprof(self, line: str, cell: str | None = None, local_ns: Any = None) -> Any:
-        with _as_usage_error():
-            if cell is not None:
-                keywords, code = self._cell_keywords(line), cell
-            else:
-                keywords, code = parse_line(line)
+        with as_usage_error():
+            keywords, code = parse_line(line) if cell is None else (self._cell_keywords(line), cell)
+            if cell is None and self._run_elsewhere(keywords, code):
+                return None
             if not code.strip():
                 raise OptionError(
-                    "There is nothing to profile. Give a statement, or use %%rocprof on a cell."
+                    "There is nothing to profile. Give a statement, `-- ./app args`, --path or "
+                    "--attach-pid, or use %%rocprof on a cell."
                 )
-        body, last = self._compile(code)
-        with _as_usage_error():
-            profiling, progress = self._start(keywords)
+            options = self._options("cell", keywords)
+            run = self._runnable(code, local_ns)
+            profiling, progress = self._start(options, run)
+        failed = True
         try:
-            exec(body, self._shell.user_global_ns, local_ns)
-            return eval(last, self._shell.user_global_ns, local_ns)
+            value, failed = run(), False
+            return value
         finally:
-            with _as_usage_error():
-                self._finish(profiling, progress)
+            with as_usage_error():
+                self._finish(profiling, progress, failed)
 
-    def hip(self, line: str, cell: str) -> None:
-        """Compile the cell's HIP kernels into a variable: `%%hip NAME [compiler flags]`."""
-        from rocnb.hip import compile
-
-        name, _, flags = line.strip().partition(" ")
-        if not name.isidentifier():
-            raise UsageError("%%hip needs the name of a variable for its kernels: %%hip kernels")
-        try:
-            words = shlex.split(flags)
-        except ValueError as error:
-            raise UsageError(f"The compiler flags do not parse: {error}.") from None
-        # As typed, with any blank lines above the magic, so that line numbers are the editor's.
-        typed = getattr(self._cells.current, "raw_cell", "")
-        above = (
-            typed[: len(typed) - len(typed.lstrip())] if typed.lstrip().startswith("%%hip") else ""
+    def _run_elsewhere(self, keywords: dict[str, Any], rest: str) -> bool:
+        """All that is not code for this kernel: a program, a process, a file, or the metrics."""
+        launches = rest.split()[:1] == ["--"]
+        other = next(
+            (name for name in ("list_metrics", "attach_pid", "path") if name in keywords), None
         )
-        whole = f"{above}%%hip {line}\n{cell}"
-        number = self._shell.displayhook.prompt_count
-        filename = self._shell.compile.cache(whole, number, raw_code=typed if above else whole)
+        if other and rest:
+            raise OptionError(f"{flag_of(other)} runs nothing. Leave out {rest!r}.")
+        if other == "list_metrics":
+            from rocnb.views.metrics import metric_list_page
+
+            _show(metric_list_page(self._options("open", {"block": keywords.get("block")}).block))
+        elif other == "attach_pid":
+            self._run_job(self._options("attach", keywords), api.Job.attach)
+        elif other == "path":
+            self._run_job(self._options("open", keywords), api.Job.open)
+        elif launches:
+            command = [os.path.expanduser(word) for word in split_words(rest, "The command")[1:]]
+            self._run_job(self._options("launch", keywords), lambda job: job.launch(command))
+        return bool(other or launches)
+
+    def _run_job(self, options: Options, run: Callable[[api.Job], object]) -> None:
+        job = api.Job(options)
         try:
-            self._shell.user_ns[name] = compile(
-                cell, flags=words, filename=filename, first_line=above.count("\n") + 2
-            )
-        except RocnbError as error:
-            raise UsageError(str(error).replace(filename, f"Cell [{number}]")) from None
+            with self._progress_line() as line, reporting_to(line):
+                run(job)
+        finally:
+            self._present(job.profile)
+
+    def _options(self, mode: Mode, keywords: dict[str, Any]) -> Options:
+        """A magic names its baseline and its cluster, where Python would give the objects."""
+        variables = self._shell.user_ns
+        if (name := keywords.get("cluster")) is not None:
+            if name not in variables:
+                raise OptionError(
+                    f"There is no variable {name}. Give --cluster your Dask client's."
+                )
+            keywords["cluster"] = variables[name]
+        if (name := keywords.get("baseline")) is not None:
+            try:
+                keywords["baseline"] = self._runs.find(name)
+            except RocnbError:
+                if name not in variables and not os.path.exists(os.path.expanduser(name)):
+                    raise
+                keywords["baseline"] = variables.get(name, name)
+        return Options.from_keywords(mode, keywords, in_magic=True)
 
     def _cell_keywords(self, line: str) -> dict[str, Any]:
         keywords, rest = parse_line(line)
@@ -99,56 +120,78 @@ class Magics:
             )
         return keywords
 
-    def _compile(self, code: str) -> tuple[Any, Any]:
-        """The statements, and the last one apart if it has a value."""
-        source = self._shell.transform_cell(code)
-        filename = self._shell.compile.cache(source, self._shell.displayhook.prompt_count)
-        tree = self._shell.transform_ast(ast.parse(source, filename))
+    def _runnable(self, code: str, local_ns: Any = None) -> Callable[[], Any]:
+        """Runs the statements, and gives the value of the last one."""
+        shell = self._shell
+        source = shell.transform_cell(code)
+        filename = shell.compile.cache(source, shell.displayhook.prompt_count)
+        if shell.should_run_async(code, transformed_cell=source):
+            raise OptionError("Code with `await` needs %%rocprof on its cell, and no --rerun.")
+        tree = shell.transform_ast(ast.parse(source, filename))
         last: ast.expr = ast.Constant(None)
         if tree.body and isinstance(tree.body[-1], ast.Expr):
             last = tree.body.pop().value
-        value = ast.fix_missing_locations(ast.Expression(last))
-        return self._shell.compile(tree, filename, "exec"), self._shell.compile(
-            value, filename, "eval"
-        )
+        body = shell.compile(tree, filename, "exec")
+        value = shell.compile(ast.fix_missing_locations(ast.Expression(last)), filename, "eval")
 
-    def _start(self, keywords: dict[str, Any]) -> tuple[api.Profiling, ProgressLine]:
-        options = Options.from_keywords("cell", keywords, in_magic=True)
-        progress = ProgressLine(in_terminal=not hasattr(self._shell, "kernel"))
-        with reporting_to(progress):
-            profiling = api.Profiling(options)
-        progress.restart()
-        try:
-            profiling.__enter__()
-        finally:
+        def run() -> Any:
+            exec(body, shell.user_global_ns, local_ns)
+            return eval(value, shell.user_global_ns, local_ns)
+
+        return run
+
+    def _progress_line(self) -> ProgressLine:
+        return ProgressLine(in_terminal=not hasattr(self._shell, "kernel"))
+
+    def _start(
+        self, options: Options, again: Callable[[], Any] | None
+    ) -> tuple[api.Profiling, ProgressLine]:
+        def again_in_quiet() -> None:
+            assert again
             progress.clear()
+            again()
+            progress.restart()
+
+        with self._progress_line() as progress, reporting_to(progress):
+            profiling = api.Profiling(options, again_in_quiet)
+            profiling.__enter__()
         return profiling, progress
 
-    def _finish(self, profiling: api.Profiling, progress: ProgressLine) -> None:
+    def _finish(self, profiling: api.Profiling, progress: ProgressLine, failed: bool) -> None:
         progress.restart()
         try:
-            profiling.__exit__(None, None, None)
+            with progress:
+                profiling.finish(failed)
         finally:
-            progress.clear()
-            if profiling.profile.finished:
-                self._present(profiling.profile)
+            self._present(profiling.profile)
 
     def _end_cell(self, profiling: api.Profiling, progress: ProgressLine, result: Any) -> None:
+        went_well = result is not None and result.success
         try:
-            with _as_usage_error():
-                self._finish(profiling, progress)
-        except (UsageError, KeyboardInterrupt) as error:
+            with as_usage_error():
+                self._finish(profiling, progress, failed=not went_well)
+        except (Exception, KeyboardInterrupt, SystemExit) as error:
             # IPython only logs what an event handler raises, and Run All would go on.
-            if result is not None and result.success:
+            if went_well:
                 result.error_in_exec = error
+            if went_well or not isinstance(error, KeyboardInterrupt):
                 self._shell.showtraceback()
-            elif isinstance(error, UsageError):
-                self._shell.show_usage_error(error)
 
     def _present(self, profile: "Profile") -> None:
+        if not profile.finished:
+            return
         if profile.options.out:
             self._shell.user_ns[profile.options.out] = profile
         cell_id = getattr(self._cells.current, "cell_id", None)
         self._runs.add(profile, self._shell.displayhook.prompt_count, cell_id)
         if not profile.options.quiet:
-            display(profile)  # type: ignore[no-untyped-call]
+            _show(*filter(None, (profile.comparison, profile)))
+
+
+def _show(*results: object) -> None:
+    display(*results)  # type: ignore[no-untyped-call]
+
+
+def _below_magic(cell: str) -> str:
+    """With the magic as a comment, so that line numbers stay."""
+    return re.sub(r"\A(\s*)%%rocprof", r"\1# %%rocprof", cell)

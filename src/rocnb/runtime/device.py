@@ -12,6 +12,10 @@ class Device:
     def __init__(self, why_no_gpu: str = "") -> None:
         self.why_no_gpu = why_no_gpu
 
+    @property
+    def has_gpu(self) -> bool:
+        return not self.why_no_gpu
+
     def prepare(self, options: Options) -> None:
         """Make this process ready to record, or raise before anything runs."""
         self.check_launch(options)
@@ -24,6 +28,17 @@ class Device:
                 "rocnb on the simulated device, set ROCNB_DEVICE=sim or call "
                 "rocnb.arm(device='sim')."
             )
+
+    def check_attach(self, options: Options) -> None:
+        """Raise if a process that is already running could not record with these options."""
+        self.check_launch(options)
+
+    def counter_architecture(self) -> str:
+        """The kind of GPU that counters would be read on. Raises if there can be none."""
+        raise DeviceError(
+            f"Counter blocks need an AMD GPU, and {self.why_no_gpu}. To try rocnb on the "
+            "simulated device, set ROCNB_DEVICE=sim or call rocnb.arm(device='sim')."
+        )
 
     def settings(self) -> Settings:
         """What the collector needs to know of the device, here or in a launched program."""

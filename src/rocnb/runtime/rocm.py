@@ -5,6 +5,7 @@ import ctypes
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from rocnb import _native
 from rocnb.errors import DeviceError
@@ -85,6 +86,8 @@ class RocmDevice(Device):
             )
         if options.pc_sampling:
             self._check_configured(method, interval, options.gpu_id)
+        if options.counter_blocks:
+            _check_counting()
         _check_gpu_ids(options, _native.gpus())
         # Loaded now, its listener is in place before the cell's own import can call it.
         if legacy_roctx := self.stack.library("libroctx64.so"):
@@ -95,6 +98,29 @@ class RocmDevice(Device):
         _check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
         if options.pc_sampling:
             self._check_offers(options.pc_sampling_method, options.pc_sampling_interval)
+
+    def check_attach(self, options: Options) -> None:
+        """Its sampling was fixed at its start, and looks like another process's from here."""
+        _check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
+
+    def counter_architecture(self) -> str:
+        offered = self.sampling_offers()
+        sampling.check_free_to_count(offered, _native.gpus())
+        architectures = sorted({gpu.arch for gpu, _ in offered})
+        if len(architectures) != 1:
+            raise DeviceError(
+                f"Counters need one kind of GPU, and this process sees {architectures or 'none'}. "
+                "Choose with ROCR_VISIBLE_DEVICES."
+            )
+        definitions = Path(self.load_sdk()[0]).resolve().parents[1] / "share/rocprofiler-sdk"
+        found = any(Path(os.environ.get("ROCPROFILER_METRICS_PATH") or definitions).glob("*.yaml"))
+        if not found and not self.stack.simulated:
+            # Without them the SDK would end the process.
+            raise DeviceError(
+                f"rocprofiler-sdk's counter definitions are not in {definitions}. Point "
+                "ROCPROFILER_METRICS_PATH at the share/rocprofiler-sdk folder of its release."
+            )
+        return architectures[0]
 
     def settings(self) -> Settings:
         return {
@@ -180,6 +206,14 @@ def _check_gpu_ids(options: Options, gpus: list[_native.Gpu]) -> None:
     numbers = [gpu.number for gpu in gpus]
     if absent := [number for number in options.gpu_id if number not in numbers]:
         raise DeviceError(f"There is no GPU {absent[0]}. Give --gpu-id one of {numbers}.")
+
+
+def _check_counting() -> None:
+    if _native.rocm_runtime_started() and not _native.rocm_launches_can_bypass():
+        raise DeviceError(
+            "Counters cannot be started safely in this process; rocnb doctor says why. "
+            "`%rocprof --block ... -- python script.py` can collect them."
+        )
 
 
 def _check_tool_libraries() -> None:

@@ -74,10 +74,28 @@ def check_configured(gpu: Gpu, method: str | None, interval: int | None) -> None
         )
 
 
+def check_free_to_count(
+    offered: Sequence[tuple[Gpu, Sequence[SamplingOffer]]], configured: Sequence[Gpu]
+) -> None:
+    """A GPU that offers one setting is held by a sampler, which may be our own idle one."""
+    ours = {
+        gpu.number
+        for gpu in configured
+        if gpu.sampling_problem in ("", "fell_back") and gpu.sampling_method
+    }
+    for gpu, offers in offered:
+        if gpu.number not in ours and any(one.min_interval == one.max_interval for one in offers):
+            raise DeviceError(
+                f"Another process may be sampling GPU {gpu.number}, and counting beside a sampler "
+                "can hang it. End that process, or hide that GPU with ROCR_VISIBLE_DEVICES."
+            )
+
+
 def note(gpu: int, problem: str, method: str, interval: int) -> str | None:
     """What a profile says about a GPU whose sampling is not the default one."""
     if problem == "adopted":
-        return f"Another process samples GPU {gpu}, so this run adopted its {describe(method, interval)}."
+        setting = describe(method, interval)
+        return f"Another process samples GPU {gpu}, so this run adopted its {setting}."
     if problem == "fell_back":
         return (
             f"GPU {gpu} has no stochastic sampling, so this run used host_trap, "
@@ -95,6 +113,6 @@ def _unsupported(gpu: Gpu) -> DeviceError:
 
 def _taken(gpu: Gpu, method: str, interval: int) -> DeviceError:
     return DeviceError(
-        f"Another process holds GPU {gpu.number} at {describe(method, interval)}, and a GPU has one "
-        "setting for all. Leave out the method and the interval to adopt it, or end that process."
+        f"Another process holds GPU {gpu.number} at {describe(method, interval)}, and a GPU has "
+        "one setting. Leave out the method and the interval to adopt it, or end that process."
     )

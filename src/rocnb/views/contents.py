@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 
 from rocnb.analysis import Capture
-from rocnb.views import findings, kernels, source, stalls, tracks
+from rocnb.views import findings, kernels, metrics, source, stalls, stragglers, tracks
 from rocnb.views.sections import Section, Track, ViewSettings
 
 Sections = Callable[[Capture, ViewSettings], Iterable[Section]]
 
 ABOVE_TIMELINE: list[Sections] = [
     kernels.kernel_sections,
+    stragglers.straggler_sections,
     stalls.stall_sections,
     source.source_sections,
 ]
@@ -21,6 +22,7 @@ TRACKS: list[Callable[[Capture], Iterable[Track]]] = [
 ]
 BELOW_TIMELINE: list[Sections] = [
     findings.finding_sections,
+    metrics.block_sections,
     stalls.mix_sections,
     kernels.region_sections,
 ]

@@ -3,13 +3,15 @@
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached
-from rocnb.analysis.findings import launches, one_off, sampled
+from rocnb.analysis.findings import counters, launches, one_off, sampled, stragglers
 from rocnb.analysis.findings.finding import Finding, Rule
 from rocnb.capture import Capture
 
 RULES: list[Rule] = [
     sampled.rule,
     launches.rule,
+    counters.rule,
+    stragglers.rule,
     one_off.rule,
 ]
 

@@ -1,0 +1,95 @@
+"""A program under rocnb's own collector, which is put into its environment."""
+
+import logging
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from rocnb.capture import Capture
+from rocnb.collect.assemble import assemble, finish_run
+from rocnb.collect.host import ProgramProbes
+from rocnb.collect.passes import Pass
+from rocnb.collect.settings import collector_settings, encoded
+from rocnb.collect.stream import read_stream
+from rocnb.errors import DeviceError
+from rocnb.progress import Progress
+from rocnb.runtime.device import Device, Settings
+from rocnb.runtime.stack import NATIVE_FOLDER
+
+_LIBRARIES = ("librocnb_collector.so", "librocnb_launch.so")
+_NO_LAUNCHES = (
+    "No kernel was launched, or none that rocnb can see: it cannot enter a statically linked or "
+    "setuid program, a container, or a process whose environment was cleared."
+)
+
+
+def collector_variables(
+    device: Device, settings: Settings, preloads: Sequence[Path] = ()
+) -> dict[str, str]:
+    libraries = [str(path) for path in (*(NATIVE_FOLDER / name for name in _LIBRARIES), *preloads)]
+    if any(character in "".join(libraries) for character in " :"):
+        raise DeviceError(
+            f"LD_PRELOAD cannot name {NATIVE_FOLDER}, which has a space or a colon in it. Install "
+            "rocnb in another folder to profile programs."
+        )
+    added = {
+        # The user's own come first, as sanitizers require.
+        "LD_PRELOAD": ":".join(filter(None, [os.environ.get("LD_PRELOAD"), *libraries])),
+        "ROCNB_LAUNCH": encoded(settings | {"launched": ["1"]}),
+        "ROCNB_DEVICE": device.kind,
+    }
+    logging.getLogger("rocnb").debug("The program also gets %s", ", ".join(added))
+    return added
+
+
+class PreloadedRun:
+    """One pass over a program. Each of its processes writes its records into `folder`."""
+
+    def __init__(self, command: Sequence[str], run: Pass, device: Device, folder: Path) -> None:
+        self._options, self._device, self._folder = run.options, device, folder
+        self._probes = ProgramProbes(run.options, device, folder)
+        self._probes.check(command)
+        # Made now, so that a process can still report a full disk.
+        (folder / "errno").write_bytes(bytes(4))
+        own = {"folder": [str(folder)], "launcher": [str(os.getpid())]}
+        self.variables = collector_variables(
+            device, collector_settings(device, run) | own, self._probes.preloads
+        )
+        self.command = self._probes.command(_forwarding(command, list(self.variables)))
+
+    def started(self, pid: int) -> None:
+        self._probes.start(pid)
+
+    def ended(self) -> None:
+        self._probes.stop()
+
+    def write_error(self) -> str | None:
+        number = int.from_bytes((self._folder / "errno").read_bytes(), "little")
+        return os.strerror(number) if number else None
+
+    def read(self, progress: Progress) -> Capture:
+        recordings = []
+        files = list(self._folder.glob("*.records"))
+        for number, file in enumerate(files, start=1):
+            progress(f"Reading process {number} of {len(files)}")
+            recordings += filter(None, [read_stream(file.read_bytes())])
+        recordings.sort(key=lambda recording: recording.rows("status")[0]["start_ns"])
+        captures = []
+        for recording in recordings:
+            pid = recording.rows("processes")[0]["pid"]
+            capture = assemble(recording, self._options, "launch", pid)
+            captures.append(self._probes.add_to(capture, recording, pid))
+        why = _NO_LAUNCHES if self._device.has_gpu else self._device.why_no_launches()
+        return finish_run(captures, recordings, self._options, "launch", why, progress)
+
+
+def _forwarding(command: Sequence[str], variables: list[str]) -> list[str]:
+    """Open MPI passes to other hosts only the variables that it is told of."""
+    program = Path(shutil.which(command[0]) or "")
+    is_open_mpi = program.name.startswith(("mpirun", "mpiexec")) and any(
+        path.with_name("ompi_info").exists() for path in (program, program.resolve())
+    )
+    if not is_open_mpi:
+        return list(command)
+    return [command[0], *(word for name in variables for word in ("-x", name)), *command[1:]]

@@ -1,0 +1,75 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from support.gpu import MILLISECOND, launched
+from support.native import app
+
+import rocnb
+
+pytestmark = pytest.mark.device(only=("sim",))
+ROCNB = [sys.executable, "-m", "rocnb"]
+
+
+def run(*words, **keywords):
+    return subprocess.run([*ROCNB, *words], capture_output=True, text=True, **keywords)
+
+
+def test_profile_analyze_and_compare(gpu, tmp_path):
+    for name, blocks in (("before", MILLISECOND), ("after", 2 * MILLISECOND)):
+        command = app(gpu, f"groups={blocks} {'A ' * 40} B say=hello")
+        done = run("profile", "-b", "21", "--save", f"{name}.rocnb", "--", *command, cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (0, "")
+        assert done.stdout.startswith("hello\n")
+        assert "SIMULATED" in done.stdout
+    output = ["--output-format", "db", "--output-name", "out"]
+    shown = run("analyze", "-k", "0", "before.rocnb", "--list-stats", *output, cwd=tmp_path)
+    assert (shown.returncode, "WAITCNT" in shown.stdout) == (0, False)
+    assert rocnb.open(tmp_path / "out.db").kernels["kernel"].tolist() == ["A"]
+    for files, status in ((("before", "after"), 1), (("after", "before"), 0), (("after", "x"), 2)):
+        done = run(
+            "compare", *(f"{name}.rocnb" for name in files), "--fail-slower", "5%", cwd=tmp_path
+        )
+        assert done.returncode == status, done.stderr
+
+
+def test_the_program_keeps_its_input_output_and_status(gpu):
+    done = run("profile", "-q", "--", "sh", "-c", "cat; exit 7", input="a\tb\n")
+    assert (done.returncode, done.stdout) == (7, "a\tb\n")
+    assert done.stderr.startswith("rocnb: sh failed with exit status 7")
+
+
+def test_a_scheduler_s_sigterm_ends_the_program_and_keeps_the_profile(gpu, tmp_path):
+    command = ["stdbuf", "-oL", *app(gpu, "B settle say=running until=never")]
+    words = [*ROCNB, "profile", "-q", "--save", tmp_path / "run.rocnb", "--", *command]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"running\n"
+        process.terminate()
+    assert process.returncode == 128 + signal.SIGINT
+    p = rocnb.open(tmp_path / "run.rocnb")
+    assert launched(p).startswith("B")
+    assert not os.path.exists(f"/proc/{p.processes['pid'][0]}")
+
+
+def test_mistakes_get_a_message_and_status_2(gpu):
+    for words, message in (
+        ((), "usage: rocnb profile"),
+        (("profil",), "no command profil"),
+        (("profile",), "no command to run"),
+        (("profile", "--attach-pid", "1", "--", "ls"), "starts nothing"),
+        (("profile", "--attachable", "--regions", "a", "--", "ls"), "Give --regions with"),
+        (("analyze",), "nothing to analyze"),
+    ):
+        done = run(*words)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert message in done.stderr
+        assert "Traceback" not in done.stderr
+
+
+def test_help_and_doctor(gpu):
+    assert "--attach-pid" in run("profile", "--help").stdout
+    assert "--attach-pid" not in run("analyze", "-h").stdout
+    done = run("doctor")
+    assert (done.returncode, "SIMULATED" in done.stdout) == (0, True)
