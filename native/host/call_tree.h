@@ -1,0 +1,106 @@
+// Exact counts and times of calls, as a tree for each thread.
+//
+// Lock hooks come here while the program holds its own locks. So nothing in this file waits for a
+// lock that the program could hold, or allocates with operator new, which it may have replaced.
+#pragma once
+
+#include <atomic>
+#include <cerrno>
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+#include <unordered_map>
+#include <vector>
+
+#include "collector/layout.h"
+
+namespace rocnb::host {
+
+template <typename T>
+struct Malloc {
+  using value_type = T;
+  Malloc() = default;
+  template <typename Other>
+  Malloc(Malloc<Other>) {}
+  T* allocate(size_t count) {
+    const int error = errno;
+    void* block = std::malloc(count * sizeof(T));
+    errno = error;
+    return block ? static_cast<T*>(block) : throw std::bad_alloc();
+  }
+  void deallocate(T* block, size_t) { std::free(block); }
+  bool operator==(Malloc) const { return true; }
+  bool operator!=(Malloc) const { return false; }
+};
+
+template <typename T>
+using MallocVector = std::vector<T, Malloc<T>>;
+
+// A pthread function and the address that called it, or else a Python function.
+struct Callee {
+  const char* name = nullptr;
+  uintptr_t caller = 0;
+  Text function, file;
+  int32_t line = kUnknown;
+};
+
+// Times are in the ticks of host/ticks.h.
+class CallTree {
+ public:
+  struct Node {
+    Callee callee;
+    int32_t parent;
+    int64_t count = 0, ticks = 0;
+  };
+  struct Wait {
+    int32_t node;
+    uintptr_t lock;
+    int64_t count = 0, ticks = 0, longest = 0;
+  };
+  // Every node, with what it has gained since the last time.
+  struct Gains {
+    MallocVector<Node> nodes;
+    MallocVector<Wait> waits;
+    bool is_flattened;
+  };
+
+  void add(const Callee& callee, int64_t ticks);
+  // `key` is any address that is this call's alone. `lock` is the one that it found taken.
+  void enter(const Callee& callee, const void* key, bool counts, int64_t now, uintptr_t lock);
+  // Does nothing for a call that began before the profile.
+  void leave(const void* key, int64_t now);
+  // Calls that are under way gain their time so far.
+  Gains take_gains(int64_t now);
+
+ private:
+  struct Open {
+    const void* key;
+    int32_t node;
+    int64_t began, credited;
+    uintptr_t lock;
+  };
+  struct Key {
+    uint64_t first, second;
+    int32_t node;
+    bool operator==(const Key& other) const {
+      return first == other.first && second == other.second && node == other.node;
+    }
+    size_t operator()(const Key& key) const noexcept {
+      return key.first * 31 + key.second * 1021 + key.node;
+    }
+  };
+  template <typename Value>
+  using Map =
+      std::unordered_map<Key, Value, Key, std::equal_to<>, Malloc<std::pair<const Key, Value>>>;
+
+  int32_t child(const Callee& callee);
+  Wait& wait(const Open& call);
+  void credit(Open& call, int64_t now);
+
+  MallocVector<Node> nodes_;
+  MallocVector<Open> open_;
+  Map<int32_t> children_;
+  Map<Wait> waits_;
+};
+
+}  // namespace rocnb::host

@@ -1,0 +1,57 @@
+// Reads this process's memory, where another thread may be changing or unmapping it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace rocnb::host {
+
+// Copies up to the first unmapped page, and says how much that was. Safe in a signal handler.
+size_t copy_if_mapped(uintptr_t address, void* destination, size_t bytes);
+
+class Memory {
+ public:
+  // kDirect is only for what the calling thread itself keeps alive.
+  enum Access { kDirect, kGuarded };
+  explicit Memory(Access access);
+
+  // Empty if it is not all mapped. Valid until the next call.
+  std::string_view view(uintptr_t address, size_t bytes) {
+    if (!pages_) return {reinterpret_cast<const char*>(address), bytes};
+    return guarded_view(address, bytes);
+  }
+
+  // Zero if it is not mapped.
+  template <typename T = uintptr_t>
+  T at(uintptr_t address) {
+    T value{};
+    const std::string_view bytes = view(address, sizeof value);
+    if (!bytes.empty()) std::memcpy(&value, bytes.data(), sizeof value);
+    return value;
+  }
+
+  // Pages are copied whole and kept until this is called.
+  void refresh() { ++generation_; }
+
+ private:
+  static constexpr size_t kPageBytes = 4096;
+  struct Page {
+    uintptr_t address = 0;
+    uint64_t generation = 0;
+    bool mapped = false;
+    char bytes[kPageBytes];
+  };
+  using Pages = std::array<Page, 31>;
+
+  std::string_view guarded_view(uintptr_t address, size_t bytes);
+
+  std::unique_ptr<Pages> pages_;
+  std::string joined_;
+  uint64_t generation_ = 1;
+};
+
+}  // namespace rocnb::host

@@ -1,0 +1,155 @@
+#include "host/origins.h"
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <unordered_set>
+
+#include "collector/collector.h"
+#include "collector/periodic.h"
+#include "host/operators.h"
+#include "host/python_reader.h"
+
+namespace rocnb::host {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Line {
+  Role role = Role::kFramework;
+  Text file;
+  int32_t number = kUnknown;
+};
+
+// The innermost of the user's frames or, with none, the innermost of a library's.
+Line line_of(PythonReader& reader, uintptr_t thread_state, Store& store) {
+  Line found;
+  PythonFrame chosen{};
+  const bool whole = reader.walk(thread_state, [&](PythonFrame frame) {
+    if (const Role role = reader.file(frame.code).role; role < found.role) {
+      found.role = role;
+      chosen = frame;
+    }
+    return found.role != Role::kUser;
+  });
+  if (!whole || !chosen.code) return {};
+  return {found.role, store.intern(reader.file(chosen.code).path), reader.line(chosen)};
+}
+
+class Finder {
+ public:
+  Origin find(Session& session) {
+    struct PerThread {
+      uint64_t session;
+      int pass;
+      Line caller;
+    };
+    static thread_local PerThread remembered;
+    PerThread& own = remembered;
+    if (own.session != session.id()) {
+      gpu_threads.insert(thread_id());
+      own = {session.id(), -1, {}};
+    }
+    Line line;
+    if (const uintptr_t state = python() ? python()->this_thread() : 0)
+      line = line_of(reader(own_stacks_, Memory::kDirect), state, session.store());
+    if (line.role != Role::kUser && python()) {
+      const int pass = operators::backward_pass();
+      if (pass >= 0 && pass != own.pass) own = {own.session, pass, backward_caller(session)};
+      if (pass >= 0 && own.caller.role < line.role) line = own.caller;
+    }
+    const std::string_view name = operators::current();
+    return {name.empty() ? Text{} : session.store().intern(name), line.file, line.number};
+  }
+
+  std::unordered_set<int64_t> gpu_threads;
+
+ private:
+  static PythonReader& reader(std::unique_ptr<PythonReader>& kept, Memory::Access access) {
+    if (!kept) kept = std::make_unique<PythonReader>(*python(), access);
+    return *kept;
+  }
+
+  // Autograd's threads run no Python. The thread that they work for waits in backward().
+  Line backward_caller(Session& session) {
+    PythonReader& others = reader(other_stacks_, Memory::kGuarded);
+    Line found;
+    bool ambiguous = false;
+    for (const PythonThread& thread : others.threads()) {
+      bool waits = false;
+      others.walk(thread.state, [&](PythonFrame frame) {
+        const std::string& function = others.function(frame.code);
+        waits =
+            others.file(frame.code).path.find("/torch/autograd/") != std::string::npos &&
+            (function == "_engine_run_backward" || function == "backward" || function == "grad");
+        return false;
+      });
+      const Line line = waits ? line_of(others, thread.state, session.store()) : Line{};
+      if (line.role < found.role) {
+        found = line;
+        ambiguous = false;
+      } else if (line.role == found.role) {
+        ambiguous |= line.file.id != found.file.id || line.number != found.number;
+      }
+    }
+    if (!ambiguous) return found;
+    session.note(
+        "Some backward kernels have no Python line, because several threads were in backward() "
+        "at once, on different lines.");
+    return {};
+  }
+
+  std::unique_ptr<PythonReader> own_stacks_, other_stacks_;
+};
+
+// Under the collector's lock.
+Finder* finder;
+
+class Origins : public Source {
+  void start(const Settings& settings) override {
+    if (!settings.number("origins")) return;
+    if (const std::string problem = python_problem(); !problem.empty()) collector::note(problem);
+    {
+      const collector::Lock lock;
+      delete std::exchange(finder, new Finder);  // a parent's, after a fork
+      set_origin_finder([](Session& session) { return finder->find(session); });
+    }
+    if (follow_torch() || python_version().empty()) return;
+    // PyTorch may yet be imported, which takes far longer than this interval.
+    watcher_ = std::make_unique<Periodic>(
+        [this]() -> std::chrono::microseconds { return follow_torch() ? 24h : 20ms; });
+  }
+
+  bool follow_torch() {
+    modules_.refresh();
+    const Module* torch = modules_.named("libtorch_cpu.so");
+    if (const std::string problem = torch ? operators::follow(*torch) : ""; !problem.empty())
+      collector::note(problem);
+    return torch;
+  }
+
+  void stop() override {
+    watcher_.reset();
+    operators::stop_following();
+    const collector::Lock lock;
+    set_origin_finder(nullptr);
+    delete std::exchange(finder, nullptr);
+  }
+
+  void forked() override {
+    (void)watcher_.release();
+    new (&modules_) Modules;  // the watcher may have been changing it
+    set_origin_finder(nullptr);
+  }
+
+  Modules modules_;
+  std::unique_ptr<Periodic> watcher_;
+};
+
+const bool added = (collector::add_source(*new Origins), true);
+
+}  // namespace
+
+bool uses_gpu(int64_t thread) { return finder && finder->gpu_threads.count(thread); }
+
+}  // namespace rocnb::host

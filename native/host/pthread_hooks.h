@@ -1,0 +1,12 @@
+// Stand-ins for the pthread functions, which count and time each call.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace rocnb::host {
+
+// The stand-in for this function, or 0.
+uintptr_t pthread_hook(std::string_view function);
+
+}  // namespace rocnb::host

@@ -1,0 +1,72 @@
+#include "host/python_abi.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <string_view>
+
+namespace rocnb::host {
+namespace {
+
+constexpr PythonLayout kLayouts[] = {
+    {11, 160, 64, 56, 8, 32, 48, 69, 72, 168, 184, 48, 72},
+    {12, 144, 64, 56, 0, 0, 8, 70, 68, 176, 192, 40, 56},
+    {13, 160, 80, 0, 72, 0, 8, 70, 68, 184, 200, 40, 56},
+    {14, 160, 80, 0, 72, 0, 8, 74, 68, 192, 208, 40, 56},
+};
+
+int (*is_initialised)();
+uintptr_t (*this_thread_state)();
+uintptr_t (*main_interpreter)();
+uintptr_t (*thread_head)(uintptr_t interpreter);
+
+template <typename Function>
+bool find(Function*& function, const char* name) {
+  return (function = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name)));
+}
+
+bool is_free_threaded() {
+  return python_version().find("free-threading") != std::string_view::npos;
+}
+
+const Python* find_python() {
+  if (python_version().substr(0, 2) != "3." || is_free_threaded()) return nullptr;
+  const auto code_type = reinterpret_cast<uintptr_t>(dlsym(RTLD_DEFAULT, "PyCode_Type"));
+  const bool complete = code_type && find(is_initialised, "Py_IsInitialized") &&
+                        find(this_thread_state, "PyGILState_GetThisThreadState") &&
+                        find(main_interpreter, "PyInterpreterState_Main") &&
+                        find(thread_head, "PyInterpreterState_ThreadHead");
+  for (const PythonLayout& layout : kLayouts)
+    if (complete && layout.minor_version == std::atoi(python_version().data() + 2))
+      return new Python{layout, code_type};
+  return nullptr;
+}
+
+}  // namespace
+
+uintptr_t Python::this_thread() const { return is_initialised() ? this_thread_state() : 0; }
+
+uintptr_t Python::newest_thread() const {
+  const uintptr_t interpreter = is_initialised() ? main_interpreter() : 0;
+  return interpreter ? thread_head(interpreter) : 0;
+}
+
+std::string_view python_version() {
+  const char* (*get_version)();
+  return find(get_version, "Py_GetVersion") ? get_version() : "";
+}
+
+const Python* python() {
+  static const Python* const found = find_python();
+  return found;
+}
+
+std::string python_problem() {
+  if (python() || python_version().empty()) return "";
+  return "Python lines, stacks and functions are missing: rocnb reads those of Python 3.11 to "
+         "3.14, with the GIL, and this is " +
+         std::string(is_free_threaded() ? "free-threaded " : "") + "Python " +
+         std::string(python_version().substr(0, python_version().find(' '))) + ".";
+}
+
+}  // namespace rocnb::host

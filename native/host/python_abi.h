@@ -1,0 +1,51 @@
+// The CPython in this process, if there is one. It is found at run time, as a launched program
+// may use another version than the notebook does.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace rocnb::host {
+
+// Offsets in PyThreadState, _PyInterpreterFrame, PyCodeObject and str.
+struct PythonLayout {
+  int minor_version;
+  int thread_native_id;
+  int thread_profile_function;
+  int thread_cframe;  // 0 where the thread state points straight at its frame
+  int current_frame;
+  int frame_code;
+  int frame_previous;
+  int frame_owner;
+  int code_first_line;
+  int code_first_traceable;
+  int code_instructions;
+  int ascii_characters;
+  int wide_characters;
+
+  static constexpr int kObjectType = 8, kObjectSize = 16;
+  static constexpr int kThreadNext = 8;
+  static constexpr int kFrameInstruction = 56;
+  static constexpr int kFirstShimOwner = 3;  // such frames mark an entry from C, and run no code
+  static constexpr int kCodeFile = 112, kCodeName = 128, kCodeLineTable = 136;
+  static constexpr int kStringState = 32, kBytesContent = 32;
+};
+
+struct Python {
+  const PythonLayout& layout;
+  uintptr_t code_type;
+
+  // Neither needs the GIL. Both are 0 before Python has started and once it is ending.
+  uintptr_t this_thread() const;
+  uintptr_t newest_thread() const;
+};
+
+// Empty if there is none.
+std::string_view python_version();
+// Null if there is none, or if its layout is unknown. Call it first without the collector's lock.
+const Python* python();
+// A sentence for the user where there is a Python that cannot be read; else empty.
+std::string python_problem();
+
+}  // namespace rocnb::host

@@ -1,0 +1,126 @@
+#include "host/python_calls.h"
+
+#include <dlfcn.h>
+
+#include <cstring>
+#include <memory>
+
+#include "collector/collector.h"
+#include "host/calls.h"
+#include "host/python_reader.h"
+
+namespace rocnb::host::python_calls {
+namespace {
+
+enum Event { kCall = 0, kReturn = 3, kBuiltinReturn = 6 };
+using ProfileFunction = int (*)(void* argument, void* frame, int event, void* value);
+using AuditHook = int (*)(const char* event, void* arguments, void* data);
+
+template <typename Function>
+Function* find(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+struct Api {
+  uintptr_t (*frame_code)(void*) = find<uintptr_t(void*)>("PyFrame_GetCode");
+  int (*frame_byte)(void*) = find<int(void*)>("PyFrame_GetLasti");
+  void (*release)(uintptr_t) = find<void(uintptr_t)>("Py_DecRef");
+  uint64_t (*thread_number)(uintptr_t) = find<uint64_t(uintptr_t)>("PyThreadState_GetID");
+  // Python 3.11 has only the second.
+  void (*set_on_all)(ProfileFunction,
+                     void*) = find<void(ProfileFunction, void*)>("PyEval_SetProfileAllThreads");
+  int (*set_on)(uintptr_t, ProfileFunction,
+                void*) = find<int(uintptr_t, ProfileFunction, void*)>("_PyEval_SetProfile");
+};
+
+// All under the GIL.
+struct Counter {
+  const Api api;
+  PythonReader reader{*python(), Memory::kDirect};
+  uint64_t newest_thread = 0;
+};
+Counter* counter;
+
+template <typename Visit>
+void for_each_thread(Visit visit) {
+  Memory memory(Memory::kDirect);
+  for (uintptr_t state = python()->newest_thread(); state;
+       state = memory.at(state + PythonLayout::kThreadNext))
+    visit(state, memory.at<ProfileFunction>(state + python()->layout.thread_profile_function));
+}
+
+void set_everywhere(ProfileFunction function) {
+  const Api& api = counter->api;
+  if (api.set_on_all) return api.set_on_all(function, nullptr);
+  for_each_thread([&](uintptr_t state, ProfileFunction) { api.set_on(state, function, nullptr); });
+}
+
+void count(void* frame, int event, uintptr_t code) {
+  PythonReader& reader = counter->reader;
+  const PythonFile& file = reader.file(code);
+  if (file.role != Role::kUser && file.path != "<string>") return;
+  if (event == kReturn) return calls::leave(frame);
+  // IPython runs each statement of a cell as a module of its own.
+  const std::string& function = reader.function(code);
+  if (function == "<module>") return;
+  Callee callee;
+  callee.line = reader.first_line(code);
+  collector::with_session([&](Session& session) {
+    callee.file = session.store().intern(file.path);
+    callee.function = session.store().intern(function);
+  });
+  if (callee.function.id == kUnknown) return;
+  const bool starts = reader.is_starting({code, counter->api.frame_byte(frame) / 2});
+  calls::enter(callee, frame, starts && collector::recording());
+}
+
+int on_event(void*, void* frame, int event, void*) {
+  if (!counter) return 0;
+  if (event == kCall || event == kReturn) {
+    const uintptr_t code = counter->api.frame_code(frame);
+    count(frame, event, code);
+    counter->api.release(code);
+  }
+  // A builtin may have started a thread, which cannot run before this one gives up the GIL.
+  if (const uintptr_t newest = event == kBuiltinReturn ? python()->newest_thread() : 0;
+      newest && counter->api.thread_number(newest) > counter->newest_thread) {
+    counter->newest_thread = counter->api.thread_number(newest);
+    set_everywhere(on_event);
+  }
+  return 0;
+}
+
+}  // namespace
+
+void start() {
+  if (!python() || counter) return;
+  counter = new Counter;
+  counter->newest_thread = counter->api.thread_number(python()->newest_thread());
+  set_everywhere(on_event);
+}
+
+bool stop() {
+  if (!counter) return false;
+  bool replaced = false;
+  for_each_thread([&](uintptr_t state, ProfileFunction function) {
+    replaced |= function != on_event && counter->api.thread_number(state) <= counter->newest_thread;
+  });
+  set_everywhere(nullptr);
+  delete std::exchange(counter, nullptr);
+  return replaced;
+}
+
+void count_from_start() {
+  if (const std::string problem = python_problem(); !problem.empty()) collector::note(problem);
+  const auto add_hook = find<int(AuditHook, void*)>("PySys_AddAuditHook");
+  static bool hooked;  // a forked child has its parent's
+  if (!python() || !add_hook || std::exchange(hooked, true)) return;
+  add_hook(
+      [](const char* event, void*, void*) {
+        if (!counter && !std::strncmp(event, "cpython.run_", 12)) start();
+        return 0;
+      },
+      nullptr);
+}
+
+}  // namespace rocnb::host::python_calls

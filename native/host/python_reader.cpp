@@ -1,0 +1,116 @@
+#include "host/python_reader.h"
+
+#include <algorithm>
+
+namespace rocnb::host {
+namespace {
+
+constexpr size_t kMostThreads = 100'000, kLongestString = 4096, kLongestLineTable = 16 << 20;
+
+std::string utf8(std::string_view bytes, int width) {
+  std::string text;
+  for (size_t place = 0; place + width <= bytes.size(); place += width) {
+    uint32_t point = 0;
+    std::memcpy(&point, &bytes[place], width);
+    const int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    text += char(following ? 0xff80 >> following | point >> 6 * following : point);
+    for (int left = following; left--;) text += char(0x80 | (point >> 6 * left & 0x3f));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<PythonThread> PythonReader::threads() {
+  memory_.refresh();
+  std::vector<PythonThread> found;
+  uintptr_t state = python_.newest_thread();
+  for (size_t seen = 0; state && seen < kMostThreads; ++seen) {
+    if (innermost(state))
+      found.push_back({memory_.at<int64_t>(state + layout_.thread_native_id), state});
+    state = memory_.at(state + layout_.kThreadNext);
+  }
+  return found;
+}
+
+uintptr_t PythonReader::innermost(uintptr_t thread_state) {
+  const uintptr_t holder =
+      layout_.thread_cframe ? memory_.at(thread_state + layout_.thread_cframe) : thread_state;
+  return holder ? memory_.at(holder + layout_.current_frame) : 0;
+}
+
+PythonFrame PythonReader::read_frame(uintptr_t frame) {
+  // From 3.14 the low bits of a reference are tags.
+  const uintptr_t code = memory_.at(frame + layout_.frame_code) & ~uintptr_t{3};
+  if (!code || memory_.at(code + layout_.kObjectType) != python_.code_type) return {};
+  const uintptr_t first = code + layout_.code_instructions;
+  const int64_t unit = int64_t(memory_.at(frame + layout_.kFrameInstruction) - first) / 2;
+  if (unit < -1 || unit > memory_.at<int64_t>(code + layout_.kObjectSize)) return {};
+  return {code, int32_t(unit)};
+}
+
+PythonReader::Characters PythonReader::characters(uintptr_t string) {
+  const auto state = memory_.at<uint8_t>(string + layout_.kStringState);
+  const int width = state >> 2 & 7;
+  const bool compact = state & 0x20, ascii = state & 0x40;
+  if (!compact || (width != 1 && width != 2 && width != 4)) return {};
+  const size_t length = std::min(memory_.at<size_t>(string + layout_.kObjectSize), kLongestString);
+  const int header = ascii ? layout_.ascii_characters : layout_.wide_characters;
+  return {memory_.view(string + header, length * width), width};
+}
+
+const PythonFile& PythonReader::file(uintptr_t code) {
+  const uintptr_t string = memory_.at(code + layout_.kCodeFile);
+  const Characters name = characters(string);
+  return files_.get(string, name.bytes, [&] {
+    const std::string path = utf8(name.bytes, name.width);
+    return path.empty() ? PythonFile{} : PythonFile{path, role_of(path)};
+  });
+}
+
+const std::string& PythonReader::function(uintptr_t code) {
+  const uintptr_t string = memory_.at(code + layout_.kCodeName);
+  const Characters name = characters(string);
+  return functions_.get(string, name.bytes, [&] { return utf8(name.bytes, name.width); });
+}
+
+int32_t PythonReader::line(PythonFrame frame) {
+  const int64_t first = first_line(frame.code);
+  const uintptr_t bytes = memory_.at(frame.code + layout_.kCodeLineTable);
+  const size_t size = std::min(memory_.at<size_t>(bytes + layout_.kObjectSize), kLongestLineTable);
+  const std::string_view table = memory_.view(bytes + layout_.kBytesContent, size);
+  const auto& ranges = lines_.get(bytes, table, [&] { return decode_lines(table); });
+  const auto range = std::partition_point(ranges.begin(), ranges.end(), [&](LineRange candidate) {
+    return candidate.end <= frame.instruction;
+  });
+  return std::max<int32_t>(1, first + (range == ranges.end() ? 0 : range->line));
+}
+
+// Each entry starts with a byte of the form 1kkkklll: its kind, and its length less one. An
+// instruction with no line of its own gets that of the one before.
+std::vector<PythonReader::LineRange> PythonReader::decode_lines(std::string_view table) {
+  constexpr int kOneLine = 10, kNoColumns = 13, kLong = 14;
+  std::vector<LineRange> ranges;
+  uint32_t end = 0, line = 0;
+  for (size_t place = 0; place < table.size(); ++place) {
+    const uint8_t head = table[place];
+    if (!(head & 0x80)) continue;
+    const int kind = head >> 3 & 15;
+    if (kind == kNoColumns || kind == kLong) {
+      uint32_t value = 0;
+      for (int shift = 0; shift < 30 && ++place < table.size(); shift += 6) {
+        value |= uint32_t(table[place] & 63) << shift;
+        if (!(table[place] & 64)) break;
+      }
+      line += value & 1 ? -(value >> 1) : value >> 1;
+    } else if (kind >= kOneLine && kind < kNoColumns) {
+      line += kind - kOneLine;
+    }
+    end += (head & 7) + 1;
+    if (ranges.empty() || ranges.back().line != int32_t(line)) ranges.push_back({0, int32_t(line)});
+    ranges.back().end = end;
+  }
+  return ranges;
+}
+
+}  // namespace rocnb::host

@@ -1,0 +1,111 @@
+// Reads Python's threads, frames and code objects straight from memory, without the GIL.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/memory.h"
+#include "host/python_abi.h"
+#include "host/python_roles.h"
+
+namespace rocnb::host {
+
+// What was made of an object. Python reuses addresses, so a hit must match in content too.
+template <typename Value>
+class ObjectCache {
+ public:
+  // The result is valid until the next call.
+  template <typename Make>
+  const Value& get(uintptr_t object, std::string_view content, Make make) {
+    Slot& slot = slots_[object / 16 % slots_.size()];
+    if (!slot.filled || slot.content != content) slot = {true, std::string(content), make()};
+    return slot.value;
+  }
+
+ private:
+  struct Slot {
+    bool filled = false;
+    std::string content;
+    Value value;
+  };
+  std::array<Slot, 509> slots_;
+};
+
+struct PythonFrame {
+  uintptr_t code;
+  int32_t instruction;  // in code units
+};
+
+struct PythonFile {
+  std::string path;
+  Role role = Role::kFramework;
+};
+
+struct PythonThread {
+  int64_t id;
+  uintptr_t state;
+};
+
+class PythonReader {
+ public:
+  PythonReader(const Python& python, Memory::Access access)
+      : python_(python), layout_(python.layout), memory_(access) {}
+
+  // Those that are running Python code.
+  std::vector<PythonThread> threads();
+
+  // Visits frames from the innermost, for as long as `visit` returns true. False if the thread
+  // changed its stack under the reader.
+  template <typename Visit>
+  bool walk(uintptr_t thread_state, Visit visit) {
+    memory_.refresh();
+    uintptr_t frame = innermost(thread_state);
+    for (int depth = 0; frame && depth < kDeepest; ++depth) {
+      if (memory_.at<int8_t>(frame + layout_.frame_owner) < layout_.kFirstShimOwner) {
+        const PythonFrame read = read_frame(frame);
+        if (!read.code) return false;
+        if (!visit(read)) return true;
+      }
+      frame = memory_.at(frame + layout_.frame_previous);
+    }
+    return !frame;
+  }
+
+  // A result is valid until the next call of the same method.
+  const PythonFile& file(uintptr_t code);
+  const std::string& function(uintptr_t code);
+  int32_t first_line(uintptr_t code) { return memory_.at<int32_t>(code + layout_.code_first_line); }
+  int32_t line(PythonFrame frame);
+  // False for a generator or a coroutine that is being resumed.
+  bool is_starting(PythonFrame frame) {
+    return frame.instruction <= memory_.at<int32_t>(frame.code + layout_.code_first_traceable);
+  }
+
+ private:
+  static constexpr int kDeepest = 20'000;
+  struct Characters {
+    std::string_view bytes;
+    int width = 1;
+  };
+  struct LineRange {
+    int32_t end;   // in code units
+    int32_t line;  // counted from the code's first
+  };
+
+  uintptr_t innermost(uintptr_t thread_state);
+  PythonFrame read_frame(uintptr_t frame);
+  Characters characters(uintptr_t string);
+  static std::vector<LineRange> decode_lines(std::string_view table);
+
+  const Python& python_;
+  const PythonLayout& layout_;
+  Memory memory_;
+  ObjectCache<PythonFile> files_;
+  ObjectCache<std::string> functions_;
+  ObjectCache<std::vector<LineRange>> lines_;
+};
+
+}  // namespace rocnb::host

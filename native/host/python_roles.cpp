@@ -1,0 +1,62 @@
+#include "host/python_roles.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+#include <utility>
+
+namespace rocnb::host {
+namespace {
+
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](std::string_view part) { return text.find(part) != text.npos; });
+}
+
+// This library lies in the package's folder, wherever that is installed.
+const std::string& own_folder = *[] {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void*>(&has_any), &info);
+  const std::string path = info.dli_fname ? info.dli_fname : "";
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  return new std::string(has_any(folder, {"/rocnb/"}) ? folder : "/rocnb/");
+}();
+
+constexpr std::pair<std::string_view, std::string_view> kCompilers[] = {
+    {"/rocnb/hip/module.py", "compile"},
+    {"/triton/compiler/compiler.py", "compile"},
+    {"/triton/runtime/build.py", "_build"},
+    {"/torch/_dynamo/convert_frame.py", "_compile"},
+    {"/torch/_inductor/compile_fx.py", "compile_fx_inner"},
+    {"/torch/utils/cpp_extension.py", "_jit_compile"},
+    {"/cupy/cuda/compiler.py", "_compile_module_with_cache"},
+    {"/jax/_src/compiler.py", "compile_or_get_cached"},
+};
+
+}  // namespace
+
+Role role_of(std::string_view file) {
+  if (!file.find('<')) {
+    if (has_any(file, {"-input-", "<stdin"})) return Role::kUser;
+    // Both `python -c` and a dataclass's methods are called "<string>".
+    return file == "<string>" ? Role::kLibrary : Role::kFramework;
+  }
+  const bool installed = has_any(file, {"/site-packages/", "/dist-packages/"});
+  if (!file.find(own_folder) ||
+      has_any(file, {"-packages/rocnb/", "/IPython/", "-packages/ipykernel", "-packages/debugpy/"}))
+    return Role::kTool;
+  if (has_any(file, {"-packages/torch/", "-packages/triton/", "/torchinductor_"}))
+    return Role::kFramework;
+  if (installed) return Role::kLibrary;
+  return has_any(file, {"/lib/python3", "/lib64/python3"}) ? Role::kFramework : Role::kUser;
+}
+
+bool compiles(std::string_view file, std::string_view function) {
+  return std::any_of(std::begin(kCompilers), std::end(kCompilers), [&](const auto& entry) {
+    return function == entry.second && has_any(file, {entry.first});
+  });
+}
+
+}  // namespace rocnb::host

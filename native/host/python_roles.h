@@ -1,0 +1,20 @@
+// Whose code a Python file is.
+#pragma once
+
+#include <string_view>
+
+namespace rocnb::host {
+
+enum class Role {
+  kUser,
+  kLibrary,    // an installed package
+  kFramework,  // the standard library, PyTorch, Triton and the code that they generate
+  kTool,       // rocnb and the notebook
+};
+
+Role role_of(std::string_view file);
+
+// Whether this function is where a compiler of GPU code is entered.
+bool compiles(std::string_view file, std::string_view function);
+
+}  // namespace rocnb::host

@@ -1,0 +1,67 @@
+#include "host/python_stacks.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace rocnb::host {
+namespace {
+
+constexpr int kAttempts = 4;
+
+struct Seen {
+  PythonFrame frame;
+  Role role;
+};
+
+bool read_frames(PythonReader& reader, uintptr_t state, std::vector<Seen>& seen) {
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    seen.clear();
+    const bool whole = reader.walk(state, [&](PythonFrame frame) {
+      const Role role = reader.file(frame.code).role;
+      // ipykernel puts this one under the user's threads too.
+      if (role != Role::kTool ||
+          reader.function(frame.code).find("run_closure") == std::string::npos)
+        seen.push_back({frame, role});
+      return true;
+    });
+    if (whole && !seen.empty()) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<Stack> python_stack(PythonReader& reader, const PythonThread& thread) {
+  std::vector<Seen> seen;
+  if (!read_frames(reader, thread.state, seen)) return {};
+  std::reverse(seen.begin(), seen.end());
+  const auto first = [&](Role role) {
+    return std::find_if(seen.begin(), seen.end(), [&](Seen one) { return one.role == role; });
+  };
+  Stack stack;
+  auto next = first(Role::kUser);
+  if (next == seen.end() && first(Role::kTool) != seen.end()) {
+    const bool awaits =
+        thread.id == getpid() &&
+        reader.file(seen.back().frame.code).path.find("/selectors.py") != std::string::npos;
+    if (awaits) stack.frames.push_back({"(awaiting)", ""});
+    return stack;
+  }
+  // What a tool calls counts as the line that called the tool, unless it is the user's code again.
+  bool in_tool = false;
+  Role best = Role::kLibrary;
+  for (next = next == seen.end() ? seen.begin() : next; next != seen.end(); ++next) {
+    const uintptr_t code = next->frame.code;
+    Frame frame{reader.function(code), reader.file(code).path};
+    stack.compiling |= compiles(frame.file, frame.function);
+    in_tool = next->role == Role::kTool || (in_tool && next->role != Role::kUser);
+    if (in_tool) continue;
+    if (next->role <= best) best = next->role, stack.innermost_own = stack.frames.size();
+    frame.line = reader.line(next->frame);
+    stack.frames.push_back(std::move(frame));
+  }
+  return stack;
+}
+
+}  // namespace rocnb::host

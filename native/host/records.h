@@ -1,0 +1,52 @@
+// What the host side writes down. Native code is named by a file and an `offset`, its address in
+// that file, which rocnb/collect/host/symbols.py turns into a function.
+#pragma once
+
+#include "collector/layout.h"
+
+namespace rocnb::host {
+
+// clang-format off
+#define FIELDS(X) X(int64_t, thread) X(Text, name)
+ROCNB_RECORD(OsThreadRecord, "os_threads", FIELDS);
+#undef FIELDS
+
+#define FIELDS(X) \
+  X(int64_t, offset) X(int32_t, parent) X(Text, function) X(Text, file) X(int32_t, line)
+ROCNB_RECORD(StackNodeRecord, "stack_nodes", FIELDS);
+#undef FIELDS
+
+// `frame_id` is a row of `stack_nodes`.
+#define FIELDS(X) \
+  X(int64_t, thread) X(int64_t, start_ns) X(int64_t, end_ns) X(int64_t, time_ns) \
+  X(int32_t, frame_id) X(int32_t, count)
+ROCNB_RECORD(HostSampleRecord, "host_samples", FIELDS);
+#undef FIELDS
+
+#define FIELDS(X) \
+  X(int64_t, thread) X(int64_t, start_ns) X(int64_t, end_ns) X(Text, python_file) \
+  X(int32_t, python_line) X(int8_t, compiling)
+ROCNB_RECORD(HostLineRecord, "host_lines", FIELDS);
+#undef FIELDS
+
+// For a pthread function, `file` and `offset` are those of its caller.
+#define FIELDS(X) \
+  X(int64_t, thread) X(int64_t, offset) X(int32_t, parent) X(Text, function) X(Text, file) \
+  X(int32_t, line)
+ROCNB_RECORD(CallNodeRecord, "call_nodes", FIELDS);
+#undef FIELDS
+
+// These and `contention` come in instalments, so that a crash keeps most of them.
+#define FIELDS(X) X(int64_t, count) X(int64_t, total_ns) X(int32_t, node)
+ROCNB_RECORD(CallTotalRecord, "call_totals", FIELDS);
+#undef FIELDS
+
+#define FIELDS(X) \
+  X(int64_t, thread) X(int64_t, address) X(int64_t, lock_offset) X(int64_t, offset) \
+  X(int64_t, count) X(int64_t, wait_ns) X(int64_t, max_ns) X(Text, function) \
+  X(Text, lock_file) X(Text, file)
+ROCNB_RECORD(ContentionRecord, "contention", FIELDS);
+#undef FIELDS
+// clang-format on
+
+}  // namespace rocnb::host

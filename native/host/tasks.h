@@ -1,0 +1,30 @@
+// What the kernel knows of this process's threads.
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rocnb::host::tasks {
+
+std::vector<int64_t> all();
+bool exists(int64_t thread);
+std::string name(int64_t thread);
+
+clockid_t cpu_clock(int64_t thread);
+// Negative once the thread has ended.
+int64_t cpu_ns(int64_t thread);
+// On a CPU, or waiting for one.
+bool is_running(int64_t thread);
+
+struct Position {
+  uintptr_t stack, instruction;
+};
+std::optional<Position> where_blocked(int64_t thread);
+
+// uftrace, which starts a program for --functions, has the collector preloaded too.
+bool is_function_tracer();
+
+}  // namespace rocnb::host::tasks
