@@ -29,10 +29,11 @@ DEFAULTS = (
     CAPTURES / "rocprofv3-json/mi350x-training/908_results.json.gz",
     CAPTURES / "kineto/amd-four-ranks-merged/merged_all_events.json.gz",
 )
+ROUNDS = 3
 SAMPLES = 1_000_000
-IMPORTS = "from rocnb.formats import read; from rocnb.analysis.catalog import TABLES"
-OURS = IMPORTS, "assert len(TABLES['kernels'](read([path])))"
-SAMPLED = IMPORTS, f"assert TABLES['instructions'](read([path]))['count'].sum() == {SAMPLES}"
+IMPORTS = "import rocnb, rocnb.export, rocnb.formats, rocnb.reduction, rocnb.result"
+OURS = IMPORTS, "assert len(rocnb.open(path).kernels)"
+SAMPLED = IMPORTS, f"assert rocnb.open(path).instructions['count'].sum() == {SAMPLES}"
 PLAIN = "import gzip, json", "document = json.loads(gzip.open(path).read())"
 PROGRAM = """
 import re, sys, time
@@ -51,45 +52,52 @@ class Cost(NamedTuple):
     heap_mb: float  # without the pages of mapped files, which the system can take back
 
 
-def measure(program: tuple[str, str], path: Path, repeats: int = 5) -> Cost:
-    costs = []
-    for _ in range(repeats):
-        command = [sys.executable, "-c", PROGRAM.format(*program), str(path)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-            heap = 0
-            while child.poll() is None:
-                status = Path(f"/proc/{child.pid}/status").read_text()
-                heap = max([heap, *map(int, re.findall(r"RssAnon:\s*(\d+)", status))])
-                time.sleep(0.01)
-            costs.append(Cost(*map(float, child.communicate()[0].split()), heap * 1.024e-3))
-    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+def run(program: tuple[str, str], path: Path) -> Cost:
+    command = [sys.executable, "-c", PROGRAM.format(*program), str(path)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+        heap = 0
+        while child.poll() is None:
+            status = Path(f"/proc/{child.pid}/status").read_text()
+            heap = max([heap, *map(int, re.findall(r"RssAnon:\s*(\d+)", status))])
+            time.sleep(0.01)
+        return Cost(*map(float, child.communicate()[0].split()), heap * 1.024e-3)
 
 
-def array_in(text: bytes, *keys: str | int) -> tuple[bytes, bytes, bytes]:
-    """What stands before the items of an array, the items, and what stands after them."""
+def measure(*jobs: tuple[tuple[str, str], Path]) -> list[Cost]:
+    """The jobs take turns, so that a slow spell of the machine meets them all."""
+    rounds = [[run(*job) for job in jobs] for _ in range(ROUNDS)]
+    return [
+        Cost(*map(statistics.median, zip(*costs, strict=True)))
+        for costs in zip(*rounds, strict=True)
+    ]
+
+
+def items_at(text: bytes, *keys: str | int) -> bytes:
+    """An array of a JSON document, without its brackets."""
     inner = text
     for key in keys:
         shape = list[msgspec.Raw] if isinstance(key, int) else dict[str, msgspec.Raw]
         inner = bytes(msgspec.json.decode(inner, type=shape)[key])
-    return text.partition(inner[1:-1])
+    return inner[1:-1]
 
 
 def tenfold(source: Path, target: Path) -> Path:
-    """Ten times the bytes: more launches in the one process, or ten times the ranks."""
-    text = gzip.decompress(source.read_bytes())
+    """Ten times the launches and symbols in the one process, or ten times the ranks."""
+    rest = text = gzip.decompress(source.read_bytes())
+    arrays = {b'"rank": ': ("traceEvents",)}
     if b"rocprofiler-sdk-tool" in text[:100]:
-        keys, renumbered = (
-            ("rocprofiler-sdk-tool", 0, "buffer_records", "kernel_dispatch"),
-            b'"dispatch_id":',
-        )
-    else:
-        keys, renumbered = ("traceEvents",), b'"rank": '
-    before, items, after = array_in(text, *keys)
+        process = ("rocprofiler-sdk-tool", 0)
+        arrays = {
+            b'"kernel_id":': (*process, "kernel_symbols"),
+            b'"dispatch_id":': (*process, "buffer_records", "kernel_dispatch"),
+        }
     with gzip.open(target, "wb", compresslevel=6) as file:
-        file.write(before + items)
-        for copy in range(round(9 * len(text) / len(items))):
-            file.write(b"," + items.replace(renumbered, renumbered + b"%d0" % (10 + copy)))
-        file.write(after)
+        for renumbered, keys in arrays.items():
+            before, items, rest = rest.partition(items_at(text, *keys))
+            file.write(before + items)
+            for copy in range(1, 10):
+                file.write(b"," + items.replace(renumbered, renumbered + b"%d000" % copy))
+        file.write(rest)
     return target
 
 
@@ -160,8 +168,8 @@ def million_samples(target: Path) -> Path:
 
 
 def capture_rows(name: str, path: Path, limit_mb: int, scratch: Path) -> list[Row]:
-    ours, plain = measure(OURS, path), measure(PLAIN, path)
-    large = measure(OURS, tenfold(path, scratch / "tenfold.json.gz"), repeats=3)
+    larger = tenfold(path, scratch / "tenfold.json.gz")
+    ours, plain, large = measure((OURS, path), (PLAIN, path), (OURS, larger))
     peer, once = "gzip and json.loads", "original size"
     return [
         Row(f"Open {name}", ours.seconds, plain.seconds, peer, "s", "ratio <= 0.6"),
@@ -187,7 +195,7 @@ def main() -> None:
             rows += capture_rows("43,915 launches (rocprofv3)", training, 250, scratch)
             rows += capture_rows("four ranks (PyTorch)", ranks, 450, scratch)
         samples = million_samples(scratch / "samples_results.json")
-        cost = measure(SAMPLED, samples, repeats=3)
+        [cost] = measure((SAMPLED, samples))
         what = f"a million PC samples ({samples.stat().st_size / 1e9:.1f} GB of JSON)"
         rows.append(Row(f"Open {what}", cost.seconds, None, "", "s", "ours <= 8"))
         rows.append(Row(f"Peak heap, {what}", cost.heap_mb, None, "", "MB", "ours <= 1000"))

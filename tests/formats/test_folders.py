@@ -43,6 +43,7 @@ def test_what_rocnb_wrote_into_the_folder_is_not_counted_again(tmp_path):
     archive.save(capture, tmp_path / "run.rocnb")
     for name in ("run.rocpd", "run.db", "run.pftrace", "tables"):
         export(capture, tmp_path / name)
+    export(capture.replace(dispatches=capture["dispatches"].head(1)), tmp_path / "part.rocpd")
     foreign.viewer(tmp_path / "ui_output")
     foreign.rocprofv3_json(tmp_path / ".ipynb_checkpoints")
     (tmp_path / "notes.json").write_text('{"to do": []}')
@@ -50,6 +51,15 @@ def test_what_rocnb_wrote_into_the_folder_is_not_counted_again(tmp_path):
     assert calls(again) == {SCALE: 2, SUM: 1}
     assert again["samples"]["count"].sum() == 1
     assert "run.rocnb" in " ".join(again.metadata.notes)
+
+
+def test_a_saved_file_is_preferred_to_its_exports(tmp_path):
+    capture = read([foreign.rocprofv3_json(tmp_path)])
+    archive.save(capture, tmp_path / "out/run.rocnb")
+    for name in ("out/a.db", "out/a.rocpd"):
+        export(capture, tmp_path / name)
+    again = read([tmp_path / "out"])
+    assert (again.metadata.origin, calls(again)) == ("rocprofv3-json", {SCALE: 2, SUM: 1})
 
 
 def write_pass(folder, number, longer, rows):

@@ -175,6 +175,13 @@ def test_host_trap_findings_say_what_they_lack():
     assert "late" in evidence
 
 
+def test_a_wait_s_own_line_is_not_passed_off_as_the_cause():
+    capture = sampled("wide_copy")
+    capture = capture.replace(listing=capture["listing"].assign(symbol_id=None))
+    [message] = found(capture, "memory_latency")["message"]
+    assert "wait for an earlier access that is not known, at " in message
+
+
 def test_overlapping_kernels_are_busy_once():
     capture = timed([400, 400])
     overlapping = capture["dispatches"].assign(start_ns=[1000, 1200], end_ns=[1400, 1600])

@@ -18,9 +18,8 @@ from rocnb.export.losses import not_held
 from rocnb.export.sql import cells, insert, json_objects, new_database
 from rocnb.formats.columns import pick, positions
 from rocnb.formats.rocprofv3.common import AGENT_FIELDS
-from rocnb.formats.rocprofv3.rocpd import CALLER, UNKNOWN
+from rocnb.formats.rocprofv3.rocpd import CALLER, EXPORTED, UNKNOWN
 
-_SUFFIX = "_rocnb"
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
 _NODE = _CPU = 0
 _MARKER = "MARKER_CORE_RANGE_API"
@@ -30,7 +29,7 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
     metadata = capture.metadata
     facts = {
         "schema_version": "3",
-        "uuid": _SUFFIX,
+        "uuid": EXPORTED,
         "rocnb_vendor": metadata.vendor or "",
         "rocnb_has_timeline": str(int(metadata.has_timeline)),
         **({"SIMULATED": "No GPU ran this."} if metadata.simulated else {}),
@@ -40,9 +39,9 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
     with new_database(path, "rocpd.sql") as connection:
         stored = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         for (name,) in stored.fetchall():
-            connection.execute(f"CREATE VIEW {name.removesuffix(_SUFFIX)} AS SELECT * FROM {name}")
+            connection.execute(f"CREATE VIEW {name.removesuffix(EXPORTED)} AS SELECT * FROM {name}")
         insert(
-            connection, f"rocpd_metadata{_SUFFIX}", {"tag": [*facts], "value": [*facts.values()]}
+            connection, f"rocpd_metadata{EXPORTED}", {"tag": [*facts], "value": [*facts.values()]}
         )
         events = itertools.count(1)
         for _, about in capture["processes"].astype(object).iterrows():
@@ -98,7 +97,7 @@ class _Process:
         self._insert("string", id=list(self._strings.values()), string=list(self._strings))
 
     def _insert(self, table: str, /, **columns: Any) -> None:
-        insert(self._connection, f"rocpd_{table}{_SUFFIX}", {**columns, "guid": self._guid})
+        insert(self._connection, f"rocpd_{table}{EXPORTED}", {**columns, "guid": self._guid})
 
     def _own(self, table: str, /, **columns: Any) -> None:
         self._insert(table, **columns, **self._owner)

@@ -195,4 +195,9 @@ def _with_method(capture: Capture) -> Capture:
         return capture
     stochastic = capture["samples"]["issued"].notna().any()
     method = capture.metadata.sampling_method or ("stochastic" if stochastic else "host_trap")
-    return capture.with_metadata(sampling_method=method, blocks=("21",))
+    if capture["listing"]["symbol_id"].isna().all():
+        capture = capture.with_notes(
+            "This capture lists only sampled instructions, so waits cannot be traced to their "
+            "loads. Profile with rocnb's --block 21 to get the whole ISA."
+        )
+    return capture.with_metadata(sampling_method=method)

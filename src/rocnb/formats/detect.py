@@ -11,6 +11,7 @@ from rocnb.formats.compute import analysis_db, workload
 from rocnb.formats.rocprofv3 import csv_set, rocpd
 from rocnb.formats.sheets import find_header
 
+EXPORT = "export"
 _READS = (
     "rocnb opens its own files, those of rocprofv3, rocprof-compute and rocmProfileData, "
     "and PyTorch traces."
@@ -20,7 +21,7 @@ _ROCPROFV3 = re.compile(rb'"rocprofiler-sdk-tool"\s*:')
 
 
 class Kind(NamedTuple):
-    """`detail` is the table of a rocprofv3 CSV file or, with no format, why there is none."""
+    """`detail` is a rocprofv3 CSV file's table, `EXPORT` for our rocpd, or why it has no format."""
 
     format: str | None
     detail: str = ""
@@ -58,7 +59,7 @@ def _detect_database(path: Path) -> Kind:
     with database.open_database(path) as opened:
         tables = opened.tables
     if any(name.startswith(rocpd.DISPATCHES) for name in tables):
-        return Kind("rocpd")
+        return Kind("rocpd", EXPORT if rocpd.DISPATCHES + rocpd.EXPORTED in tables else "")
     if rpd.OPERATIONS in tables:
         return Kind("rpd")
     if analysis_db.DISPATCHES in tables:

@@ -9,7 +9,7 @@ from pathlib import Path
 from rocnb.errors import FileError
 from rocnb.formats import files
 from rocnb.formats.compute import workload
-from rocnb.formats.detect import Kind, detect
+from rocnb.formats.detect import EXPORT, Kind, detect
 from rocnb.formats.rocprofv3 import csv_set
 
 # In a folder, a file with such a name must be readable: skipping it would lose a process or a rank.
@@ -18,7 +18,7 @@ _PROMISING = re.compile(
 )
 _DATA = re.compile(r".*\.(json|csv|db)")
 _RESULTS = re.compile(r"_?results\.(json|db)$")
-_DERIVED = ("rocnb", "rocprof-compute-db")
+_DERIVED = {"rocnb": 1, "rocprof-compute-db": 3}
 _VIEWER_FILES = ("filenames.json", "snapshots.json")
 _WORKLOAD_FILES = ("sysinfo.csv", "roofline.csv")
 
@@ -80,11 +80,15 @@ def _in_folder(folder: Path, notes: list[str]) -> list[Part]:
             f"Cannot read {folder}: there is no capture in this folder or below it. Give the "
             "folder that rocprofv3, rocprof-compute or the PyTorch profiler wrote to."
         )
-    derived = [part for part in parts if part.format in _DERIVED]
-    if len(derived) == len(parts):
-        return parts
-    notes += [f"{part.path.name} was made from a capture, so it was not read." for part in derived]
-    return [part for part in parts if part.format not in _DERIVED]
+    nearest = min(map(_remoteness, parts))
+    derived = [part.path.name for part in parts if _remoteness(part) > nearest]
+    notes += [f"{name} was made from a capture, so it was not read." for name in derived]
+    return [part for part in parts if _remoteness(part) == nearest]
+
+
+def _remoteness(part: Part) -> int:
+    """0 for what a profiler recorded. Files made from that follow, the fullest first."""
+    return 2 if EXPORT in part.files.values() else _DERIVED.get(part.format, 0)
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -158,7 +158,7 @@ def _memory(kernel: _Kernel) -> Iterator[Finding]:
 def _memory_line(kernel: _Kernel, costs: "pd.Series[int]") -> Finding:
     site = _costliest(costs)
     text, category = (kernel.code[name][site] for name in ("instruction", "category"))
-    access = "memory"
+    access = "an earlier access that is not known," if category == "wait" else "memory"
     if category.endswith("memory"):
         access = "the load" if operation(text).reads else "the store"
         access = "the atomic" if "atomic" in text else access

@@ -15,7 +15,9 @@ from rocnb.formats.rocprofv3.common import Gpus, call_family, marker_kind, symbo
 from rocnb.formats.rocprofv3.records import GPU, Agent, CodeObject, Handle, Symbol
 
 DISPATCHES = "rocpd_kernel_dispatch"
-# What rocnb's own export adds: an id for what is not known, and more columns in `extdata`.
+# What marks rocnb's own export: the ending of its tables, an id for what is not known, and more
+# columns in `extdata`.
+EXPORTED = "_rocnb"
 UNKNOWN = -1
 CALLER = ("operator", "python_file", "python_line")
 _RUNTIMES = ("HIP", "CUDA")
