@@ -14,7 +14,7 @@ from rocnb.collect.assemble import Progress
 from rocnb.collect.dask_client import Gone
 from rocnb.collect.sources import source_label
 from rocnb.collect.waiting import postponed_interrupt
-from rocnb.errors import RocnbError
+from rocnb.errors import OptionError, RocnbError
 from rocnb.formats.archive import from_bytes
 from rocnb.options import Options, flag_of
 from rocnb.runtime.arming import current_device
@@ -33,6 +33,11 @@ class ClusterRun:
         self, client: Any, options: Options, progress: Progress, deliver: Callable[[Capture], None]
     ) -> None:
         dask_client.check_client(client)
+        if options.rerun or options.overhead:
+            raise OptionError(
+                "A cluster's cell runs only once. Leave out --rerun and --overhead, and choose "
+                "blocks that fit one run."
+            )
         self._client, self._progress, self._deliver = client, progress, deliver
         self._options = dataclasses.replace(options, cluster=None, baseline=None)
         self._token = uuid.uuid4().hex

@@ -7,6 +7,7 @@ import pandas as pd
 
 from rocnb.analysis.comparison import runs
 from rocnb.analysis.comparison.changes import Changes
+from rocnb.analysis.distortion import distortion
 from rocnb.analysis.reasons import explain
 from rocnb.views import formats
 from rocnb.views.comparison_kernels import kernel_sections, signed
@@ -40,7 +41,11 @@ def comparison_page(changes: Changes, names: tuple[str | None, str | None]) -> P
         [changes.verdict],
         sections,
         facts=list(_facts(changes, names)),
-        warnings=[*runs.differences(before, after), *runs.losses(before, after)],
+        warnings=[
+            *runs.differences(before, after),
+            *runs.losses(before, after),
+            *dict.fromkeys([*distortion(before), *distortion(after)]),
+        ],
         simulated=before.metadata.simulated or after.metadata.simulated,
         names=kernel_names,
     )

@@ -39,7 +39,7 @@ def kernel_sections(frame: pd.DataFrame, names: KernelNames) -> Iterator[Section
         rows = matched.to_dict("records")
         shown = matched.assign(
             **{side: _times(matched, side) for side in ("before", "after")},
-            interval=[_interval(row) for row in rows],
+            interval=pd.array([_interval(row) for row in rows], dtype="string"),
             details=["; ".join(_details(row)) for row in rows],
         )
         columns = [

@@ -1,5 +1,6 @@
 """Ranks side by side: who waits for whom, and a heat map of rank by step."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -59,7 +60,7 @@ def straggler_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sec
             *matched(capture).notes,
         ],
         tables=[Table(frame, columns)],
-        chart=(lambda value=None: heat_map(capture, value)) if len(steps(capture)) else None,
+        chart=functools.partial(heat_map, capture) if len(steps(capture)) else None,
         warnings=list(_absences(capture)),
     )
 
@@ -119,7 +120,7 @@ def heat_map(capture: Capture, value: str | None = None) -> Any:
     )
 
 
-def _binned(labels: "pd.Series[str]", most: int) -> "pd.Categorical[str]":
+def _binned(labels: "pd.Series[str]", most: int) -> "pd.Categorical[Any]":
     """At most `most` labels, in order of appearance; each may stand for several neighbours."""
     codes, distinct = pd.factorize(labels)
     width = max(-(-len(distinct) // most), 1)

@@ -5,8 +5,7 @@ from functools import cached_property
 import pandas as pd
 
 from rocnb.analysis.comparison import findings, guard, runs
-from rocnb.analysis.comparison.interval import Change
-from rocnb.analysis.comparison.kernels import kernel_changes, total_change
+from rocnb.analysis.comparison.kernels import Total, kernel_changes, total_change
 from rocnb.analysis.comparison.lines import line_changes
 from rocnb.analysis.comparison.matching import Pairs, match
 from rocnb.analysis.comparison.metrics import metric_changes
@@ -25,7 +24,7 @@ class Changes:
         return kernel_changes(self.matching)
 
     @cached_property
-    def total(self) -> Change:
+    def total(self) -> Total:
         return total_change(self.matching)
 
     @cached_property
@@ -53,4 +52,4 @@ class Changes:
         return findings.verdict(self.kernels, self.total)
 
     def failures(self, limits: guard.Limits) -> list[str]:
-        return guard.failures(self.matching, self.kernels, self.total, limits)
+        return guard.failures(self.matching, self.kernels, self.total.change, limits)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING
 from rocnb.analysis.comparison import runs
-from rocnb.analysis.comparison.interval import Change
+from rocnb.analysis.comparison.kernels import Total
 from rocnb.analysis.comparison.matching import Matching
 from rocnb.analysis.findings.finding import Finding, duration, named
 from rocnb.analysis.findings.sampled import SPILL_ADVICE
@@ -49,16 +50,16 @@ def findings(matching: Matching, kernels: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def verdict(kernels: pd.DataFrame, total: Change) -> str:
+def verdict(kernels: pd.DataFrame, total: Total) -> str:
     """All kernel time, and the kernel whose sure change moved it most."""
-    old, new = (int(kernels[f"total_ns_{side}"].sum()) for side in ("before", "after"))
     sentences = []
-    if not math.isnan(total.percent):
-        flagged = kernels[["flagged_ns_before", "flagged_ns_after"]].to_numpy().any()
-        aside = ", warm-up and outliers aside" if flagged else ""
+    if not math.isnan(total.change.percent):
+        old, new = (kernels[f"calls_{side}"].sum() for side in ("before", "after"))
+        calls = f", in {new:,} launches against {old:,}" * bool(old != new)
+        aside = ", warm-up and outliers aside" * total.flagged
         sentences.append(
-            f"Kernel time went from {duration(old)} to {duration(new)} "
-            f"({total.percent:+.1f}%{aside})."
+            f"Kernel time went from {duration(total.before_ns)} to {duration(total.after_ns)} "
+            f"({total.change.percent:+.1f}%){calls}{aside}."
         )
     matched = kernels[kernels["matched_by"].notna()]
     sure = matched[matched["verdict"].isin(["faster", "slower"])]
@@ -114,7 +115,7 @@ def _half_waves(matching: Matching) -> Iterator[Finding]:
         shapes = launch_shapes(side.capture)
         wide = shapes["wave_size"].eq(2 * _WARP).fillna(False)
         odd = shapes[wide & (shapes["threads"] % (2 * _WARP) == _WARP) & (shapes["identity"] >= 0)]
-        names = kernel_columns(side.capture, odd["identity"].to_numpy(np.intp))
+        names: dict[Any, Any] = kernel_columns(side.capture, odd["identity"].to_numpy(np.intp))
         by_size = pd.DataFrame({**names, **{c: odd[c].array for c in odd}}).groupby(
             ["kernel", "threads"], as_index=False
         )

@@ -148,4 +148,5 @@ def _grown(names: Any, old: Any, new: Any, words: str, limit: Limit) -> Iterator
     table = pd.DataFrame({"name": names, "old": old, "new": new}).dropna(subset=["old", "new"])
     for row in table.to_dict("records"):
         if limit.exceeded(row["old"], row["new"]):
-            yield f"{named(row['name'])} went from {row['old']:,} to {row['new']:,} {words}; {limit}."
+            name, old, new = row.values()
+            yield f"{named(name)} went from {old:,} to {new:,} {words}; {limit}."

@@ -15,8 +15,8 @@ _BATCHES = 6
 # Student's t for a two-sided 95% interval, by the number of batches.
 _T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571}
 # No run shows how the next would differ as a whole. Each is assumed to be off by 1%.
-BETWEEN_RUNS = 1.96 * math.hypot(0.01, 0.01)
-_LEAST_CHANGE = 1  # percent that the whole interval must clear
+_BETWEEN_RUNS = 1.96 * math.hypot(0.01, 0.01)
+_LEAST_CHANGE = 1.5  # percent that the whole interval must clear
 _SAME_WITHIN = 5
 
 
@@ -54,7 +54,7 @@ def change(before: Series, after: Series, *, per_launch: bool) -> Change:
         return Change(100 * (ratio - 1))
     differences = _batch_errors(after, batches) - _batch_errors(before, batches)
     within = _T[batches] * differences.std(ddof=1) / math.sqrt(batches)
-    margin = math.exp(math.hypot(within, BETWEEN_RUNS))
+    margin = math.exp(math.hypot(within, _BETWEEN_RUNS))
     return Change(*(100 * (bound - 1) for bound in (ratio, ratio / margin, ratio * margin)))
 
 

@@ -1,7 +1,7 @@
 """What changed for each kernel, and for all of them together."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,13 @@ _RESOURCES = {
     "occupancy": "min",
 }
 _FIGURES = ("calls", "total_ns", "mean_ns", *_RESOURCES, "warm_up", "outliers", "flagged_ns")
+
+
+class Total(NamedTuple):
+    before_ns: float
+    after_ns: float
+    change: Change
+    flagged: bool  # some launches count only as a usual one of their kernel
 
 
 class _Timed:
@@ -73,19 +80,21 @@ def kernel_changes(matching: Matching) -> pd.DataFrame:
             "note": pd.array(notes, dtype=STRING),
         }
     )
-    largest = np.maximum(old["total_ns"], new["total_ns"]).to_numpy()
+    largest = np.maximum(old["total_ns"].to_numpy(), new["total_ns"].to_numpy())
     return table.iloc[np.argsort(-largest, kind="stable")]
 
 
-def total_change(matching: Matching) -> Change:
+def total_change(matching: Matching) -> Total:
     """Of all kernel time, added and removed kernels included."""
     sides = matching.sides.values()
     if any(len(side.capture["overflow"]) for side in sides):
-        old, new = (side.parts["total_ns"].sum() for side in sides)
-        return Change(100 * (new / old - 1)) if old and new else Change()
+        old_ns, new_ns = (side.parts["total_ns"].sum() for side in sides)
+        found = Change(100 * (new_ns / old_ns - 1)) if old_ns and new_ns else Change()
+        return Total(old_ns, new_ns, found, flagged=False)
     timed = [_Timed(side, 0) for side in sides]
-    series = (_filled(Series(side.durations, side.kernels), side.flagged) for side in timed)
-    return change(*series, per_launch=False)
+    old, new = (_filled(Series(side.durations, side.kernels), side.flagged) for side in timed)
+    found, flagged = change(old, new, per_launch=False), any(side.flagged.any() for side in timed)
+    return Total(old.durations.sum(), new.durations.sum(), found, flagged)
 
 
 def _same_amount_of_work(calls_before: "pd.Series[int]", calls_after: "pd.Series[int]") -> bool:
@@ -129,7 +138,7 @@ def _doubts(found: Change, comparable: bool) -> Iterator[str]:
 def _resized(timed: list[_Timed], number: int) -> bool:
     grids = [side.grids[side.rows[number]] for side in timed]
     known = all(len(own) and not np.isnan(own).any() for own in grids)
-    return known and not np.array_equal(*map(np.unique, grids))
+    return known and not np.array_equal(np.unique(grids[0]), np.unique(grids[1]))
 
 
 def _lost(old: pd.DataFrame, new: pd.DataFrame, percent: Any, matched: Any) -> Any:

@@ -130,7 +130,7 @@ def _paired_files(old: _Sampled, new: _Sampled, match: int) -> Iterator[tuple[st
 @functools.lru_cache(maxsize=4)  # a file's kernels follow one another
 def _paired_lines(old: Text, new: Text) -> list[tuple[str, int, int]]:
     """The numbers, from 1, of the lines that stayed or were edited."""
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for kind, *bounds in difflib.SequenceMatcher(None, old, new).get_opcodes():
         old_rows, new_rows = range(*bounds[:2]), range(*bounds[2:])
         if kind == "equal":

@@ -35,7 +35,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
         message=f"{_who(capture, found)} is the straggler: {reason}.",
         advice=advice,
         evidence=" ".join([_lateness(capture, found), _excess(found), *_company(capture, found)]),
-        gain_ns=found.late_ns,
+        gain_ns=found.late_ns * len(members(capture)),  # other gains add up over ranks too
         kernel=found.kernel,
     )
 

@@ -84,7 +84,7 @@ def _late_by_load(capture: Capture, table: pd.DataFrame) -> "pd.Series[float]":
     shared = steps[steps.groupby("step")["process"].transform("size") == len(members(capture))]
     step_ns = shared.groupby("process")["host_ns"].sum()
     for load, factor in ((table["kernel_ns"], _MORE_KERNEL_TIME), (step_ns, _MORE_STEP_TIME)):
-        usual = load.astype(float).quantile(0.5, interpolation="lower")
+        usual = float(load.astype(float).quantile(0.5, interpolation="lower"))
         late = (load - usual).where(load > factor * usual, 0).astype(float)
         if late.any():
             break

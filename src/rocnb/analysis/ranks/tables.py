@@ -60,7 +60,7 @@ def steps(capture: Capture) -> pd.DataFrame:
     table = raw.assign(step=text(raw["step"])).merge(
         waits.assign(step=text(waits["step"])).astype({"waiting_ns": "Int64"}), how="left"
     )
-    place = known.index.get_indexer(table["process"])
+    place = known.index.get_indexer(pd.Index(table["process"]))
     table["rank"] = take(known["rank"], place)
     columns = ["rank", "step", *_TIMES, "waiting_ns", "host_ns", "process"]
     return table.iloc[np.argsort(place, kind="stable")][columns].reset_index(drop=True)
@@ -77,7 +77,7 @@ def collectives(capture: Capture) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "collective": parts["slot"],
-            "rank": take(known["rank"], known.index.get_indexer(raw["process"])),
+            "rank": take(known["rank"], known.index.get_indexer(pd.Index(raw["process"]))),
             **{name: text(raw[name]) for name in ("name", "step", "group")},
             **{name: raw[name] for name in ("group_size", "bytes", "duration_ns")},
             **{name: parts[name] for name in ("transfer_ns", "waiting_ns")},

@@ -1,0 +1,130 @@
+"""Whether a change in time is called one."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.made_up import launches, noisy, profile
+
+from rocnb.comparison import Comparison
+
+TRIALS = 200
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(8)
+
+
+def row(before, after, **columns):
+    runs = (profile(launches("k", durations, **columns)) for durations in (before, after))
+    [only] = Comparison(*runs).kernels.to_dict("records")
+    return only
+
+
+def trials(rng, factor, count=200, **noise):
+    """Each kernel is one trial, with noise of its own."""
+    before, after = (
+        profile(*(launches(f"k{n}", scale * noisy(rng, count, **noise)) for n in range(TRIALS)))
+        for scale in (1, factor)
+    )
+    return Comparison(before, after).kernels
+
+
+NOISES = [{}, {"jitter": 0.05, "offset": 0.015}, {"jitter": 0.01, "wander": 0.025, "offset": 0}]
+
+
+@pytest.mark.parametrize("noise", NOISES, ids=["usual", "jittery", "wandering"])
+def test_unchanged_code_is_rarely_called_slower_or_faster(rng, noise):
+    verdicts = Counter(trials(rng, 1, **noise)["verdict"])
+    assert verdicts["slower"] < 0.05 * TRIALS
+    assert verdicts["faster"] < 0.05 * TRIALS
+    assert verdicts["same"] > 0.2 * TRIALS
+
+
+@pytest.mark.parametrize("noise", NOISES, ids=["usual", "jittery", "wandering"])
+def test_a_tenth_slower_is_caught(rng, noise):
+    assert Counter(trials(rng, 1.1, **noise)["verdict"])["slower"] > 0.9 * TRIALS
+
+
+def test_the_interval_holds_the_true_change_although_launches_are_correlated(rng):
+    table = trials(rng, 1.2, count=1000, wander=0.04, offset=0)
+    assert ((table["low_percent"] < 20) & (table["high_percent"] > 20)).mean() > 0.9
+
+
+@pytest.mark.parametrize("after", [[500_000], [500_000] * 50])
+def test_one_launch_is_inconclusive(after):
+    found = row([100_000], after)
+    assert (found["verdict"], found["note"]) == ("inconclusive", "too few launches")
+    assert found["change_percent"] == pytest.approx(400)
+    assert found["low_percent"] is None
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "same"), (1.1, "slower"), (0.9, "faster")])
+@pytest.mark.parametrize("spoilt", ["before", "after"])
+@pytest.mark.parametrize("counts", [(100, 100), (20, 35)])
+def test_warm_up_and_an_outlier_are_flagged_and_change_nothing(
+    rng, factor, verdict, spoilt, counts
+):
+    runs = {
+        "before": rng.normal(1e5, 1e3, counts[0]),
+        "after": factor * rng.normal(1e5, 1e3, counts[1]),
+    }
+    clean = row(*runs.values())
+    runs[spoilt][:3] *= [20, 3, 1.5]
+    runs[spoilt][11] *= 100
+    found = row(*runs.values())
+    assert clean["verdict"] == found["verdict"] == verdict
+    assert found["change_percent"] == pytest.approx(clean["change_percent"], abs=0.5)
+    assert (found[f"warm_up_{spoilt}"], found[f"outliers_{spoilt}"]) == (3, 1)
+    assert found[f"total_ns_{spoilt}"] == np.round(runs[spoilt]).sum()
+
+
+def test_slow_launches_that_recur_are_no_outliers(rng):
+    after = rng.normal(1e5, 1e3, 600)
+    after[5::20] *= 30
+    found = row(rng.normal(1e5, 1e3, 600), after)
+    assert (found["verdict"], found["outliers_after"]) == ("slower", 0)
+
+
+def test_a_long_first_phase_is_no_warm_up(rng):
+    def run(prefill):
+        return np.append(rng.normal(prefill, 1e4, 32), rng.normal(1e4, 100, 600))
+
+    found = row(run(1e6), run(2e6))
+    assert found["warm_up_after"] == 0
+    assert found["change_percent"] == pytest.approx(84, abs=3)
+
+
+def test_only_the_large_problems_of_one_kernel_slow_down(rng):
+    sizes = np.tile([1, 1, 1, 50, 1, 1, 8], 23)
+    before, after = (1e4 * sizes * rng.normal(1, 0.01, len(sizes)) for _ in range(2))
+    assert row(before, after)["verdict"] == "same"
+    assert row(before, after * np.where(sizes == 50, 1.15, 1))["verdict"] == "slower"
+
+
+def test_a_rare_large_launch_is_work(rng):
+    grids = np.where(np.arange(100) == 60, 2**24, 2**14)
+    found = row(10.0 * grids, 10.0 * grids * np.where(grids > 2**14, 2, 1), grid_x=grids)
+    assert found["outliers_after"] == 0
+    assert found["change_percent"] == pytest.approx(91, abs=1)
+
+
+def test_a_warm_up_region_is_left_out():
+    markers = {"name": ["warmup"], "kind": "push_pop", "thread": 1, "start_ns": 0, "end_ns": 10**7}
+    before = profile(launches("k", [1e5] * 60))
+    after = profile(launches("k", [2e5] * 50 + [1e5] * 30), markers=markers)
+    [found] = Comparison(before, after).kernels.to_dict("records")
+    assert (found["verdict"], found["warm_up_after"]) == ("same", 50)
+
+
+def test_more_iterations_are_not_slower():
+    found = row([1e5] * 20, [1e5] * 200)
+    assert (found["verdict"], found["calls_before"], found["calls_after"]) == ("same", 20, 200)
+
+
+def test_kernels_that_take_no_time_have_no_change():
+    found = row([0] * 10, [0] * 10)
+    assert found["verdict"] == "inconclusive"
+    assert pd.isna(found["change_percent"])
