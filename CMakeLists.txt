@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(rocnb LANGUAGES CXX)
 
 option(ROCNB_WERROR "Treat compiler warnings as errors" OFF)
+option(ROCNB_PYTHON "Build the Python module" ON)
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -10,8 +11,6 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${ROCNB_WERROR}>:-Werror>)
 include_directories(native)
 
 find_package(Threads REQUIRED)
-set(PYBIND11_FINDPYTHON ON)
-find_package(pybind11 CONFIG REQUIRED)
 
 # Each library is every source in its folders. None may unload: runtimes keep pointers into them.
 function(rocnb_library name)
@@ -34,10 +33,14 @@ rocnb_library(rocnb_sim sim)
 rocnb_library(roctx64_sim sim/legacy)
 set_target_properties(rocnb_sim roctx64_sim PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
-file(GLOB bindings CONFIGURE_DEPENDS native/bindings/*.cpp)
-pybind11_add_module(_native MODULE NO_EXTRAS ${bindings})
-target_link_libraries(_native PRIVATE rocnb_collector)
-install(TARGETS _native LIBRARY DESTINATION rocnb)
+if(ROCNB_PYTHON)
+  set(PYBIND11_FINDPYTHON ON)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB bindings CONFIGURE_DEPENDS native/bindings/*.cpp)
+  pybind11_add_module(_native MODULE NO_EXTRAS ${bindings})
+  target_link_libraries(_native PRIVATE rocnb_collector)
+  install(TARGETS _native LIBRARY DESTINATION rocnb)
+endif()
 
 if(SKBUILD_DATA_DIR)
   install(DIRECTORY labextension/prebuilt/

@@ -12,6 +12,7 @@ namespace py = pybind11;
 using SettingsValues = decltype(Settings::values);
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
+void bind_host(py::module_& module);
 void bind_rocm(py::module_& module);
 
 }  // namespace rocnb

@@ -52,6 +52,7 @@ PYBIND11_MODULE(_native, module) {
   module.def("loaded_libraries", &loaded_libraries);
   bind_sessions(module);
   bind_markers(module);
+  bind_host(module);
   bind_rocm(module);
 }
 

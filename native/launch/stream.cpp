@@ -24,6 +24,23 @@ std::atomic<pid_t> streaming_process;
 std::atomic<bool> exiting;
 std::atomic<int64_t> heartbeat_ns;
 
+template <typename Number>
+std::string bytes_of(Number number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+// Our own, since a preloaded library must not bring a second zlib into the program.
+uint32_t adler32(std::initializer_list<std::string_view> pieces) {
+  constexpr uint32_t kModulus = 65521, kBytesBeforeOverflow = 5552;
+  uint32_t low = 1, high = 0, count = 0;
+  for (const std::string_view piece : pieces)
+    for (const unsigned char byte : piece) {
+      high += low += byte;
+      if (++count == kBytesBeforeOverflow) low %= kModulus, high %= kModulus, count = 0;
+    }
+  return high % kModulus << 16 | low % kModulus;
+}
+
 bool write_all(int descriptor, const void* data, size_t size, bool is_socket) {
   for (const char* next = static_cast<const char*>(data); size;) {
     const ssize_t written =
@@ -66,9 +83,10 @@ Settings decode_settings(std::string_view text) {
 
 bool write_batch(int descriptor, const Batch& batch, bool is_socket) {
   for (const Table& table : batch) {
-    const uint64_t sizes[] = {table.layout().size(), table.size()};
-    const std::string head =
-        std::string(reinterpret_cast<const char*>(sizes), sizeof sizes) + table.layout();
+    const std::string sizes =
+        bytes_of(uint64_t{table.size()}) + bytes_of(uint32_t(table.layout().size()));
+    const uint32_t checksum = adler32({sizes, table.layout(), {table.data(), table.size()}});
+    const std::string head = sizes + bytes_of(checksum) + table.layout();
     if (!write_all(descriptor, head.data(), head.size(), is_socket) ||
         !write_all(descriptor, table.data(), table.size(), is_socket))
       return false;

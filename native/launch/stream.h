@@ -1,6 +1,8 @@
 // Runs one session and sends its records out as they come, for rocnb/collect/stream.py to read.
 //
-// The stream is frames: the lengths of a layout and of its bytes (64 bits each), then those two.
+// The stream is frames: the sizes of a table (64 bits) and of its layout (32), an Adler-32 of the
+// rest of the frame, the layout, and the table.
+//
 // Every batch ends with the `status` table, so a reader can drop a batch that was cut short.
 #pragma once
 

@@ -5,6 +5,7 @@
 #include "abi/legacy_roctx.h"
 #include "collector/collector.h"
 #include "collector/libraries.h"
+#include "rocm/retained.h"
 
 namespace rocnb::rocm {
 namespace {
@@ -36,6 +37,7 @@ void on_core_call(const void* issuer, int32_t operation, uint64_t argument, uint
 void on_marker(rocprofiler_callback_tracing_record_t record, uint64_t*, void*) {
   using Call = rocprofiler_callback_tracing_marker_api_data_t;
   if (record.phase != ROCPROFILER_CALLBACK_PHASE_EXIT || !has_size<Call>(record.payload)) return;
+  count_retained(kRetainedPerEvent);
   const auto& call = *static_cast<const Call*>(record.payload);
   if (record.kind == ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_API)
     return on_core_call(&kSdkIssuer, record.operation, call.args[0], call.retval);

@@ -8,6 +8,7 @@
 
 #include "collector/collector.h"
 #include "rocm/code_objects.h"
+#include "rocm/retained.h"
 
 namespace rocnb::rocm {
 namespace {
@@ -83,6 +84,7 @@ void on_samples(Handle, Handle, rocprofiler_record_header_t** headers, size_t co
       ++lost;
   }
   arrived += count;
+  count_retained(count * kRetainedPerSample);
   collector::with_session([&](Session& session) {
     session.status().invalid_samples += invalid;
     session.status().dropped_records += lost;

@@ -4,6 +4,7 @@
 #include "rocm/code_objects.h"
 #include "rocm/markers.h"
 #include "rocm/queue_gate.h"
+#include "rocm/retained.h"
 #include "rocm/tool.h"
 #include "rocm/tracing.h"
 
@@ -35,6 +36,7 @@ Handle SdkSource::add_context(void (*configure)(Handle)) {
 
 void SdkSource::start(const Settings& settings) try {
   if (!usable_ || !settings.number("gpu")) return;
+  retained_warning_bytes_ = settings.number("memory_budget") / 2;
   listen_to_legacy_roctx(true);
   // Ranges select what is recorded even when the marker domain is off.
   check(sdk().start_context(markers_), "trace markers");
@@ -81,6 +83,10 @@ void SdkSource::stop() {
   }
   sdk().stop_context(dispatches_);
   counting_->stop();
+  if (retained_bytes > retained_warning_bytes_)
+    collector::note(
+        "rocprofiler-sdk keeps memory for each sample and call until the process ends: about " +
+        std::to_string(retained_bytes >> 20) + " MB so far. Restarting the kernel frees it.");
 }
 
 void SdkSource::retire() {

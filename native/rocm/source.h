@@ -34,6 +34,7 @@ class SdkSource : public Source {
   Handle code_objects_, markers_, dispatches_, copies_, hip_calls_;
   std::unique_ptr<Sampling> sampling_;
   std::unique_ptr<Counting> counting_;
+  uint64_t retained_warning_bytes_ = UINT64_MAX;
   bool usable_ = true;
 };
 

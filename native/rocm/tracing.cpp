@@ -9,6 +9,7 @@
 #include "collector/collector.h"
 #include "rocm/agents.h"
 #include "rocm/queue_gate.h"
+#include "rocm/retained.h"
 
 namespace rocnb::rocm {
 namespace {
@@ -133,6 +134,7 @@ void on_hip_call(Record record, uint64_t* outermost, void*) {
   if (record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER) {
     *outermost = !std::exchange(inside, true);
     if (!*outermost) return;
+    count_retained(kRetainedPerEvent);
     entry = {};
     collector::with_session([&](Session& session) {
       current_call() = {int64_t(record.correlation_id[0]),

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from rocnb.errors import OptionError, ProgramError, RocnbError
+from rocnb.interrupts import always_called
 from rocnb.options import Options
 from rocnb.outputs import check_outputs, write_outputs
 from rocnb.progress import current_progress, working
@@ -76,7 +76,7 @@ class Profiling(Job):
         from rocnb.collect.rerun import RepeatedRun
 
         super().__init__(options)
-        self._failed = False
+        self._open = self._failed = False
         self._run: ClusterRun | RepeatedRun | InProcessRun
         if options.cluster is not None:
             self._run = ClusterRun(options.cluster, options, current_progress(), self.deliver)
@@ -92,20 +92,28 @@ class Profiling(Job):
     def __enter__(self) -> "Profile":
         if self.profile.finished:
             raise RocnbError("This profile has already run. Call rocnb.profile() again.")
-        self._run.start()
+        self._open = True
+        try:
+            self._run.start()
+        except Exception:
+            self._open = False
+            raise
         return self.profile
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    @always_called
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self.finish(failed=kind is not None)
 
     def finish(self, failed: bool) -> None:
+        """Does nothing the second time, unless an interrupt cut the first short of recording."""
+        if not self._open or self.profile.finished:
+            return
         self._failed = failed
-        self._run.finish()
+        try:
+            self._run.finish()
+        except Exception:
+            self._open = False
+            raise
 
 
 def profile(**options: Any) -> Profiling:
@@ -135,7 +143,7 @@ def open(paths: StrPath | Iterable[StrPath], *, client: Any = None, **options: A
 
 
 def compare(
-    before: "Profile | StrPath", after: "Profile | StrPath", pairs: Mapping[str, str] | None = None
+    before: "Profile | StrPath", after: "Profile | StrPath", pairs: Mapping[Any, Any] | None = None
 ) -> "Comparison":
     """What changed between two profiles or files. `pairs` matches kernels that were renamed."""
     from rocnb.comparison import Comparison
@@ -157,9 +165,16 @@ def last() -> "Profile":
     return _last
 
 
-def doctor() -> Report:
-    """Check the driver, permissions, SDK, sampling methods and rival profilers."""
-    return diagnose()
+def doctor(self_test: bool = False) -> Report:
+    """Check the driver, permissions, SDK, sampling methods and rival profilers.
+
+    With `self_test`, also profile a known kernel and check what comes back.
+    """
+    if not self_test:
+        return diagnose()
+    from rocnb.selftest import tested
+
+    return tested(diagnose())
 
 
 def _as_profile(given: Any) -> "Profile":

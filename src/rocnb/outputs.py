@@ -21,27 +21,38 @@ def check_outputs(options: Options) -> None:
             raise FileError(
                 f"Cannot write {name}: {nearest} is no writable folder. Choose another."
             )
+    inputs = {os.path.realpath(path) for path in options.path}
+    for name in filter(None, (options.save, _export_name(options))):
+        if os.path.realpath(name) in inputs:
+            raise FileError(f"{name} is the capture that is being read. Choose another name.")
     if options.save and os.path.isdir(options.save):
         raise FileError(f"{options.save} is a folder. Give --save a name such as run.rocnb.")
 
 
 def write_outputs(profile: "Profile") -> None:
-    from rocnb.export import SUFFIXES
     from rocnb.formats.atomic import replacing
 
     options = profile.options
     if options.save:
         profile.save(_filled_in(options.save, profile))
-    if options.output_format in (None, "stdout"):
+    if not (name := _export_name(options)):
         return
-    name = _filled_in(options.output_name or "rocnb-profile", profile)
-    suffixes = SUFFIXES.get(options.output_format, (".txt",))
-    path = Path(name if name.endswith(suffixes) else name + suffixes[0])
+    path = Path(_filled_in(name, profile))
     if options.output_format == "txt":
         with replacing(path) as draft:
             draft.write_text(f"{profile!r}\n", encoding="utf-8")
     else:
         profile.export(path, options.output_format)
+
+
+def _export_name(options: Options) -> str | None:
+    from rocnb.export import SUFFIXES
+
+    if options.output_format in (None, "stdout"):
+        return None
+    name = options.output_name or "rocnb-profile"
+    suffixes = SUFFIXES.get(options.output_format, (".txt",))
+    return name if name.endswith(suffixes) else name + suffixes[0]
 
 
 def _filled_in(name: str, profile: "Profile") -> str:

@@ -109,7 +109,7 @@ class Profile:
         """Against `--baseline`, if that was given."""
         from rocnb.comparison import Comparison
 
-        return self._baseline and Comparison(self._baseline, self)
+        return Comparison(self._baseline, self) if self._baseline else None
 
     def filter(self, **options: Any) -> "Profile":
         """A narrower profile, by `kernel`, `dispatch` or `gpu_id`, or one shown another way."""

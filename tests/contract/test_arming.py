@@ -162,8 +162,8 @@ def test_libraries_that_would_abort_the_process_are_refused(gpu, tmp_path):
 @pytest.mark.device(only=AMD)
 def test_exit_is_silent_with_a_profile_ranges_and_kernels_open(backend):
     script = """
-import rocnb, support.gpu, support.backends as b
-gpu = support.gpu.Gpu(b.Backend("", b.Setup(), None))
+import rocnb, support.gpu
+gpu = support.gpu.Gpu()
 rocnb.profile(block=21).__enter__()
 gpu.markers("vendor").push("open")
 gpu.launch("A", 5_000_000)

@@ -53,7 +53,7 @@ def test_one_cell_gives_kernels_stalls_and_the_line(kernel):
     assert kernel.evaluate("p.kernels['calls'].tolist()") == [20]
     for part in ("gather", "WAITCNT", "Cell [2]", "int at = index[threadIdx.x]"):
         assert part in shown["text/plain"]
-    assert "<svg" in shown["text/html"]
+    assert "data:image/" in shown["text/html"]
     assert ("SIMULATED" in shown["text/html"]) == kernel.evaluate("p.simulated")
     assert reply.stdout + reply.stderr == ""
 

@@ -28,6 +28,8 @@ def test_profile_analyze_and_compare(gpu, tmp_path):
     shown = run("analyze", "-k", "0", "before.rocnb", "--list-stats", *output, cwd=tmp_path)
     assert (shown.returncode, "WAITCNT" in shown.stdout) == (0, False)
     assert rocnb.open(tmp_path / "out.db").kernels["kernel"].tolist() == ["A"]
+    refused = run("analyze", "out.db", *output, cwd=tmp_path)
+    assert "is the capture that is being read" in refused.stderr
     for files, status in ((("before", "after"), 1), (("after", "before"), 0), (("after", "x"), 2)):
         done = run(
             "compare", *(f"{name}.rocnb" for name in files), "--fail-slower", "5%", cwd=tmp_path
@@ -73,3 +75,18 @@ def test_help_and_doctor(gpu):
     assert "--attach-pid" not in run("analyze", "-h").stdout
     done = run("doctor")
     assert (done.returncode, "SIMULATED" in done.stdout) == (0, True)
+
+
+@pytest.mark.device(only=("sim", "nullgpu", "amd"))
+def test_the_self_test_passes(backend):
+    report = backend.run(*ROCNB, "doctor", "--self-test").stdout
+    for name in ("Versions", "Tracing", "Regions", "Sampling", "Lines"):
+        assert f"ok      {name}: " in report
+
+
+@pytest.mark.device(only=("sim",), sim="lose_completion=chase,uncorrelated_every=1")
+def test_the_self_test_fails_on_a_device_that_loses_records(backend):
+    done = backend.run(*ROCNB, "doctor", "--self-test", check=False)
+    assert done.returncode == 1
+    for name in ("Tracing", "Regions", "Sampling", "Lines"):
+        assert f"problem {name}: " in done.stdout

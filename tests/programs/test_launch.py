@@ -23,11 +23,10 @@ pytestmark = pytest.mark.device(only=(*SIMULATED, "amd"))
 WORKERS = """
 import multiprocessing, sys
 import rocnb
-from support.backends import Backend, Setup
 from support.gpu import Gpu
 
 def work(launches):
-    gpu = Gpu(Backend("", Setup(), None))
+    gpu = Gpu()
     gpu.module = rocnb.hip.module.Module(open(sys.argv[2], "rb").read(), "")
     with rocnb.region("work"):
         for _ in range(launches):

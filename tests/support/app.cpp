@@ -10,7 +10,9 @@
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
+#include <mutex>
 #include <string>
+#include <thread>
 #include <vector>
 
 extern "C" {
@@ -52,6 +54,29 @@ void launch(const std::string& name) {
   check(hipModuleLaunchKernel(function, groups, 1, 1, 256, 1, 1, 0, nullptr, arguments, nullptr));
 }
 
+// Threads that launch, open ranges, pause and share a lock, all at once.
+void race(int turns) {
+  std::mutex mutex;
+  std::vector<uint64_t> started;
+  std::vector<std::thread> threads;
+  for (int number = 0; number < 16; ++number)
+    threads.emplace_back([&, number] {
+      for (int turn = 0; turn < turns; ++turn) {
+        roctxRangePushA(turn % 2 ? "R1" : "R2");
+        launch(number % 2 ? "A" : "B");
+        if (number == 0) (turn % 2 ? roctxProfilerResume : roctxProfilerPause)(0);
+        roctxRangePop();
+        const std::lock_guard lock(mutex);
+        if (started.size() < 3)
+          started.push_back(roctxRangeStartA("R3"));
+        else
+          roctxRangeStop(started.back()), started.pop_back();
+      }
+    });
+  for (std::thread& thread : threads) thread.join();
+  check(hipDeviceSynchronize());
+}
+
 void take_step(const std::string& step) {
   static bool start_stop;
   static std::vector<uint64_t> started;
@@ -75,6 +100,10 @@ void take_step(const std::string& step) {
     usleep(1'000'000);
   } else if (name == "until") {
     for (; access(value.c_str(), F_OK) != 0; usleep(1000)) launch("A");
+  } else if (name == "race") {
+    race(std::stoi(value));
+  } else if (name == "race_until") {
+    while (access(value.c_str(), F_OK) != 0) race(4);
   } else if (name == "fork") {
     if (fork() == 0) launch(value), _exit(0);
     wait(nullptr);

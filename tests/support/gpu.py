@@ -58,9 +58,9 @@ class Roctx:
 
 
 class Gpu:
-    def __init__(self, backend):
+    def __init__(self, backend=None):
         self.backend = backend
-        self.name = backend.name
+        self.name = backend and backend.name
 
     @property
     def hip(self):

@@ -20,7 +20,8 @@ def api_calls(capture: Capture) -> pd.DataFrame:
 def _in_time_order(raw: pd.DataFrame) -> pd.DataFrame:
     raw = raw.sort_values("start_ns", kind="stable", ignore_index=True)
     columns = {
-        name: text(raw[name]) if raw[name].dtype == "category" else raw[name] for name in raw
+        name: text(raw[name]) if raw[name].dtype == "category" else raw[name]
+        for name in raw.columns
     }
     leading = {name: columns[name] for name in ("name", "start_ns", "end_ns")}
     return pd.DataFrame({**leading, "duration_ns": raw["end_ns"] - raw["start_ns"], **columns})

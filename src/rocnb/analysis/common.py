@@ -34,9 +34,9 @@ def cached(function: Callable[[Capture], T]) -> Callable[[Capture], T]:
 def text(column: "pd.Series[Any]") -> Any:
     """A column as strings, with `pd.NA` for what is missing."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        names = pd.array(column.cat.categories, dtype=STRING)
+        names = column.cat.categories.astype(STRING).array
         return names.take(column.cat.codes.to_numpy(), allow_fill=True)
-    return pd.array(column, dtype=STRING)
+    return column.astype(STRING).array
 
 
 def take(column: "pd.Series[Any]", rows: Rows) -> Any:
@@ -44,7 +44,7 @@ def take(column: "pd.Series[Any]", rows: Rows) -> Any:
     if isinstance(column.dtype, pd.CategoricalDtype):
         values = text(column)
     elif column.dtype.kind == "f":
-        values = pd.array(column.array, dtype="Float64")
+        values = column.astype("Float64").array
     else:
         values = column.convert_dtypes().array
     return values.take(rows, allow_fill=True)

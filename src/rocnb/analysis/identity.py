@@ -23,7 +23,7 @@ def identities(capture: Capture) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "kernel": first["kernel"].array,
-            "variant": pd.array(first.groupby("kernel").cumcount(), dtype="Int32"),
+            "variant": first.groupby("kernel").cumcount().astype("Int32").array,
             "symbol_row": first.index.to_numpy(),
         }
     )

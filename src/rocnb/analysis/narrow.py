@@ -5,6 +5,7 @@ import numpy as np
 from rocnb.analysis.identity import identities, identity_rows
 from rocnb.analysis.kernels import kernels
 from rocnb.analysis.metrics import check_blocks
+from rocnb.analysis.samples import kernel_samples
 from rocnb.capture import Capture
 from rocnb.capture.select import Mask, in_spans, matching_symbols, select
 from rocnb.errors import OptionError
@@ -41,6 +42,9 @@ def _symbols_of(capture: Capture, word: str) -> Mask:
     table = kernels(capture)
     symbols = capture["symbols"]
     ran = table[["kernel", "variant"]].merge(identities(capture).reset_index(), how="left")["index"]
+    if table.empty:  # the viewer's output has samples, and no launches
+        ran = kernel_samples(capture).index.to_series().loc[lambda rows: rows >= 0]
+        table = identities(capture).iloc[ran]
     of_symbol = identity_rows(capture, symbols)
     if word.isdecimal():
         mask = np.isin(of_symbol, ran.iloc[int(word) : int(word) + 1].dropna())

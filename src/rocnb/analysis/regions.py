@@ -88,12 +88,12 @@ def _enclosing(capture: Capture) -> _Enclosing:
         return enclosing
     starts = capture["markers"]["start_ns"].tolist()
     launches = raw.loc[raw["launch_ns"].notna(), ["process", "thread", "launch_ns"]]
-    ranges_of = dict(list(ranges.groupby("process")))
+    ranges_of: dict[Any, pd.DataFrame] = dict(list(ranges.groupby("process")))
     for (process, thread), group in launches.groupby(["process", "thread"], dropna=False):
         if process not in ranges_of:
             continue
         candidates = ranges_of[process]
-        own = candidates["thread"].eq(thread).fillna(False)
+        own = candidates["thread"].isin([thread]) & candidates["thread"].notna()
         times = group["launch_ns"].to_numpy(np.int64)
         own_stacks, own_at = _open_at(candidates[own], times)
         other_stacks, other_at = _open_at(candidates[~own], times)

@@ -16,10 +16,13 @@ def merge(captures: Sequence[Capture]) -> Capture:
     if len(captures) == 1:
         return captures[0]
     distinct = _with_distinct_processes(captures)
-    tables = {name: concatenate(name, [capture[name] for capture in distinct]) for name in SCHEMA}
-    tables["sources"] = tables["sources"].drop_duplicates("file")
+    filled = {name: [each[name] for each in distinct if len(each[name])] for name in SCHEMA}
+    tables = {name: concatenate(name, parts) for name, parts in filled.items() if parts}
+    if "sources" in tables:
+        tables["sources"] = tables["sources"].drop_duplicates("file")
     metadata = _merge_metadata([capture.metadata for capture in captures])
-    if tables["processes"]["host"].nunique() > 1:  # each host's clock starts at its own boot
+    # Each host's clock starts at its own boot.
+    if "processes" in tables and tables["processes"]["host"].nunique() > 1:
         metadata = dataclasses.replace(metadata, start_ns=None, end_ns=None)
     return Capture.build(metadata, **tables)
 
@@ -48,7 +51,7 @@ def _with_distinct_processes(captures: Sequence[Capture]) -> list[Capture]:
         renumbered = {
             name: table.assign(process=table["process"].replace(moved))
             for name, table in capture.tables.items()
-            if moved and "process" in table
+            if moved and len(table) and "process" in table
         }
         distinct.append(capture.replace(**renumbered))
     return distinct

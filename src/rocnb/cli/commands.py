@@ -1,6 +1,7 @@
 """The subcommands that give a profile, a comparison or a report."""
 
 import argparse
+import faulthandler
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from rocnb import api
 from rocnb.errors import OptionError, ProgramError
 from rocnb.options import Mode, Options, help_text, parse_words
 
+_SELF_TEST_SECONDS = 300
 _LIMITS = ("slower", "launches", "registers", "spills", "host_copies")
 
 
@@ -67,9 +69,14 @@ def compare(words: Sequence[str]) -> int:
 
 
 def doctor(words: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="rocnb doctor", description=api.doctor.__doc__)
-    parser.parse_args(words)
-    report = api.doctor()
+    parser = argparse.ArgumentParser(prog="rocnb doctor", description="Check this machine.")
+    parser.add_argument("--self-test", action="store_true", help="also profile a known kernel")
+    self_test = parser.parse_args(words).self_test
+    # Should ROCm crash or hang, the report still shows where.
+    faulthandler.enable()
+    faulthandler.dump_traceback_later(_SELF_TEST_SECONDS, exit=True)
+    report = api.doctor(self_test)
+    faulthandler.cancel_dump_traceback_later()
     print(report)
     return 0 if report.ok else 1
 

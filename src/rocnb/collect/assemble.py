@@ -11,10 +11,20 @@ from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.capture.select import in_spans, launch_numbers, matching_symbols, select
 from rocnb.collect.code import with_code
 from rocnb.collect.explain import recording_notes, run_notes
+from rocnb.collect.host import host_notes
 from rocnb.collect.recording import Recording
 from rocnb.collect.samples import with_samples
 from rocnb.options import DOMAINS, Options, flag_of
 from rocnb.progress import Progress
+from rocnb.runtime.device import Device
+
+_NO_LAUNCHES = {
+    "attach": "The process launched no kernel in that time.",
+    "launch": (
+        "No kernel was launched, or none that rocnb can see: it cannot enter a statically linked "
+        "or setuid program, a container, or a process whose environment was cleared."
+    ),
+}
 
 
 def assemble(recording: Recording, options: Options, origin: str, pid: int) -> Capture:
@@ -41,12 +51,16 @@ def finish_run(
     recordings: Sequence[Recording],
     options: Options,
     origin: str,
-    why_no_launches: str,
+    device: Device,
     progress: Progress,
 ) -> Capture:
     """Join the processes, say what is missing, and disassemble the kernels that are left."""
     capture = merge(captures) if captures else Capture.build(Metadata(origin, options.name))
-    capture = capture.with_notes(*run_notes(capture, recordings, options, why_no_launches))
+    why_no_launches = _NO_LAUNCHES.get(origin) if device.has_gpu else None
+    capture = capture.with_notes(
+        *run_notes(capture, recordings, options, why_no_launches or device.why_no_launches()),
+        *host_notes(capture, options, device),
+    )
     try:
         return _with_code(capture, recordings, progress)
     except KeyboardInterrupt:

@@ -22,8 +22,8 @@ from rocnb.collect.program import check_command
 from rocnb.collect.rocprofv3 import attach_with_rocprofv3
 from rocnb.collect.settings import collector_settings, encoded
 from rocnb.collect.stream import read_stream
-from rocnb.collect.waiting import postponed_interrupt
 from rocnb.errors import OptionError, ProgramError
+from rocnb.interrupts import postponed_interrupt
 from rocnb.options import Options, flag_of
 from rocnb.progress import Progress
 from rocnb.runtime.arming import current_device
@@ -109,12 +109,7 @@ def attach(options: Options, progress: Progress, deliver: Callable[[Capture], No
                 "already: try again when that has ended."
             )
         capture = probes.add_to(assemble(recording, options, "attach", pid), recording, pid)
-        why = (
-            "The process launched no kernel in that time."
-            if device.has_gpu
-            else device.why_no_launches()
-        )
-        deliver(finish_run([capture], [recording], options, "attach", why, progress))
+        deliver(finish_run([capture], [recording], options, "attach", device, progress))
 
 
 def _check_process(pid: int) -> None:

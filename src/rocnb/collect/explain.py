@@ -21,7 +21,7 @@ def recording_notes(capture: Capture, recording: Recording, options: Options) ->
         if note := sampling.note(gpu["gpu"], gpu["sampling_problem"], *setting):
             yield note
     if unfinished := recording.rows("unfinished"):
-        names = dict(capture["symbols"][["symbol_id", "name"]].itertuples(index=False))
+        names = capture["symbols"].set_index("symbol_id")["name"].to_dict()
         counts = Counter(
             names.get(launch["symbol_id"], "an unnamed kernel") for launch in unfinished
         )

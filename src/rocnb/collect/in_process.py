@@ -11,8 +11,9 @@ from rocnb.collect.host import CellProbes
 from rocnb.collect.passes import Pass, one_pass, turn_notes
 from rocnb.collect.recording import Recording
 from rocnb.collect.settings import collector_settings
-from rocnb.collect.waiting import postponed_interrupt, wait_for_earlier_work, wait_for_launches
+from rocnb.collect.waiting import wait_for_earlier_work, wait_for_launches
 from rocnb.errors import DeviceError, RocnbError
+from rocnb.interrupts import postponed_interrupt
 from rocnb.options import Options
 from rocnb.progress import Progress
 from rocnb.runtime.arming import current_device
@@ -76,8 +77,8 @@ class InProcessRun:
     def finish(self) -> None:
         if self._pid != os.getpid():  # a forked child is leaving its parent's block
             return
-        self._pid = None
         with postponed_interrupt() as interrupted:
+            self._pid = None
             try:
                 self._probes.stop()
                 _native.close()
@@ -96,5 +97,4 @@ class InProcessRun:
         capture = self._probes.add_to(capture, recording).with_notes(*self._notes)
         if self._takes_turns:
             capture = capture.with_notes(*turn_notes(capture, len(self._pass.counter_sets)))
-        why = self._device.why_no_launches()
-        return finish_run([capture], [recording], self._options, "cell", why, progress)
+        return finish_run([capture], [recording], self._options, "cell", self._device, progress)

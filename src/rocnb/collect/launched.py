@@ -14,8 +14,8 @@ from rocnb.collect.passes import Pass, announce, repeated_passes, with_counters_
 from rocnb.collect.preloaded import PreloadedRun
 from rocnb.collect.program import Program, check_command
 from rocnb.collect.rocprofv3 import Rocprofv3Run
-from rocnb.collect.waiting import postponed_interrupt
 from rocnb.errors import FileError, ProgramError
+from rocnb.interrupts import postponed_interrupt
 from rocnb.options import Options
 from rocnb.progress import Progress
 from rocnb.runtime.arming import current_device
@@ -67,7 +67,7 @@ class Launch:
                 run.started(program.pid)
             finally:
                 program.wait(self._options.wait, interrupted, self._progress)
-                run.ended()
+                program.status = run.ended(program.status)
             capture = run.read(self._progress)
             self._captures.append(capture.with_notes(*self._notes(program, interrupted)))
             self._elapsed_ns.append(program.elapsed_ns)

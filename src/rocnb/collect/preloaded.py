@@ -10,6 +10,7 @@ from rocnb.capture import Capture
 from rocnb.collect.assemble import assemble, finish_run
 from rocnb.collect.host import ProgramProbes
 from rocnb.collect.passes import Pass
+from rocnb.collect.recording import Recording
 from rocnb.collect.settings import collector_settings, encoded
 from rocnb.collect.stream import read_stream
 from rocnb.errors import DeviceError
@@ -18,10 +19,7 @@ from rocnb.runtime.device import Device, Settings
 from rocnb.runtime.stack import NATIVE_FOLDER
 
 _LIBRARIES = ("librocnb_collector.so", "librocnb_launch.so")
-_NO_LAUNCHES = (
-    "No kernel was launched, or none that rocnb can see: it cannot enter a statically linked or "
-    "setuid program, a container, or a process whose environment was cleared."
-)
+_ACTIVITY = ("dispatches", "overflow", "markers", "copies", "api_calls", "host_samples", "calls")
 
 
 def collector_variables(
@@ -61,27 +59,39 @@ class PreloadedRun:
     def started(self, pid: int) -> None:
         self._probes.start(pid)
 
-    def ended(self) -> None:
+    def ended(self, status: int) -> int:
+        """Gives the program's own exit status, which a wrapper around it may have hidden."""
         self._probes.stop()
+        return self._probes.status(status)
 
     def write_error(self) -> str | None:
         number = int.from_bytes((self._folder / "errno").read_bytes(), "little")
         return os.strerror(number) if number else None
 
     def read(self, progress: Progress) -> Capture:
-        recordings = []
+        recordings: list[Recording] = []
         files = list(self._folder.glob("*.records"))
         for number, file in enumerate(files, start=1):
             progress(f"Reading process {number} of {len(files)}")
             recordings += filter(None, [read_stream(file.read_bytes())])
+        unread = len(files) - len(recordings)
         recordings.sort(key=lambda recording: recording.rows("status")[0]["start_ns"])
         captures = []
         for recording in recordings:
             pid = recording.rows("processes")[0]["pid"]
             capture = assemble(recording, self._options, "launch", pid)
             captures.append(self._probes.add_to(capture, recording, pid))
-        why = _NO_LAUNCHES if self._device.has_gpu else self._device.why_no_launches()
-        return finish_run(captures, recordings, self._options, "launch", why, progress)
+        captures = [capture for capture in captures if _did_anything(capture)] or captures[:1]
+        capture = finish_run(captures, recordings, self._options, "launch", self._device, progress)
+        lost = f"{unread} processes ended before any of their records were whole on the disk."
+        return capture.with_notes(lost) if unread else capture
+
+
+def _did_anything(capture: Capture) -> bool:
+    """Shells and launchers are no processes of the profile."""
+    metadata = capture.metadata
+    left_out = metadata.dropped_launches + metadata.skipped_launches + metadata.dropped_records
+    return bool(left_out) or any(len(capture[table]) for table in _ACTIVITY)
 
 
 def _forwarding(command: Sequence[str], variables: list[str]) -> list[str]:

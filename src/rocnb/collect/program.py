@@ -74,12 +74,7 @@ class Program:
                     "first line."
                 ) from None
         self.pid = self._process.pid
-        self.elapsed_ns = 0
-        self.left_running = 0
-
-    @property
-    def status(self) -> int:
-        return self._process.returncode
+        self.status = self.elapsed_ns = self.left_running = 0
 
     def wait(self, patience: float, interrupted: threading.Event, progress: Progress) -> None:
         """Processes that outlive a program that went well get `patience` seconds to end."""
@@ -95,6 +90,7 @@ class Program:
         finally:
             self._end_all()
             self._close()
+            self.status = self._process.returncode
 
     def failure(self, command: Sequence[str]) -> str | None:
         if self.status == 0:

@@ -75,8 +75,8 @@ class Rocprofv3Run:
     def started(self, pid: int) -> None:
         """rocprofv3 needs nothing of us while it runs."""
 
-    def ended(self) -> None:
-        """Nor afterwards."""
+    def ended(self, status: int) -> int:
+        return status
 
     def write_error(self) -> str | None:
         return (

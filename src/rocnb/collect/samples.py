@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rocnb.capture import Capture, conform
 from rocnb.capture.merge import concatenate
@@ -60,7 +61,8 @@ def _placed_strays(capture: Capture, recording: Recording, process: int) -> pd.D
         return placed
     # Some work was left out, and a sample beside no recorded work must be its.
     recorded = pd.concat([table[["start_ns", "end_ns"]] for table in (launches, capture["copies"])])
-    return placed[_running_at(recorded, times) >= 0]
+    beside_recorded: NDArray[np.bool_] = _running_at(recorded, times) >= 0
+    return placed[beside_recorded]
 
 
 def _running_at(spans: pd.DataFrame, times: Any) -> Any:

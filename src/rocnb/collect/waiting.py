@@ -1,10 +1,9 @@
 """Bounded waits for the GPU, which an interrupt cuts short without losing anything."""
 
 import contextlib
-import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from rocnb import _native
 from rocnb.errors import DeviceError
@@ -15,24 +14,6 @@ _REPORT_SECONDS = 2.0
 _BRIEF_SECONDS = 0.05
 
 _synchronising: threading.Thread | None = None
-
-
-@contextlib.contextmanager
-def postponed_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C only sets the event, and is raised when the block ends."""
-    interrupted = threading.Event()
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    previous = signal.getsignal(signal.SIGINT)
-    if not in_main_thread or not callable(previous):
-        yield interrupted
-        return
-    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if interrupted.is_set():
-        previous(signal.SIGINT, None)
 
 
 def wait_for_earlier_work(device: Device, seconds: int, progress: Callable[[str], None]) -> bool:

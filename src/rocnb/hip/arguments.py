@@ -19,8 +19,9 @@ def encode(value: Any, argument: Argument, declared: str, place: str) -> bytes:
     """`declared` is the parameter's C++ text, which tells a float from an int of the same size."""
     if argument.kind == "global_buffer":
         return struct.pack("Q", _address(value, place))
-    if isinstance(value, bytes | np.void) and len(bytes(value)) == argument.size:
-        return bytes(value)
+    packed = value.tobytes() if isinstance(value, np.void) else value
+    if isinstance(packed, bytes) and len(packed) == argument.size:
+        return packed
     is_integer = isinstance(value, numbers.Integral | np.bool_)
     wants_float = _FLOAT_TYPES.search(declared) or not (
         is_integer or _INTEGER_TYPES.search(declared)

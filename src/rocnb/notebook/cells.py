@@ -48,8 +48,6 @@ class _Cell:
 class RunningCells:
     """Cells nest, as under `%%capture`, and a profile ends with the one that began it."""
 
-    EVENTS = ("pre_execute", "pre_run_cell", "post_execute", "post_run_cell")
-
     def __init__(self) -> None:
         self._stack: list[_Cell] = []
 
@@ -59,6 +57,13 @@ class RunningCells:
     @property
     def current(self) -> Any:
         return self._stack[-1].info if self._stack else None
+
+    def handlers(self) -> list[tuple[str, Callable[..., None]]]:
+        events = ("pre_execute", "pre_run_cell", "post_execute", "post_run_cell")
+        return [
+            *((event, getattr(self, event)) for event in events),
+            ("post_run_cell", self.post_run_cell_again),
+        ]
 
     def at_end(self, action: Callable[[Any], None]) -> None:
         self._stack[-1].endings.append(action)
@@ -75,11 +80,21 @@ class RunningCells:
             self._end(self._stack[-1], None)
 
     def post_run_cell(self, result: Any) -> None:
+        if cell := self._cell_of(result):
+            for action in cell.endings:
+                action(result)
+
+    def post_run_cell_again(self, result: Any) -> None:
+        """One interrupt can cut short only one of the two."""
+        if cell := self._cell_of(result):
+            self._end(cell, result)
+
+    def _cell_of(self, result: Any) -> _Cell | None:
         # An empty cell ends without having begun, and a cancelled one has no result.
-        for cell in reversed(self._stack):
-            if result is None or result.info is cell.info:
-                return self._end(cell, result)
-        return None
+        ended = (
+            cell for cell in reversed(self._stack) if result is None or result.info is cell.info
+        )
+        return next(ended, None)
 
     def _end(self, cell: _Cell, result: Any) -> None:
         try:

@@ -46,8 +46,8 @@ def load(shell: Any) -> None:
     shell.register_magic_function(no_var_expand(hip), "cell")
     setattr(shell, BEGIN, magics.begin_cell)
     shell.input_transformers_cleanup.append(_rewriter)
-    for event in _cells.EVENTS:
-        shell.events.register(event, getattr(_cells, event))
+    for event, handler in _cells.handlers():
+        shell.events.register(event, handler)
     progress.show_with(lambda: ProgressLine(in_terminal=not hasattr(shell, "kernel")))
     sidebar.register(shell, _runs)
     # A problem is no reason to refuse the magics: files still open, and a profile says it again.
@@ -63,8 +63,8 @@ def load(shell: Any) -> None:
 def unload(shell: Any) -> None:
     sidebar.unregister(shell)
     progress.show_with(None)
-    for event in _cells.EVENTS:
-        shell.events.unregister(event, getattr(_cells, event))
+    for event, handler in _cells.handlers():
+        shell.events.unregister(event, handler)
     shell.input_transformers_cleanup.remove(_rewriter)
     delattr(shell, BEGIN)
     for kind, name in (("line", "rocprof"), ("cell", "rocprof"), ("cell", "hip")):

@@ -16,6 +16,7 @@ from rocnb.errors import OptionError, RocnbError
 from rocnb.notebook.cells import RunningCells, show_magic_as_comment
 from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.runs import Runs
+from rocnb.notebook.shown import ShownProfile
 from rocnb.notebook.usage import as_usage_error, split_words
 from rocnb.options import Mode, Options, flag_of, parse_line
 from rocnb.progress import reporting_to
@@ -40,8 +41,9 @@ class Magics:
                 if (cell := self._cells.current) is None:
                     raise OptionError("--rerun needs a visible cell, and this one is not. Open it.")
                 again = self._runnable(_below_magic(cell.raw_cell))
-            profiling, progress = self._start(options, again)
-        self._cells.at_end(functools.partial(self._end_cell, profiling, progress))
+            session = self._session(options, again)
+        self._cells.at_end(functools.partial(self._end_cell, session))
+        session.start()
 
     def rocprof(self, line: str, cell: str | None = None, local_ns: Any = None) -> Any:
         with as_usage_error():
@@ -55,14 +57,14 @@ class Magics:
                 )
             options = self._options("cell", keywords)
             run = self._runnable(code, local_ns)
-            profiling, progress = self._start(options, run)
-        failed = True
+            session = self._session(options, run)
         try:
-            value, failed = run(), False
+            session.start()
+            value = run()
+            session.finish(failed=False)
             return value
         finally:
-            with as_usage_error():
-                self._finish(profiling, progress, failed)
+            session.finish(failed=True)
 
     def _run_elsewhere(self, keywords: dict[str, Any], rest: str) -> bool:
         """All that is not code for this kernel: a program, a process, a file, or the metrics."""
@@ -143,33 +145,13 @@ class Magics:
     def _progress_line(self) -> ProgressLine:
         return ProgressLine(in_terminal=not hasattr(self._shell, "kernel"))
 
-    def _start(
-        self, options: Options, again: Callable[[], Any] | None
-    ) -> tuple[api.Profiling, ProgressLine]:
-        def again_in_quiet() -> None:
-            assert again
-            progress.clear()
-            again()
-            progress.restart()
+    def _session(self, options: Options, again: Callable[[], Any] | None) -> ShownProfile:
+        return ShownProfile(options, again, self._progress_line(), self._present)
 
-        with self._progress_line() as progress, reporting_to(progress):
-            profiling = api.Profiling(options, again_in_quiet)
-            profiling.__enter__()
-        return profiling, progress
-
-    def _finish(self, profiling: api.Profiling, progress: ProgressLine, failed: bool) -> None:
-        progress.restart()
-        try:
-            with progress:
-                profiling.finish(failed)
-        finally:
-            self._present(profiling.profile)
-
-    def _end_cell(self, profiling: api.Profiling, progress: ProgressLine, result: Any) -> None:
+    def _end_cell(self, session: ShownProfile, result: Any) -> None:
         went_well = result is not None and result.success
         try:
-            with as_usage_error():
-                self._finish(profiling, progress, failed=not went_well)
+            session.finish(failed=not went_well)
         except (Exception, KeyboardInterrupt, SystemExit) as error:
             # IPython only logs what an event handler raises, and Run All would go on.
             if went_well:

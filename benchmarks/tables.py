@@ -1,0 +1,168 @@
+"""From the end of the code to its table, and the memory on the way, beside rocprofv3 and pandas."""
+
+import ctypes
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import on_rocm
+from harness import Row, report
+
+ROUNDS = 3
+BATCH = 1000
+# On nullgpu such a launch takes 10 ms and gives about 6,000 samples.
+LONG_GROUPS, LONG_LAUNCHES = 1_000_000, 165
+
+
+def work(launch: on_rocm.Launcher, table: str, launches: int) -> None:
+    if table == "stalls":
+        launch(launches, LONG_GROUPS)
+    else:
+        for _ in range(launches // BATCH):
+            launch(BATCH)
+
+
+def memory(field: str) -> int:
+    line = next(line for line in Path("/proc/self/status").open() if line.startswith(field))
+    return int(line.split()[1]) << 10
+
+
+def measure(side: str, table: str, launches: int) -> None:
+    if side == "rocprofv3":
+        work(on_rocm.Launcher(), table, launches)
+        print(json.dumps({"ended": time.monotonic()}))
+        return
+    import pyarrow
+
+    import rocnb
+
+    rocnb.arm(pc_sampling=table == "stalls")
+    options = {"domains": "kernel_dispatch", "block": 21 if table == "stalls" else None}
+    launch = on_rocm.Launcher()
+    # A notebook has its libraries loaded, and so has the peer's reader.
+    with rocnb.profile(**options) as p:
+        work(launch, table, 2 if table == "stalls" else BATCH)
+    getattr(p, table)
+    Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+    before = memory("VmRSS")
+    with rocnb.profile(**options) as p:
+        work(launch, table, launches)
+        ended = time.monotonic()
+    rows = getattr(p, table)
+    seconds, peak = time.monotonic() - ended, memory("VmHWM") - before
+    count = p.completeness.samples if table == "stalls" else int(rows["calls"].sum())
+    assert p.completeness.recorded == launches
+    del p, rows
+    with rocnb.profile():  # so that rocnb.last() lets go too
+        pass
+    ctypes.CDLL(None).malloc_trim(0)
+    pyarrow.default_memory_pool().release_unused()
+    kept = memory("VmRSS") - before
+    print(json.dumps({"seconds": seconds, "count": count, "peak": peak, "kept_by_sdk": kept}))
+
+
+def ours(table: str, launches: int) -> dict[str, float]:
+    rounds = [on_rocm.run(__file__, "rocnb", table, launches) for _ in range(ROUNDS)]
+    return {name: statistics.median(figures[name] for figures in rounds) for name in rounds[0]}
+
+
+def peer(table: str, launches: int) -> float:
+    import pandas as pd
+
+    flags = ("--kernel-trace", *on_rocm.SAMPLING * (table == "stalls"))
+    with tempfile.TemporaryDirectory() as folder:
+        under = on_rocm.rocprofv3(folder, *flags)
+        ended = on_rocm.run(__file__, "rocprofv3", table, launches, under=under)["ended"]
+        trace = pd.read_csv(Path(folder, "run_kernel_trace.csv"))
+        assert len(trace) == launches
+        if table == "stalls":
+            samples = pd.read_csv(Path(folder, "run_pc_sampling_stochastic.csv"))
+            stalled = samples[samples["Wave_Issued_Instruction"] == 0]
+            stalled.merge(trace[["Dispatch_Id", "Kernel_Name"]]).groupby(
+                ["Kernel_Name", "Stall_Reason"]
+            ).size()
+        else:
+            durations = trace["End_Timestamp"] - trace["Start_Timestamp"]
+            durations.groupby(trace["Kernel_Name"]).agg(["size", "sum", "median", "min", "max"])
+        return time.monotonic() - ended
+
+
+def load_ext_seconds() -> float:
+    code = """
+import time, IPython
+shell = IPython.InteractiveShell.instance()
+start = time.perf_counter()
+shell.run_line_magic("load_ext", "rocnb")
+print(time.perf_counter() - start)
+"""
+    return float(subprocess.check_output([sys.executable, "-c", code], env=on_rocm.environment()))
+
+
+def main() -> None:
+    small, large, sampled = (
+        ours("kernels", 100_000),
+        ours("kernels", 1_000_000),
+        ours("stalls", LONG_LAUNCHES),
+    )
+    traced_peer, sampled_peer = (
+        statistics.median(peer(*case) for _ in range(ROUNDS))
+        for case in (("kernels", 100_000), ("stalls", LONG_LAUNCHES))
+    )
+    csv, samples = "rocprofv3, CSV, pandas", f"{sampled['count'] / 1e6:.2f} million samples"
+    own_peak = (sampled["peak"] - sampled["kept_by_sdk"]) / sampled["count"]
+    report(
+        Row(
+            "100,000 launches to the kernel table",
+            small["seconds"],
+            traced_peer,
+            csv,
+            "s",
+            "ratio <= 0.2",
+        ),
+        Row(
+            "A million launches", large["seconds"], small["seconds"], "100,000", "s", "ratio <= 13"
+        ),
+        Row(
+            f"{samples} to the stall table",
+            sampled["seconds"],
+            sampled_peer,
+            csv,
+            "s",
+            "ratio <= 0.05",
+        ),
+        Row(
+            "Peak memory for a launch, with the SDK's",
+            large["peak"] / large["count"],
+            None,
+            "",
+            "B",
+            "ours <= 250",
+        ),
+        Row("Peak memory for a sample, without the SDK's", own_peak, None, "", "B", "ours <= 40"),
+        Row(
+            "What the SDK keeps for a launch", large["kept_by_sdk"] / large["count"], None, "", "B"
+        ),
+        Row(
+            "What the SDK keeps for a sample",
+            sampled["kept_by_sdk"] / sampled["count"],
+            None,
+            "",
+            "B",
+        ),
+        Row(
+            "`%load_ext rocnb`",
+            statistics.median(load_ext_seconds() for _ in range(7)),
+            None,
+            "",
+            "s",
+            "ours <= 0.3",
+        ),
+    )
+
+
+if __name__ == "__main__":
+    measure(sys.argv[1], sys.argv[2], int(sys.argv[3])) if sys.argv[1:] else main()

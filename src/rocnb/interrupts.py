@@ -1,0 +1,45 @@
+"""Ctrl-C can land between any two instructions, and must not leave a profile running."""
+
+import contextlib
+import functools
+import signal
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+
+@contextlib.contextmanager
+def postponed_interrupt() -> Iterator[threading.Event]:
+    """Ctrl-C only sets the event, and is raised when the block ends."""
+    interrupted = threading.Event()
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    previous = signal.getsignal(signal.SIGINT)
+    if not in_main_thread or not callable(previous):
+        yield interrupted
+        return
+    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupted.is_set():
+        previous(signal.SIGINT, None)
+
+
+class always_called:
+    """For an `__exit__` that does no harm when it is called twice.
+
+    Python skips `__exit__` if an interrupt lands at the very edge of a `with` block. The statement
+    holds the bound method for just as long as the block lasts, so its release is a second chance.
+    """
+
+    def __init__(self, leave: Callable[..., None]) -> None:
+        self._leave = leave
+
+    def __get__(self, manager: Any, owner: type) -> Callable[..., None]:
+        if manager is None:
+            return self._leave
+        bound = functools.partial(self._leave, manager)
+        weakref.finalize(bound, self._leave, manager, KeyboardInterrupt).atexit = False
+        return bound
