@@ -92,6 +92,27 @@ def test_perfetto_reads_every_slice_flow_and_reading(tmp_path):
     assert "PC samples" in notes[0]
 
 
+def test_perfetto_nests_host_stacks_and_says_where_it_cuts_them(tmp_path):
+    frames = {"frame_id": range(300), "parent_id": [None, *range(299)]}
+    run = RUN.replace(
+        host_frames={"process": 77, **frames, "function": [f"f{n}" for n in range(300)]},
+        host_samples={"process": 77, "thread": 78, "frame_id": [1, 0, 299], "count": 1}
+        | {"start_ns": [10, 20, 30], "end_ns": [20, 30, 45], "time_ns": 10},
+    )
+    notes = export(run, path := tmp_path / "run.pftrace")
+    faults, top, count = perfetto_sql.query(
+        path,
+        "SELECT name FROM stats WHERE value > 0 AND severity != 'info'",
+        "SELECT name, depth, ts, dur FROM slice WHERE category = 'host_stack' AND depth < 2",
+        "SELECT count(*) FROM slice WHERE category = 'host_stack'",
+    )
+    assert faults == []
+    assert top == [("f0", 0, 10, 35), ("f1", 1, 10, 10), ("f1", 1, 30, 15)]
+    assert count == [(251,)]
+    assert "host stacks" not in notes[0]
+    assert "250 frames" in notes[1]
+
+
 def test_rocpd_answers_rocprofv3_s_views(tmp_path):
     notes = export(RUN, path := tmp_path / "run_results.db")
     assert ask(path, f"SELECT name, region, start - {T0}, duration, pid FROM kernels")[:2] == [

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from rocnb.analysis.host.stacks import stack_spans
 from rocnb.analysis.kernels import dispatches
 from rocnb.capture import Capture
 from rocnb.export.losses import not_held
@@ -16,6 +17,7 @@ from rocnb.export.track_events import Slice, TraceWriter
 from rocnb.formats.columns import positions
 
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
+_DEEPEST = 250  # Perfetto counts depth in a byte
 _SIZES = [f"{name}_{axis}" for name in ("grid", "workgroup") for axis in "xyz"]
 _OF_KERNEL = ["dispatch_id", "correlation_id", "region", "operator", "lds_bytes", *_SIZES]
 
@@ -23,6 +25,8 @@ _OF_KERNEL = ["dispatch_id", "correlation_id", "region", "operator", "lds_bytes"
 def write(capture: Capture, path: Path) -> tuple[str, ...]:
     tables = {name: capture[name] for name in (*_HELD, "threads")}
     tables["dispatches"] = dispatches(capture).rename(columns={"kernel": "name"})
+    spans = stack_spans(capture, _DEEPEST + 1)
+    tables["stacks"] = spans[spans["depth"] < _DEEPEST]
     flows = itertools.count(1)
     with path.open("wb") as file:
         trace = TraceWriter(file)
@@ -31,7 +35,9 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
             # Perfetto keeps pid 0 for the idle task.
             pid = about["process"] or int(capture["processes"]["process"].max()) + 1
             _Process(trace, pid, _title(capture, about), own).write(flows)
-    notes = not_held(capture, "A Perfetto trace", _HELD)
+    notes = not_held(capture, "A Perfetto trace", (*_HELD, "host_samples"))
+    if len(tables["stacks"]) < len(spans):
+        notes += (f"Host stacks are cut below their first {_DEEPEST} frames.",)
     if not capture.metadata.has_timeline:
         notes += ("The times come from several passes: lengths in the trace hold, places do not.",)
     return notes
@@ -88,6 +94,9 @@ class _Process:
         for (thread,), rows in _groups(calls, "thread"):
             lanes = _lanes(_slices(rows, ["correlation_id"]), nest=True)
             self._draw(self._thread(thread), "Runtime calls", "rocm_hip_api", lanes)
+        for (thread,), rows in _groups(self._tables["stacks"], "thread"):
+            lanes = _lanes(_slices(rows, []), nest=True)
+            self._draw(self._thread(thread), "Sampled stacks", "host_stack", lanes)
 
     def _device(self, kernels: pd.DataFrame, copies: pd.DataFrame) -> None:
         for (gpu, queue), rows in _groups(kernels, "gpu", "queue"):

@@ -26,6 +26,7 @@ _FREE_EXPANSION_BYTES = 64 << 20
 _IN_MEMORY_BYTES = 512 << 20  # larger files are mapped, so that the system can page them out
 _CHUNK_BYTES = 1 << 20
 _GZIP = b"\x1f\x8b"
+_MALFORMED = (pa.ArrowException, ValueError, TypeError, LookupError, OverflowError, AttributeError)
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 CUT = "Copy it again, once the program that writes it has ended."
 
@@ -64,7 +65,7 @@ def reading(path: Path | str) -> Iterator[None]:
         raise unreadable(path, _unexpected(error)) from error
     except msgspec.DecodeError as error:
         raise unreadable(path, f"its JSON is cut short or damaged ({error}). {CUT}") from error
-    except (pa.ArrowException, ValueError, TypeError, LookupError, OverflowError) as error:
+    except _MALFORMED as error:
         raise unreadable(path, _unexpected(error)) from error
 
 
