@@ -12,18 +12,21 @@ function envelope(kernel: Connection, subshellId: string | null) {
   return { channel: "shell" as const, session, username, subshellId };
 }
 
+/** An `urgent` question overtakes cells, on the control channel, and leaves their output alone. */
 export async function isOpen(
   kernel: Connection,
   channel: string,
-  subshell: string | null = null,
+  urgent = false,
 ): Promise<boolean> {
   const request = KernelMessage.createMessage<KernelMessage.ICommInfoRequestMsg>({
-    ...envelope(kernel, subshell),
+    ...envelope(kernel, null),
     msgType: "comm_info_request",
     content: { target_name: channel },
   });
-  const reply = await kernel.sendShellMessage(request, true).done;
-  const { content } = reply as KernelMessage.ICommInfoReplyMsg;
+  const future = urgent
+    ? kernel.sendControlMessage({ ...request, channel: "control" } as never, true)
+    : kernel.sendShellMessage(request, true);
+  const { content } = (await future.done) as KernelMessage.ICommInfoReplyMsg;
   return content.status === "ok" && channel in content.comms;
 }
 

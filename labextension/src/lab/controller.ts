@@ -126,7 +126,7 @@ export class Controller {
         });
         if (button.accept) written = await link.ask("export", { number, ...where, replace: true });
       }
-      if (written !== null) this.message = { text: `Wrote \`${written}\``, failed: false };
+      if (written !== null) this.message = { text: written.join(" "), failed: false };
     }, "Exporting…");
   }
 

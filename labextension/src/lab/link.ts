@@ -48,7 +48,7 @@ interface Actions {
   pin: (_: { number: number | null }) => null;
   remove: (_: { number: number }) => null;
   compare: (_: { number: number }) => Packed;
-  export: (_: { number: number; path: string; format: string; replace: boolean }) => string | null;
+  export: (_: { number: number; path: string; format: string; replace: boolean }) => string[] | null;
 }
 
 interface Answer {
@@ -90,7 +90,8 @@ export class Link {
   async refresh(): Promise<void> {
     const { generation } = this;
     try {
-      const loaded = await isOpen(this.kernel, CHANNEL, await this.ownSubshell());
+      await this.kernel.info;
+      const loaded = await isOpen(this.kernel, CHANNEL, this.kernel.supportsSubshells);
       const state = loaded ? await this.ask("state") : null;
       if (generation !== this.generation) return;
       this.state = state;

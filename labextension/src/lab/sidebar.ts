@@ -120,7 +120,7 @@ export class Sidebar extends Widget {
     const regions = h("input", {
       className: "rocnb-input",
       value: options.regions,
-      placeholder: "all, or names with commas",
+      placeholder: "all, or name, name",
       oninput: () => (options.regions = regions.value),
     });
     const counters = blocks.filter(([number]) => number !== "21");

@@ -4,6 +4,8 @@ import { count, percent } from "./formats";
 import type { Instruction, Listing } from "./payload";
 
 const OPERAND = /(\b[vsa]\d+\b|\b[vsa]\[\d+:\d+\])|(\b0x[\da-f]+\b|\b\d+(?:\.\d+)?\b)/;
+// Of the hottest instruction. A reason on every row would hide the few that matter.
+const LABELLED_SHARE = 0.1;
 
 export function offsetText({ offset }: Instruction): string {
   return offset === null ? "" : `0x${offset.toString(16)}`;
@@ -36,7 +38,9 @@ export function instructionRows({ instructions, samples }: Listing): HTMLElement
         token("keyword", mnemonic),
         ...operands.split(OPERAND).map((part, index) => token(kinds[index % 3] ?? "", part)),
       ),
-      instruction.reason && h("span", "rocnb-reason", instruction.reason),
+      instruction.count >= LABELLED_SHARE * hottest &&
+        instruction.reason &&
+        h("span", "rocnb-reason", instruction.reason),
     );
   });
 }

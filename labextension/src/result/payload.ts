@@ -18,6 +18,7 @@ export interface Cell {
   text: string;
   value?: number;
   bar?: number;
+  detail?: string;
 }
 
 export interface Row {

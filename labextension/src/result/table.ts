@@ -118,7 +118,7 @@ export class TableView {
     const { store, fullNames } = this.context;
     const element = h("tr");
     this.grid.columns.forEach(({ style }, column) => {
-      const { text, bar } = cells[column] ?? { text: "" };
+      const { text, bar, detail } = cells[column] ?? { text: "" };
       const cell = h("td", `rocnb-${style}`, ...(style === "prose" ? prose(text) : [text]));
       if (style === "kernel") cell.title = fullNames.get(text) ?? text;
       if (bar !== undefined) {
@@ -126,6 +126,7 @@ export class TableView {
         filled.style.width = `${100 * bar}%`;
         cell.append(h("span", "rocnb-bar", filled));
       }
+      if (detail) cell.append(h("div", "rocnb-note", ...prose(detail)));
       element.append(cell);
     });
     if (kernel && !this.grid.followsKernel) {

@@ -1,7 +1,10 @@
 """A line of progress under the cell, for steps that take more than a second."""
 
+import contextvars
 import sys
+import threading
 import time
+from typing import Self
 
 from IPython.display import DisplayHandle, display
 
@@ -10,9 +13,14 @@ _REFRESH_SECONDS = 0.25
 
 
 class ProgressLine:
+    """Shows the newest message from a timer, since one long step reports only as it begins."""
+
     def __init__(self, in_terminal: bool) -> None:
         self._in_terminal = in_terminal
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
         self._handle: DisplayHandle | None = None
+        self._message = ""
         self._showing = False
         self.restart()
 
@@ -20,15 +28,37 @@ class ProgressLine:
         self._next_time = time.monotonic() + _DELAY_SECONDS
 
     def __call__(self, message: str) -> None:
-        if time.monotonic() >= self._next_time:
-            self._next_time = time.monotonic() + _REFRESH_SECONDS
-            self._showing = True
-            self._show(f"{message}…")
+        with self._lock:
+            self._message = message
+            if self._timer is None:
+                # The context tells the kernel which cell the line belongs to.
+                in_this_cell = contextvars.copy_context().run
+                delay = self._next_time - time.monotonic()
+                self._timer = threading.Timer(delay, in_this_cell, [self._refresh])
+                self._timer.name, self._timer.daemon = "rocnb-progress", True
+                self._timer.start()
 
     def clear(self) -> None:
-        if self._showing:
-            self._showing = False
-            self._show("")
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
+            if self._showing:
+                self._showing = False
+                self._show("")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+    def _refresh(self) -> None:
+        with self._lock:
+            if self._timer is threading.current_thread():
+                self._timer, self._showing = None, True
+                self._next_time = time.monotonic() + _REFRESH_SECONDS
+                self._show(f"{self._message}…")
 
     def _show(self, text: str) -> None:
         bundle = {"text/plain": text}

@@ -2,9 +2,10 @@
 
 import ast
 import asyncio
+import contextlib
 import shlex
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -26,8 +27,10 @@ class Recorder(ast.NodeTransformer):
         self._next: tuple[str, str] | None = None  # a line of options, and the cell's id
         self._begin: str | None = None  # code to put at the top of the cell that is starting
         self._open: tuple[Any, Any] | None = None  # the context manager and its profile
-        self._cell_id: str | None = None
-        self._request: Any = None  # the message that started the running cell
+        # The message that started the latest cell. The one that loads rocnb may itself run long.
+        self._request: Any = getattr(shell, "parent_header", None) or {}
+        self._cell_id: str | None = self._request.get("metadata", {}).get("cellId")
+        self.running: bool = self._request.get("content", {}).get("store_history", False)
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
         shell.ast_transformers.append(self)
@@ -35,10 +38,6 @@ class Recorder(ast.NodeTransformer):
     @property
     def recording(self) -> bool:
         return self._open is not None
-
-    @property
-    def running(self) -> bool:
-        return self._request is not None
 
     def close(self) -> None:
         self._shell.events.unregister("pre_run_cell", self._before_cell)
@@ -70,18 +69,27 @@ class Recorder(ast.NodeTransformer):
             execution_count = len(self._shell.history_manager.input_hist_raw) - 1
             return self._runs.add(profile, execution_count, self._cell_id)
 
-    def restore_busy_status(self) -> None:
-        """A subshell reports the kernel idle after each request, and a server may cull it then."""
+    @contextlib.contextmanager
+    def unnoticed(self) -> Iterator[None]:
+        """Undoes what a request on a subshell does to the cell.
 
-        def report() -> None:
+        The kernel sends the output of threads and of native code to its newest request, where
+        nobody sees it. Afterwards it reports itself idle, and a server may cull it then.
+        """
+
+        def report_busy() -> None:
             with self._lock:
-                if self._request:
+                if self.running:
                     kernel = self._shell.kernel
                     status = {"execution_state": "busy"}
                     kernel.session.send(kernel.iopub_socket, "status", status, self._request)
 
-        if self._request:
-            asyncio.get_running_loop().call_soon(report)
+        with self._lock:
+            if request := self._request:
+                self._shell.set_parent(request)
+        yield
+        if request:
+            asyncio.get_running_loop().call_soon(report_busy)
 
     def visit_Module(self, node: ast.Module) -> ast.Module:
         """What `%%rocprof` does, with the cell's text and line numbers left alone."""
@@ -94,8 +102,11 @@ class Recorder(ast.NodeTransformer):
         if not info.store_history:
             return
         with self._lock:
-            self._cell_id = info.cell_id
+            self.running, self._cell_id = True, info.cell_id
             self._request = getattr(self._shell, "parent_header", {})
+            if self._request:
+                # A request of the sidebar's may have arrived since the cell's own.
+                self._shell.set_parent(self._request)
             if self._next and self._next[1] == info.cell_id:
                 self._begin = f"get_ipython().{BEGIN}({self._next[0]!r})"
                 self._next = None
@@ -104,7 +115,7 @@ class Recorder(ast.NodeTransformer):
         if result and not result.info.store_history:
             return
         with self._lock:
-            self._request = self._begin = None
+            self.running, self._begin = False, None
             try:
                 if self.recording:
                     display(self.stop().profile)  # type: ignore[no-untyped-call]

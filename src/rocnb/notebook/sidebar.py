@@ -15,6 +15,7 @@ from rocnb.errors import RocnbError
 from rocnb.notebook.recorder import Recorder
 from rocnb.notebook.runs import Run, Runs
 from rocnb.options import BLOCKS, Options
+from rocnb.progress import reporting_to
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -64,15 +65,16 @@ class _Sidebar:
         self._channel.close()
 
     def _receive(self, message: dict[str, Any]) -> None:
-        try:
-            answer = {"result": self._answer(message["content"]["data"])}
-        except RocnbError as error:
-            answer = {"error": str(error)}
-        except Exception as error:
-            _log.debug("The sidebar's request failed", exc_info=True)
-            answer = {"error": f"rocnb failed with {error!r}. Please report this."}
-        self._channel.send({"version": VERSION, **answer})
-        self._recorder.restore_busy_status()
+        with self._recorder.unnoticed():
+            try:
+                with reporting_to(_log.debug):
+                    answer = {"result": self._answer(message["content"]["data"])}
+            except RocnbError as error:
+                answer = {"error": str(error)}
+            except Exception as error:
+                _log.debug("The sidebar's request failed", exc_info=True)
+                answer = {"error": f"rocnb failed with {error!r}. Please report this."}
+            self._channel.send({"version": VERSION, **answer})
 
     def _answer(self, request: dict[str, Any]) -> Any:
         if request.get("version") != VERSION:
@@ -93,13 +95,15 @@ class _Sidebar:
         }
 
     def _describe(self, run: Run) -> dict[str, Any]:
+        from rocnb.views.summary import brief  # not before there is a run: it loads pandas
+
         return {
             "number": run.number,
             "name": run.profile.name,
             "executionCount": run.execution_count,
             "cellId": run.cell_id,
             "pinned": run is self._runs.pinned,
-            **run.profile.view.brief,
+            **brief(run.profile.capture),
         }
 
     def _compare(self, number: int) -> Any:
@@ -107,16 +111,17 @@ class _Sidebar:
             raise RocnbError("No run is pinned. Pin one as the baseline first.")
         return rocnb.compare(self._runs.pinned.profile, self._runs.get(number).profile).view.packed
 
-    def _export(self, number: int, path: str, format: str, replace: bool) -> str | None:
-        """The path that was written, or None if something is there already."""
+    def _export(self, number: int, path: str, format: str, replace: bool) -> list[str] | None:
+        """What was written and what it could not hold, or None if something is there already."""
+        from rocnb.export import export  # `Profile.export` would warn under the running cell
+
         profile, target = self._runs.get(number).profile, Path(path).expanduser().absolute()
         if target.exists() and not replace:
             return None
         if format == "rocnb":
             profile.save(target)
-        else:
-            profile.export(target, format=format)
-        return str(target)
+            return [f"Wrote `{target}`."]
+        return [f"Wrote `{target}`.", *export(profile.capture, target, format)]
 
 
 def _device() -> dict[str, Any]:

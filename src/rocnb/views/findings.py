@@ -9,14 +9,13 @@ from rocnb.views.sections import Column, Section, Table, ViewSettings
 
 _COLUMNS = (
     Column("gain_ns", "Gain at most", formats.duration),
-    Column("finding", "Finding", style="prose"),
+    Column("message", "Finding", style="prose", detail="evidence"),
     Column("advice", "What to try", style="prose"),
 )
 
 
 def finding_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     frame = findings(capture)
-    frame = frame.assign(finding=frame["message"] + " " + frame["evidence"])
     tables = [
         Table(part, _COLUMNS, rows=5, limit=50, caption=caption)
         for caption, part in (

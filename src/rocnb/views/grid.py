@@ -24,6 +24,7 @@ class Cell(TypedDict, total=False):
     text: str
     value: float
     bar: float
+    detail: str
 
 
 class Row(TypedDict):
@@ -50,6 +51,10 @@ def grid(table: Table, names: KernelNames, rows: int) -> Grid:
         else _cells(column, frame[column.key], _full_bar(column, table.frame), names)
         for column in table.columns
     ]
+    for column, cells in zip(table.columns, columns, strict=True):
+        for cell, detail in zip(cells, frame[column.detail] if column.detail else (), strict=False):
+            if not pd.isna(detail):
+                cell["detail"] = printable(clip(names.shorten(detail), _CELL_LIMITS["prose"]))
     return Grid(
         caption=printable(table.caption),
         columns=[_heading(column) for column in table.columns],

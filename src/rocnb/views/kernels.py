@@ -12,9 +12,9 @@ from rocnb.analysis.occupancy import kernels_with_occupancy
 from rocnb.analysis.regions import regions
 from rocnb.views import formats
 from rocnb.views.charts import BLUE, inline
+from rocnb.views.clocks import aligned, extent
 from rocnb.views.names import kernel_names
 from rocnb.views.sections import Column, Live, Section, Table, ViewSettings
-from rocnb.views.tracks import extent
 
 LISTED_KERNELS = 200
 _MOST_CELLS = 5000
@@ -102,7 +102,7 @@ def _windows(capture: Capture) -> dict[str, Any] | None:
     span = extent(capture)
     if span is None:
         return None
-    launches, listed = dispatches(capture), kernels(capture)
+    launches, listed = dispatches(aligned(capture) or capture), kernels(capture)
     keys = ["kernel", "variant"]
     # The kernels past the table's end share one row, so that shares stay shares of everything.
     place = pd.MultiIndex.from_frame(listed[keys]).get_indexer(

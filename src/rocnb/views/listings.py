@@ -110,7 +110,7 @@ def _lines(capture: Capture, code: pd.DataFrame, colours: _Colours) -> list[dict
     sums = sums.loc[sums.sum(axis=1).sort_values(ascending=False, kind="stable").index]
     own = {(file, int(line)): (int(a), int(b)) for (file, line), a, b in sums.itertuples()}
     places = dict.fromkeys(own)
-    for distance in range(1, 2 * _CONTEXT + 1):
+    for distance in range(1, _CONTEXT + 1):
         for file, line in list(own)[:_MOST_LINES]:
             near = (line - distance, line + distance)
             places |= {(file, n): None for n in near if 0 < n <= len(colours[file])}

@@ -4,22 +4,20 @@ import functools
 
 from rocnb.analysis import Capture
 from rocnb.views import contents, summary
+from rocnb.views.clocks import extent
 from rocnb.views.kernels import kernel_chart
 from rocnb.views.names import kernel_names
 from rocnb.views.page import Charts, Page
 from rocnb.views.sections import Section, ViewSettings
 from rocnb.views.stalls import stall_chart
 from rocnb.views.timeline import Timeline
-from rocnb.views.tracks import extent
 
 
 class ResultView(Page):
     def __init__(self, capture: Capture, settings: ViewSettings | None = None) -> None:
         settings = settings or ViewSettings()
         self._capture = capture
-        self._timeline = Timeline(
-            capture, lambda: [track for make in contents.TRACKS for track in make(capture)]
-        )
+        self._timeline = Timeline(capture, contents.TRACKS)
 
         def made_by(makers: list[contents.Sections]) -> list[Section]:
             return [section for make in makers for section in make(capture, settings)]
@@ -40,10 +38,6 @@ class ResultView(Page):
             names=kernel_names(capture),
             origin_ns=(extent(capture) or (0, 0))[0],
         )
-
-    @functools.cached_property
-    def brief(self) -> dict[str, object]:
-        return summary.brief(self._capture)
 
     @property
     def charts(self) -> Charts:

@@ -31,6 +31,7 @@ class Column:
     style: Literal["text", "code", "prose"] = "text"  # code keeps its spaces, prose wraps
     help: str = ""
     missing: str | None = None  # in place of N/A
+    detail: str | None = None  # the key of prose that stands below, in a quieter style
 
 
 @dataclass(frozen=True, eq=False)

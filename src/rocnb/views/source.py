@@ -6,7 +6,7 @@ import pandas as pd
 
 from rocnb.analysis import Capture
 from rocnb.analysis.blame import SHARES_ARE_ESTIMATES, blame
-from rocnb.analysis.listing import location
+from rocnb.analysis.listing import locations
 from rocnb.analysis.samples import instructions, lines
 from rocnb.views import formats
 from rocnb.views.listings import listings
@@ -19,7 +19,7 @@ def source_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     if capture["listing"].empty:
         return
     waits = blame(capture)
-    tables = [*_hot_lines(capture), *_waits(capture, waits), *_instructions(capture, settings)]
+    tables = [*_hot_lines(capture), *_waits(waits), *_instructions(capture, settings)]
     yield Section(
         "source",
         "Source",
@@ -46,16 +46,15 @@ def _hot_lines(capture: Capture) -> Iterator[Table]:
     yield Table(frame, _with_kernel(frame, columns), limit=0, caption="Hot lines")
 
 
-def _waits(capture: Capture, waits: pd.DataFrame) -> Iterator[Table]:
+def _waits(waits: pd.DataFrame) -> Iterator[Table]:
     frame = waits[waits["cause_known"] & (waits["count"] > 0)]
     columns = [
         Column("instruction", "Wait", style="code"),
         _SAMPLES,
         Column("cause_instruction", "Waits for", style="code"),
-        Column("location", "At"),
+        Column("cause_location", "At"),
     ]
     if len(frame):
-        frame = frame.assign(location=_locations(capture, frame["cause_file"], frame["cause_line"]))
         yield Table(frame, _with_kernel(frame, columns), 5, 0, "Loads behind the waits")
 
 
@@ -75,7 +74,7 @@ def _instructions(capture: Capture, settings: ViewSettings) -> Iterator[Table]:
     for key, label in (("code_object_id", "Code object"), ("process", "Process")):
         columns[:0] = [Column(key, label, str)] if frame[key].nunique() > 1 else []
     if len(frame):
-        frame = frame.assign(location=_locations(capture, frame["file"], frame["line"]))
+        frame = frame.assign(location=locations(capture, frame))
         rows = settings.rows or len(frame)
         # The front end lists these itself, unless the user asked for another order or length.
         limit = 0 if (settings.sorting, settings.rows) == ("count", ViewSettings.rows) else rows
@@ -86,9 +85,3 @@ def _instructions(capture: Capture, settings: ViewSettings) -> Iterator[Table]:
 def _with_kernel(frame: pd.DataFrame, columns: list[Column]) -> list[Column]:
     several = len(frame[["kernel", "variant"]].drop_duplicates()) > 1
     return [*columns, Column("kernel", "Kernel")] if several else columns
-
-
-def _locations(capture: Capture, files: "pd.Series[str]", numbers: "pd.Series[int]") -> list[str]:
-    places = list(zip(files.tolist(), numbers.tolist(), strict=True))
-    known = {place: location(capture, *place) for place in set(places)}
-    return [known[place] for place in places]

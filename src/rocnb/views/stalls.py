@@ -29,14 +29,11 @@ def stall_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
         return
     reasons = [explain(reason) for reason in frame["reason"]]
     frame = frame.assign(
-        title=[
-            f"{reason.title} `{code}`" if reason.title != code else f"`{code}`"
-            for reason, code in zip(reasons, frame["reason"], strict=True)
-        ],
+        title=[reason.title for reason in reasons],
         advice=[f"{reason.meaning} {reason.next_step}" for reason in reasons],
     )
     columns = (
-        Column("title", "Reason", style="prose"),
+        Column("title", "Reason", detail="reason"),
         Column("percent_of_samples", "Of its samples", formats.percent, bar=100),
         Column("count", "Samples", formats.count),
         Column("advice", "What it means, and what to try", style="prose"),
@@ -117,4 +114,6 @@ def _why_no_stalls(capture: Capture) -> str | None:
         return HOST_TRAP_CAVEAT
     if capture.metadata.sampling_method:
         return "No samples arrived: no recorded kernel was running when the GPU took one."
+    if "21" in capture.metadata.blocks:
+        return "This capture has no PC samples. Profile again with `--block 21`."
     return None

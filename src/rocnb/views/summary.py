@@ -1,12 +1,14 @@
 """The top of a result: what ran where, and how complete the record is."""
 
 from rocnb.analysis import Capture
+from rocnb.analysis.common import cached
 from rocnb.analysis.completeness import completeness
+from rocnb.analysis.distortion import distortion
 from rocnb.analysis.findings import verdict
 from rocnb.analysis.kernels import kernels
+from rocnb.views.clocks import extent
 from rocnb.views.formats import MISSING, duration, percent, plural
 from rocnb.views.names import kernel_names
-from rocnb.views.tracks import extent
 
 
 def headline(capture: Capture) -> str:
@@ -18,6 +20,7 @@ def headline(capture: Capture) -> str:
     return f"No kernels were recorded{f' in {duration(span[1] - span[0])}' if span else ''}."
 
 
+@cached
 def brief(capture: Capture) -> dict[str, object]:
     """For a list of runs."""
     span, top = extent(capture), kernels(capture).head(1)
@@ -32,8 +35,10 @@ def brief(capture: Capture) -> dict[str, object]:
 def facts(capture: Capture) -> list[str]:
     metadata, counts = capture.metadata, completeness(capture)
     found = [metadata.name, metadata.device or "Unknown device"]
-    if counts.launched:
-        launches = plural(counts.launched, "launch", "launches")
+    launches = plural(counts.launched, "launch", "launches")
+    if _reduced(capture):
+        found.append(f"{launches}, reduced to totals")
+    elif counts.launched:
         found.append(f"{counts.recorded:,} of {launches} recorded")
     if counts.skipped:
         found.append(f"{counts.skipped:,} outside the selection")
@@ -53,13 +58,18 @@ def facts(capture: Capture) -> list[str]:
 
 def losses(capture: Capture) -> list[str]:
     counts = completeness(capture)
-    found = []
+    found = list(distortion(capture))
     if counts.dropped:
         launches = plural(counts.dropped, "launch", "launches")
         found.append(f"No table holds the {launches} that never reported an end.")
-    if counts.totalled:
+    if counts.totalled and not _reduced(capture):
         launches = plural(counts.totalled, "launch", "launches")
         found.append(f"Only the kernel totals hold the {launches} past the memory budget.")
     if counts.dropped_records:
         found.append(f"Lost: {counts.dropped_records:,} of the samples, calls, copies and markers.")
     return found
+
+
+def _reduced(capture: Capture) -> bool:
+    """A cluster's ranks send totals on purpose, and the capture's own note says so."""
+    return len(capture["rank_totals"]) > 0

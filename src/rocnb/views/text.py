@@ -39,7 +39,8 @@ def _table(table: Grid) -> Iterator[str]:
     rows = [[column["label"] for column in table["columns"]]]
     for row in table["rows"]:
         cells = [
-            textwrap.wrap(cell["text"], _PROSE_WIDTH) if style == "prose" else [cell["text"]]
+            (textwrap.wrap(cell["text"], _PROSE_WIDTH) if style == "prose" else [cell["text"]])
+            + textwrap.wrap(cell.get("detail", ""), _PROSE_WIDTH)
             for cell, style in zip(row["cells"], styles, strict=True)
         ]
         for line in range(max(map(len, cells))):

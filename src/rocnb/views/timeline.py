@@ -1,14 +1,14 @@
 """The timeline: every track on one axis of time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from rocnb.analysis import Capture
 from rocnb.errors import RocnbError
 from rocnb.views import charts, formats
+from rocnb.views.clocks import NOT_ALIGNED, aligned, extent
 from rocnb.views.lanes import READING_ROWS, Lanes, lay_out
 from rocnb.views.sections import Live, ReadingTrack, Section, SpanTrack, Track
-from rocnb.views.tracks import extent
 
 _LIVE_SPANS = 4000
 _PICTURED_SPANS = 600
@@ -23,9 +23,13 @@ _COLOURS = {
 
 
 class Timeline:
-    def __init__(self, capture: Capture, tracks: Callable[[], Sequence[Track]]) -> None:
+    def __init__(
+        self, capture: Capture, makers: Sequence[Callable[[Capture], Iterable[Track]]]
+    ) -> None:
         self._extent = extent(capture)
-        self._make_tracks = tracks
+        self._capture = aligned(capture) or capture
+        self._warnings = [NOT_ALIGNED] if aligned(capture) else []
+        self._makers = makers
 
     def sections(self) -> Iterator[Section]:
         if self._extent and (tracks := self._tracks(*self._extent)):
@@ -33,6 +37,7 @@ class Timeline:
             yield Section(
                 "timeline",
                 "Timeline",
+                warnings=self._warnings,
                 chart=lambda: _pictured(lay_out(tracks, origin, _PICTURED_SPANS), end - origin),
                 live=Live("timeline", lambda: _live(tracks, origin, end)),
             )
@@ -50,7 +55,7 @@ class Timeline:
 
     def _tracks(self, start: int, end: int) -> list[Track]:
         within: list[Track] = []
-        for track in self._make_tracks():
+        for track in (track for make in self._makers for track in make(self._capture)):
             if isinstance(track, SpanTrack):
                 spans = track.spans
                 spans = spans[(spans["end_ns"] >= start) & (spans["start_ns"] <= end)]

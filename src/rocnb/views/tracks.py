@@ -7,26 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis import Capture
-from rocnb.analysis.common import cached
 from rocnb.analysis.identity import dispatch_identities, identities
 from rocnb.views.names import UNKNOWN, kernel_names
 from rocnb.views.sections import SpanTrack
 
 _MOST_STREAMS = 8
 _MOST_THREADS = 4
-
-
-@cached
-def extent(capture: Capture) -> tuple[int, int] | None:
-    """The first and last nanosecond of the run, or None where it has no timeline."""
-    metadata = capture.metadata
-    edges = [edge for edge in (metadata.start_ns, metadata.end_ns) if edge is not None]
-    for name in ("dispatches", "copies", "markers", "api_calls"):
-        if len(table := capture[name]):
-            edges += [int(table["start_ns"].min()), int(table["end_ns"].max())]
-    if not metadata.has_timeline or len(set(edges)) < 2:
-        return None
-    return min(edges), max(edges)
 
 
 def region_tracks(capture: Capture) -> Iterator[SpanTrack]:

@@ -1,0 +1,50 @@
+"""The axis of time. Each machine counts from its own boot, so its times may lie days away."""
+
+import pandas as pd
+
+from rocnb.analysis import Capture
+from rocnb.analysis.common import cached
+
+NOT_ALIGNED = (
+    "These machines' clocks differ, so each is drawn from its own first event. "
+    "Times cannot be compared between machines."
+)
+_TIMED = ("dispatches", "copies", "markers", "api_calls")
+
+
+@cached
+def extent(capture: Capture) -> tuple[int, int] | None:
+    """The first and last nanosecond of the run, or None where it has no timeline."""
+    capture = aligned(capture) or capture
+    metadata = capture.metadata
+    edges = [edge for edge in (metadata.start_ns, metadata.end_ns) if edge is not None]
+    for name in _TIMED:
+        if len(table := capture[name]):
+            edges += [int(table["start_ns"].min()), int(table["end_ns"].max())]
+    if not metadata.has_timeline or len(set(edges)) < 2:
+        return None
+    return min(edges), max(edges)
+
+
+@cached
+def aligned(capture: Capture) -> Capture | None:
+    """With the machines that do not overlap the first moved to its start. None if all do."""
+    hosts = capture["processes"].set_index("process")["host"].dropna().astype(str)
+    if hosts.nunique() < 2:
+        return None
+    events = pd.concat(capture[name][["process", "start_ns", "end_ns"]] for name in _TIMED)
+    spans = events.groupby(events["process"].map(hosts)).agg({"start_ns": "min", "end_ns": "max"})
+    if spans.empty:
+        return None
+    start, end = spans.loc[next(host for host in hosts if host in spans.index)]
+    apart = spans[(spans["start_ns"] > end) | (spans["end_ns"] < start)]
+    if apart.empty:
+        return None
+    shifts = (start - apart["start_ns"]).reindex(hosts, fill_value=0).set_axis(hosts.index)
+    moved = {}
+    for name, table in capture.tables.items():
+        times = ["time_ns"] if name == "gpu_metrics" else ["launch_ns", "start_ns", "end_ns"]
+        if "process" in table and (keys := table.columns.intersection(times).tolist()):
+            shift = shifts.reindex(table["process"], fill_value=0).to_numpy()
+            moved[name] = table.assign(**{key: table[key] + shift for key in keys})
+    return capture.replace(**moved).with_metadata(start_ns=None, end_ns=None)

@@ -1,0 +1,78 @@
+"""One JupyterLab and one Chromium serve all of these tests.
+
+Each fails on a console error, and on a request for anything but the page's own server.
+"""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support.backends import Backend, Setup
+from support.lab import PATIENCE_SECONDS, Lab, Watch, start_server
+
+from rocnb.export import export
+
+# No name resolves, so a request that should not be made goes nowhere.
+_OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
+    expect.set_options(timeout=1000 * PATIENCE_SECONDS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=[_OFFLINE])
+        yield browser
+        browser.close()
+
+
+def _new_page(chromium):
+    page = chromium.new_page(viewport={"width": 1300, "height": 1000})
+    page.set_default_timeout(1000 * PATIENCE_SECONDS)
+    return page
+
+
+@pytest.fixture(scope="package")
+def _running_lab(chromium, tmp_path_factory):
+    home = tmp_path_factory.mktemp("lab")
+    with start_server(home, Backend("sim", Setup(), home).environment) as server:
+        page = _new_page(chromium)
+        watch = Watch(page, server.url)
+        yield Lab(page, server), watch
+        page.close()
+
+
+@pytest.fixture
+def lab(_running_lab):
+    lab, watch = _running_lab
+    yield lab
+    faults = watch.take()
+    lab.close_all()
+    watch.take()  # JupyterLab logs the requests that closing cuts short
+    assert faults == []
+
+
+@pytest.fixture
+def page(chromium):
+    page = _new_page(chromium)
+    yield page
+    page.close()
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    """Opens a capture's HTML report, which runs the same front end as a notebook."""
+    path = tmp_path / "report.html"
+    watch = Watch(page, path.as_uri())
+
+    def open_report(capture):
+        export(capture, path)
+        page.goto(path.as_uri())
+        expect(page.locator(".rocnb-timeline :is(svg, canvas)")).to_be_visible()
+        return page
+
+    yield open_report
+    assert watch.take() == []

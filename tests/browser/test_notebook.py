@@ -1,0 +1,80 @@
+"""Results in JupyterLab: under a cell, in a widget, after reopening, and from a file."""
+
+import nbformat
+from playwright.sync_api import expect
+from support import demo, scenes
+
+from rocnb.formats.archive import save
+
+
+def kernel_row(result, name):
+    return result.locator(".rocnb-section-kernels tbody tr", has_text=name)
+
+
+def follow_the_wait(result):
+    """From the kernel `gather` to its line 8, to that line's wait, and to the load behind it."""
+    kernel_row(result, "gather").click()
+    result.get_by_role("option").filter(has_text="value * 0.5f").click()
+    result.locator(".rocnb-related", has_text="s_waitcnt vmcnt").click()
+    expect(result.locator(".rocnb-cause")).to_contain_text(["table[row]", "global_load_dword"])
+    result.locator(".rocnb-link", has_text="line 7").click()
+    selected = result.get_by_role("option", selected=True)
+    expect(selected).to_contain_text(["table[row]", "global_load_dword"])
+
+
+def test_a_result_is_explored_and_outlives_its_kernel(lab):
+    box = "import ipywidgets\nw = p.widget()\nipywidgets.VBox([ipywidgets.Label('Above'), w])"
+    lab.new_notebook("explore.ipynb", *demo.SET_UP, demo.PROFILED, box)
+    lab.run(0, 1, 2, 3)
+    result = lab.cell(3).locator(".rocnb-live")
+    expect(result.locator(".rocnb-facts")).to_contain_text("SIMULATED")
+    expect(result.locator(".rocnb-facts")).to_contain_text("18 of 18 launches recorded")
+
+    kernel_row(result, "reduce").click()
+    expect(result.get_by_role("listbox", name="Instructions")).to_contain_text("s_barrier")
+    follow_the_wait(result)
+    lab.eventually("p.selection.kernel, p.selection.line", ("gather", 7))
+    load = "p.blame.query('cause_line == 7').cause_offset.item()"
+    lab.eventually(f"bool(p.selection.offset == {load})", True)
+    # The arrows stay in the result, and do not move to another cell.
+    lab.page.keyboard.press("ArrowDown")
+    expect(result.locator(".rocnb-row:focus")).to_have_attribute("aria-selected", "false")
+
+    lab.run(4)
+    widget = lab.cell(4).locator(".widget-vbox .rocnb-live")
+    expect(widget.locator(".rocnb-timeline svg")).to_be_visible()
+    kernel_row(widget, "scale").click()
+    lab.eventually("w.selection.kernel, p.selection.kernel", ("scale", "scale"))
+    lab.command("notebook:clear-cell-output")
+
+    lab.command("docmanager:save")
+    lab.close_all()
+    assert (
+        "gather"
+        in nbformat.read(lab.folder / "explore.ipynb", 4).cells[3].outputs[-1].data["text/html"]
+    )
+    lab.load()
+    no_kernel = {"shouldStart": False, "canStart": False}
+    lab.command("docmanager:open", path="explore.ipynb", kernelPreference=no_kernel)
+    expect(result.locator(".rocnb-timeline svg")).to_be_visible()
+    follow_the_wait(result)
+    assert lab.kernels() == []
+
+
+def test_a_saved_profile_opens_from_the_file_browser(lab):
+    (lab.folder / "runs").mkdir()
+    path = lab.folder / "runs" / 'it\'s "µ😀".rocnb'
+    save(scenes.hostile(), path)
+    before = path.read_bytes()
+    (lab.folder / "runs" / "cut.rocnb").write_bytes(before[:100])
+    lab.command("filebrowser:go-to-path", path="runs")
+    files = lab.page.locator(".jp-DirListing-item")
+
+    files.filter(has_text="µ").dblclick()
+    expect(lab.tab.locator("td.rocnb-kernel").first).to_have_text(scenes.MARKUP)
+    expect(lab.tab.locator(".rocnb-timeline svg")).to_be_visible()
+    expect(lab.tab.locator("img")).to_have_count(0)
+    files.filter(has_text="cut").dblclick()
+    expect(lab.tab.locator(".rocnb-warning")).to_contain_text("cut.rocnb")
+    assert lab.kernels() == []
+    assert path.read_bytes() == before

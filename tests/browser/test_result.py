@@ -1,0 +1,141 @@
+"""The interactive result, in the HTML report."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+from support import scenes
+from support.lab import Watch
+
+from rocnb.export import export
+
+
+def part(page, name):
+    return page.locator(f".rocnb-section-{name}")
+
+
+def kernel_column(page, number):
+    return part(page, "kernels").locator(f"tbody td:nth-child({number})")
+
+
+def pane(page, title):
+    return page.get_by_role("listbox", name=title)
+
+
+def brush(page, start, end):
+    """Drags over the timeline, between two fractions of its axis."""
+    plot = page.locator(".rocnb-timeline")
+    plot.scroll_into_view_if_needed()
+    box = plot.locator(".role-frame > g > path.background").first.bounding_box()
+    page.mouse.move(box["x"] + start * box["width"], box["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(box["x"] + end * box["width"], box["y"] + 5, steps=3)
+    page.mouse.up()
+
+
+def test_the_kernel_table_sorts_searches_and_expands(show):
+    names = [f"k{number}" for number in range(12)]
+    page = show(scenes.run_of(names, [90 * 3**number for number in range(12)], range(12)))
+    kernels, table = kernel_column(page, 1), part(page, "kernels")
+    expect(kernels).to_have_text(names[:1:-1])
+    table.get_by_role("button", name="Show all").click()
+    expect(kernels).to_have_text(names[::-1])
+    table.get_by_role("button", name="Total").click(click_count=2)
+    expect(kernels).to_have_text(names)  # by value, though the units differ
+    table.get_by_role("searchbox").fill("K1")
+    expect(kernels).to_have_text(["k1", "k10", "k11"])
+
+
+def test_a_kernel_selected_in_a_chart_is_selected_everywhere(show):
+    page = show(scenes.ordinary())
+    part(page, "timeline").locator("svg text", has_text="scale").first.click()
+    expect(part(page, "kernels").locator("[aria-selected=true]")).to_contain_text("scale")
+    for name in ("stalls", "source"):
+        expect(part(page, name).locator(".rocnb-caption").first).to_have_text("scale")
+    faded = part(page, "stalls").locator(".mark-rect path[opacity='0.35']")
+    expect(faded).to_have_count(2)
+    faded.first.click()
+    expect(part(page, "kernels").locator("[aria-selected=true]")).to_contain_text("gather")
+
+
+def test_brushing_the_timeline_narrows_the_table(show):
+    page = show(scenes.ordinary())  # gather starts at 0 and 4 ms of 8, and scale at 3 and 7
+    brush(page, 0.3, 0.95)
+    expect(kernel_column(page, 3)).to_have_text(["3.00 ms", "2.00 ms"])
+    expect(kernel_column(page, 4)).to_have_text(["1", "2"])
+    expect(kernel_column(page, 2)).to_have_text(["60.0%", "40.0%"])
+    page.get_by_role("button", name="Show the whole run").click()
+    expect(kernel_column(page, 3)).to_have_text(["6.00 ms", "2.00 ms"])
+
+
+def test_the_keyboard_goes_from_kernel_to_load_to_timeline(show):
+    page = show(scenes.ordinary())
+
+    def tab_to(target):
+        for _ in range(40):
+            page.keyboard.press("Tab")
+            if target.evaluate("target => target.contains(document.activeElement)"):
+                return
+        pytest.fail(f"Tab does not reach {target}")
+
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+
+    tab_to(part(page, "kernels").locator("tbody"))
+    press("ArrowDown", "Enter")
+    expect(part(page, "source").locator(".rocnb-caption").first).to_have_text("scale")
+    tab_to(pane(page, "Source"))
+    press("Home", "ArrowDown", "Enter")
+    expect(page.locator(".rocnb-related")).to_contain_text(["s_waitcnt"])
+    tab_to(pane(page, "Instructions"))
+    press("Enter")
+    expect(page.locator(".rocnb-cause")).to_contain_text(["v = *p;", "global_load_dword"])
+    tab_to(page.get_by_role("button", name="Zoom in"))
+    press("Enter")
+    expect(kernel_column(page, 4)).to_have_text(["1", "1"])
+
+
+def test_markup_stays_text_and_long_names_stay_apart(show):
+    page = show(scenes.hostile())
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    labels = kernel_column(page, 1).all_inner_texts()
+    assert labels[0] == scenes.MARKUP
+    assert [label.split()[-1] for label in labels[1:]] == ["[float]", "[half]"]
+    assert max(map(len, labels)) < 64
+    for name in ("stalls", "source", "timeline", "regions"):
+        expect(part(page, name)).to_contain_text(scenes.MARKUP[:20])
+    part(page, "stalls").locator(".mark-rect path").first.hover()
+    expect(part(page, "stalls").locator(".rocnb-tooltip")).to_contain_text(scenes.MARKUP)
+    kernel_column(page, 1).last.click()
+    expect(page.locator(".rocnb-full-name")).to_have_text(scenes.LONG_NAMES[1])
+    expect(page.locator("img")).to_have_count(0)
+    assert page.evaluate("window.injected") is None
+
+
+def test_a_crowded_result_says_what_it_left_out_and_fits_a_narrow_window(show, page):
+    page.set_viewport_size({"width": 400, "height": 800})
+    show(scenes.crowded(20_000, 210))
+    expect(part(page, "kernels")).to_contain_text("10 more are left out")
+    expect(part(page, "timeline")).to_contain_text(re.compile(r"events are merged into"))
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_a_report_is_readable_where_scripts_are_blocked(chromium, tmp_path):
+    export(scenes.hostile(), tmp_path / "report.html")
+    with chromium.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto((tmp_path / "report.html").as_uri())
+        expect(page.locator("td.rocnb-kernel").first).to_have_text(scenes.MARKUP)
+        expect(page.get_by_alt_text("Chart: Timeline")).to_be_visible()
+        expect(page.locator("img")).to_have_count(2)
+
+
+def test_the_watch_notices_errors_and_requests(page, tmp_path):
+    (tmp_path / "other.css").touch()
+    path = tmp_path / "page.html"
+    path.write_text("<link rel=stylesheet href=other.css><script>console.error(1); no()</script>")
+    watch = Watch(page, path.as_uri())
+    page.goto(path.as_uri())
+    page.wait_for_load_state("networkidle")
+    assert {fault.split(":")[0] for fault in watch.take()} == {"Request", "Console", "Uncaught"}

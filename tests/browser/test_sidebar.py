@@ -1,0 +1,104 @@
+"""The sidebar, with a real kernel on the simulated device."""
+
+from playwright.sync_api import expect
+from support import demo
+
+import rocnb
+
+UNTIL_TOLD = """import os, time
+while not os.path.exists("enough"):
+    step()
+    open("stepped", "w").close()
+    time.sleep(0.05)"""
+
+
+def test_cells_are_profiled_pinned_compared_exported_and_removed(lab):
+    lab.new_notebook("runs.ipynb", *demo.SET_UP, demo.LOOP)
+    lab.command("rocnb:show-sidebar")
+    lab.press("Load rocnb")
+    expect(lab.sidebar.locator(".rocnb-device")).to_contain_text("simulated")
+    lab.run(0, 1, 2)
+    runs, result = lab.sidebar.locator(".rocnb-run"), lab.cell(3).locator(".rocnb-live")
+
+    lab.select(3)
+    lab.press("Profile selected cell")
+    expect(result).to_contain_text("18 of 18 launches recorded")
+    expect(runs).to_contain_text(["gather"])
+    expect(result.locator(".rocnb-section-stalls")).to_have_count(0)
+
+    lab.sidebar.get_by_label("Stalls and source lines").check()
+    lab.sidebar.get_by_label("Regions").fill("normalise, no such region")
+    lab.command("rocnb:profile-cell")
+    expect(result).to_contain_text("12 of 12 launches recorded")
+    expect(result.locator(".rocnb-section-stalls")).to_be_visible()
+    expect(runs).to_contain_text(["reduce", "gather"])
+    lab.sidebar.get_by_label("Stalls and source lines").uncheck()
+    lab.sidebar.get_by_label("Regions").clear()
+
+    lab.run(3)  # the cell itself is unchanged
+    expect(result).to_have_count(0)
+    lab.select(0)
+    lab.press("Cell [4]", runs.last)
+    expect(lab.tab.locator(".jp-Cell.jp-mod-active")).to_contain_text("range(6)")
+
+    lab.press("Export", runs.first)
+    lab.dialog.get_by_role("textbox").fill("kept/normalise.rocnb")
+    lab.press("Export", lab.dialog)
+    expect(lab.sidebar.get_by_role("status")).to_contain_text("Wrote")
+    assert set(rocnb.open(lab.folder / "kept/normalise.rocnb").kernels.kernel) == {
+        "reduce",
+        "scale",
+    }
+
+    lab.press("Pin", runs.last)
+    expect(runs.last).to_contain_text("BASELINE")
+    lab.press("Compare", runs.first)
+    expect(lab.page.get_by_role("tab", name="Run 2 against the baseline")).to_be_visible()
+    expect(lab.tab.locator(".rocnb-live")).to_contain_text("gather")
+    lab.press("Remove", runs.first)
+    expect(runs).to_contain_text(["Run 1"])
+    expect(runs).to_have_count(1)
+
+    lab.new_notebook("other.ipynb", "1")
+    expect(lab.sidebar).to_contain_text("rocnb is not loaded")
+    expect(runs).to_have_count(0)
+    lab.command("docmanager:open", path="runs.ipynb")
+    expect(runs).to_have_count(1)
+
+
+def test_a_running_cell_is_recorded_and_a_restart_is_survived(lab):
+    lab.new_notebook("running.ipynb", *demo.SET_UP, UNTIL_TOLD, "sum(range(10))")
+    lab.command("rocnb:show-sidebar")
+    lab.run(0, 1, 2)
+    runs = lab.sidebar.locator(".rocnb-run")
+    expect(lab.sidebar.get_by_role("button", name="Record running cell")).to_be_disabled()
+
+    def record_a_whole_step():
+        lab.press("Record running cell")
+        expect(lab.sidebar.get_by_role("button", name="Stop recording")).to_be_visible()
+        for _ in range(2):
+            (lab.folder / "stepped").unlink(missing_ok=True)
+            lab.wait_for((lab.folder / "stepped").exists)
+
+    lab.start(3)
+    record_a_whole_step()
+    lab.press("Stop recording")
+    expect(lab.tab.locator(".rocnb-section-kernels")).to_contain_text("gather")
+    expect(runs).to_contain_text(["Cell [4]"])
+    lab.command("docmanager:open", path="running.ipynb")
+    expect(lab.cell(3).locator(".jp-InputPrompt")).to_have_text("[*]:")
+
+    record_a_whole_step()  # this time the cell ends first
+    (lab.folder / "enough").touch()
+    expect(lab.cell(3).locator(".rocnb-section-kernels")).to_contain_text("gather")
+    expect(runs).to_have_count(2)
+
+    lab.page.get_by_role("button", name="Restart the kernel", exact=False).first.click()
+    lab.dialog.locator(".jp-mod-accept").click()
+    expect(lab.sidebar).to_contain_text("rocnb is not loaded")
+    expect(runs).to_have_count(0)
+    lab.cell(3).locator(".rocnb-section-kernels tbody tr").first.click()  # nobody listens now
+    lab.select(4)
+    lab.command("rocnb:profile-cell")
+    expect(lab.cell(4)).to_contain_text("45")
+    expect(runs).to_contain_text(["Run 1"])

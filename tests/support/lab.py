@@ -1,0 +1,175 @@
+"""A real JupyterLab in Chromium, driven as a user drives it."""
+
+import contextlib
+import functools
+import json
+import secrets
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+from playwright.sync_api import expect
+
+# Generous, since a loaded machine is no failure.
+PATIENCE_SECONDS = 40
+_SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+
+
+@dataclass
+class Server:
+    url: str
+    token: str
+    folder: Path
+
+
+@contextlib.contextmanager
+def start_server(home, environment):
+    folder, token = home / "notebooks", secrets.token_hex()
+    folder.mkdir()
+    for name, values in _SETTINGS.items():
+        path = home / f"config/lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    folders = {f"JUPYTER_{name}_DIR": str(home / name.lower()) for name in ("CONFIG", "DATA")}
+    folders |= {"JUPYTER_RUNTIME_DIR": str(home / "run"), "IPYTHONDIR": str(home / "ipython")}
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
+    command += ["--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
+    command += ["--LabApp.extension_manager=readonly", "--LabApp.news_url=None"]
+    with open(home / "server.log", "w") as log:
+        process = subprocess.Popen(
+            command,
+            env=environment | folders | {"JUPYTER_TOKEN": token},
+            cwd=folder,
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        # The page that opens a browser is written after the server's description.
+        while not list(home.glob("run/jpserver-*-open.html")):
+            assert process.poll() is None, (home / "server.log").read_text()
+            assert time.monotonic() < deadline, (home / "server.log").read_text()
+            time.sleep(0.1)
+        [description] = home.glob("run/jpserver-*.json")
+        yield Server(json.loads(description.read_text())["url"], token, folder)
+    finally:
+        process.terminate()
+        process.wait(PATIENCE_SECONDS)
+
+
+class Watch:
+    """Collects console errors, and requests for anything but `home`."""
+
+    def __init__(self, page, home):
+        self._faults = []
+        self._allowed = (home, home.replace("http", "ws", 1), "data:", "blob:")
+        page.on("console", self._logged)
+        page.on("pageerror", lambda error: self._faults.append(f"Uncaught: {error.stack or error}"))
+        page.on("request", self._requested)
+        page.on("websocket", self._requested)
+
+    def take(self):
+        faults, self._faults = self._faults, []
+        return faults
+
+    def _logged(self, message):
+        if message.type == "error":
+            self._faults.append(f"Console: {message.text} {message.location['url']}")
+
+    def _requested(self, request):
+        if not request.url.startswith(self._allowed):
+            self._faults.append(f"Request: {request.url}")
+
+
+class Lab:
+    def __init__(self, page, server):
+        self.page, self.server, self.folder = page, server, server.folder
+        self.sidebar = page.locator("#rocnb-sidebar")
+        self.dialog = page.locator(".jp-Dialog")
+        # The tab in front.
+        self.tab = page.locator("#jp-main-dock-panel > .jp-MainAreaWidget:has(> :visible)")
+        self.load()
+
+    def load(self):
+        self.page.goto(f"{self.server.url}lab?reset&token={self.server.token}")
+        self.page.wait_for_function("window.jupyterapp")
+        self.page.evaluate("jupyterapp.restored.then(() => {})")
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
+    def command(self, name, **arguments):
+        script = "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }"
+        self.page.evaluate(script, [name, arguments])
+
+    def new_notebook(self, name, *sources):
+        notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(notebook, self.folder / name)
+        self.command("docmanager:open", path=name)
+        self.wait_until_idle()
+
+    def wait_until_idle(self):
+        kernel = "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel"
+        self.page.wait_for_function(
+            f"{kernel}?.status === 'idle' && {kernel}.connectionStatus === 'connected'"
+        )
+
+    def cell(self, index):
+        return self.tab.locator(".jp-CodeCell").nth(index)
+
+    def select(self, index):
+        self.cell(index).locator(".jp-InputPrompt").click()
+
+    def start(self, index):
+        self.select(index)
+        self.page.keyboard.press("Control+Enter")
+
+    def run(self, *indices):
+        for index in indices:
+            self.select(index)
+            self.command("notebook:run-cell")
+            errors = self.cell(index).locator("[data-mime-type='application/vnd.jupyter.stderr']")
+            assert errors.all_inner_texts() == []
+
+    def evaluate(self, expression):
+        """In the kernel of the notebook in front, after all that was sent to it before."""
+        script = """async (value) => {
+            const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
+            const request = { code: "", silent: true, user_expressions: { value } };
+            return (await kernel.requestExecute(request).done).content.user_expressions.value;
+        }"""
+        answer = self.page.evaluate(script, expression)
+        assert answer["status"] == "ok", answer
+        return eval(answer["data"]["text/plain"])
+
+    def wait_for(self, condition, explain=lambda: "It did not happen."):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline, explain()
+            self.page.wait_for_timeout(50)
+
+    def eventually(self, expression, expected):
+        value = functools.partial(self.evaluate, expression)
+        self.wait_for(lambda: value() == expected, value)
+
+    def kernels(self):
+        return self.page.request.get(
+            f"{self.server.url}api/kernels?token={self.server.token}"
+        ).json()
+
+    def press(self, label, within=None):
+        (within or self.sidebar).get_by_role("button", name=label, exact=True).click()
+
+    def close_all(self):
+        """Discards every tab, and ends every kernel."""
+        self.page.evaluate("""async () => {
+            for (const widget of [...jupyterapp.shell.widgets("main")]) {
+                await widget.sessionContext?.shutdown();
+                widget.dispose();
+            }
+        }""")
