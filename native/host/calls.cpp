@@ -11,6 +11,7 @@
 #include "collector/periodic.h"
 #include "host/lock_hooks.h"
 #include "host/modules.h"
+#include "host/python_abi.h"
 #include "host/python_calls.h"
 #include "host/records.h"
 #include "host/tasks.h"
@@ -157,7 +158,10 @@ class Counting : public Source {
       ticks.run(session.recording());
       counting = true;
     });
-    if (settings.number("functions") && !settings.number("cell")) python_calls::count_from_start();
+    if (settings.number("functions") && !settings.number("cell")) {
+      describe_program();
+      python_calls::count_from_start();
+    }
     // Instalments come more and more seldom, so that a long run has few.
     const auto instalment = [this, hooks, began = now_ns()]() -> std::chrono::microseconds {
       if (hooks) lock_hooks::extend();
@@ -169,6 +173,17 @@ class Counting : public Source {
       publishing_ = std::make_unique<Periodic>(instalment);
     } catch (const std::system_error&) {  // then all of it comes at the end
     }
+  }
+
+  void describe_program() const {
+    Modules modules;
+    modules.refresh();
+    const Module& program = modules.program();
+    const bool has_python = !python_version().empty();
+    collector::with_session([&](Session& session) {
+      session.store().add(ProgramRecord{int64_t(program.bias), session.store().intern(program.path),
+                                        forked_, has_python});
+    });
   }
 
   void gate(Session& session) override { ticks.run(session.recording()); }
@@ -186,6 +201,7 @@ class Counting : public Source {
 
   // Any of it may have been locked or half written, so all is left behind.
   void forked() override {
+    forked_ = true;
     counting = false;
     new_threads = nullptr;
     local.calls = nullptr;
@@ -193,6 +209,7 @@ class Counting : public Source {
     publisher_ = new Publisher;
   }
 
+  bool forked_ = false;
   Publisher* publisher_ = new Publisher;
   std::unique_ptr<Periodic> publishing_;
 };

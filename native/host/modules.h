@@ -35,6 +35,7 @@ class Modules {
   // True if anything has changed. Never call it under the collector's lock.
   bool refresh();
   const Module* holding(uintptr_t address) const;
+  const Module& program() const { return modules_.front(); }
   const Module* named(std::string_view file_name) const;
 
  private:

@@ -102,10 +102,8 @@ auto pointer_like(int (*)(Arguments...)) -> int (*)(Arguments...);
   HOOK(name, locking(callee, first, [&] { return attempt(first); }, CALL(name)))
 // clang-format on
 
-}  // namespace
-
-uintptr_t pthread_hook(std::string_view function) {
-  static const std::pair<std::string_view, uintptr_t> hooks[] = {
+const auto& hooks() {
+  static const std::pair<std::string_view, uintptr_t> all[] = {
       HOOK(pthread_create, brief(callee, CALL(create_thread))),
       BLOCKING(pthread_join),
       LOCKING(pthread_mutex_lock, pthread_mutex_trylock),
@@ -130,8 +128,20 @@ uintptr_t pthread_hook(std::string_view function) {
       BLOCKING(pthread_cond_clockwait),
       BLOCKING(pthread_barrier_wait),
   };
+  return all;
+}
+
+}  // namespace
+
+bool is_pthread_hook(uintptr_t function) {
+  for (const auto& [name, hook] : hooks())
+    if (hook == function) return true;
+  return false;
+}
+
+uintptr_t pthread_hook(std::string_view function) {
   if (function.substr(0, 8) != "pthread_") return 0;
-  for (const auto& [name, hook] : hooks)
+  for (const auto& [name, hook] : hooks())
     if (name == function) return hook;
   return 0;
 }

@@ -8,5 +8,6 @@ namespace rocnb::host {
 
 // The stand-in for this function, or 0.
 uintptr_t pthread_hook(std::string_view function);
+bool is_pthread_hook(uintptr_t function);
 
 }  // namespace rocnb::host

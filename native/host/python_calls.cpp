@@ -38,6 +38,7 @@ struct Counter {
   const Api api;
   PythonReader reader{*python(), Memory::kDirect};
   uint64_t newest_thread = 0;
+  int64_t events = 0;
 };
 Counter* counter;
 
@@ -76,6 +77,7 @@ void count(void* frame, int event, uintptr_t code) {
 
 int on_event(void*, void* frame, int event, void*) {
   if (!counter) return 0;
+  ++counter->events;
   if (event == kCall || event == kReturn) {
     const uintptr_t code = counter->api.frame_code(frame);
     count(frame, event, code);
@@ -99,15 +101,16 @@ void start() {
   set_everywhere(on_event);
 }
 
-bool stop() {
-  if (!counter) return false;
-  bool replaced = false;
+Outcome stop() {
+  if (!counter) return {};
+  Outcome outcome{counter->events};
   for_each_thread([&](uintptr_t state, ProfileFunction function) {
-    replaced |= function != on_event && counter->api.thread_number(state) <= counter->newest_thread;
+    outcome.was_replaced |=
+        function != on_event && counter->api.thread_number(state) <= counter->newest_thread;
   });
   set_everywhere(nullptr);
   delete std::exchange(counter, nullptr);
-  return replaced;
+  return outcome;
 }
 
 void count_from_start() {

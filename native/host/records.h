@@ -47,6 +47,15 @@ ROCNB_RECORD(CallTotalRecord, "call_totals", FIELDS);
   X(Text, lock_file) X(Text, file)
 ROCNB_RECORD(ContentionRecord, "contention", FIELDS);
 #undef FIELDS
+
+// Where a launched program is loaded, to make sense of uftrace's addresses.
+#define FIELDS(X) X(int64_t, bias) X(Text, file) X(int8_t, forked) X(int8_t, has_python)
+ROCNB_RECORD(ProgramRecord, "program", FIELDS);
+#undef FIELDS
+
+#define FIELDS(X) X(int64_t, ticks) X(int64_t, cpu_ns)
+ROCNB_RECORD(SamplerCostRecord, "sampler_cost", FIELDS);
+#undef FIELDS
 // clang-format on
 
 }  // namespace rocnb::host

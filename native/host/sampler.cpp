@@ -65,6 +65,7 @@ class Sampler {
       entry = threads_.erase(entry);
     }
     if (has_logged_) flush(now - kSecond / 5);
+    own_cpu_ns_ = tasks::cpu_ns(thread_id());
     const int64_t pause = period_ns_ * (75 + random_() % 51) / 100 - (now_ns() - now);
     return std::chrono::microseconds(std::max<int64_t>(pause / 1000, 20));
   }
@@ -75,6 +76,10 @@ class Sampler {
       settle(thread, thread.last_running);
     }
     if (has_logged_) flush(INT64_MAX);
+    if (has_logged_ || !unwinder_)
+      collector::with_session([&](Session& session) {
+        session.store().add(SamplerCostRecord{int64_t(ticks_), own_cpu_ns_});
+      });
   }
 
  private:
@@ -196,7 +201,7 @@ class Sampler {
   bool has_logged_ = false;
   std::minstd_rand random_;
   uint64_t ticks_ = 0;
-  int64_t last_ns_ = 0;
+  int64_t last_ns_ = 0, own_cpu_ns_ = 0;
 };
 
 class Sampling : public Source {

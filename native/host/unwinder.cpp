@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "host/pthread_hooks.h"
+
 namespace rocnb::host {
 namespace {
 
@@ -27,16 +29,24 @@ Stack Unwinder::stack(const Registers& registers, std::string_view copied) {
 
   Stack stack;
   if (!whole) stack.frames.push_back({"(truncated)", ""});
-  // What the profiler asks of the system counts as the code that called the profiler.
-  bool in_profiler = false, has_program = false;
+  // What the profiler asks of the system counts as the code that called the profiler, but a
+  // hook asks on the program's behalf.
+  bool in_profiler = false, in_hook = false, has_program = false;
   for (auto address = addresses.rbegin(); address != addresses.rend(); ++address) {
     const Module* module = modules_.holding(*address);
     if (!module) {
       stack.frames.push_back({"(generated code)", ""});
       continue;
     }
-    in_profiler = module->is_profiler() || (in_profiler && is_system(*module));
-    if (in_profiler) continue;
+    if (module->is_profiler()) {
+      const std::optional<FrameRule> rule = rule_at(*address);
+      in_hook |= rule && is_pthread_hook(rule->function);
+      in_profiler = true;
+      continue;
+    }
+    in_profiler &= is_system(*module);
+    in_hook &= in_profiler;
+    if (in_profiler && !in_hook) continue;
     has_program |= !is_system(*module);
     stack.frames.push_back({"", module->path, kUnknown, int64_t(*address - module->bias)});
   }

@@ -1,0 +1,39 @@
+#include <pthread.h>
+
+#include "bindings/bindings.h"
+#include "host/function_trace.h"
+#include "host/pthread_hooks.h"
+#include "host/python_calls.h"
+
+namespace rocnb {
+namespace {
+
+// Through the hooks, which count only while a session with --threads is running.
+void lock_and_unlock(int times) {
+  using Function = int (*)(pthread_mutex_t*);
+  const auto lock = reinterpret_cast<Function>(host::pthread_hook("pthread_mutex_lock"));
+  const auto unlock = reinterpret_cast<Function>(host::pthread_hook("pthread_mutex_unlock"));
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  while (times-- > 0) lock(&mutex), unlock(&mutex);
+}
+
+}  // namespace
+
+void bind_host(py::module_& module) {
+  module.def("start_counting_python_calls", &host::python_calls::start);
+  module.def("stop_counting_python_calls", [] {
+    const auto outcome = host::python_calls::stop();
+    return std::pair(outcome.events, outcome.was_replaced);
+  });
+  module.def(
+      "fold_function_trace",
+      [](const std::string& path, host::Span within, int64_t end_ns,
+         const std::vector<host::Span>& pauses) {
+        auto folded = host::fold_function_trace(path, within, end_ns, pauses);
+        return std::pair(std::move(folded.nodes), folded.complete);
+      },
+      WithoutGil());
+  module.def("lock_and_unlock", &lock_and_unlock);
+}
+
+}  // namespace rocnb

@@ -1,0 +1,1 @@
+"""The host side of a capture: idle time, Python lines, stacks, calls and readings."""

@@ -1,0 +1,153 @@
+"""When the GPU had nothing to do, and why."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import STRING, cached, take
+from rocnb.analysis.host.events import CAUSES, Events, events
+from rocnb.analysis.host.gaps import GpuGaps, gpu_gaps
+from rocnb.analysis.listing import locations
+from rocnb.capture import Capture
+
+_PLACE = ["python_file", "python_line", "operator"]
+_NO_GAPS = dict.fromkeys(("start_ns", "end_ns", "late_ns", "time_ns", "cause", "place"), np.int64)
+
+
+def why_no_idle(capture: Capture) -> str:
+    """A sentence if there was GPU work but not all of it is here, so that its gaps are unknown."""
+    metadata = capture.metadata
+    if capture["dispatches"].empty and capture["copies"].empty:
+        return ""
+    if not metadata.has_timeline:
+        return "Idle time is unknown, because these times come from several runs."
+    if metadata.filtered or "kernel_dispatch" not in metadata.settings.get(
+        "--domains", "kernel_dispatch"
+    ):
+        return "Idle time is unknown, because some launches were left out."
+    if len(capture["overflow"]):
+        return "Idle time is unknown, because the memory budget was spent."
+    return ""
+
+
+@cached
+def gpu_usage(capture: Capture) -> pd.DataFrame:
+    """`busy_ns` and `idle_ns` of each GPU, as each process saw it. A pause is not idle time."""
+    rows = [
+        (process, gpu, own.busy_ns, int(own.parts["time_ns"].sum()))
+        for process, gpu, own in _by_gpu(capture)
+    ]
+    types = {"process": "int32", "gpu": "Int16", "busy_ns": "int64", "idle_ns": "int64"}
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+@cached
+def idle(capture: Capture) -> pd.DataFrame:
+    """Each cause's share of the idle time of all GPUs, largest first."""
+    times = idle_parts(capture).groupby("cause")["time_ns"].sum().sort_values(ascending=False)
+    return pd.DataFrame(
+        {
+            "cause": pd.array(times.index, dtype=STRING),
+            "time_ns": times.to_numpy(np.int64),
+            "percent": (100 * times / max(times.sum(), 1)).to_numpy(float),
+        }
+    )
+
+
+@cached
+def idle_lines(capture: Capture) -> pd.DataFrame:
+    """Idle time for each cause, line and operator, largest first."""
+    parts = idle_parts(capture).groupby(["cause", *_PLACE], dropna=False, as_index=False)
+    table = (
+        parts[["time_ns"]]
+        .sum()
+        .sort_values("time_ns", ascending=False, kind="stable", ignore_index=True)
+    )
+    table["percent"] = 100 * table["time_ns"] / max(table["time_ns"].sum(), 1)
+    return table.assign(location=python_locations(capture, table))
+
+
+@cached
+def idle_parts(capture: Capture) -> pd.DataFrame:
+    """`between` is false before a GPU's first work and after its last."""
+    parts = _stacked([own.parts for _, _, own in _by_gpu(capture)])
+    places = events(capture).places
+    keys = {name: places[name].array.take(parts["place"].to_numpy()) for name in _PLACE}
+    named = pd.DataFrame(
+        {**keys, **{name: parts[name] for name in ("cause", "between", "time_ns")}}
+    )
+    totals = named.groupby(
+        [*_PLACE, "cause", "between"], dropna=False, observed=True, as_index=False
+    ).sum()
+    return totals.assign(cause=_named(totals["cause"])).astype(
+        dict.fromkeys(("python_file", "operator"), STRING)
+    )
+
+
+@cached
+def raw_gaps(capture: Capture) -> pd.DataFrame:
+    stacked = _stacked(
+        [own.gaps.assign(process=process, gpu=gpu) for process, gpu, own in _by_gpu(capture)]
+    )
+    return stacked.reindex(columns=[*stacked.columns.union(["process", "gpu"])])
+
+
+@cached
+def gaps(capture: Capture) -> pd.DataFrame:
+    """Each stretch of idle time, longest first, with its main cause and where that was."""
+    raw, places = raw_gaps(capture), events(capture).places
+    table = pd.DataFrame(
+        {
+            "gpu": raw["gpu"].astype("Int16"),
+            "start_ns": raw["start_ns"],
+            "end_ns": raw["end_ns"],
+            "duration_ns": raw["end_ns"] - raw["start_ns"],
+            "cause": _named(raw["cause"]),
+            **{name: take(places[name], raw["place"].to_numpy()) for name in _PLACE},
+            "process": raw["process"].astype("int32"),
+        }
+    )
+    return table.sort_values("duration_ns", ascending=False, kind="stable", ignore_index=True)
+
+
+def python_locations(capture: Capture, table: pd.DataFrame) -> "pd.Series[str]":
+    """Missing where the line is."""
+    places = pd.DataFrame({"file": table["python_file"], "line": table["python_line"]})
+    return pd.Series(locations(capture, places), table.index).where(places["file"].notna())
+
+
+def _named(causes: "pd.Series[int]") -> pd.api.extensions.ExtensionArray:
+    return pd.array(list(CAUSES), dtype=STRING).take(causes.to_numpy())
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    empty = pd.DataFrame(columns=[*_NO_GAPS, "between"]).astype({**_NO_GAPS, "between": bool})
+    return pd.concat(tables, ignore_index=True) if tables else empty
+
+
+@cached
+def _by_gpu(capture: Capture) -> list[tuple[int, int | None, GpuGaps]]:
+    return [] if why_no_idle(capture) else list(_each_gpu(capture, events(capture)))
+
+
+def _each_gpu(capture: Capture, every: Events) -> Iterator[tuple[int, int | None, GpuGaps]]:
+    metadata = capture.metadata
+    # Each machine has a clock of its own, so the span of a run on several means nothing.
+    span = (
+        (metadata.start_ns, metadata.end_ns)
+        if capture["processes"]["host"].nunique() < 2
+        else (None, None)
+    )
+    for process, work in every.work.groupby("process"):
+        holdups, glances, pauses = (
+            table[table["process"] == process]
+            for table in (every.holdups, every.glances, capture["pauses"])
+        )
+        window = span[0] or int(work["start_ns"].min()), span[1] or int(work["end_ns"].max())
+        # Work on an unknown GPU may have been on any.
+        for gpu in work["gpu"].dropna().unique().tolist() or [None]:
+            on_gpu = work[work["gpu"].isna() | work["gpu"].isin([gpu])]
+            own = dataclasses.replace(every, work=on_gpu, holdups=holdups, glances=glances)
+            yield int(work["process"].iloc[0]), gpu, gpu_gaps(own, pauses, window, metadata)

@@ -1,0 +1,78 @@
+"""What each line of the user's Python cost, on the GPU and on the host."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import STRING, cached
+from rocnb.analysis.host.events import events
+from rocnb.analysis.host.idle import idle_parts, python_locations
+from rocnb.analysis.host.stacks import frame_parents, inclusive, sample_frames
+from rocnb.capture import Capture
+
+_LINE = ["python_file", "python_line"]
+_TOTALS = ["launches", "kernel_ns", "copy_ns", "idle_ns", "host_ns"]
+_INSTALLED = re.compile(r"/(site|dist)-packages/|/lib(64)?/python3|^<frozen")
+
+
+@cached
+def python_lines(capture: Capture) -> pd.DataFrame:
+    """`host_ns` is sampled, and includes what the line called. The rest is the line's own."""
+    every = events(capture)
+    is_launch = np.arange(len(every.work)) < len(capture["dispatches"])
+    durations = (every.work["end_ns"] - every.work["start_ns"]).to_numpy()
+    work = (
+        every.places[_LINE]
+        .iloc[every.work["place"]]
+        .assign(
+            launches=is_launch.astype(np.int64),
+            kernel_ns=durations * is_launch,
+            copy_ns=durations * ~is_launch,
+        )
+    )
+    parts = [
+        work.groupby(_LINE, as_index=False).sum(),
+        idle_parts(capture)[[*_LINE, "time_ns"]].rename(columns={"time_ns": "idle_ns"}),
+        _sampled(capture),
+    ]
+    types = {"python_file": STRING, "python_line": "Int32", **dict.fromkeys(_TOTALS, np.int64)}
+    whole = [part.reindex(columns=list(types), fill_value=0).astype(types) for part in parts]
+    table = pd.concat(whole).groupby(_LINE, as_index=False).sum()
+    if capture["host_samples"].empty:
+        table["host_ns"] = pd.NA
+    sources = source_lines(capture)
+    text = [
+        lines[line - 1] if 0 < line <= len(lines := sources.get(file, [])) else None
+        for file, line in zip(table["python_file"], table["python_line"], strict=True)
+    ]
+    table = table.astype({"host_ns": "Int64"}).assign(
+        source=pd.array(text, dtype=STRING), location=python_locations(capture, table)
+    )
+    return table.sort_values(
+        ["kernel_ns", "host_ns"], ascending=False, kind="stable", ignore_index=True
+    )
+
+
+@cached
+def source_lines(capture: Capture) -> dict[str, list[str]]:
+    sources = capture["sources"].dropna(subset=["file", "text"])
+    return {
+        file: text.removesuffix("\n").split("\n")
+        for file, text in zip(sources["file"], sources["text"], strict=True)
+    }
+
+
+def _sampled(capture: Capture) -> pd.DataFrame:
+    frames = capture["host_frames"].rename(columns={"file": "python_file", "line": "python_line"})
+    own = [
+        file
+        for file in frames["python_file"].cat.categories
+        if file.endswith((".py", ">")) and not _INSTALLED.search(file)
+    ]
+    groups = frames[frames["python_file"].isin(own)].groupby(_LINE)
+    keys = groups.ngroup().reindex(frames.index).fillna(-1).to_numpy(np.intp)
+    times = inclusive(
+        frame_parents(capture), keys, sample_frames(capture), capture["host_samples"]["time_ns"]
+    )
+    return groups.size().reset_index()[_LINE].iloc[times.index].assign(host_ns=times.to_numpy())

@@ -1,0 +1,60 @@
+"""Sets of stretches of time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import Rows
+
+Times = NDArray[np.int64]
+
+
+class Spans(NamedTuple):
+    """In order, and with no overlap."""
+
+    starts: Times
+    ends: Times
+
+    def time_before(self, moments: Times) -> Times:
+        """How much of the spans has passed at each moment."""
+        whole = np.append(0, np.cumsum(self.ends - self.starts))
+        begun = np.searchsorted(self.starts, moments, side="right")
+        last_end = np.append(0, self.ends)[begun]
+        passed: Times = whole[begun] - np.maximum(last_end - moments, 0) * (begun > 0)
+        return passed
+
+    def holding(self, moments: Times) -> Rows:
+        """The span that began before each moment and has not ended before it, or -1."""
+        rows = np.searchsorted(self.starts, moments, side="left") - 1
+        return np.where(moments <= np.append(self.ends, 0)[rows], rows, -1)
+
+    def overlaps(self, other: "Spans") -> tuple[Rows, Rows, Times]:
+        """Each pair of rows that overlap, and for how long."""
+        first = np.searchsorted(other.ends, self.starts, side="right")
+        counts = np.maximum(np.searchsorted(other.starts, self.ends, side="left") - first, 0)
+        own = np.repeat(np.arange(len(counts)), counts)
+        theirs = np.arange(len(own)) - np.repeat(np.cumsum(counts) - counts - first, counts)
+        ends = np.minimum(self.ends[own], other.ends[theirs])
+        return own, theirs, ends - np.maximum(self.starts[own], other.starts[theirs])
+
+
+def uncovered(starts: Times, ends: Times, first: int, last: int) -> tuple[Spans, Rows, Rows]:
+    """What these leave free from `first` to `last`, and the row before and after each, or -1."""
+    order = np.argsort(starts, kind="stable")
+    reach = np.maximum.accumulate(ends[order])
+    reaching = np.maximum.accumulate(np.where(ends[order] == reach, np.arange(len(order)), 0))
+    opens = np.append(first, reach).clip(first, last)
+    closes = np.append(starts[order], last).clip(first, last)
+    free = closes > opens
+    before, after = np.append(-1, order[reaching]), np.append(order, -1)
+    return Spans(opens[free], closes[free]), before[free], after[free]
+
+
+def first_come(starts: Times, ends: Times) -> tuple[Spans, Rows]:
+    """Where two overlap, the earlier one keeps that time. Also gives each span's row."""
+    order = np.argsort(starts, kind="stable")
+    reach = np.maximum.accumulate(ends[order])
+    opens = np.maximum(starts[order], np.append(starts[order][:1], reach[:-1]))
+    kept = ends[order] > opens
+    return Spans(opens[kept], ends[order][kept]), order[kept]

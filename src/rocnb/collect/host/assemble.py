@@ -1,0 +1,125 @@
+"""The host's part of one process's capture."""
+
+import fnmatch
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rocnb.capture import Capture, conform
+from rocnb.capture.merge import concatenate
+from rocnb.collect.host.calls import TracedCalls, call_columns, lock_columns, thread_calls
+from rocnb.collect.host.stacks import frame_columns
+from rocnb.collect.host.symbols import Symbols
+from rocnb.collect.recording import Recording
+from rocnb.collect.sources import read_sources
+from rocnb.options import Options
+
+# The threads of the notebook's messaging library, which Python does not know of.
+_MESSAGING = "ZMQbg/"
+_MOST_NAMES = 12
+_FILE_COLUMNS = {
+    **dict.fromkeys(("dispatches", "api_calls", "host_lines"), "python_file"),
+    **dict.fromkeys(("host_frames", "calls", "lock_waits"), "file"),
+}
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What was learned outside the collector."""
+
+    thread_names: Mapping[int, str] = field(default_factory=dict)
+    notebook_threads: Collection[int] = ()
+    traced: dict[int, TracedCalls] = field(default_factory=dict)
+
+
+def pauses(recording: Recording) -> list[tuple[int, int]]:
+    gates, end_ns = recording.rows("gate"), recording.rows("status")[-1]["end_ns"]
+    # The session's close is no pause.
+    gates = [gate for gate in gates if gate["time_ns"] < end_ns]
+    ends = [*(gate["time_ns"] for gate in gates[1:]), end_ns]
+    return [
+        (gate["time_ns"], end)
+        for gate, end in zip(gates, ends, strict=False)
+        if not gate["recording"]
+    ]
+
+
+def with_host(
+    capture: Capture, recording: Recording, options: Options, symbols: Symbols, extras: Extras
+) -> Capture:
+    process = int(capture["processes"]["process"].iloc[0])
+    paused = np.array(pauses(recording), np.int64).reshape(-1, 2)
+    names = {row["thread"]: row["name"] for row in recording.rows("os_threads")}
+    messaging = [thread for thread, name in names.items() if name.startswith(_MESSAGING)]
+    left_out = {*extras.notebook_threads, *messaging} if extras.notebook_threads else set()
+    names |= extras.thread_names
+    names |= {row["thread"]: row["name"] for row in recording.rows("threads")}
+    tables = {"pauses": {"start_ns": paused[:, 0], "end_ns": paused[:, 1]}} if len(paused) else {}
+
+    calls = thread_calls(recording, extras.traced, symbols)
+    calls = {thread: own for thread, own in calls.items() if thread not in left_out}
+    if calls:
+        tables["calls"] = call_columns(calls)
+    if "contention" in recording:
+        waits = conform("lock_waits", {**lock_columns(recording, symbols), "process": process})
+        capture = capture.replace(lock_waits=waits[~waits["thread"].isin(left_out)])
+    if "host_samples" in recording:
+        trees = [calls[thread].tree for thread in extras.traced]
+        tables["host_frames"], frame_of_node = frame_columns(recording, trees, symbols)
+        samples = capture["host_samples"].assign(
+            frame_id=lambda raw: frame_of_node[raw["frame_id"]]
+        )
+        sampled = {thread: names.get(thread, "") for thread in samples["thread"].unique().tolist()}
+        chosen = [
+            thread
+            for thread in sampled
+            if _is_chosen(thread, sampled[thread], options.sample_threads)
+        ]
+        capture = capture.replace(host_samples=samples[samples["thread"].isin(chosen)])
+        capture = capture.with_notes(*_unmatched(sampled, options))
+    if names:
+        tables["threads"] = {"thread": list(names), "name": list(names.values())}
+    capture = capture.replace(
+        **{name: {**columns, "process": process} for name, columns in tables.items()}
+    )
+    settings = {**capture.metadata.settings, **_settings(options)}
+    return _with_sources(capture).with_metadata(settings=settings)
+
+
+def _is_chosen(thread: int, name: str, patterns: Collection[str]) -> bool:
+    return not patterns or any(
+        pattern in (str(thread), name) or fnmatch.fnmatchcase(name, pattern) for pattern in patterns
+    )
+
+
+def _unmatched(sampled: dict[int, str], options: Options) -> Iterator[str]:
+    for pattern in options.sample_threads:
+        if not any(_is_chosen(thread, name, [pattern]) for thread, name in sampled.items()):
+            seen = ", ".join(
+                f"{name} ({thread})" for thread, name in list(sampled.items())[:_MOST_NAMES]
+            )
+            yield f"No thread matches --sample-threads {pattern}. These ran: {seen}."
+
+
+def _settings(options: Options) -> dict[str, str]:
+    chosen = {
+        "--sample-clock": options.sample_clock * (options.sample_clock != "wall"),
+        "--threads": "on" * options.threads,
+        "--functions": "on" * options.functions,
+    }
+    return {flag: value for flag, value in chosen.items() if value}
+
+
+def _with_sources(capture: Capture) -> Capture:
+    files = [
+        file
+        for table, column in _FILE_COLUMNS.items()
+        for file in capture[table][column].cat.categories
+    ]
+    if not files:
+        return capture
+    read = conform("sources", read_sources(files))
+    return capture.replace(
+        sources=concatenate("sources", [capture["sources"], read]).drop_duplicates("file")
+    )
