@@ -46,12 +46,22 @@ def write_ranks(folder: Path, ranks: int = RANKS) -> None:
             "processes": {"rank": [rank], "world_size": ranks, "host": f"node{rank // 8}"},
             "symbols": {"symbol_id": range(KERNELS), "name": names, "vgprs": 64},
             "dispatches": {
-                "dispatch_id": place, "correlation_id": place, "symbol_id": symbols,
-                "launch_ns": starts, "start_ns": starts, "end_ns": ends,
-                "gpu": 0, "thread": 1, "grid_x": 2**20, "workgroup_x": 256, **sizes,
+                "dispatch_id": place,
+                "correlation_id": place,
+                "symbol_id": symbols,
+                "launch_ns": starts,
+                "start_ns": starts,
+                "end_ns": ends,
+                "gpu": 0,
+                "thread": 1,
+                "grid_x": 2**20,
+                "workgroup_x": 256,
+                **sizes,
             },
             "markers": {
-                "name": "step", "kind": "push_pop", "thread": 1,
+                "name": "step",
+                "kind": "push_pop",
+                "thread": 1,
                 "start_ns": starts.reshape(STEPS, -1)[:, 0],
                 "end_ns": ends.reshape(STEPS, -1)[:, -1],
             },
@@ -77,15 +87,15 @@ def notebook(folder: str, address: str | None = None) -> None:
     assert f"Rank {SLOW_RANK} on node5 is the straggler: its kernels were slower" in text
     assert profile.kernels["calls"].sum() == RANKS * DISPATCHES
     tables = sum(int(t.memory_usage(deep=True).sum()) for t in profile.capture.tables.values())
-    print(json.dumps({"seconds": seconds, "peak_mb": peak_mb(), "tables_mb": tables / 1e6}))
+    print(json.dumps({"seconds": seconds, "peak_gb": peak_gb(), "tables_mb": tables / 1e6}))
 
 
-def peak_mb() -> float:
+def peak_gb() -> float:
     """Not getrusage, whose figure a new process inherits from its parent."""
     [line] = [
         line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line
     ]
-    return int(line.split()[1]) * 1024 / 1e6
+    return int(line.split()[1]) * 1024 / 1e9
 
 
 def measured(*arguments: str) -> dict[str, float]:
@@ -99,21 +109,27 @@ def main() -> None:
     import distributed
 
     workers = min(len(os.sched_getaffinity(0)), 4)
-    loopback = {"host": "127.0.0.1", "dashboard_address": None}
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
     with tempfile.TemporaryDirectory() as folder:
         write_ranks(Path(folder))
-        with distributed.LocalCluster(n_workers=workers, threads_per_worker=1, **loopback) as cluster:
+        with distributed.LocalCluster(
+            n_workers=workers, threads_per_worker=1, **loopback
+        ) as cluster:
             ours = measured(folder, cluster.scheduler_address)
         whole = measured(folder)
     job, peer = f"{RANKS} ranks of {DISPATCHES:,} dispatches", "opened whole"
     report(
         Row(
             f"Notebook's peak memory, {job}",
-            ours["peak_mb"],
-            whole["peak_mb"],
+            ours["peak_gb"],
+            whole["peak_gb"],
             peer,
-            "MB",
-            "ours <= 500",
+            "GB",
+            "ours <= 0.5",
         ),
         Row("Their tables in the notebook", ours["tables_mb"], whole["tables_mb"], peer, "MB"),
         Row(

@@ -2,7 +2,9 @@
 
 import os
 import signal
+import sys
 import time
+import types
 
 import pandas as pd
 import pytest
@@ -16,8 +18,9 @@ distributed = pytest.importorskip("distributed")
 
 SOURCE = 'extern "C" __global__ void work(int* p) { p[threadIdx.x] = p[p[threadIdx.x] & 255]; }'
 LOOPBACK = {
+    "protocol": "tcp://",
     "host": "127.0.0.1",
-    "dashboard_address": None,
+    "dashboard_address": "127.0.0.1:0",
     "scheduler_kwargs": {"dashboard": False},
 }
 
@@ -71,6 +74,22 @@ def test_it_finds_a_planted_straggler(client):
     assert "Rank 2 is the straggler: it had more work." in profile.findings["message"].tolist()
     assert profile.kernels["calls"].tolist() == [72]
     assert set(profile.lines["source"].dropna()) == {SOURCE}
+
+
+def test_workers_take_their_ranks_from_torch(client):
+    def pretend(dask_worker):
+        sys.modules["torch.distributed"] = types.SimpleNamespace(
+            is_available=lambda: True,
+            is_initialized=lambda: True,
+            get_rank=lambda: 3 - dask_worker.name,
+            get_world_size=lambda: 4,
+        )
+
+    with rocnb.profile(cluster=client) as profile:
+        client.run(pretend)
+        train(client, [1, 2, 3, 4])
+    client.run(lambda: sys.modules.pop("torch.distributed") and None)
+    assert profile.ranks["launches"].tolist() == [12, 9, 6, 3]
 
 
 def test_a_failing_block_stops_the_workers(client):
@@ -179,3 +198,23 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+@pytest.mark.device(only=("sim",))
+def test_the_magic_and_workers_that_are_threads(backend):
+    cells = [
+        "%load_ext rocnb",
+        "import distributed, rocnb\n"
+        f"client = distributed.Client(n_workers=2, processes=False, **{LOOPBACK})\n"
+        f"module, memory = rocnb.hip.compile({SOURCE!r}), rocnb.hip.empty(256, 'int32')\n"
+        "import sys; sys.launch = lambda: module.work[1, 256](memory)",
+        "%%rocprof --cluster client -q -o p\nclient.run(lambda: sys.launch())",
+        "assert p.ranks[['rank', 'launches']].to_numpy().tolist() == [[0, 2]], p.ranks\n"
+        "assert 'Missing' not in repr(p)\n"
+        "client.shutdown()",
+    ]
+    script = (
+        "from IPython import InteractiveShell\n"
+        f"for cell in {cells!r}: InteractiveShell.instance().run_cell(cell, True).raise_error()"
+    )
+    backend.run(sys.executable, "-c", script)

@@ -36,6 +36,8 @@ def test_bert_matches_across_vendors_by_operator():
         matched = table.loc[table["matched_by"] == "operator", f"total_ns_{side}"].sum()
         assert matched >= 0.9 * run.kernels["total_ns"].sum()
     assert comparison.findings["kernel"][0] == "aten::_flash_attention_forward"
+    # The same .item() in both. ROCm's trace calls its copy device-to-device.
+    assert comparison.totals.set_index("quantity").loc["copies_to_host"].tolist() == [1, 1, 0]
     with pytest.raises(rocnb.RegressionError, match="The device differs"):
         comparison.check(slower="1000%")
 
@@ -53,7 +55,7 @@ def test_the_halves_of_one_training_run_are_alike():
 def test_rank_3_is_shortest_in_every_all_reduce():
     profile = opened_with_ranks("kineto/amd-four-ranks-merged")
     assert profile.ranks["shortest"].tolist() == [0, 0, 0, 15]
-    assert profile.verdict.endswith("Rank 3 is the straggler: its host was late.")
+    assert "Rank 3 is the straggler: its host was late." in profile.findings["message"].tolist()
     assert "It is shortest in all 15 all-reduces" in repr(profile)
     assert profile.steps["step"].unique().tolist() == [f"ProfilerStep#{n}" for n in (9, 10, 11)]
 

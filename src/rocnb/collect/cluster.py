@@ -1,7 +1,6 @@
 """Profile every worker of a Dask cluster, between `start` and `finish`."""
 
 import dataclasses
-import linecache
 import threading
 import uuid
 from collections import defaultdict
@@ -10,13 +9,12 @@ from typing import Any
 
 from rocnb.capture import Capture, merge
 from rocnb.collect import cluster_worker, dask_client
-from rocnb.collect.assemble import Progress
 from rocnb.collect.dask_client import Gone
-from rocnb.collect.sources import source_label
-from rocnb.collect.waiting import postponed_interrupt
 from rocnb.errors import OptionError, RocnbError
 from rocnb.formats.archive import from_bytes
+from rocnb.interrupts import postponed_interrupt
 from rocnb.options import Options, flag_of
+from rocnb.progress import Progress
 from rocnb.runtime.arming import current_device
 
 # Beyond the wait for its GPU, a worker may have to load ROCm, or disassemble its kernels.
@@ -92,7 +90,6 @@ class ClusterRun:
             options=self._options,
             # Otherwise each worker finds its own GPU, which the notebook's machine may lack.
             device="sim" if current_device().kind == "sim" else None,
-            cells=_cells(),
         )
         with postponed_interrupt() as interrupted:
             call = cluster_worker.start, request
@@ -109,7 +106,7 @@ class ClusterRun:
         self, addresses: Collection[str], call: Any, doing: str, interrupted: threading.Event
     ) -> Iterator[tuple[str, Any]]:
         def progress(left: int) -> None:
-            self._progress(f"{doing} {left:,} of {len(addresses):,} workers")
+            self._progress(f"{doing} the workers: {left:,} of {len(addresses):,} left")
 
         seconds = self._options.wait + GRACE_SECONDS
         return dask_client.ask(self._client, addresses, call, seconds, interrupted, progress)
@@ -133,20 +130,12 @@ class ClusterRun:
             for address, capture in ordered.items()
         ]
         joined = merge(parts)
-        sources = joined["sources"]
-        labels = [
-            _cell_label(f) or old for f, old in zip(sources["file"], sources["label"], strict=True)
-        ]
         notes = [f"{self._listed(self._lost, ranked=not by_torch)} The other workers are kept."]
         notes *= bool(self._lost)
         if newcomers:
             notes.append(f"Not recorded: {newcomers:,} of the workers joined during the profile.")
         settings = joined.metadata.settings | {flag_of("cluster"): "dask"}
-        return (
-            joined.replace(sources=sources.assign(label=labels))
-            .with_metadata(settings=settings)
-            .with_notes(*notes)
-        )
+        return joined.with_metadata(settings=settings).with_notes(*notes)
 
     def _listed(self, reasons: dict[str, str], *, ranked: bool = False) -> str:
         alike = defaultdict(list)
@@ -170,12 +159,3 @@ def _reason(answer: Any) -> str:
     if isinstance(answer, RocnbError):
         return f"could not record: {answer}"
     return f"failed with {answer!r}. Check that it has the same version of rocnb"
-
-
-def _cell_label(file: str) -> str | None:
-    label = source_label(file)
-    return label if label.startswith("Cell [") else None
-
-
-def _cells() -> dict[str, list[str]]:
-    return {file: linecache.getlines(file) for file in list(linecache.cache) if _cell_label(file)}

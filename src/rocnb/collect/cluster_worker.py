@@ -1,7 +1,6 @@
 """What a Dask worker does for a profile of its cluster."""
 
 import asyncio
-import linecache
 import sys
 import threading
 from dataclasses import dataclass, field
@@ -21,7 +20,6 @@ class Request:
     other_clients: frozenset[str]  # that are still connected
     options: Options
     device: str | None
-    cells: dict[str, list[str]]  # the notebook's source, by file name
 
 
 @dataclass
@@ -59,9 +57,6 @@ def _start(request: Request) -> bool:
             abandoned.run.finish()
         if request.device:
             arm(request.device)
-        # Functions arrive without their text, which Triton and the source view need.
-        for file, lines in request.cells.items():
-            linecache.cache[file] = (sum(map(len, lines)), None, lines, file)
         session = _Session(request)
         session.run.start()
         _session = session

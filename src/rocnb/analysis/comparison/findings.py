@@ -96,7 +96,7 @@ def _lost_time(matching: Matching, kernels: pd.DataFrame) -> Iterator[Finding]:
             doubt = "may have " * (row["verdict"] == "inconclusive")
             message = f"{name} {doubt}lost {lost} ({row['change_percent']:+.0f}%)."
             advice = "Compare its registers, occupancy and stalls (--block 21)."
-            if row["matched_by"] == "operator":
+            if row["matched_by"] == "operator" and row["kernel_before"] != row["kernel_after"]:
                 advice = "The library chose other kernels. Tune it for this GPU and these shapes."
         yield Finding(
             kind="lost_time",
@@ -164,6 +164,8 @@ def _extra_traffic(matching: Matching) -> Iterator[Finding]:
     for quantity, (words, advice) in _EXTRA.items():
         count, time = totals[quantity], totals[f"{quantity}_ns"]
         if count["change"] is None or count["after"] <= scale * count["before"]:
+            continue
+        if count["change"] == 1 and time["change"] < _NOTABLE * totals["kernel_ns"]["after"]:
             continue
         yield Finding(
             kind=f"extra_{quantity}",

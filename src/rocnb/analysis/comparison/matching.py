@@ -123,7 +123,7 @@ def _parts(capture: Capture) -> tuple[pd.DataFrame, Rows]:
     parts = pd.concat([recorded, others.rename_axis("identity").reset_index()], ignore_index=True)
     parts = parts.astype({"identity": np.intp, "operator": STRING, "region": STRING})
     names = identities(capture)[["kernel", "variant"]]
-    return parts.join(names, on="identity"), groups.ngroup().to_numpy(np.intp)
+    return parts.join(names, on="identity"), np.asarray(groups.ngroup(), np.intp)
 
 
 def _resolved(

@@ -11,6 +11,8 @@ from rocnb.capture import Capture
 from rocnb.options import flag_of
 
 _SYNCHRONISING = r"^(?:hip|cuda|cu)(?:Device|Stream|Event|Ctx|Thread)Synchronize"
+_ITEM = "aten::_local_scalar_dense"  # what Tensor.item() and bool(tensor) call
+_SPAN = ["start_ns", "end_ns"]
 _COPIES = {"device_to_host": "copies_to_host", "host_to_device": "copies_to_device"}
 
 
@@ -37,6 +39,8 @@ def _totals(capture: Capture) -> dict[str, int | None]:
     }
     for kind, name in _COPIES.items():
         own = copies[copies["kind"] == kind]
+        if kind == "device_to_host":
+            own = pd.concat([own[_SPAN], _unreported_reads(calls, own)[_SPAN]])
         traced = _traced_copies(capture)
         found |= {name: len(own) if traced else None, f"{name}_ns": _time(own) if traced else None}
     waits = calls[calls["name"].str.contains(_SYNCHRONISING, na=False)]
@@ -44,6 +48,14 @@ def _totals(capture: Capture) -> dict[str, int | None]:
         "synchronisations": len(waits) if len(calls) else None,
         "synchronisations_ns": _time(waits) if len(calls) else None,
     }
+
+
+def _unreported_reads(calls: pd.DataFrame, reported: pd.DataFrame) -> pd.DataFrame:
+    """ROCm may run a small copy as a kernel, with no direction. Some calls give it away."""
+    names = calls["name"]
+    of_item = (calls["operator"] == _ITEM) & names.str.contains("Memcpy", na=False)
+    reads = calls[of_item | names.str.contains("MemcpyDtoH", na=False)]
+    return reads[~reads["correlation_id"].isin(reported["correlation_id"].dropna())]
 
 
 def _time(table: pd.DataFrame) -> int:
