@@ -22,7 +22,7 @@ function(rocnb_library name)
   install(TARGETS ${name} LIBRARY DESTINATION rocnb)
 endfunction()
 
-rocnb_library(rocnb_collector collector rocm host)
+rocnb_library(rocnb_collector collector rocm cuda host)
 target_link_options(rocnb_collector PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/collector/exports.map)
 

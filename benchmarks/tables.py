@@ -27,7 +27,8 @@ def work(launch: on_rocm.Launcher, table: str, launches: int) -> None:
 
 
 def memory(field: str) -> int:
-    line = next(line for line in Path("/proc/self/status").open() if line.startswith(field))
+    lines = Path("/proc/self/status").read_text().splitlines()
+    line = next(line for line in lines if line.startswith(field))
     return int(line.split()[1]) << 10
 
 

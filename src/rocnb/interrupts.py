@@ -1,7 +1,6 @@
 """Ctrl-C can land between any two instructions, and must not leave a profile running."""
 
 import contextlib
-import functools
 import signal
 import threading
 import weakref
@@ -40,6 +39,11 @@ class always_called:
     def __get__(self, manager: Any, owner: type) -> Callable[..., None]:
         if manager is None:
             return self._leave
-        bound = functools.partial(self._leave, manager)
-        weakref.finalize(bound, self._leave, manager, KeyboardInterrupt).atexit = False
+
+        def bound(*error: object) -> None:
+            self._leave(manager, *error)
+            second_chance.detach()
+
+        second_chance = weakref.finalize(bound, self._leave, manager, KeyboardInterrupt)
+        second_chance.atexit = False
         return bound

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import weakref
 
 import psutil
 import pytest
@@ -36,7 +37,11 @@ def resources():
     gc.collect()
     time.sleep(0.2)  # for threads that have been told to end
     process = psutil.Process()
-    return process.num_threads(), process.num_fds(), heap_bytes(), sys.getallocatedblocks()
+    sys._clear_type_cache()
+    # pandas keeps up to 500 dead references for each column of a shared empty table.
+    dead = sum(type(each) is weakref.ref and each() is None for each in gc.get_objects())
+    blocks = sys.getallocatedblocks() - dead
+    return process.num_threads(), process.num_fds(), heap_bytes(), blocks
 
 
 @pytest.mark.device(only=(*SIMULATED, "amd"), fresh=True)

@@ -16,6 +16,7 @@ from rocnb.analysis import (
     regions,
     samples,
 )
+from rocnb.analysis.host import calls, idle, lines, readings, stacks
 from rocnb.capture import Capture
 
 TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
@@ -34,6 +35,17 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "findings": findings.findings,
     "counters": metrics.counters,
     "metrics": metrics.metrics,
+    "idle": idle.idle,
+    "idle_lines": idle.idle_lines,
+    "gaps": idle.gaps,
+    "python_lines": lines.python_lines,
+    "stacks": stacks.stacks,
+    "sampled_functions": stacks.sampled_functions,
+    "calls": calls.calls,
+    "functions": calls.functions,
+    "locks": calls.locks,
+    "gpu_metrics": readings.gpu_metrics,
+    "overhead": readings.overhead,
     "processes": activity.processes,
     "ranks": ranks.ranks,
     "steps": ranks.steps,

@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterable
 
 from rocnb.analysis import Capture
-from rocnb.views import findings, kernels, metrics, source, stalls, stragglers, tracks
+from rocnb.views import (
+    findings,
+    host_gpu,
+    host_threads,
+    kernels,
+    metrics,
+    source,
+    stalls,
+    stragglers,
+    tracks,
+)
 from rocnb.views.sections import Section, Track, ViewSettings
 
 Sections = Callable[[Capture, ViewSettings], Iterable[Section]]
@@ -13,17 +23,24 @@ ABOVE_TIMELINE: list[Sections] = [
     stragglers.straggler_sections,
     stalls.stall_sections,
     source.source_sections,
+    host_threads.stack_sections,
+    host_gpu.python_sections,
+    host_threads.call_sections,
 ]
 TRACKS: list[Callable[[Capture], Iterable[Track]]] = [
+    host_threads.stack_tracks,
     tracks.region_tracks,
     tracks.call_tracks,
     tracks.kernel_tracks,
     tracks.copy_tracks,
+    host_gpu.reading_tracks,
 ]
 BELOW_TIMELINE: list[Sections] = [
     findings.finding_sections,
+    host_gpu.idle_sections,
     metrics.block_sections,
     stalls.mix_sections,
     kernels.region_sections,
+    host_threads.overhead_sections,
 ]
 LIST_STATS: list[Sections] = [kernels.kernel_sections, kernels.dispatch_sections]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached
-from rocnb.analysis.findings import counters, launches, one_off, sampled, stragglers
+from rocnb.analysis.findings import counters, host, launches, one_off, sampled, stragglers
 from rocnb.analysis.findings.finding import Finding, Rule
 from rocnb.capture import Capture
 
@@ -11,6 +11,7 @@ RULES: list[Rule] = [
     sampled.rule,
     launches.rule,
     counters.rule,
+    host.rule,
     stragglers.rule,
     one_off.rule,
 ]
