@@ -1,0 +1,123 @@
+// The part of `Tracing` that runs on the program's own threads, inside their CUDA calls.
+#include <cstring>
+#include <exception>
+
+#include "collector/clock.h"
+#include "collector/collector.h"
+#include "cuda/tracing.h"
+
+namespace rocnb::cuda {
+namespace {
+
+// A runtime call and the driver calls inside it share one submission.
+struct ThreadState {
+  uint64_t tracing = 0;
+  const char* outermost = nullptr;
+  Submission entry;
+  int64_t submitting = kUnknown;  // the id of the driver call that is submitting work
+  CudaContext context = nullptr;
+};
+thread_local ThreadState thread_state;
+
+bool submits(Role role) {
+  return role == Role::kKernel || role == Role::kKernels || role == Role::kCopy;
+}
+
+}  // namespace
+
+void Tracing::on_callback(void* tracing, uint32_t domain, uint32_t id, const void* data) try {
+  if (is_own_work() || !collector::active()) return;
+  Tracing& self = *static_cast<Tracing*>(tracing);
+  if (self.delivered_) return;
+  if (thread_state.tracing != self.number_) thread_state = {self.number_, nullptr, {}};
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+    return self.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
+  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  if (call.callbackSite == CUPTI_API_ENTER)
+    self.on_enter(roles(domain)[id], call);
+  else
+    self.on_exit(roles(domain)[id], call);
+} catch (const std::exception& problem) {
+  collector::note(std::string(problem.what()) + " This profile is incomplete.");
+}
+
+void Tracing::on_enter(Role role, const CUpti_CallbackData& call) {
+  ThreadState& own = thread_state;
+  if (!own.outermost) {
+    own.outermost = call.functionName;
+    own.entry = {};
+    collector::with_session([&](Session& session) {
+      own.entry = session.submission();
+      open_calls_ += own.entry.session != 0;
+    });
+    own.entry.call.correlation_id = call.correlationId;
+  }
+  if (!submits(role) || !call.context) return;
+  if (std::exchange(own.context, call.context) != call.context) meet(call.context);
+  // Waiting for the GPU would break a capture, and what is captured does not run.
+  if (sampling_ && role != Role::kCopy && !open_captures_)
+    sampling_->before_launch(call.context, own.entry.recording);
+  Submission submission = own.entry;
+  submission.call.correlation_id = own.submitting = call.correlationId;
+  collector::with_session(
+      [&](Session&) { work_.submit(submission, role == Role::kKernel && keeps_kernels_); });
+}
+
+void Tracing::on_exit(Role role, const CUpti_CallbackData& call) {
+  ThreadState& own = thread_state;
+  if (role != Role::kCall) {
+    const bool failed = *static_cast<const int32_t*>(call.functionReturnValue) != 0;
+    const int64_t submitted = std::exchange(own.submitting, kUnknown);
+    if (failed && submitted != kUnknown)
+      collector::with_session([&](Session&) { work_.withdraw(submitted); });
+    if (role == Role::kPause) collector::with_regions([](Regions& all) { all.pause(); });
+    if (role == Role::kResume) collector::with_regions([](Regions& all) { all.resume(); });
+    if (role == Role::kBeginCapture && !failed) ++open_captures_;
+    if (role == Role::kEndCapture && open_captures_ > 0) --open_captures_;
+  }
+  if (!own.outermost || std::strcmp(own.outermost, call.functionName) != 0) return;
+  own.outermost = nullptr;
+  if (keeps_calls_ && own.entry.recording && role != Role::kPause) {
+    const int64_t end_ns = now_ns();
+    collector::with_session(
+        [&](Session& session) { session.add_call(own.entry, call.functionName, end_ns); });
+  }
+  open_calls_ -= own.entry.session != 0;
+}
+
+void Tracing::on_resource(uint32_t id, const CUpti_ResourceData& resource) {
+  const int64_t submitting = thread_state.submitting;
+  switch (id) {
+    case CUPTI_CBID_RESOURCE_MODULE_PROFILED:
+      return on_module(*static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor),
+                       submitting);
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
+      return collector::with_session([&](Session&) { work_.withdraw_kernel(submitting); });
+    case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
+      if (sampling_) sampling_->module_unloaded();
+      return;
+    case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
+      if (on_new_context_) on_new_context_();
+      return;
+    case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING: {
+      if (sampling_) sampling_->leave(resource.context);
+      thread_state.context = nullptr;
+      const collector::Lock lock;
+      contexts_.erase(resource.context);
+    }
+  }
+}
+
+// CUPTI names the module inside each launch, even one that was loaded before it was attached.
+void Tracing::on_module(const CUpti_ModuleResourceData& loaded, int64_t submitting) {
+  const Module* known = nullptr;
+  collector::with_session(
+      [&](Session&) { work_.set_module(submitting, known = work_.code.module(loaded.moduleId)); });
+  if (known || !loaded.pCubin) return;
+  Module module({loaded.pCubin, loaded.cubinSize}, sampling_ != nullptr);
+  collector::with_session([&](Session&) {
+    work_.set_module(submitting, work_.code.add(loaded.moduleId, std::move(module)));
+  });
+}
+
+}  // namespace rocnb::cuda

@@ -1,0 +1,63 @@
+// The modules and kernels that one session has met.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "collector/session.h"
+#include "cuda/libraries.h"
+
+namespace rocnb::cuda {
+
+struct Module {
+  // The cubin is copied only for sampling. This calls CUPTI, so not under the collector's lock.
+  Module(std::string_view cubin, bool sampled);
+  // Where a function's code lies in the cubin's file, or kUnknown.
+  int64_t start_of(std::string_view function) const;
+
+  std::string hash, image;
+  uint64_t crc = 0;
+  int32_t number = kUnknown;
+};
+
+// Where the samples of one function belong.
+struct Place {
+  int32_t symbol_id, code_object_id;
+  int64_t start;
+};
+
+// Only under the collector's lock.
+class Code {
+ public:
+  const Module* module(uint32_t id) const;
+  const Module* add(uint32_t id, Module module);
+
+  // CUPTI names no module for the kernels of a graph. A launch outside it may supply that.
+  int32_t symbol_id(Session& session, const CUpti_ActivityKernel9& launch, const Module* module,
+                    bool recorded);
+  // Also gives the session the function's cubin.
+  Place place(Session& session, uint64_t crc, const std::string& function);
+
+ private:
+  struct Kernel {
+    SymbolRecord record;
+    std::string name;
+    const Module* module = nullptr;
+    bool recorded = false;
+  };
+
+  Kernel* owner(const Module* module, std::string_view function);
+  static void describe(Session& session, Kernel& kernel);
+
+  std::map<uint32_t, Module> modules_;
+  std::deque<Kernel> kernels_;
+  // Each loaded function has a name of its own, which tells variants apart even in a graph.
+  std::unordered_map<const char*, Kernel*> by_address_of_name_;
+  std::set<std::string> given_images_;
+  int32_t code_objects_ = 0;
+};
+
+}  // namespace rocnb::cuda

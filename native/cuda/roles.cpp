@@ -1,0 +1,55 @@
+#include "cuda/roles.h"
+
+#include <string_view>
+#include <utility>
+
+#include "cuda/libraries.h"
+
+namespace rocnb::cuda {
+namespace {
+
+constexpr uint32_t kMostCallbacks = 2048;
+
+// By the start of the name. The first that fits holds.
+constexpr std::pair<std::string_view, Role> kRoles[] = {
+    {"cuLaunchHostFunc", Role::kCall},
+    {"cuLaunchCooperativeKernelMultiDevice", Role::kKernels},
+    {"cuLaunch", Role::kKernel},
+    {"cuGraphLaunch", Role::kKernels},
+    {"cuMemcpy", Role::kCopy},
+    {"cuMemset", Role::kCopy},
+    {"cuProfilerStop", Role::kPause},
+    {"cuProfilerStart", Role::kResume},
+    {"cuStreamBeginCapture", Role::kBeginCapture},
+    {"cuStreamEndCapture", Role::kEndCapture},
+};
+// PyTorch makes ten such queries for each launch, and following them would cost more than the rest.
+constexpr std::string_view kQueries[] = {"Get", "PeekAtLastError", "IsCapturing", "__cuda"};
+
+Role role_of(std::string_view function) {
+  for (const auto& [start, role] : kRoles)
+    if (function.rfind(start, 0) == 0) return role;
+  for (const std::string_view part : kQueries)
+    if (function.find(part) != function.npos) return Role::kIgnored;
+  return Role::kCall;
+}
+
+const std::vector<Role>& list_roles(uint32_t domain) {
+  auto& found = *new std::vector<Role>(kMostCallbacks, Role::kIgnored);
+  for (uint32_t id = 1; id < kMostCallbacks; ++id) {
+    const char* name = nullptr;
+    if (api().cuptiGetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name)
+      found[id] = role_of(name);
+  }
+  return found;
+}
+
+}  // namespace
+
+const std::vector<Role>& roles(uint32_t domain) {
+  static const auto& of_driver = list_roles(CUPTI_CB_DOMAIN_DRIVER_API);
+  static const auto& of_runtime = list_roles(CUPTI_CB_DOMAIN_RUNTIME_API);
+  return domain == CUPTI_CB_DOMAIN_DRIVER_API ? of_driver : of_runtime;
+}
+
+}  // namespace rocnb::cuda

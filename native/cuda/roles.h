@@ -1,0 +1,25 @@
+// What each CUDA function means to a profile.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace rocnb::cuda {
+
+// The runtime does its work through the driver, so only the driver's functions have special roles.
+enum class Role : uint8_t {
+  kIgnored,
+  kCall,
+  kKernel,
+  kKernels,
+  kCopy,
+  kPause,
+  kResume,
+  kBeginCapture,
+  kEndCapture,
+};
+
+// By callback id, for CUPTI's driver domain or its runtime domain.
+const std::vector<Role>& roles(uint32_t domain);
+
+}  // namespace rocnb::cuda

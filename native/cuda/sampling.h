@@ -1,0 +1,59 @@
+// CUPTI's PC sampler. Its samples name a function but no launch, so it runs only while recorded
+// launches do.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "collector/settings.h"
+#include "cuda/code.h"
+
+namespace rocnb::cuda {
+
+// Its methods call CUPTI, so not under the collector's lock, but for `deliver`.
+class Sampling {
+ public:
+  explicit Sampling(const Settings& settings);
+  uint64_t interval() const { return interval_; }
+
+  // Throws a sentence for the user.
+  void join(CudaContext context);
+  // Where `recorded` differs from the launch before, this waits for the GPU.
+  void before_launch(CudaContext context, bool recorded);
+  // Another module may get its addresses, so what was sampled there is read before that runs.
+  void module_unloaded() { ++unloads_; }
+  // Only once the GPU is idle. With no context, all of them.
+  void leave(CudaContext context = nullptr);
+  void deliver(Session& session, Code& code);
+
+ private:
+  struct Sampler {
+    bool enabled = false, running = false, failed = false;
+    uint64_t unloads = 0;
+    std::map<uint32_t, std::string> reason_names;
+    CUpti_PCSamplingData data{};
+    std::vector<CUpti_PCSamplingPCData> places;
+    std::vector<CUpti_PCSamplingStallReason> reasons;
+  };
+  using Function = std::pair<uint64_t, std::string>;                    // its cubin's CRC and name
+  using Counts = std::map<std::pair<uint64_t, std::string>, uint64_t>;  // by offset and reason
+
+  void enable(CudaContext context, Sampler& sampler);
+  void start(CudaContext context, Sampler& sampler);
+  void stop(CudaContext context, Sampler& sampler);
+  void take(const Sampler& sampler);
+
+  const uint64_t interval_, wait_seconds_;
+  std::atomic<uint64_t> unloads_ = 0;
+  std::mutex mutex_;
+  std::map<CudaContext, Sampler> samplers_;
+  // The rest is under the collector's lock.
+  std::map<Function, Counts> counts_;
+  uint64_t dropped_ = 0;
+  bool overflowed_ = false, delivered_ = false;
+};
+
+}  // namespace rocnb::cuda

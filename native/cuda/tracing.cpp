@@ -1,0 +1,160 @@
+#include "cuda/tracing.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "collector/clock.h"
+#include "collector/collector.h"
+
+namespace rocnb::cuda {
+namespace {
+
+constexpr size_t kBufferBytes = 256 << 10;
+
+std::atomic<uint64_t> tracings_made;
+// CUPTI passes its buffer callbacks nothing of ours.
+std::atomic<Tracing*> newest;
+
+uint64_t timestamp() { return now_ns(); }
+
+void give_buffer(uint8_t** buffer, size_t* bytes, size_t* most_records) {
+  *buffer = static_cast<uint8_t*>(std::malloc(kBufferBytes));
+  *bytes = *buffer ? kBufferBytes : 0;
+  *most_records = 0;
+}
+
+}  // namespace
+
+Tracing::Tracing(const Settings& settings)
+    : number_(++tracings_made),
+      keeps_calls_(settings.contains("domains", "hip_runtime_api")),
+      keeps_kernels_(settings.contains("domains", "kernel_dispatch")),
+      keeps_copies_(settings.contains("domains", "memory_copy")) {
+  if (settings.number("pc_sampling") && keeps_kernels_)
+    sampling_ = std::make_unique<Sampling>(settings);
+  check(api().cuptiSubscribe(&subscriber_, on_callback, this), "attach to this process");
+  newest = this;
+}
+
+void Tracing::begin(void (*on_new_context)()) {
+  on_new_context_ = on_new_context;
+  check(api().cuptiActivityRegisterTimestampCallback(timestamp), "use rocnb's clock");
+  check(api().cuptiActivityRegisterCallbacks(give_buffer, on_buffer), "take buffers");
+  if (keeps_kernels_) activity_kinds_ = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+  if (keeps_copies_)
+    activity_kinds_.insert(
+        activity_kinds_.end(),
+        {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET});
+  // Before the callbacks, so that every launch that they see has its record.
+  for (const uint32_t kind : activity_kinds_) check(api().cuptiActivityEnable(kind), "trace work");
+  enable_callbacks();
+}
+
+void Tracing::enable_callbacks() {
+  // The driver's calls come last: a launch must not be seen without its module.
+  for (const uint32_t id :
+       {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_MODULE_PROFILED,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED})
+    check(api().cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id), "follow code");
+  for (const uint32_t domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
+    for (uint32_t id = 0; id < roles(domain).size(); ++id) {
+      const Role role = roles(domain)[id];
+      if (role == Role::kIgnored || (role == Role::kCall && !keeps_calls_)) continue;
+      const CuptiResult result = api().cuptiEnableCallback(1, subscriber_, domain, id);
+      // Some ids are only placeholders.
+      if (role != Role::kCall) check(result, "follow launches");
+    }
+  }
+}
+
+void Tracing::catch_up() {
+  describe_gpus();
+  for (const CudaContext context : primary_contexts()) {
+    meet(context);
+    if (sampling_) sampling_->join(context);
+  }
+}
+
+void Tracing::describe_gpus() {
+  if (gpus_described_.exchange(true)) return;
+  std::vector<Gpu> gpus = query_gpus();
+  for (Gpu& gpu : gpus) {
+    gpu.sampling_method = sampling_ ? "stochastic" : "";
+    gpu.record.sampling_interval = sampling_ ? sampling_->interval() : 0;
+  }
+  collector::Lock().catalog().gpus = std::move(gpus);
+}
+
+void Tracing::meet(CudaContext context) {
+  describe_gpus();
+  const OwnWork unseen;
+  uint32_t stream;
+  const bool known = api().cuptiGetStreamIdEx(context, nullptr, 0, &stream) == CUPTI_SUCCESS;
+  const collector::Lock lock;
+  contexts_.insert(context);
+  if (known) work_.name_null_stream(stream);
+}
+
+void Tracing::on_buffer(CudaContext context, uint32_t stream, uint8_t* buffer, size_t,
+                        size_t bytes) {
+  const std::unique_ptr<uint8_t, decltype(&std::free)> owned(buffer, std::free);
+  const OwnWork unseen;
+  size_t dropped = 0;
+  api().cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
+  if (dropped)
+    collector::with_session([&](Session& session) { session.status().dropped_records += dropped; });
+  // A few at a time, so that a launching thread never sleeps on the lock.
+  constexpr size_t kAtOnce = 16;
+  CUpti_Activity *records[kAtOnce], *next = nullptr;
+  for (size_t count = kAtOnce; count == kAtOnce;) {
+    for (count = 0; count < kAtOnce &&
+                    api().cuptiActivityGetNextRecord(buffer, bytes, &next) == CUPTI_SUCCESS;)
+      records[count++] = next;
+    collector::with_session([&](Session& session) {
+      for (size_t i = 0; i < count; ++i) newest.load()->work_.add(session, *records[i]);
+    });
+  }
+}
+
+void Tracing::await_work() {
+  while (open_calls_ > 0) usleep(100);
+  Contexts contexts;
+  {
+    const collector::Lock lock;
+    contexts = contexts_;
+  }
+  synchronise(contexts);
+}
+
+size_t Tracing::awaited() {
+  const collector::Lock lock;
+  return work_.awaited();
+}
+
+void Tracing::deliver(bool gpu_is_idle) {
+  const OwnWork unseen;
+  if (sampling_ && gpu_is_idle) sampling_->leave();
+  for (const uint32_t kind : activity_kinds_) api().cuptiActivityDisable(kind);
+  api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  collector::with_session([&](Session& session) {
+    work_.give_up(session);
+    if (!sampling_) return;
+    sampling_->deliver(session, work_.code);
+    if (!gpu_is_idle)
+      session.note("Samples are missing, because CUPTI gives them only once the GPU is idle.");
+  });
+  const collector::Lock lock;
+  delivered_ = true;
+  work_ = {};
+}
+
+void Tracing::detach(bool finalise) {
+  const OwnWork unseen;
+  if (sampling_) sampling_->leave();
+  api().cuptiUnsubscribe(subscriber_);
+  if (finalise) api().cuptiFinalize();
+}
+
+}  // namespace rocnb::cuda
