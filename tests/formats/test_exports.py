@@ -126,7 +126,7 @@ def test_rocpd_answers_rocprofv3_s_views(tmp_path):
     ]
     assert ask(path, "SELECT total(percentage) FROM top_kernels") == [(pytest.approx(100),)]
     assert ask(path, "SELECT category, count(*) FROM regions GROUP BY 1") == [
-        ("HIP_RUNTIME_API", 3),
+        ("HIP_RUNTIME_API_EXT", 3),
         ("MARKER_CORE_RANGE_API", 5),
     ]
     joined = "SELECT R.name FROM kernels K JOIN regions R USING (guid, stack_id) ORDER BY K.start"

@@ -214,13 +214,13 @@ class _Process:
 
     def _regions(self) -> None:
         calls, markers = self._tables["api_calls"], self._tables["markers"]
-        runtime = "CUDA" if self._metadata.vendor == "nvidia" else "HIP"
+        runtime = "CUDA_RUNTIME_API" if self._metadata.vendor == "nvidia" else "HIP_RUNTIME_API_EXT"
         details = markers[["name", "kind", "depth"]].rename(columns={"name": "message"})
         markers = markers.assign(
             event=self._events(_MARKER, markers, extdata=json_objects(details))
         )
         callers = json_objects(calls[list(CALLER)])
-        calls = calls.assign(event=self._events(f"{runtime}_RUNTIME_API", calls, extdata=callers))
+        calls = calls.assign(event=self._events(runtime, calls, extdata=callers))
         for rows in (calls, markers[markers["kind"] != "mark"]):
             self._own(
                 "region",

@@ -84,9 +84,11 @@ SELECT nid, machine_id, system_name, hostname, release AS system_release, versio
     guid, ppid, pid, init, start, "end", fini, command
 FROM rocpd_info_process_rocnb JOIN rocpd_info_node_rocnb USING (guid);
 
+-- Thread 0 stands for an unknown one.
 CREATE VIEW threads AS
-SELECT guid, thread.nid, hostname, processes.pid, tid, thread.start, thread."end", name
-FROM rocpd_info_thread_rocnb thread JOIN processes USING (guid);
+SELECT thread.nid, machine_id, system_name, hostname, system_release, system_version, guid,
+    processes.ppid, processes.pid, tid, thread.start, thread."end", name
+FROM rocpd_info_thread_rocnb thread JOIN processes USING (guid) WHERE tid != 0;
 
 CREATE VIEW regions AS
 SELECT region.id, guid, category, word.string AS name, nid, os_pid AS pid, tid, start, "end",
@@ -133,10 +135,14 @@ FROM kernels GROUP BY name ORDER BY 3 DESC;
 
 CREATE VIEW memory_copies AS
 SELECT copy.id, copy.guid, category, copy.nid, os_pid AS pid, tid, start, "end",
-    "end" - start AS duration, word.string AS name, stream_id, queue_id, size,
-    destination.absolute_index AS dst_agent_abs_index, destination.type AS dst_agent_type,
-    source.absolute_index AS src_agent_abs_index, source.type AS src_agent_type, stack_id,
-    parent_stack_id, corr_id
+    "end" - start AS duration, word.string AS name, '' AS region_name, stream_id, queue_id,
+    'Stream ' || stream_id AS stream_name, 'Queue ' || queue_id AS queue_name, size,
+    destination.name AS dst_device, destination.absolute_index AS dst_agent_abs_index,
+    destination.logical_index AS dst_agent_log_index,
+    destination.type_index AS dst_agent_type_index, destination.type AS dst_agent_type, dst_address,
+    source.name AS src_device, source.absolute_index AS src_agent_abs_index,
+    source.logical_index AS src_agent_log_index, source.type_index AS src_agent_type_index,
+    source.type AS src_agent_type, src_address, stack_id, parent_stack_id, corr_id
 FROM rocpd_memory_copy_rocnb copy JOIN rocnb_events USING (event_id, guid)
 JOIN rocpd_string_rocnb word ON (word.id, word.guid) = (name_id, copy.guid)
 JOIN rocpd_info_agent_rocnb source ON (source.id, source.guid) = (src_agent_id, copy.guid)
@@ -144,9 +150,16 @@ JOIN rocpd_info_agent_rocnb destination
     ON (destination.id, destination.guid) = (dst_agent_id, copy.guid);
 
 CREATE VIEW counters_collection AS
-SELECT reading.id, kernels.guid, dispatch_id, kernel_id, event_id, kernels.pid, kernels.tid,
-    agent_abs_index, kernels.name AS kernel_name, counter.name AS counter_name,
-    pmc_id AS counter_id, value, kernels.start, kernels."end", duration
+SELECT reading.id, kernels.guid, dispatch_id, kernel_id, event_id, corr_id AS correlation_id,
+    stack_id, parent_stack_id, kernels.pid, tid, agent_id, agent_abs_index, agent_log_index,
+    agent_type_index, agent_type, queue_id, grid_x AS grid_size_x, grid_y AS grid_size_y,
+    grid_z AS grid_size_z, grid_x * grid_y * grid_z AS grid_size, kernels.name AS kernel_name,
+    region AS kernel_region, workgroup_x AS workgroup_size_x, workgroup_y AS workgroup_size_y,
+    workgroup_z AS workgroup_size_z, workgroup_x * workgroup_y * workgroup_z AS workgroup_size,
+    lds_size AS lds_block_size, scratch_size, vgpr_count, accum_vgpr_count, sgpr_count,
+    counter.name AS counter_name, symbol AS counter_symbol, component, description, block,
+    expression, value_type, pmc_id AS counter_id, value, start, "end", is_constant, is_derived,
+    duration, category, kernels.nid, reading.extdata, code_object_id
 FROM rocpd_pmc_event_rocnb reading
 JOIN (SELECT id AS launch_id, event_id FROM rocpd_kernel_dispatch_rocnb) USING (event_id)
 JOIN kernels ON kernels.id = launch_id

@@ -35,10 +35,12 @@ _SIGNATURES = {
     "copies": ("Direction", "Source_Agent_Id"),
     "calls": ("Domain", "Function"),
     "samples": ("Sample_Timestamp", "Instruction"),
+    "allocations": ("Operation", "Allocation_Size", "Address"),
 }
 TABLE_NAME = re.compile(
     r"(?i)(?:(.*)_)?(?:agent_info|counter_collection|pc_sampling_(?:stochastic|host_trap)"
-    r"|(?:kernel|memory_copy|regions|(?:hip|hsa|marker|rccl|rocdecode|rocjpeg)_api)_trace)\.csv"
+    r"|(?:kernel|memory_(?:copy|allocation)|regions"
+    r"|(?:hip|hsa|marker|rccl|rocdecode|rocjpeg)_api)_trace)\.csv"
 )
 _NOT_MARKERS = ("MARKER_CONTROL_API", "MARKER_NAME_API")
 
@@ -104,10 +106,11 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
         copies = found["copies"]
         source, destination = (gpu_of(copies.pop(side)) for side in ("source", "destination"))
         tables["copies"] = copies.assign(gpu=destination.fillna(source))
+    unread: dict[str, bool] = {}
     if "calls" in found:
         own, unread = _split_calls(found["calls"])
         tables |= own
-        remarks += left_out(unread)
+    remarks += left_out(unread | {"allocations": len(found.get("allocations", ())) > 0})
     if "samples" in found:
         tables |= _sample_tables(found["samples"], tables.get("dispatches"))
     metadata = Metadata("rocprofv3-csv", vendor="amd", machine=machine, notes=(*notes, *remarks))
@@ -267,11 +270,12 @@ def _samples(sheet: Sheet) -> dict[str, Any]:
     }
 
 
-_READERS = {
+_READERS: dict[str, Callable[[Sheet], dict[str, Any]]] = {
     "agents": _agents,
     "kernels": _kernels,
     "counters": _counters,
     "copies": _copies,
     "calls": _calls,
     "samples": _samples,
+    "allocations": lambda sheet: {"operation": sheet.text("Operation")},
 }

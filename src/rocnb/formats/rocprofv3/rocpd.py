@@ -68,11 +68,7 @@ class _Process:
         regions, unread = self._regions()
         facts = dict(self._rows("SELECT tag, value FROM {metadata}"))
         hosts = dict(self._rows("SELECT id, hostname FROM {info_node} WHERE guid = ?1"))
-        unread["PC samples"] = any(
-            "pc_sampl" in name and self._database.rows(f"SELECT 1 FROM {quoted} LIMIT 1")
-            for name in self._database.tables
-            if (quoted := self._database.table(name))
-        )
+        unread |= {"allocations": self._has("memory_allocate"), "PC samples": self._has("pc_sampl")}
         metadata = Metadata(
             "rocpd",
             vendor=facts.get("rocnb_vendor", "amd") or None,
@@ -96,6 +92,11 @@ class _Process:
             gpu_metrics=self._readings(),
             **regions,
         )
+
+    def _has(self, word: str) -> bool:
+        """Whether a table with this in its name has rows."""
+        tables = (self._database.table(name) for name in self._database.tables if word in name)
+        return any(self._database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
     def _bound(self, query: str) -> tuple[Any, ...]:
         used = 2 if "?2" in query else 1 if "?1" in query else 0
