@@ -154,6 +154,15 @@ def test_a_pause_before_a_first_launch_is_shown_apart():
     assert found(timed([20_000] * 4, gaps=gaps), "compilation").empty
 
 
+def test_time_that_was_not_recorded_is_neither_idle_nor_compilation():
+    capture = timed([20_000] * 2, [0, 1], ("a", "b"), gaps=pd.Series([0, 900_000_000]))
+    paused = capture.replace(pauses={"process": [1], "start_ns": 20_000, "end_ns": 900_010_000})
+    assert verdict(paused).startswith("GPU busy 80% of 50 µs.")
+    filtered = capture.with_metadata(filtered=True)
+    assert "busy" not in verdict(filtered)
+    assert [len(found(each, "compilation")) for each in (capture, paused, filtered)] == [1, 0, 0]
+
+
 def test_too_few_samples_give_a_number_of_repeats_and_no_verdict():
     capture = with_samples(traced("wide_copy", workgroups=2), ("s_waitcnt vmcnt", 15, "WAITCNT"))
     assert "Too few samples for a verdict: 15 of the 100 needed" in verdict(capture)

@@ -2,14 +2,12 @@
 
 import math
 
-import numpy as np
-import pandas as pd
-
 from rocnb.analysis.common import cached
 from rocnb.analysis.findings.finding import duration, named
 from rocnb.analysis.findings.one_off import steady
 from rocnb.analysis.findings.ranking import ranked
 from rocnb.analysis.findings.sampled import MIN_SAMPLES
+from rocnb.analysis.host.idle import gpu_usage
 from rocnb.analysis.identity import identities
 from rocnb.analysis.kernels import kernels
 from rocnb.analysis.samples import kernel_samples
@@ -37,26 +35,15 @@ def verdict(capture: Capture) -> str:
 
 
 def _busy(capture: Capture) -> str:
-    """Kernels, copies and fills count, and each GPU of each process counts equally."""
-    metadata, columns = capture.metadata, ["process", "gpu", "start_ns", "end_ns"]
-    work = pd.concat([capture["dispatches"][columns], capture["copies"][columns]])
-    # Totalled launches have no times, so the figure would be too low.
-    if capture["dispatches"].empty or not metadata.has_timeline or len(capture["overflow"]):
+    """Of the recorded time. Copies and fills count, and each GPU of each process counts equally."""
+    usage = gpu_usage(capture)
+    if capture["dispatches"].empty or usage.empty:
         return ""
-    shares, spans = [], []
-    for _, own in work.groupby("process"):
-        opened = metadata.start_ns or own["start_ns"].min()
-        closed = metadata.end_ns or own["end_ns"].max()
-        spans.append(max(closed - opened, 1))
-        known = own.dropna(subset="gpu")
-        for _, on_gpu in (known if len(known) else own).groupby("gpu", dropna=False):
-            starts, ends = (np.sort(on_gpu[edge].clip(opened, closed)) for edge in columns[2:])
-            idle = np.maximum(starts[1:] - ends[:-1], 0).sum()
-            shares.append((ends[-1] - starts[0] - idle) / spans[-1])
-    share = float(np.mean(shares))
+    spans = (usage["busy_ns"] + usage["idle_ns"]).clip(lower=1)
+    share = (usage["busy_ns"] / spans).mean()
     percent = "under 1%" if share < 0.005 else f"{share:.0%}"
-    subject = "GPU" if len(shares) == 1 else "GPUs on average"
-    return f"{subject} busy {percent} of {duration(max(spans))}."
+    subject = "GPU" if len(usage) == 1 else "GPUs on average"
+    return f"{subject} busy {percent} of {duration(spans.max())}."
 
 
 def _shortage(capture: Capture) -> str:
