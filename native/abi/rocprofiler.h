@@ -61,6 +61,7 @@ enum : int32_t {
   ROCPROFILER_PC_SAMPLING_RECORD_HOST_TRAP_V0_SAMPLE = 2,
   ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE = 3,
   ROCPROFILER_COUNTER_INFO_VERSION_0 = 1,
+  ROCPROFILER_COUNTER_FLAG_APPEND_DEFINITION = 2,
 };
 
 struct rocprofiler_dim3_t {
@@ -308,14 +309,13 @@ using ReceiveCounters = void (*)(rocprofiler_dispatch_counting_service_data_t,
   X(const char*, get_pc_sampling_instruction_not_issued_reason_name, (int32_t))
 
 // Without these, only counters are unavailable.
-#define ROCNB_SDK_COUNTER_FUNCTIONS(X)                                                \
-  X(Status, iterate_agent_supported_counters, (Handle, CountersCallback, void*))      \
-  X(Status, query_counter_info, (Handle, int32_t, void*))                             \
-  X(Status, query_record_counter_id, (uint64_t, Handle*))                             \
-  X(Status, create_counter,                                                           \
-    (const char*, size_t, const char*, size_t, const char*, size_t, Handle, Handle*)) \
-  X(Status, create_counter_config, (Handle, Handle*, size_t, Handle*))                \
-  X(Status, configure_callback_dispatch_counting_service,                             \
+#define ROCNB_SDK_COUNTER_FUNCTIONS(X)                                           \
+  X(Status, iterate_agent_supported_counters, (Handle, CountersCallback, void*)) \
+  X(Status, query_counter_info, (Handle, int32_t, void*))                        \
+  X(Status, query_record_counter_id, (uint64_t, Handle*))                        \
+  X(Status, load_counter_definition, (const char*, size_t, int32_t))             \
+  X(Status, create_counter_config, (Handle, Handle*, size_t, Handle*))           \
+  X(Status, configure_callback_dispatch_counting_service,                        \
     (Handle, ChooseCounters, void*, ReceiveCounters, void*))
 
 using GetVersion = Status (*)(uint32_t* major, uint32_t* minor, uint32_t* patch);

@@ -13,6 +13,7 @@ using SettingsValues = decltype(Settings::values);
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 void bind_host(py::module_& module);
+void bind_cuda(py::module_& module);
 void bind_rocm(py::module_& module);
 
 }  // namespace rocnb

@@ -54,6 +54,7 @@ PYBIND11_MODULE(_native, module) {
   bind_markers(module);
   bind_host(module);
   bind_rocm(module);
+  bind_cuda(module);
 }
 
 }  // namespace rocnb

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "collector/collector.h"
+#include "cuda/source.h"
 #include "launch/modes.h"
 #include "launch/stream.h"
 #include "rocm/markers.h"
@@ -32,6 +33,7 @@ void begin_process() {
   // A notebook's kernel can be killed with no chance to end its program.
   if (settings->number("launcher") == uint64_t(getppid())) prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (!settings->text("sdk").empty()) rocm::arm(*settings);
+  cuda::arm_program(*settings, finish_stream);
   rocm::before_sdk_exit(finish_stream);
   std::atexit(finish_stream);
   begin_process();

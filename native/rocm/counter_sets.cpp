@@ -1,5 +1,6 @@
 #include "rocm/counter_sets.h"
 
+#include <mutex>
 #include <sstream>
 
 #include "collector/collector.h"
@@ -7,10 +8,14 @@
 namespace rocnb::rocm {
 namespace {
 
+// Keeps the counters that we define apart from any that a later SDK has of the same name.
+constexpr std::string_view kOwnPrefix = "rocnb_";
+
 std::string name_of(Handle counter) {
   rocprofiler_counter_info_v0_t info{};
   sdk().query_counter_info(counter, ROCPROFILER_COUNTER_INFO_VERSION_0, &info);
-  return info.name ? info.name : "";
+  const std::string name = info.name ? info.name : "";
+  return name.rfind(kOwnPrefix, 0) == 0 ? name.substr(kOwnPrefix.size()) : name;
 }
 
 std::map<std::string, Handle> counters_of(Handle agent) {
@@ -35,19 +40,19 @@ Handle config_of(Handle agent, std::vector<Handle> counters) {
 }  // namespace
 
 std::vector<Handle> counter_configs(Handle agent, const Settings& settings) {
-  auto known = counters_of(agent);
+  // The SDK takes definitions only before it has read its own.
+  static std::once_flag defined;
+  std::call_once(defined, [yaml = settings.text("counter_definitions")] {
+    sdk().load_counter_definition(yaml.c_str(), yaml.size(),
+                                  ROCPROFILER_COUNTER_FLAG_APPEND_DEFINITION);
+  });
+  const auto known = counters_of(agent);
   std::vector<Handle> configs;
   std::string missing;
   for (const std::string& set : settings.list("counter_sets")) {
     std::vector<Handle> waiting;
     std::istringstream names(set);
     for (std::string name; names >> name;) {
-      const std::string formula = settings.text(name);
-      if (Handle made; !known.count(name) && !formula.empty() &&
-                       sdk().create_counter(name.c_str(), name.size(), formula.c_str(),
-                                            formula.size(), name.c_str(), name.size(), agent,
-                                            &made) == ROCPROFILER_STATUS_SUCCESS)
-        known.emplace(name, made);
       const auto found = known.find(name);
       if (found == known.end())
         missing += " " + name;

@@ -11,8 +11,8 @@
 namespace rocnb::rocm {
 
 // Each of `counter_sets` is names with spaces between. One that the hardware cannot read at once
-// gives several configurations. A name that the SDK lacks is defined by the setting of that name,
-// or else left out with a note.
+// gives several configurations. A name that neither the SDK nor `counter_definitions` has is left
+// out with a note.
 std::vector<Handle> counter_configs(Handle agent, const Settings& settings);
 
 // A counter has a record for each instance of its hardware block.

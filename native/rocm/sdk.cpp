@@ -53,6 +53,7 @@ const Sdk& load_sdk(const std::string& path) {
   }
 #undef ROCNB_BIND_FUNCTION
   bind(found->set_api_table, "rocprofiler_set_api_table");
+  found->log_level = static_cast<int32_t*>(dlsym(library, "_ZN3fLI17FLAGS_minloglevelE"));
   const Sdk* none = nullptr;
   if (bound.compare_exchange_strong(none, found.get())) (void)found.release();
   return *bound;

@@ -16,6 +16,7 @@ struct Sdk {
   ROCNB_SDK_COUNTER_FUNCTIONS(ROCNB_DECLARE_FUNCTION)
 #undef ROCNB_DECLARE_FUNCTION
   SetApiTable set_api_table = nullptr;
+  int32_t* log_level = nullptr;  // where ROCm's libraries share one glog, as in distributions
   bool has_counters = true;
   std::string path;
   std::string version;

@@ -68,9 +68,16 @@ void at_exit(int status, void*) {
   if (source) source.load()->retire();
 }
 
+// A library that loads after the SDK can make it talkative again.
+void quieten_sdk() {
+  constexpr int32_t kFatalOnly = 3;
+  if (sdk().log_level && !std::getenv("ROCPROFILER_LOG_LEVEL")) *sdk().log_level = kFatalOnly;
+}
+
 int initialise_tool(void*, void*) {
   sdk_process = getpid();
   on_exit(at_exit, nullptr);
+  quieten_sdk();
   try {
     source = new SdkSource(snapshot().wanted);
     collector::add_source(*source);
@@ -81,6 +88,7 @@ int initialise_tool(void*, void*) {
 }
 
 int forward(ApiTable table) {
+  quieten_sdk();
   return sdk().set_api_table(table.name.c_str(), table.version, table.instance, table.tables.data(),
                              table.tables.size());
 }

@@ -99,8 +99,7 @@ SIM_EXPORT Status rocprofiler_iterate_agent_supported_counters(Handle agent,
   return callback(agent, counters.data(), counters.size(), data);
 }
 
-SIM_EXPORT Status rocprofiler_create_counter(const char*, size_t, const char*, size_t, const char*,
-                                             size_t, Handle, Handle*) {
+SIM_EXPORT Status rocprofiler_load_counter_definition(const char*, size_t, int32_t) {
   return ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED;
 }
 

@@ -36,6 +36,16 @@ class _Table:
     def __get__(self, profile: "Profile | None", owner: type) -> "pd.DataFrame | Self":
         if profile is None:
             return self
+        capture = profile.capture
+        if (
+            self._name == "blame"
+            and capture.metadata.vendor == "nvidia"
+            and len(capture["samples"])
+        ):
+            raise RocnbError(
+                "Blame needs AMD's instructions, and this profile is from an NVIDIA GPU. Use "
+                ".lines, where a wait shows on the line that first uses the loaded value."
+            )
         # A lazy copy, so that a user's edits cannot reach the cached table.
         return TABLES[self._name](profile.capture).copy(deep=False)
 

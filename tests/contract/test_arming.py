@@ -43,7 +43,8 @@ def test_arming_leaves_the_settings_open_and_the_environment_alone(gpu):
     with rocnb.profile(block=21, pc_sampling_interval=65536) as p:
         gpu.launch("A", MILLISECOND)
     assert p.capture.metadata.sampling_interval == 65536
-    assert {name for name in c_environment() - before if not name.startswith(b"HSA_")} == set()
+    set_by_the_runtime = (b"HSA_", b"GLOG_")
+    assert all(name.startswith(set_by_the_runtime) for name in c_environment() - before)
     assert "rocnb.arm(pc_sampling_interval=256)" in refusal(block=21, pc_sampling_interval=256)
     assert "rocnb.arm(pc_sampling_method='host_trap')" in refusal(
         block=21, pc_sampling_method="host_trap"
@@ -152,6 +153,9 @@ def test_libraries_that_would_abort_the_process_are_refused(gpu, tmp_path):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROCP_TOOL_LIBRARIES", str(tmp_path / "absent.so"))
         assert "ROCP_TOOL_LIBRARIES" in refusal()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROCPROFILER_LOG_LEVEL", "debug")
+        assert "ROCPROFILER_LOG_LEVEL" in refusal()
     (broken := tmp_path / "librocprofiler-sdk.so.1").write_text("not a library")
     os.environ["ROCNB_SDK"] = str(broken)
     rocnb.runtime.arming._rocm = None

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(
 
 PRELUDE = """
 #include <hsa/hsa_api_trace.h>
+#include <rocprofiler-sdk/experimental/counters.h>
 #include <rocprofiler-sdk/registration.h>
 #include <rocprofiler-sdk/rocprofiler.h>
 #include <cstdio>
@@ -113,6 +114,16 @@ def header():
 
 def test_every_constant_field_and_function_is_amd_s(header, tmp_path):
     assert mismatches(header, tmp_path) == []
+
+
+def test_every_function_is_exported(header):
+    """SDK 1.0 declares some that it does not export."""
+    exported = subprocess.check_output(
+        ["nm", "-D", ROCM / "lib/librocprofiler-sdk.so.1"], text=True
+    )
+    names = re.findall(r"X\([\w *]+, (\w+),", header)
+    assert len(names) > 20
+    assert [name for name in names if f" T rocprofiler_{name}\n" not in exported] == []
 
 
 def test_a_wrong_declaration_would_be_found(header, tmp_path):

@@ -120,7 +120,9 @@ class Gpu:
 
 
 def open_gpu(backend):
-    gpu = Gpu(backend)
+    from support.nvidia import NvidiaGpu  # which builds on this module
+
+    gpu = (NvidiaGpu if backend.name == "nvidia" else Gpu)(backend)
     if not backend.setup.fresh:
         rocnb.arm()
         gpu.warm_up()

@@ -77,6 +77,11 @@ def select(
             for name in ("counters", "collectives")
         },
     )
+    if (dispatches is not None or gpus) and (wanted(samples) & samples["dispatch_id"].isna()).any():
+        narrowed = narrowed.with_notes(
+            "Samples that name no launch, as NVIDIA's do not, are left out by --dispatch and "
+            "--gpu-id. --kernel keeps them."
+        )
     skipped = len(removed) + int(overflow.loc[~kept_totals, "calls"].sum())
     by_launch = symbols is not None or dispatches is not None
     return narrowed.with_metadata(

@@ -41,6 +41,10 @@ def assemble(recording: Recording, options: Options, origin: str, pid: int) -> C
         _metadata(recording, options, origin),
         **{name: {**columns, "process": pid} for name, columns in tables.items()},
     )
+    if capture["symbols"]["symbol_id"].duplicated().any():  # the later record knows its code
+        capture = capture.replace(
+            symbols=capture["symbols"].drop_duplicates("symbol_id", keep="last")
+        )
     capture = with_samples(capture, recording, pid)
     notes = recording_notes(capture, recording, options)
     return selected(capture, options).with_notes(*notes)

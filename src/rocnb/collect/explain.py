@@ -34,7 +34,7 @@ def recording_notes(capture: Capture, recording: Recording, options: Options) ->
         pid = recording.rows("processes")[0]["pid"]
         pending = f" {status['pending_launches']} of its launches had not finished."
         yield (
-            f"Process {pid} ended abruptly, so its last 20 ms or so may be missing."
+            f"Process {pid} ended abruptly, so {_lost_in_a_crash(capture)} may be missing."
             + pending * bool(status["pending_launches"])
         )
     if status["over_budget"]:
@@ -76,6 +76,12 @@ def run_notes(
         yield f"All {skipped} launches were left out by regions, a pause or a filter."
     else:
         yield why_no_launches
+
+
+def _lost_in_a_crash(capture: Capture) -> str:
+    if capture.metadata.vendor == "nvidia":
+        return "its samples and its last thousand or so launches"
+    return "its last 20 ms or so"
 
 
 def _texts(recordings: Sequence[Recording], table: str) -> list[str]:

@@ -67,6 +67,7 @@ class InProcessRun:
                     raise RocnbError(_NESTED)
                 self._pid = os.getpid()
                 self._probes.start()
+                self._device.check_started()
         except BaseException:
             if self._pid:
                 self._pid = None

@@ -1,6 +1,5 @@
 """Launch or attach through AMD's own command, and read what it writes."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -9,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rocnb import formats
-from rocnb.analysis.metrics.passes import EXTRA_COUNTERS
 from rocnb.capture import Capture, Metadata
 from rocnb.collect.assemble import selected
-from rocnb.collect.passes import Pass, one_pass
+from rocnb.collect.passes import Pass, counter_definitions, one_pass
 from rocnb.collect.program import Program
 from rocnb.collect.sources import read_sources
 from rocnb.errors import DeviceError, OptionError, ProgramError
@@ -66,7 +64,7 @@ class Rocprofv3Run:
             tool,
             *(flag for domain, flag in _TRACES.items() if domain in run.options.domains),
             *_sampling_flags(run.options, device),
-            *_counter_flags(run, device, folder),
+            *_counter_flags(run, folder),
             *("--output-format", "json", "--output-directory", str(self._folder)),
             *("--output-file", "%hostname%_%pid%", "--log-level", "fatal"),
             *(("--", *command) if command else ()),
@@ -153,21 +151,7 @@ def _sampling_flags(options: Options, device: RocmDevice) -> Iterator[str]:
     yield from ("--pc-sampling-unit", unit, "--pc-sampling-interval", str(interval))
 
 
-def _counter_flags(run: Pass, device: RocmDevice, folder: Path) -> Iterator[str]:
+def _counter_flags(run: Pass, folder: Path) -> Iterator[str]:
     for names in run.counter_sets:
-        architectures = [device.counter_architecture()]
-        extra = [
-            {
-                "name": name,
-                "description": name,
-                "properties": [],
-                "definitions": [{"architectures": architectures, "expression": formula}],
-            }
-            for name, formula in EXTRA_COUNTERS.items()
-            if name in names
-        ]
-        if extra:
-            definitions = {"rocprofiler-sdk": {"counters-schema-version": 1, "counters": extra}}
-            (folder / "counters.yaml").write_text(json.dumps(definitions))  # JSON is YAML too
-            yield from ("--extra-counters", str(folder / "counters.yaml"))
-        yield from ("--pmc", *names)
+        (folder / "counters.yaml").write_text(counter_definitions())
+        yield from ("--extra-counters", str(folder / "counters.yaml"), "--pmc", *names)

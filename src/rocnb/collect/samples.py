@@ -30,7 +30,9 @@ def _expanded(recording: Recording, table: str, process: int) -> dict[str, Any]:
     states["issued"] = pd.arrays.BooleanArray(issued == 1, issued == -1)
     for pipes in ("pipes_issuing", "pipes_stalled"):
         # No pipe at all is a real state on AMD; without an issue state, it means no snapshot.
-        states[pipes] = pd.arrays.IntegerArray(states[pipes].to_numpy(np.uint16), issued == -1)
+        # Every bit at once means a GPU that does not report its pipes.
+        bits = states[pipes].to_numpy(np.uint16)
+        states[pipes] = pd.arrays.IntegerArray(bits, (issued == -1) | (bits == 0xFFFF))
     state_of_row = recording.raw(table)["state"]
     return {
         **recording.columns(table, like="samples"),

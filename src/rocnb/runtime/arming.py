@@ -6,17 +6,18 @@ import threading
 from rocnb import _native
 from rocnb.errors import DeviceError, OptionError
 from rocnb.options import PC_SAMPLING, Options
-from rocnb.runtime import machine
+from rocnb.runtime import cuda, machine
 from rocnb.runtime.device import Device
 from rocnb.runtime.rocm import RocmDevice, SamplingChoice
 from rocnb.runtime.stack import SIMULATED, find_amd_stack
 
-_KINDS = ("auto", "amd", "host", "sim")
+_KINDS = ("auto", "amd", "nvidia", "host", "sim")
 
 _lock = threading.RLock()
 _current: Device | None = None
 _wanted: str | None = None
 _rocm: RocmDevice | None = None
+_cuda: cuda.CudaDevice | None = None
 
 
 def arm(
@@ -28,7 +29,7 @@ def arm(
 ) -> None:
     """Get ready to profile, as `%load_ext rocnb` does. Call it before the first GPU call.
 
-    `device` is "auto", "amd", "host" or "sim"; the default is ROCNB_DEVICE, else "auto".
+    `device` is "auto", "amd", "nvidia", "host" or "sim"; the default is ROCNB_DEVICE, else "auto".
     ROCm fixes the sampling method and interval at the first GPU call, so choose them here.
     """
     global _current, _wanted
@@ -57,6 +58,8 @@ def current_device() -> Device:
 def _arm(kind: str, choice: SamplingChoice) -> Device:
     if kind == "host":
         return Device("the device is set to 'host'")
+    if kind == "nvidia" or (kind == "auto" and not machine.has_amd_gpu() and cuda.has_nvidia_gpu()):
+        return _arm_cuda(choice)
     if kind == "sim" or machine.has_amd_gpu():
         return _arm_rocm(kind == "sim", choice)
     if kind == "auto":
@@ -67,8 +70,27 @@ def _arm(kind: str, choice: SamplingChoice) -> Device:
     )
 
 
+def _already_uses(device: Device) -> DeviceError:
+    return DeviceError(
+        f"This process already uses the device '{device.kind}'. Restart the kernel to change it."
+    )
+
+
+def _arm_cuda(choice: SamplingChoice) -> Device:
+    global _cuda
+    if not cuda.has_nvidia_gpu():
+        raise DeviceError(f"No NVIDIA GPU was found: {cuda.WHY_NO_GPU}.")
+    if _rocm and _native.rocm_sdk_loaded():
+        raise _already_uses(_rocm)
+    _cuda = _cuda or cuda.CudaDevice()
+    _cuda.arm(choice.method, choice.interval)
+    return _cuda
+
+
 def _arm_rocm(simulated: bool, choice: SamplingChoice) -> RocmDevice:
     global _rocm
+    if _cuda and _native.cuda_loaded():
+        raise _already_uses(_cuda)
     if not simulated and not machine.can_open_amd_driver():
         raise DeviceError(
             f"This user may not open {machine.KFD}. Join the groups 'render' and 'video' "
@@ -76,10 +98,7 @@ def _arm_rocm(simulated: bool, choice: SamplingChoice) -> RocmDevice:
         )
     if _rocm is None or _rocm.stack.simulated != simulated:
         if _rocm and _native.rocm_sdk_loaded():
-            raise DeviceError(
-                f"This process already uses the device '{_rocm.kind}'. Restart the kernel to "
-                "change it."
-            )
+            raise _already_uses(_rocm)
         _rocm = RocmDevice(SIMULATED if simulated else find_amd_stack())
     _rocm.arm(choice)
     return _rocm

@@ -20,6 +20,9 @@ class Device:
         """Make this process ready to record, or raise before anything runs."""
         self.check_launch(options)
 
+    def check_started(self) -> None:
+        """Raise if the session that has just started cannot record this device."""
+
     def check_launch(self, options: Options) -> None:
         """Raise if another process on this machine could not record with these options."""
         if options.pc_sampling or options.counter_blocks:

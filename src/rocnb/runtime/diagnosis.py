@@ -9,6 +9,7 @@ from rocnb import _native
 from rocnb.errors import RocnbError
 from rocnb.runtime import machine, sampling
 from rocnb.runtime.arming import current_device
+from rocnb.runtime.cuda import CudaDevice
 from rocnb.runtime.rocm import START_EARLIER, RocmDevice
 from rocnb.runtime.stack import check_single_copies
 
@@ -53,6 +54,11 @@ def diagnose() -> Report:
     try:
         device = current_device()
         name = device.kind
+        if isinstance(device, CudaDevice):
+            checks = []
+            name = ", ".join(dict.fromkeys(gpu.name for gpu in device.gpus()))
+            for topic, detail, remedy in device.checks():
+                checks.append(Check(topic, "warning" if remedy else "ok", detail, remedy))
         if isinstance(device, RocmDevice):
             checks = [] if device.stack.simulated else checks
             checks += _sdk_checks(device)

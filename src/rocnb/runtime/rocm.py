@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +51,7 @@ class RocmDevice(Device):
                 self._check_configured(choice.method, choice.interval)
             self._choice = choice
             return
-        _check_tool_libraries()
+        _check_variables()
         started = registry.started_runtimes(self.stack)
         self.too_late = "hsa" in started and self._has_queues()
         self._choose(self._choice)
@@ -216,8 +217,14 @@ def _check_counting() -> None:
         )
 
 
-def _check_tool_libraries() -> None:
-    """The SDK ends the process if it cannot load a library that this variable names."""
+def _check_variables() -> None:
+    """The SDK ends the process over a wrong value in either of these."""
+    level = os.environ.get("ROCPROFILER_LOG_LEVEL", "").lower()
+    if not re.fullmatch(r"-?\d{1,9}|trace|info|warning|error|fatal|", level):
+        raise DeviceError(
+            "ROCPROFILER_LOG_LEVEL has a value that rocprofiler-sdk would end this process for. "
+            "Unset it, or choose from trace, info, warning, error and fatal."
+        )
     for library in filter(None, os.environ.get("ROCP_TOOL_LIBRARIES", "").split(":")):
         try:
             ctypes.CDLL(library, os.RTLD_LAZY)
