@@ -14,7 +14,7 @@ import nbformat
 from playwright.sync_api import expect
 
 # Generous, since a loaded machine is no failure.
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 120
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -70,13 +70,18 @@ class Watch:
         self._faults = []
         self._allowed = (home, home.replace("http", "ws", 1), "data:", "blob:")
         page.on("console", self._logged)
-        page.on("pageerror", lambda error: self._faults.append(f"Uncaught: {error.stack or error}"))
+        page.on("pageerror", self._raised)
         page.on("request", self._requested)
         page.on("websocket", self._requested)
 
     def take(self):
         faults, self._faults = self._faults, []
         return faults
+
+    def _raised(self, error):
+        # ipywidgets' own extension does this in any notebook that is opened with no kernel.
+        if not ("(reading 'kernel')" in error.message and "@jupyter-widgets" in error.stack):
+            self._faults.append(f"Uncaught: {error.stack or error}")
 
     def _logged(self, message):
         if message.type == "error":

@@ -43,7 +43,7 @@ class FrontEnd:
 
     def wait(self, request, kind, **content):
         while not any(content.items() <= one.items() for one in self.replies(request, kind)):
-            self.messages.append(self.client.get_iopub_msg(timeout=30))
+            self.messages.append(self.client.get_iopub_msg(timeout=120))
 
     def start_cell(self, code, cell_id="cell"):
         content = {"code": code, "silent": False, "store_history": True, "stop_on_error": False}

@@ -83,7 +83,7 @@ export class Controller {
   }
 
   start(): Promise<void> {
-    return this.attempt((link) => link.ask("start", { options: this.options }));
+    return this.attempt((link) => link.ask("start", { options: this.options }), "Starting…");
   }
 
   stop(): Promise<void> {

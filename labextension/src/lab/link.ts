@@ -48,7 +48,12 @@ interface Actions {
   pin: (_: { number: number | null }) => null;
   remove: (_: { number: number }) => null;
   compare: (_: { number: number }) => Packed;
-  export: (_: { number: number; path: string; format: string; replace: boolean }) => string[] | null;
+  export: (_: {
+    number: number;
+    path: string;
+    format: string;
+    replace: boolean;
+  }) => string[] | null;
 }
 
 interface Answer {

@@ -67,13 +67,14 @@ async function read(services: ServiceManager.IManager, path: string): Promise<Pa
   });
   try {
     // A JSON string is a Python string too.
-    const code = `import rocnb\nrocnb.open(${JSON.stringify(`./${name}`)})`;
+    const result = `rocnb.open(${JSON.stringify(`./${name}`)}).view.packed`;
+    const code = `import rocnb\ndisplay({"${MIME_TYPE}": ${result}}, raw=True)`;
     const future = session.kernel?.requestExecute({ code });
     if (!future) throw new Error("No kernel started. Open the file with `rocnb.open` instead.");
     let packed: Packed | undefined;
     future.onIOPub = (message) => {
-      if (!KernelMessage.isExecuteResultMsg(message)) return;
-      packed = message.content.data[MIME_TYPE] as unknown as Packed | undefined;
+      if (!KernelMessage.isDisplayDataMsg(message)) return;
+      packed ??= message.content.data[MIME_TYPE] as unknown as Packed | undefined;
     };
     const { content } = await future.done;
     if (packed) return packed;

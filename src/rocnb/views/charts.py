@@ -46,8 +46,13 @@ def specification(chart: Any) -> dict[str, Any]:
     """The chart with its data inside and our style, whatever Altair is set to do."""
     import altair as alt
 
+    # Altair takes seconds to walk a few thousand rows that are plain data already.
+    datasets, chart = chart.datasets, chart.copy(deep=False)
+    chart.datasets = alt.Undefined
     with alt.data_transformers.enable("default"), alt.theme.enable("none"):
         spec: dict[str, Any] = chart.to_dict(validate=False)
+    if datasets is not alt.Undefined:
+        spec["datasets"] = spec.get("datasets", {}) | datasets
     own = spec.get("config", {})
     spec["config"] = _CONFIG | {
         name: base | value if isinstance(base := _CONFIG.get(name), dict) else value

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from importlib import resources
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,8 @@ from rocnb.views.sections import Section
 
 if TYPE_CHECKING:
     from rocnb.views.page import Page
+
+_PICTURE_CHARACTERS = 140_000
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("rocnb.views"),
@@ -40,12 +43,21 @@ def as_html(page: "Page") -> str:
         page=page,
         style=Markup(" ".join(static_file("page.css").split())),
         printed=printed,
-        picture=_picture,
+        pictures=_pictures(page.sections),
         code_spans=re.compile(r"`([^`]+)`").split,
     )
 
 
-def _picture(section: Section) -> str | None:
-    assert section.chart is not None
-    warm_up()
-    return picture(at_width(specification(section.chart()), WIDTH))
+def _pictures(sections: Sequence[Section]) -> dict[str, str]:
+    """By the name of the section. The smallest come first, for as long as there is room."""
+    charted = {section.name: section.chart for section in sections if section.chart}
+    if charted:
+        warm_up()
+    drawn = {
+        name: image
+        for name, chart in charted.items()
+        if (image := picture(at_width(specification(chart()), WIDTH)))
+    }
+    while sum(map(len, drawn.values())) > _PICTURE_CHARACTERS:
+        del drawn[max(drawn, key=lambda name: len(drawn[name]))]
+    return drawn

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis import Capture
+from rocnb.analysis.identity import dispatch_identities, identities
 from rocnb.analysis.kernels import dispatches, kernels
 from rocnb.analysis.occupancy import kernels_with_occupancy
 from rocnb.analysis.regions import regions
 from rocnb.views import formats
 from rocnb.views.charts import BLUE, inline
 from rocnb.views.clocks import aligned, extent
-from rocnb.views.names import kernel_names
+from rocnb.views.names import UNKNOWN, kernel_names
 from rocnb.views.sections import Column, Live, Section, Table, ViewSettings
 
 LISTED_KERNELS = 200
@@ -42,7 +43,7 @@ def kernel_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     known = [c for c in _DETAILS if c.key in frame and frame[c.key].fillna(0).gt(0).any()]
     rows = LISTED_KERNELS if settings.list_stats else 10
     table = Table(frame, (_KERNEL, *_TIMES, *known), rows, LISTED_KERNELS)
-    live = Live("kernels", lambda: {"windows": _windows(capture)})
+    live = Live("kernels", lambda detail: {"windows": _windows(capture, int(_MOST_CELLS * detail))})
     yield Section("kernels", "Kernels", tables=[table], live=live)
 
 
@@ -97,28 +98,27 @@ def kernel_chart(capture: Capture, rows: int = 20) -> Any:
     )
 
 
-def _windows(capture: Capture) -> dict[str, Any] | None:
+def _windows(capture: Capture, most_cells: int) -> dict[str, Any] | None:
     """Launches and time for each kernel and step of time, from which any window adds up exactly."""
     span = extent(capture)
     if span is None:
         return None
-    launches, listed = dispatches(aligned(capture) or capture), kernels(capture)
-    keys = ["kernel", "variant"]
+    launches, names = (aligned(capture) or capture)["dispatches"], kernel_names(capture)
+    listed = names.labels(kernels(capture).head(LISTED_KERNELS))
+    row_of = {label: row for row, label in enumerate(listed)}
     # The kernels past the table's end share one row, so that shares stay shares of everything.
-    place = pd.MultiIndex.from_frame(listed[keys]).get_indexer(
-        pd.MultiIndex.from_frame(launches[keys])
-    )
+    rows = [row_of.get(one, len(listed)) for one in (*names.labels(identities(capture)), UNKNOWN)]
     cells = pd.DataFrame(
         {
             "start": launches["start_ns"] - span[0],
-            "row": np.minimum(place, LISTED_KERNELS),
+            "row": np.array(rows)[dispatch_identities(capture)],
             "calls": 1,
-            "total": launches["duration_ns"],
+            "total": launches["end_ns"] - launches["start_ns"],
         }
     )
     step = 1
-    while len(cells) > _MOST_CELLS:
-        step = max(2 * step, (span[1] - span[0]) // _MOST_CELLS)
+    while len(cells) > most_cells:
+        step = max(2 * step, (span[1] - span[0]) // most_cells)
         cells["start"] -= cells["start"] % step
         cells = cells.groupby(["start", "row"], as_index=False).sum()
     return {"step": step, **{str(name): cells[name].tolist() for name in cells}}

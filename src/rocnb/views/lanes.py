@@ -12,7 +12,7 @@ from rocnb.views.sections import ReadingTrack, SpanTrack, Track
 
 _MOST_ROWS = 60
 _MOST_DEPTHS = 8
-_MOST_READINGS = 200
+_SPANS_A_READING = 16  # a track of readings has this many times fewer marks
 READING_ROWS = 2
 
 
@@ -37,7 +37,7 @@ def lay_out(tracks: Sequence[Track], origin: int, most_spans: int) -> Lanes:
             break
         lanes.titles.append({"row": lanes.rows, "title": _name(track.name)})
         if isinstance(track, ReadingTrack):
-            lanes.readings += _readings(track, lanes.rows, origin)
+            lanes.readings += _readings(track, lanes.rows, origin, most_spans // _SPANS_A_READING)
             lanes.rows += READING_ROWS
             continue
         depths = _by_depth(track)
@@ -111,9 +111,9 @@ def _marks(blocks: pd.DataFrame, row: int, category: str) -> list[dict[str, Any]
     ]
 
 
-def _readings(track: ReadingTrack, row: int, origin: int) -> list[dict[str, Any]]:
+def _readings(track: ReadingTrack, row: int, origin: int, most: int) -> list[dict[str, Any]]:
     readings = track.readings.dropna(subset="value").sort_values("time_ns")
-    group = np.arange(len(readings)) * _MOST_READINGS // max(len(readings), 1)
+    group = np.arange(len(readings)) * most // max(len(readings), 1)
     points = pd.DataFrame({"time": readings["time_ns"] - origin, "value": readings["value"]})
     full = track.maximum or max(readings["value"], default=0) or 1
     return [

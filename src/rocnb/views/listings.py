@@ -1,5 +1,6 @@
 """Source and instructions for the front end, cut down to the parts where the samples are."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ _MOST_CAUSES = 16  # for each wait
 _CONTEXT = 3
 
 
-def listings(capture: Capture) -> dict[str, Any]:
+def listings(capture: Capture, detail: float) -> dict[str, Any]:
     """The most sampled kernels first, then the longest running."""
     names = kernel_names(capture)
     groups = {
@@ -31,8 +32,8 @@ def listings(capture: Capture) -> dict[str, Any]:
     ranked = sorted(
         groups, key=lambda label: (-groups[label]["count"].sum(), by_time.get(label, len(by_time)))
     )
-    chosen = ranked[:_MOST_KERNELS]
-    room, colours = _MOST_INSTRUCTIONS, _Colours(capture)
+    chosen = ranked[: math.ceil(_MOST_KERNELS * detail)]
+    room, colours = int(_MOST_INSTRUCTIONS * detail), _Colours(capture)
     made = []
     for index, label in enumerate(chosen):
         # Each of the kernels to come keeps room for its hottest instructions.
@@ -41,7 +42,9 @@ def listings(capture: Capture) -> dict[str, Any]:
         room -= len(made[-1]["instructions"])
     absent = "has no instructions in this profile."
     if len(chosen) < len(ranked):
-        absent = f"is not among the {len(chosen)} kernels listed here. Select it with --kernel."
+        absent = (
+            f"is not among the {len(chosen)} kernels listed here. `.filter(kernel=…)` shows it."
+        )
     return {"listings": made, "absent": absent}
 
 

@@ -50,8 +50,8 @@ class Page:
         return self._html
 
     def mimebundle(self) -> dict[str, Any]:
-        interactive = self.packed | {"address": self._address}
-        return {"text/plain": self.text(), "text/html": self.html(), MIME_TYPE: interactive}
+        static = {"text/plain": self.text(), "text/html": self.html()}
+        return static | {MIME_TYPE: self.packed | {"address": self._address}}
 
     def widget(self) -> "ResultWidget":
         from rocnb.views.widget import ResultWidget  # ipywidgets is slow to import

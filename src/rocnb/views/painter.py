@@ -2,19 +2,23 @@
 
 import base64
 import os
+import re
 import resource
 import sys
 
 import vl_convert
 
-_LARGEST_SVG = 40_000
+_TAG = re.compile(r"<[^>]*>")
+# Within an image nothing reads these, nor sees a hundredth of a pixel.
+_UNSEEN = re.compile(r""" (?:class|role|aria-[a-z]+|pointer-events)="[^"]*"|(?<=\.\d\d)\d+""")
+_LARGE_SVG = 40_000
 
 
 def data_url(spec: str) -> str:
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-    kind, image = "svg+xml", svg.encode()
-    if len(image) > _LARGEST_SVG:
-        kind, image = "png", vl_convert.svg_to_png(svg)
+    kind, image = "svg+xml", _TAG.sub(lambda tag: _UNSEEN.sub("", tag[0]), svg).encode()
+    if len(image) > _LARGE_SVG and len(png := vl_convert.svg_to_png(svg)) < len(image):
+        kind, image = "png", png
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 

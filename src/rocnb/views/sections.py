@@ -54,10 +54,13 @@ class Table:
 
 @dataclass(frozen=True)
 class Live:
-    """Data for a view of its own in the front end, which draws the section in its own way."""
+    """Data for a view of its own in the front end, which draws the section in its own way.
+
+    `data` takes the share of its usual size that there is room for.
+    """
 
     kind: str
-    data: Callable[[], dict[str, Any]]
+    data: Callable[[float], dict[str, Any]]
 
 
 @dataclass(frozen=True)

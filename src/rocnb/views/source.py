@@ -26,7 +26,7 @@ def source_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
         tables=tables,
         notes=[SHARES_ARE_ESTIMATES] if waits["estimated"].any() else [],
         collapsed=not tables,
-        live=Live("source", lambda: listings(capture)),
+        live=Live("source", lambda detail: listings(capture, detail)),
     )
 
 

@@ -39,7 +39,7 @@ class Timeline:
                 "Timeline",
                 warnings=self._warnings,
                 chart=lambda: _pictured(lay_out(tracks, origin, _PICTURED_SPANS), end - origin),
-                live=Live("timeline", lambda: _live(tracks, origin, end)),
+                live=Live("timeline", lambda detail: _live(tracks, origin, end, detail)),
             )
 
     def chart(self, start_ns: int | None = None, end_ns: int | None = None) -> Any:
@@ -65,8 +65,8 @@ class Timeline:
         return within
 
 
-def _live(tracks: Sequence[Track], origin: int, end: int) -> dict[str, Any]:
-    lanes = lay_out(tracks, origin, _LIVE_SPANS)
+def _live(tracks: Sequence[Track], origin: int, end: int, detail: float) -> dict[str, Any]:
+    lanes = lay_out(tracks, origin, int(_LIVE_SPANS * detail))
     zoom_in = "`.charts.timeline(start_ns, end_ns)` draws a part in more detail."
     return {
         "chart": charts.at_width(charts.specification(_chart(lanes, 0, end - origin)), "container"),

@@ -1,0 +1,88 @@
+"""Results stay small, and what they merge or leave out is still accounted for."""
+
+import json
+
+import pandas as pd
+import pytest
+from support import scenes
+from support.payloads import section
+
+from rocnb.analysis.kernels import kernels
+from rocnb.views import ResultView, payload
+from rocnb.views.clocks import NOT_ALIGNED
+
+DISPATCHES = 1_000_000
+
+
+@pytest.fixture(scope="module")
+def capture():
+    return scenes.crowded(DISPATCHES, 300)
+
+
+@pytest.fixture(scope="module")
+def view(capture):
+    return ResultView(capture)
+
+
+def spans(view):
+    return pd.DataFrame(section(view, "timeline")["live"]["chart"]["datasets"]["spans"])
+
+
+def test_a_million_dispatches_add_at_most_500_kb(view):
+    bundle = view.mimebundle()
+    # As a notebook file holds it: text in lines, each of them indented.
+    stored = {
+        kind: data.splitlines(True) if "text/" in kind else data for kind, data in bundle.items()
+    }
+    assert len(json.dumps(stored, indent=8, ensure_ascii=False).encode()) <= 500_000
+    assert 'alt="Chart: Timeline"' in bundle["text/html"]
+
+
+def test_the_view_says_what_it_left_out(view):
+    assert "(10 of 300 rows)" in view.text()
+    [table] = section(view, "kernels")["tables"]
+    assert (len(table["rows"]), table["total"]) == (200, 300)
+    assert "merged into" in section(view, "timeline")["live"]["notes"][0]
+    assert "not among the" in section(view, "source")["live"]["absent"]
+
+
+def test_merged_spans_add_up_to_every_launch(view, capture):
+    blocks = spans(view).query("category == 'kernel'")
+    assert blocks["count"].sum() == DISPATCHES
+    assert blocks["busy"].sum() == kernels(capture)["total_ns"].sum()
+
+
+def test_any_window_adds_up_exactly(view, capture):
+    windows = section(view, "kernels")["live"]["windows"]
+    start, end = 3 * windows.pop("step"), max(windows["start"])
+    inside = pd.DataFrame(windows).query("@start <= start < @end").groupby("row").sum()
+    raw = capture["dispatches"]
+    raw = raw[(raw["start_ns"] - scenes.ORIGIN).between(start, end, inclusive="left")]
+    top = capture["symbols"].set_index("name").loc[kernels(capture)["kernel"][0], "symbol_id"]
+    own = raw[raw["symbol_id"] == top]
+    assert inside["calls"].sum() == len(raw) > 0
+    assert inside.loc[0, "total"] == (own["end_ns"] - own["start_ns"]).sum()
+
+
+def test_with_less_room_there_is_less_detail_and_the_same_totals(monkeypatch):
+    capture = scenes.crowded(5000, 30)
+    roomy = spans(ResultView(capture))
+    monkeypatch.setattr(payload, "_SECTION_BYTES", 30_000)
+    tight = spans(ResultView(capture))
+    assert len(tight) < len(roomy) / 2
+    assert tight[["count", "busy"]].sum().tolist() == roomy[["count", "busy"]].sum().tolist()
+
+
+@pytest.mark.parametrize(("apart", "second_start"), [(10**15, 0), (500, 500)])
+def test_machines_with_unrelated_clocks_are_drawn_from_their_own_starts(apart, second_start):
+    one = scenes.ordinary()
+    first = one["dispatches"]
+    later = {key: first[key] + apart for key in ("launch_ns", "start_ns", "end_ns")}
+    both = one.replace(
+        processes={"process": [1, 2], "host": ["a", "b"]},
+        dispatches=pd.concat([first, first.assign(process=2, **later)]),
+    )
+    view = ResultView(both)
+    starts = spans(view).query("category == 'kernel'").groupby("row")["start"].min()
+    assert starts.tolist() == [0, second_start]
+    assert (NOT_ALIGNED in view.text()) == (second_start == 0)
