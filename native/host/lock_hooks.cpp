@@ -4,6 +4,8 @@
 
 #include <atomic>
 #include <cerrno>
+#include <condition_variable>
+#include <thread>
 #include <unordered_map>
 
 #include "collector/collector.h"
@@ -39,6 +41,10 @@ rocnb_dlsym_hook:
 )");
 #endif
 
+#define START_THREAD \
+  "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE"
+extern "C" void start_std_thread(void*, void*, void*) asm(START_THREAD);
+
 namespace rocnb::host::lock_hooks {
 namespace {
 
@@ -50,19 +56,41 @@ std::atomic<uintptr_t> allocator, interpreter;
 // time.
 auto& originals = *new std::unordered_map<uintptr_t, uintptr_t>;
 
-uintptr_t any_hook(std::string_view function) {
-#if defined(__x86_64__)
-  if (function == "dlsym") return uintptr_t(&rocnb_dlsym_hook);
-#endif
-  return pthread_hook(function);
+// The C++ library calls pthread on behalf of others, so a profiler's calls are marked on the way
+// in.
+uintptr_t own_work_hook(std::string_view function) {
+  if (function == "_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE")
+    return uintptr_t(+[](std::condition_variable* condition, std::unique_lock<std::mutex>& lock) {
+      const OwnWork own;
+      condition->wait(lock);
+    });
+  if (function == "_ZNSt6thread4joinEv")
+    return uintptr_t(+[](std::thread* thread) {
+      const OwnWork own;
+      thread->join();
+    });
+  if (function == START_THREAD)
+    return uintptr_t(+[](void* thread, void* state, void* dependency) {
+      const OwnWork own;
+      start_std_thread(thread, state, dependency);
+    });
+  return 0;
 }
 
-bool is_wanted(const Module& module, std::string_view function) {
+// The one that this module's calls of `function` should go to, or 0.
+uintptr_t hook_for(const Module& module, std::string_view function) {
+  if (const uintptr_t hook = own_work_hook(function))
+    return module.is_profiler() && !module.holds(hook) ? hook : 0;
+  uintptr_t hook = pthread_hook(function);
+#if defined(__x86_64__)
+  if (function == "dlsym") hook = uintptr_t(&rocnb_dlsym_hook);
+#endif
   // The hooks allocate, so the allocator's own locks cannot be counted.
-  if (module.is_profiler() || module.holds(allocator)) return false;
+  if (!hook || module.is_profiler() || module.holds(allocator)) return 0;
   // Python's own mutexes and conditions are the GIL.
-  return !module.holds(interpreter) || function == "dlsym" || function == "pthread_create" ||
-         function == "pthread_join";
+  const bool of_gil = module.holds(interpreter) && function != "dlsym" &&
+                      function != "pthread_create" && function != "pthread_join";
+  return of_gil ? 0 : hook;
 }
 
 // Installs or removes, whichever is wanted by the time that a slot is reached.
@@ -70,13 +98,13 @@ void update() {
   const OwnWork own;
   hooked_version = redirect_imports(
       [](const Module& module, std::string_view function, uintptr_t slot, uintptr_t current) {
-        const uintptr_t hook = any_hook(function);
+        const uintptr_t hook = hook_for(module, function);
         if (!hook) return current;
         if (!installed) {
           const auto original = originals.extract(slot);
           return original && current == hook ? original.mapped() : current;
         }
-        if (current == hook || !is_wanted(module, function)) return current;
+        if (current == hook) return current;
         originals[slot] = current;
         return hook;
       });

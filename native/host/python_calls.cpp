@@ -64,6 +64,9 @@ void count(void* frame, int event, uintptr_t code) {
   // IPython runs each statement of a cell as a module of its own.
   const std::string& function = reader.function(code);
   if (function == "<module>") return;
+  // `python -c` shares its name with the methods that are made for named tuples and dataclasses.
+  if (file.role != Role::kUser && (function == "<lambda>" || !function.find("__create_fn__")))
+    return;
   Callee callee;
   callee.line = reader.first_line(code);
   collector::with_session([&](Session& session) {

@@ -39,7 +39,7 @@ constexpr std::pair<std::string_view, std::string_view> kCompilers[] = {
 
 Role role_of(std::string_view file) {
   if (!file.find('<')) {
-    if (has_any(file, {"-input-", "<stdin"})) return Role::kUser;
+    if (has_any(file, {"-input-", "<stdin", "<dynamic-code>"})) return Role::kUser;
     // Both `python -c` and a dataclass's methods are called "<string>".
     return file == "<string>" ? Role::kLibrary : Role::kFramework;
   }

@@ -7,6 +7,11 @@
 namespace rocnb::host {
 
 // clang-format off
+// Each moment at which regions or a pause turned recording off or on.
+#define FIELDS(X) X(int64_t, time_ns)
+ROCNB_RECORD(GateRecord, "gate", FIELDS);
+#undef FIELDS
+
 #define FIELDS(X) X(int64_t, thread) X(Text, name)
 ROCNB_RECORD(OsThreadRecord, "os_threads", FIELDS);
 #undef FIELDS

@@ -33,23 +33,19 @@ class Extras:
     traced: dict[int, TracedCalls] = field(default_factory=dict)
 
 
-def pauses(recording: Recording) -> list[tuple[int, int]]:
-    gates, end_ns = recording.rows("gate"), recording.rows("status")[-1]["end_ns"]
-    # The session's close is no pause.
-    gates = [gate for gate in gates if gate["time_ns"] < end_ns]
-    ends = [*(gate["time_ns"] for gate in gates[1:]), end_ns]
-    return [
-        (gate["time_ns"], end)
-        for gate, end in zip(gates, ends, strict=False)
-        if not gate["recording"]
-    ]
+def pauses(recording: Recording, options: Options) -> list[tuple[int, int]]:
+    """Recording goes off and on by turns. With `--regions` it begins off."""
+    status = recording.rows("status")[-1]
+    flips = recording.raw("gate")["time_ns"].tolist() if "gate" in recording else []
+    edges = [*[status["start_ns"]] * bool(options.regions), *flips, status["end_ns"]]
+    return list(zip(edges[::2], edges[1::2], strict=False))
 
 
 def with_host(
     capture: Capture, recording: Recording, options: Options, symbols: Symbols, extras: Extras
 ) -> Capture:
     process = int(capture["processes"]["process"].iloc[0])
-    paused = np.array(pauses(recording), np.int64).reshape(-1, 2)
+    paused = np.array(pauses(recording, options), np.int64).reshape(-1, 2)
     names = {row["thread"]: row["name"] for row in recording.rows("os_threads")}
     messaging = [thread for thread, name in names.items() if name.startswith(_MESSAGING)]
     left_out = {*extras.notebook_threads, *messaging} if extras.notebook_threads else set()

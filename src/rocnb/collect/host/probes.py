@@ -101,7 +101,7 @@ class ProgramProbes:
 
     def add_to(self, capture: Capture, recording: Recording, pid: int) -> Capture:
         traced, notes = (
-            self._tracer.read(recording, pid, pauses(recording), self._symbols)
+            self._tracer.read(recording, pid, pauses(recording, self._options), self._symbols)
             if self._tracer
             else ({}, [])
         )
