@@ -15,13 +15,14 @@ triton_driver.activate()
 x = triton_driver.half_tensor(512 * 512)
 """
 # The kernel is defined in the profiled cell itself, and its helper in the cell before.
-PROFILED = f"""%%rocprof --block 21 --pc-sampling-interval 65536 -o p
+PROFILED = f"""%%rocprof --block 21 --pc-sampling-interval 65536 -q -o p
 {MATMUL}
 for _ in range(20):
     for block in (32, 64):
         matmul[256, 256](x, x, x, 512, BLOCK=block)
 """
 RESULT = """{
+    "shown": repr(p),
     "kernels": p.kernels[["kernel", "variant", "calls"]].values.tolist(),
     "lines": p.lines.dropna(subset="line")[["variant", "location", "source"]].values.tolist(),
     "causes": p.blame.query("cause_instruction.str.contains('(?:global|buffer)_load')")
@@ -34,8 +35,9 @@ def session(backend, cache, cells_before):
     cells = [SETUP, *["pass"] * cells_before, HELPER + f"# {cells_before}\n", PROFILED]
     environment = backend.environment | {"TRITON_CACHE_DIR": str(cache)}
     with start_kernel(environment, backend.folder) as kernel:
-        replies = [kernel.run(cell) for cell in cells]
-        return kernel.evaluate(RESULT), replies[-1].text, dict(enumerate(cells, start=1))
+        for cell in cells:
+            kernel.run(cell)
+        return kernel.evaluate(RESULT), dict(enumerate(cells, start=1))
 
 
 def images(cache):
@@ -46,7 +48,7 @@ def images(cache):
 def test_samples_show_on_the_cells_lines_also_from_a_warm_cache(backend, tmp_path):
     compiled = None
     for cells_before in (0, 2):
-        result, shown, cells = session(backend, tmp_path, cells_before)
+        result, cells = session(backend, tmp_path, cells_before)
         assert images(tmp_path) == (compiled := compiled or images(tmp_path))
         assert len(compiled) == 2
         assert sorted(result["kernels"]) == [["matmul", 0, 20], ["matmul", 1, 20]]
@@ -64,4 +66,4 @@ def test_samples_show_on_the_cells_lines_also_from_a_warm_cache(backend, tmp_pat
             for line in marked(cell, "CAUSE")
         }
         assert result["causes"] == [sorted(loads)] * 2
-        assert any(location in shown for location in loads)
+        assert any(location in result["shown"] for location in loads)

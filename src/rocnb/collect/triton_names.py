@@ -37,7 +37,10 @@ class TritonNames:
     def _functions(self) -> list[Any]:
         if "triton.runtime.jit" not in sys.modules:
             return []
-        return [found for found in gc.get_objects() if _is_jit(found) and hasattr(found, "fn")]
+        jit = sys.modules["triton.runtime.jit"].JITFunction
+        # An instance refers to its class, and this search is far faster than one in Python.
+        referring = gc.get_referrers(jit, *jit.__subclasses__())
+        return [found for found in referring if _is_jit(found) and hasattr(found, "fn")]
 
 
 def _is_jit(value: object) -> bool:
