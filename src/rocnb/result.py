@@ -97,32 +97,39 @@ class Profile:
 
     @property
     def finished(self) -> bool:
+        """False while its block is still running."""
         return self._capture is not None
 
     @property
     def capture(self) -> Capture:
+        """The raw tables, whose columns may change between releases."""
         if self._capture is None:
             raise RocnbError("This profile is still running. Read it after its block has ended.")
         return self._capture
 
     @property
     def name(self) -> str | None:
+        """As given by `--name`."""
         return self.options.name or self.capture.metadata.name
 
     @property
     def device(self) -> str | None:
+        """What it ran on."""
         return self.capture.metadata.device
 
     @property
     def simulated(self) -> bool:
+        """Whether it came from a simulated device."""
         return self.capture.metadata.simulated
 
     @property
     def completeness(self) -> Completeness:
+        """How much of what happened is in the tables."""
         return completeness(self.capture)
 
     @property
     def verdict(self) -> str:
+        """The line or two that lead the result."""
         return verdict(self.capture)
 
     @functools.cached_property
@@ -139,6 +146,7 @@ class Profile:
 
     @functools.cached_property
     def view(self) -> "ResultView":
+        """The result as it is shown: `.text()` and `.html()`."""
         from rocnb.views import ResultView, ViewSettings
 
         settings = ViewSettings(
@@ -150,6 +158,7 @@ class Profile:
 
     @property
     def charts(self) -> "Charts":
+        """Altair charts, such as `p.charts.stalls()`."""
         return self.view.charts
 
     @property
@@ -158,6 +167,7 @@ class Profile:
         return self.view.selection
 
     def widget(self) -> Any:
+        """The result as an ipywidget."""
         return self.view.widget()
 
     def save(self, path: StrPath) -> None:

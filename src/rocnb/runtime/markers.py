@@ -88,6 +88,7 @@ def pause() -> None:
 
 
 def resume() -> None:
+    """Record again, after `pause`."""
     if roctx := _roctx():
         roctx.roctxProfilerResume(0)
     else:

@@ -1,0 +1,96 @@
+"""Write docs/reference.md from the code. A test holds the two together."""
+
+import inspect
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import rocnb
+from rocnb.analysis.catalog import TABLES
+from rocnb.capture import Capture, Metadata
+from rocnb.options import BLOCKS, describe
+
+PAGE = Path(__file__).parents[1] / "docs/reference.md"
+_PLACES = {
+    "cell": "cell",
+    "launch": "program",
+    "attach": "attach",
+    "open": "file",
+    "filter": "filter",
+}
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join(c.replace("|", r"\|") for c in line) + " |" for line in lines
+    )
+
+
+def _summary(thing: object) -> str:
+    return " ".join((inspect.getdoc(thing) or "").partition("\n\n")[0].split())
+
+
+def _call(name: str, function: object) -> str:
+    if not inspect.isfunction(function):
+        return f"`{name}`"
+    parameters = [
+        parameter.replace(annotation=parameter.empty)
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.name != "self"
+    ]
+    return f"`{name}{inspect.Signature(parameters)}`"
+
+
+def reference() -> str:
+    options = (
+        (
+            f"`{spelling}`",
+            summary,
+            "all" if len(modes) == len(_PLACES) else ", ".join(map(_PLACES.get, modes)),
+        )
+        for spelling, summary, modes in describe()
+    )
+    public = {name: getattr(rocnb, name) for name in rocnb.__all__}
+    members = {
+        name: member
+        for name, member in vars(rocnb.Profile).items()
+        if not name.startswith("_") and name not in (*TABLES, "fill")
+    }
+    empty = Capture.build(Metadata("cell"))
+    tables = (
+        (f"`{name}`", _summary(make), f"`{' '.join(make(empty).columns)}`")
+        for name, make in TABLES.items()
+    )
+    return f"""# Reference
+
+`scripts/reference.py` writes this page from the code.
+
+## Options
+
+In Python they are keywords, such as `block=[2, 21]` and `pc_sampling_method="host_trap"`. An option
+that does not apply is refused, never ignored. "Filter" is `p.filter(...)`.
+
+{_table(("Option", "Meaning", "Applies to"), options)}
+
+The blocks are {", ".join(f"{number} (`{alias}`)" for number, alias in BLOCKS.items())}.
+
+## The module
+
+{_table(("Name", "Meaning"), ((_call(name, thing), _summary(thing)) for name, thing in public.items()))}
+
+## A profile
+
+{_table(("Name", "Meaning"), ((_call(name, thing), _summary(thing)) for name, thing in members.items()))}
+
+## Its tables
+
+Each is a DataFrame with a default index, and has all its columns even when it is empty. Times are
+nanoseconds. What is unknown is `pd.NA`. `kernel` is the full demangled name. Kernels with one name and
+different code differ in `variant`, and the same code on several GPUs or processes is one kernel.
+
+{_table(("Table", "Holds", "Columns"), tables)}
+"""
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
