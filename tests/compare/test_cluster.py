@@ -12,7 +12,7 @@ from support.made_up import job, shown
 
 import rocnb
 from rocnb import reduction
-from rocnb.collect import cluster as cluster_module
+from rocnb.progress import reporting_to
 
 distributed = pytest.importorskip("distributed")
 
@@ -168,17 +168,21 @@ def test_what_is_no_client(tmp_path):
 
 
 def test_a_frozen_worker_is_given_up(client, monkeypatch):
-    frozen = addresses(client)[3]
-    pid = client.run(os.getpid)[frozen]
+    def progress(message):
+        if message == "Gathering from the workers: 1 of 4 left":
+            clock.monotonic = lambda: 1000
+
+    clock = types.SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr("rocnb.collect.dask_client.time", clock)
+    pid = client.run(os.getpid)[addresses(client)[3]]
     try:
-        with rocnb.profile(cluster=client, wait=3) as profile:
+        with reporting_to(progress), rocnb.profile(cluster=client) as profile:
             train(client, [1] * 4)
-            monkeypatch.setattr(cluster_module, "GRACE_SECONDS", 2)
             os.kill(pid, signal.SIGSTOP)
     finally:
         os.kill(pid, signal.SIGCONT)
     assert profile.ranks["rank"].tolist() == [0, 1, 2]
-    assert "Worker 3 (rank 3) did not answer in 5 s." in repr(profile)
+    assert "Worker 3 (rank 3) did not answer in 150 s." in repr(profile)
 
 
 def test_it_survives_a_killed_worker(client):

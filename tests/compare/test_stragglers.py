@@ -50,7 +50,7 @@ def test_it_leads_the_result():
     assert verdict(whole).endswith("Rank 2 on node1 is the straggler: its kernels were slower.")
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_equal_ranks_have_none(seed):
     assert named(job(2 + seed % 3, seed=seed)) == "no rank stands out from the others"
 

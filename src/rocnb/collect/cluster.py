@@ -18,7 +18,7 @@ from rocnb.progress import Progress
 from rocnb.runtime.arming import current_device
 
 # Beyond the wait for its GPU, a worker may have to load ROCm, or disassemble its kernels.
-GRACE_SECONDS = 120
+_GRACE_SECONDS = 120
 _MOST_NAMED = 8
 
 _profiling: set[str] = set()  # ids of clients
@@ -108,7 +108,7 @@ class ClusterRun:
         def progress(left: int) -> None:
             self._progress(f"{doing} the workers: {left:,} of {len(addresses):,} left")
 
-        seconds = self._options.wait + GRACE_SECONDS
+        seconds = self._options.wait + _GRACE_SECONDS
         return dask_client.ask(self._client, addresses, call, seconds, interrupted, progress)
 
     def _abandon(self, addresses: Collection[str]) -> None:
