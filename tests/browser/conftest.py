@@ -9,12 +9,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.backends import Backend, Setup
-from support.lab import PATIENCE_SECONDS, Lab, Watch, start_server
+from support.lab import OFFLINE, PATIENCE_SECONDS, Lab, Watch, start_server
 
 from rocnb.export import export
-
-# No name resolves, so a request that should not be made goes nowhere.
-_OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture(scope="package")
@@ -24,7 +21,7 @@ def chromium():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
     expect.set_options(timeout=1000 * PATIENCE_SECONDS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[_OFFLINE])
+        browser = playwright.chromium.launch(executable_path=program, args=[OFFLINE])
         yield browser
         browser.close()
 

@@ -24,7 +24,8 @@ def follow_the_wait(result):
 
 def test_a_result_is_explored_and_outlives_its_kernel(lab):
     box = "import ipywidgets\nw = p.widget()\nipywidgets.VBox([ipywidgets.Label('Above'), w])"
-    lab.new_notebook("explore.ipynb", *demo.SET_UP, demo.PROFILED, box)
+    chart = "p.charts.kernels().mark_point().properties(height=90)"
+    lab.new_notebook("explore.ipynb", *demo.SET_UP, demo.PROFILED, box, chart)
     lab.run(0, 1, 2, 3)
     result = lab.cell(3).locator(".rocnb-live")
     expect(result.locator(".rocnb-facts")).to_contain_text("SIMULATED")
@@ -46,6 +47,9 @@ def test_a_result_is_explored_and_outlives_its_kernel(lab):
     kernel_row(widget, "scale").click()
     lab.eventually("w.selection.kernel, p.selection.kernel", ("scale", "scale"))
     lab.command("notebook:clear-cell-output")
+    lab.run(5)
+    expect(lab.cell(5).locator(".rocnb-plot .mark-symbol path")).to_have_count(3)
+    expect(lab.cell(5).locator(".rocnb-plot")).to_contain_text("SIMULATED")
 
     lab.command("docmanager:save")
     lab.close_all()

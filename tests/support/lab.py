@@ -15,10 +15,9 @@ from playwright.sync_api import expect
 
 # Generous, since a loaded machine is no failure.
 PATIENCE_SECONDS = 120
-_SETTINGS = {
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "notebook-extension/tracker": {"windowingMode": "none"},
-}
+# No name resolves, so a request that should not be made goes nowhere.
+OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+_SETTINGS = "config/lab/user-settings/@jupyterlab/apputils-extension"
 
 
 @dataclass
@@ -32,10 +31,9 @@ class Server:
 def start_server(home, environment):
     folder, token = home / "notebooks", secrets.token_hex()
     folder.mkdir()
-    for name, values in _SETTINGS.items():
-        path = home / f"config/lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(values))
+    (home / _SETTINGS).mkdir(parents=True)
+    no_news = json.dumps({"fetchNews": "false", "checkForUpdates": False})
+    (home / _SETTINGS / "notification.jupyterlab-settings").write_text(no_news)
     folders = {f"JUPYTER_{name}_DIR": str(home / name.lower()) for name in ("CONFIG", "DATA")}
     folders |= {"JUPYTER_RUNTIME_DIR": str(home / "run"), "IPYTHONDIR": str(home / "ipython")}
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]

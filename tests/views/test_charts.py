@@ -7,6 +7,7 @@ import altair as alt
 import ipywidgets
 import pytest
 from support import scenes
+from support.payloads import unpacked
 
 from rocnb.views import ResultView, Selection, pictures, selection
 from rocnb.views.payload import MIME_TYPE
@@ -24,6 +25,19 @@ def test_a_chart_is_valid_altair_that_users_can_change(view, name):
     assert spec["title"] == "Mine"
     assert "gather" in json.dumps(spec)
     assert pictures.picture(spec).startswith("data:image/")
+
+
+@pytest.mark.parametrize("name", ["kernels", "timeline"])
+def test_a_changed_chart_displays_offline_and_says_that_it_is_simulated(view, name):
+    chart = getattr(view.charts, name)().properties(height=99)
+    assert isinstance(chart, alt.Chart | alt.LayerChart)
+    assert "SIMULATED" in chart.to_json()
+    bundle = chart._repr_mimebundle_()
+    assert "<img" in bundle["text/html"]
+    assert "<script" not in bundle["text/html"]
+    assert unpacked(bundle[MIME_TYPE])["sections"][0]["chart"]["height"] == 99
+    with alt.renderers.enable("json"):
+        assert MIME_TYPE not in chart._repr_mimebundle_()[0]
 
 
 def test_an_unknown_chart_lists_the_known(view):

@@ -13,7 +13,7 @@ from rocnb.views.names import KernelNames, short_names
     [
         ("attention", "attention"),
         (
-            "void at::native::(anonymous namespace)::fill<float>(float*, int (*)(int))",
+            "void at::(anonymous namespace)::fill<float>(float*, int (*)(int))",
             "fill<float>",
         ),
     ],

@@ -10,7 +10,7 @@ from rocnb.formats.archive import read
 from rocnb.notebook.sidebar import CHANNEL, VERSION
 from rocnb.views.payload import MIME_TYPE
 
-NO_OPTIONS = {"block": [], "regions": ""}
+NO_OPTIONS = {"block": [], "regions": "", "sample": False}
 UNTIL_TOLD = """import os, time
 from concurrent.futures import ThreadPoolExecutor
 step(); print("began", flush=True)
@@ -92,7 +92,7 @@ def test_the_device_comes_with_doctors_checks(front):
 
 
 def test_only_the_next_run_of_the_chosen_cell_is_profiled(front):
-    options = {"block": ["21"], "regions": "lookup, it's {odd} $too"}
+    options = {"block": ["21"], "regions": "lookup, it's {odd} $too", "sample": True}
     front.ask("profile_next", options=options, cell_id="chosen")
     assert front.finish_cell(front.start_cell("step()", "other")) == []
     request = front.start_cell("step()\n6 * 7", "chosen")
@@ -104,9 +104,16 @@ def test_only_the_next_run_of_the_chosen_cell_is_profiled(front):
     run = front.ask("state")["runs"][0]
     assert (run["cellId"], run["executionCount"]) == ("chosen", value["execution_count"])
     assert (run["topKernel"], run["simulated"]) == ("100.0% gather", True)
-    regions = front.kernel.evaluate("rocnb.last().options.regions")
-    assert list(regions) == ["lookup", "it's {odd} $too"]
+    chosen = front.kernel.evaluate("(rocnb.last().options.regions, rocnb.last().options.sample)")
+    assert chosen == (("lookup", "it's {odd} $too"), True)
     assert front.finish_cell(front.start_cell("step()", "chosen")) == []
+
+
+def test_several_blocks_are_collected_together(front):
+    front.ask("profile_next", options={"block": ["21", "12"]}, cell_id="cell")
+    [result] = front.finish_cell(front.start_cell(demo.LOOP))
+    assert "Waiting for memory" in result
+    assert "Local Data Share" in result
 
 
 def test_a_running_cell_is_recorded_and_keeps_its_output_and_its_status(front):

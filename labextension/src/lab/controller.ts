@@ -13,7 +13,7 @@ import { ResultWidget } from "./output";
 
 export class Controller {
   readonly changed = new Signal<this, void>(this);
-  readonly options: Options = { block: [], regions: "" };
+  readonly options: Options = { block: [], regions: "", sample: false };
   /** The outcome of the last action. */
   message: { text: string; failed: boolean } | null = null;
   private readonly links = new WeakMap<Kernel.IKernelConnection, Link>();

@@ -35,6 +35,7 @@ export interface Device {
 export interface Options {
   block: string[];
   regions: string;
+  sample: boolean;
 }
 
 interface Actions {

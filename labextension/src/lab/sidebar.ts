@@ -123,10 +123,16 @@ export class Sidebar extends Widget {
       placeholder: "all, or name, name",
       oninput: () => (options.regions = regions.value),
     });
+    const stacks = h("input", {
+      type: "checkbox",
+      checked: options.sample,
+      onchange: () => (options.sample = stacks.checked),
+    });
     const counters = blocks.filter(([number]) => number !== "21");
     return [
       h("h3", {}, "Collect"),
       ...blocks.filter((block) => !counters.includes(block)).map(choice),
+      h("label", {}, stacks, "Host stacks"),
       h(
         "details",
         { open: counters.some(([number]) => options.block.includes(number)) },
@@ -162,7 +168,7 @@ export class Sidebar extends Widget {
   private run(run: Run, baseline: boolean): HTMLElement {
     const { controller } = this;
     const compare = button("Compare", () => void controller.compare(run), "With the pinned run");
-    compare.disabled = !baseline || run.pinned;
+    compare.disabled = !baseline;
     const cell = `Cell [${run.executionCount ?? " "}]`;
     const open = button(run.name ?? `Run ${run.number}`, () => void controller.show(run), "Open");
     const jump = button(cell, () => void controller.jumpTo(run), "Go to the cell");
@@ -183,7 +189,7 @@ export class Sidebar extends Widget {
         "div",
         "rocnb-toolbar",
         button(run.pinned ? "Unpin" : "Pin", () => void controller.togglePin(run), "As baseline"),
-        compare,
+        !run.pinned && compare,
         button("Export", () => void controller.export(run)),
         button("Remove", () => void controller.remove(run)),
       ),

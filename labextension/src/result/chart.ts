@@ -28,9 +28,11 @@ export function chart(spec: Spec, context: Context, options: Options): HTMLEleme
   function showTooltip(event: MouseEvent, datum: Datum | undefined, value: unknown): void {
     tooltip.hidden = value == null || !datum;
     if (value == null || !datum) return;
-    const fields = Object.entries(typeof value === "object" ? value : { value });
-    const lines =
-      options.describe?.(datum) ?? fields.map(([name, text]) => `${name}: ${String(text)}`);
+    const fields =
+      typeof value === "string"
+        ? [value]
+        : Object.entries(value).map(([name, text]) => `${name}: ${String(text)}`);
+    const lines = options.describe?.(datum) ?? fields;
     fill(tooltip, ...lines.map((line) => h("div", {}, line)));
     const box = element.getBoundingClientRect();
     const left = Math.min(event.clientX - box.left + 12, box.width - tooltip.offsetWidth);
@@ -67,7 +69,7 @@ export function chart(spec: Spec, context: Context, options: Options): HTMLEleme
     drawnWidth = width;
     (created ??= create(loadEngine))
       .then((view) => {
-        if (has("title_pixels")) view.signal("title_pixels", width < NARROW_PIXELS ? 70 : 170);
+        if (has("title_pixels")) view.signal("title_pixels", width < NARROW_PIXELS ? 70 : 220);
         if (spec.width === "container") view.width(width);
         return view.resize().runAsync();
       })

@@ -59,7 +59,7 @@ function draw(result: Result, host: Host): HTMLElement[] {
       ...paragraphs(section.notes, "rocnb-note"),
     ),
   );
-  return [head, ...sections];
+  return result.headline.length > 0 ? [head, ...sections] : sections;
 }
 
 function body(section: Section, result: Result, context: Context): HTMLElement[] {

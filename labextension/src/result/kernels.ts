@@ -7,7 +7,7 @@ import { TableView } from "./table";
 /** The kernel table, narrowed to the timeline's window, with the selected kernel's full name. */
 export function kernels(grid: Grid, windows: Windows | null, context: Context): HTMLElement[] {
   const { store, fullNames } = context;
-  const table = new TableView(grid, context);
+  const table = new TableView(grid, context, grid.rows.length > 1);
   const fullName = h("p", "rocnb-full-name");
   store.watch(["window"], () => {
     const { window } = store.selection;

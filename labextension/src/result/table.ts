@@ -28,10 +28,12 @@ export class TableView {
   constructor(
     private grid: Grid,
     private readonly context: Context,
+    searchable = grid.rows.length > grid.shown && !grid.followsKernel,
   ) {
     const table = h("table", "rocnb-table", h("thead", {}, this.head), this.body);
+    const beside = grid.columns.filter(({ style }) => style !== "prose");
+    table.style.setProperty("--columns", String(Math.max(beside.length, 1)));
     if (grid.rows.some((row) => row.kernel)) table.role = "grid";
-    const searchable = grid.rows.length > 5 && !grid.followsKernel;
     this.element = h(
       "div",
       "rocnb-grid",
@@ -110,6 +112,7 @@ export class TableView {
     ]
       .filter(Boolean)
       .join(" ");
+    this.element.classList.toggle("rocnb-expanded", this.expanded);
     this.more.hidden = matching.length <= grid.shown;
     this.more.textContent = this.expanded ? "Show fewer" : "Show all";
   }

@@ -5,7 +5,7 @@ import asyncio
 import contextlib
 import shlex
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -46,9 +46,11 @@ class Recorder(ast.NodeTransformer):
         if self.recording:
             self.stop()
 
-    def profile_next(self, options: dict[str, Sequence[str]], cell_id: str) -> None:
-        words = [(flag_of(name), ",".join(values)) for name, values in options.items()]
-        self._next = " ".join(map(shlex.join, words)), cell_id
+    def profile_next(self, options: dict[str, Any], cell_id: str) -> None:
+        words = []
+        for name, value in options.items():
+            words += [flag_of(name)] if value is True else [flag_of(name), ",".join(value)]
+        self._next = shlex.join(words), cell_id
 
     def cancel_next(self) -> None:
         self._next = None

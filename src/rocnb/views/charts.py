@@ -39,7 +39,7 @@ def parameters() -> list[Any]:
     """What the front end sets: the selected kernel's label, and the room for rows' titles."""
     import altair as alt
 
-    return [alt.param(name="selected_kernel", value=""), alt.param(name="title_pixels", value=170)]
+    return [alt.param(name="selected_kernel", value=""), alt.param(name="title_pixels", value=220)]
 
 
 def specification(chart: Any) -> dict[str, Any]:

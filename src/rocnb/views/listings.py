@@ -42,9 +42,7 @@ def listings(capture: Capture, detail: float) -> dict[str, Any]:
         room -= len(made[-1]["instructions"])
     absent = "has no instructions in this profile."
     if len(chosen) < len(ranked):
-        absent = (
-            f"is not among the {len(chosen)} kernels listed here. `.filter(kernel=…)` shows it."
-        )
+        absent = f"is not among the {len(chosen)} listed here. `.filter(kernel=…)` shows it."
     return {"listings": made, "absent": absent}
 
 

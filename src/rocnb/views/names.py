@@ -97,7 +97,7 @@ def _simplified(name: str) -> str:
 
 def _differences(names: list[str]) -> dict[str, list[str]]:
     """For each name, its word at each place where it parts from the others."""
-    words = {name: _WORD.findall(_QUALIFIER.sub("", name)) for name in names}
+    words = {name: _WORD.findall(_QUALIFIER.sub("", name.removeprefix("void "))) for name in names}
     if len({tuple(own) for own in words.values()}) < len(names):
         words = {name: _WORD.findall(name) for name in names}
     found: dict[str, list[str]] = {name: [] for name in names}

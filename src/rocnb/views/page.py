@@ -63,7 +63,7 @@ class Page:
 
     @property
     def charts(self) -> "Charts":
-        return Charts(self.sections)
+        return Charts(self)
 
     def sentences(self, texts: Iterable[str]) -> list[str]:
         return [printable(clip(self.names.shorten(text), 1000)) for text in texts]
@@ -96,15 +96,24 @@ class Page:
 class Charts:
     """Each method returns a new Altair chart."""
 
-    def __init__(self, sections: Iterable[Section], **others: Callable[..., Any]) -> None:
-        self._makers = {part.name: part.chart for part in sections if part.chart} | others
+    def __init__(self, page: Page, **others: Callable[..., Any]) -> None:
+        self._makers = {part.name: part.chart for part in page.sections if part.chart} | others
+        self._titles = {part.name: part.title for part in page.sections}
+        self._simulated = page.simulated
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name.startswith("_"):
             raise AttributeError(name)
         if name not in self._makers:
             raise AttributeError(f"This result has no chart named {name!r}. It has {self!r}.")
-        return self._makers[name]
+
+        def make(*args: Any, **kwargs: Any) -> Any:
+            from rocnb.views.offline import for_users  # loads Altair
+
+            title = self._titles.get(name, name.capitalize())
+            return for_users(self._makers[name](*args, **kwargs), title, self._simulated)
+
+        return make
 
     def __dir__(self) -> list[str]:
         return list(self._makers)

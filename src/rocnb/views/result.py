@@ -42,7 +42,7 @@ class ResultView(Page):
     @property
     def charts(self) -> Charts:
         return Charts(
-            self.sections,
+            self,
             kernels=functools.partial(kernel_chart, self._capture),
             stalls=functools.partial(stall_chart, self._capture),
             timeline=self._timeline.chart,

@@ -95,7 +95,9 @@ def stall_chart(capture: Capture, kernels: int = 8) -> Any:
             .axis(format="%", tickCount=5),
             y=alt.Y("kernel:N", title=None, sort=labels[:kernels])
             .scale(paddingInner=0.25)
-            .axis(labelLimit=alt.ExprRef("title_pixels * 2"), ticks=False, labelPadding=6),
+            .axis(
+                labelLimit=alt.ExprRef("title_pixels < 100 ? 60 : 340"), ticks=False, labelPadding=6
+            ),
             color=alt.Color("cause:N", title=None)
             .scale(domain=list(colours), range=list(colours.values()))
             .legend(orient="top", columns=alt.ExprRef("title_pixels < 100 ? 2 : 4")),

@@ -50,8 +50,7 @@ class Timeline:
         start = origin if start_ns is None else start_ns
         end = self._extent[1] if end_ns is None else end_ns
         lanes = lay_out(self._tracks(start, end), origin, _LIVE_SPANS)
-        chart = _pictured(lanes, end - origin, start - origin)
-        return chart.properties(width=charts.WIDTH).interactive(bind_y=False)
+        return _pictured(lanes, end - origin, start - origin).properties(width=charts.WIDTH)
 
     def _tracks(self, start: int, end: int) -> list[Track]:
         within: list[Track] = []
@@ -166,7 +165,7 @@ def _title_layers(y: dict[str, Any]) -> list[_Layer]:
     at_row = {"y": y | {"field": "row"}}
     return [
         ("titles", {"type": "rule", "color": "#88888840"}, [], at_row),
-        ("titles", title, [], at_row | {"text": "title:N"}),
+        ("titles", title, [], at_row | {"text": "title:N", "tooltip": {"field": "title"}}),
     ]
 
 

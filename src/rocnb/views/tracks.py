@@ -43,9 +43,14 @@ def _split(
     capture: Capture, table: pd.DataFrame, words: dict[str, str], most: int
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Groups by process and by `words`, as finely as gives at most `most` of them."""
-    keys = [key for key in ("process", *words) if table[key].nunique(dropna=False) > 1]
-    while keys and table.groupby(keys, dropna=False).ngroups > most:
-        keys.pop()
+    keys: list[str] = []
+    groups = 1
+    for key in ("process", *words):
+        finer = table.groupby([*keys, key], dropna=False).ngroups
+        if finer > most:
+            break
+        if finer > groups:
+            keys, groups = [*keys, key], finer
     if not keys:
         if len(table):
             yield "", table
