@@ -69,8 +69,18 @@ def sampling() -> Iterator[Row]:
         lambda: rocnb.profile(sample_hz=100),
         lambda: pyinstrument.Profiler(interval=0.01),
     ]
+    with rocnb.profile(sample_hz=100, overhead=True) as profile:
+        fibonacci(36)
+    yield Row(
+        "The sampler's own CPU time at 100 Hz",
+        profile.overhead["percent"].sum(),
+        None,
+        "",
+        "%",
+        "ours <= 2",
+    )
     for name, work in (("many calls", lambda: fibonacci(32)), ("one loop", arithmetic)):
-        plain, ours, theirs = fastest(work, contexts)
+        plain, ours, theirs = fastest(work, contexts, rounds=15)
         what = f"Sampling at 100 Hz, {name}: CPU time, with the sampler's"
         yield Row(f"{what}, added", 100 * (ours / plain - 1), None, "", "%", "ours <= 2")
         yield Row(what, ours / 1e6, theirs / 1e6, "pyinstrument", "ms", "ratio <= 1")

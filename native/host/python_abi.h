@@ -27,6 +27,7 @@ struct PythonLayout {
   static constexpr int kObjectType = 8, kObjectSize = 16;
   static constexpr int kThreadNext = 8;
   static constexpr int kFrameInstruction = 56;
+  static constexpr int kGeneratorOwner = 1;
   static constexpr int kFirstShimOwner = 3;  // such frames mark an entry from C, and run no code
   static constexpr int kCodeFile = 112, kCodeName = 128, kCodeLineTable = 136;
   static constexpr int kStringState = 32, kBytesContent = 32;

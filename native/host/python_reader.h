@@ -63,15 +63,17 @@ class PythonReader {
   bool walk(uintptr_t thread_state, Visit visit) {
     memory_.refresh();
     uintptr_t frame = innermost(thread_state);
+    int8_t owner = 0;
     for (int depth = 0; frame && depth < kDeepest; ++depth) {
-      if (memory_.at<int8_t>(frame + layout_.frame_owner) < layout_.kFirstShimOwner) {
+      owner = memory_.at<int8_t>(frame + layout_.frame_owner);
+      if (owner < layout_.kFirstShimOwner) {
         const PythonFrame read = read_frame(frame);
         if (!read.code) return false;
         if (!visit(read)) return true;
       }
       frame = memory_.at(frame + layout_.frame_previous);
     }
-    return !frame;
+    return !frame && owner != layout_.kGeneratorOwner;  // one that has just yielded has no caller
   }
 
   // A result is valid until the next call of the same method.

@@ -7,7 +7,7 @@
 namespace rocnb::host {
 namespace {
 
-constexpr int kAttempts = 4;
+constexpr int kAttempts = 8;
 
 struct Seen {
   PythonFrame frame;

@@ -154,6 +154,15 @@ def test_smaller_functions_are_skipped(build):
 
 
 @needs_uftrace
+def test_a_function_that_cannot_be_patched_is_named_with_a_remedy(build):
+    profile = rocnb.launch([build("busy"), "short"], functions=True)
+    assert "`too_short()`" in " ".join(profile.capture.metadata.notes)
+    padded = rocnb.launch([build("busy", "-fpatchable-function-entry=5"), "short"], functions=True)
+    assert counts(padded)["too_short()"] == 1
+    assert "too_short" not in " ".join(padded.capture.metadata.notes)
+
+
+@needs_uftrace
 def test_fork_and_exec_count_each_call_once(build):
     profile = rocnb.launch([build("busy", "-no-pie"), "family"], functions=True)
     assert counts(profile)["fibonacci(int)"] == 3 + 5 + 177

@@ -10,6 +10,7 @@ import time
 import pytest
 
 import rocnb
+from rocnb.analysis.findings.host import host_summary
 from rocnb.analysis.host.stacks import stack_spans
 from rocnb.views.host_flame import flame_boxes
 
@@ -49,7 +50,17 @@ def test_thirty_and_seventy_percent(first):
     assert percent(profile, first.__name__) == pytest.approx(100 * less / (less + more), abs=3)
     assert percent(profile, "heavy") == pytest.approx(100 * more / (less + more), abs=3)
     assert profile.stacks["stack"][0].endswith(";heavy;spin")
+    assert host_summary(profile.capture).startswith("`spin` itself takes ")
     assert profile.python_lines["source"][0].strip().startswith("less, more =")
+
+
+def test_a_stack_that_changes_while_it_is_read_keeps_its_root():
+    with rocnb.profile(sample_hz=5000) as profile:
+        sum(number for number in range(5_000_000))
+    assert profile.stacks["stack"].str.contains("<genexpr>").any()
+    assert percent(
+        profile, "test_a_stack_that_changes_while_it_is_read_keeps_its_root"
+    ) == pytest.approx(100 - percent(profile, "(no stack)"))
 
 
 def test_the_cpu_clock_leaves_out_sleep():

@@ -8,6 +8,7 @@ from rocnb.analysis import Capture
 from rocnb.analysis.host.idle import (
     gaps,
     gpu_usage,
+    has_gpu_work,
     idle,
     idle_lines,
     python_locations,
@@ -44,8 +45,12 @@ _TIMES = {
 
 
 def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    lines = python_lines(capture)
-    if lines.empty:
+    known = (
+        len(capture["host_samples"])
+        or capture["dispatches"]["python_line"].count()
+        or capture["api_calls"]["python_line"].count()
+    )
+    if not known or (lines := python_lines(capture)).empty:
         return
     columns = [Column("launches", "Launches", formats.count, missing="")] * bool(
         lines["launches"].any()
@@ -56,9 +61,10 @@ def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
         if lines[key].any()
     ]
     keys = [column.key for column in columns]
-    lines = lines.assign(**{key: lines[key].astype("Int64").replace(0, pd.NA) for key in keys})
+    lines = lines.assign(**{key: lines[key].astype("Int64").mask(lines[key] == 0) for key in keys})
     source = Column("source", "Source", style="code", missing="")
-    tables, shown = [], []
+    tables: list[Table] = []
+    shown = []
     for file in lines["python_file"].unique():
         text, label = source_lines(capture).get(file, []), location(capture, file, None)
         if label.startswith("Cell [") and len(text) <= _LONGEST_WHOLE_CELL and len(tables) < 3:
@@ -88,6 +94,8 @@ def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
 
 
 def idle_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    if not has_gpu_work(capture):
+        return
     if why := why_no_idle(capture):
         yield Section("idle", "Idle time", notes=[why], collapsed=True)
     causes, usage = idle(capture), gpu_usage(capture)
@@ -135,8 +143,8 @@ def reading_tracks(capture: Capture) -> Iterator[ReadingTrack]:
     readings = gpu_metrics(capture)
     gpus = readings.groupby(["process", "gpu"], dropna=False)
     for (process, gpu), own in list(gpus)[:_MOST_GPUS]:
-        whose = f", process {process}" * (readings["process"].nunique() > 1)
+        whose = f", process {process!s}" * (readings["process"].nunique() > 1)
         for metric, values in own.groupby("metric"):
-            name, unit, scale, maximum = _READINGS.get(str(metric), (metric, "", 1, None))
+            name, unit, scale, maximum = _READINGS.get(str(metric), (str(metric), "", 1, None))
             scaled = values[["time_ns"]].assign(value=values["value"] / scale)
-            yield ReadingTrack(f"GPU {gpu} {name}{whose}", scaled, unit, maximum)
+            yield ReadingTrack(f"GPU {gpu!s} {name}{whose}", scaled, unit, maximum)

@@ -25,9 +25,9 @@ _SELF = Column("self_ns", "Self", formats.duration, bar=True, help="Without what
 
 
 def stack_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    totals = stack_totals(capture)
-    if totals.empty:
+    if capture["host_samples"].empty:
         return
+    totals = stack_totals(capture)
     count, threads = int(totals["count"].sum()), totals.groupby(["process", "thread"]).ngroups
     clock = "CPU" if capture.metadata.settings.get("--sample-clock") == "cpu" else "wall"
     notes = [
@@ -36,7 +36,7 @@ def stack_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
     ]
     if count < _FEW_SAMPLES:
         notes.append("With so few, shares are rough. Run for longer, or raise `--sample-hz`.")
-    frame = _located(capture, sampled_functions(capture).head(200).assign(line=pd.NA))
+    frame = _located(capture, sampled_functions(capture).head(200).assign(line=None))
     columns = [
         _FUNCTION,
         _SELF,
@@ -69,9 +69,9 @@ def stack_tracks(capture: Capture) -> Iterator[SpanTrack]:
 
 
 def call_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    tree = calls(capture)
-    if tree.empty:
+    if capture["calls"].empty:
         return
+    tree = calls(capture)
     flat = _located(capture, functions(capture))
     tree = tree.assign(
         label=thread_labels(capture, tree),
@@ -109,9 +109,9 @@ def call_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
 
 
 def overhead_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    table = overhead(capture)
-    if table.empty:
+    if capture["overhead"].empty:
         return
+    table = overhead(capture)
     added_ns, profiled_ns = int(table["added_ns"].sum()), int(table["profiled_ns"].iloc[0])
     plain_ns = profiled_ns - added_ns
     if not table["estimated"].any():

@@ -75,6 +75,8 @@ bool fidget() {
   return caught;
 }
 
+[[gnu::noipa]] void too_short() {}
+
 int main(int, char** words) {
   const std::string mode = words[1];
   if (mode == "spin") light(), heavy();
@@ -82,6 +84,7 @@ int main(int, char** words) {
   if (mode == "fidget") return !fidget();
   if (mode == "own-handler") signal(SIGURG, [](int) {}), light();
   if (mode == "count") return fibonacci(10) != 55 || recover() != 3;
+  if (mode == "short") too_short();
   if (mode == "fail") return fibonacci(3) + 5;
   if (mode == "family") {
     fibonacci(2);

@@ -7,7 +7,8 @@ import pandas as pd
 
 from rocnb.analysis.findings.finding import Finding, duration
 from rocnb.analysis.host.calls import locks
-from rocnb.analysis.host.idle import gpu_usage, idle_parts, raw_gaps
+from rocnb.analysis.host.idle import gpu_usage, has_gpu_work, idle_parts, raw_gaps
+from rocnb.analysis.host.stacks import sampled_functions
 from rocnb.analysis.listing import location
 from rocnb.capture import Capture
 
@@ -31,19 +32,35 @@ _BLOCKING = {
 
 def rule(capture: Capture) -> Iterator[Finding]:
     # Collecting counters makes the GPU wait between kernels.
-    if capture["counters"].empty:
+    if has_gpu_work(capture) and capture["counters"].empty:
         yield from _idle(capture)
-    yield from _contention(capture)
+    if len(capture["lock_waits"]):
+        yield from _contention(capture)
+
+
+def host_summary(capture: Capture) -> str:
+    """A verdict for a run with no GPU work. Empty with no sampled stacks."""
+    if capture["host_samples"].empty:
+        return ""
+    functions = sampled_functions(capture)
+    top, whole_ns = functions.iloc[0], int(functions["self_ns"].sum())
+    return (
+        f"`{top['function']}` itself takes {top['self_ns'] / max(whole_ns, 1):.0%} of the "
+        f"{duration(whole_ns)} sampled on the host."
+    )
 
 
 def _idle(capture: Capture) -> Iterator[Finding]:
     """Only between a GPU's first work and its last: the rest is not paid at each step."""
     usage = gpu_usage(capture)
     whole_ns = int((usage["busy_ns"] + usage["idle_ns"]).sum())
+    least_ns = max(_NOTABLE * whole_ns, _SHORTEST_NS * len(usage))
+    if usage["idle_ns"].sum() < least_ns:
+        return
     parts = idle_parts(capture)
     for cause, own in parts[parts["between"]].groupby("cause"):
         time_ns = int(own["time_ns"].sum())
-        if time_ns < max(_NOTABLE * whole_ns, _SHORTEST_NS * len(usage)):
+        if time_ns < least_ns:
             continue
         where, place = _main_place(capture, own)
         idles = f"GPU idles {time_ns / whole_ns:.0%} of the time"
@@ -119,8 +136,6 @@ def _own_share(capture: Capture, gaps: int, late_ns: int) -> str:
 
 def _contention(capture: Capture) -> Iterator[Finding]:
     metadata, table = capture.metadata, locks(capture)
-    if table.empty:
-        return
     run_ns = (metadata.end_ns or 0) - (metadata.start_ns or 0)
     totals = table.groupby(["process", "lock"])[["wait_ns", "count"]].transform("sum")
     row = int(totals["wait_ns"].to_numpy().argmax())

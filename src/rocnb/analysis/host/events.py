@@ -25,6 +25,7 @@ class Events:
     """Each table has `place`, a row of `places`, and `process`, `thread` and times."""
 
     places: pd.DataFrame  # python_file, python_line and operator
+    line_numbers: Rows  # for each place, a small number that those on one line share
     work: pd.DataFrame  # with `gpu`, and `submitted_ns`, when the host had handed it over, or NEVER
     holdups: pd.DataFrame  # what kept a launching thread, with its `cause`
     glances: pd.DataFrame  # the line that such a thread was on at `end_ns`
@@ -65,7 +66,10 @@ def events(capture: Capture) -> Events:
         [timed_calls[causes >= 0], timed_glances[compiling].assign(cause=COMPILATION)]
     )
     seen = timed_glances.assign(thread=_threads(glances))[~compiling]
-    return Events(_places([launches, calls, glances]), work, holdups, seen)
+    places = _places([launches, calls, glances])
+    files = places["python_file"].cat.codes.to_numpy(np.int64)
+    lines = pd.factorize(files * 2**32 + places["python_line"].to_numpy(np.int64, na_value=0))[0]
+    return Events(places, lines, work, holdups, seen)
 
 
 def _timed(table: pd.DataFrame, places: Rows) -> pd.DataFrame:

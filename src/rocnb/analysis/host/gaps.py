@@ -1,12 +1,13 @@
 """Splits each gap in one GPU's work among its causes. docs/host.md gives the rules."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import Rows
-from rocnb.analysis.host.events import COMPILATION, LATE, NEVER, UNKNOWN, Events
+from rocnb.analysis.host.events import CAUSES, COMPILATION, LATE, NEVER, UNKNOWN, Events
 from rocnb.analysis.host.spans import Spans, Times, first_come, uncovered
 from rocnb.capture import Metadata
 
@@ -21,6 +22,19 @@ class GpuGaps:
     busy_ns: int
 
 
+class _Parts(NamedTuple):
+    gap: Rows
+    cause: Rows
+    place: Rows
+    time_ns: Times
+
+
+class _Glances(NamedTuple):
+    gap: Rows
+    place: Rows
+    weight: Times
+
+
 def gpu_gaps(
     own: Events, pauses: pd.DataFrame, window: tuple[int, int], metadata: Metadata
 ) -> GpuGaps:
@@ -31,161 +45,127 @@ def gpu_gaps(
     after_pause = before >= len(work)
     before, after = (np.where(rows < len(work), rows, -1) for rows in (before, after))
 
-    def of_work(column: str, rows: Rows, otherwise: int) -> Times:
+    def of_work(column: str, rows: Rows, otherwise: int = -1) -> Times:
         return np.append(work[column], otherwise)[rows]
 
-    submitted = of_work("submitted_ns", after, NEVER)
-    hosts_until = (
-        np.maximum(submitted, gaps.starts - _LAUNCH_LATENCY_NS) + _LAUNCH_LATENCY_NS
-    ).clip(max=gaps.ends)
+    # The part of each gap that the host answers for.
+    until = (of_work("submitted_ns", after, NEVER) + _LAUNCH_LATENCY_NS).clip(*gaps)
     if not metadata.dropped_launches:
-        hosts_until[after < 0] = gaps.ends[after < 0]
+        until[after < 0] = gaps.ends[after < 0]
     if metadata.skipped_launches:  # work that was not recorded may still be running
-        hosts_until[after_pause] = gaps.starts[after_pause]
-    hosts = Spans(gaps.starts, hosts_until)
+        until[after_pause] = gaps.starts[after_pause]
+    hosts = Spans(gaps.starts, until)
 
     held, rows = first_come(own.holdups["start_ns"].to_numpy(), own.holdups["end_ns"].to_numpy())
     causes, places = (own.holdups[name].to_numpy()[rows] for name in ("cause", "place"))
-    gap, holdup, time_ns = hosts.overlaps(held)
-    late = hosts_until - gaps.starts
-    np.subtract.at(late, gap, time_ns)
-    # A call that let the GPU run dry also took away the host's head start: as much as it waited.
-    draining = held.holding(gaps.starts)
-    drained = np.flatnonzero(
-        (draining >= 0) & (np.append(causes, COMPILATION)[draining] != COMPILATION)
-    )
-    began = held.starts[draining[drained]]
-    waited = (
-        gaps.starts[drained]
-        - began
-        - gaps.time_before(gaps.starts[drained])
-        + gaps.time_before(began)
-    )
-    carried = np.minimum(late[drained], waited)
-    late[drained] -= carried
-    gap, holdup = np.append(gap, drained), np.append(holdup, draining[drained])
+    blocked, late_ns = _blocked(gaps, hosts, held, causes, places)
 
-    next_place = of_work("place", after, -1)
-    between = (gaps.starts > work["start_ns"].min()) & (after >= 0)
-    sites = pd.DataFrame(
-        {
-            "from": _line_keys(own, of_work("place", before, -1)),
-            "to": _line_keys(own, next_place),
-            "between": between,
-        }
-    )
-    frame = pd.DataFrame(
-        {
-            "site": sites.groupby(list(sites)).ngroup(),
-            "between": between,
-            "place": next_place,
-            "time_ns": late,
-        }
-    )
-    late_places, late_parts = _late_lines(
-        frame, _glances_in(own, hosts, held, of_work("thread", after, -1))
-    )
+    every, next_places = np.arange(len(until)), of_work("place", after)
+    between = (gaps.starts > starts[: len(work)].min()) & (after >= 0)
+    lines = own.line_numbers
+    sites = pd.factorize(
+        (lines[of_work("place", before)] * len(lines) + lines[next_places]) * 2 + between
+    )[0]
+    glances = _glances_in(own, hosts, held, of_work("thread", after))
+    late = _Parts(every, np.full(len(every), LATE), next_places, late_ns)
+    late_of_gaps, late_of_lines = _late_lines(late, sites, glances, lines)
 
-    every = np.arange(len(late))
-    others = pd.DataFrame(
-        {
-            "gap": np.append(gap, every),
-            "cause": np.append(causes[holdup], np.full(len(late), UNKNOWN)),
-            "place": np.append(places[holdup], next_place),
-            "time_ns": np.concatenate([time_ns, carried, gaps.ends - hosts_until]),
-        }
-    )
-    late_of_gaps = pd.DataFrame(
-        {"gap": every, "cause": LATE, "place": late_places, "time_ns": late}
-    )
-    main = _largest(pd.concat([late_of_gaps, others], ignore_index=True))
-    parts = pd.concat(
-        [
-            late_parts.assign(cause=LATE),
-            others.assign(between=between[others["gap"]]).drop(columns="gap"),
-        ]
-    )
-    times = {"start_ns": gaps.starts, "end_ns": gaps.ends, "between": between, "late_ns": late}
+    unknown = _Parts(every, np.full(len(every), UNKNOWN), next_places, gaps.ends - until)
+    main = _largest(_joined(late_of_gaps, blocked, unknown), len(every))
+    parts = _joined(late_of_lines, blocked, unknown)
+    parts = _rows(parts, np.flatnonzero(parts.time_ns))
     free = uncovered(starts[: len(work)], ends[: len(work)], *window)[0]
+    times = {"start_ns": gaps.starts, "end_ns": gaps.ends, "late_ns": late_ns}
     return GpuGaps(
-        pd.DataFrame(
-            {**times, "cause": main["cause"].to_numpy(), "place": main["place"].to_numpy()}
-        ),
-        parts[parts["time_ns"] > 0],
+        pd.DataFrame({**times, "between": between, "cause": main.cause, "place": main.place}),
+        pd.DataFrame({**parts._asdict(), "between": between[parts.gap]}),
         window[1] - window[0] - int((free.ends - free.starts).sum()),
     )
 
 
-def _line_keys(own: Events, places: Rows) -> Times:
-    files = own.places["python_file"].cat.codes.to_numpy(np.int64)[places]
-    keys: Times = files * 2**32 + own.places["python_line"].array.take(places).to_numpy(
-        np.int64, na_value=0
-    )
-    return keys
+def _blocked(
+    gaps: Spans, hosts: Spans, held: Spans, causes: Rows, places: Rows
+) -> tuple[_Parts, Times]:
+    """What the holdups answer for, and how much of the host's part of each gap that leaves."""
+    gap, holdup, time_ns = hosts.overlaps(held)
+    left = hosts.ends - hosts.starts
+    np.subtract.at(left, gap, time_ns)
+    # A call that let the GPU run dry also took away the host's head start: as much as it waited.
+    draining = held.holding(gaps.starts)
+    drained = np.flatnonzero(np.append(causes, COMPILATION)[draining] != COMPILATION)
+    began, dry = held.starts[draining[drained]], gaps.starts[drained]
+    waited = dry - began - (gaps.time_before(dry) - gaps.time_before(began))
+    carried = np.minimum(left[drained], waited)
+    left[drained] -= carried
+    holdup = np.append(holdup, draining[drained])
+    return _Parts(
+        np.append(gap, drained), causes[holdup], places[holdup], np.append(time_ns, carried)
+    ), left
 
 
-def _glances_in(own: Events, hosts: Spans, held: Spans, next_threads: Times) -> pd.DataFrame:
+def _glances_in(own: Events, hosts: Spans, held: Spans, next_threads: Times) -> _Glances:
     """Those where the host was late, on the thread that launched next if that is watched."""
-    glances = own.glances
-    moments, threads = glances["end_ns"].to_numpy(), glances["thread"].to_numpy()
+    since, moments, threads, places = (
+        own.glances[name].to_numpy() for name in ("start_ns", "end_ns", "thread", "place")
+    )
     gap = hosts.holding(moments)
     wanted = np.append(next_threads, -1)[gap]
-    kept = (
-        (gap >= 0) & (held.holding(moments) < 0) & ((wanted == threads) | ~np.isin(wanted, threads))
-    )
-    places = glances["place"].to_numpy()[kept]
-    weights = (glances["end_ns"] - glances["start_ns"]).to_numpy()[kept]
-    return pd.DataFrame(
-        {
-            "gap": gap[kept],
-            "line": _line_keys(own, places),
-            "place": places,
-            "weight": weights.clip(min=1),
-        }
-    )
+    kept = (gap >= 0) & (held.holding(moments) < 0)
+    kept &= (wanted == threads) | ~np.isin(wanted, threads)
+    return _Glances(gap[kept], places[kept], (moments - since)[kept].clip(min=1))
 
 
-def _late_lines(gaps: pd.DataFrame, glances: pd.DataFrame) -> tuple[Rows, pd.DataFrame]:
-    """Each gap's line, and the late time of each line.
+def _late_lines(late: _Parts, sites: Rows, glances: _Glances, lines: Rows) -> tuple[_Parts, _Parts]:
+    """Late time with one line for each gap, and again shared out among lines.
 
     Most gaps are too short to be glanced at, so all between the same two lines pool their glances.
     With none, the line of the next launch stands in.
     """
-    sites = gaps["site"].to_numpy()
-    glances = glances.assign(site=sites[glances["gap"]])
 
-    def shares(key: str) -> pd.DataFrame:
-        lines = glances.groupby([key, "line"], as_index=False).agg(
-            place=("place", "first"), weight=("weight", "sum")
+    def by_line(groups: Rows) -> _Glances:
+        """In order of group, and lightest first."""
+        _, first, same = np.unique(
+            groups * len(lines) + lines[glances.place], return_index=True, return_inverse=True
         )
-        return lines.sort_values([key, "weight"], kind="stable")
+        weights = np.bincount(same, glances.weight).astype(np.int64)
+        order = np.lexsort((weights, groups[first]))
+        return _Glances(glances.gap[first][order], glances.place[first][order], weights[order])
 
-    by_site, by_gap = shares("site"), shares("gap")
-    of_site = np.full(sites.max(initial=0) + 1, -1)
-    # The heaviest line of each comes last, and so is the one that stays.
-    of_site[by_site["site"]] = by_site["place"]
-    unseen = of_site[sites] < 0
-    places = np.where(unseen, gaps["place"], of_site[sites])
-    places[by_gap["gap"]] = by_gap["place"]
+    of_sites, of_gaps = by_line(sites[glances.gap]), by_line(glances.gap)
+    site = sites[of_sites.gap]
+    # Of repeated assignments the last stays, which is the heaviest.
+    heaviest = np.full(len(sites), -1)
+    heaviest[site] = of_sites.place
+    unseen = heaviest[sites] < 0
+    places = np.where(unseen, late.place, heaviest[sites])
+    places[of_gaps.gap] = of_gaps.place
 
-    totals = gaps.groupby("site").agg(total=("time_ns", "sum"), between=("between", "first"))
-    shared = by_site.join(totals, on="site")
-    weights = shared.groupby("site")["weight"]
-    so_far = (
-        (weights.cumsum() / weights.transform("sum") * shared["total"]).round().astype(np.int64)
+    totals = np.zeros(len(sites), np.int64)
+    np.add.at(totals, sites, late.time_ns)
+    shares = (totals[site] * (of_sites.weight / np.bincount(site, of_sites.weight)[site])).astype(
+        np.int64
     )
-    shared["time_ns"] = so_far - so_far.groupby(shared["site"]).shift(fill_value=0)
-    columns = ["place", "time_ns", "between"]
-    return places, pd.concat([gaps.loc[unseen, columns], shared[columns]])
+    np.subtract.at(totals, site, shares)
+    is_heaviest = heaviest[site] == of_sites.place
+    shares[is_heaviest] += totals[site[is_heaviest]]  # what rounding left
+    shared = _Parts(of_sites.gap, np.full(len(site), LATE), of_sites.place, shares)
+    return late._replace(place=places), _joined(_rows(late, np.flatnonzero(unseen)), shared)
 
 
-def _largest(parts: pd.DataFrame) -> pd.DataFrame:
+def _largest(parts: _Parts, gaps: int) -> _Parts:
     """For each gap in turn, the longest part of its main cause."""
-    gap, cause, time_ns = (parts[name].to_numpy() for name in ("gap", "cause", "time_ns"))
-    totals = np.zeros((gap.max(initial=-1) + 1, UNKNOWN + 1), np.int64)
-    np.add.at(totals, (gap, cause), time_ns)
-    rows = np.flatnonzero(cause == totals.argmax(axis=1)[gap])
-    rows = rows[np.argsort(time_ns[rows], kind="stable")]
-    longest = np.zeros(len(totals), np.intp)
-    longest[gap[rows]] = rows
-    return parts.iloc[longest]
+    totals = np.zeros((gaps, len(CAUSES)), np.int64)
+    np.add.at(totals, (parts.gap, parts.cause), parts.time_ns)
+    rows = np.flatnonzero(parts.cause == totals.argmax(axis=1)[parts.gap])
+    rows = rows[np.argsort(parts.time_ns[rows])]
+    longest = np.zeros(gaps, np.intp)
+    longest[parts.gap[rows]] = rows
+    return _rows(parts, longest)
+
+
+def _joined(*parts: _Parts) -> _Parts:
+    return _Parts(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _rows(parts: _Parts, rows: Rows) -> _Parts:
+    return _Parts(*(column[rows] for column in parts))

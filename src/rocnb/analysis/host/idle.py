@@ -16,10 +16,14 @@ _PLACE = ["python_file", "python_line", "operator"]
 _NO_GAPS = dict.fromkeys(("start_ns", "end_ns", "late_ns", "time_ns", "cause", "place"), np.int64)
 
 
+def has_gpu_work(capture: Capture) -> bool:
+    return bool(len(capture["dispatches"]) or len(capture["copies"]))
+
+
 def why_no_idle(capture: Capture) -> str:
     """A sentence if there was GPU work but not all of it is here, so that its gaps are unknown."""
     metadata = capture.metadata
-    if capture["dispatches"].empty and capture["copies"].empty:
+    if not has_gpu_work(capture):
         return ""
     if not metadata.has_timeline:
         return "Idle time is unknown, because these times come from several runs."
@@ -49,7 +53,7 @@ def idle(capture: Capture) -> pd.DataFrame:
     times = idle_parts(capture).groupby("cause")["time_ns"].sum().sort_values(ascending=False)
     return pd.DataFrame(
         {
-            "cause": pd.array(times.index, dtype=STRING),
+            "cause": pd.array(times.index.tolist(), dtype=STRING),
             "time_ns": times.to_numpy(np.int64),
             "percent": (100 * times / max(times.sum(), 1)).to_numpy(float),
         }
@@ -129,7 +133,9 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 @cached
 def _by_gpu(capture: Capture) -> list[tuple[int, int | None, GpuGaps]]:
-    return [] if why_no_idle(capture) else list(_each_gpu(capture, events(capture)))
+    if not has_gpu_work(capture) or why_no_idle(capture):
+        return []
+    return list(_each_gpu(capture, events(capture)))
 
 
 def _each_gpu(capture: Capture, every: Events) -> Iterator[tuple[int, int | None, GpuGaps]]:

@@ -1,6 +1,7 @@
 """What each line of the user's Python cost, on the GPU and on the host."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,11 @@ def python_lines(capture: Capture) -> pd.DataFrame:
         idle_parts(capture)[[*_LINE, "time_ns"]].rename(columns={"time_ns": "idle_ns"}),
         _sampled(capture),
     ]
-    types = {"python_file": STRING, "python_line": "Int32", **dict.fromkeys(_TOTALS, np.int64)}
+    types: dict[str, Any] = {
+        "python_file": STRING,
+        "python_line": "Int32",
+        **dict.fromkeys(_TOTALS, np.int64),
+    }
     whole = [part.reindex(columns=list(types), fill_value=0).astype(types) for part in parts]
     table = pd.concat(whole).groupby(_LINE, as_index=False).sum()
     if capture["host_samples"].empty:

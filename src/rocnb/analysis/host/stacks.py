@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, Rows, cached, rows_in, take
 from rocnb.analysis.host.threads import thread_names
@@ -29,7 +30,7 @@ def function_tree(capture: Capture) -> tuple[pd.DataFrame, Rows]:
     frames = capture["host_frames"]
     nodes: dict[tuple[int, str, Any], int] = {}
     of_frame: list[int] = []
-    depths = []
+    depths: list[int] = []
     places = zip(frame_parents(capture).tolist(), frames["function"], frames["file"], strict=True)
     for row, (caller, function, file) in enumerate(places):
         parent = of_frame[caller] if 0 <= caller < row else -1
@@ -40,7 +41,7 @@ def function_tree(capture: Capture) -> tuple[pd.DataFrame, Rows]:
         )
         if len(depths) < len(nodes):
             depths.append(depths[parent] + 1 if parent >= 0 else 0)
-    types = {"parent": np.intp, "function": STRING, "file": STRING}
+    types: dict[str, Any] = {"parent": np.intp, "function": STRING, "file": STRING}
     tree = (
         pd.DataFrame(list(nodes), columns=list(types))
         .astype(types)
@@ -87,7 +88,7 @@ def stacks(capture: Capture) -> pd.DataFrame:
     return table.sort_values("time_ns", ascending=False, kind="stable", ignore_index=True)
 
 
-def inclusive(parents: Rows, keys: Rows, leaves: Rows, times: Any) -> "pd.Series[int]":
+def inclusive(parents: Rows, keys: NDArray[Any], leaves: Rows, times: Any) -> "pd.Series[Any]":
     """The time of the stacks that hold each key, however often. A key of -1 is left out."""
     own = pd.Series(np.asarray(times)).groupby(leaves).sum()
     own = own[own.index >= 0]

@@ -3,6 +3,7 @@
 import fnmatch
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,9 @@ def with_host(
     left_out = {*extras.notebook_threads, *messaging} if extras.notebook_threads else set()
     names |= extras.thread_names
     names |= {row["thread"]: row["name"] for row in recording.rows("threads")}
-    tables = {"pauses": {"start_ns": paused[:, 0], "end_ns": paused[:, 1]}} if len(paused) else {}
+    tables: dict[str, dict[str, Any]] = {}
+    if len(paused):
+        tables["pauses"] = {"start_ns": paused[:, 0], "end_ns": paused[:, 1]}
 
     calls = thread_calls(recording, extras.traced, symbols)
     calls = {thread: own for thread, own in calls.items() if thread not in left_out}

@@ -92,7 +92,7 @@ class GpuMonitor:
             capture = capture.with_notes(
                 f"amd-smi has nothing at the bus address of GPU {', '.join(map(str, unmatched))}."
             )
-        during = own["time_ns"].between(metadata.start_ns, metadata.end_ns)
+        during = own["time_ns"].between(metadata.start_ns or 0, metadata.end_ns or 0)
         return capture.replace(gpu_metrics=own[during].drop(columns="bus_address"))
 
     def _tell(self) -> None:

@@ -62,9 +62,8 @@ class Binary:
         self._starts = np.ascontiguousarray(self._symbols["start"])
 
     def functions(self) -> list[Symbol]:
-        return [
-            self._symbol(row) for row in np.flatnonzero(self._symbols["info"] & 15 == _FUNCTION)
-        ]
+        rows = np.flatnonzero(self._symbols["info"] & 15 == _FUNCTION)
+        return list(map(self._symbol, rows.tolist()))
 
     def symbol_at(self, address: int) -> Symbol | None:
         end = np.searchsorted(self._starts, address, "right") if len(self._symbols) else 0

@@ -17,7 +17,7 @@ class PythonThreads:
 
     def watch(self) -> None:
         self._note_all()
-        original = threading.Thread.start
+        original, watching = threading.Thread.start, True
 
         @functools.wraps(original)
         def start(thread: threading.Thread) -> None:
@@ -32,7 +32,6 @@ class PythonThreads:
             if threading.Thread.start is start:
                 threading.Thread.start = original  # type: ignore[method-assign]
 
-        watching = True
         threading.Thread.start = start  # type: ignore[method-assign, assignment]
         self._restore = restore
 

@@ -65,7 +65,8 @@ class FunctionTracer:
         binary = symbols.binary(program["file"])
         tasks = _text(self._data / "task.txt")
         within = status["start_ns"], _next_exec(tasks, pid, status["start_ns"], program["forked"])
-        traced, notes = {}, list(self._unpatched(binary))
+        traced: dict[int, TracedCalls] = {}
+        notes = list(self._unpatched(binary))
         threads = {pid, *map(int, re.findall(rf"^TASK .* tid=(\d+) pid={pid}$", tasks, re.M))}
         for thread in sorted(threads):
             file = os.fsencode(self._data / f"{thread}.dat")
@@ -83,7 +84,7 @@ class FunctionTracer:
         log, name = _text(self._log), Path(binary.path).name
         patched = set(re.findall(r"patch \w+ func: (\S+)", log))
         functions = binary.functions()
-        if not functions or not any(function.name == "main" for function in functions):
+        if not any(function.name == "main" for function in functions):
             return
         covered = {function.start for function in functions if function.name in patched}
         missed = {
