@@ -59,6 +59,8 @@ def check_samples(capture, expected):
         capture["symbols"][["process", "symbol_id", "name"]], how="left"
     )
     same = ["offset", "instruction", "frames", "name", "process", "code_object_id"]
+    totals = rows.groupby(same, dropna=False)["count"]
+    rows = rows[totals.transform("sum") >= totals.sum().nlargest(10).min()]
     hottest = []
     for _, group in rows.groupby(same, dropna=False):
         first = none_for_missing(group.head(1)).iloc[0]

@@ -13,7 +13,8 @@ from rocnb.analysis.tally import commonest, state_columns
 from rocnb.capture import Capture
 
 NO_LINE_TABLES = (
-    "This code has no line tables. Compile it with -gline-tables-only (or -g) to see its source."
+    "This code has no line tables. Compile it with -gline-tables-only (or -g; for nvcc, -lineinfo) "
+    "to see its source."
 )
 
 

@@ -79,7 +79,8 @@ def launch_shapes(capture: Capture) -> pd.DataFrame:
 
 @cached
 def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
-    """`kernels`, with `occupancy` in waves on a SIMD, for the launch shape that took most time."""
+    """One row for each kernel, the largest total first. `occupancy` is how many waves fit on a
+    SIMD, for the launch shape that took most time."""
     table = kernels(capture)
     main = launch_shapes(capture).drop_duplicates("identity")
     main = main.assign(**kernel_columns(capture, main["identity"].to_numpy(np.intp)))  # type: ignore[arg-type]

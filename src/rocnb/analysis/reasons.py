@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from rocnb.analysis.nvidia_reasons import NVIDIA_REASONS
+
 Group = Literal["memory", "dependency", "barrier", "pipe", "fetch", "other"]
 GROUPS: tuple[Group, ...] = ("memory", "dependency", "barrier", "pipe", "fetch", "other")
 
@@ -85,6 +87,9 @@ REASONS: dict[str, Reason] = {
 
 def explain(reason: str) -> Reason:
     """A reason that this version does not know keeps its own name."""
+    if reason in NVIDIA_REASONS:
+        alike, meaning, next_step = NVIDIA_REASONS[reason]
+        return REASONS[alike]._replace(meaning=meaning, next_step=next_step)
     return REASONS.get(reason) or Reason(
         reason,
         "This version of rocnb does not know this reason.",

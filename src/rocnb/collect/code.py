@@ -15,6 +15,7 @@ from rocnb.capture import Capture, conform
 from rocnb.capture.frames import format_frames, user_frame
 from rocnb.capture.merge import concatenate
 from rocnb.capture.names import kernel_name
+from rocnb.collect.cubins import NO_DISASSEMBLER, Cubin, is_cubin
 from rocnb.collect.sources import read_sources
 from rocnb.collect.triton_names import TritonNames
 
@@ -92,8 +93,8 @@ def _add_image(
     sampled: pd.DataFrame,
     triton: TritonNames,
 ) -> None:
-    code = isa.CodeObject(image)
-    kernels = isa.kernels(code)
+    code = Cubin(image) if is_cubin(image) else isa.CodeObject(image)
+    kernels = [] if isinstance(code, Cubin) else isa.kernels(code)
     by_entry = {kernel.offset: kernel for kernel in kernels}
     entries = symbols["offset"]
     if entries.isna().any():
@@ -111,6 +112,8 @@ def _add_image(
             owners.setdefault((process, code_object_id, function), symbol_id)
 
     decoded = _decoded(found, code_hash, code, {function for _, _, function in owners})
+    if any(rows and rows[0].text is None for rows in decoded.values()):
+        found.notes.append(NO_DISASSEMBLER)
     chains = {row.frames for rows in decoded.values() for row in rows if row.frames}
     texts = {chain: format_frames(now) for chain, now in triton.renamed(image, chains).items()}
     sources = {chain: (text, *user_frame(text)) for chain, text in texts.items()}
@@ -125,12 +128,14 @@ def _add_image(
 
 
 def _decoded(
-    found: _Found, code_hash: str, code: isa.CodeObject, functions: set[isa.Function]
+    found: _Found, code_hash: str, code: isa.CodeObject | Cubin, functions: set[isa.Function]
 ) -> dict[isa.Function, list[isa.Instruction]]:
     known = {f: _cache.pop((code_hash, f)) for f in functions if (code_hash, f) in _cache}
     problem = None
     if missing := functions - known.keys():
-        listed, checksums, problem = isa.decode(code, missing)
+        listed, checksums, problem = (
+            code.decode(missing) if isinstance(code, Cubin) else isa.decode(code, missing)
+        )
         known |= {function: (rows, checksums) for function, rows in listed.items()}
     if problem:
         found.notes.append(f"Some kernels have no source lines: {problem}. Rebuild them.")

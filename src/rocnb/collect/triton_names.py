@@ -85,7 +85,8 @@ def _rename(functions: list[Any], frames: Frames) -> Frames:
     renamed: list[tuple[str, int | None]] = []
     for file, line in reversed(frames):
         if not renamed:
-            file = _file(functions[0])
+            # Older Triton gives NVIDIA's code no inlined frames, so this may be a library's.
+            file = file if is_library(file) else _file(functions[0])
         elif line and not is_library(file):
             call = linecache.getline(renamed[-1][0], renamed[-1][1] or 0)
             spanning = [f for f in functions[1:] if _spans(f, line)]

@@ -10,7 +10,7 @@ from rocnb.isa.elf import CodeObject, CodeObjectError, Function
 
 class Instruction(NamedTuple):
     offset: int
-    text: str
+    text: str | None  # missing where there is no disassembler
     frames: Frames
 
 

@@ -35,7 +35,8 @@ def ranked(capture: Capture) -> list[Finding]:
 
 @cached
 def findings(capture: Capture) -> pd.DataFrame:
-    """Largest gain first; then compilation, autotuning and warm-up, with `one_off` set."""
+    """One row for each piece of advice, the largest gain first. Compilation, autotuning and
+    warm-up come last, with `one_off` set."""
     return pd.DataFrame(
         {
             name: pd.Series([getattr(finding, name) for finding in ranked(capture)], dtype=dtype)
