@@ -36,7 +36,8 @@ def aligned(capture: Capture) -> Capture | None:
     spans = events.groupby(events["process"].map(hosts)).agg({"start_ns": "min", "end_ns": "max"})
     if spans.empty:
         return None
-    start, end = spans.loc[next(host for host in hosts if host in spans.index)]
+    first = next(host for host in hosts if host in spans.index)
+    start, end = spans["start_ns"][first], spans["end_ns"][first]
     apart = spans[(spans["start_ns"] > end) | (spans["end_ns"] < start)]
     if apart.empty:
         return None

@@ -102,7 +102,9 @@ def _hottest(code: pd.DataFrame, room: int) -> Any:
     """Positions of the hottest instructions and their neighbours, in order."""
     heat = (code["count"] + code["caused"].fillna(0)).astype(float).reset_index(drop=True)
     near = heat.rolling(2 * _CONTEXT + 1, center=True, min_periods=1).max()
-    return np.sort(np.argsort(-np.maximum(heat, near / 20).to_numpy(), kind="stable")[:room])
+    return np.sort(
+        np.argsort(-np.maximum(heat.to_numpy(), near.to_numpy() / 20), kind="stable")[:room]
+    )
 
 
 def _lines(capture: Capture, code: pd.DataFrame, colours: _Colours) -> list[dict[str, Any]]:

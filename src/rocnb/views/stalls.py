@@ -85,6 +85,7 @@ def stall_chart(capture: Capture, kernels: int = 8) -> Any:
     )
     colours = {cause: colour for cause, colour in _COLOURS.items() if cause in causes}
     of = f"each of the {kernels} most sampled kernels" if len(labels) > kernels else "each kernel"
+    label_pixels = alt.ExprRef("title_pixels < 100 ? 60 : 340")
     chosen = "!selected_kernel || datum.kernel == selected_kernel"
     return (
         alt.Chart(charts.inline(data), height=22 * max(len(labels[:kernels]), 1))
@@ -95,9 +96,7 @@ def stall_chart(capture: Capture, kernels: int = 8) -> Any:
             .axis(format="%", tickCount=5),
             y=alt.Y("kernel:N", title=None, sort=labels[:kernels])
             .scale(paddingInner=0.25)
-            .axis(
-                labelLimit=alt.ExprRef("title_pixels < 100 ? 60 : 340"), ticks=False, labelPadding=6
-            ),
+            .axis(labelLimit=label_pixels, ticks=False, labelPadding=6),
             color=alt.Color("cause:N", title=None)
             .scale(domain=list(colours), range=list(colours.values()))
             .legend(orient="top", columns=alt.ExprRef("title_pixels < 100 ? 2 : 4")),
