@@ -1,7 +1,7 @@
 import typescript from "typescript-eslint";
 
 export default typescript.config(
-  { ignores: ["lib", "prebuilt", "*.mjs"] },
+  { ignores: ["lib", "prebuilt", "*.mjs", "*.cjs"] },
   typescript.configs.strictTypeChecked,
   {
     languageOptions: { parserOptions: { projectService: true } },

@@ -82,6 +82,13 @@ def test_a_chart_that_cannot_be_drawn_is_named_and_the_tables_stay(monkeypatch):
     assert "75.0%" in text
 
 
+def test_the_largest_picture_gives_way_first(ordinary, monkeypatch):
+    monkeypatch.setattr(html, "_MOST_CHARACTERS", len(ordinary.html()) - 1000)
+    parsed = Parsed(html.as_html(ordinary))
+    assert len(parsed.pictures) == len(Parsed(ordinary.html()).pictures) - 1
+    assert "This chart is left out" in parsed.text
+
+
 def test_an_empty_capture_says_so_in_every_form():
     view = ResultView(Capture.build(Metadata("cell")))
     for form in (view.text(), view.html(), unpacked(view.packed)["headline"][0]):

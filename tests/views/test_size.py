@@ -8,7 +8,7 @@ from support import scenes
 from support.payloads import section
 
 from rocnb.analysis.kernels import kernels
-from rocnb.views import ResultView, payload
+from rocnb.views import Column, Page, ResultView, Section, Table, payload
 from rocnb.views.clocks import NOT_ALIGNED
 
 DISPATCHES = 1_000_000
@@ -44,6 +44,16 @@ def test_the_view_says_what_it_left_out(view):
     assert (len(table["rows"]), table["total"]) == (200, 300)
     assert "merged into" in section(view, "timeline")["live"]["notes"][0]
     assert "not among the" in section(view, "source")["live"]["absent"]
+
+
+def test_a_notebook_stores_fewer_rows_of_long_collapsed_tables():
+    frame = pd.DataFrame({"channel": range(128)})
+    table = Table(frame, [Column("channel", "Channel", str)] * 4, rows=128)
+    sections = [Section(f"s{n}", "Cache", tables=[table], collapsed=n > 0) for n in range(12)]
+    page = Page(["Headline"], sections)
+    for form in ("text/plain", "text/html"):
+        assert page.mimebundle()[form].count("32 of 128 rows") == 11
+    assert "of 128 rows" not in page.text()
 
 
 def test_merged_spans_add_up_to_every_launch(view, capture):

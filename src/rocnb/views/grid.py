@@ -1,6 +1,8 @@
 """A table's cells as text, made once for every way of drawing it."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any, TypedDict
 
@@ -8,9 +10,10 @@ import pandas as pd
 
 from rocnb.views.formats import MISSING, clip, printable
 from rocnb.views.names import KernelNames
-from rocnb.views.sections import Column, Table
+from rocnb.views.sections import Column, Section, Table
 
 _CELL_LIMITS = {"text": 120, "code": 200, "prose": 600}
+_MOST_PRINTED_CELLS = 2500
 
 
 class Heading(TypedDict):
@@ -114,3 +117,21 @@ def _cells(column: Column, values: "pd.Series[Any]", full: float, names: KernelN
         return made
 
     return [cell(value) for value in values]
+
+
+def abridged(sections: Sequence[Section]) -> list[Section]:
+    """For forms that a notebook stores: collapsed sections print fewer rows until all fit."""
+
+    def cut(section: Section, most: int) -> Section:
+        tables = [replace(table, rows=min(table.rows, most)) for table in section.tables]
+        return replace(section, tables=tables) if section.collapsed else section
+
+    shown, most = list(sections), 64
+    while most > 1 and sum(_printed_cells(section) for section in shown) > _MOST_PRINTED_CELLS:
+        most //= 2
+        shown = [cut(section, most) for section in sections]
+    return shown
+
+
+def _printed_cells(section: Section) -> int:
+    return sum(min(table.rows, len(table.frame)) * len(table.columns) for table in section.tables)

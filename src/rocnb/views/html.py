@@ -10,14 +10,14 @@ import jinja2
 from markupsafe import Markup
 
 from rocnb.views.charts import WIDTH, at_width, specification
-from rocnb.views.grid import printed
+from rocnb.views.grid import abridged, printed
 from rocnb.views.pictures import picture, warm_up
 from rocnb.views.sections import Section
 
 if TYPE_CHECKING:
     from rocnb.views.page import Page
 
-_PICTURE_CHARACTERS = 140_000
+_MOST_CHARACTERS = 180_000
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("rocnb.views"),
@@ -39,25 +39,27 @@ def front_end() -> str:
 
 
 def as_html(page: "Page") -> str:
-    return TEMPLATES.get_template("page.html").render(
+    """The largest pictures give way where the whole would be too large."""
+    render = functools.partial(
+        TEMPLATES.get_template("page.html").render,
         page=page,
+        sections=abridged(page.sections),
         style=Markup(" ".join(static_file("page.css").split())),
         printed=printed,
-        pictures=_pictures(page.sections),
         code_spans=re.compile(r"`([^`]+)`").split,
     )
+    pictures = _pictures(page.sections)
+    while len(text := render(pictures=pictures)) > _MOST_CHARACTERS and pictures:
+        del pictures[max(pictures, key=lambda name: len(pictures[name]))]
+    return text
 
 
 def _pictures(sections: Sequence[Section]) -> dict[str, str]:
-    """By the name of the section. The smallest come first, for as long as there is room."""
     charted = {section.name: section.chart for section in sections if section.chart}
     if charted:
         warm_up()
-    drawn = {
+    return {
         name: image
         for name, chart in charted.items()
         if (image := picture(at_width(specification(chart()), WIDTH)))
     }
-    while sum(map(len, drawn.values())) > _PICTURE_CHARACTERS:
-        del drawn[max(drawn, key=lambda name: len(drawn[name]))]
-    return drawn

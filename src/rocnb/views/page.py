@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rocnb.views.formats import clip, printable
+from rocnb.views.grid import abridged
 from rocnb.views.names import KernelNames, keys_of
 from rocnb.views.payload import MIME_TYPE, packed
 from rocnb.views.sections import Section
@@ -44,13 +45,13 @@ class Page:
         )
 
     def text(self) -> str:
-        return as_text(self)
+        return as_text(self, self.sections)
 
     def html(self) -> str:
         return self._html
 
     def mimebundle(self) -> dict[str, Any]:
-        static = {"text/plain": self.text(), "text/html": self.html()}
+        static = {"text/plain": as_text(self, abridged(self.sections)), "text/html": self.html()}
         return static | {MIME_TYPE: self.packed | {"address": self._address}}
 
     def widget(self) -> "ResultWidget":

@@ -1,10 +1,11 @@
 """A page as plain text, for terminals."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rocnb.views.grid import Grid, printed
+from rocnb.views.sections import Section
 
 if TYPE_CHECKING:
     from rocnb.views.page import Page
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 _PROSE_WIDTH = 60
 
 
-def as_text(page: "Page") -> str:
+def as_text(page: "Page", sections: Sequence[Section]) -> str:
     blocks = [
         [
             *(["SIMULATED: no figure here was measured on a GPU."] if page.simulated else []),
@@ -22,7 +23,7 @@ def as_text(page: "Page") -> str:
             *page.sentences(page.notes),
         ]
     ]
-    for section in page.sections:
+    for section in sections:
         [title] = page.sentences([section.title])
         lines = [title, "-" * len(title)]
         lines += [f"Warning: {warning}" for warning in page.sentences(section.warnings)]
