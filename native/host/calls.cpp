@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <memory>
 #include <string>
+#include <system_error>
 
 #include "collector/collector.h"
 #include "collector/periodic.h"
@@ -168,7 +169,7 @@ class Counting : public Source {
       publisher_->publish(false);
       return std::chrono::microseconds(100'000 + (now_ns() - began) / 10'000);
     };
-    if (hooks) lock_hooks::install();
+    if (hooks) lock_hooks::install(settings.number("cell") && settings.number("ipykernel"));
     try {
       publishing_ = std::make_unique<Periodic>(instalment);
     } catch (const std::system_error&) {  // then all of it comes at the end

@@ -48,7 +48,7 @@ extern "C" void start_std_thread(void*, void*, void*) asm(START_THREAD);
 namespace rocnb::host::lock_hooks {
 namespace {
 
-std::atomic<bool> installed;
+std::atomic<bool> installed, skips_messaging;
 std::atomic<uint64_t> hooked_version;
 std::atomic<uintptr_t> allocator, interpreter;
 
@@ -87,6 +87,7 @@ uintptr_t hook_for(const Module& module, std::string_view function) {
 #endif
   // The hooks allocate, so the allocator's own locks cannot be counted.
   if (!hook || module.is_profiler() || module.holds(allocator)) return 0;
+  if (skips_messaging && !module.file_name().find("libzmq")) return 0;
   // Python's own mutexes and conditions are the GIL.
   const bool of_gil = module.holds(interpreter) && function != "dlsym" &&
                       function != "pthread_create" && function != "pthread_join";
@@ -121,7 +122,8 @@ uintptr_t find_allocator() {
 
 }  // namespace
 
-void install() {
+void install(bool in_kernel) {
+  skips_messaging = in_kernel;
   interpreter = uintptr_t(dlsym(RTLD_DEFAULT, "Py_GetVersion"));
   allocator = find_allocator();
   installed = true;

@@ -3,7 +3,8 @@
 
 namespace rocnb::host::lock_hooks {
 
-void install();
+// In a notebook's kernel, the library that carries its messages is left alone.
+void install(bool in_kernel);
 // To the libraries that were loaded since.
 void extend();
 void remove();

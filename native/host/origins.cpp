@@ -1,8 +1,7 @@
 #include "host/origins.h"
 
-#include <atomic>
 #include <memory>
-#include <optional>
+#include <system_error>
 #include <unordered_set>
 
 #include "collector/collector.h"
@@ -116,8 +115,12 @@ class Origins : public Source {
     }
     if (follow_torch() || python_version().empty()) return;
     // PyTorch may yet be imported, which takes far longer than this interval.
-    watcher_ = std::make_unique<Periodic>(
-        [this]() -> std::chrono::microseconds { return follow_torch() ? 24h : 20ms; });
+    try {
+      watcher_ = std::make_unique<Periodic>(
+          [this]() -> std::chrono::microseconds { return follow_torch() ? 24h : 20ms; });
+    } catch (const std::system_error&) {
+      collector::note("PyTorch operators may be missing, because no thread could be started.");
+    }
   }
 
   bool follow_torch() {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <random>
+#include <system_error>
 #include <unordered_map>
 
 #include "collector/clock.h"

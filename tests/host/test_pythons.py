@@ -74,7 +74,7 @@ def test_a_cell_shows_its_own_lines_and_nothing_of_the_notebook(backend):
         stacks = kernel.evaluate("p.stacks['stack'].tolist()")
         lines = kernel.evaluate("p.python_lines.set_index('location')['launches'].to_dict()")
         threads = kernel.evaluate("{*p.calls['thread_name'], *p.stacks['thread_name']}")
-        calls = kernel.evaluate("p.calls.query('depth == 0')['function'].tolist()")
+        calls = kernel.evaluate("p.calls['function'].tolist()")
     assert not [
         file for file in files if "/IPython/" in file or "/ipykernel/" in file or "/rocnb/" in file
     ]

@@ -51,7 +51,8 @@ def test_thirty_and_seventy_percent(first):
     assert percent(profile, "heavy") == pytest.approx(100 * more / (less + more), abs=3)
     assert profile.stacks["stack"][0].endswith(";heavy;spin")
     assert host_summary(profile.capture).startswith("`spin` itself takes ")
-    assert profile.python_lines["source"][0].strip().startswith("less, more =")
+    [line] = profile.python_lines.query("source.str.contains('less, more =')").itertuples()
+    assert line.host_ns == pytest.approx(profile.stacks["time_ns"].sum(), rel=0.03)
 
 
 def test_a_stack_that_changes_while_it_is_read_keeps_its_root():

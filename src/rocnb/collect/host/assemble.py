@@ -16,8 +16,6 @@ from rocnb.collect.recording import Recording
 from rocnb.collect.sources import read_sources
 from rocnb.options import Options
 
-# The threads of the notebook's messaging library, which Python does not know of.
-_MESSAGING = "ZMQbg/"
 _MOST_NAMES = 12
 _FILE_COLUMNS = {
     **dict.fromkeys(("dispatches", "api_calls", "host_lines"), "python_file"),
@@ -48,8 +46,7 @@ def with_host(
     process = int(capture["processes"]["process"].iloc[0])
     paused = np.array(pauses(recording, options), np.int64).reshape(-1, 2)
     names = {row["thread"]: row["name"] for row in recording.rows("os_threads")}
-    messaging = [thread for thread, name in names.items() if name.startswith(_MESSAGING)]
-    left_out = {*extras.notebook_threads, *messaging} if extras.notebook_threads else set()
+    left_out = extras.notebook_threads
     names |= extras.thread_names
     names |= {row["thread"]: row["name"] for row in recording.rows("threads")}
     tables: dict[str, dict[str, Any]] = {}

@@ -1,5 +1,7 @@
 """The host's options, in the form that the collector reads."""
 
+import sys
+
 from rocnb.options import Options
 from rocnb.runtime.device import Device, Settings
 
@@ -17,5 +19,6 @@ def host_settings(options: Options, device: Device) -> Settings:
         "stacks": [str(int(rate > 0))],
         "sample_clock": [options.sample_clock],
         "threads": [str(int(options.threads))],
+        "ipykernel": [str(int("ipykernel" in sys.modules))],
         "functions": [str(int(options.functions))],
     }
