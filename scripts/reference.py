@@ -41,6 +41,11 @@ def _call(name: str, function: object) -> str:
     return f"`{name}{inspect.Signature(parameters)}`"
 
 
+def _names(things: dict[str, object]) -> str:
+    rows = ((_call(name, thing), _summary(thing)) for name, thing in things.items())
+    return _table(("Name", "Meaning"), rows)
+
+
 def reference() -> str:
     options = (
         (
@@ -61,6 +66,7 @@ def reference() -> str:
         (f"`{name}`", _summary(make), f"`{' '.join(make(empty).columns)}`")
         for name, make in TABLES.items()
     )
+    blocks = ", ".join(f"{number} (`{alias}`)" for number, alias in BLOCKS.items())
     return f"""# Reference
 
 `scripts/reference.py` writes this page from the code.
@@ -72,21 +78,21 @@ that does not apply is refused, never ignored. "Filter" is `p.filter(...)`.
 
 {_table(("Option", "Meaning", "Applies to"), options)}
 
-The blocks are {", ".join(f"{number} (`{alias}`)" for number, alias in BLOCKS.items())}.
+The blocks are {blocks}.
 
 ## The module
 
-{_table(("Name", "Meaning"), ((_call(name, thing), _summary(thing)) for name, thing in public.items()))}
+{_names(public)}
 
 ## A profile
 
-{_table(("Name", "Meaning"), ((_call(name, thing), _summary(thing)) for name, thing in members.items()))}
+{_names(members)}
 
 ## Its tables
 
 Each is a DataFrame with a default index, and has all its columns even when it is empty. Times are
-nanoseconds. What is unknown is `pd.NA`. `kernel` is the full demangled name. Kernels with one name and
-different code differ in `variant`, and the same code on several GPUs or processes is one kernel.
+nanoseconds. What is unknown is `pd.NA`. `kernel` is the full demangled name. Kernels with one name
+and different code differ in `variant`. The same code on several GPUs or processes is one kernel.
 
 {_table(("Table", "Holds", "Columns"), tables)}
 """

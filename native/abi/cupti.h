@@ -110,8 +110,7 @@ struct CUpti_ActivityKernel9 {
   int32_t blockZ;
   int32_t staticSharedMemory;
   int32_t dynamicSharedMemory;
-  uint32_t localMemoryPerThread;
-  uint32_t unused_total;
+  uint32_t unused_local_memory[2];
   uint32_t correlationId;
   int64_t gridId;
   const char* name;

@@ -1,4 +1,4 @@
-// The entries of ROCr's function tables that the queue gate replaces. See rocprofiler.h.
+// The entries of ROCr's function tables that rocnb uses. See rocprofiler.h.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 namespace rocnb::abi {
 
 enum : int32_t {
+  HSA_PACKET_TYPE_KERNEL_DISPATCH = 2,
   HSA_API_TABLE_MAJOR_VERSION = 3,
   HSA_CORE_API_TABLE_MAJOR_VERSION = 2,
   HSA_AMD_EXT_API_TABLE_MAJOR_VERSION = 2,
@@ -15,9 +16,25 @@ using PacketWriter = void (*)(const void* packets, uint64_t count);
 using PacketHandler = void (*)(const void* packets, uint64_t count, uint64_t index, void* data,
                                PacketWriter);
 using RegisterInterceptor = int32_t (*)(void* queue, PacketHandler, void* data);
+using RunAsynchronously = int32_t (*)(void (*)(void*), void*);
 using ReserveSlots = uint64_t (*)(const void* queue, uint64_t count);
 
 constexpr uint64_t kPacketBytes = 64;
+
+struct hsa_kernel_dispatch_packet_t {
+  uint16_t header;  // its low byte is the packet's type
+  uint16_t setup;
+  uint16_t workgroup_size_x;
+  uint16_t workgroup_size_y;
+  uint16_t workgroup_size_z;
+  uint16_t reserved0;
+  uint32_t grid_size_x;
+  uint32_t grid_size_y;
+  uint32_t grid_size_z;
+  uint32_t private_segment_size;
+  uint32_t group_segment_size;
+  uint64_t kernel_object;
+};
 
 // `minor_id` is the table's size in bytes.
 struct ApiTableVersion {
@@ -38,7 +55,9 @@ struct CoreApiTable {
 
 struct AmdExtTable {
   ApiTableVersion version;
-  void* unused[38];
+  void* unused0[8];
+  RunAsynchronously hsa_amd_async_function_fn;
+  void* unused1[29];
   RegisterInterceptor hsa_amd_queue_intercept_register_fn;
 };
 

@@ -1,6 +1,7 @@
 #include "rocm/counter_sets.h"
 
-#include <mutex>
+#include <cstdlib>
+#include <filesystem>
 #include <sstream>
 
 #include "collector/collector.h"
@@ -8,14 +9,21 @@
 namespace rocnb::rocm {
 namespace {
 
-// Keeps the counters that we define apart from any that a later SDK has of the same name.
-constexpr std::string_view kOwnPrefix = "rocnb_";
+// Without its file, as in some wheels, the SDK would end the process.
+bool has_own_definitions() {
+  namespace fs = std::filesystem;
+  const char* chosen = std::getenv("ROCPROFILER_METRICS_PATH");
+  const fs::path folder =
+      chosen ? chosen : fs::path(sdk().path).parent_path().parent_path() / "share/rocprofiler-sdk";
+  std::error_code ignored;
+  return fs::exists(folder / "counter_defs.yaml", ignored) ||
+         fs::exists(folder / "config.yaml", ignored);
+}
 
 std::string name_of(Handle counter) {
   rocprofiler_counter_info_v0_t info{};
   sdk().query_counter_info(counter, ROCPROFILER_COUNTER_INFO_VERSION_0, &info);
-  const std::string name = info.name ? info.name : "";
-  return name.rfind(kOwnPrefix, 0) == 0 ? name.substr(kOwnPrefix.size()) : name;
+  return info.name ? info.name : "";
 }
 
 std::map<std::string, Handle> counters_of(Handle agent) {
@@ -39,17 +47,20 @@ Handle config_of(Handle agent, std::vector<Handle> counters) {
 
 }  // namespace
 
-std::vector<Handle> counter_configs(Handle agent, const Settings& settings) {
-  // The SDK takes definitions only before it has read its own.
-  static std::once_flag defined;
-  std::call_once(defined, [yaml = settings.text("counter_definitions")] {
-    sdk().load_counter_definition(yaml.c_str(), yaml.size(),
-                                  ROCPROFILER_COUNTER_FLAG_APPEND_DEFINITION);
-  });
+bool define_counters(const Settings& wanted) {
+  const std::string yaml = wanted.text("counter_definitions");
+  if (yaml.empty() || !sdk().has_counters) return false;
+  if (!wanted.number("sdk_needs_no_files") && !has_own_definitions()) return false;
+  sdk().load_counter_definition(yaml.c_str(), yaml.size(),
+                                ROCPROFILER_COUNTER_FLAG_APPEND_DEFINITION);
+  return true;
+}
+
+std::vector<Handle> counter_configs(Handle agent, const std::vector<std::string>& sets) {
   const auto known = counters_of(agent);
   std::vector<Handle> configs;
   std::string missing;
-  for (const std::string& set : settings.list("counter_sets")) {
+  for (const std::string& set : sets) {
     std::vector<Handle> waiting;
     std::istringstream names(set);
     for (std::string name; names >> name;) {

@@ -4,19 +4,24 @@
 
 #include "collector/clock.h"
 #include "collector/collector.h"
+#include "rocm/completions.h"
 #include "rocm/counter_sets.h"
 #include "rocm/queue_gate.h"
 
 namespace rocnb::rocm {
 namespace {
 
-// From before_launch to choose, which the SDK calls next on the same thread.
+// From choose_counters to choose, which the SDK calls next on the same thread.
 thread_local Handle chosen_config;
 
 size_t unfinished_work() {
   size_t count = 0;
   collector::with_session([&](Session& session) { count = session.pending(); });
   return count;
+}
+
+void note_failure(const std::exception& problem) {
+  collector::note(std::string(problem.what()) + " This profile is incomplete.");
 }
 
 uint64_t session_id() {
@@ -27,16 +32,17 @@ uint64_t session_id() {
 
 }  // namespace
 
-Counting::Counting(Handle context, Sampling* sampling)
+Counting::Counting(Handle context, Sampling* sampling, const Settings& wanted)
     : context_(context),
       sampling_(sampling),
-      available_(sdk().has_counters &&
+      available_(define_counters(wanted) &&
                  sdk().configure_callback_dispatch_counting_service(
                      context, choose, this, receive, this) == ROCPROFILER_STATUS_SUCCESS) {}
 
 void Counting::start(const Settings& settings) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   settings_ = settings;
+  take(Turn::kNobody);  // in case the last session could not
   const bool samples = settings.number("pc_sampling");
   const bool counts = !settings.list("counter_sets").empty();
   if (samples && !sampling_)
@@ -46,8 +52,9 @@ void Counting::start(const Settings& settings) {
   if (counts && available_) {
     take(Turn::kCounters);
     wanted_ = true;
-    handle_packets_one_at_a_time(true);
-  } else if (samples && awaited_) {
+    lock.unlock();  // the gate's lock comes first
+    guard_launches(this);
+  } else if (samples && (awaited_ || turn_ == Turn::kCounters)) {
     collector::note("There are no PC samples: a kernel that an earlier profile counts still runs.");
   } else if (samples && sampling_) {
     take(Turn::kSampler);
@@ -56,11 +63,13 @@ void Counting::start(const Settings& settings) {
 
 void Counting::stop() {
   wanted_ = false;
-  handle_packets_one_at_a_time(false);
+  guard_launches(nullptr);
   const std::lock_guard lock(mutex_);
   take(Turn::kNobody);
   configs_.clear();
   counted_.clear();
+  covered_.clear();
+  current_is_covered_ = nullptr;
 }
 
 void Counting::forked() {
@@ -74,25 +83,35 @@ void Counting::forked() {
   turn_ = Turn::kNobody;
 }
 
-void Counting::before_launch(const rocprofiler_kernel_dispatch_info_t& launch, bool may_wait) try {
+// Turns change here because, once the SDK has seen a packet, it would make that wait for itself.
+void Counting::before_packet(const hsa_kernel_dispatch_packet_t& packet, bool may_wait) try {
+  const std::lock_guard lock(mutex_);
+  if (!wanted_ || !sampling_ || !settings_.number("pc_sampling")) return;
+  const auto* shape = reinterpret_cast<const char*>(&packet.workgroup_size_x);
+  current_is_covered_ = &covered_[{shape, reinterpret_cast<const char*>(&packet + 1)}];
+  const Turn next = *current_is_covered_ ? Turn::kSampler : Turn::kCounters;
+  if (next != turn_ && may_wait && drain()) take(next);
+} catch (const std::exception& problem) {
+  note_failure(problem);
+}
+
+void Counting::choose_counters(const rocprofiler_kernel_dispatch_info_t& launch) try {
   if (!wanted_) return;
   const std::lock_guard lock(mutex_);
   const std::vector<Handle>& configs = configs_for(launch.agent_id);
   const auto& [grid, group] = std::tie(launch.grid_size, launch.workgroup_size);
   size_t& counted = counted_[{launch.agent_id, launch.kernel_id, grid.x, grid.y, grid.z, group.x,
                               group.y, group.z}];
-  const bool shares = sampling_ && settings_.number("pc_sampling");
-  const Turn next = shares && counted >= configs.size() ? Turn::kSampler : Turn::kCounters;
-  if (next != turn_ && may_wait && drain()) take(next);
-  if (turn_ != Turn::kCounters || configs.empty()) return;
-  chosen_config = configs[counted++ % configs.size()];
+  if (turn_ == Turn::kCounters && !configs.empty())
+    chosen_config = configs[counted++ % configs.size()];
+  if (current_is_covered_) *std::exchange(current_is_covered_, nullptr) = counted >= configs.size();
 } catch (const std::exception& problem) {
-  collector::note(std::string(problem.what()) + " This profile is incomplete.");
+  note_failure(problem);
 }
 
 const std::vector<Handle>& Counting::configs_for(Handle agent) {
   const auto [entry, added] = configs_.try_emplace(agent);
-  if (added) entry->second = counter_configs(agent, settings_);
+  if (added) entry->second = counter_configs(agent, settings_.list("counter_sets"));
   return entry->second;
 }
 
@@ -109,12 +128,21 @@ bool Counting::drain() const {
 }
 
 void Counting::take(Turn turn) {
-  if (turn_ == Turn::kCounters && !inherited_) sdk().stop_context(context_);
+  if (turn_ == Turn::kCounters && !inherited_ && !switch_counters(false)) return;
   if (turn_ == Turn::kSampler) sampling_->stop();
   turn_ = Turn::kNobody;
-  if (turn == Turn::kCounters) check(sdk().start_context(context_), "start counting");
+  if (turn == Turn::kCounters && !switch_counters(true))
+    throw std::runtime_error("rocprofiler-sdk could not start counting.");
   if (turn == Turn::kSampler) sampling_->start(settings_.number("pc_sampling_interval"));
   turn_ = turn;
+}
+
+// The SDK makes later launches wait for those that it takes to be running. If it counts one whose
+// completion it is just handling, they wait for ever.
+bool Counting::switch_counters(bool on) {
+  Status status = ROCPROFILER_STATUS_ERROR;
+  between_completions([&] { status = (on ? sdk().start_context : sdk().stop_context)(context_); });
+  return status == ROCPROFILER_STATUS_SUCCESS;
 }
 
 void Counting::choose(rocprofiler_dispatch_counting_service_data_t, Handle* config,

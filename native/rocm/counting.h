@@ -13,22 +13,24 @@
 #include <vector>
 
 #include "collector/settings.h"
+#include "rocm/queue_gate.h"
 #include "rocm/sampling.h"
 
 namespace rocnb::rocm {
 
-class Counting {
+class Counting : public LaunchGuard {
  public:
   // Only while the SDK initialises. `sampling` is null if that is left out.
-  Counting(Handle context, Sampling* sampling);
+  Counting(Handle context, Sampling* sampling, const Settings& wanted);
 
   void start(const Settings& settings);
   void stop();
   void forked();
   // This session's counted launches whose values have not arrived.
   size_t backlog() const { return wanted_ ? awaited_.load() : 0; }
+  void before_packet(const hsa_kernel_dispatch_packet_t& packet, bool may_wait) override;
   // For each recorded launch, on the thread that shows it to the SDK, which then asks for counters.
-  void before_launch(const rocprofiler_kernel_dispatch_info_t& launch, bool may_wait);
+  void choose_counters(const rocprofiler_kernel_dispatch_info_t& launch);
 
  private:
   enum class Turn { kNobody, kCounters, kSampler };
@@ -40,6 +42,7 @@ class Counting {
   const std::vector<Handle>& configs_for(Handle agent);
   bool drain() const;
   void take(Turn turn);
+  bool switch_counters(bool on);
 
   const Handle context_;
   Sampling* sampling_;
@@ -54,6 +57,9 @@ class Counting {
   std::map<Handle, std::vector<Handle>> configs_;  // by agent, for this session
   // By agent, kernel and shape: only launches of one shape can fill in for each other.
   std::map<std::array<uint64_t, 8>, size_t> counted_;
+  // Whether the packets of a kernel and shape have had every set; and that of the current one.
+  std::map<std::string, bool> covered_;
+  bool* current_is_covered_ = nullptr;
 };
 
 }  // namespace rocnb::rocm

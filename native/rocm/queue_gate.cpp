@@ -32,12 +32,14 @@ struct Queue {
 // A list that only grows, so that launches search it without a lock.
 std::atomic<Queue*> queues;
 std::mutex registration;
-std::atomic<bool> installed, watching, handling_singly;
+std::atomic<bool> installed, watching;
+std::atomic<LaunchGuard*> launch_guard;
 std::mutex handling;
 std::atomic<const std::vector<Handle>*> other_contexts;
 RegisterInterceptor register_with_runtime;
 std::array<ReserveSlots, 4> reserve_in_runtime;
 thread_local const Submission* current_submission;
+thread_local std::vector<char>* unwritten;
 
 Queue* find_queue(const void* address) {
   Queue* queue = queues;
@@ -93,13 +95,23 @@ bool sdk_is_needed_by_others() {
   });
 }
 
+void consult_guard(const void* packet, const Submission& submission) {
+  LaunchGuard* const guard = launch_guard;
+  const auto& dispatch = *static_cast<const hsa_kernel_dispatch_packet_t*>(packet);
+  if (!guard || (dispatch.header & 0xff) != HSA_PACKET_TYPE_KERNEL_DISPATCH) return;
+  // A launch that had to queue for room is shown on the thread that reports completions.
+  const bool on_own_thread = submission.thread == thread_id();
+  guard->before_packet(dispatch, on_own_thread && (!unwritten || unwritten->empty()));
+}
+
 void on_packet(Queue& queue, const void* packet, uint64_t slot, PacketWriter write) {
   static const Submission outside_session;
   const std::optional<Submission> submission = submission_of(queue, slot);
   const bool ours = submission || (watching && slot >= queue.unwatched_end);
   if (!ours && !sdk_is_needed_by_others()) return write(packet, 1);
   std::unique_lock turn(handling, std::defer_lock);
-  if (handling_singly) turn.lock();
+  if (launch_guard) turn.lock();
+  if (submission && submission->recording) consult_guard(packet, *submission);
   current_submission = submission ? &*submission : ours ? nullptr : &outside_session;
   queue.sdk_handler(packet, 1, slot, queue.sdk_data, write);
   current_submission = nullptr;
@@ -107,11 +119,22 @@ void on_packet(Queue& queue, const void* packet, uint64_t slot, PacketWriter wri
   if (submission) retire_through(queue, slot);
 }
 
+void hold_back(const void* packets, uint64_t count) {
+  const auto* bytes = static_cast<const char*>(packets);
+  unwritten->insert(unwritten->end(), bytes, bytes + count * kPacketBytes);
+}
+
 void on_packets(const void* packets, uint64_t count, uint64_t first, void* data,
                 PacketWriter write) {
+  Queue& queue = *static_cast<Queue*>(data);
+  if (count == 1) return on_packet(queue, packets, first, write);
+  // A batch must be written at once: into a nearly full queue, ROCr lets a later write overtake.
+  std::vector<char> batch;
+  std::vector<char>* const outer = std::exchange(unwritten, &batch);
   for (uint64_t i = 0; i < count; ++i)
-    on_packet(*static_cast<Queue*>(data), static_cast<const char*>(packets) + i * kPacketBytes,
-              first + i, write);
+    on_packet(queue, static_cast<const char*>(packets) + i * kPacketBytes, first + i, hold_back);
+  unwritten = outer;
+  if (!batch.empty()) write(batch.data(), batch.size() / kPacketBytes);
 }
 
 int32_t register_interceptor(void* address, PacketHandler handler, void* data) {
@@ -175,14 +198,16 @@ void allow_bypass(const std::vector<Handle>& own_contexts) {
   other_contexts = others;
 }
 
+bool gate_is_installed() { return installed; }
+
 bool launches_can_bypass() { return installed && other_contexts; }
 
 void watch_queues(bool watch) { watching = watch; }
 
-void handle_packets_one_at_a_time(bool one_at_a_time) {
-  if (handling_singly == one_at_a_time) return;
+void guard_launches(LaunchGuard* guard) {
+  if (launch_guard == guard) return;
   const std::lock_guard lock(handling);
-  handling_singly = one_at_a_time;
+  launch_guard = guard;
 }
 
 size_t queued_submissions() {

@@ -24,11 +24,21 @@ void restore_register_for_others(HsaApiTable& table);
 
 // Packets go around the SDK only while no other tool has a context running.
 void allow_bypass(const std::vector<Handle>& own_contexts);
+bool gate_is_installed();
 bool launches_can_bypass();
 
 void watch_queues(bool watch);
-// The SDK's counting must not start or stop while another thread shows it a packet.
-void handle_packets_one_at_a_time(bool one_at_a_time);
+
+class LaunchGuard {
+ public:
+  virtual ~LaunchGuard() = default;
+  // Before the SDK sees a recorded launch. With `may_wait`, earlier ones can finish meanwhile.
+  virtual void before_packet(const hsa_kernel_dispatch_packet_t& packet, bool may_wait) = 0;
+};
+
+// While there is a guard, the SDK is shown one packet at a time. Null removes it.
+void guard_launches(LaunchGuard* guard);
+
 // Slots reserved while watching, whose packets the SDK has not seen yet.
 size_t queued_submissions();
 void abandon_queued_submissions();

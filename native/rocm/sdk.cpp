@@ -13,9 +13,13 @@ std::atomic<const Sdk*> bound;
 
 void* open_quietly(const std::string& path) {
   // The SDK logs routine events as errors, and exports its logging settings to our children.
-  const TemporaryVariable variables[] = {
-      {"ROCPROFILER_LOG_LEVEL", "fatal"}, {"GLOG_minloglevel"},     {"GLOG_logtostderr"},
-      {"GLOG_alsologtostderr"},           {"GLOG_stderrthreshold"}, {"GLOG_v"}};
+  const bool quiet = !std::getenv("ROCPROFILER_LOG_LEVEL");
+  const TemporaryVariable variables[] = {{"ROCPROFILER_LOG_LEVEL", quiet ? "fatal" : nullptr},
+                                         {"GLOG_minloglevel", quiet ? "3" : nullptr},
+                                         {"GLOG_logtostderr"},
+                                         {"GLOG_alsologtostderr"},
+                                         {"GLOG_stderrthreshold"},
+                                         {"GLOG_v"}};
   // Loaded globally, its LLVM would clash with Triton's.
   return dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
 }
@@ -53,7 +57,6 @@ const Sdk& load_sdk(const std::string& path) {
   }
 #undef ROCNB_BIND_FUNCTION
   bind(found->set_api_table, "rocprofiler_set_api_table");
-  found->log_level = static_cast<int32_t*>(dlsym(library, "_ZN3fLI17FLAGS_minloglevelE"));
   const Sdk* none = nullptr;
   if (bound.compare_exchange_strong(none, found.get())) (void)found.release();
   return *bound;
@@ -81,13 +84,15 @@ void trace(Handle context, int32_t kind, TracingCallback callback, void* data) {
         "set up tracing");
 }
 
-TemporaryVariable::TemporaryVariable(const char* name, const char* value)
-    : name_(name), was_set_(std::getenv(name)) {
-  if (value && !was_set_) setenv(name, value, 0);
+TemporaryVariable::TemporaryVariable(const char* name, const char* value) : name_(name) {
+  if (const char* before = std::getenv(name)) before_ = before;
+  if (value) setenv(name, value, 1);
 }
 
 TemporaryVariable::~TemporaryVariable() {
-  if (!was_set_) unsetenv(name_);
+  const char* now = std::getenv(name_);
+  if (!before_ && now) unsetenv(name_);
+  if (before_ && (!now || *before_ != now)) setenv(name_, before_->c_str(), 1);
 }
 
 }  // namespace rocnb::rocm

@@ -1,6 +1,7 @@
 // rocprofiler-sdk, bound at run time.
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -16,7 +17,6 @@ struct Sdk {
   ROCNB_SDK_COUNTER_FUNCTIONS(ROCNB_DECLARE_FUNCTION)
 #undef ROCNB_DECLARE_FUNCTION
   SetApiTable set_api_table = nullptr;
-  int32_t* log_level = nullptr;  // where ROCm's libraries share one glog, as in distributions
   bool has_counters = true;
   std::string path;
   std::string version;
@@ -39,17 +39,16 @@ bool has_size(const void* payload) {
   return *static_cast<const uint64_t*>(payload) >= sizeof(Payload);
 }
 
-// Gives a variable a value for a while, unless it has one, and then removes it again.
+// Puts a variable back as it was, whatever the SDK or `value` made of it meanwhile.
 class TemporaryVariable {
  public:
-  // With no `value`, only undoes what the SDK sets meanwhile.
   TemporaryVariable(const char* name, const char* value = nullptr);
   ~TemporaryVariable();
   TemporaryVariable(const TemporaryVariable&) = delete;
 
  private:
   const char* name_;
-  bool was_set_;
+  std::optional<std::string> before_;
 };
 
 }  // namespace rocnb::rocm

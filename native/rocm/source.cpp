@@ -19,7 +19,7 @@ SdkSource::SdkSource(const Settings& wanted) {
   hip_calls_ = add_context(trace_hip_calls);
   if (wanted.number("pc_sampling"))
     sampling_ = std::make_unique<Sampling>(add_context(nullptr), agents, wanted);
-  counting_ = std::make_unique<Counting>(add_context(nullptr), sampling_.get());
+  counting_ = std::make_unique<Counting>(add_context(nullptr), sampling_.get(), wanted);
   dispatches_ = add_context(nullptr);
   trace_dispatches(dispatches_, *counting_);
   check(sdk().start_context(code_objects_), "trace code objects");

@@ -13,6 +13,7 @@
 #include "collector/collector.h"
 #include "collector/libraries.h"
 #include "rocm/code_objects.h"
+#include "rocm/completions.h"
 #include "rocm/markers.h"
 #include "rocm/queue_gate.h"
 #include "rocm/sdk.h"
@@ -20,6 +21,9 @@
 
 namespace rocnb::rocm {
 namespace {
+
+// Later SDKs set this, and our children would then load the SDK for no one.
+constexpr const char* kLibraryVariable = "ROCPROFILER_REGISTER_LIBRARY";
 
 struct ApiTable {
   std::string name;
@@ -42,6 +46,8 @@ Tool& tool() {
 
 std::atomic<SdkSource*> source;
 std::atomic<bool> saw_hsa_table;
+// Under ROCP_TOOL_ATTACH the SDK gets its queues by a way that passes no gate.
+std::atomic<bool> queues_come_from_attach;
 std::atomic<pid_t> sdk_process;
 std::atomic<void (*)()> finish_at_exit;
 
@@ -68,16 +74,9 @@ void at_exit(int status, void*) {
   if (source) source.load()->retire();
 }
 
-// A library that loads after the SDK can make it talkative again.
-void quieten_sdk() {
-  constexpr int32_t kFatalOnly = 3;
-  if (sdk().log_level && !std::getenv("ROCPROFILER_LOG_LEVEL")) *sdk().log_level = kFatalOnly;
-}
-
 int initialise_tool(void*, void*) {
   sdk_process = getpid();
   on_exit(at_exit, nullptr);
-  quieten_sdk();
   try {
     source = new SdkSource(snapshot().wanted);
     collector::add_source(*source);
@@ -88,26 +87,30 @@ int initialise_tool(void*, void*) {
 }
 
 int forward(ApiTable table) {
-  quieten_sdk();
+  const TemporaryVariable library(kLibraryVariable);
   return sdk().set_api_table(table.name.c_str(), table.version, table.instance, table.tables.data(),
                              table.tables.size());
 }
 
-void forward_held_back() {
+// Later SDKs ask for every table again as they start, and abort if they get one twice.
+void forward_held_back(const ApiTable* resent = nullptr) {
   std::vector<ApiTable> tables;
   {
     const collector::Lock lock;
     tables.swap(tool().held_back);
   }
-  for (ApiTable& table : tables) forward(std::move(table));
+  for (ApiTable& table : tables)
+    if (!resent || table.name != resent->name || table.instance != resent->instance)
+      forward(std::move(table));
 }
 
 int forward_hsa(const ApiTable& table) {
   auto& hsa = *static_cast<HsaApiTable*>(table.tables.front());
-  install_queue_gate(hsa);
+  if (!queues_come_from_attach) install_queue_gate(hsa);
   const int status = forward(table);
   restore_register_for_others(hsa);
   saw_hsa_table = true;
+  if (gate_is_installed()) find_completion_thread(*hsa.amd_ext_);
   if (source) {
     allow_bypass(source.load()->contexts());
     // Again, to come before the handlers that the runtime has registered since.
@@ -195,7 +198,8 @@ extern "C" int rocprofiler_set_api_table(const char* name, uint64_t version, uin
     return 0;
   }
   load_fitting_sdk();
-  forward_held_back();
+  if (table.name == "rocattach") queues_come_from_attach = true;
+  forward_held_back(&table);
   return table.name == "hsa" && count ? forward_hsa(table) : forward(table);
 } catch (const std::exception& problem) {
   fail(problem.what());
@@ -208,6 +212,7 @@ void rocnb::rocm::initialise() {
   if (state == 0) {
     // Forcing sets this, which would lock the collector out of our children.
     const TemporaryVariable forced("ROCPROFILER_REGISTER_FORCE_LOAD");
+    const TemporaryVariable library(kLibraryVariable);
     sdk().force_configure(rocprofiler_configure);
   }
   forward_held_back();

@@ -36,8 +36,7 @@ DispatchRecord describe_launch(const rocprofiler_kernel_dispatch_info_t& info) {
 void on_enqueue(const rocprofiler_kernel_dispatch_info_t& info, Counting& counting) {
   const Submission* noted = submission_of_current_packet();
   const Submission submission = noted ? *noted : collector::submission();
-  // A launch that had to queue for room is shown on the thread that reports completions.
-  if (submission.recording) counting.before_launch(info, submission.thread == thread_id());
+  if (submission.recording) counting.choose_counters(info);
   collector::with_session(
       [&](Session& session) { session.launch(submission, describe_launch(info)); });
 }

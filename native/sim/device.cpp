@@ -97,7 +97,26 @@ bool has_fault(const char* fault, const Kernel& kernel) {
   return part_of_name && kernel.name.find(*part_of_name) != std::string::npos;
 }
 
+hsa_kernel_dispatch_packet_t describe(const Launch& launch) {
+  const auto [x, y, z] = launch.workgroup;
+  return {HSA_PACKET_TYPE_KERNEL_DISPATCH,
+          3,
+          uint16_t(x),
+          uint16_t(y),
+          uint16_t(z),
+          0,
+          x * launch.groups.x,
+          y * launch.groups.y,
+          z * launch.groups.z,
+          0,
+          0,
+          launch.kernel->id};
+}
+
+thread_local int writes;
+
 void run_packets(const void* packets, uint64_t count) {
+  ++writes;
   for (uint64_t i = 0; i < count; ++i) {
     const Packet& packet = static_cast<const Packet*>(packets)[i];
     const std::unique_ptr<Launch> launch(packet.launch);
@@ -123,6 +142,12 @@ uint64_t reserve_slots(const void* queue, uint64_t count) {
   return static_cast<const Queue*>(queue)->write_index.fetch_add(count);
 }
 
+int32_t run_asynchronously(void (*task)(void*), void* data) {
+  const std::lock_guard lock(device().mutex);
+  schedule(now_ns(), [=] { task(data); });
+  return 0;
+}
+
 int32_t register_interceptor(void* queue, PacketHandler handler, void* data) {
   static_cast<Queue*>(queue)->handler = handler;
   static_cast<Queue*>(queue)->handler_data = data;
@@ -138,8 +163,11 @@ HsaApiTable& hsa_table() {
                            reserve_slots,
                            reserve_slots,
                            reserve_slots};
-  static AmdExtTable extension{
-      {HSA_AMD_EXT_API_TABLE_MAJOR_VERSION, sizeof extension, 0, 0}, {}, register_interceptor};
+  static AmdExtTable extension{{HSA_AMD_EXT_API_TABLE_MAJOR_VERSION, sizeof extension, 0, 0},
+                               {},
+                               run_asynchronously,
+                               {},
+                               register_interceptor};
   static HsaApiTable table{
       {uint32_t(number_setting("hsa_table", HSA_API_TABLE_MAJOR_VERSION)), sizeof table, 0, 0},
       &core,
@@ -157,16 +185,21 @@ Queue* create_queue(int gpu) {
 
 uint64_t queue_id(const Queue& queue) { return queue.id; }
 
-void submit(Queue& queue, Launch launch) {
+void submit(Queue& queue, const std::vector<Launch>& launches) {
   const std::lock_guard one_at_a_time(queue.submitting);
-  const Packet packet{&queue, new Launch(std::move(launch)), {}};
-  const uint64_t slot = hsa_table().core_->hsa_queue_add_write_index_screlease_fn(&queue, 1);
+  std::vector<Packet> packets;
+  for (const Launch& launch : launches)
+    packets.push_back({describe(launch), &queue, new Launch(launch), 0});
+  const uint64_t slot =
+      hsa_table().core_->hsa_queue_add_write_index_screlease_fn(&queue, packets.size());
   ++queue.unhandled;
-  const auto handle = [&queue, packet, slot] {
+  const auto handle = [&queue, packets, slot] {
+    writes = 0;
     if (queue.handler)
-      queue.handler(&packet, 1, slot, queue.handler_data, run_packets);
+      queue.handler(packets.data(), packets.size(), slot, queue.handler_data, run_packets);
     else
-      run_packets(&packet, 1);
+      run_packets(packets.data(), packets.size());
+    if (writes > 1) std::abort();  // on a real queue, they could have changed places
     --queue.unhandled;
   };
   if (!setting("full_queues")) return handle();

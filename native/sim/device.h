@@ -30,10 +30,12 @@ struct Launch {
 struct Queue;
 
 struct Packet {
+  hsa_kernel_dispatch_packet_t dispatch;
   Queue* queue;
   Launch* launch;
-  char padding[kPacketBytes - 2 * sizeof(void*)];
+  uint64_t completion_signal;
 };
+static_assert(sizeof(Packet) == kPacketBytes);
 
 struct Sample {
   uint64_t time_ns, dispatch_id, code_object_id;
@@ -45,7 +47,8 @@ HsaApiTable& hsa_table();
 
 Queue* create_queue(int gpu);
 uint64_t queue_id(const Queue& queue);
-void submit(Queue& queue, Launch launch);
+// Several launches are one batch, which the interceptor must write at once.
+void submit(Queue& queue, const std::vector<Launch>& launches);
 void submit_copy(Queue& queue, size_t bytes, Completion on_complete);
 // Like a real GPU's, it can return before the completions have been reported.
 void wait_until_idle(Queue& queue);

@@ -235,7 +235,7 @@ SIM_EXPORT int hipModuleLaunchKernel(const std::shared_ptr<const Kernel>* functi
     if (stream.capturing)
       stream.capturing->push_back(launch);
     else
-      submit(*stream.queue, launch);
+      submit(*stream.queue, {launch});
     return kOk;
   });
 }
@@ -264,9 +264,7 @@ SIM_EXPORT int hipGraphInstantiate(Graph** runnable, Graph* graph, void*, char*,
 }
 
 SIM_EXPORT int hipGraphLaunch(Graph* graph, Stream* stream) {
-  const auto replay = [&] {
-    for (const Launch& launch : *graph) submit(*resolve(stream).queue, launch);
-  };
+  const auto replay = [&] { submit(*resolve(stream).queue, *graph); };
   return succeeding_call(__func__, replay, stream);
 }
 

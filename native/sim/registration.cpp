@@ -18,6 +18,7 @@ void initialise(Configure forced) {
   static std::once_flag once;
   std::call_once(once, [&] {
     init_status = -1;
+    setenv("ROCPROFILER_REGISTER_LIBRARY", "librocnb_sim.so", 0);
     const auto visible = reinterpret_cast<Configure>(dlsym(RTLD_DEFAULT, "rocprofiler_configure"));
     for (const Configure configure : {forced, visible == forced ? nullptr : visible}) {
       rocprofiler_client_id_t client{sizeof client, nullptr, 0};
@@ -32,8 +33,18 @@ void* table_of(Runtime runtime) {
   return runtime == kHsa ? static_cast<void*>(&hsa_table()) : &started[runtime];
 }
 
+// HIP sends this table as it loads. SDK 1.3 asks for it again, and aborts if it comes twice.
+std::atomic<int> compiler_tables;
+
+[[gnu::constructor]] void send_compiler_table() {
+  void *table = &compiler_tables, *visible = dlsym(RTLD_DEFAULT, "rocprofiler_set_api_table");
+  if (setting("replays") && visible)
+    reinterpret_cast<SetApiTable>(visible)("hip_compiler", 0, 0, &table, 1);
+}
+
 int accept_table(const char*, uint64_t, uint64_t, void** tables, uint64_t) {
   initialise(nullptr);
+  if (tables[0] == &compiler_tables && ++compiler_tables > 1) std::abort();
   for (const Runtime runtime : {kHip, kHsa, kRoctx})
     if (tables[0] == table_of(runtime)) {
       if (runtime == kHsa) adopt_hsa_table(hsa_table());
@@ -80,6 +91,7 @@ SIM_EXPORT Status rocprofiler_force_configure(Configure configure) {
   if (init_status) return ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED;
   setenv("ROCPROFILER_REGISTER_FORCE_LOAD", "1", 1);
   initialise(configure);
+  send_compiler_table();
   return ROCPROFILER_STATUS_SUCCESS;
 }
 

@@ -131,6 +131,13 @@ def test_an_sdk_older_than_1_0_is_refused_and_never_breaks_hip(gpu):
     assert library_before_arming(gpu, stack.HIP).hipInit(0) == 0
 
 
+@pytest.mark.device(only=("sim",), fresh=True, sim="replays")
+def test_an_sdk_that_asks_for_tables_again_gets_each_once(gpu):
+    with rocnb.profile() as p:
+        gpu.launch("A")
+    assert launched(p) == "A"
+
+
 @pytest.mark.device(only=("sim",), fresh=True, sim="hsa_table=99")
 def test_an_unknown_hsa_table_costs_speed_but_no_records(gpu):
     with rocnb.profile(block=21) as p:

@@ -1,8 +1,10 @@
 import json
+import os
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
+import yaml
 from support.backends import SIMULATED
 from support.gpu import MILLISECOND, launched
 from support.native import app, captured
@@ -10,6 +12,7 @@ from support.native import app, captured
 import rocnb
 from rocnb.analysis.metrics.passes import EXTRA_COUNTERS, counter_passes
 from rocnb.options import BLOCKS
+from rocnb.runtime.rocm import COUNTER_DEFINITIONS
 
 
 def names_of(*blocks):
@@ -76,6 +79,18 @@ def test_counters_and_sampling_take_turns_and_are_never_active_together(gpu):
 
 
 @pytest.mark.device(log=True, fresh=True)
+def test_a_graph_never_waits_for_its_own_unwritten_launches(gpu):
+    rocnb.arm()
+    gpu.warm_up()
+    replay = gpu.graph("AAAAB", 2 * MILLISECOND)
+    with rocnb.profile(block=[7, 21], wait=3600) as p:
+        replay()
+        replay()
+    assert min(assert_never_together(gpu.truth())) > 0
+    assert p.completeness.recorded == 10
+
+
+@pytest.mark.device(log=True, fresh=True)
 def test_a_program_reruns_for_each_pass_and_never_counts_while_it_samples(gpu):
     runs = len(counter_passes(["7"], "gfx942")) + 1
     with captured() as output:
@@ -132,6 +147,21 @@ def test_counters_are_refused_beside_another_process_s_sampler(gpu):
         pytest.fail("must not run")
     with pytest.raises(rocnb.DeviceError, match="can hang it"):
         rocnb.launch(["true"], block=2)
+
+
+@pytest.mark.device(only=("nullgpu", "amd"), fresh=True)
+def test_an_sdk_without_its_definitions_traces_and_refuses_to_count(gpu, tmp_path):
+    os.environ["ROCPROFILER_METRICS_PATH"] = str(tmp_path)
+    with rocnb.profile() as p:
+        gpu.launch("A")
+    assert launched(p) == "A"
+    with pytest.raises(rocnb.DeviceError, match="counter definitions are not in"):
+        rocnb.profile(block=7)
+
+
+def test_the_counters_that_the_sdk_lacks_are_defined():
+    counters = yaml.safe_load(COUNTER_DEFINITIONS.read_text())["rocprofiler-sdk"]["counters"]
+    assert {c["name"]: c["definitions"][0]["expression"] for c in counters} == EXTRA_COUNTERS
 
 
 def test_the_simulator_knows_every_counter():

@@ -14,6 +14,7 @@ def copies(capture: Capture) -> pd.DataFrame:
 
 @cached
 def api_calls(capture: Capture) -> pd.DataFrame:
+    """Each call of the GPU's runtime."""
     return _in_time_order(capture["api_calls"])
 
 

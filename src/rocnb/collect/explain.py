@@ -64,7 +64,7 @@ def run_notes(
             yield f"No kernel matches --kernel {pattern}. These ran: {_listed(launched)}."
     metadata = capture.metadata
     if len(capture["dispatches"]) or len(capture["overflow"]) or metadata.dropped_launches:
-        if options.pc_sampling and capture["samples"].empty:
+        if options.pc_sampling and capture["samples"].empty and capture["counters"].empty:
             yield (
                 "No PC samples: the kernels ended between the sampler's ticks. Launch them more "
                 "often, or use a smaller --pc-sampling-interval."

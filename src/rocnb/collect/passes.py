@@ -1,12 +1,11 @@
 """Counters that the hardware cannot read at once: the runs that collect them, and their union."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from rocnb.analysis.metrics.passes import EXTRA_COUNTERS, counter_passes
+from rocnb.analysis.metrics.passes import counter_passes
 from rocnb.capture import Capture
 from rocnb.capture.merge import concatenate
 from rocnb.options import Options
@@ -43,22 +42,6 @@ def repeated_passes(options: Options, device: Device) -> list[Pass]:
         memory_budget=options.memory_budget,
     )
     return [first, *(Pass(counters_alone, own) for own in sets)]
-
-
-def counter_definitions(prefix: str = "") -> str:
-    """The counters that the SDK lacks, in its YAML. JSON is YAML too."""
-    counters = [
-        {
-            "name": prefix + name,
-            "description": name,
-            "properties": [],
-            "definitions": [
-                {"architectures": ["gfx90a", "gfx942", "gfx950"], "expression": formula}
-            ],
-        }
-        for name, formula in EXTRA_COUNTERS.items()
-    ]
-    return json.dumps({"rocprofiler-sdk": {"counters-schema-version": 1, "counters": counters}})
 
 
 def announce(number: int, total: int) -> str:

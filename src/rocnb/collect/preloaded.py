@@ -22,10 +22,8 @@ _LIBRARIES = ("librocnb_collector.so", "librocnb_launch.so")
 _ACTIVITY = ("dispatches", "overflow", "markers", "copies", "api_calls", "host_samples", "calls")
 
 
-def collector_variables(
-    device: Device, settings: Settings, preloads: Sequence[Path] = ()
-) -> dict[str, str]:
-    libraries = [str(path) for path in (*(NATIVE_FOLDER / name for name in _LIBRARIES), *preloads)]
+def collector_variables(device: Device, settings: Settings) -> dict[str, str]:
+    libraries = [str(NATIVE_FOLDER / name) for name in _LIBRARIES]
     if any(character in "".join(libraries) for character in " :"):
         raise DeviceError(
             f"LD_PRELOAD cannot name {NATIVE_FOLDER}, which has a space or a colon in it. Install "
@@ -51,9 +49,9 @@ class PreloadedRun:
         # Made now, so that a process can still report a full disk.
         (folder / "errno").write_bytes(bytes(4))
         own = {"folder": [str(folder)], "launcher": [str(os.getpid())]}
-        self.variables = collector_variables(
-            device, collector_settings(device, run) | own, self._probes.preloads
-        )
+        if not run.counter_sets:  # the SDK then need not read its definitions
+            own["counter_definitions"] = []
+        self.variables = collector_variables(device, collector_settings(device, run) | own)
         self.command = self._probes.command(_forwarding(command, list(self.variables)))
 
     def started(self, pid: int) -> None:

@@ -10,14 +10,14 @@ from pathlib import Path
 from rocnb import formats
 from rocnb.capture import Capture, Metadata
 from rocnb.collect.assemble import selected
-from rocnb.collect.passes import Pass, counter_definitions, one_pass
+from rocnb.collect.passes import Pass, one_pass
 from rocnb.collect.program import Program
 from rocnb.collect.sources import read_sources
 from rocnb.errors import DeviceError, OptionError, ProgramError
 from rocnb.options import Options, flag_of
 from rocnb.progress import Progress
 from rocnb.runtime.device import Device
-from rocnb.runtime.rocm import RocmDevice
+from rocnb.runtime.rocm import COUNTER_DEFINITIONS, RocmDevice
 
 _BEYOND_IT = (
     *("regions", "memory_budget", "attachable", "threads", "functions"),
@@ -64,7 +64,7 @@ class Rocprofv3Run:
             tool,
             *(flag for domain, flag in _TRACES.items() if domain in run.options.domains),
             *_sampling_flags(run.options, device),
-            *_counter_flags(run, folder),
+            *_counter_flags(run),
             *("--output-format", "json", "--output-directory", str(self._folder)),
             *("--output-file", "%hostname%_%pid%", "--log-level", "fatal"),
             *(("--", *command) if command else ()),
@@ -151,7 +151,6 @@ def _sampling_flags(options: Options, device: RocmDevice) -> Iterator[str]:
     yield from ("--pc-sampling-unit", unit, "--pc-sampling-interval", str(interval))
 
 
-def _counter_flags(run: Pass, folder: Path) -> Iterator[str]:
+def _counter_flags(run: Pass) -> Iterator[str]:
     for names in run.counter_sets:
-        (folder / "counters.yaml").write_text(counter_definitions())
-        yield from ("--extra-counters", str(folder / "counters.yaml"), "--pmc", *names)
+        yield from ("--extra-counters", str(COUNTER_DEFINITIONS), "--pmc", *names)

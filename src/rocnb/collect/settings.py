@@ -1,7 +1,7 @@
 """Options, in the form that the collector reads."""
 
 from rocnb.collect.host import host_settings
-from rocnb.collect.passes import Pass, counter_definitions
+from rocnb.collect.passes import Pass
 from rocnb.runtime.device import Device, Settings
 
 
@@ -18,7 +18,6 @@ def collector_settings(device: Device, run: Pass) -> Settings:
         "pc_sampling_method": [options.pc_sampling_method or ""],
         "pc_sampling_interval": [str(options.pc_sampling_interval or 0)],
         "counter_sets": [" ".join(names) for names in run.counter_sets],
-        "counter_definitions": [counter_definitions("rocnb_")] if run.counter_sets else [],
     }
 
 

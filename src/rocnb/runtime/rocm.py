@@ -16,6 +16,7 @@ from rocnb.runtime.device import Device, Settings
 from rocnb.runtime.hip_library import Hip, load_hip
 from rocnb.runtime.stack import HIP, Stack, check_single_copies
 
+COUNTER_DEFINITIONS = Path(__file__).with_name("counters.yaml")
 START_EARLIER = (
     "Restart the kernel and run %load_ext rocnb first, or use the kernel that "
     "`rocnb install-kernel` adds. `%rocprof -- python script.py` works without a restart."
@@ -113,10 +114,9 @@ class RocmDevice(Device):
                 f"Counters need one kind of GPU, and this process sees {architectures or 'none'}. "
                 "Choose with ROCR_VISIBLE_DEVICES."
             )
-        definitions = Path(self.load_sdk()[0]).resolve().parents[1] / "share/rocprofiler-sdk"
+        definitions = Path(self.load_sdk()[0]).parents[1] / "share/rocprofiler-sdk"
         found = any(Path(os.environ.get("ROCPROFILER_METRICS_PATH") or definitions).glob("*.yaml"))
         if not found and not self.stack.simulated:
-            # Without them the SDK would end the process.
             raise DeviceError(
                 f"rocprofiler-sdk's counter definitions are not in {definitions}. Point "
                 "ROCPROFILER_METRICS_PATH at the share/rocprofiler-sdk folder of its release."
@@ -128,6 +128,8 @@ class RocmDevice(Device):
             "gpu": ["1"],
             "sdk": [str(self.stack.sdk)],
             "sdk_is_fixed": [str(int(self.stack.sdk_is_fixed))],
+            "sdk_needs_no_files": [str(int(self.stack.simulated))],
+            "counter_definitions": [COUNTER_DEFINITIONS.read_text()],
         }
 
     def synchronise(self) -> None:

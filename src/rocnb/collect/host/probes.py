@@ -71,7 +71,6 @@ class ProgramProbes:
         self._options, self._folder = options, folder
         self._monitor, self._symbols = GpuMonitor(device), Symbols()
         self._tracer: FunctionTracer | None = None
-        self.preloads: list[Path] = []
 
     def check(self, command: Sequence[str]) -> None:
         """Raise, before anything starts, for what cannot be honoured."""
