@@ -1,6 +1,7 @@
 """Files as users really save them, and files that cannot be read."""
 
 import csv
+import gc
 import gzip
 import io
 import os
@@ -156,6 +157,7 @@ def test_a_cut_file_is_named(tmp_path, write, packed):
         path.write_bytes(whole[:length])
         with pytest.raises(FileError, match=f"{path.name}: .*cut short"):
             read([path])
+    assert gc.isenabled()
 
 
 def zipped():

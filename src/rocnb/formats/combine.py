@@ -1,8 +1,10 @@
 """Read each part that a search found, and make one capture of them."""
 
+import contextlib
+import gc
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +41,7 @@ def combine(found: Found, progress: Callable[[str], None]) -> Capture:
     for number, part in enumerate(found.parts, start=1):
         place = f" ({number} of {len(found.parts)})" if len(found.parts) > 1 else ""
         progress(f"Reading {part.path.name}{place}")
-        with files.reading(part.path):
+        with files.reading(part.path), _no_garbage_collection():
             if part.format == "kineto":
                 ranks += trace.read(part.path)
             else:
@@ -49,6 +51,18 @@ def combine(found: Found, progress: Callable[[str], None]) -> Capture:
         reads.append(_Read(traces, trace.number_gpus(ranks)))
     reads, notes = _without_copies(reads)
     return merge(_fold_replays(_join_workloads(reads))).with_notes(*found.notes, *notes)
+
+
+@contextlib.contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Each full collection would walk a file's millions of records, and free none."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
