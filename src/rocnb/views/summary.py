@@ -5,6 +5,7 @@ from rocnb.analysis.common import cached
 from rocnb.analysis.completeness import completeness
 from rocnb.analysis.distortion import distortion
 from rocnb.analysis.findings import verdict
+from rocnb.analysis.findings.host import host_summary
 from rocnb.analysis.kernels import kernels
 from rocnb.views.clocks import extent
 from rocnb.views.formats import MISSING, duration, percent, plural
@@ -16,6 +17,8 @@ def headline(capture: Capture) -> str:
         return sentence
     if samples := completeness(capture).samples:
         return f"{plural(samples, 'PC sample')}, with no record of kernel times."
+    if sentence := host_summary(capture):
+        return sentence
     span = extent(capture)
     return f"No kernels were recorded{f' in {duration(span[1] - span[0])}' if span else ''}."
 

@@ -112,7 +112,8 @@
 }
 .rocnb.rocnb .rocnb-table td:is(.rocnb-code, .rocnb-kernel) {
   font: 12px/1.5 var(--rocnb-mono);
-  white-space: pre;
+  min-width: 24ch;
+  white-space: pre-wrap;
 }
 .rocnb.rocnb .rocnb-table td.rocnb-kernel {
   min-width: 20ch;
