@@ -8,6 +8,7 @@
 #include <csignal>
 #include <functional>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 

@@ -72,3 +72,16 @@ def test_no_sanitizer_objects(gpu, sanitizer, tmp_path):
     finally:
         (tmp_path / "stop").touch()
         assert "".join(file.read_text() for file in tmp_path.glob("report*")) == ""
+
+
+@pytest.mark.parametrize("sanitizer", SANITIZERS)
+def test_no_sanitizer_objects_to_hooks_that_come_and_go(sanitizer):
+    folder, programs = build(sanitizer).parent, ROOT / "tests/host/programs"
+    compiler = ["c++", "-std=c++17", f"-fsanitize={sanitizer}", "-g1", f"-I{ROOT / 'native'}"]
+    library, driver = folder / "locks.so", folder / "driver"
+    build_once(library, [*compiler, "-shared", "-fPIC", programs / "locks.cpp", "-o", library])
+    collector = folder / "librocnb_collector.so"
+    build_once(driver, [*compiler, programs / "stress.cpp", collector, "-o", driver])
+    for _ in range(EFFORT):
+        done = subprocess.run(["setarch", "-R", driver, library], capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (0, ""), done.stdout
