@@ -13,7 +13,9 @@ from rocnb.analysis.completeness import completeness
 from rocnb.analysis.kernels import dispatches, kernels
 from rocnb.analysis.regions import markers
 from rocnb.analysis.samples import instructions, stalls
-from rocnb.formats import archive, read
+from rocnb.errors import FileError
+from rocnb.formats import archive, files, read
+from rocnb.formats.kineto import pieces
 
 
 def totals(capture):
@@ -309,6 +311,23 @@ def test_ranks_in_files_and_merged_are_the_same(tmp_path):
         collectives = capture["collectives"].drop(columns="process")
         assert collectives.to_numpy().tolist() == [[3, "allreduce", "0", 2, 20]] * 2
     assert read([tmp_path / "apart"])["processes"]["world_size"].tolist() == [8, 8]
+
+
+@pytest.mark.parametrize("size", [1, 50, 170, 333, 1000])
+@pytest.mark.parametrize("events_first", [False, True])
+def test_a_trace_read_in_pieces_gives_the_same(tmp_path, monkeypatch, size, events_first):
+    trace = foreign.trace()
+    trace["traceEvents"][0]["name"] = '}, {"traceEvents": [{}, {'
+    trace["traceEvents"][5]["args"]["inputs"] = [{"name": "a"}] * 30
+    trace = dict(reversed(trace.items())) if events_first else trace
+    path = foreign.write_json(tmp_path / "t.json", trace)
+    whole = pieces.decode_trace(path)
+    monkeypatch.setattr(files, "_CHUNK_BYTES", size)
+    monkeypatch.setattr(pieces, "_PIECE_BYTES", size)
+    assert pieces.decode_trace(path) == whole
+    path.write_text(path.read_text().replace('"aten::mul"', "aten::mul"))
+    with pytest.raises(FileError, match="damaged"):
+        read([path])
 
 
 def test_an_old_trace_with_text_for_ids(tmp_path):

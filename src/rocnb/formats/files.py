@@ -106,8 +106,12 @@ def contents(path: Path) -> Contents:
 
 
 def decode_json(path: Path, shape: type[T]) -> T:
+    return decode_text(contents(path), shape)
+
+
+def decode_text(text: Contents, shape: type[T]) -> T:
     """Only the fields of `shape` become objects, so a recorded environment is never loaded."""
-    data = memoryview(contents(path))
+    data = memoryview(text)
     return msgspec.json.decode(
         data[3:] if data[:3] == BYTE_ORDER_MARK else data, type=shape, strict=False
     )
@@ -126,9 +130,9 @@ def check_size(path: Path | str, unpacked: int, packed: int) -> None:
 
 
 def _unpack(path: Path) -> Contents:
-    chunks = _unpacked_chunks(path)
+    rest = chunks(path)
     data = bytearray()
-    for chunk in chunks:
+    for chunk in rest:
         data += chunk
         if len(data) > _IN_MEMORY_BYTES:
             break
@@ -137,13 +141,16 @@ def _unpack(path: Path) -> Contents:
     with tempfile.TemporaryFile() as spill:
         spill.write(data)
         del data
-        spill.writelines(chunks)
+        spill.writelines(rest)
         spill.flush()
         return mmap.mmap(spill.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def _unpacked_chunks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as packed, gzip.open(packed) as file:
+def chunks(path: Path) -> Iterator[bytes]:
+    """All the bytes, unpacked, a megabyte at a time."""
+    size = path.stat().st_size
+    check_size(path, size, size)
+    with path.open("rb") as packed, gzip.open(packed) if is_gzipped(path) else packed as file:
         while chunk := file.read(_CHUNK_BYTES):
             check_size(path, file.tell(), packed.tell())
             yield chunk

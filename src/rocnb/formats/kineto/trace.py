@@ -24,6 +24,7 @@ from rocnb.formats.columns import (
 )
 from rocnb.formats.kineto.callers import by_external_id, operator_rows, python_columns
 from rocnb.formats.kineto.events import Event, Trace, span
+from rocnb.formats.kineto.pieces import decode_trace
 from rocnb.formats.kineto.sizes import launch_sizes
 
 # Before 2022 the categories had other names.
@@ -53,7 +54,7 @@ class Rank(NamedTuple):
 
 
 def read(path: Path) -> list[Rank]:
-    trace = files.decode_json(path, Trace)
+    trace = decode_trace(path)
     ranks: defaultdict[Any, Events] = defaultdict(lambda: defaultdict(list))
     names = []
     for event in trace.events:
