@@ -36,6 +36,5 @@ def not_held(capture: Capture, format: str, held: Collection[str]) -> tuple[str,
         lost.append("the count of records that were dropped")
     if not lost:
         return ()
-    return (
-        f"{format} cannot hold {', '.join(dict.fromkeys(lost))}. A saved .rocnb file keeps everything.",
-    )
+    listed = ", ".join(dict.fromkeys(lost))
+    return (f"{format} cannot hold {listed}. A saved .rocnb file keeps everything.",)

@@ -35,7 +35,7 @@ def _take_events(text: bytearray) -> list[Event]:
     if not opening or not last:
         return []
     try:
-        events = _EVENTS.decode(b"[%b]" % text[opening.end() : last.start(1)])
+        events = _EVENTS.decode(b"[" + text[opening.end() : last.start(1)] + b"]")
     except msgspec.DecodeError:  # that comma is not between events; damage shows at the end
         return []
     del text[opening.end() : last.end(1)]
