@@ -77,7 +77,7 @@ void Tracing::on_exit(Role role, const CUpti_CallbackData& call) {
   }
   if (!own.outermost || std::strcmp(own.outermost, call.functionName) != 0) return;
   own.outermost = nullptr;
-  if (keeps_calls_ && own.entry.recording && role != Role::kPause) {
+  if (keeps_calls_ && own.entry.recording) {
     const int64_t end_ns = now_ns();
     collector::with_session(
         [&](Session& session) { session.add_call(own.entry, call.functionName, end_ns); });

@@ -1,50 +1,22 @@
 #include "cuda/code.h"
 
-#include <elf.h>
+#include <cxxabi.h>
 
-#include <cstring>
+#include <cstdlib>
+#include <memory>
 
 namespace rocnb::cuda {
 namespace {
 
-// Zeros, if it lies past the end.
-template <typename Entry>
-Entry read(const std::string& image, uint64_t table, uint64_t index = 0) {
-  Entry entry{};
-  const uint64_t offset = table + index * sizeof entry;
-  if (offset < image.size() && sizeof entry <= image.size() - offset)
-    std::memcpy(&entry, &image[offset], sizeof entry);
-  return entry;
+// As torch.profiler spells it, which for lambdas is not LLVM's way.
+std::string demangled(const std::string& name) {
+  if (name.rfind("_Z", 0) != 0) return name;
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      ::abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : name;
 }
 
 }  // namespace
-
-Module::Module(std::string_view cubin, bool sampled)
-    : hash(std::to_string(std::hash<std::string_view>{}(cubin)) + "-" +
-           std::to_string(cubin.size())) {
-  if (!sampled) return;
-  image = cubin;
-  CUpti_GetCubinCrcParams query{sizeof query, cubin.size(), cubin.data(), 0};
-  api().cuptiGetCubinCrc(&query);
-  crc = query.cubinCrc;
-}
-
-int64_t Module::start_of(std::string_view function) const {
-  const auto header = read<Elf64_Ehdr>(image, 0);
-  const auto section = [&](size_t index) { return read<Elf64_Shdr>(image, header.e_shoff, index); };
-  for (size_t index = 0; index < header.e_shnum; ++index) {
-    const auto table = section(index);
-    if (table.sh_type != SHT_SYMTAB) continue;
-    const uint64_t names = section(table.sh_link).sh_offset;
-    for (size_t row = 0; row < table.sh_size / sizeof(Elf64_Sym); ++row) {
-      const auto symbol = read<Elf64_Sym>(image, table.sh_offset, row);
-      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-          names + symbol.st_name < image.size() && function == &image[names + symbol.st_name])
-        return section(symbol.st_shndx).sh_offset + symbol.st_value;
-    }
-  }
-  return kUnknown;
-}
 
 const Module* Code::module(uint32_t id) const {
   const auto found = modules_.find(id);
@@ -56,37 +28,38 @@ const Module* Code::add(uint32_t id, Module module) {
   return &modules_.try_emplace(id, std::move(module)).first->second;
 }
 
-int32_t Code::symbol_id(Session& session, const CUpti_ActivityKernel9& launch, const Module* module,
-                        bool recorded) {
-  if (!launch.name) return kUnknown;
-  Kernel*& kernel = by_address_of_name_[launch.name];
+const SymbolRecord& Code::symbol(Session& session, const CUpti_ActivityKernel9& launch,
+                                 const Module* module, bool recorded) {
+  const char* name = launch.name ? launch.name : "";
+  Kernel*& kernel = by_address_of_name_[name];
   // An address can be used again once its module is unloaded.
-  if (!kernel || kernel->name != launch.name ||
-      (module && kernel->module && module != kernel->module)) {
+  if (!kernel || kernel->name != name || (module && kernel->module && module != kernel->module)) {
     kernel = &kernels_.emplace_back();
-    kernel->name = launch.name;
+    kernel->name = name;
     SymbolRecord& record = kernel->record;
     record.symbol_id = kernels_.size();
     record.offset = record.code_object_id = record.agprs = record.sgprs = kUnknown;
     record.vgprs = launch.registersPerThread;
     record.lds_bytes = launch.staticSharedMemory;
-    record.scratch_bytes = launch.localMemoryPerThread;
+    record.scratch_bytes = kUnknown;
   }
   const bool news = (module && !kernel->module) || (recorded && !kernel->recorded);
   if (module) kernel->module = module;
   kernel->recorded |= recorded;
   if (news && kernel->recorded) describe(session, *kernel);
-  return kernel->record.symbol_id;
+  return kernel->record;
 }
 
 // A later record of a symbol replaces an earlier one.
 void Code::describe(Session& session, Kernel& kernel) {
   SymbolRecord& record = kernel.record;
-  record.name = session.store().intern(kernel.name);
+  if (!kernel.name.empty()) record.name = session.store().intern(demangled(kernel.name));
   if (kernel.module) {
     record.code_object_id = kernel.module->number;
     record.code_hash = session.store().intern(kernel.module->hash);
-    record.offset = kernel.module->start_of(kernel.name);
+    const Module::Function function = kernel.module->function(kernel.name);
+    record.offset = function.start;
+    record.scratch_bytes = function.stack_bytes;
   }
   session.store().add(record);
 }
@@ -114,7 +87,7 @@ Place Code::place(Session& session, uint64_t crc, const std::string& function) {
     if (candidate.crc == crc) module = &candidate;
   Kernel* kernel = owner(module, function);
   const int32_t symbol_id = kernel ? kernel->record.symbol_id : kUnknown;
-  const int64_t start = module ? module->start_of(function) : kUnknown;
+  const int64_t start = module ? module->function(function).start : kUnknown;
   if (start == kUnknown) {
     session.note(
         "Some kernels have samples but no instructions or source lines, because they ran only "

@@ -3,25 +3,16 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
 #include "collector/session.h"
 #include "cuda/libraries.h"
+#include "cuda/module.h"
 
 namespace rocnb::cuda {
-
-struct Module {
-  // The cubin is copied only for sampling. This calls CUPTI, so not under the collector's lock.
-  Module(std::string_view cubin, bool sampled);
-  // Where a function's code lies in the cubin's file, or kUnknown.
-  int64_t start_of(std::string_view function) const;
-
-  std::string hash, image;
-  uint64_t crc = 0;
-  int32_t number = kUnknown;
-};
 
 // Where the samples of one function belong.
 struct Place {
@@ -36,8 +27,8 @@ class Code {
   const Module* add(uint32_t id, Module module);
 
   // CUPTI names no module for the kernels of a graph. A launch outside it may supply that.
-  int32_t symbol_id(Session& session, const CUpti_ActivityKernel9& launch, const Module* module,
-                    bool recorded);
+  const SymbolRecord& symbol(Session& session, const CUpti_ActivityKernel9& launch,
+                             const Module* module, bool recorded);
   // Also gives the session the function's cubin.
   Place place(Session& session, uint64_t crc, const std::string& function);
 

@@ -20,6 +20,9 @@ constexpr std::pair<std::string_view, Role> kRoles[] = {
     {"cuMemset", Role::kCopy},
     {"cuProfilerStop", Role::kPause},
     {"cuProfilerStart", Role::kResume},
+    // With no context yet, these two do not reach the driver.
+    {"cudaProfilerStop", Role::kPause},
+    {"cudaProfilerStart", Role::kResume},
     {"cuStreamBeginCapture", Role::kBeginCapture},
     {"cuStreamEndCapture", Role::kEndCapture},
 };

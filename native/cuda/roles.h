@@ -6,7 +6,7 @@
 
 namespace rocnb::cuda {
 
-// The runtime does its work through the driver, so only the driver's functions have special roles.
+// The runtime submits its work through the driver, so only the driver's functions count as that.
 enum class Role : uint8_t {
   kIgnored,
   kCall,

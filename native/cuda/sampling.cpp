@@ -78,20 +78,19 @@ void Sampling::join(CudaContext context) {
   const std::lock_guard lock(mutex_);
   const Current current(context);
   enable(context, samplers_[context]);
-  start(context, samplers_[context]);  // the first start is slow
 }
 
 void Sampling::before_launch(CudaContext context, bool recorded) {
   const std::lock_guard lock(mutex_);
   Sampler& sampler = samplers_[context];
   const bool stale = sampler.running && sampler.unloads != unloads_;
-  if (sampler.failed || (sampler.running == recorded && !stale)) return;
+  if (sampler.failed || (sampler.enabled && sampler.running == recorded && !stale)) return;
   const OwnWork unseen;
   try {
     await_idle(context, wait_seconds_);
-    if (sampler.running) stop(context, sampler);
-    if (recorded && !sampler.enabled) enable(context, sampler);
-    if (recorded) start(context, sampler);
+    if (!sampler.enabled) enable(context, sampler);
+    if (sampler.running && (stale || !recorded)) stop(context, sampler);
+    if (recorded && !sampler.running) start(context, sampler);
   } catch (const std::exception& problem) {
     sampler.failed = true;
     collector::note(std::string(problem.what()) + " Samples are missing from this profile.");
@@ -149,6 +148,7 @@ void Sampling::enable(CudaContext context, Sampler& sampler) {
   CUpti_PCSamplingConfigurationInfoParams all{sizeof all, nullptr, context, std::size(attributes),
                                               attributes};
   check(api().cuptiPCSamplingSetConfigurationAttribute(&all), "set up sampling");
+  start(context, sampler);  // the first start is slow, and better not spent inside a region
 }
 
 void Sampling::start(CudaContext context, Sampler& sampler) {

@@ -48,7 +48,7 @@ class CuptiSource : public Source {
       throw std::runtime_error(
           "This process was forked from one that had used the GPU, and so cannot use it. Start "
           "workers with the 'spawn' method.");
-    if (synchronising() || phase_ == kAbandoned)
+    if (stays_busy())
       throw std::runtime_error(
           "Earlier work is still running on the GPU, and CUPTI needs it idle. Let that work end, "
           "or allow it more with --wait.");
@@ -59,12 +59,13 @@ class CuptiSource : public Source {
     if (!finish_program) return tracing_->catch_up();
     finish_before_cuda();
     // So that a program that crashes keeps most of its records.
-    flusher_ = std::make_unique<Periodic>([] {
-      api().cuptiActivityFlushAll(0);
+    flusher_ = std::make_unique<Periodic>([this] {
+      tracing_->flush(false);
       return 100ms;
     });
   } catch (const std::exception& error) {
     collector::note(problem = error.what());
+    if (phase_ == kRecording) finish();
   }
 
   // A graph does not say how many kernels it has, so only an idle GPU proves that all have run.
@@ -84,8 +85,7 @@ class CuptiSource : public Source {
   size_t backlog() override {
     if (phase_ != kRecording && phase_ != kClosed) return 0;
     if (phase_ == kRecording) return tracing_->awaited();
-    const OwnWork unseen;
-    api().cuptiActivityFlushAll(0);
+    tracing_->flush(false);
     return std::max<size_t>(tracing_->awaited(), 1);
   }
 
@@ -97,9 +97,7 @@ class CuptiSource : public Source {
       tracing_->deliver(false);
       phase_ = kAbandoned;
     } else if (found == kIdle) {
-      tracing_->deliver(true);
-      tracing_->detach(!finish_program);
-      phase_ = kDetached;
+      finish();
     }
   }
 
@@ -113,6 +111,19 @@ class CuptiSource : public Source {
 
  private:
   enum Phase { kDetached, kRecording, kClosed, kIdle, kDelivering, kAbandoned };
+
+  void finish() {
+    tracing_->deliver(true);
+    tracing_->detach(!finish_program);
+    phase_ = kDetached;
+  }
+
+  // The thread that an earlier session left waiting needs a moment once the GPU is idle.
+  bool stays_busy() const {
+    for (int milliseconds = 0; synchronising() || phase_ == kAbandoned; usleep(1000))
+      if (++milliseconds > 500) return true;
+    return false;
+  }
 
   Settings settings_;
   std::atomic<Phase> phase_ = kDetached;

@@ -11,6 +11,8 @@ namespace rocnb::cuda {
 namespace {
 
 constexpr size_t kBufferBytes = 256 << 10;
+// Decoding takes the collector's lock from threads that launch, so it waits for this many buffers.
+constexpr size_t kBuffersHeld = 128;
 
 std::atomic<uint64_t> tracings_made;
 // CUPTI passes its buffer callbacks nothing of ours.
@@ -99,23 +101,40 @@ void Tracing::meet(CudaContext context) {
 
 void Tracing::on_buffer(CudaContext context, uint32_t stream, uint8_t* buffer, size_t,
                         size_t bytes) {
-  const std::unique_ptr<uint8_t, decltype(&std::free)> owned(buffer, std::free);
   const OwnWork unseen;
+  Tracing& self = *newest;
   size_t dropped = 0;
   api().cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
   if (dropped)
     collector::with_session([&](Session& session) { session.status().dropped_records += dropped; });
-  // A few at a time, so that a launching thread never sleeps on the lock.
-  constexpr size_t kAtOnce = 16;
-  CUpti_Activity *records[kAtOnce], *next = nullptr;
-  for (size_t count = kAtOnce; count == kAtOnce;) {
-    for (count = 0; count < kAtOnce &&
-                    api().cuptiActivityGetNextRecord(buffer, bytes, &next) == CUPTI_SUCCESS;)
-      records[count++] = next;
+  {
+    const std::lock_guard lock(self.buffers_mutex_);
+    self.buffers_.emplace_back(Buffer(buffer, std::free), bytes);
+    if (self.buffers_.size() < kBuffersHeld) return;
+  }
+  self.decode_buffers();
+}
+
+void Tracing::decode_buffers() {
+  const std::lock_guard lock(buffers_mutex_);
+  std::vector<CUpti_Activity*> records;
+  for (const auto& [buffer, bytes] : std::exchange(buffers_, {})) {
+    records.clear();
+    for (CUpti_Activity* next = nullptr;
+         api().cuptiActivityGetNextRecord(buffer.get(), bytes, &next) == CUPTI_SUCCESS;)
+      records.push_back(next);
     collector::with_session([&](Session& session) {
-      for (size_t i = 0; i < count; ++i) newest.load()->work_.add(session, *records[i]);
+      for (const CUpti_Activity* record : records) work_.add(session, *record);
     });
   }
+  const collector::Lock collector_lock;
+  work_.forget_old_calls();
+}
+
+void Tracing::flush(bool forced) {
+  const OwnWork unseen;
+  api().cuptiActivityFlushAll(forced ? uint32_t{CUPTI_ACTIVITY_FLAG_FLUSH_FORCED} : 0);
+  decode_buffers();
 }
 
 void Tracing::await_work() {
@@ -137,7 +156,7 @@ void Tracing::deliver(bool gpu_is_idle) {
   const OwnWork unseen;
   if (sampling_ && gpu_is_idle) sampling_->leave();
   for (const uint32_t kind : activity_kinds_) api().cuptiActivityDisable(kind);
-  api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  flush(true);
   collector::with_session([&](Session& session) {
     work_.give_up(session);
     if (!sampling_) return;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "cuda/gpus.h"
@@ -25,15 +26,20 @@ class Tracing {
   // Until the session's calls have returned and the GPU has done their work.
   void await_work();
   size_t awaited();
+  // Gives the session the records that are ready. Unless `forced`, some may stay behind.
+  void flush(bool forced);
   // Gives the session all that CUPTI has, whether it is finished or not.
   void deliver(bool gpu_is_idle);
   // Waits for the GPU. Only `finalise` takes CUPTI's own cost out of every launch.
   void detach(bool finalise);
 
  private:
+  using Buffer = std::unique_ptr<uint8_t, void (*)(void*)>;
+
   static void on_callback(void*, uint32_t domain, uint32_t id, const void* data);
   static void on_buffer(CudaContext context, uint32_t stream, uint8_t* buffer, size_t,
                         size_t bytes);
+  void decode_buffers();
   void enable_callbacks();
   void on_enter(Role role, const CUpti_CallbackData& call);
   void on_exit(Role role, const CUpti_CallbackData& call);
@@ -50,6 +56,8 @@ class Tracing {
   std::unique_ptr<Sampling> sampling_;
   std::atomic<int> open_calls_ = 0, open_captures_ = 0;
   std::atomic<bool> gpus_described_ = false, delivered_ = false;
+  std::mutex buffers_mutex_;  // taken before the collector's lock
+  std::vector<std::pair<Buffer, size_t>> buffers_;
   // These two are under the collector's lock.
   Contexts contexts_;
   Work work_;

@@ -5,8 +5,8 @@
 namespace rocnb::cuda {
 namespace {
 
-// Far more than a GPU's queues and CUPTI's buffers can hold.
-constexpr size_t kMostOpenEnded = 1 << 18;
+// In later calls: far more than a GPU's queues and CUPTI's buffers can hold.
+constexpr size_t kOpenEndedAge = 1 << 18;
 
 std::pair<const char*, const char*> direction_of(uint8_t copy_kind) {
   switch (copy_kind) {
@@ -41,28 +41,49 @@ const Record& as(const CUpti_Activity& activity) {
 void Work::submit(const Submission& submission, bool one_kernel) {
   const int64_t id = submission.call.correlation_id;
   first_id_ = std::min(first_id_, id);
-  if (!calls_.try_emplace(id, Call{submission, nullptr, one_kernel}).second) return;
+  const auto place = place_of(id);
+  if (place != calls_.end() && place->id() == id) return;
+  calls_.insert(place, {submission, nullptr, one_kernel, false});
   awaited_ += one_kernel && submission.recording;
-  if (one_kernel) return;
-  open_ended_.push_back(id);
-  if (open_ended_.size() <= kMostOpenEnded) return;
-  withdraw(open_ended_.front());
-  open_ended_.pop_front();
+}
+
+std::deque<Work::Call>::iterator Work::place_of(int64_t id) {
+  if (calls_.empty() || calls_.back().id() < id) return calls_.end();
+  if (calls_.back().id() == id) return calls_.end() - 1;
+  return std::partition_point(calls_.begin(), calls_.end(),
+                              [&](const Call& call) { return call.id() < id; });
+}
+
+Work::Call* Work::find(int64_t id) {
+  const auto place = place_of(id);
+  return place != calls_.end() && place->id() == id && !place->over ? &*place : nullptr;
+}
+
+void Work::end(Call& call) {
+  call.over = true;
+  awaited_ -= call.one_kernel && call.submission.recording;
 }
 
 void Work::set_module(int64_t id, const Module* module) {
-  const auto call = calls_.find(id);
-  if (call != calls_.end() && call->second.one_kernel) call->second.module = module;
+  if (Call* call = find(id); call && call->one_kernel) call->module = module;
 }
 
 void Work::withdraw(int64_t id) {
-  if (const auto call = calls_.extract(id))
-    awaited_ -= call.mapped().one_kernel && call.mapped().submission.recording;
+  if (Call* call = find(id)) end(*call);
 }
 
 void Work::withdraw_kernel(int64_t id) {
-  const auto call = calls_.find(id);
-  if (call != calls_.end() && call->second.one_kernel) withdraw(id);
+  if (Call* call = find(id); call && call->one_kernel) end(*call);
+}
+
+void Work::forget_old_calls() {
+  if (calls_.size() < 2 * kept_calls_ + kOpenEndedAge / 4) return;
+  size_t age = calls_.size();
+  const auto is_old = [&](const Call& call) {
+    return (age-- > kOpenEndedAge && !call.one_kernel) || call.over;
+  };
+  calls_.erase(std::remove_if(calls_.begin(), calls_.end(), is_old), calls_.end());
+  kept_calls_ = calls_.size();
 }
 
 void Work::add(Session& session, const CUpti_Activity& activity) {
@@ -82,9 +103,8 @@ void Work::add(Session& session, const CUpti_Activity& activity) {
   }
 }
 
-const Work::Call* Work::find(Session& session, uint32_t id) const {
-  const auto call = calls_.find(id);
-  if (call != calls_.end()) return &call->second;
+Work::Call* Work::submitter(Session& session, uint32_t id) {
+  if (Call* call = find(id)) return call;
   // A smaller id is of a call that another thread began before the session.
   if (id == 0 || id > first_id_) {
     ++session.status().dropped_records;
@@ -105,15 +125,17 @@ Submission Work::on_stream(Session& session, const Call& call, const Record& rec
 }
 
 void Work::add_kernel(Session& session, const CUpti_ActivityKernel9& kernel) {
-  const Call* call = find(session, kernel.correlationId);
+  Call* call = submitter(session, kernel.correlationId);
   if (!call) return;
+  const SymbolRecord& symbol =
+      code.symbol(session, kernel, call->module, call->submission.recording);
   DispatchRecord launch;
   launch.dispatch_id = ++launches_;
-  launch.symbol_id = code.symbol_id(session, kernel, call->module, call->submission.recording);
+  launch.symbol_id = symbol.symbol_id;
   launch.gpu = kernel.deviceId;
   launch.queue = kUnknown;
   launch.lds_bytes = kernel.staticSharedMemory + kernel.dynamicSharedMemory;
-  launch.scratch_bytes = kernel.localMemoryPerThread;
+  launch.scratch_bytes = symbol.scratch_bytes;
   launch.grid_x = threads(session, kernel.gridX, kernel.blockX);
   launch.grid_y = threads(session, kernel.gridY, kernel.blockY);
   launch.grid_z = threads(session, kernel.gridZ, kernel.blockZ);
@@ -123,12 +145,12 @@ void Work::add_kernel(Session& session, const CUpti_ActivityKernel9& kernel) {
   // The last flush also gives the records of work that has not ended, with no times.
   if (session.launch(on_stream(session, *call, kernel), launch) && kernel.start && kernel.end)
     session.complete_launch(launch.dispatch_id, kernel.start, kernel.end);
-  if (call->one_kernel) withdraw(kernel.correlationId);
+  if (call->one_kernel) end(*call);
 }
 
 template <typename Record>
 void Work::add_copy(Session& session, const Record& record, const char* name, const char* kind) {
-  const Call* call = find(session, record.correlationId);
+  Call* call = submitter(session, record.correlationId);
   if (!call) return;
   CopyRecord copy;
   copy.name = session.store().intern(name);
@@ -143,8 +165,8 @@ void Work::add_copy(Session& session, const Record& record, const char* name, co
 void Work::give_up(Session& session) {
   DispatchRecord launch;
   launch.symbol_id = launch.gpu = kUnknown;
-  for (const auto& [id, call] : std::exchange(calls_, {})) {
-    if (!call.one_kernel) continue;
+  for (const Call& call : std::exchange(calls_, {})) {
+    if (!call.one_kernel || call.over) continue;
     launch.dispatch_id = ++launches_;
     session.launch(call.submission, launch);
   }

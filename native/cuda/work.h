@@ -2,7 +2,7 @@
 #pragma once
 
 #include <deque>
-#include <unordered_map>
+#include <set>
 
 #include "collector/session.h"
 #include "cuda/code.h"
@@ -24,6 +24,8 @@ class Work {
   void name_null_stream(uint32_t stream) { null_streams_.insert(stream); }
 
   void add(Session& session, const CUpti_Activity& activity);
+  // Only when no finished buffer is waiting to be added.
+  void forget_old_calls();
   size_t awaited() const { return awaited_; }
   // Tells the session of the launches that have no record.
   void give_up(Session& session);
@@ -32,21 +34,24 @@ class Work {
   struct Call {
     Submission submission;
     const Module* module;
-    bool one_kernel;
+    bool one_kernel, over;
+    int64_t id() const { return submission.call.correlation_id; }
   };
 
-  const Call* find(Session& session, uint32_t id) const;
+  std::deque<Call>::iterator place_of(int64_t id);
+  Call* find(int64_t id);
+  void end(Call& call);
+  Call* submitter(Session& session, uint32_t id);
   template <typename Record>
   Submission on_stream(Session& session, const Call& call, const Record& record) const;
   void add_kernel(Session& session, const CUpti_ActivityKernel9& kernel);
   template <typename Record>
   void add_copy(Session& session, const Record& record, const char* name, const char* kind);
 
-  std::unordered_map<int64_t, Call> calls_;
-  std::deque<int64_t> open_ended_;
+  std::deque<Call> calls_;  // in order of id, so that a launch nearly always just appends
   std::set<uint32_t> null_streams_;
   int64_t first_id_ = INT64_MAX, launches_ = 0, copies_ = 0;
-  size_t awaited_ = 0;
+  size_t awaited_ = 0, kept_calls_ = 0;
 };
 
 }  // namespace rocnb::cuda

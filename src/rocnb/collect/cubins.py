@@ -91,12 +91,18 @@ class Cubin:
         by_name = _parse(done.stdout.decode(errors="replace"))
         if done.returncode or any(function.name not in by_name for function in functions):
             return {}
-        return {
+        listed = {
             function: [
                 row._replace(offset=function.start + row.offset) for row in by_name[function.name]
             ]
             for function in functions
         }
+        # nvdisasm does not repeat a line on which the function before ended.
+        unsure = [function for function, rows in listed.items() if rows and not rows[0].frames]
+        if len(functions) > 1 and b"//## File" in done.stdout:
+            for function in unsure:
+                listed |= self._disassemble(program, [function])
+        return listed
 
     def _lines_alone(self, function: Function) -> list[Instruction]:
         def line(offset: int) -> Frames:

@@ -1,0 +1,123 @@
+"""50,000 tiny PyTorch launches under rocnb, Proton and torch.profiler. Needs an NVIDIA GPU.
+
+Each tool has a process of its own, since torch.profiler never lets go of CUPTI. They take turns,
+and a time is the shortest of several rounds: a launch-bound loop is only ever slowed by noise.
+"""
+
+import contextlib
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections import defaultdict
+
+from harness import Row, report
+
+LAUNCHES = 50_000
+ROUNDS = 11
+
+
+@contextlib.contextmanager
+def under_rocnb(first):
+    import rocnb
+
+    with rocnb.profile() as p:
+        yield
+    assert p.kernels["calls"].tolist() == [LAUNCHES]
+
+
+@contextlib.contextmanager
+def under_proton(first, context="shadow"):
+    import triton.profiler as proton
+
+    with tempfile.TemporaryDirectory() as folder:
+        proton.start(f"{folder}/profile", context=context)
+        yield
+        proton.finalize()
+
+
+@contextlib.contextmanager
+def under_torch(first):
+    import torch
+
+    with warnings.catch_warnings(action="ignore"), torch.profiler.profile() as p:
+        yield
+    if first:  # it takes long enough to be timed once
+        p.key_averages().table()
+
+
+TOOLS = {
+    "rocnb": under_rocnb,
+    "Proton": under_proton,
+    "Proton with Python stacks": lambda first: under_proton(first, "python"),
+    "torch.profiler": under_torch,
+}
+
+
+def serve(tool):
+    """Times one loop for each line of input."""
+    import torch
+
+    x = torch.zeros(16, device="cuda")
+    print(json.dumps(torch.cuda.get_device_name()), flush=True)
+    for number, phase in enumerate(sys.stdin):
+        with TOOLS[tool](number == ROUNDS) if phase == "during\n" else contextlib.nullcontext():
+            began = time.perf_counter()
+            for _ in range(LAUNCHES):
+                x.add_(1)
+            torch.cuda.synchronize()
+            ended = time.perf_counter()
+        print(json.dumps([ended - began, time.perf_counter() - ended]), flush=True)
+
+
+def measure():
+    """The GPU's name, and for each tool and phase, the loops' times and those of their tables."""
+    times = defaultdict(list)
+    with contextlib.ExitStack() as stack:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        servers = {
+            tool: stack.enter_context(subprocess.Popen([sys.executable, __file__, tool], **pipes))
+            for tool in TOOLS
+        }
+        (gpu,) = {json.loads(server.stdout.readline()) for server in servers.values()}
+        for phase in ("before", "during", "after"):
+            for _ in range(ROUNDS):
+                for tool, server in servers.items():
+                    print(phase, file=server.stdin, flush=True)
+                    times[tool, phase].append(json.loads(server.stdout.readline()))
+    return gpu, times
+
+
+def main():
+    from rocnb.runtime.cuda import has_nvidia_gpu
+
+    if not has_nvidia_gpu():
+        sys.exit("This benchmark needs an NVIDIA GPU.")
+    gpu, times = measure()
+    for key, rounds in times.items():
+        print(*key, *(f"{loop:.3f}" for loop, _ in rounds), file=sys.stderr)
+    best = {key: min(loop for loop, _ in rounds) for key, rounds in times.items()}
+    plain = min(best[tool, "before"] for tool in TOOLS)
+    slowdown = {tool: best[tool, "during"] / plain for tool in TOOLS}
+    afterwards = {tool: best[tool, "after"] / best[tool, "before"] for tool in TOOLS}
+    table = {tool: times[tool, "during"][0][1] for tool in TOOLS}
+
+    def rows(what, figures, unit, target, peers):
+        return [
+            Row(what, figures["rocnb"], figures[peer], peer, unit, target * (peer == "Proton"))
+            for peer in peers
+        ]
+
+    _, *peers = TOOLS
+    main_peers = ["Proton", "torch.profiler"]
+    report(
+        *rows(f"Slowdown of tiny launches, {gpu}", slowdown, "×", "ratio <= 1", peers),
+        *rows("From the last launch to the first table", table, "s", "ours <= 0.15", main_peers),
+        *rows("Slowdown afterwards", afterwards, "×", "ours <= 1.05", main_peers),
+    )
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1]) if sys.argv[1:] else main()
