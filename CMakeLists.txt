@@ -23,6 +23,8 @@ function(rocnb_library name)
 endfunction()
 
 rocnb_library(rocnb_collector collector rocm cuda host)
+target_precompile_headers(rocnb_collector PRIVATE <algorithm> <atomic> <chrono> <condition_variable>
+  <deque> <functional> <map> <memory> <mutex> <set> <string> <thread> <unordered_map> <unordered_set>)
 target_link_options(rocnb_collector PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/collector/exports.map)
 

@@ -6,8 +6,8 @@
 namespace rocnb::abi {
 
 struct LegacyRoctxCall {
-  uint64_t message_or_id;
-  uint64_t started_id;
+  uint64_t message;
+  uint64_t range_id;
 };
 
 // Operations are numbered as the SDK numbers its own ROCTx calls.

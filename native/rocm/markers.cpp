@@ -55,7 +55,8 @@ void on_marker(rocprofiler_callback_tracing_record_t record, uint64_t*, void*) {
 
 int on_legacy_call(int32_t, uint32_t operation, void* data) {
   const auto& call = *static_cast<const LegacyRoctxCall*>(data);
-  on_core_call(&kLegacyIssuer, operation, call.message_or_id, call.started_id);
+  const bool stops = operation == ROCPROFILER_MARKER_CORE_API_ID_roctxRangeStop;
+  on_core_call(&kLegacyIssuer, operation, stops ? call.range_id : call.message, call.range_id);
   return 0;
 }
 

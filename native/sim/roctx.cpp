@@ -1,4 +1,6 @@
 // The SDK's ROCTx library.
+#include <unistd.h>
+
 #include <atomic>
 
 #include "sim/config.h"
@@ -50,6 +52,12 @@ SIM_EXPORT int roctxProfilerPause(uint64_t thread) {
 
 SIM_EXPORT int roctxProfilerResume(uint64_t thread) {
   return report(kControl, ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerResume, thread);
+}
+
+SIM_EXPORT int roctxGetThreadId(uint64_t* thread) {
+  start_runtime(kRoctx);
+  *thread = gettid();
+  return 0;
 }
 
 SIM_EXPORT int roctxNameOsThread(const char* name) {

@@ -128,12 +128,14 @@ def test_a_kernel_that_does_not_end_neither_hangs_the_cell_nor_hides(gpu):
     assert any("from before this profile was still running" in n for n in later.completeness.notes)
 
 
-@pytest.mark.device(only=SIMULATED)
+@pytest.mark.device(
+    only=SIMULATED, fresh=True, sim="hang=B", nullgpu=(("NULLGPU_KERNELS", "B time=10s"),)
+)
 def test_an_interrupt_while_waiting_keeps_what_has_finished(gpu):
     def interrupted_cell():
         with rocnb.profile():
             gpu.launch("A")
-            gpu.launch("B", 1500 * MILLISECOND)
+            gpu.launch("B")
             threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
 
     with pytest.raises(KeyboardInterrupt):
@@ -141,12 +143,12 @@ def test_an_interrupt_while_waiting_keeps_what_has_finished(gpu):
     assert (launched(rocnb.last()), rocnb.last().completeness.dropped) == ("A", 1)
 
 
-@pytest.mark.device(only=SIMULATED, sim="full_queues")
+@pytest.mark.device(only=SIMULATED, sim="full_queues", nullgpu=(("NULLGPU_KERNELS", "G time=8s"),))
 def test_a_launch_that_waits_for_room_in_its_queue_is_judged_when_it_was_submitted(gpu):
     # A real queue holds 16,384 packets. The SDK hears of later ones only as it drains.
     gpu.warm_up()
     with rocnb.profile(regions="kept") as p:
-        gpu.launch("Z", 2500 * MILLISECOND if gpu.name == "nullgpu" else 1)
+        gpu.launch("G")
         for _ in range(16500 if gpu.name == "nullgpu" else 1):
             gpu.launch("A")
         with rocnb.region("kept"):

@@ -123,7 +123,10 @@ def test_a_region_that_never_opened_is_reported_with_those_that_did(gpu):
     with rocnb.profile(regions="stpe") as p:
         play(NESTED, gpu, gpu.markers("rocnb"), "push_pop")
     assert p.kernels.empty
-    assert "The region 'stpe' never opened. These did: 'R1', 'R2', 'R3'." in p.completeness.notes
+    assert (
+        "The region 'stpe' never opened during the profile. These did: 'R1', 'R2', 'R3'."
+        in p.completeness.notes
+    )
 
 
 def test_rocprof_sys_variables_are_defaults(gpu):

@@ -28,7 +28,16 @@ def build(sanitizer):
     build_once(folder / "app", ["cmake", "--build", folder, "--parallel", "2"])
     shutil.copy(Path(rocnb.__file__).with_name("sim_counters.txt"), folder)
     source, device = ROOT / "tests/support/app.cpp", folder / "librocnb_sim.so"
-    command = ["c++", "-std=c++17", *flags.split(), source, device, "-o", folder / "app"]
+    command = [
+        "c++",
+        "-std=c++17",
+        *flags.split(),
+        source,
+        device,
+        f"-Wl,-rpath,{folder}",
+        "-o",
+        folder / "app",
+    ]
     return build_once(folder / "app", command)
 
 
@@ -50,6 +59,8 @@ def test_no_sanitizer_objects(gpu, sanitizer, tmp_path):
         TSAN_OPTIONS=reports,
         UBSAN_OPTIONS=reports,
     )
+    (tmp_path / "others").write_text("leak:libbfd")  # addr2line inherits the runtime
+    os.environ["LSAN_OPTIONS"] = f"suppressions={tmp_path / 'others'}:print_suppressions=0"
     # ThreadSanitizer cannot cope with the widest address randomisation. Children inherit this.
     ctypes.CDLL(None).personality(0x0040000)
     try:
@@ -81,7 +92,10 @@ def test_no_sanitizer_objects_to_hooks_that_come_and_go(sanitizer):
     library, driver = folder / "locks.so", folder / "driver"
     build_once(library, [*compiler, "-shared", "-fPIC", programs / "locks.cpp", "-o", library])
     collector = folder / "librocnb_collector.so"
-    build_once(driver, [*compiler, programs / "stress.cpp", collector, "-o", driver])
+    build_once(
+        driver,
+        [*compiler, programs / "stress.cpp", collector, f"-Wl,-rpath,{folder}", "-o", driver],
+    )
     for _ in range(EFFORT):
         done = subprocess.run(["setarch", "-R", driver, library], capture_output=True, text=True)
         assert (done.returncode, done.stderr) == (0, ""), done.stdout

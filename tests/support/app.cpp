@@ -45,8 +45,8 @@ void launch(const std::string& name) {
   static void *module, *memory;
   if (!module) {
     std::ifstream file(code_object, std::ios::binary);
-    check(
-        hipModuleLoadData(&module, (new std::string(std::istreambuf_iterator(file), {}))->data()));
+    static const std::string image{std::istreambuf_iterator<char>(file), {}};
+    check(hipModuleLoadData(&module, image.data()));
     check(hipMalloc(&memory, 1024));
   }
   void *function, *arguments[] = {&memory};

@@ -47,6 +47,9 @@ class Workers:
     def run(self, backend, item):
         key = backend.name, backend.setup
         worker = self._shared.pop(key, None) or _Worker(backend)
+        # An idle one on nullgpu still polls, so only the most recent stay.
+        for idle in list(self._shared)[:-1]:
+            self._shared.pop(idle).close()
         names = inspect.signature(item.function).parameters
         arguments = {name: item.funcargs[name] for name in names if name != "gpu"}
         try:

@@ -11,11 +11,10 @@ using namespace rocnb::abi;
 enum Operation { kMark, kPush, kPop, kStart, kStop };
 std::atomic<LegacyRoctxCallback> listener;
 
-template <typename Argument>
-uint64_t report(Operation operation, Argument argument, uint64_t started_id = 0) {
-  LegacyRoctxCall call{uint64_t(argument), started_id};
+uint64_t report(Operation operation, const char* message, uint64_t range_id = 0) {
+  LegacyRoctxCall call{uint64_t(message), range_id};
   if (const auto listen = listener.load()) listen(0, operation, &call);
-  return started_id;
+  return range_id;
 }
 
 }  // namespace
@@ -23,8 +22,8 @@ uint64_t report(Operation operation, Argument argument, uint64_t started_id = 0)
 SIM_EXPORT void roctxRegisterTracerCallback(LegacyRoctxCallback callback) { listener = callback; }
 SIM_EXPORT void roctxMarkA(const char* text) { report(kMark, text); }
 SIM_EXPORT int roctxRangePushA(const char* name) { return report(kPush, name); }
-SIM_EXPORT int roctxRangePop() { return report(kPop, 0); }
-SIM_EXPORT void roctxRangeStop(uint64_t id) { report(kStop, id); }
+SIM_EXPORT int roctxRangePop() { return report(kPop, nullptr); }
+SIM_EXPORT void roctxRangeStop(uint64_t id) { report(kStop, nullptr, id); }
 
 SIM_EXPORT uint64_t roctxRangeStartA(const char* name) {
   static std::atomic<uint64_t> started;

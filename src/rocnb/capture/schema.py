@@ -313,7 +313,7 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
         values = values.array
     if dtype == TEXT:
         text = pd.Categorical(values)
-        return text.rename_categories(text.categories.astype("str"))
+        return pd.Categorical.from_codes(text.codes, text.categories.astype("str"), validate=False)
     if dtype.islower() and dtype != "boolean":
         return np.asarray(values, dtype=dtype)
     return pd.array(values, dtype=dtype, copy=False)

@@ -57,7 +57,7 @@ def run_notes(
     opened = _texts(recordings, "range_names")
     if absent := [name for name in options.regions if name not in opened]:
         seen = f"These did: {_listed(map(repr, opened))}." if opened else "No region did."
-        yield f"The region {_listed(map(repr, absent))} never opened. {seen}"
+        yield f"The region {_listed(map(repr, absent))} never opened during the profile. {seen}"
     launched = [kernel_name(name) for name in _texts(recordings, "symbols")]
     for pattern in options.kernel if launched else ():
         if not any(matches(name, pattern) for name in launched):

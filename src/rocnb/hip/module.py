@@ -77,7 +77,7 @@ class Kernel:
     def __getitem__(self, shape: tuple[Any, ...]) -> Callable[..., None]:
         if not isinstance(shape, tuple) or not 2 <= len(shape) <= 4:
             raise OptionError(f"Launch a kernel as {self.name}[blocks, threads](...).")
-        blocks, threads, lds_bytes, stream = [*shape, *[0, None][len(shape) - 2 :]]
+        blocks, threads, lds_bytes, stream = shape + (None, None, 0, None)[len(shape) :]
         workgroup = _three(threads)
         if workgroup[0] * workgroup[1] * workgroup[2] > self._described.max_workgroup_size:
             raise OptionError(

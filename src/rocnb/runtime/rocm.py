@@ -14,7 +14,7 @@ from rocnb.options import Options
 from rocnb.runtime import registry, sampling
 from rocnb.runtime.device import Device, Settings
 from rocnb.runtime.hip_library import Hip, load_hip
-from rocnb.runtime.stack import HIP, Stack, check_single_copies
+from rocnb.runtime.stack import HIP, ROCTX, Stack, check_single_copies
 
 COUNTER_DEFINITIONS = Path(__file__).with_name("counters.yaml")
 START_EARLIER = (
@@ -91,6 +91,14 @@ class RocmDevice(Device):
         if options.counter_blocks:
             _check_counting()
         _check_gpu_ids(options, _native.gpus())
+        self._prepare_roctx()
+
+    def _prepare_roctx(self) -> None:
+        # Its first call sets it up, and a child forked in the middle of that would wait for ever.
+        if self.stack.is_loaded(ROCTX):
+            ctypes.CDLL(str(self.stack.library(ROCTX))).roctxGetThreadId(
+                ctypes.byref(ctypes.c_uint64())
+            )
         # Loaded now, its listener is in place before the cell's own import can call it.
         if legacy_roctx := self.stack.library("libroctx64.so"):
             with contextlib.suppress(OSError):

@@ -12,6 +12,7 @@ NATIVE_FOLDER = Path(_native.__file__).parent
 SDK = "librocprofiler-sdk.so"
 REGISTER = "librocprofiler-register.so"
 HIP = "libamdhip64.so"
+ROCTX = "librocprofiler-sdk-roctx.so"
 HSA = "libhsa-runtime64.so"
 
 

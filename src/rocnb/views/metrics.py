@@ -11,7 +11,6 @@ from rocnb.analysis.metrics import counters, coverage, list_metrics, metrics
 from rocnb.analysis.metrics.compute import ROOFLINE
 from rocnb.analysis.metrics.definitions import TITLES, WITHOUT_METRICS, within
 from rocnb.analysis.metrics.machine import CONSTANTS, machines, of_gpus
-from rocnb.analysis.metrics.tables import chosen_blocks
 from rocnb.analysis.metrics.terms import ARCHITECTURES
 from rocnb.options import BLOCKS
 from rocnb.views import formats
@@ -43,7 +42,7 @@ _OPTIONAL = (
 
 def block_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     """Blocks 0 and 1 where they were asked for, then every block of metrics."""
-    blocks = chosen_blocks(capture)
+    blocks = capture.metadata.blocks
     # The other half of block 0, the top kernels, is in every result.
     if within("0.2", blocks):
         yield from dispatch_sections(capture, settings)
@@ -106,7 +105,7 @@ def _counter_sections(capture: Capture) -> Iterator[Section]:
     warnings = coverage.unsupported(capture)
     names = capture["counters"]["counter"].nunique()
     tables = []
-    if 0 < names <= _FEW_COUNTERS and not chosen_blocks(capture):
+    if 0 < names <= _FEW_COUNTERS and not capture.metadata.blocks:
         keys = ["kernel", "variant"]
         by_counter = counters(capture).groupby([*keys, "counter"], dropna=False)["value"]
         means = kernels(capture)[keys].merge(by_counter.agg(["mean", "size"]).reset_index())

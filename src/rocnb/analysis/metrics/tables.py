@@ -60,17 +60,12 @@ def counters(capture: Capture) -> pd.DataFrame:
 @cached
 def metrics(capture: Capture) -> pd.DataFrame:
     """One row for each kernel and metric of the chosen blocks, the largest kernel first."""
-    table, blocks = every_metric(capture), chosen_blocks(capture)
+    table, blocks = every_metric(capture), capture.metadata.blocks
     if not blocks:
         return table
     ids = table["metric_id"].dropna().unique()
     wanted = table["metric_id"].isin([each for each in ids if within(each, blocks)])
     return table[wanted].reset_index(drop=True)
-
-
-def chosen_blocks(capture: Capture) -> tuple[str, ...]:
-    """Empty means all. A file with samples says block 21, whatever else it holds."""
-    return () if capture.metadata.blocks == ("21",) else capture.metadata.blocks
 
 
 def asks_for_counters(capture: Capture) -> bool:
