@@ -59,7 +59,7 @@ def test_each_thread_has_its_own_line(gpu):
 
 def test_code_that_reuses_an_address_gets_its_own_file_and_line(gpu):
     names = {"launch": gpu.module["A"][1, 256], "memory": gpu.memory}
-    places = [(f"/work/{'aéω😀'[number % 4]}{number % 10}.py", number + 1) for number in range(300)]
+    places = [(f"/home/{'aéω😀'[number % 4]}{number % 10}.py", number + 1) for number in range(300)]
     with rocnb.profile() as profile:
         for file, line in places:
             exec(compile("\n" * (line - 1) + "launch(memory)", file, "exec"), names)
