@@ -19,6 +19,9 @@ SCHEMA: dict[str, dict[str, str]] = {
         "rank": "Int32",
         "world_size": "Int32",
         "host": TEXT,
+        # When it was recorded. `merge` fills these, since the metadata then spans all processes.
+        "start_ns": "Int64",
+        "end_ns": "Int64",
     },
     "threads": {"process": "int32", "thread": "int64", "name": TEXT},
     "gpus": {
@@ -243,7 +246,7 @@ SCHEMA: dict[str, dict[str, str]] = {
     "rank_totals": {
         "process": "int32",
         "span_ns": "int64",
-        "idle_ns": "int64",
+        "idle_ns": "Int64",  # missing where launches were left out
         "copy_ns": "int64",
     },
     "rank_kernels": {
