@@ -1,7 +1,7 @@
 """50,000 tiny PyTorch launches under rocnb, Proton and torch.profiler. Needs an NVIDIA GPU.
 
-Each tool has a process of its own, since torch.profiler never lets go of CUPTI. They take turns,
-and a time is the shortest of several rounds: a launch-bound loop is only ever slowed by noise.
+Each tool has a process of its own, since torch.profiler never lets go of CUPTI. They take turns
+over several rounds, since a launch-bound loop's speed wanders by a fifth on a shared machine.
 """
 
 import contextlib
@@ -13,10 +13,11 @@ import time
 import warnings
 from collections import defaultdict
 
+import numpy as np
 from harness import Row, report
 
-LAUNCHES = 50_000
-ROUNDS = 11
+LAUNCHES, STRETCH = 50_000, 1000
+ROUNDS = 9
 
 
 @contextlib.contextmanager
@@ -64,16 +65,19 @@ def serve(tool):
     print(json.dumps(torch.cuda.get_device_name()), flush=True)
     for number, phase in enumerate(sys.stdin):
         with TOOLS[tool](number == ROUNDS) if phase == "during\n" else contextlib.nullcontext():
-            began = time.perf_counter()
-            for _ in range(LAUNCHES):
-                x.add_(1)
+            marks = [time.perf_counter()]
+            for _ in range(LAUNCHES // STRETCH):
+                for _ in range(STRETCH):
+                    x.add_(1)
+                marks.append(time.perf_counter())
             torch.cuda.synchronize()
             ended = time.perf_counter()
-        print(json.dumps([ended - began, time.perf_counter() - ended]), flush=True)
+        timed = {"loop": ended - marks[0], "table": time.perf_counter() - ended}
+        print(json.dumps(timed | {"stretches": np.diff(marks).tolist()}), flush=True)
 
 
 def measure():
-    """The GPU's name, and for each tool and phase, the loops' times and those of their tables."""
+    """The GPU's name, and for each tool and phase, the times of each round."""
     times = defaultdict(list)
     with contextlib.ExitStack() as stack:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -97,12 +101,18 @@ def main():
         sys.exit("This benchmark needs an NVIDIA GPU.")
     gpu, times = measure()
     for key, rounds in times.items():
-        print(*key, *(f"{loop:.3f}" for loop, _ in rounds), file=sys.stderr)
-    best = {key: min(loop for loop, _ in rounds) for key, rounds in times.items()}
-    plain = min(best[tool, "before"] for tool in TOOLS)
-    slowdown = {tool: best[tool, "during"] / plain for tool in TOOLS}
-    afterwards = {tool: best[tool, "after"] / best[tool, "before"] for tool in TOOLS}
-    table = {tool: times[tool, "during"][0][1] for tool in TOOLS}
+        print(*key, *("{loop:.3f}+{table:.3f}".format(**one) for one in rounds), file=sys.stderr)
+
+    def typical(tools, phase):
+        return np.median([one["loop"] for tool in tools for one in times[tool, phase]])
+
+    def undisturbed(tool, phase):
+        """Finer than `typical`, but only for a loop with no profiler, which has no rare costs."""
+        return np.quantile([one["stretches"] for one in times[tool, phase]], 0.05)
+
+    slowdown = {tool: typical([tool], "during") / typical(TOOLS, "before") for tool in TOOLS}
+    afterwards = {tool: undisturbed(tool, "after") / undisturbed(tool, "before") for tool in TOOLS}
+    table = {tool: times[tool, "during"][0]["table"] for tool in TOOLS}
 
     def rows(what, figures, unit, target, peers):
         return [

@@ -52,11 +52,12 @@ void Tracing::on_enter(Role role, const CUpti_CallbackData& call) {
     });
     own.entry.call.correlation_id = call.correlationId;
   }
+  // Waiting for the GPU would break a capture, and what is captured does not run.
+  const bool may_wait = sampling_ && !open_captures_;
+  if (role == Role::kUnload && may_wait) sampling_->before_unload();
   if (!submits(role) || !call.context) return;
   if (std::exchange(own.context, call.context) != call.context) meet(call.context);
-  // Waiting for the GPU would break a capture, and what is captured does not run.
-  if (sampling_ && role != Role::kCopy && !open_captures_)
-    sampling_->before_launch(call.context, own.entry.recording);
+  if (may_wait && role != Role::kCopy) sampling_->before_launch(call.context, own.entry.recording);
   Submission submission = own.entry;
   submission.call.correlation_id = own.submitting = call.correlationId;
   collector::with_session(
@@ -88,36 +89,28 @@ void Tracing::on_exit(Role role, const CUpti_CallbackData& call) {
 void Tracing::on_resource(uint32_t id, const CUpti_ResourceData& resource) {
   const int64_t submitting = thread_state.submitting;
   switch (id) {
+    // CUPTI names the module inside each launch, even one that was loaded before it was attached.
     case CUPTI_CBID_RESOURCE_MODULE_PROFILED:
-      return on_module(*static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor),
-                       submitting);
+      return collector::with_session([&](Session&) {
+        const auto* loaded =
+            static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+        work_.set_module(submitting, work_.code.meet(*loaded, sampling_ != nullptr));
+      });
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
       return collector::with_session([&](Session&) { work_.withdraw_kernel(submitting); });
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
-      if (sampling_) sampling_->module_unloaded();
-      return;
+      return read_modules();
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
       if (on_new_context_) on_new_context_();
       return;
     case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING: {
+      read_modules();
       if (sampling_) sampling_->leave(resource.context);
       thread_state.context = nullptr;
       const collector::Lock lock;
       contexts_.erase(resource.context);
     }
   }
-}
-
-// CUPTI names the module inside each launch, even one that was loaded before it was attached.
-void Tracing::on_module(const CUpti_ModuleResourceData& loaded, int64_t submitting) {
-  const Module* known = nullptr;
-  collector::with_session(
-      [&](Session&) { work_.set_module(submitting, known = work_.code.module(loaded.moduleId)); });
-  if (known || !loaded.pCubin) return;
-  Module module({loaded.pCubin, loaded.cubinSize}, sampling_ != nullptr);
-  collector::with_session([&](Session&) {
-    work_.set_module(submitting, work_.code.add(loaded.moduleId, std::move(module)));
-  });
 }
 
 }  // namespace rocnb::cuda

@@ -18,14 +18,19 @@ std::string demangled(const std::string& name) {
 
 }  // namespace
 
-const Module* Code::module(uint32_t id) const {
-  const auto found = modules_.find(id);
-  return found == modules_.end() ? nullptr : &found->second;
+const Module* Code::meet(const CUpti_ModuleResourceData& loaded, bool sampled) {
+  if (!loaded.pCubin) return nullptr;
+  std::shared_ptr<Module>& module = modules_[loaded.moduleId];
+  if (!module)
+    module = std::make_shared<Module>(++code_objects_,
+                                      std::string_view(loaded.pCubin, loaded.cubinSize), sampled);
+  return module.get();
 }
 
-const Module* Code::add(uint32_t id, Module module) {
-  module.number = ++code_objects_;
-  return &modules_.try_emplace(id, std::move(module)).first->second;
+std::vector<std::shared_ptr<Module>> Code::modules() const {
+  std::vector<std::shared_ptr<Module>> all;
+  for (const auto& [id, module] : modules_) all.push_back(module);
+  return all;
 }
 
 const SymbolRecord& Code::symbol(Session& session, const CUpti_ActivityKernel9& launch,
@@ -84,7 +89,7 @@ Place Code::place(Session& session, uint64_t crc, const std::string& function) {
   static const auto* image_bytes = new std::string("image_bytes 1");
   const Module* module = nullptr;
   for (const auto& [id, candidate] : modules_)
-    if (candidate.crc == crc) module = &candidate;
+    if (candidate->crc == crc) module = candidate.get();
   Kernel* kernel = owner(module, function);
   const int32_t symbol_id = kernel ? kernel->record.symbol_id : kUnknown;
   const int64_t start = module ? module->function(function).start : kUnknown;

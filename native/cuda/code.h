@@ -3,10 +3,12 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "collector/session.h"
 #include "cuda/libraries.h"
@@ -23,8 +25,9 @@ struct Place {
 // Only under the collector's lock.
 class Code {
  public:
-  const Module* module(uint32_t id) const;
-  const Module* add(uint32_t id, Module module);
+  const Module* meet(const CUpti_ModuleResourceData& loaded, bool sampled);
+  // They must be read before their kernels' records are added, and before they are unloaded.
+  std::vector<std::shared_ptr<Module>> modules() const;
 
   // CUPTI names no module for the kernels of a graph. A launch outside it may supply that.
   const SymbolRecord& symbol(Session& session, const CUpti_ActivityKernel9& launch,
@@ -43,7 +46,7 @@ class Code {
   Kernel* owner(const Module* module, std::string_view function);
   static void describe(Session& session, Kernel& kernel);
 
-  std::map<uint32_t, Module> modules_;
+  std::map<uint32_t, std::shared_ptr<Module>> modules_;
   std::deque<Kernel> kernels_;
   // Each loaded function has a name of its own, which tells variants apart even in a graph.
   std::unordered_map<const char*, Kernel*> by_address_of_name_;

@@ -23,7 +23,7 @@ constexpr uint8_t kSizedFormat = 4, kLeastStackSize = 0x12;
 
 // Zeros, if it lies past the end.
 template <typename Entry>
-Entry read(std::string_view cubin, uint64_t table, uint64_t index = 0) {
+Entry entry_at(std::string_view cubin, uint64_t table, uint64_t index = 0) {
   Entry entry{};
   const uint64_t offset = table + index * sizeof entry;
   if (offset < cubin.size() && sizeof entry <= cubin.size() - offset)
@@ -40,10 +40,10 @@ std::string_view text_at(std::string_view cubin, uint64_t offset) {
 std::unordered_map<uint32_t, int32_t> stack_sizes(std::string_view cubin, const Elf64_Shdr& info) {
   std::unordered_map<uint32_t, int32_t> sizes;
   for (uint64_t at = info.sh_offset; at < info.sh_offset + info.sh_size;) {
-    const auto attribute = read<Attribute>(cubin, at);
+    const auto attribute = entry_at<Attribute>(cubin, at);
     at += sizeof attribute;
     if (attribute.format != kSizedFormat) continue;
-    const auto size = read<StackSize>(cubin, at);
+    const auto size = entry_at<StackSize>(cubin, at);
     if (attribute.kind == kLeastStackSize) sizes[size.symbol] = size.bytes;
     at += attribute.bytes;
   }
@@ -52,11 +52,13 @@ std::unordered_map<uint32_t, int32_t> stack_sizes(std::string_view cubin, const 
 
 }  // namespace
 
-Module::Module(std::string_view cubin, bool sampled)
-    : hash(std::to_string(std::hash<std::string_view>{}(cubin)) + "-" +
-           std::to_string(cubin.size())) {
-  const auto header = read<Elf64_Ehdr>(cubin, 0);
-  const auto section = [&](size_t index) { return read<Elf64_Shdr>(cubin, header.e_shoff, index); };
+void Module::parse() {
+  const std::string_view cubin = cubin_;
+  hash = std::to_string(std::hash<std::string_view>{}(cubin)) + "-" + std::to_string(cubin.size());
+  const auto header = entry_at<Elf64_Ehdr>(cubin, 0);
+  const auto section = [&](size_t index) {
+    return entry_at<Elf64_Shdr>(cubin, header.e_shoff, index);
+  };
   Elf64_Shdr symbols{}, info{};
   for (size_t index = 0; index < header.e_shnum; ++index) {
     const auto one = section(index);
@@ -68,14 +70,14 @@ Module::Module(std::string_view cubin, bool sampled)
   }
   const auto stacks = stack_sizes(cubin, info);
   for (size_t row = 0; row < symbols.sh_size / sizeof(Elf64_Sym); ++row) {
-    const auto symbol = read<Elf64_Sym>(cubin, symbols.sh_offset, row);
+    const auto symbol = entry_at<Elf64_Sym>(cubin, symbols.sh_offset, row);
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
     const auto stack = stacks.find(row);
     functions_.emplace(text_at(cubin, section(symbols.sh_link).sh_offset + symbol.st_name),
                        Function{int64_t(section(symbol.st_shndx).sh_offset + symbol.st_value),
                                 stack == stacks.end() ? kUnknown : stack->second});
   }
-  if (!sampled) return;
+  if (!sampled_) return;
   image = cubin;
   CUpti_GetCubinCrcParams query{sizeof query, cubin.size(), cubin.data(), 0};
   api().cuptiGetCubinCrc(&query);

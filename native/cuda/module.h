@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -18,15 +19,24 @@ class Module {
     int32_t stack_bytes = kUnknown;
   };
 
-  // The cubin is copied only for sampling. This calls CUPTI, so not under the collector's lock.
-  Module(std::string_view cubin, bool sampled);
+  // CUPTI keeps `cubin` until the module is unloaded. It is copied only for sampling.
+  Module(int32_t number, std::string_view cubin, bool sampled)
+      : number(number), cubin_(cubin), sampled_(sampled) {}
+  // Fills in the rest, once. It takes milliseconds, which no launch should wait for, and calls
+  // CUPTI, so not under the collector's lock.
+  void read() { std::call_once(once_, &Module::parse, this); }
   Function function(const std::string& name) const;
 
+  const int32_t number;
   std::string hash, image;
   uint64_t crc = 0;
-  int32_t number = kUnknown;
 
  private:
+  void parse();
+
+  const std::string_view cubin_;
+  const bool sampled_;
+  std::once_flag once_;
   std::unordered_map<std::string, Function> functions_;
 };
 

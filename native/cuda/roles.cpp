@@ -18,6 +18,8 @@ constexpr std::pair<std::string_view, Role> kRoles[] = {
     {"cuGraphLaunch", Role::kKernels},
     {"cuMemcpy", Role::kCopy},
     {"cuMemset", Role::kCopy},
+    {"cuModuleUnload", Role::kUnload},
+    {"cuLibraryUnload", Role::kUnload},
     {"cuProfilerStop", Role::kPause},
     {"cuProfilerStart", Role::kResume},
     // With no context yet, these two do not reach the driver.

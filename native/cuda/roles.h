@@ -13,6 +13,7 @@ enum class Role : uint8_t {
   kKernel,
   kKernels,
   kCopy,
+  kUnload,
   kPause,
   kResume,
   kBeginCapture,

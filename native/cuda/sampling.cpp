@@ -82,15 +82,23 @@ void Sampling::join(CudaContext context) {
 
 void Sampling::before_launch(CudaContext context, bool recorded) {
   const std::lock_guard lock(mutex_);
-  Sampler& sampler = samplers_[context];
-  const bool stale = sampler.running && sampler.unloads != unloads_;
-  if (sampler.failed || (sampler.enabled && sampler.running == recorded && !stale)) return;
-  const OwnWork unseen;
+  set_running(context, samplers_[context], recorded);
+}
+
+void Sampling::before_unload() {
+  const std::lock_guard lock(mutex_);
+  for (auto& [context, sampler] : samplers_)
+    if (sampler.running) set_running(context, sampler, false);
+}
+
+void Sampling::set_running(CudaContext context, Sampler& sampler, bool running) {
+  if (sampler.failed || (sampler.enabled && sampler.running == running)) return;
+  const Current current(context);
   try {
     await_idle(context, wait_seconds_);
     if (!sampler.enabled) enable(context, sampler);
-    if (sampler.running && (stale || !recorded)) stop(context, sampler);
-    if (recorded && !sampler.running) start(context, sampler);
+    if (sampler.running && !running) stop(context, sampler);
+    if (!sampler.running && running) start(context, sampler);
   } catch (const std::exception& problem) {
     sampler.failed = true;
     collector::note(std::string(problem.what()) + " Samples are missing from this profile.");
@@ -155,7 +163,6 @@ void Sampling::start(CudaContext context, Sampler& sampler) {
   CUpti_PCSamplingEnableParams which{sizeof which, nullptr, context};
   check(api().cuptiPCSamplingStart(&which), "start sampling");
   sampler.running = true;
-  sampler.unloads = unloads_;
 }
 
 // Stopping fills the buffer once. Each further read replaces what is in it.

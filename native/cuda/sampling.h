@@ -2,7 +2,6 @@
 // launches do.
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <mutex>
 #include <string>
@@ -23,8 +22,8 @@ class Sampling {
   void join(CudaContext context);
   // Where `recorded` differs from the launch before, this waits for the GPU.
   void before_launch(CudaContext context, bool recorded);
-  // Another module may get its addresses, so what was sampled there is read before that runs.
-  void module_unloaded() { ++unloads_; }
+  // CUPTI can place a sample only while its code is loaded. This too waits for the GPU.
+  void before_unload();
   // Only once the GPU is idle. With no context, all of them.
   void leave(CudaContext context = nullptr);
   void deliver(Session& session, Code& code);
@@ -32,7 +31,6 @@ class Sampling {
  private:
   struct Sampler {
     bool enabled = false, running = false, failed = false;
-    uint64_t unloads = 0;
     std::map<uint32_t, std::string> reason_names;
     CUpti_PCSamplingData data{};
     std::vector<CUpti_PCSamplingPCData> places;
@@ -41,13 +39,13 @@ class Sampling {
   using Function = std::pair<uint64_t, std::string>;                    // its cubin's CRC and name
   using Counts = std::map<std::pair<uint64_t, std::string>, uint64_t>;  // by offset and reason
 
+  void set_running(CudaContext context, Sampler& sampler, bool running);
   void enable(CudaContext context, Sampler& sampler);
   void start(CudaContext context, Sampler& sampler);
   void stop(CudaContext context, Sampler& sampler);
   void take(const Sampler& sampler);
 
   const uint64_t interval_, wait_seconds_;
-  std::atomic<uint64_t> unloads_ = 0;
   std::mutex mutex_;
   std::map<CudaContext, Sampler> samplers_;
   // The rest is under the collector's lock.

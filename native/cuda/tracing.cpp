@@ -115,8 +115,18 @@ void Tracing::on_buffer(CudaContext context, uint32_t stream, uint8_t* buffer, s
   self.decode_buffers();
 }
 
+void Tracing::read_modules() {
+  std::vector<std::shared_ptr<Module>> modules;
+  {
+    const collector::Lock lock;
+    modules = work_.code.modules();
+  }
+  for (const auto& module : modules) module->read();
+}
+
 void Tracing::decode_buffers() {
   const std::lock_guard lock(buffers_mutex_);
+  read_modules();
   std::vector<CUpti_Activity*> records;
   for (const auto& [buffer, bytes] : std::exchange(buffers_, {})) {
     records.clear();

@@ -44,7 +44,7 @@ class Tracing {
   void on_enter(Role role, const CUpti_CallbackData& call);
   void on_exit(Role role, const CUpti_CallbackData& call);
   void on_resource(uint32_t id, const CUpti_ResourceData& resource);
-  void on_module(const CUpti_ModuleResourceData& loaded, int64_t submitting);
+  void read_modules();
   void describe_gpus();
   void meet(CudaContext context);
 
