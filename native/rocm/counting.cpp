@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <algorithm>
+
 #include "collector/clock.h"
 #include "collector/collector.h"
 #include "rocm/completions.h"
@@ -22,6 +24,19 @@ size_t unfinished_work() {
 
 void note_failure(const std::exception& problem) {
   collector::note(std::string(problem.what()) + " This profile is incomplete.");
+}
+
+std::string kernel_name(uint64_t kernel_id) {
+  const collector::Lock lock;
+  const Symbol* symbol = lock.catalog().symbol(kernel_id);
+  return symbol ? symbol->name : "";
+}
+
+bool shares_sampler() {
+  const collector::Lock lock;
+  const auto& gpus = lock.catalog().gpus;
+  return std::any_of(gpus.begin(), gpus.end(),
+                     [](const Gpu& gpu) { return gpu.sampling_problem == "adopted"; });
 }
 
 uint64_t session_id() {
@@ -49,7 +64,12 @@ void Counting::start(const Settings& settings) {
     collector::note("PC sampling is not set up in this process, so it has no samples.");
   if (counts && !available_)
     collector::note("rocprofiler-sdk would not collect counters in this process.");
-  if (counts && available_) {
+  spans_.clear();
+  for (const std::string& bound : settings.list("dispatch_spans"))
+    spans_.push_back(std::strtoull(bound.c_str(), nullptr, 10));
+  if (counts && shares_sampler()) {
+    collector::note("There are no counters: another process may be sampling this GPU.");
+  } else if (counts && available_) {
     take(Turn::kCounters);
     wanted_ = true;
     lock.unlock();  // the gate's lock comes first
@@ -68,6 +88,7 @@ void Counting::stop() {
   take(Turn::kNobody);
   configs_.clear();
   counted_.clear();
+  launched_.clear();
   covered_.clear();
   current_is_covered_ = nullptr;
 }
@@ -102,11 +123,21 @@ void Counting::choose_counters(const rocprofiler_kernel_dispatch_info_t& launch)
   const auto& [grid, group] = std::tie(launch.grid_size, launch.workgroup_size);
   size_t& counted = counted_[{launch.agent_id, launch.kernel_id, grid.x, grid.y, grid.z, group.x,
                               group.y, group.z}];
-  if (turn_ == Turn::kCounters && !configs.empty())
+  const uint64_t number = ++launched_[kernel_name(launch.kernel_id)];
+  if (turn_ == Turn::kCounters && !configs.empty() && is_selected(number))
     chosen_config = configs[counted++ % configs.size()];
-  if (current_is_covered_) *std::exchange(current_is_covered_, nullptr) = counted >= configs.size();
+  if (current_is_covered_)
+    *std::exchange(current_is_covered_, nullptr) =
+        counted >= configs.size() || !is_selected(number + 1);
 } catch (const std::exception& problem) {
   note_failure(problem);
+}
+
+// `--dispatch` removes the other launches afterwards, so no set may be spent on them.
+bool Counting::is_selected(uint64_t number) const {
+  for (size_t i = 0; i + 1 < spans_.size(); i += 2)
+    if (spans_[i] <= number && number <= spans_[i + 1]) return true;
+  return spans_.empty();
 }
 
 const std::vector<Handle>& Counting::configs_for(Handle agent) {
@@ -117,7 +148,7 @@ const std::vector<Handle>& Counting::configs_for(Handle agent) {
 
 // False if nothing finishes for too long. The turn then stays as it is.
 bool Counting::drain() const {
-  const int64_t patience_ns = settings_.number("wait") * 1'000'000'000;
+  const int64_t patience_ns = std::max<uint64_t>(settings_.number("wait"), 5) * 1'000'000'000;
   size_t fewest = SIZE_MAX;
   int64_t since = 0;
   for (size_t left; (left = awaited_ + unfinished_work()); poll(nullptr, 0, 1)) {

@@ -40,6 +40,7 @@ class Counting : public LaunchGuard {
   static void receive(rocprofiler_dispatch_counting_service_data_t,
                       rocprofiler_counter_record_t* records, size_t count, uint64_t session, void*);
   const std::vector<Handle>& configs_for(Handle agent);
+  bool is_selected(uint64_t number) const;
   bool drain() const;
   void take(Turn turn);
   bool switch_counters(bool on);
@@ -54,6 +55,8 @@ class Counting : public LaunchGuard {
   std::mutex mutex_;  // guards the rest
   Turn turn_ = Turn::kNobody;
   Settings settings_;
+  std::vector<uint64_t> spans_;  // first and last, in turn
+  std::map<std::string, uint64_t> launched_;
   std::map<Handle, std::vector<Handle>> configs_;  // by agent, for this session
   // By agent, kernel and shape: only launches of one shape can fill in for each other.
   std::map<std::array<uint64_t, 8>, size_t> counted_;

@@ -33,6 +33,12 @@ class Job:
         check_outputs(options)
         self.options = options
         baseline = None if options.baseline is None else _as_profile(options.baseline)
+        if baseline and options.kernel:
+            if any(word.isdecimal() for word in options.kernel):
+                raise OptionError(
+                    "A position differs between runs. With --baseline, name the kernel."
+                )
+            baseline = with_kernels(baseline, options.kernel)
         self.profile = Profile(None, options, baseline)
 
     def deliver(self, capture: "Capture") -> None:
@@ -175,6 +181,15 @@ def doctor(self_test: bool = False) -> Report:
     from rocnb.selftest import tested
 
     return tested(diagnose())
+
+
+def with_kernels(profile: "Profile", patterns: Sequence[str]) -> "Profile":
+    """One side of a comparison, where a kernel that is absent is no mistake."""
+    from rocnb.capture.select import matching_symbols, select
+    from rocnb.result import Profile
+
+    symbols = matching_symbols(profile.capture, *patterns)
+    return Profile(select(profile.capture, symbols=symbols), profile.options)
 
 
 def _as_profile(given: Any) -> "Profile":

@@ -3,11 +3,14 @@
 import platform
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 import rocnb
+from rocnb.api import Profiling
 from rocnb.errors import RocnbError
+from rocnb.options import PC_SAMPLING, Options
 from rocnb.runtime.diagnosis import Check, Report
 
 _SOURCE = """extern "C" __global__ void chase(const int* next, int* out) {
@@ -55,6 +58,11 @@ def _checks() -> Iterator[Check]:
             return
 
 
+def _profile(**options: Any) -> Profiling:
+    """With none of the defaults that the user's variables give."""
+    return Profiling(Options(**options))
+
+
 def _expect(holds: object, detail: str, profile: "rocnb.Profile") -> str:
     if not holds:
         raise _Failed(" ".join((detail, *profile.completeness.notes)))
@@ -74,7 +82,7 @@ class _SelfTest:
 
     def tracing(self) -> str:
         began = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
-        with rocnb.profile() as p:
+        with _profile() as p:
             self._launch(_LAUNCHES)
         ended = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
         own = p.dispatches.query("kernel == 'chase'")
@@ -85,7 +93,7 @@ class _SelfTest:
         return _expect(len(in_time) == len(own) == _LAUNCHES, detail, p)
 
     def regions(self) -> str:
-        with rocnb.profile(regions="kept") as p:
+        with _profile(regions=("kept",)) as p:
             self._launch(1)
             with rocnb.region("kept"):
                 self._launch(2)
@@ -97,7 +105,7 @@ class _SelfTest:
         return _expect(kept == 2, f"{kept} of 15 launches kept, where 2 are selected.", p)
 
     def sampling(self) -> str:
-        with rocnb.profile(block=21) as self._sampled:
+        with _profile(block=(PC_SAMPLING,)) as self._sampled:
             self._launch(_LAUNCHES)
         p = self._sampled
         counted, method = p.completeness, p.capture.metadata.sampling_method

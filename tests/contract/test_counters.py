@@ -117,6 +117,15 @@ def test_every_block_s_counters_can_be_read(gpu):
     assert set(p.counters["kernel"]) == {"A"}
 
 
+@pytest.mark.device(only=(*SIMULATED, "amd"))
+def test_no_set_is_spent_on_a_launch_that_dispatch_leaves_out(gpu):
+    with rocnb.profile(block=[7, 21], dispatch="5:8") as p:
+        for _ in range(10):
+            gpu.launch("A", 2 * MILLISECOND)
+    assert set(p.counters["counter"]) == names_of("7")
+    assert (p.dispatches["distorted"].tolist()[:2], len(p.stalls) > 0) == ([True, True], True)
+
+
 @pytest.mark.device(only=("nullgpu", "amd"))
 def test_rocprofv3_counts_the_same(gpu):
     with captured():

@@ -1,3 +1,4 @@
+import asyncio
 import threading
 
 import pytest
@@ -117,6 +118,37 @@ def test_region_is_a_decorator_too(gpu):
         step()
         step()
     assert launched(p) == "AA"
+
+
+def test_a_region_covers_a_coroutine_and_a_generator(gpu):
+    @rocnb.region("step")
+    async def coroutine():
+        await asyncio.sleep(0)
+        gpu.launch("A")
+
+    @rocnb.region("step")
+    def generator():
+        yield gpu.launch("B")
+        gpu.launch("C")
+
+    with rocnb.profile(regions="step") as p:
+        waiting, unstarted = coroutine(), generator()
+        gpu.launch("Z")
+        asyncio.run(waiting)
+        list(unstarted)
+        gpu.launch("Z")
+    assert launched(p) == "ABC"
+    with pytest.raises(rocnb.OptionError, match="needs a name"):
+        rocnb.region(launched)
+
+
+def test_a_variable_s_value_is_neither_shown_nor_saved(gpu):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROCPROFSYS_SELECTED_REGIONS", "private-name")
+        with rocnb.profile() as p:
+            gpu.launch("A")
+    assert "A region in ROCPROFSYS_SELECTED_REGIONS never opened" in p.completeness.notes[0]
+    assert "private-name" not in f"{p} {p.capture.metadata}"
 
 
 def test_a_region_that_never_opened_is_reported_with_those_that_did(gpu):

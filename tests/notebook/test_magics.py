@@ -110,6 +110,7 @@ def test_a_syntax_error_starts_nothing(kernel):
         ("%%rocprof --save /dev/null/run.rocnb", "no writable folder"),
         ("%%rocprof --path a.rocnb", "does not apply to a cell"),
         ("%rocprof", "nothing to profile"),
+        ("%rocprof ./app 3", "write `-- ./app 3`"),
         ("%rocprof --", "no command to run"),
         ("%rocprof -- 'open", "Check its quotes"),
         ("%rocprof --path absent.rocnb", "absent.rocnb"),
@@ -163,6 +164,8 @@ def test_only_rerun_runs_a_cell_again(kernel):
     reply = kernel.run("%%rocprof -q --block 7 21 --rerun -o p\nruns += 1\nlaunch(500_000)\nruns")
     assert (reply.stdout, reply.value) == ("[Run 1/3]\n[Run 2/3]\n[Run 3/3]\n", "2")
     assert kernel.evaluate("(runs, len(p.dispatches), len(p.stalls) > 0)") == (4, 1, True)
+    timed = kernel.run("%%rocprof -q --block 7 --rerun\n%%time\nlaunch()")
+    assert timed.stdout.count("Wall time") == 2
     assert kernel.evaluate("bool(p.metrics['value'].notna().all())")
 
 
@@ -209,7 +212,8 @@ def test_the_extension_reloads_and_unloads(kernel):
     kernel.run("%reload_ext rocnb")
     assert len(kernel.run("%%rocprof -o p\nlaunch()").displays) == 1
     assert kernel.evaluate("len(p.dispatches)") == 1
-    kernel.run("%unload_ext rocnb")
+    kernel.run("%%rocprof -q -o p\nlaunch(); launch()\n%unload_ext rocnb")
+    assert kernel.evaluate("(len(p.dispatches), rocnb._native.active())") == (2, False)
     assert "not found" in kernel.run("%%rocprof\nlaunch()", check=False).stderr
     kernel.run("%load_ext rocnb")
 

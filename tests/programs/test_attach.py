@@ -82,6 +82,15 @@ def test_a_program_outlives_an_attacher_that_vanishes_and_can_end_while_attached
     assert p.completeness.notes == ()
 
 
+@pytest.mark.device(only=("sim",), fresh=True)
+def test_the_target_s_own_sampler_is_no_bar_to_counters(gpu, tmp_path):
+    with attachable(gpu, tmp_path) as process:
+        os.environ["ROCNB_SIM"] = "taken=1048576"  # as the driver then shows it to others
+        assert len(rocnb.attach(process.pid, attach_duration_msec=300, block=7).counters)
+        p = rocnb.attach(process.pid, attach_duration_msec=50, block=21, pc_sampling_interval=256)
+    assert "--pc-sampling-interval 256 could not be had" in p.completeness.notes[0]
+
+
 def test_another_user_gets_nothing(gpu, tmp_path):
     if os.geteuid():
         pytest.skip("only root can become another user")

@@ -1,4 +1,5 @@
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -28,6 +29,12 @@ def test_profile_analyze_and_compare(gpu, tmp_path):
     shown = run("analyze", "-k", "0", "before.rocnb", "--list-stats", *output, cwd=tmp_path)
     assert (shown.returncode, "WAITCNT" in shown.stdout) == (0, False)
     assert rocnb.open(tmp_path / "out.db").kernels["kernel"].tolist() == ["A"]
+    narrowed = run(
+        "compare", "before.rocnb", "after.rocnb", "-k", "1", "--fail-launches", "0", cwd=tmp_path
+    )
+    assert narrowed.returncode == 0, narrowed.stderr
+    against = rocnb.open(tmp_path / "after.rocnb", kernel="B", baseline=tmp_path / "before.rocnb")
+    assert against.comparison.kernels["kernel"].tolist() == ["B"]
     refused = run("analyze", "out.db", *output, cwd=tmp_path)
     assert "is the capture that is being read" in refused.stderr
     for files, status in ((("before", "after"), 1), (("after", "before"), 0), (("after", "x"), 2)):
@@ -41,6 +48,14 @@ def test_the_program_keeps_its_input_output_and_status(gpu):
     done = run("profile", "-q", "--", "sh", "-c", "cat; exit 7", input="a\tb\n")
     assert (done.returncode, done.stdout) == (7, "a\tb\n")
     assert done.stderr.startswith("rocnb: sh failed with exit status 7")
+
+
+def test_the_program_keeps_the_terminal(gpu):
+    command = shlex.join([*ROCNB, "profile", "-q", "sh", "-c", "echo $0 >/dev/tty", "-h"])
+    done = subprocess.run(
+        ["script", "-qec", command, "/dev/null"], capture_output=True, stdin=subprocess.DEVNULL
+    )
+    assert (done.returncode, done.stdout.split()[-1]) == (0, b"-h")
 
 
 def test_a_scheduler_s_sigterm_ends_the_program_and_keeps_the_profile(gpu, tmp_path):
@@ -79,7 +94,7 @@ def test_help_and_doctor(gpu):
 
 @pytest.mark.device(only=("sim", "nullgpu", "amd"))
 def test_the_self_test_passes(backend):
-    report = backend.run(*ROCNB, "doctor", "--self-test").stdout
+    report = backend.run(*ROCNB, "doctor", "--self-test", ROCPROFSYS_SELECTED_REGIONS="x").stdout
     for name in ("Versions", "Tracing", "Regions", "Sampling", "Lines"):
         assert f"ok      {name}: " in report
 

@@ -13,9 +13,10 @@ Mask = NDArray[np.bool_]
 Spans = Sequence[tuple[int, int]]
 
 
-def matching_symbols(capture: Capture, pattern: str) -> Mask:
+def matching_symbols(capture: Capture, *patterns: str) -> Mask:
     names = capture["symbols"]["name"]
-    return names.isin([name for name in names.cat.categories if matches(name, pattern)]).to_numpy()
+    found = [name for name in names.cat.categories if any(matches(name, p) for p in patterns)]
+    return names.isin(found).to_numpy()
 
 
 def in_spans(numbers: "pd.Series[int]", spans: Spans) -> Mask:

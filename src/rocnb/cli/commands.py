@@ -13,11 +13,14 @@ from rocnb.errors import OptionError, ProgramError
 from rocnb.options import Mode, Options, help_text, parse_words
 
 _SELF_TEST_SECONDS = 300
-_LIMITS = ("slower", "launches", "registers", "spills", "host_copies")
+_HELP = ("-h", "--help")
 
 
 def profile(words: Sequence[str]) -> int:
-    if _wants_help(words, "profile [options] -- COMMAND...", "launch", "attach"):
+    # A -h after the command is the command's.
+    first_help = next((at for at, word in enumerate(words) if word in _HELP), 0)
+    own = words[: first_help + 1] if parse_words(words[:first_help])[1] == first_help else ()
+    if _wants_help(own, "profile [options] -- COMMAND...", "launch", "attach"):
         return 0
     keywords, taken = parse_words(words)
     command = words[taken + (words[taken : taken + 1] == ["--"]) :]
@@ -45,6 +48,7 @@ def analyze(words: Sequence[str]) -> int:
 
 
 def compare(words: Sequence[str]) -> int:
+    names = ("slower", "launches", "registers", "spills", "host_copies")
     parser = argparse.ArgumentParser(prog="rocnb compare", description="Say what changed.")
     parser.add_argument("before")
     parser.add_argument("after")
@@ -53,16 +57,27 @@ def compare(words: Sequence[str]) -> int:
         "--pair", action="append", default=[], metavar="OLD=NEW", help="match a renamed kernel"
     )
     parser.add_argument("--check", action="store_true", help="fail beyond the default limits")
-    for limit in _LIMITS:
+    for limit in names:
         flag = f"--fail-{limit.replace('_', '-')}"
         parser.add_argument(flag, dest=limit, metavar="LIMIT", help="exit with 1 past this rise")
     given = parser.parse_args(words)
     if unpaired := [pair for pair in given.pair if "=" not in pair]:
         raise OptionError(f"--pair {unpaired[0]} names one kernel. Write OLD=NEW.")
-    before, after = (api.open(path, kernel=given.kernel) for path in (given.before, given.after))
+    before, after = api.open(given.before), api.open(given.after)
+    if given.kernel:
+        words = Options.from_keywords("filter", {"kernel": given.kernel}).kernel
+        # A position means the kernel that has it in the first run.
+        patterns = [
+            name
+            for word in words
+            for name in (
+                before.filter(kernel=[word]).kernels["kernel"] if word.isdecimal() else [word]
+            )
+        ]
+        before, after = (api.with_kernels(profile, patterns) for profile in (before, after))
     comparison = api.compare(before, after, dict(pair.split("=", 1) for pair in given.pair))
     print(comparison)
-    limits = {limit: getattr(given, limit) for limit in _LIMITS}
+    limits = {limit: getattr(given, limit) for limit in names}
     if given.check or any(value is not None for value in limits.values()):
         comparison.check(**limits)
     return 0
@@ -82,8 +97,7 @@ def doctor(words: Sequence[str]) -> int:
 
 
 def _wants_help(words: Sequence[str], usage: str, *modes: Mode) -> bool:
-    own = words[: words.index("--")] if "--" in words else words
-    if wanted := "-h" in own or "--help" in own:
+    if wanted := any(word in _HELP for word in words):
         print(f"usage: rocnb {usage}\n\n{help_text(modes)}")
     return wanted
 

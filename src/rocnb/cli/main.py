@@ -1,5 +1,6 @@
 """Choose the subcommand, and turn its errors into a message and an exit status."""
 
+import os
 import signal
 import sys
 import warnings
@@ -39,10 +40,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     _behave_as_a_command()
     try:
-        return _COMMANDS[name](words)
+        status = _COMMANDS[name](words)
+        sys.stdout.flush()
+        return status
     except RocnbError as error:
         print(f"rocnb: {error}", file=sys.stderr)
         return _exit_status(error)
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
 

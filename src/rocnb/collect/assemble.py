@@ -60,9 +60,14 @@ def finish_run(
 ) -> Capture:
     """Join the processes, say what is missing, and disassemble the kernels that are left."""
     capture = merge(captures) if captures else Capture.build(Metadata(origin, options.name))
+    opened, symbols = (
+        list(dict.fromkeys(row["name"] for each in recordings for row in each.rows(table)))
+        for table in ("range_names", "symbols")
+    )
+    launched = [kernel_name(name) for name in symbols]
     why_no_launches = _NO_LAUNCHES.get(origin) if device.has_gpu else None
     capture = capture.with_notes(
-        *run_notes(capture, recordings, options, why_no_launches or device.why_no_launches()),
+        *run_notes(capture, opened, launched, options, why_no_launches or device.why_no_launches()),
         *host_notes(capture, options, device),
     )
     try:
@@ -120,23 +125,23 @@ def _metadata(recording: Recording, options: Options, origin: str) -> Metadata:
 
 
 def _settings(options: Options) -> dict[str, str]:
-    chosen = {
+    chosen: dict[str, Sequence[object]] = {
         "domains": () if set(options.domains) == set(DOMAINS) else options.domains,
         "regions": options.regions,
         "kernel": options.kernel,
         "dispatch": [f"{first}:{last}" for first, last in options.dispatch],
         "gpu_id": options.gpu_id,
     }
+    chosen |= {name: [f"${variable}"] for name, variable in options.from_environment}
     return {flag_of(name): ",".join(map(str, values)) for name, values in chosen.items() if values}
 
 
 def selected(capture: Capture, options: Options) -> Capture:
     """`--kernel`, `--dispatch` and `--gpu-id`, as they are meant for a live run."""
-    patterns = [matching_symbols(capture, pattern) for pattern in options.kernel]
     numbers = in_spans(launch_numbers(capture), options.dispatch) if options.dispatch else None
     kept = select(
         capture,
-        symbols=np.logical_or.reduce(patterns) if patterns else None,
+        symbols=matching_symbols(capture, *options.kernel) if options.kernel else None,
         dispatches=numbers,
         gpus=options.gpu_id,
     )

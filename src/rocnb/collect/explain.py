@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from rocnb.capture import Capture
-from rocnb.capture.names import kernel_name, matches
+from rocnb.capture.names import matches
 from rocnb.collect.recording import Recording
 from rocnb.options import Options
 from rocnb.runtime import sampling
@@ -20,6 +20,11 @@ def recording_notes(capture: Capture, recording: Recording, options: Options) ->
         setting = gpu["sampling_method"], gpu["sampling_interval"]
         if note := sampling.note(gpu["gpu"], gpu["sampling_problem"], *setting):
             yield note
+        if (options.pc_sampling_interval or gpu["sampling_interval"]) < gpu["sampling_interval"]:
+            yield (
+                f"GPU {gpu['gpu']} was already set to {sampling.describe(*setting)}, so "
+                f"--pc-sampling-interval {options.pc_sampling_interval} could not be had."
+            )
     if unfinished := recording.rows("unfinished"):
         names = capture["symbols"].set_index("symbol_id")["name"].to_dict()
         counts = Counter(
@@ -51,20 +56,27 @@ def recording_notes(capture: Capture, recording: Recording, options: Options) ->
 
 
 def run_notes(
-    capture: Capture, recordings: Sequence[Recording], options: Options, why_no_launches: str
+    capture: Capture,
+    opened: Sequence[str],
+    launched: Sequence[str],
+    options: Options,
+    why_no_launches: str,
 ) -> Iterator[str]:
     """What a whole run, of any number of processes, did not find."""
-    opened = _texts(recordings, "range_names")
     if absent := [name for name in options.regions if name not in opened]:
         seen = f"These did: {_listed(map(repr, opened))}." if opened else "No region did."
-        yield f"The region {_listed(map(repr, absent))} never opened during the profile. {seen}"
-    launched = [kernel_name(name) for name in _texts(recordings, "symbols")]
+        variable = dict(options.from_environment).get("regions")
+        named = (
+            f"A region in {variable}" if variable else f"The region {_listed(map(repr, absent))}"
+        )
+        yield f"{named} never opened during the profile. {seen}"
     for pattern in options.kernel if launched else ():
         if not any(matches(name, pattern) for name in launched):
             yield f"No kernel matches --kernel {pattern}. These ran: {_listed(launched)}."
     metadata = capture.metadata
     if len(capture["dispatches"]) or len(capture["overflow"]) or metadata.dropped_launches:
-        if options.pc_sampling and capture["samples"].empty and capture["counters"].empty:
+        explained = len(capture["counters"]) or len(capture["overflow"])
+        if options.pc_sampling and capture["samples"].empty and not explained:
             yield (
                 "No PC samples: the kernels ended between the sampler's ticks. Launch them more "
                 "often, or use a smaller --pc-sampling-interval."
@@ -82,11 +94,6 @@ def _lost_in_a_crash(capture: Capture) -> str:
     if capture.metadata.vendor == "nvidia":
         return "its samples and its last thousand or so launches"
     return "its last 20 ms or so"
-
-
-def _texts(recordings: Sequence[Recording], table: str) -> list[str]:
-    names = (row["name"] for recording in recordings for row in recording.rows(table))
-    return list(dict.fromkeys(names))
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ from rocnb.runtime.arming import current_device
 
 # They start processes on other hosts, which cannot see this one's temporary folder.
 _JOB_LAUNCHERS = ("srun", "mpirun", "mpiexec", "flux", "jsrun", "aprun")
-_KEPT = "What was recorded until then is in this error's .profile, and in rocnb.last()."
+_KEPT = "What was recorded until then is kept: in rocnb.last(), and in any --save file."
 
 
 class Launch:

@@ -25,7 +25,12 @@ class Pass:
 
 def one_pass(options: Options, device: Device) -> Pass:
     blocks = options.counter_blocks
-    return Pass(options, counter_passes(blocks, device.counter_architecture()) if blocks else ())
+    if not blocks:
+        return Pass(options)
+    # An attached process holds the sampler itself, and checks for others on its own.
+    if options.attach_pid is None:
+        device.check_no_sampler()
+    return Pass(options, counter_passes(blocks, device.counter_architecture()))
 
 
 def repeated_passes(options: Options, device: Device) -> list[Pass]:
@@ -35,6 +40,7 @@ def repeated_passes(options: Options, device: Device) -> list[Pass]:
     counters_alone = Options(
         block=options.counter_blocks,
         sample_hz=0,
+        from_environment=options.from_environment,
         **{
             name: getattr(options, name)
             for name in ("domains", "regions", "kernel", "dispatch", "gpu_id", "wait")

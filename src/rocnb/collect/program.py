@@ -53,6 +53,8 @@ class Program:
         self.tail = ""
         self._outputs = selectors.DefaultSelector()
         self._family: set[psutil.Process] = set()
+        # A new session would take the terminal from it. On one, Ctrl-C reaches it directly.
+        self._on_terminal = not relay and os.isatty(0)
         with contextlib.ExitStack() as theirs:
             # On a terminal, programs write each line at once.
             output = self._relay(theirs, pty.openpty(), sys.stdout) if relay else None
@@ -65,7 +67,7 @@ class Program:
                     stdin=subprocess.DEVNULL if relay else None,
                     stdout=output,
                     stderr=errors,
-                    start_new_session=True,
+                    start_new_session=not self._on_terminal,
                 )
             except OSError as error:
                 self._close()
@@ -131,7 +133,8 @@ class Program:
 
     def _end_all(self) -> None:
         for ending, seconds in _ENDINGS:
-            for process in self._living():
+            already_sent = ending == signal.SIGINT and self._on_terminal
+            for process in () if already_sent else self._living():
                 with contextlib.suppress(psutil.Error):
                     process.send_signal(ending)
             deadline = time.monotonic() + seconds

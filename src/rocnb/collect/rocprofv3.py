@@ -10,6 +10,7 @@ from pathlib import Path
 from rocnb import formats
 from rocnb.capture import Capture, Metadata
 from rocnb.collect.assemble import selected
+from rocnb.collect.explain import run_notes
 from rocnb.collect.passes import Pass, one_pass
 from rocnb.collect.program import Program
 from rocnb.collect.sources import read_sources
@@ -92,7 +93,9 @@ class Rocprofv3Run:
             sources=read_sources(capture["listing"]["file"].dropna().unique())
         )
         named = capture.with_metadata(name=self._options.name, blocks=self._options.block)
-        return selected(named, self._options)
+        launched = capture["symbols"]["name"].dropna().unique().tolist()
+        kept = selected(named, self._options)
+        return kept.with_notes(*run_notes(kept, (), launched, self._options, "No kernel ran."))
 
 
 def attach_with_rocprofv3(

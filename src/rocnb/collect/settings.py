@@ -17,6 +17,7 @@ def collector_settings(device: Device, run: Pass) -> Settings:
         "pc_sampling": [str(int(options.pc_sampling))],
         "pc_sampling_method": [options.pc_sampling_method or ""],
         "pc_sampling_interval": [str(options.pc_sampling_interval or 0)],
+        "dispatch_spans": [str(bound) for span in options.dispatch for bound in span],
         "counter_sets": [" ".join(names) for names in run.counter_sets],
     }
 

@@ -4,7 +4,6 @@ import bisect
 import functools
 import importlib.util
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -14,14 +13,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from rocnb.isa.elf import CodeObject, CodeObjectError, Function
-from rocnb.isa.tools import llvm_tool, rocm_roots
+from rocnb.isa.tools import llvm_tool, rocm_roots, unprofiled_environment
 
 Texts = dict[int, str]  # by offset
 
 _TIMEOUT_SECONDS = 120
 _LINE = re.compile(r"^\s+(\S.*?)\s*// ([0-9A-F]+): ([0-9A-F]{8})", re.MULTILINE)
 _BRANCH = re.compile(r"s_branch |s_cbranch_(?!g_fork|i_fork|join)")
-_PROFILER_VARIABLES = ("LD_PRELOAD", "ROCP_TOOL_LIBRARIES", "HSA_TOOLS_LIB")
 
 
 def disassemble(code: CodeObject, functions: Sequence[Function]) -> Texts:
@@ -97,5 +95,5 @@ def _run(command: Sequence[str | Path], request: str = "") -> str:
         encoding="utf-8",
         errors="replace",
         timeout=_TIMEOUT_SECONDS,
-        env={name: value for name, value in os.environ.items() if name not in _PROFILER_VARIABLES},
+        env=unprofiled_environment(),
     ).stdout

@@ -17,3 +17,9 @@ def rocm_roots() -> Iterator[Path]:
     if (wheel := importlib.util.find_spec("_rocm_sdk_core")) and wheel.origin:
         yield Path(wheel.origin).parent
     yield Path("/opt/rocm")
+
+
+def unprofiled_environment() -> dict[str, str]:
+    """A preloaded profiler brings an LLVM of its own, which clashes with the tool's."""
+    preloading = ("LD_PRELOAD", "ROCP_TOOL_LIBRARIES", "HSA_TOOLS_LIB")
+    return {name: value for name, value in os.environ.items() if name not in preloading}

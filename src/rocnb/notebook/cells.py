@@ -32,6 +32,14 @@ class Rewriter:
         return [begin, f"get_ipython().run_cell_magic({name!r}, {arguments!r}, {rest!r})\n"]
 
 
+def below_magic(cell: str) -> str:
+    """The code of a `%%rocprof` cell, on the same lines."""
+    text = cell.lstrip()
+    lines = Rewriter()(text.splitlines(keepends=True))
+    above = "\n" * cell[: len(cell) - len(text)].count("\n")
+    return above + "".join(["\n", *lines[1:]]) if _MAGIC_LINE.match(text) else cell
+
+
 def show_magic_as_comment(filename: str, line: str) -> None:
     """Source views and tracebacks then show what the user wrote, not our call."""
     match linecache.cache.get(filename):
@@ -88,6 +96,11 @@ class RunningCells:
         """One interrupt can cut short only one of the two."""
         if cell := self._cell_of(result):
             self._end(cell, result)
+
+    def end_all(self) -> None:
+        """The events that would end them are about to be taken away."""
+        while self._stack:
+            self._end(self._stack[-1], None)
 
     def _cell_of(self, result: Any) -> _Cell | None:
         # An empty cell ends without having begun, and a cancelled one has no result.

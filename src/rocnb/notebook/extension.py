@@ -61,6 +61,7 @@ def load(shell: Any) -> None:
 
 
 def unload(shell: Any) -> None:
+    _cells.end_all()
     sidebar.unregister(shell)
     progress.show_with(None)
     for event, handler in _cells.handlers():

@@ -13,7 +13,7 @@ from IPython.display import display
 
 from rocnb import api
 from rocnb.errors import OptionError, RocnbError
-from rocnb.notebook.cells import RunningCells, show_magic_as_comment
+from rocnb.notebook.cells import RunningCells, below_magic, show_magic_as_comment
 from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.runs import Runs
 from rocnb.notebook.shown import ShownProfile
@@ -40,7 +40,7 @@ class Magics:
             if options.rerun:
                 if (cell := self._cells.current) is None:
                     raise OptionError("--rerun needs a visible cell, and this one is not. Open it.")
-                again = self._runnable(_below_magic(cell.raw_cell))
+                again = self._runnable(below_magic(cell.raw_cell))
             session = self._session(options, again)
         self._cells.at_end(functools.partial(self._end_cell, session))
         session.start()
@@ -55,6 +55,8 @@ class Magics:
                     "There is nothing to profile. Give a statement, `-- ./app args`, --path or "
                     "--attach-pid, or use %%rocprof on a cell."
                 )
+            if cell is None and re.match(r"[./~]+[A-Za-z_]", code):
+                raise OptionError(f"That is no Python statement. To run it, write `-- {code}`.")
             options = self._options("cell", keywords)
             run = self._runnable(code, local_ns)
             session = self._session(options, run)
@@ -172,8 +174,3 @@ class Magics:
 
 def _show(*results: object) -> None:
     display(*results)  # type: ignore[no-untyped-call]
-
-
-def _below_magic(cell: str) -> str:
-    """With the magic as a comment, so that line numbers stay."""
-    return re.sub(r"\A(\s*)%%rocprof", r"\1# %%rocprof", cell)

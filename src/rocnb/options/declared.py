@@ -209,11 +209,13 @@ class Options:
     output_name: str | None = _option(
         None, values.path, "NAME", "The file or folder for --output-format.", _NEW
     )
+    # Options that a variable gave, with its name. Their values are neither shown nor saved.
+    from_environment: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def from_keywords(cls, mode: Mode, keywords: Mapping[str, Any], in_magic: bool = False) -> Self:
         """Check each value, and refuse an option that `mode` would have to ignore."""
-        checked = {}
+        checked: dict[str, Any] = {}
         for name, value in keywords.items():
             if name not in DECLARED:
                 raise no_such_option(name, list(DECLARED))
@@ -230,8 +232,13 @@ class Options:
                     f"Leave it out, or use it with {usable}."
                 )
             checked[name] = _convert(name, value, f"{flag_of(name)} {value}")
+        records = mode in _LIVE and not checked.get("attachable")
         for name, variable in _ENVIRONMENT_DEFAULTS.items():
-            if mode in _LIVE and name not in checked and os.environ.get(variable, "").strip():
+            if records and name not in checked and os.environ.get(variable, "").strip():
+                checked["from_environment"] = (
+                    *checked.get("from_environment", ()),
+                    (name, variable),
+                )
                 checked[name] = _convert(name, os.environ[variable], f"The variable {variable}")
         options = cls(**checked)
         options._check_combination(mode)
@@ -255,12 +262,18 @@ class Options:
 
     def given(self) -> list[str]:
         """The names of the options that differ from their defaults."""
-        return [f.name for f in dataclasses.fields(self) if getattr(self, f.name) != f.default]
+        return [
+            f.name
+            for f in dataclasses.fields(self)
+            if f.metadata and getattr(self, f.name) != f.default
+        ]
 
     def _check_combination(self, mode: Mode) -> None:
         for name in ("pc_sampling_method", "pc_sampling_interval"):
             if getattr(self, name) and not self.pc_sampling:
                 raise OptionError(f"{flag_of(name)} has no effect alone. Add --block 21.")
+        if self.attachable and set(self.block) - {PC_SAMPLING}:
+            raise OptionError("--attachable takes only --block 21. Give others with --attach-pid.")
         if self.rerun and self.cluster is not None:
             raise OptionError("--rerun cannot repeat work on a cluster. Leave out one of them.")
         if self.min_function_size is not None and not self.functions:
@@ -280,7 +293,9 @@ class Options:
             raise OptionError("--dispatch counts each kernel's launches from 1. Leave out 0.")
 
 
-DECLARED = {option.name: option.metadata for option in dataclasses.fields(Options)}
+DECLARED = {
+    option.name: option.metadata for option in dataclasses.fields(Options) if option.metadata
+}
 
 
 def flag_of(name: str) -> str:

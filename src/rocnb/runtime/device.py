@@ -36,6 +36,9 @@ class Device:
         """Raise if a process that is already running could not record with these options."""
         self.check_launch(options)
 
+    def check_no_sampler(self) -> None:
+        """Raise if another process may be sampling, so that counting would not be safe."""
+
     def counter_architecture(self) -> str:
         """The kind of GPU that counters would be read on. Raises if there can be none."""
         raise DeviceError(

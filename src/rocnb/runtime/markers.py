@@ -3,10 +3,14 @@
 import contextlib
 import ctypes
 import functools
-from collections.abc import Callable, Iterator
-from typing import Self
+import inspect
+from collections.abc import Callable
+from typing import Any, Self, TypeVar, cast
 
 from rocnb import _native
+from rocnb.errors import OptionError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @functools.cache
@@ -34,18 +38,47 @@ def _encoded(name: str) -> bytes:
     return str(name).encode(errors="backslashreplace")
 
 
-@contextlib.contextmanager
-def region(name: str) -> Iterator[None]:
-    """A range on this thread, as a `with` block or a decorator."""
-    roctx = _roctx()
-    push, pop = (
-        (roctx.roctxRangePushA, roctx.roctxRangePop) if roctx else (_native.push, _native.pop)
-    )
-    push(_encoded(name))
-    try:
-        yield
-    finally:
-        pop()
+class region:
+    """A range on this thread, as a `with` block or a decorator.
+
+    Around a coroutine or a generator it is a start/stop range, from its first step to its last.
+    """
+
+    def __init__(self, name: str) -> None:
+        if callable(name):
+            raise OptionError('A region needs a name. Write @rocnb.region("name").')
+        self._name = name
+        self._pops: list[Callable[[], object]] = []
+
+    def __enter__(self) -> None:
+        roctx = _roctx()
+        self._pops.append(roctx.roctxRangePop if roctx else _native.pop)
+        (roctx.roctxRangePushA if roctx else _native.push)(_encoded(self._name))
+
+    def __exit__(self, *_: object) -> None:
+        self._pops.pop()()
+
+    def __call__(self, function: Function) -> Function:
+        def plain(*arguments: Any, **keywords: Any) -> Any:
+            with region(self._name):
+                return function(*arguments, **keywords)
+
+        async def awaited(*arguments: Any, **keywords: Any) -> Any:
+            with StartedRegion(self._name):
+                return await function(*arguments, **keywords)
+
+        def iterated(*arguments: Any, **keywords: Any) -> Any:
+            with StartedRegion(self._name):
+                return (yield from function(*arguments, **keywords))
+
+        if inspect.isasyncgenfunction(function):
+            raise OptionError("Inside an async generator, use `with rocnb.start_region(name):`.")
+        wrapper: Callable[..., Any] = plain
+        if inspect.iscoroutinefunction(function):
+            wrapper = awaited
+        elif inspect.isgeneratorfunction(function):
+            wrapper = iterated
+        return cast(Function, functools.wraps(function)(wrapper))
 
 
 class StartedRegion:

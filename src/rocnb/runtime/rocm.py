@@ -50,6 +50,11 @@ class RocmDevice(Device):
         if _native.rocm_initialised():
             if choice.method or choice.interval:
                 self._check_configured(choice.method, choice.interval)
+            if choice.interval not in (None, *(gpu.sampling_interval for gpu in _native.gpus())):
+                raise DeviceError(
+                    "ROCm has fixed this process's interval. Give each cell the larger one, with "
+                    "--pc-sampling-interval."
+                )
             self._choice = choice
             return
         _check_variables()
@@ -107,16 +112,20 @@ class RocmDevice(Device):
     def check_launch(self, options: Options) -> None:
         _check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
         if options.pc_sampling:
-            self._check_offers(options.pc_sampling_method, options.pc_sampling_interval)
+            # A GPU has one setting for all, so a program gets this process's if it has one.
+            holds_it = any(gpu.sampling_method for gpu in _native.gpus())
+            check = self._check_configured if holds_it else self._check_offers
+            check(options.pc_sampling_method, options.pc_sampling_interval)
 
     def check_attach(self, options: Options) -> None:
         """Its sampling was fixed at its start, and looks like another process's from here."""
         _check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
 
+    def check_no_sampler(self) -> None:
+        sampling.check_free_to_count(self.sampling_offers(), _native.gpus())
+
     def counter_architecture(self) -> str:
-        offered = self.sampling_offers()
-        sampling.check_free_to_count(offered, _native.gpus())
-        architectures = sorted({gpu.arch for gpu, _ in offered})
+        architectures = sorted({gpu.arch for gpu, _ in self.sampling_offers()})
         if len(architectures) != 1:
             raise DeviceError(
                 f"Counters need one kind of GPU, and this process sees {architectures or 'none'}. "

@@ -87,7 +87,8 @@ def check_free_to_count(
         if gpu.number not in ours and any(one.min_interval == one.max_interval for one in offers):
             raise DeviceError(
                 f"Another process may be sampling GPU {gpu.number}, and counting beside a sampler "
-                "can hang it. End that process, or hide that GPU with ROCR_VISIBLE_DEVICES."
+                "can hang it. End that process, or choose another GPU. A notebook that has loaded "
+                "rocnb counts as one, unless it began with rocnb.arm(pc_sampling=False)."
             )
 
 
