@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocnb.errors import CompileError
-from rocnb.isa import llvm_tool
+from rocnb.isa import llvm_tool, unprofiled_environment
 
 _PRELUDE = Path(__file__).parent / "include"
 
@@ -72,7 +72,12 @@ def _compile_with_zig(source: str, options: Command, arch: str, image: Path) -> 
 def _run(command: Command, source: str = "") -> None:
     try:
         done = subprocess.run(
-            command, input=source, capture_output=True, encoding="utf-8", errors="replace"
+            command,
+            input=source,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env=unprofiled_environment(),
         )
     except OSError as error:
         raise CompileError(f"The compiler did not start: {error}. Reinstall it.") from error

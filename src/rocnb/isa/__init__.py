@@ -3,7 +3,7 @@
 from rocnb.isa.decode import Decoded, Instruction, decode
 from rocnb.isa.elf import CodeObject, CodeObjectError, Function
 from rocnb.isa.metadata import Argument, Kernel, kernels
-from rocnb.isa.tools import llvm_tool
+from rocnb.isa.tools import llvm_tool, unprofiled_environment
 
 __all__ = [
     "Argument",
@@ -16,4 +16,5 @@ __all__ = [
     "decode",
     "kernels",
     "llvm_tool",
+    "unprofiled_environment",
 ]
