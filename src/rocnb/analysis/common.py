@@ -1,7 +1,7 @@
 """What all tables share: caching, text columns and joins on ids."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -50,15 +50,36 @@ def take(column: "pd.Series[Any]", rows: Rows) -> Any:
     return values.take(rows, allow_fill=True)
 
 
+def distinct_rows(columns: Iterable[Any]) -> tuple[Rows, Rows]:
+    """Each row's group of equal rows, and each group's first row. Quicker than a groupby."""
+    groups = None
+    for column in columns:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        if groups is None:
+            groups = codes
+        elif len(values) > 1:
+            groups = pd.factorize(groups * len(values) + codes)[0]
+    assert groups is not None
+    # Groups are numbered as they appear, so a new one raises the running maximum.
+    return groups, np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+
+
+def _by_process(table: pd.DataFrame) -> dict[Any, Any]:
+    processes = table["process"].to_numpy()
+    if len(processes) and (processes == processes[0]).all():
+        return {processes[0]: slice(None)}
+    return dict(table.groupby("process").indices)
+
+
 def rows_in(table: pd.DataFrame, referring: pd.DataFrame, key: str) -> Rows:
     """For each referring row, the first row of `table` with its process and `key`, or -1."""
     found = np.full(len(referring), -1, dtype=np.intp)
     known = table[key].notna().to_numpy()
     ids = table[key].to_numpy(np.int64, na_value=-1)
     wanted = referring[key].to_numpy(np.int64, na_value=-1)
-    own_rows = table.groupby("process").indices
-    for process, asking in referring.groupby("process").indices.items():
-        rows = np.asarray(own_rows.get(process, []), dtype=np.intp)
+    own_rows, every_row = _by_process(table), np.arange(len(table))
+    for process, asking in _by_process(referring).items():
+        rows = every_row[own_rows.get(process, slice(0))]
         rows = rows[known[rows]]
         unique, first = np.unique(ids[rows], return_index=True)
         # The appended -1 is what get_indexer's own -1 selects.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached, rows_in, take
+from rocnb.analysis.common import STRING, cached, distinct_rows, rows_in, take
 from rocnb.analysis.identity import dispatch_identities, kernel_columns
 from rocnb.analysis.kernels import kernels
 from rocnb.capture import Capture
@@ -19,6 +19,13 @@ _BARRIERS = 16  # in a compute unit; a workgroup of several waves needs one
 # The LDS of a compute unit, and the granule in which it is given out.
 _LDS = {"gfx950": (163_840, 1280)} | dict.fromkeys(
     ("gfx90a", "gfx940", "gfx941", "gfx942"), (65_536, 512)
+)
+
+_SHAPE = (
+    "process",
+    "gpu",
+    "lds_bytes",
+    *(f"{of}_{axis}" for of in ("grid", "workgroup") for axis in "xyz"),
 )
 
 
@@ -53,7 +60,11 @@ def _divide_up(amount: int, unit: int) -> int:
 @cached
 def launch_shapes(capture: Capture) -> pd.DataFrame:
     """Launches summed by `identity`, GPU model, `threads`, `workgroups` and `lds_bytes`."""
-    raw, gpus = capture["dispatches"], capture["gpus"]
+    every, gpus, identity = capture["dispatches"], capture["gpus"], dispatch_identities(capture)
+    group, first = distinct_rows([identity, *(every[name].array for name in _SHAPE)])
+    total_ns = np.zeros(len(first), np.int64)
+    np.add.at(total_ns, group, (every["end_ns"] - every["start_ns"]).to_numpy())
+    raw = every[list(_SHAPE)].iloc[first].reset_index(drop=True)
     size, grid = (
         raw[[f"{name}_{axis}" for axis in "xyz"]].to_numpy(float, na_value=np.nan)
         for name in ("workgroup", "grid")
@@ -61,17 +72,16 @@ def launch_shapes(capture: Capture) -> pd.DataFrame:
     size = np.where(size > 0, size, np.nan)
     launches = pd.DataFrame(
         {
-            "identity": dispatch_identities(capture),
+            "identity": identity[first],
             "gpu_row": rows_in(gpus, raw, "gpu"),
             "threads": size.prod(axis=1),
             "workgroups": np.ceil(grid / size).prod(axis=1),
             "lds_bytes": raw["lds_bytes"],
-            "duration": raw["end_ns"] - raw["start_ns"],
+            "calls": np.bincount(group, minlength=len(first)),
+            "total_ns": total_ns,
         }
     )
-    shapes = launches.groupby(list(launches.columns[:-1]), dropna=False, as_index=False).agg(
-        calls=("duration", "size"), total_ns=("duration", "sum")
-    )
+    shapes = launches.groupby(list(launches.columns[:-2]), dropna=False, as_index=False).sum()
     rows = shapes.pop("gpu_row").to_numpy(np.intp)
     facts = {name: take(gpus[name], rows) for name in ("arch", "compute_units", "wave_size")}
     return shapes.assign(**facts).sort_values("total_ns", ascending=False, ignore_index=True)
