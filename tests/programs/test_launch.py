@@ -87,6 +87,7 @@ def test_a_kernel_that_a_library_launches_before_main(gpu):
     assert launched(launch(app(gpu, "A", build("early", library)))) == "GA"
 
 
+@pytest.mark.device(only=("sim",))  # AMD's libraries do not survive it
 def test_a_program_that_closes_descriptors_it_does_not_know(gpu):
     assert launched(launch(app(gpu, "close_all R1{} close_all A"))) == "A"
 
@@ -190,7 +191,8 @@ def test_a_planted_variable_appears_in_no_log_output_or_file(gpu, tmp_path):
 
 @pytest.mark.device(only=("nullgpu", "amd"))
 def test_both_back_ends_give_the_same_kernels(gpu):
-    command = app(gpu, f"groups={5 * MILLISECOND} {NESTED} A A pause B resume settle")
+    # rocprofv3 stops sampling at a pause, even for kernels that are still running.
+    command = app(gpu, f"groups={5 * MILLISECOND} {NESTED} A A settle pause B resume settle")
     ours, theirs = (launch(command, block=21, backend=name) for name in ("sdk", "rocprofv3"))
     same = ["kernel", "region", "gpu", "grid_x", "workgroup_x"]
     assert launched(ours) == "ABCDEFGAA"
