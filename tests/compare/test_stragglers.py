@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support.made_up import capture, job, launches
+from support.made_up import capture, job, launches, shown
 
 from rocnb.analysis.findings import findings, verdict
 from rocnb.analysis.kernels import kernels
@@ -172,3 +172,21 @@ def test_the_heat_map_is_bounded_and_keeps_the_straggler_visible(monkeypatch):
     cells = pd.DataFrame(heat_map(whole).to_dict()["datasets"].popitem()[1])
     assert len(cells) == 3 * 25
     assert cells.groupby("rank")["time"].max().idxmin() == "rank 2 to rank 3"
+
+
+@pytest.mark.parametrize("pattern", ["nccl", "gemm"])
+def test_a_filter_leaves_idle_time_and_the_cause_unknown(pattern):
+    whole = shown(merge(job(slow=[2]))).filter(kernel=pattern).capture
+    for run in (whole, reduced(whole)):
+        assert ranks(run)["idle_ns"].isna().all()
+        assert named([run]) == ([2], None)
+        assert "Rank 2 on node1 is the straggler." in findings(run)["message"].tolist()
+
+
+@pytest.mark.parametrize(("later", "cause"), [(0, "slower_kernels"), (10**9, None)])
+def test_processes_without_ranks_must_have_run_together(later, cause):
+    starts = pd.RangeIndex(9) * 10**6
+    first = capture(launches("k", [1e5] * 9, start_ns=starts))
+    second = capture(launches("k", [5e5] * 9, start_ns=starts + later), process=2)
+    found = straggler(merge([first, second]))
+    assert found.cause == cause if cause else "not known to have run together" in found

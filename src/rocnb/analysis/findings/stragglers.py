@@ -24,15 +24,16 @@ _CAUSES = {
         "Profile that process with --sample, and check its data loading, logging and CPU binding.",
     ),
 }
+_NO_CAUSE = "To learn why, look at a profile with all its launches: no filter, pause or --regions."
 
 
 def rule(capture: Capture) -> Iterator[Finding]:
     if len(members(capture)) < 2 or isinstance(found := straggler(capture), str):
         return
-    reason, advice = _CAUSES[found.cause]
+    reason, advice = _CAUSES[found.cause] if found.cause else ("", _NO_CAUSE)
     yield Finding(
         kind="straggler",
-        message=f"{_who(capture, found)} is the straggler: {reason}.",
+        message=f"{_who(capture, found)} is the straggler{reason and ': '}{reason}.",
         advice=advice,
         evidence=" ".join([_lateness(capture, found), _excess(found), *_company(capture, found)]),
         gain_ns=found.late_ns * len(members(capture)),  # other gains add up over ranks too
@@ -68,6 +69,8 @@ def _excess(found: Straggler) -> str:
     def signed(nanoseconds: int) -> str:
         return ("−" if nanoseconds < 0 else "+") + duration(abs(nanoseconds))
 
+    if found.idle_ns is None:
+        return "The cause is unknown, because some launches were left out."
     most = f" Most is in {named(found.kernel)}." if found.kernel else ""
     return (
         f"Against the others: {signed(found.slower_ns)} in the same kernels, "

@@ -28,11 +28,11 @@ class Straggler:
     others: list[int]  # processes that are about as late, such as the rest of a slow host
     late_ns: int  # against the median rank
     by_collectives: bool
-    cause: Cause
+    cause: Cause | None  # None where launches were left out, since any of them may be the cause
     # What it has beyond the median of the ranks that are on time.
     slower_ns: int
     more_work_ns: int
-    idle_ns: int
+    idle_ns: int | None
     kernel: str | None  # that adds most to the cause
 
 
@@ -43,13 +43,19 @@ def straggler(capture: Capture) -> Straggler | str:
         return obstacle
     table = ranks(capture).set_index("process")
     by_collectives = len(matched(capture).rows) > 0
+    if not by_collectives and not _one_job(capture):
+        return (
+            "these processes have no ranks or collectives, and are not known to have run together"
+        )
     late = _late_by_collectives(table) if by_collectives else _late_by_load(capture, table)
     behind = late[(late > 0) & (late >= late.max() / 2)].sort_values(ascending=False, kind="stable")
     if behind.empty or 2 * len(behind) > len(late):
         return "no rank stands out from the others"
     process, *others = behind.index.tolist()
     peers = table.drop(behind.index)
-    beyond = table.loc[process, ["idle_ns", "copy_ns"]] - peers[["idle_ns", "copy_ns"]].median()
+    times = table[["idle_ns", "copy_ns"]].astype(float)
+    beyond = times.loc[process] - times.loc[peers.index].median(skipna=False)
+    known = pd.notna(beyond["idle_ns"])
     excess = _kernel_excess(summary(capture)["rank_kernels"], process, peers.index)
     slower, more = excess["slower"].sum(), excess["more"].sum() + max(beyond["copy_ns"], 0)
     # One lag shows in every collective until the ranks meet, so it need not add up to `late`.
@@ -58,18 +64,33 @@ def straggler(capture: Capture) -> Straggler | str:
     )
     column = "slower" if slower > more else "more"
     adds = excess[column][excess[column] > max(slower, more) / 4]
-    name = adds.idxmax() if on_gpu and len(adds) else None
+    name = adds.idxmax() if known and on_gpu and len(adds) else None
+    cause: Cause = "late_host" if not on_gpu else "slower_kernels" if slower > more else "more_work"
     return Straggler(
         process=process,
         others=others,
         late_ns=int(behind.iloc[0]),
         by_collectives=by_collectives,
-        cause="late_host" if not on_gpu else "slower_kernels" if slower > more else "more_work",
+        cause=cause if known else None,
         slower_ns=round(slower),
         more_work_ns=round(more),
-        idle_ns=round(beyond["idle_ns"]),
+        idle_ns=round(beyond["idle_ns"]) if known else None,
         kernel=name if isinstance(name, str) else None,
     )
+
+
+def _one_job(capture: Capture) -> bool:
+    """Without ranks, all must have worked at some one moment, which takes one machine's clock."""
+    table = members(capture)
+    if table["rank"].notna().all():
+        return True
+    edges = {"start_ns": "min", "end_ns": "max"}
+    recorded = capture["processes"].set_index("process")[list(edges)]
+    worked = capture["dispatches"].groupby("process").agg(edges).astype("Int64")
+    spans = worked.reindex(table.index).fillna(recorded)
+    if table["host"].nunique() > 1 or spans.isna().any(axis=None):
+        return False
+    return bool(spans["start_ns"].max() < spans["end_ns"].min())
 
 
 def _late_by_collectives(table: pd.DataFrame) -> "pd.Series[float]":

@@ -36,6 +36,8 @@ def summary(capture: Capture) -> dict[str, pd.DataFrame]:
         for process, own in _launches(capture).groupby("process"):
             ranges = markers.iloc[ranges_of.get(process, [])]
             tables = _of_process(own, ranges, copies.iloc[copies_of.get(process, [])])
+            if not _has_every_launch(capture, process):
+                tables[0]["idle_ns"] = pd.NA
             for name, table in zip(TABLES, tables, strict=True):
                 parts[name].append(conform(name, table.assign(process=process)))
     return {name: concatenate(name, own) if own[1:] else own[0] for name, own in parts.items()}
@@ -62,6 +64,20 @@ def reduced(capture: Capture) -> Capture:
     kept["symbols"] = used.assign(**{name: of_used[name].fillna(used[name]) for name in memory})
     built = Capture.build(capture.metadata, overflow=totals, **kept, **summary(capture))
     return built.with_notes(_REDUCED)
+
+
+def is_reduced(capture: Capture) -> bool:
+    return len(capture["rank_totals"]) > 0
+
+
+def _has_every_launch(capture: Capture, process: Any) -> bool:
+    """If not, what is absent would pass for idle time."""
+    metadata = capture.metadata
+    totalled, paused = (
+        capture[name]["process"].eq(process).any() for name in ("overflow", "pauses")
+    )
+    left_out = metadata.filtered or totalled or (paused and metadata.skipped_launches)
+    return metadata.has_timeline and not left_out
 
 
 def is_collective(name: Any) -> bool:
