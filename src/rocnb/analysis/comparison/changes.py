@@ -10,6 +10,7 @@ from rocnb.analysis.comparison.lines import line_changes
 from rocnb.analysis.comparison.matching import Pairs, match
 from rocnb.analysis.comparison.metrics import metric_changes
 from rocnb.analysis.comparison.stalls import stall_changes
+from rocnb.analysis.comparison.work import Work, amount_of_work
 from rocnb.capture import Capture
 
 
@@ -19,9 +20,13 @@ class Changes:
         self.matching = match(before, after, pairs)
 
     @cached_property
+    def work(self) -> Work:
+        return amount_of_work(self.matching)
+
+    @cached_property
     def kernels(self) -> pd.DataFrame:
         """Indexed by the number of the match."""
-        return kernel_changes(self.matching)
+        return kernel_changes(self.matching, self.work)
 
     @cached_property
     def total(self) -> Total:
@@ -49,7 +54,7 @@ class Changes:
 
     @cached_property
     def verdict(self) -> str:
-        return findings.verdict(self.kernels, self.total)
+        return findings.verdict(self.matching, self.kernels, self.total, self.work)
 
     def failures(self, limits: guard.Limits) -> list[str]:
-        return guard.failures(self.matching, self.kernels, self.total.change, limits)
+        return guard.failures(self.matching, self.kernels, self.total.change, self.work, limits)

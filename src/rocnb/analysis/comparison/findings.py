@@ -9,12 +9,14 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING
 from rocnb.analysis.comparison import runs
-from rocnb.analysis.comparison.kernels import Total
+from rocnb.analysis.comparison.kernels import UNEVEN, Total
 from rocnb.analysis.comparison.matching import Matching
+from rocnb.analysis.comparison.work import Work
 from rocnb.analysis.findings.finding import Finding, duration, named
 from rocnb.analysis.findings.sampled import SPILL_ADVICE
 from rocnb.analysis.identity import kernel_columns
 from rocnb.analysis.occupancy import launch_shapes
+from rocnb.analysis.ranks.summary import is_reduced
 
 _MOST_LOSERS = 5
 _NOTABLE = 0.01  # of all kernel time
@@ -50,7 +52,7 @@ def findings(matching: Matching, kernels: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def verdict(kernels: pd.DataFrame, total: Total) -> str:
+def verdict(matching: Matching, kernels: pd.DataFrame, total: Total, work: Work) -> str:
     """All kernel time, and the kernel whose sure change moved it most."""
     sentences = []
     if not math.isnan(total.change.percent):
@@ -63,6 +65,8 @@ def verdict(kernels: pd.DataFrame, total: Total) -> str:
         )
     matched = kernels[kernels["matched_by"].notna()]
     sure = matched[matched["verdict"].isin(["faster", "slower"])]
+    if work.steps:
+        sentences.append(work.difference)
     if matched.empty:
         sentences.append("No kernel matches: pair the renamed ones.")
     elif len(sure):
@@ -71,11 +75,15 @@ def verdict(kernels: pd.DataFrame, total: Total) -> str:
         amount = f"{percent:.0f}% more" if percent > 0 else f"{-percent:.0f}% less"
         each = " for each launch" * (top["per"] == "launch")
         sentences.append(f"{named(top['kernel'])} is {top['verdict']}: {amount} time{each}.")
+        if not each and work.same is None:
+            sentences.append("Equal work is assumed.")
     elif (matched["verdict"] == "same").all():
         sentences.append("No matched kernel changed its speed.")
     else:
         sentences.append("No kernel is clearly faster or slower.")
-        if matched["low_percent"].isna().all():
+        if any(is_reduced(side.capture) for side in matching.sides.values()):
+            sentences.append("A run was reduced on a cluster: open it without the client to tell.")
+        elif matched["low_percent"].isna().all() and not matched["note"].eq(UNEVEN).any():
             sentences.append("Launch each more than once to tell.")
     return " ".join(sentences)
 

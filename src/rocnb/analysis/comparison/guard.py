@@ -10,7 +10,9 @@ import pandas as pd
 
 from rocnb.analysis.comparison import runs
 from rocnb.analysis.comparison.interval import Change
+from rocnb.analysis.comparison.kernels import UNEVEN
 from rocnb.analysis.comparison.matching import Matching
+from rocnb.analysis.comparison.work import Work
 from rocnb.analysis.findings.finding import named
 from rocnb.errors import OptionError
 
@@ -58,13 +60,17 @@ def _limit(name: str, value: Any) -> Limit:
     return Limit(int(value), relative=False)
 
 
-def failures(matching: Matching, kernels: pd.DataFrame, total: Change, limits: Limits) -> list[str]:
+def failures(
+    matching: Matching, kernels: pd.DataFrame, total: Change, work: Work, limits: Limits
+) -> list[str]:
     """A sentence for each reason not to pass."""
     before, after = matching.before.capture, matching.after.capture
     if refusals := list(_refusals(matching, kernels)):
         return refusals
     totals = runs.totals(before, after).set_index("quantity")
     found: list[str] = []
+    if limits.given.keys() - {"registers", "spills"} and _rests_on_unequal_totals(kernels, work):
+        found.append(f"{work.difference} Run the same number of steps in both, each in a region.")
     for name, limit in limits.given.items():
         if name == "slower":
             found += _slower(kernels, total, limit)
@@ -78,11 +84,17 @@ def failures(matching: Matching, kernels: pd.DataFrame, total: Change, limits: L
     return found
 
 
+def _rests_on_unequal_totals(kernels: pd.DataFrame, work: Work) -> bool:
+    """A shorter run would hide what each of its steps has gained in time, launches or copies."""
+    added = (kernels["verdict"] == "added").any()
+    return bool(work.steps or kernels["note"].eq(UNEVEN).any() or (added and work.same is False))
+
+
 def _refusals(matching: Matching, kernels: pd.DataFrame) -> Iterator[str]:
     before, after = matching.before.capture, matching.after.capture
     if difference := runs.device_difference(before, after):
         yield f"{difference} Record the baseline on this device."
-    yield from (f"{loss} Record it again." for loss in runs.losses(before, after))
+    yield from (f"{loss} {remedy}" for loss, remedy in runs.losses_and_remedies(before, after))
     if empty := [name for name in matching.sides if not kernels[f"calls_{name}"].sum()]:
         yield f"The run {empty[0]} has no launches. Check that it ran on a GPU, and its filters."
     elif kernels["matched_by"].isna().all():

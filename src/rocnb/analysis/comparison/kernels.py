@@ -10,6 +10,7 @@ from rocnb.analysis.common import STRING
 from rocnb.analysis.comparison.interval import Change, Series, change
 from rocnb.analysis.comparison.launches import launches, rows_of_each
 from rocnb.analysis.comparison.matching import Matching, Side
+from rocnb.analysis.comparison.work import Work
 from rocnb.analysis.occupancy import kernels_with_occupancy
 
 # Of several kernels or variants in one row, the worst stands for all.
@@ -17,6 +18,7 @@ _RESOURCES = {
     **dict.fromkeys(("vgprs", "agprs", "sgprs", "spills", "lds_bytes", "scratch_bytes"), "max"),
     "occupancy": "min",
 }
+UNEVEN = "the runs did different amounts of work"
 _FIGURES = ("calls", "total_ns", "mean_ns", *_RESOURCES, "warm_up", "outliers", "flagged_ns")
 
 
@@ -39,7 +41,7 @@ class _Timed:
         self.grids = table[["grid_x", "grid_y", "grid_z"]].to_numpy(float, na_value=np.nan).prod(1)
 
 
-def kernel_changes(matching: Matching) -> pd.DataFrame:
+def kernel_changes(matching: Matching, work: Work) -> pd.DataFrame:
     """One row for each match, indexed by its number, with the largest total first."""
     count = len(matching.matches)
     old, new = (_figures(side, count) for side in matching.sides.values())
@@ -47,14 +49,16 @@ def kernel_changes(matching: Matching) -> pd.DataFrame:
     by = pd.Series([match.by for match in matching.matches], dtype=STRING)
     single = (old["kernels"] <= 1) & (new["kernels"] <= 1)
     per_launch = single & ~by.isin(["operator", "region"])
-    # A run with more iterations has larger totals without being any slower.
-    same_work = _same_amount_of_work(old["calls"][by == "name"], new["calls"][by == "name"])
     changes, notes = [], []
     for number, match in enumerate(matching.matches):
         found = _change(timed, number, per_launch[number]) if match.by else Change()
-        comparable = per_launch[number] or same_work
+        # A run with more iterations has larger totals without being any slower.
+        uneven = match.by == "region" and match.label in work.uneven_regions
+        comparable = per_launch[number] or not (work.same is False or uneven)
         changes.append(found if comparable else Change(found.percent))
         own = list(_doubts(changes[-1], comparable)) if match.by else []
+        if match.by and comparable and not per_launch[number] and work.same is None:
+            own.append("equal work is assumed")
         own += ["other launch sizes"] * bool(per_launch[number] and _resized(timed, number))
         notes.append("; ".join(own) or None)
     verdicts = [
@@ -97,11 +101,6 @@ def total_change(matching: Matching) -> Total:
     return Total(old.durations.sum(), new.durations.sum(), found, flagged)
 
 
-def _same_amount_of_work(calls_before: "pd.Series[int]", calls_after: "pd.Series[int]") -> bool:
-    """False where most of the kernels that both runs have were launched more or less often."""
-    return bool(2 * (calls_before != calls_after).sum() <= len(calls_before))
-
-
 def _change(timed: list[_Timed], number: int, per_launch: bool) -> Change:
     rows = [side.rows[number] for side in timed]
     flagged = [side.flagged[own] for side, own in zip(timed, rows, strict=True)]
@@ -128,7 +127,7 @@ def _filled(series: Series, flagged: Any) -> Series:
 
 def _doubts(found: Change, comparable: bool) -> Iterator[str]:
     if not comparable:
-        yield "the runs did different amounts of work"
+        yield UNEVEN
     elif np.isnan(found.percent):
         yield "no times of single launches"
     elif np.isnan(found.low):

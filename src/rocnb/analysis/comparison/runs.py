@@ -7,6 +7,7 @@ import pandas as pd
 from rocnb.analysis.common import STRING
 from rocnb.analysis.completeness import completeness
 from rocnb.analysis.ranks.members import numbers, present_ranks
+from rocnb.analysis.ranks.summary import is_reduced
 from rocnb.capture import Capture
 from rocnb.options import flag_of
 
@@ -55,7 +56,9 @@ def _unreported_reads(calls: pd.DataFrame, reported: pd.DataFrame) -> pd.DataFra
     names = calls["name"]
     of_item = (calls["operator"] == _ITEM) & names.str.contains("Memcpy", na=False)
     reads = calls[of_item | names.str.contains("MemcpyDtoH", na=False)]
-    return reads[~reads["correlation_id"].isin(reported["correlation_id"].dropna())]
+    keys = ["process", "correlation_id"]
+    known = pd.MultiIndex.from_frame(reported[keys].dropna())
+    return reads[~pd.MultiIndex.from_frame(reads[keys]).isin(known)]
 
 
 def _time(table: pd.DataFrame) -> int:
@@ -127,17 +130,23 @@ def _differs(what: str, old: str | None, new: str | None, absent: str) -> str:
     return f"The {what} differs: {old or absent} before, {new or absent} after."
 
 
-def losses(before: Capture, after: Capture) -> Iterator[str]:
+def losses(before: Capture, after: Capture) -> list[str]:
     """A sentence for each gap in either run's record."""
-    ranks = present_ranks(before) | present_ranks(after)
+    return [loss for loss, _ in losses_and_remedies(before, after)]
+
+
+def losses_and_remedies(before: Capture, after: Capture) -> Iterator[tuple[str, str]]:
+    ranks, again = present_ranks(before) | present_ranks(after), "Record it again."
     for side, capture in (("before", before), ("after", after)):
-        counts = completeness(capture)
+        counts, run = completeness(capture), f"The run {side}"
         if counts.dropped:
-            yield f"The run {side} lost {counts.dropped:,} of its launches."
+            yield f"{run} lost {counts.dropped:,} of its launches.", again
         if counts.dropped_records:
-            yield f"The run {side} lost {counts.dropped_records:,} of its other records."
-        if counts.totalled:
-            yield f"The run {side} has only totals for {counts.totalled:,} of its launches."
+            yield f"{run} lost {counts.dropped_records:,} of its other records.", again
+        if is_reduced(capture):
+            yield f"{run} was reduced on a cluster to totals.", "Open it without the client."
+        elif counts.totalled:
+            yield f"{run} has only totals for {counts.totalled:,} of its launches.", again
         own = present_ranks(capture)
         if own and len(own) < len(ranks):
-            yield f"The run {side} lacks {numbers('rank', ranks - own)}, which the other has."
+            yield f"{run} lacks {numbers('rank', ranks - own)}, which the other has.", again
