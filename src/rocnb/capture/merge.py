@@ -15,11 +15,11 @@ def merge(captures: Sequence[Capture]) -> Capture:
     """Every process stays apart: one whose id is taken gets another, and keeps its `pid`."""
     if len(captures) == 1:
         return captures[0]
-    distinct = _with_distinct_processes(captures)
+    distinct = _with_distinct_sources(_with_distinct_processes([*map(_with_spans, captures)]))
     filled = {name: [each[name] for each in distinct if len(each[name])] for name in SCHEMA}
     tables = {name: concatenate(name, parts) for name, parts in filled.items() if parts}
     if "sources" in tables:
-        tables["sources"] = tables["sources"].drop_duplicates("file")
+        tables["sources"] = _one_for_each_file(tables["sources"])
     metadata = _merge_metadata([capture.metadata for capture in captures])
     # Each host's clock starts at its own boot.
     if "processes" in tables and tables["processes"]["host"].nunique() > 1:
@@ -38,6 +38,59 @@ def concatenate(table: str, parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
         },
         copy=False,
     )
+
+
+def _with_spans(capture: Capture) -> Capture:
+    """The processes keep the span that the metadata is about to lose, unless they have theirs."""
+    metadata, processes = capture.metadata, capture["processes"]
+    if metadata.start_ns is None or processes["start_ns"].notna().any():
+        return capture
+    return capture.replace(
+        processes=processes.assign(start_ns=metadata.start_ns, end_ns=metadata.end_ns)
+    )
+
+
+def _with_distinct_sources(captures: Sequence[Capture]) -> list[Capture]:
+    """A file whose name an earlier capture has for another text gets a name of its own."""
+    texts: dict[str, str] = {}
+    distinct = []
+    for capture in captures:
+        sources = capture["sources"]
+        rows = sources[["file", "text"]].dropna().to_numpy().tolist() if len(sources) else []
+        own, moved = dict(rows), {}
+        for file, text in own.items():
+            folder, slash, base = file.rpartition("/")
+            name, version = file, 1
+            while own.get(name, text) != text or texts.setdefault(name, text) != text:
+                version += 1
+                name = moved[file] = f"{folder}{slash}version {version} of {base}"
+        distinct.append(_with_files_renamed(capture, moved) if moved else capture)
+    return distinct
+
+
+def _with_files_renamed(capture: Capture, moved: dict[str, str]) -> Capture:
+    def in_frames(frames: str) -> str:
+        places = (frame.rpartition(":") for frame in frames.split(" -> "))
+        return " -> ".join(moved.get(file, file) + colon + line for file, colon, line in places)
+
+    def of_file(file: str) -> str:
+        return moved.get(file, file)
+
+    renames = {"file": of_file, "python_file": of_file, "frames": in_frames}
+    return capture.replace(
+        **{
+            name: table.assign(
+                **{key: table[key].map(renames[key], na_action="ignore") for key in keys}
+            )
+            for name, table in capture.tables.items()
+            if len(table) and (keys := renames.keys() & table.columns)
+        }
+    )
+
+
+def _one_for_each_file(sources: pd.DataFrame) -> pd.DataFrame:
+    with_text_first = sources.sort_values("text", key=pd.Series.isna, kind="stable")
+    return with_text_first.drop_duplicates("file").sort_index()
 
 
 def _with_distinct_processes(captures: Sequence[Capture]) -> list[Capture]:

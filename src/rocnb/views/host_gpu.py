@@ -11,6 +11,7 @@ from rocnb.analysis.host.idle import (
     has_gpu_work,
     idle,
     idle_lines,
+    may_share_a_gpu,
     python_locations,
     why_no_idle,
 )
@@ -103,6 +104,9 @@ def idle_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
         return
     idle_ns, whole_ns = usage["idle_ns"].sum(), (usage["busy_ns"] + usage["idle_ns"]).sum()
     subject = "The GPU was" if len(usage) == 1 else f"Summed over {len(usage)} GPUs, they were"
+    if may_share_a_gpu(capture):
+        processes = usage["process"].nunique()
+        subject = f"Summed over {processes:,} processes, each seeing only its own work, a GPU was"
     notes = [f"{subject} idle for {formats.duration(idle_ns)} of {formats.duration(whole_ns)}."]
     if len(capture["pauses"]):
         notes.append("Time outside the chosen regions, or in a pause, is left out.")

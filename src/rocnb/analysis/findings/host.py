@@ -7,7 +7,14 @@ import pandas as pd
 
 from rocnb.analysis.findings.finding import Finding, duration
 from rocnb.analysis.host.calls import locks
-from rocnb.analysis.host.idle import gpu_usage, has_gpu_work, idle_parts, raw_gaps
+from rocnb.analysis.host.idle import (
+    gpu_usage,
+    has_gpu_work,
+    idle_parts,
+    may_share_a_gpu,
+    raw_gaps,
+    recorded_span,
+)
 from rocnb.analysis.host.stacks import sampled_functions
 from rocnb.analysis.listing import location
 from rocnb.capture import Capture
@@ -58,6 +65,7 @@ def _idle(capture: Capture) -> Iterator[Finding]:
     if usage["idle_ns"].sum() < least_ns:
         return
     parts = idle_parts(capture)
+    each = " for each process" if may_share_a_gpu(capture) else " on each GPU"
     for cause, own in parts[parts["between"]].groupby("cause"):
         time_ns = int(own["time_ns"].sum())
         if time_ns < least_ns:
@@ -65,7 +73,7 @@ def _idle(capture: Capture) -> Iterator[Finding]:
         where, place = _main_place(capture, own)
         idles = f"GPU idles {time_ns / whole_ns:.0%} of the time"
         figures = {"gain_ns": time_ns // len(usage), **place}
-        total = f"That is {duration(time_ns // len(usage))}{' on each GPU' * (len(usage) > 1)}."
+        total = f"That is {duration(time_ns // len(usage))}{each * (len(usage) > 1)}."
         if cause in _BLOCKING:
             because, advice = _BLOCKING[str(cause)]
             message = f"The {idles} because {because}{where}."
@@ -135,11 +143,12 @@ def _own_share(capture: Capture, gaps: int, late_ns: int) -> str:
 
 
 def _contention(capture: Capture) -> Iterator[Finding]:
-    metadata, table = capture.metadata, locks(capture)
-    run_ns = (metadata.end_ns or 0) - (metadata.start_ns or 0)
+    table = locks(capture)
     totals = table.groupby(["process", "lock"])[["wait_ns", "count"]].transform("sum")
     row = int(totals["wait_ns"].to_numpy().argmax())
     worst, (wait_ns, count) = table.iloc[row], totals.iloc[row].tolist()
+    start_ns, end_ns = recorded_span(capture, worst["process"])
+    run_ns = (end_ns or 0) - (start_ns or 0)
     if wait_ns < max(_NOTABLE * run_ns, _SHORTEST_NS):
         return
     known = pd.notna(worst["line"])

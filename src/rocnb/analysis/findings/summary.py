@@ -7,7 +7,7 @@ from rocnb.analysis.findings.finding import duration, named
 from rocnb.analysis.findings.one_off import steady
 from rocnb.analysis.findings.ranking import ranked
 from rocnb.analysis.findings.sampled import MIN_SAMPLES
-from rocnb.analysis.host.idle import gpu_usage
+from rocnb.analysis.host.idle import gpu_usage, may_share_a_gpu
 from rocnb.analysis.identity import identities
 from rocnb.analysis.kernels import kernels
 from rocnb.analysis.samples import kernel_samples
@@ -42,6 +42,10 @@ def _busy(capture: Capture) -> str:
     spans = (usage["busy_ns"] + usage["idle_ns"]).clip(lower=1)
     share = (usage["busy_ns"] / spans).mean()
     percent = "under 1%" if share < 0.005 else f"{share:.0%}"
+    if may_share_a_gpu(capture):
+        processes, longest = usage["process"].nunique(), duration(spans.max())
+        each = f"each of {processes:,} processes"
+        return f"On average, {each} kept its GPU busy {percent} of up to {longest}."
     subject = "GPU" if len(usage) == 1 else "GPUs on average"
     return f"{subject} busy {percent} of {duration(spans.max())}."
 

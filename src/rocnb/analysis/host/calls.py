@@ -62,7 +62,10 @@ def functions(capture: Capture) -> pd.DataFrame:
     raw = capture["calls"]
     own = _self_times(capture)
     named = raw.assign(
-        function=text(raw["function"]), file=text(raw["file"]), self_ns=own.clip(lower=0)
+        function=text(raw["function"]),
+        file=text(raw["file"]),
+        self_ns=own.clip(lower=0),
+        thread=raw.groupby(["process", "thread"]).ngroup(),
     )
     groups = named.groupby(_FUNCTION, dropna=False)
     table = groups.agg(

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from rocnb.analysis.common import STRING, cached, take
 from rocnb.analysis.host.events import CAUSES, Events, events
 from rocnb.analysis.host.gaps import GpuGaps, gpu_gaps
 from rocnb.analysis.listing import locations
+from rocnb.analysis.ranks.summary import is_reduced
 from rocnb.capture import Capture
 
 _PLACE = ["python_file", "python_line", "operator"]
@@ -31,6 +33,8 @@ def why_no_idle(capture: Capture) -> str:
         "--domains", "kernel_dispatch"
     ):
         return "Idle time is unknown, because some launches were left out."
+    if is_reduced(capture):
+        return "Idle time is unknown, because some processes were reduced on a cluster."
     if len(capture["overflow"]):
         return "Idle time is unknown, because the memory budget was spent."
     return ""
@@ -45,6 +49,36 @@ def gpu_usage(capture: Capture) -> pd.DataFrame:
     ]
     types = {"process": "int32", "gpu": "Int16", "busy_ns": "int64", "idle_ns": "int64"}
     return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+def recorded_span(capture: Capture, process: Any) -> tuple[int | None, int | None]:
+    """When one process was recorded. A file does not say."""
+    processes = capture["processes"]
+    if processes["start_ns"].notna().any():
+        own = processes.loc[processes["process"] == process, ["start_ns", "end_ns"]].dropna()
+        return (
+            (int(own["start_ns"].iloc[0]), int(own["end_ns"].iloc[0])) if len(own) else (None, None)
+        )
+    # Each machine has a clock of its own, so the span of a run on several means nothing.
+    if processes["host"].nunique() > 1:
+        return None, None
+    return capture.metadata.start_ns, capture.metadata.end_ns
+
+
+@cached
+def may_share_a_gpu(capture: Capture) -> bool:
+    """Whether rows of `gpu_usage` may be one GPU, so that they count processes and not GPUs."""
+    rows = (
+        gpu_usage(capture)
+        .merge(capture["processes"][["process", "host"]], how="left")
+        .merge(
+            capture["gpus"][["process", "gpu", "bus_address"]].drop_duplicates(["process", "gpu"]),
+            how="left",
+        )
+    )
+    # Each process numbers the GPUs that it sees.
+    identity = "bus_address" if rows["bus_address"].notna().all() else "gpu"
+    return bool(rows.drop_duplicates(["process", identity]).duplicated(["host", identity]).any())
 
 
 @cached
@@ -140,17 +174,12 @@ def _by_gpu(capture: Capture) -> list[tuple[int, int | None, GpuGaps]]:
 
 def _each_gpu(capture: Capture, every: Events) -> Iterator[tuple[int, int | None, GpuGaps]]:
     metadata = capture.metadata
-    # Each machine has a clock of its own, so the span of a run on several means nothing.
-    span = (
-        (metadata.start_ns, metadata.end_ns)
-        if capture["processes"]["host"].nunique() < 2
-        else (None, None)
-    )
     for process, work in every.work.groupby("process"):
         holdups, glances, pauses = (
             table[table["process"] == process]
             for table in (every.holdups, every.glances, capture["pauses"])
         )
+        span = recorded_span(capture, process)
         window = span[0] or int(work["start_ns"].min()), span[1] or int(work["end_ns"].max())
         # Work on an unknown GPU may have been on any.
         for gpu in work["gpu"].dropna().unique().tolist() or [None]:

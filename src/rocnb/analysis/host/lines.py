@@ -8,7 +8,7 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, cached
 from rocnb.analysis.host.events import events
-from rocnb.analysis.host.idle import idle_parts, python_locations
+from rocnb.analysis.host.idle import idle_parts, python_locations, why_no_idle
 from rocnb.analysis.host.stacks import frame_parents, inclusive, sample_frames
 from rocnb.capture import Capture
 
@@ -46,12 +46,14 @@ def python_lines(capture: Capture) -> pd.DataFrame:
     table = pd.concat(whole).groupby(_LINE, as_index=False).sum()
     if capture["host_samples"].empty:
         table["host_ns"] = pd.NA
+    if why_no_idle(capture):
+        table["idle_ns"] = pd.NA
     sources = source_lines(capture)
     text = [
         lines[line - 1] if 0 < line <= len(lines := sources.get(file, [])) else None
         for file, line in zip(table["python_file"], table["python_line"], strict=True)
     ]
-    table = table.astype({"host_ns": "Int64"}).assign(
+    table = table.astype({"idle_ns": "Int64", "host_ns": "Int64"}).assign(
         source=pd.array(text, dtype=STRING), location=python_locations(capture, table)
     )
     return table.sort_values(
