@@ -6,13 +6,14 @@ import sqlite3
 
 import pandas as pd
 import pytest
-from support import foreign, perfetto_sql
+from support import foreign, made_up, perfetto_sql
 from support.recorded import small_run, with_every_table
 
 from rocnb.analysis.blame import blame
 from rocnb.analysis.catalog import TABLES
 from rocnb.analysis.kernels import dispatches, kernels
 from rocnb.analysis.metrics.tables import metrics
+from rocnb.analysis.ranks.summary import reduced
 from rocnb.analysis.regions import markers
 from rocnb.analysis.samples import instructions
 from rocnb.capture import Capture, Metadata, merge
@@ -281,3 +282,23 @@ def test_unclear_requests_are_refused(tmp_path):
     with pytest.raises(FileError, match="not a plain file"):
         export(RUN, tmp_path, "rocpd")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_rocpd_invents_no_idle_time(tmp_path):
+    whole = made_up.capture(made_up.launches(["a", "b"] * 3, [1000] * 6))
+    paused = whole.replace(pauses={"process": [1], "start_ns": 2100, "end_ns": 2900})
+    totals = {"process": [1], "calls": 1, "total_ns": 1, "min_ns": 1, "max_ns": 1}
+    partial = [
+        whole.with_metadata(filtered=True),
+        paused.with_metadata(skipped_launches=1),
+        whole.replace(overflow=totals),
+    ]
+    for number, run in enumerate([whole, *partial]):
+        export(run, path := tmp_path / f"{number}.rocpd")
+        assert read([path]).metadata.filtered == (run is not whole)
+
+
+def test_a_reduced_profile_is_not_blamed_on_the_memory_budget(tmp_path):
+    (note,) = export(reduced(RUN), tmp_path / "run.rocpd")
+    assert "reduced on a cluster" in note
+    assert "budget" not in note

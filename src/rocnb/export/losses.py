@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 
+from rocnb.analysis.ranks.summary import is_reduced
 from rocnb.capture import Capture
 
 _DESCRIBING = ("processes", "threads", "gpus", "symbols", "host_frames")
+_REDUCED = "the kernel totals to which this profile was reduced on a cluster"
 _WORDS = {
     "overflow": "the totals of launches past the memory budget",
     "collectives": "the details of collectives",
@@ -27,8 +29,9 @@ _WORDS = {
 
 def not_held(capture: Capture, format: str, held: Collection[str]) -> tuple[str, ...]:
     """Any table that `held` does not name counts, so that a new one is never lost in silence."""
+    words = _WORDS | ({"overflow": _REDUCED} if is_reduced(capture) else {})
     lost = [
-        _WORDS.get(name, name.replace("_", " "))
+        words.get(name, name.replace("_", " "))
         for name, table in capture.tables.items()
         if len(table) and name not in held and name not in _DESCRIBING
     ]

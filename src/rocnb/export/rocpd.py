@@ -32,6 +32,7 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
         "uuid": EXPORTED,
         "rocnb_vendor": metadata.vendor or "",
         "rocnb_has_timeline": str(int(metadata.has_timeline)),
+        "rocnb_filtered": str(int(_lacks_launches(capture))),
         **({"SIMULATED": "No GPU ran this."} if metadata.simulated else {}),
     }
     tables = {name: capture[name] for name in (*_HELD, "threads", "gpus", "symbols")}
@@ -48,6 +49,14 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
             own = {name: rows[rows["process"] == about["process"]] for name, rows in tables.items()}
             _Process(connection, capture, own, events).write(about)
     return not_held(capture, "rocpd", _HELD)
+
+
+def _lacks_launches(capture: Capture) -> bool:
+    """Whether the file will have gaps in which the GPU was not idle."""
+    metadata = capture.metadata
+    untraced = "kernel_dispatch" not in metadata.settings.get("--domains", "kernel_dispatch")
+    paused = len(capture["pauses"]) and metadata.skipped_launches
+    return bool(metadata.filtered or untraced or paused or len(capture["overflow"]))
 
 
 class _Process:
