@@ -19,7 +19,6 @@ from rocnb.runtime.arming import current_device
 if TYPE_CHECKING:
     from rocnb.analysis.comparison.matching import Pairs
 
-_LIMITS = ("slower", "launches", "registers", "spills", "host_copies")
 _SAVE = "--rocnb-save"
 
 
@@ -54,10 +53,10 @@ class Guard:
         **keywords: Any,
     ) -> Iterator["rocnb.Profile"]:
         """`keywords` are the limits of `Comparison.check`, and the options of `rocnb.profile`."""
-        from rocnb.analysis.comparison.guard import Limits
+        from rocnb.analysis.comparison.guard import QUANTITIES, Limits
 
         __tracebackhide__ = True
-        limits = {name: keywords.pop(name) for name in _LIMITS if name in keywords}
+        limits = {name: keywords.pop(name) for name in QUANTITIES if name in keywords}
         Limits.parse(**limits)
         self._blocks += 1
         path = self._request.path.parent / (baseline or self._default_path())

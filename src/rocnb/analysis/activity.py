@@ -31,5 +31,5 @@ def _in_time_order(raw: pd.DataFrame) -> pd.DataFrame:
 @cached
 def processes(capture: Capture) -> pd.DataFrame:
     """Each process. `process` is its id, unless two processes had the same one."""
-    raw = capture["processes"]
+    raw = capture["processes"].drop(columns=["start_ns", "end_ns"])
     return raw.assign(host=text(raw["host"])).reset_index(drop=True)

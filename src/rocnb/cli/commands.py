@@ -48,7 +48,8 @@ def analyze(words: Sequence[str]) -> int:
 
 
 def compare(words: Sequence[str]) -> int:
-    names = ("slower", "launches", "registers", "spills", "host_copies")
+    from rocnb.analysis.comparison.guard import QUANTITIES
+
     parser = argparse.ArgumentParser(prog="rocnb compare", description="Say what changed.")
     parser.add_argument("before")
     parser.add_argument("after")
@@ -57,7 +58,7 @@ def compare(words: Sequence[str]) -> int:
         "--pair", action="append", default=[], metavar="OLD=NEW", help="match a renamed kernel"
     )
     parser.add_argument("--check", action="store_true", help="fail beyond the default limits")
-    for limit in names:
+    for limit in QUANTITIES:
         flag = f"--fail-{limit.replace('_', '-')}"
         parser.add_argument(flag, dest=limit, metavar="LIMIT", help="exit with 1 past this rise")
     given = parser.parse_args(words)
@@ -77,7 +78,7 @@ def compare(words: Sequence[str]) -> int:
         before, after = (api.with_kernels(profile, patterns) for profile in (before, after))
     comparison = api.compare(before, after, dict(pair.split("=", 1) for pair in given.pair))
     print(comparison)
-    limits = {limit: getattr(given, limit) for limit in names}
+    limits = {limit: getattr(given, limit) for limit in QUANTITIES}
     if given.check or any(value is not None for value in limits.values()):
         comparison.check(**limits)
     return 0

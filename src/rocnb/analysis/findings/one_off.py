@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached, rows_in
 from rocnb.analysis.findings.finding import Finding, duration, named
-from rocnb.analysis.host.idle import why_no_idle
+from rocnb.analysis.host.idle import recorded_span, why_no_idle
 from rocnb.analysis.host.spans import Spans
 from rocnb.analysis.identity import dispatch_identities, identities
 from rocnb.analysis.regions import innermost_ranges
@@ -88,12 +88,15 @@ def timeline(capture: Capture) -> pd.DataFrame:
     table = table.iloc[np.lexsort((table["start"], table["device"]))]
     start, device = table["start"].to_numpy(), table["device"].to_numpy()
     busy_until = np.roll(table.groupby("device")["end"].cummax().to_numpy(), 1)
-    opened = start if capture.metadata.start_ns is None else capture.metadata.start_ns
+    processes, opened = raw["process"].to_numpy()[table.index], start.copy()
+    for process in np.unique(processes):
+        if (began := recorded_span(capture, process)[0]) is not None:
+            opened[processes == process] = began
     since = np.where(np.diff(device, prepend=-1) != 0, opened, busy_until)
     gap = start - since
     # What ran while nothing was recorded is not known.
     for process, pauses in capture["pauses"].sort_values("start_ns").groupby("process"):
-        own = raw["process"].to_numpy()[table.index] == process
+        own = processes == process
         paused = Spans(pauses["start_ns"].to_numpy(), pauses["end_ns"].to_numpy())
         gap[own] -= paused.time_before(start[own]) - paused.time_before(since[own])
     return table.assign(
