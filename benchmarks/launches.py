@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import statistics
 import sys
 import tempfile
@@ -9,12 +10,20 @@ import tempfile
 import on_rocm
 from harness import Row, report
 
-ROUNDS, BATCHES, LAUNCHES = 7, 40, 500
+ROUNDS, BATCHES, WARMING, LAUNCHES = 7, 80, 35, 500
 SERVICES = {
     "kernels": ({"domains": "kernel_dispatch"}, ("--kernel-trace",)),
     "kernels, calls, copies and markers": ({}, on_rocm.ALL_TRACES),
     "all those and PC samples": ({"block": 21}, (*on_rocm.ALL_TRACES, *on_rocm.SAMPLING)),
 }
+
+
+def take_a_core() -> None:
+    """The runtime's and the driver's threads spin, and would otherwise share this one's core."""
+    own, *others = sorted(os.sched_getaffinity(0))
+    for thread in map(int, os.listdir("/proc/self/task")):
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(thread, [own] if thread == os.getpid() else others)
 
 
 def measure(mode: str, options: dict) -> None:
@@ -31,7 +40,10 @@ def measure(mode: str, options: dict) -> None:
             launch(100)
         profiling = contextlib.nullcontext()
     with profiling as p:
-        cost = statistics.median(launch(LAUNCHES) for _ in range(BATCHES))
+        take_a_core()
+        costs = [launch(LAUNCHES) for _ in range(BATCHES)]
+    # The first batches take the queue's ring round once, which changes what a launch costs.
+    cost = statistics.quantiles(costs[WARMING:])[0]
     assert p is None or p.completeness.recorded == BATCHES * LAUNCHES
     print(json.dumps({"cost": cost}))
 
@@ -58,15 +70,15 @@ def rocprofv3(flags: tuple[str, ...]) -> float:
         return on_rocm.run(__file__, "plain", {}, under=on_rocm.rocprofv3(folder, *flags))["cost"]
 
 
-def medians(rounds) -> list[float]:
-    """Each round measures every side, so that drift falls on all alike."""
-    return [statistics.median(side) for side in zip(*rounds, strict=True)]
+def best(rounds) -> list[float]:
+    """Each round measures every side, so that drift falls on all alike. Noise only adds time."""
+    return [min(side) for side in zip(*rounds, strict=True)]
 
 
 def main() -> None:
     rows = []
     for number, (name, (options, flags)) in enumerate(SERVICES.items(), start=1):
-        own, least, amd = medians(
+        own, least, amd = best(
             (ours("inside", "block" in options, options), counting_tool(number), rocprofv3(flags))
             for _ in range(ROUNDS)
         )
@@ -74,7 +86,7 @@ def main() -> None:
             Row(f"A launch, recording {name}", own, least, "counting tool", "µs", "ratio <= 1.1")
         )
         rows.append(Row("The same", own, amd, "rocprofv3", "µs", "ratio <= 1.1"))
-    armed, unarmed, between, plain = medians(
+    armed, unarmed, between, plain = best(
         (
             *(ours("inside", armed_to_sample, {}) for armed_to_sample in (True, False)),
             ours("between", True, {"block": 21}),

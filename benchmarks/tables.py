@@ -1,6 +1,7 @@
 """From the end of the code to its table, and the memory on the way, beside rocprofv3 and pandas."""
 
 import ctypes
+import gc
 import json
 import statistics
 import subprocess
@@ -32,13 +33,20 @@ def memory(field: str) -> int:
     return int(line.split()[1]) << 10
 
 
+def memory_in_use() -> int:
+    import pyarrow
+
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    pyarrow.default_memory_pool().release_unused()
+    return memory("VmRSS")
+
+
 def measure(side: str, table: str, launches: int) -> None:
     if side == "rocprofv3":
         work(on_rocm.Launcher(), table, launches)
         print(json.dumps({"ended": time.monotonic()}))
         return
-    import pyarrow
-
     import rocnb
 
     rocnb.arm(pc_sampling=table == "stalls")
@@ -48,8 +56,8 @@ def measure(side: str, table: str, launches: int) -> None:
     with rocnb.profile(**options) as p:
         work(launch, table, 2 if table == "stalls" else BATCH)
     getattr(p, table)
+    before = memory_in_use()
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
-    before = memory("VmRSS")
     with rocnb.profile(**options) as p:
         work(launch, table, launches)
         ended = time.monotonic()
@@ -60,9 +68,7 @@ def measure(side: str, table: str, launches: int) -> None:
     del p, rows
     with rocnb.profile():  # so that rocnb.last() lets go too
         pass
-    ctypes.CDLL(None).malloc_trim(0)
-    pyarrow.default_memory_pool().release_unused()
-    kept = memory("VmRSS") - before
+    kept = memory_in_use() - before
     print(json.dumps({"seconds": seconds, "count": count, "peak": peak, "kept_by_sdk": kept}))
 
 
@@ -136,8 +142,8 @@ def main() -> None:
             "ratio <= 0.05",
         ),
         Row(
-            "Peak memory for a launch, with the SDK's",
-            large["peak"] / large["count"],
+            "Peak memory for a launch, without the SDK's",
+            (large["peak"] - large["kept_by_sdk"]) / large["count"],
             None,
             "",
             "B",

@@ -21,7 +21,7 @@ constexpr int64_t kStuckNs = 10 * kSecond;
 
 // A child of fork or vfork must not wait for its parent's thread.
 std::atomic<pid_t> streaming_process;
-std::atomic<bool> exiting;
+std::atomic<bool> exiting, flushing;
 std::atomic<int64_t> heartbeat_ns;
 
 template <typename Number>
@@ -104,12 +104,21 @@ void stream_session(const Settings& settings, const Sink& sink) {
   collector::with_session(describe_process);
   bool open = send_news(sink, collector::drain());
   for (int tick = 1; open && !exiting && !sink.wants_end(2); ++tick)
-    if (tick % (kBatchMilliseconds / 2) == 0) open = send_news(sink, collector::drain());
+    if (const bool asked = flushing; asked || tick % (kBatchMilliseconds / 2) == 0) {
+      open = send_news(sink, collector::drain());
+      if (asked) flushing = false;
+    }
   collector::close();
   open = open && await_launches(sink, settings.number("wait") * kSecond);
   const Batch last = collector::stop();
   if (open) send_news(sink, last);
   streaming_process = 0;
+}
+
+void flush_stream() {
+  if (streaming_process != getpid()) return;
+  flushing = true;
+  while (flushing && streaming_process && now_ns() - heartbeat_ns < kStuckNs) poll(nullptr, 0, 1);
 }
 
 void finish_stream() {

@@ -37,6 +37,9 @@ void stream_session(const Settings& settings, const Sink& sink);
 // Call before the thread that will stream starts, so that an exit in between waits for it.
 void expect_stream();
 
+// Returns once all that is recorded so far has been sent, if this process has a stream.
+void flush_stream();
+
 // Ends the stream, if this process has one. It is safe in a signal handler, and gives up if the
 // streaming thread is stuck.
 void finish_stream();

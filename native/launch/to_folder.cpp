@@ -58,6 +58,8 @@ void record_to_folder(const Settings& settings) {
       report_failure(settings.text("folder"), error.code().value());
     }
   });
+  // Calls are traced elsewhere, and are found only by this first batch. An exec can come at once.
+  if (settings.number("functions")) flush_stream();
 }
 
 }  // namespace rocnb::launch

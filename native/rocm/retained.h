@@ -6,8 +6,8 @@
 
 namespace rocnb::rocm {
 
-// As benchmarks/tables.py measures them on SDK 1.0.
-constexpr uint64_t kRetainedPerSample = 100, kRetainedPerEvent = 56;
+// On SDK 1.0; benchmarks/tables.py measures the first two.
+constexpr uint64_t kRetainedPerSample = 120, kRetainedPerLaunch = 120, kRetainedPerEvent = 56;
 
 inline std::atomic<uint64_t> retained_bytes;
 

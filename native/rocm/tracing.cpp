@@ -34,6 +34,7 @@ DispatchRecord describe_launch(const rocprofiler_kernel_dispatch_info_t& info) {
 }
 
 void on_enqueue(const rocprofiler_kernel_dispatch_info_t& info, Counting& counting) {
+  count_retained(kRetainedPerLaunch);
   const Submission* noted = submission_of_current_packet();
   const Submission submission = noted ? *noted : collector::submission();
   if (submission.recording) counting.choose_counters(info);

@@ -192,8 +192,8 @@ def test_blocks_narrow_by_whole_parts_of_an_id():
         return metrics(counted(hits(1), blocks=blocks))["metric_id"].tolist()
 
     assert ids("12.1", "2.1.1", "21") == ["2.1.1", "12.1.0", "12.1.1", "12.1.2", "12.1.3"]
-    assert ids("1") == []
-    assert ids("21") == ids()
+    assert ids("1") == ids("21") == []
+    assert len(ids()) > 200
     with pytest.raises(RocnbError, match=r"16\.6 in this profile"):
         check_blocks(counted(hits(1), blocks=("16.6",)))
 

@@ -19,7 +19,7 @@ _INSTALLED = re.compile(r"/(site|dist)-packages/|/lib(64)?/python3|^<frozen")
 
 @cached
 def python_lines(capture: Capture) -> pd.DataFrame:
-    """`host_ns` is sampled, and includes what the line called. The rest is the line's own."""
+    """Each Python line with its own GPU work. `host_ns` is sampled, and includes its callees."""
     every = events(capture)
     is_launch = np.arange(len(every.work)) < len(capture["dispatches"])
     durations = (every.work["end_ns"] - every.work["start_ns"]).to_numpy()

@@ -8,6 +8,7 @@ from rocnb.capture import Capture
 
 @cached
 def gpu_metrics(capture: Capture) -> pd.DataFrame:
+    """Each reading from amd-smi: how busy, full and hot a GPU was, and its power."""
     raw = capture["gpu_metrics"]
     table = raw.assign(metric=text(raw["metric"]))[["gpu", "time_ns", "metric", "value", "process"]]
     return table.sort_values("time_ns", kind="stable", ignore_index=True)
@@ -15,7 +16,7 @@ def gpu_metrics(capture: Capture) -> pd.DataFrame:
 
 @cached
 def overhead(capture: Capture) -> pd.DataFrame:
-    """`percent` is of the time that the code takes with no profiler."""
+    """What the profiler added. `percent` is of the time that the code takes without it."""
     raw = capture["overhead"]
     plain_ns = raw["profiled_ns"] - raw["added_ns"].sum()
     percent = (100 * raw["added_ns"] / plain_ns.where(plain_ns > 0)).astype("Float64")
