@@ -16,12 +16,17 @@ struct ThreadState {
   Submission entry;
   int64_t submitting = kUnknown;  // the id of the driver call that is submitting work
   CudaContext context = nullptr;
+  bool unloading = false;
 };
 thread_local ThreadState thread_state;
 
 bool submits(Role role) {
   return role == Role::kKernel || role == Role::kKernels || role == Role::kCopy;
 }
+
+// CUPTI copies a module to name it, and the thirty that a training step takes from PyTorch would
+// double that step's time. Their kernels have no variants, so only samples need them.
+bool is_pytorch_s(const char* kernel) { return kernel && std::strncmp(kernel, "_ZN2at", 6) == 0; }
 
 }  // namespace
 
@@ -54,10 +59,12 @@ void Tracing::on_enter(Role role, const CUpti_CallbackData& call) {
   }
   // Waiting for the GPU would break a capture, and what is captured does not run.
   const bool may_wait = sampling_ && !open_captures_;
+  own.unloading |= role == Role::kUnload;
   if (role == Role::kUnload && may_wait) sampling_->before_unload();
   if (!submits(role) || !call.context) return;
   if (std::exchange(own.context, call.context) != call.context) meet(call.context);
   if (may_wait && role != Role::kCopy) sampling_->before_launch(call.context, own.entry.recording);
+  if (role == Role::kKernel && !sampling_) ask_for_modules(!is_pytorch_s(call.symbolName));
   Submission submission = own.entry;
   submission.call.correlation_id = own.submitting = call.correlationId;
   collector::with_session(
@@ -71,6 +78,7 @@ void Tracing::on_exit(Role role, const CUpti_CallbackData& call) {
     const int64_t submitted = std::exchange(own.submitting, kUnknown);
     if (failed && submitted != kUnknown)
       collector::with_session([&](Session&) { work_.withdraw(submitted); });
+    if (role == Role::kUnload) own.unloading = false;
     if (role == Role::kPause) collector::with_regions([](Regions& all) { all.pause(); });
     if (role == Role::kResume) collector::with_regions([](Regions& all) { all.resume(); });
     if (role == Role::kBeginCapture && !failed) ++open_captures_;
@@ -88,17 +96,22 @@ void Tracing::on_exit(Role role, const CUpti_CallbackData& call) {
 
 void Tracing::on_resource(uint32_t id, const CUpti_ResourceData& resource) {
   const int64_t submitting = thread_state.submitting;
+  const auto* loaded = static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+  const auto module = [&] { return work_.code.meet(*loaded, sampling_ != nullptr); };
   switch (id) {
+    // This cubin can be the program's own buffer, which it may free at once.
+    case CUPTI_CBID_RESOURCE_MODULE_LOADED:
+      collector::with_session([&](Session&) { module(); });
+      return read_modules();
     // CUPTI names the module inside each launch, even one that was loaded before it was attached.
     case CUPTI_CBID_RESOURCE_MODULE_PROFILED:
-      return collector::with_session([&](Session&) {
-        const auto* loaded =
-            static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-        work_.set_module(submitting, work_.code.meet(*loaded, sampling_ != nullptr));
-      });
+      return collector::with_session([&](Session&) { work_.set_module(submitting, module()); });
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
       return collector::with_session([&](Session&) { work_.withdraw_kernel(submitting); });
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
+      // A context that is destroyed unloads its modules too, but takes its sampler along.
+      if (thread_state.unloading && loaded)
+        collector::with_session([&](Session&) { work_.code.unload(loaded->moduleId); });
       return read_modules();
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
       if (on_new_context_) on_new_context_();

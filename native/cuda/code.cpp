@@ -69,7 +69,7 @@ void Code::describe(Session& session, Kernel& kernel) {
   session.store().add(record);
 }
 
-Code::Kernel* Code::owner(const Module* module, std::string_view function) {
+Code::Kernel* Code::owner(const Module* module, int32_t era, std::string_view function) {
   // A kernel's own copy of a device function is named "$kernel$function".
   if (!function.empty() && function.front() == '$')
     function = function.substr(1, function.find('$', 1) - 1);
@@ -77,7 +77,8 @@ Code::Kernel* Code::owner(const Module* module, std::string_view function) {
   std::vector<Kernel*> neighbours;
   for (Kernel& kernel : kernels_) {
     if (!kernel.recorded) continue;
-    const bool inside = module && kernel.module && kernel.module->crc == module->crc;
+    const bool inside = module && kernel.module && kernel.module->crc == module->crc &&
+                        era <= kernel.module->last_era;
     if (kernel.name == function && inside) return &kernel;
     if (kernel.name == function && !kernel.module) from_graph = &kernel;
     if (inside) neighbours.push_back(&kernel);
@@ -85,12 +86,25 @@ Code::Kernel* Code::owner(const Module* module, std::string_view function) {
   return from_graph ? from_graph : neighbours.size() == 1 ? neighbours.front() : nullptr;
 }
 
-Place Code::place(Session& session, uint64_t crc, const std::string& function) {
+void Code::unload(uint32_t module_id) {
+  const auto module = modules_.find(module_id);
+  if (module != modules_.end()) module->second->last_era = era_++;
+}
+
+Place Code::place(Session& session, int32_t era, uint64_t crc, const std::string& function) {
   static const auto* image_bytes = new std::string("image_bytes 1");
   const Module* module = nullptr;
   for (const auto& [id, candidate] : modules_)
-    if (candidate->crc == crc) module = candidate.get();
-  Kernel* kernel = owner(module, function);
+    if (candidate->crc == crc && (!module || era <= candidate->last_era)) module = candidate.get();
+  if (module && era > module->last_era) {
+    session.note(
+        "Some samples have no kernel, because their code took the place of a module that was "
+        "unloaded, and CUPTI mistakes it for that one. Profile it in a cell of its own.");
+    return {kUnknown, kUnknown, 0};
+  }
+  Kernel* kernel = owner(module, era, function);
+  // Cubins that differ only in their lines have one CRC.
+  if (kernel && kernel->module) module = kernel->module;
   const int32_t symbol_id = kernel ? kernel->record.symbol_id : kUnknown;
   const int64_t start = module ? module->function(function).start : kUnknown;
   if (start == kUnknown) {
@@ -108,7 +122,7 @@ Place Code::place(Session& session, uint64_t crc, const std::string& function) {
     store.add_bytes(*image_bytes, module->image.data(), module->image.size());
     store.add(ImageRecord{int64_t(module->image.size()), store.intern(module->hash)});
   }
-  return {symbol_id, (kernel ? kernel->module : module)->number, start};
+  return {symbol_id, module->number, start};
 }
 
 }  // namespace rocnb::cuda

@@ -32,8 +32,11 @@ class Code {
   // CUPTI names no module for the kernels of a graph. A launch outside it may supply that.
   const SymbolRecord& symbol(Session& session, const CUpti_ActivityKernel9& launch,
                              const Module* module, bool recorded);
+  // Each unload begins a new era. CUPTI goes on naming the old code for its addresses.
+  int32_t era() const { return era_; }
+  void unload(uint32_t module_id);
   // Also gives the session the function's cubin.
-  Place place(Session& session, uint64_t crc, const std::string& function);
+  Place place(Session& session, int32_t era, uint64_t crc, const std::string& function);
 
  private:
   struct Kernel {
@@ -43,7 +46,7 @@ class Code {
     bool recorded = false;
   };
 
-  Kernel* owner(const Module* module, std::string_view function);
+  Kernel* owner(const Module* module, int32_t era, std::string_view function);
   static void describe(Session& session, Kernel& kernel);
 
   std::map<uint32_t, std::shared_ptr<Module>> modules_;
@@ -51,7 +54,7 @@ class Code {
   // Each loaded function has a name of its own, which tells variants apart even in a graph.
   std::unordered_map<const char*, Kernel*> by_address_of_name_;
   std::set<std::string> given_images_;
-  int32_t code_objects_ = 0;
+  int32_t code_objects_ = 0, era_ = 0;
 };
 
 }  // namespace rocnb::cuda

@@ -19,7 +19,7 @@ class Module {
     int32_t stack_bytes = kUnknown;
   };
 
-  // CUPTI keeps `cubin` until the module is unloaded. It is copied only for sampling.
+  // `cubin` must last until it is read. It is copied only for sampling.
   Module(int32_t number, std::string_view cubin, bool sampled)
       : number(number), cubin_(cubin), sampled_(sampled) {}
   // Fills in the rest, once. It takes milliseconds, which no launch should wait for, and calls
@@ -30,6 +30,7 @@ class Module {
   const int32_t number;
   std::string hash, image;
   uint64_t crc = 0;
+  int32_t last_era = INT32_MAX;  // see Code::era
 
  private:
   void parse();

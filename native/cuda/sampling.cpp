@@ -67,8 +67,8 @@ void await_idle(CudaContext context, uint64_t seconds) {
 
 }  // namespace
 
-Sampling::Sampling(const Settings& settings)
-    : interval_(chosen_interval(settings)), wait_seconds_(settings.number("wait")) {
+Sampling::Sampling(const Settings& settings, Code& code)
+    : code_(code), interval_(chosen_interval(settings)), wait_seconds_(settings.number("wait")) {
   // CUPTI looks for this on the search path, which may hold another release's copy or none.
   const std::string& cupti = api().cupti_path;
   dlopen((cupti.substr(0, cupti.rfind('/') + 1) + "libnvperf_host.so").c_str(), RTLD_LAZY);
@@ -191,7 +191,8 @@ void Sampling::take(const Sampler& sampler) {
   overflowed_ |= sampler.data.hardwareBufferFull;
   for (size_t i = 0; i < sampler.data.totalNumPcs; ++i) {
     const CUpti_PCSamplingPCData& place = sampler.places[i];
-    Counts& counts = counts_[{place.cubinCrc, place.functionName ? place.functionName : ""}];
+    Counts& counts =
+        counts_[{code_.era(), place.cubinCrc, place.functionName ? place.functionName : ""}];
     for (size_t j = 0; j < place.stallReasonCount; ++j) {
       const auto [index, samples] = place.stallReason[j];
       const auto name = sampler.reason_names.find(index);
@@ -201,13 +202,21 @@ void Sampling::take(const Sampler& sampler) {
   }
 }
 
-void Sampling::deliver(Session& session, Code& code) {
+void Sampling::deliver(Session& session) {
   delivered_ = true;
   Store& store = session.store();
   std::map<std::string, int32_t> states;
   std::map<std::pair<int32_t, int64_t>, int32_t> instructions;
+  const auto instruction_id = [&](int32_t code_object_id, int64_t offset) {
+    if (code_object_id == kUnknown) return kUnknown;
+    const auto [entry, added] =
+        instructions.try_emplace({code_object_id, offset}, instructions.size());
+    if (added) store.add(InstructionRecord{offset, code_object_id});
+    return entry->second;
+  };
   for (const auto& [function, counts] : std::exchange(counts_, {})) {
-    const Place place = code.place(session, function.first, function.second);
+    const auto& [era, crc, name] = function;
+    const Place place = code_.place(session, era, crc, name);
     for (auto [key, count] : counts) {
       const auto& [offset, reason] = key;
       const auto [state, new_state] = states.try_emplace(reason, states.size());
@@ -215,13 +224,9 @@ void Sampling::deliver(Session& session, Code& code) {
       if (new_state)
         store.add(WaveStateRecord{issued ? Text{} : store.intern(reason), Text{}, UINT16_MAX,
                                   UINT16_MAX, issued});
-      const auto [instruction, new_instruction] = instructions.try_emplace(
-          {place.code_object_id, place.start + offset}, instructions.size());
-      if (new_instruction)
-        store.add(InstructionRecord{instruction->first.second, place.code_object_id});
+      const int32_t instruction = instruction_id(place.code_object_id, place.start + offset);
       for (int32_t part; (part = std::min<uint64_t>(count, INT32_MAX)); count -= part)
-        store.add(
-            SampleRecord{kUnknown, place.symbol_id, instruction->second, state->second, part});
+        store.add(SampleRecord{kUnknown, place.symbol_id, instruction, state->second, part});
     }
   }
   session.status().dropped_records += dropped_;

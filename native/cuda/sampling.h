@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "collector/settings.h"
@@ -15,7 +16,7 @@ namespace rocnb::cuda {
 // Its methods call CUPTI, so not under the collector's lock, but for `deliver`.
 class Sampling {
  public:
-  explicit Sampling(const Settings& settings);
+  Sampling(const Settings& settings, Code& code);
   uint64_t interval() const { return interval_; }
 
   // Throws a sentence for the user.
@@ -26,7 +27,7 @@ class Sampling {
   void before_unload();
   // Only once the GPU is idle. With no context, all of them.
   void leave(CudaContext context = nullptr);
-  void deliver(Session& session, Code& code);
+  void deliver(Session& session);
 
  private:
   struct Sampler {
@@ -36,7 +37,7 @@ class Sampling {
     std::vector<CUpti_PCSamplingPCData> places;
     std::vector<CUpti_PCSamplingStallReason> reasons;
   };
-  using Function = std::pair<uint64_t, std::string>;                    // its cubin's CRC and name
+  using Function = std::tuple<int32_t, uint64_t, std::string>;          // its era, CRC and name
   using Counts = std::map<std::pair<uint64_t, std::string>, uint64_t>;  // by offset and reason
 
   void set_running(CudaContext context, Sampler& sampler, bool running);
@@ -45,6 +46,7 @@ class Sampling {
   void stop(CudaContext context, Sampler& sampler);
   void take(const Sampler& sampler);
 
+  Code& code_;
   const uint64_t interval_, wait_seconds_;
   std::mutex mutex_;
   std::map<CudaContext, Sampler> samplers_;

@@ -34,7 +34,7 @@ Tracing::Tracing(const Settings& settings)
       keeps_kernels_(settings.contains("domains", "kernel_dispatch")),
       keeps_copies_(settings.contains("domains", "memory_copy")) {
   if (settings.number("pc_sampling") && keeps_kernels_)
-    sampling_ = std::make_unique<Sampling>(settings);
+    sampling_ = std::make_unique<Sampling>(settings, work_.code);
   check(api().cuptiSubscribe(&subscriber_, on_callback, this), "attach to this process");
   newest = this;
 }
@@ -57,8 +57,8 @@ void Tracing::enable_callbacks() {
   // The driver's calls come last: a launch must not be seen without its module.
   for (const uint32_t id :
        {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_MODULE_PROFILED,
-        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED})
+        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+        CUPTI_CBID_RESOURCE_MODULE_PROFILED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED})
     check(api().cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id), "follow code");
   for (const uint32_t domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
     for (uint32_t id = 0; id < roles(domain).size(); ++id) {
@@ -113,6 +113,14 @@ void Tracing::on_buffer(CudaContext context, uint32_t stream, uint8_t* buffer, s
     if (self.buffers_.size() < kBuffersHeld) return;
   }
   self.decode_buffers();
+}
+
+void Tracing::ask_for_modules(bool wanted) {
+  if (asks_for_modules_ == wanted) return;
+  const std::lock_guard lock(asking_mutex_);
+  api().cuptiEnableCallback(wanted, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
+                            CUPTI_CBID_RESOURCE_MODULE_PROFILED);
+  asks_for_modules_ = wanted;
 }
 
 void Tracing::read_modules() {
@@ -170,7 +178,7 @@ void Tracing::deliver(bool gpu_is_idle) {
   collector::with_session([&](Session& session) {
     work_.give_up(session);
     if (!sampling_) return;
-    sampling_->deliver(session, work_.code);
+    sampling_->deliver(session);
     if (!gpu_is_idle)
       session.note("Samples are missing, because CUPTI gives them only once the GPU is idle.");
   });

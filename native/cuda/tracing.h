@@ -44,6 +44,7 @@ class Tracing {
   void on_enter(Role role, const CUpti_CallbackData& call);
   void on_exit(Role role, const CUpti_CallbackData& call);
   void on_resource(uint32_t id, const CUpti_ResourceData& resource);
+  void ask_for_modules(bool wanted);
   void read_modules();
   void describe_gpus();
   void meet(CudaContext context);
@@ -55,7 +56,8 @@ class Tracing {
   std::vector<uint32_t> activity_kinds_;
   std::unique_ptr<Sampling> sampling_;
   std::atomic<int> open_calls_ = 0, open_captures_ = 0;
-  std::atomic<bool> gpus_described_ = false, delivered_ = false;
+  std::atomic<bool> gpus_described_ = false, delivered_ = false, asks_for_modules_ = true;
+  std::mutex asking_mutex_;
   std::mutex buffers_mutex_;  // taken before the collector's lock
   std::vector<std::pair<Buffer, size_t>> buffers_;
   // These two are under the collector's lock.

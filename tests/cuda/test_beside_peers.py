@@ -116,6 +116,21 @@ def test_torch_s_ranges_and_graphs_and_the_samples_of_its_libraries(gpu):
     assert p.instructions["instruction"].notna().all()
 
 
+def test_variants_of_a_triton_kernel_among_torch_s_kernels_are_told_apart(backend):
+    pytest.importorskip("triton")
+    cell = f"""%%rocprof -o p\n{KERNEL}
+for block in [512, 1024] * 3 + [1024]:
+    out.add_(1)
+    mix[(16,)](x, index, out, 16, BLOCK=block)
+"""
+    with start_kernel(backend.environment, backend.folder) as kernel:
+        kernel.run(f"%load_ext rocnb\n{SETUP}")
+        kernel.run(cell)
+        columns = "['variant', 'calls', 'scratch_bytes']"
+        rows = kernel.evaluate(f"p.kernels[p.kernels.kernel == 'mix'][{columns}].values.tolist()")
+    assert sorted(rows) == [[0, 3, 0], [1, 4, 0]]
+
+
 def proton_counts(path):
     """Samples by line, and by stall reason. Its `num_samples` counts many of them twice."""
     lines, reasons = Counter(), Counter()

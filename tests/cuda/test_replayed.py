@@ -153,6 +153,17 @@ def test_the_sampler_runs_only_for_recorded_launches(gpu):
         assert "cuCtxSynchronize" not in replay.log[before:], "that would break the capture"
 
 
+def test_samples_that_name_unloaded_code_are_not_charged_to_it(gpu):
+    replay = Replay()
+    with rocnb.profile(block=21) as p:
+        replay.play("chase")
+        replay.unload()
+        replay.play("graph")
+    assert p.instructions["count"].sum() == total_samples("chase")
+    assert p.completeness.unattributed_samples == total_samples("graph")
+    assert "a module that was unloaded" in " ".join(p.completeness.notes)
+
+
 def test_losses_are_counted_and_named(gpu):
     replay = Replay()
     with rocnb.profile(block=21) as p:

@@ -20,7 +20,9 @@ import rocnb
 from rocnb.runtime import cuda
 
 CONTEXT = 0x1000
-_RESOURCE, _KERNEL, _MODULE_PROFILED, _NO_MORE = 3, 10, 8, 12
+_RESOURCE, _KERNEL, _NO_MORE = 3, 10, 12
+_MODULE_EVENTS = _LOADED, _UNLOADING, _PROFILED = 6, 7, 8
+_UNLOAD = 1, 22, "cuModuleUnload"
 _ATTRIBUTES = {10: 32, 13: 1_980_000, 16: 132, 39: 2048, 75: 9}
 _Word = ctypes.c_uint64
 _Hook = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, _Word, _Word, _Word, _Word)
@@ -80,6 +82,7 @@ class Replay:
             for call in step["calls"]
             if call[0] == "call"
         }
+        self._names[_UNLOAD[:2]] = _UNLOAD[2]
         self.idle = threading.Event()
         self.idle.set()
         self.results, self.log, self.dropped_samples = {}, [], 0
@@ -104,6 +107,12 @@ class Replay:
                 self._records += [record] * (kind in self._kinds)
             self._places += step["pc"] * self._sampling
 
+    def unload(self):
+        """Not from the recording, whose program unloads nothing."""
+        self._call(*_UNLOAD, 0, 1000, 0)
+        self._resource(_UNLOADING, None)
+        self._call(*_UNLOAD, 1, 1000, 0)
+
     def _address(self, data):
         return ctypes.addressof(self._kept.setdefault(data, ctypes.create_string_buffer(data)))
 
@@ -116,11 +125,12 @@ class Replay:
             fields = site, self._text(name), 0, returned, 0, CONTEXT, 1, 0, correlation
             self._callback(self._user, domain, number, struct.pack("IPPPPPIPI", *fields))
 
-    def _resource(self, number, module):
+    def _resource(self, number, _):
         if (_RESOURCE, number) not in self._enabled:
             return
         described = 0
-        if number == _MODULE_PROFILED:
+        if number in _MODULE_EVENTS:
+            (module,) = self._modules
             cubin = self._modules[module][1]
             described = self._address(struct.pack("INP", module, len(cubin), self._address(cubin)))
         self._callback(self._user, _RESOURCE, number, struct.pack("PPP", CONTEXT, 0, described))
