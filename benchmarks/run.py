@@ -6,7 +6,14 @@ from pathlib import Path
 
 from harness import HEADER
 
-BENCHMARKS = ("launches", "tables", "blame", "open", "host", "ranks", "nvidia")
+BENCHMARKS = (
+    "launches",
+    "tables",
+    "blame",
+    "open",
+    "host",
+    "ranks",
+)  # and "nvidia", by name, on such a GPU
 
 failed = []
 print(HEADER, flush=True)

@@ -19,6 +19,8 @@ using RegisterInterceptor = int32_t (*)(void* queue, PacketHandler, void* data);
 using RunAsynchronously = int32_t (*)(void (*)(void*), void*);
 using ReserveSlots = uint64_t (*)(const void* queue, uint64_t count);
 
+// A vendor packet, of type 0, with this in its third byte. ROCr acts on it and never queues it.
+constexpr uint8_t kInterceptMarkerFormat = 0xFE;
 constexpr uint64_t kPacketBytes = 64;
 
 struct hsa_kernel_dispatch_packet_t {

@@ -32,7 +32,7 @@ struct Queue {
 // A list that only grows, so that launches search it without a lock.
 std::atomic<Queue*> queues;
 std::mutex registration;
-std::atomic<bool> installed, watching;
+std::atomic<bool> installed, watching, wants_samples;
 std::atomic<LaunchGuard*> launch_guard;
 std::mutex handling;
 std::atomic<const std::vector<Handle>*> other_contexts;
@@ -40,6 +40,7 @@ RegisterInterceptor register_with_runtime;
 std::array<ReserveSlots, 4> reserve_in_runtime;
 thread_local const Submission* current_submission;
 thread_local std::vector<char>* unwritten;
+thread_local bool keeps_markers;
 
 Queue* find_queue(const void* address) {
   Queue* queue = queues;
@@ -121,13 +122,19 @@ void on_packet(Queue& queue, const void* packet, uint64_t slot, PacketWriter wri
 
 void hold_back(const void* packets, uint64_t count) {
   const auto* bytes = static_cast<const char*>(packets);
-  unwritten->insert(unwritten->end(), bytes, bytes + count * kPacketBytes);
+  for (const char* packet = bytes; packet < bytes + count * kPacketBytes; packet += kPacketBytes) {
+    const bool is_marker = packet[0] == 0 && uint8_t(packet[2]) == kInterceptMarkerFormat;
+    if (!is_marker || keeps_markers)
+      unwritten->insert(unwritten->end(), packet, packet + kPacketBytes);
+  }
 }
 
 void on_packets(const void* packets, uint64_t count, uint64_t first, void* data,
                 PacketWriter write) {
   Queue& queue = *static_cast<Queue*>(data);
-  if (count == 1) return on_packet(queue, packets, first, write);
+  // The SDK's marker ties samples to their launch. Once a queue has wrapped, each costs a flush.
+  keeps_markers = !watching || wants_samples || sdk_is_needed_by_others();
+  if (count == 1 && keeps_markers) return on_packet(queue, packets, first, write);
   // A batch must be written at once: into a nearly full queue, ROCr lets a later write overtake.
   std::vector<char> batch;
   std::vector<char>* const outer = std::exchange(unwritten, &batch);
@@ -202,7 +209,10 @@ bool gate_is_installed() { return installed; }
 
 bool launches_can_bypass() { return installed && other_contexts; }
 
-void watch_queues(bool watch) { watching = watch; }
+void watch_queues(bool watch, bool for_samples) {
+  wants_samples = for_samples;
+  watching = watch;
+}
 
 void guard_launches(LaunchGuard* guard) {
   if (launch_guard == guard) return;

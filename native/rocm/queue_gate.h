@@ -27,7 +27,7 @@ void allow_bypass(const std::vector<Handle>& own_contexts);
 bool gate_is_installed();
 bool launches_can_bypass();
 
-void watch_queues(bool watch);
+void watch_queues(bool watch, bool for_samples = false);
 
 class LaunchGuard {
  public:

@@ -17,7 +17,8 @@ using namespace std::chrono_literals;
 
 // rocprof-compute's defaults, in cycles and in microseconds.
 constexpr uint64_t kStochasticInterval = 1 << 20, kHostTrapInterval = 512;
-constexpr size_t kBufferBytes = 8 << 20;
+// Small, since the SDK clears many times this much memory at every flush.
+constexpr size_t kBufferBytes = 512 << 10;
 // What ROCr holds for one GPU between flushes. It drops any more without a word.
 constexpr uint64_t kDeviceBufferSamples = 32768;
 
@@ -130,6 +131,7 @@ Sampling::Sampling(Handle context, std::vector<Agent>& agents, const Settings& w
       agent.gpu.sampling_problem = "fell_back";
     if (offer->min_interval == offer->max_interval) agent.gpu.sampling_problem = "adopted";
     agent.gpu.sampling_method = offer->method;
+    stochastic_ = offer->method == "stochastic";
     agent.gpu.record.sampling_interval = interval_ = interval;
   }
 }
@@ -137,6 +139,10 @@ Sampling::Sampling(Handle context, std::vector<Agent>& agents, const Settings& w
 void Sampling::start(uint64_t interval) {
   if (!interval_ || flusher_) return;
   kept_share = double(interval_) / std::max(interval, interval_);
+  // At the default intervals, the device's buffer takes over 50 ms to fill.
+  const bool is_default =
+      interval_ == kStochasticInterval || (interval_ == kHostTrapInterval && !stochastic_);
+  idle_period_ = is_default ? 20ms : 10ms;
   check(sdk().start_context(context_), "start PC sampling");
   // After its first flush or stop, ROCr no longer empties the device's buffer by itself.
   flusher_ = std::make_unique<Periodic>([this] { return flush(); });
@@ -158,7 +164,7 @@ std::chrono::microseconds Sampling::flush() {
     collector::note(
         "Samples came as fast as the GPU's buffer could be emptied, and ROCm does not report what "
         "it drops. Counts may be low: use a larger --pc-sampling-interval.");
-  return count > kDeviceBufferSamples / 32 ? 1ms : 10ms;
+  return count > kDeviceBufferSamples / 32 ? 1ms : idle_period_;
 }
 
 }  // namespace rocnb::rocm

@@ -25,6 +25,8 @@ class Sampling {
   Handle context_;
   Handle buffer_ = 0;
   uint64_t interval_ = 0;  // zero if no GPU is sampled
+  bool stochastic_ = false;
+  std::chrono::milliseconds idle_period_{};
   std::unique_ptr<Periodic> flusher_;
 };
 

@@ -52,7 +52,7 @@ void SdkSource::start(const Settings& settings) try {
   } catch (const std::exception& problem) {
     collector::note(std::string(problem.what()) + " This profile has kernel times alone.");
   }
-  watch_queues(true);
+  watch_queues(true, settings.number("pc_sampling"));
 } catch (const std::exception& problem) {
   collector::note(std::string(problem.what()) + " This profile is incomplete.");
 }

@@ -166,3 +166,8 @@ def test_it_displays_like_a_profile_and_names_stay_text():
     assert name not in bundle["text/html"]
     [point] = comparison.charts.kernels().to_dict()["datasets"].popitem()[1]
     assert (point["ratio"], point["verdict"]) == (2, "slower")
+
+
+def test_two_demanglers_spellings_are_one_kernel():
+    comparison = Comparison(profile(steady("f<A<int> >()")), profile(steady("f<A<int>>()")))
+    assert rows(comparison, "verdict", "matched_by") == {"f<A<int>>()": ("same", "name")}

@@ -47,7 +47,10 @@ def test_three_cells_on_two_gpus(gpu):
     for _ in range(3):
         for _ in range(2000):  # these bypass the SDK
             gpu.launch("Z")
-        gpu.synchronize()
+        with rocnb.profile() as unsampled:  # and these lose its markers
+            for _ in range(2000):
+                gpu.launch("Z")
+        assert unsampled.completeness.recorded == 2000
         gpu.truth()
         with rocnb.profile(block=21) as p:
             for kernel in "ABCD" * 15:

@@ -49,6 +49,8 @@ CHECK(BITS(Snapshot, arb_state_stall_valu) == 1ul << ours::kPipesStalledShift)
 CHECK(BITS(Snapshot, arb_state_issue_brmsg) == (ours::kPipesMask + 1ul) / 2 << ours::kPipesIssuingShift)
 using Visibility = ::rocprofiler_agent_runtime_visiblity_t;
 CHECK((BITS(Visibility, hsa) | BITS(Visibility, hip)) == ours::kVisibleToHsaAndHip)
+CHECK(ours::kInterceptMarkerFormat == AMD_AQL_FORMAT_INTERCEPT_MARKER)
+CHECK(offsetof(amd_aql_intercept_marker_t, format) == 2 && HSA_PACKET_TYPE_VENDOR_SPECIFIC == 0)
 CHECK(ours::kPacketBytes == sizeof(hsa_kernel_dispatch_packet_t))
 CHECK((alike<ours::GetVersion, decltype(&::rocprofiler_get_version)>::value))
 CHECK((alike<ours::ToolInitialize, ::rocprofiler_tool_initialize_t>::value))

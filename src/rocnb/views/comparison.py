@@ -85,7 +85,9 @@ def _stalls(changes: Changes) -> Iterator[Section]:
     titles = [name.capitalize() if by_group else explain(name).title for name in frame["reason"]]
     of_samples = "Of the kernel's samples"
     columns = (
-        Column("title", "Kind of stall" if by_group else "Reason"),
+        Column("title", "Kind of stall")
+        if by_group
+        else Column("title", "Reason", detail="reason"),
         Column("percent_before", "Before", formats.percent, bar=100, help=of_samples),
         Column("percent_after", "After", formats.percent, bar=100, help=of_samples),
         Column("time_ns_before", "Time before", formats.duration, help="That share of its time"),

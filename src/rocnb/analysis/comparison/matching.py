@@ -93,7 +93,14 @@ def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matchi
         # Vendors split an operator's work differently, so a shared name there means little.
         # A user's own operator with the same kernels on both keeps a row for each.
         claim_shared("operator", "operator", vendors_own=True)
-    for column, by in (("kernel", "name"), ("operator", "operator"), ("region", "region")):
+    # GNU's demangler writes `> >` where LLVM's writes `>>`.
+    parts["respelled"] = parts["kernel"].str.replace(" >", ">")
+    for column, by in (
+        ("kernel", "name"),
+        ("respelled", "name"),
+        ("operator", "operator"),
+        ("region", "region"),
+    ):
         claim_shared(column, by)
     for (_, label), own in parts[numbers < 0].groupby(["after", "kernel"], dropna=False):
         claim(own.index, label, None)
