@@ -10,7 +10,7 @@ import tempfile
 import on_rocm
 from harness import Row, report
 
-ROUNDS, BATCHES, WARMING, LAUNCHES = 7, 80, 35, 500
+ROUNDS, BATCHES, WARMING, LAUNCHES = 5, 70, 35, 500
 SERVICES = {
     "kernels": ({"domains": "kernel_dispatch"}, ("--kernel-trace",)),
     "kernels, calls, copies and markers": ({}, on_rocm.ALL_TRACES),
@@ -80,7 +80,8 @@ def main() -> None:
     for number, (name, (options, flags)) in enumerate(SERVICES.items(), start=1):
         own, least, amd = best(
             (ours("inside", "block" in options, options), counting_tool(number), rocprofv3(flags))
-            for _ in range(ROUNDS)
+            # Without samples a launch is short, and noise is a larger share of it.
+            for _ in range(ROUNDS * (1 if "block" in options else 3))
         )
         rows.append(
             Row(f"A launch, recording {name}", own, least, "counting tool", "µs", "ratio <= 1.1")

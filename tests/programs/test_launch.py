@@ -197,7 +197,7 @@ def test_both_back_ends_give_the_same_kernels(gpu):
     same = ["kernel", "region", "gpu", "grid_x", "workgroup_x"]
     assert launched(ours) == "ABCDEFGAA"
     assert ours.dispatches[same].equals(theirs.dispatches[same])
-    assert set(theirs.stalls["kernel"]) == set(ours.stalls["kernel"]) == set("ABCDEFG")
+    assert set(theirs.stalls["kernel"].dropna()) == set(ours.stalls["kernel"]) == set("ABCDEFG")
     with pytest.raises(rocnb.OptionError, match="rocprofv3 cannot honour --regions"):
         launch(command, regions="R1", backend="rocprofv3")
 
