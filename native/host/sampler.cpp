@@ -215,14 +215,18 @@ class Sampling : public Source {
           "No stacks were sampled, because this sandbox forbids process_vm_readv, even on the "
           "process's own memory. Allow that system call.");
     sampler_ = std::make_unique<Sampler>(settings);
-    ticker_ = std::make_unique<Periodic>([this]() -> std::chrono::microseconds {
-      try {
-        return sampler_->tick();
-      } catch (const std::bad_alloc&) {
-        collector::with_session([](Session& session) { ++session.status().dropped_records; });
-        return std::chrono::seconds(1);
-      }
-    });
+    // Here, so that a thread that starts and blocks before the ticker is scheduled counts as run.
+    std::optional first_pause = sampler_->tick();
+    ticker_ =
+        std::make_unique<Periodic>([this, first_pause]() mutable -> std::chrono::microseconds {
+          if (first_pause) return *std::exchange(first_pause, std::nullopt);
+          try {
+            return sampler_->tick();
+          } catch (const std::bad_alloc&) {
+            collector::with_session([](Session& session) { ++session.status().dropped_records; });
+            return std::chrono::seconds(1);
+          }
+        });
   } catch (const std::system_error&) {
     collector::note("No stacks were sampled, because no thread could be started for it.");
   }
