@@ -3,9 +3,14 @@
 `@pytest.mark.device(...)` takes the fields of `support.backends.Setup`.
 """
 
+import signal
+
 import pytest
 from support import backends
 from support.worker import Workers
+
+# A shell starts background jobs with interrupts ignored, and every child would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_generate_tests(metafunc):
