@@ -58,7 +58,8 @@ def reference() -> str:
     public = {name: getattr(rocnb, name) for name in rocnb.__all__}
     members = {
         name: member
-        for name, member in vars(rocnb.Profile).items()
+        for owner in reversed(rocnb.Profile.__mro__)
+        for name, member in vars(owner).items()
         if not name.startswith("_") and name not in (*TABLES, "fill")
     }
     empty = Capture.build(Metadata("cell"))

@@ -6,9 +6,11 @@
 
 namespace rocnb {
 
-Image::Image(std::string contents)
-    : bytes(std::move(contents)),
-      hash(std::to_string(std::hash<std::string>{}(bytes)) + "-" + std::to_string(bytes.size())) {}
+std::string code_hash(std::string_view image) {
+  return std::to_string(std::hash<std::string_view>{}(image)) + "-" + std::to_string(image.size());
+}
+
+Image::Image(std::string contents) : bytes(std::move(contents)), hash(code_hash(bytes)) {}
 
 void Catalog::load(int32_t code_object_id, std::shared_ptr<const Image> image) {
   for (const auto& [id, other] : code_objects_)

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct Gpu {
   GpuRecord record;  // its Text fields are filled for each session from those below
   std::string name, arch, vendor, bus_address, sampling_method, sampling_problem;
 };
+
+std::string code_hash(std::string_view image);
 
 struct Image {
   explicit Image(std::string contents);

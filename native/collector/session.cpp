@@ -30,6 +30,13 @@ void Session::note(std::string_view sentence) {
   if (notes_.insert(text.id).second) store_.add(NoteRecord{text});
 }
 
+void Session::keep_image(const std::string& hash, std::string_view bytes) {
+  static const auto* layout = new std::string("image_bytes 1");
+  if (!kept_images_.insert(hash).second) return;
+  store_.add_bytes(*layout, bytes.data(), bytes.size());
+  store_.add(ImageRecord{static_cast<int64_t>(bytes.size()), store_.intern(hash)});
+}
+
 Submission Session::submission() {
   Submission now{closed_ ? 0 : id_, recording(), thread_id(), now_ns(), current_call(), {}};
   if (const OriginFinder find = origin_finder; find && now.recording) now.origin = find(*this);
@@ -129,7 +136,6 @@ Batch Session::finish() {
 }
 
 void Session::describe_symbol(int32_t symbol_id) {
-  static const auto* image_bytes = new std::string("image_bytes 1");
   if (!described_symbols_.insert(symbol_id).second) return;
   const Symbol* symbol = catalog_.symbol(symbol_id);
   if (!symbol) return;
@@ -138,10 +144,7 @@ void Session::describe_symbol(int32_t symbol_id) {
   // The image is copied now because its code object may be unloaded before the session ends.
   if (const Image* image = catalog_.image(record.code_object_id)) {
     record.code_hash = store_.intern(image->hash);
-    if (sampling_ && described_images_.insert(image->hash).second) {
-      store_.add_bytes(*image_bytes, image->bytes.data(), image->bytes.size());
-      store_.add(ImageRecord{static_cast<int64_t>(image->bytes.size()), record.code_hash});
-    }
+    if (sampling_) keep_image(image->hash, image->bytes);
   }
   store_.add(record);
 }

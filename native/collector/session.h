@@ -55,6 +55,8 @@ class Session {
     status_.dropped_records += !store_.offer(record);
   }
   void note(std::string_view sentence);
+  // Once for each hash.
+  void keep_image(const std::string& hash, std::string_view bytes);
 
   Submission submission();
   // `launch` needs no times, thread or origin. False if it is not recorded.
@@ -92,7 +94,7 @@ class Session {
   std::map<std::pair<int32_t, int16_t>, OverflowRecord> overflow_;
   std::unordered_map<uint64_t, int32_t> streams_{{0, 0}};
   std::unordered_set<int32_t> described_symbols_;
-  std::set<std::string> described_images_;
+  std::set<std::string> kept_images_;
   std::set<int32_t> notes_;
   size_t described_gpus_ = 0;
 };

@@ -92,7 +92,6 @@ void Code::unload(uint32_t module_id) {
 }
 
 Place Code::place(Session& session, int32_t era, uint64_t crc, const std::string& function) {
-  static const auto* image_bytes = new std::string("image_bytes 1");
   const Module* module = nullptr;
   for (const auto& [id, candidate] : modules_)
     if (candidate->crc == crc && (!module || era <= candidate->last_era)) module = candidate.get();
@@ -117,11 +116,7 @@ Place Code::place(Session& session, int32_t era, uint64_t crc, const std::string
     kernel->module = module;
     describe(session, *kernel);
   }
-  if (given_images_.insert(module->hash).second) {
-    Store& store = session.store();
-    store.add_bytes(*image_bytes, module->image.data(), module->image.size());
-    store.add(ImageRecord{int64_t(module->image.size()), store.intern(module->hash)});
-  }
+  session.keep_image(module->hash, module->image);
   return {symbol_id, module->number, start};
 }
 

@@ -4,7 +4,6 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -53,7 +52,6 @@ class Code {
   std::deque<Kernel> kernels_;
   // Each loaded function has a name of its own, which tells variants apart even in a graph.
   std::unordered_map<const char*, Kernel*> by_address_of_name_;
-  std::set<std::string> given_images_;
   int32_t code_objects_ = 0, era_ = 0;
 };
 

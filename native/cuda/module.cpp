@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collector/catalog.h"
 #include "cuda/libraries.h"
 
 namespace rocnb::cuda {
@@ -54,7 +55,7 @@ std::unordered_map<uint32_t, int32_t> stack_sizes(std::string_view cubin, const 
 
 void Module::parse() {
   const std::string_view cubin = cubin_;
-  hash = std::to_string(std::hash<std::string_view>{}(cubin)) + "-" + std::to_string(cubin.size());
+  hash = code_hash(cubin);
   const auto header = entry_at<Elf64_Ehdr>(cubin, 0);
   const auto section = [&](size_t index) {
     return entry_at<Elf64_Shdr>(cubin, header.e_shoff, index);

@@ -10,14 +10,14 @@
 
 #include "collector/clock.h"
 #include "collector/collector.h"
+#include "collector/patience.h"
 #include "launch/identity.h"
 
 namespace rocnb::launch {
 namespace {
 
 constexpr int kBatchMilliseconds = 20;
-constexpr int64_t kSecond = 1'000'000'000;
-constexpr int64_t kStuckNs = 10 * kSecond;
+constexpr int64_t kStuckNs = 10'000'000'000;
 
 // A child of fork or vfork must not wait for its parent's thread.
 std::atomic<pid_t> streaming_process;
@@ -56,13 +56,10 @@ bool send_news(const Sink& sink, const Batch& batch) {
   return batch.empty() || sink.send(batch);
 }
 
-// Until every recorded launch has reported, or none has for `patience_ns`.
-bool await_launches(const Sink& sink, int64_t patience_ns) {
-  size_t fewest = SIZE_MAX;
-  int64_t since = 0;
+// False if the sink takes no more.
+bool await_launches(const Sink& sink, Patience patience) {
   for (size_t pending; (pending = collector::pending()); poll(nullptr, 0, 1)) {
-    if (pending < fewest) fewest = pending, since = now_ns();
-    if (now_ns() - since > patience_ns) break;
+    if (!patience.holds(pending)) break;
     if (!send_news(sink, collector::drain())) return false;
   }
   return true;
@@ -109,7 +106,7 @@ void stream_session(const Settings& settings, const Sink& sink) {
       if (asked) flushing = false;
     }
   collector::close();
-  open = open && await_launches(sink, settings.number("wait") * kSecond);
+  open = open && await_launches(sink, Patience(settings.number("wait")));
   const Batch last = collector::stop();
   if (open) send_news(sink, last);
   streaming_process = 0;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "collector/clock.h"
 #include "collector/collector.h"
+#include "collector/patience.h"
 #include "rocm/completions.h"
 #include "rocm/counter_sets.h"
 #include "rocm/queue_gate.h"
@@ -123,7 +123,7 @@ void Counting::choose_counters(const rocprofiler_kernel_dispatch_info_t& launch)
   const auto& [grid, group] = std::tie(launch.grid_size, launch.workgroup_size);
   size_t& counted = counted_[{launch.agent_id, launch.kernel_id, grid.x, grid.y, grid.z, group.x,
                               group.y, group.z}];
-  const uint64_t number = ++launched_[kernel_name(launch.kernel_id)];
+  const uint64_t number = spans_.empty() ? 0 : ++launched_[kernel_name(launch.kernel_id)];
   if (turn_ == Turn::kCounters && !configs.empty() && is_selected(number))
     chosen_config = configs[counted++ % configs.size()];
   if (current_is_covered_)
@@ -148,13 +148,9 @@ const std::vector<Handle>& Counting::configs_for(Handle agent) {
 
 // False if nothing finishes for too long. The turn then stays as it is.
 bool Counting::drain() const {
-  const int64_t patience_ns = std::max<uint64_t>(settings_.number("wait"), 5) * 1'000'000'000;
-  size_t fewest = SIZE_MAX;
-  int64_t since = 0;
-  for (size_t left; (left = awaited_ + unfinished_work()); poll(nullptr, 0, 1)) {
-    if (left < fewest) fewest = left, since = now_ns();
-    if (!wanted_ || now_ns() - since > patience_ns) return false;
-  }
+  Patience patience(std::max<uint64_t>(settings_.number("wait"), 5));
+  for (size_t left; (left = awaited_ + unfinished_work()); poll(nullptr, 0, 1))
+    if (!wanted_ || !patience.holds(left)) return false;
   return true;
 }
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rocnb.errors import OptionError, ProgramError, RocnbError
 from rocnb.interrupts import always_called
-from rocnb.options import Options
+from rocnb.options import Options, StrPath
 from rocnb.outputs import check_outputs, write_outputs
 from rocnb.progress import current_progress, working
 from rocnb.runtime.diagnosis import Report, diagnose
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from rocnb.comparison import Comparison
     from rocnb.result import Profile
 
-StrPath = str | os.PathLike[str]
 
 _last: "Profile | None" = None
 
@@ -206,7 +205,6 @@ def _as_profile(given: Any) -> "Profile":
 def _read(options: Options, client: Any = None) -> "Capture":
     from rocnb import formats
     from rocnb.analysis.narrow import narrow
-    from rocnb.reduction import read_on_cluster
 
     paths = [Path(path) for path in options.path]
     with working("Reading the capture") as progress:
@@ -215,4 +213,6 @@ def _read(options: Options, client: Any = None) -> "Capture":
             return narrow(formats.read(paths, source_root=root, progress=progress), options)
         if options.source_root:
             raise OptionError("Summaries from a cluster have no source. Leave out source_root.")
+        from rocnb.reduction import read_on_cluster
+
         return narrow(read_on_cluster(paths, client, progress), options)

@@ -1,7 +1,7 @@
 """`Comparison`: what changed between two profiles, and whether that is acceptable."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,14 +10,13 @@ from rocnb.analysis.comparison.changes import Changes
 from rocnb.analysis.comparison.guard import Allowance, Limits
 from rocnb.analysis.comparison.matching import Pairs
 from rocnb.errors import RegressionError
-from rocnb.result import Profile
+from rocnb.result import Displayed, Profile
 
 if TYPE_CHECKING:
-    from rocnb.views import Page, Selection
-    from rocnb.views.page import Charts
+    from rocnb.views import Page
 
 
-class Comparison:
+class Comparison(Displayed):
     """Two runs side by side. Its tables are plain DataFrames, described in docs/compare.md."""
 
     def __init__(self, before: Profile, after: Profile, pairs: Pairs | None = None) -> None:
@@ -93,20 +92,3 @@ class Comparison:
         from rocnb.views.comparison import comparison_page
 
         return comparison_page(self._changes, (self.before.name, self.after.name))
-
-    @property
-    def charts(self) -> "Charts":
-        return self.view.charts
-
-    @property
-    def selection(self) -> "Selection":
-        return self.view.selection
-
-    def widget(self) -> Any:
-        return self.view.widget()
-
-    def __repr__(self) -> str:
-        return self.view.text()
-
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return self.view.mimebundle()

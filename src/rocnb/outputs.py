@@ -30,8 +30,6 @@ def check_outputs(options: Options) -> None:
 
 
 def write_outputs(profile: "Profile") -> None:
-    from rocnb.formats.atomic import replacing
-
     options = profile.options
     if options.save:
         profile.save(_filled_in(options.save, profile))
@@ -39,6 +37,8 @@ def write_outputs(profile: "Profile") -> None:
         return
     path = Path(_filled_in(name, profile))
     if options.output_format == "txt":
+        from rocnb.formats.atomic import replacing
+
         with replacing(path) as draft:
             draft.write_text(f"{profile!r}\n", encoding="utf-8")
     else:
@@ -46,10 +46,10 @@ def write_outputs(profile: "Profile") -> None:
 
 
 def _export_name(options: Options) -> str | None:
-    from rocnb.export import SUFFIXES
-
     if options.output_format in (None, "stdout"):
         return None
+    from rocnb.export import SUFFIXES
+
     name = options.output_name or "rocnb-profile"
     suffixes = SUFFIXES.get(options.output_format, (".txt",))
     return name if name.endswith(suffixes) else name + suffixes[0]

@@ -5,7 +5,6 @@ pytest imports this in every session, so it loads nothing heavy until a test use
 
 import contextlib
 import hashlib
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 import rocnb
+from rocnb.options import StrPath
 from rocnb.runtime.arming import current_device
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Guard:
     @contextlib.contextmanager
     def __call__(
         self,
-        baseline: str | os.PathLike[str] | None = None,
+        baseline: StrPath | None = None,
         *,
         pairs: "Pairs | None" = None,
         **keywords: Any,

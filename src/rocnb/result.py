@@ -1,7 +1,7 @@
 """`Profile`: the tables, charts and files of one run."""
 
+import abc
 import functools
-import os
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
@@ -14,15 +14,13 @@ from rocnb.analysis.findings import verdict
 from rocnb.analysis.narrow import narrow
 from rocnb.capture import Capture
 from rocnb.errors import RocnbError
-from rocnb.options import Options
+from rocnb.options import Options, StrPath
 from rocnb.progress import working
 
 if TYPE_CHECKING:
     from rocnb.comparison import Comparison
-    from rocnb.views import ResultView, Selection
+    from rocnb.views import Page, ResultView, Selection
     from rocnb.views.page import Charts
-
-StrPath = str | os.PathLike[str]
 
 
 class _Table:
@@ -50,7 +48,36 @@ class _Table:
         return TABLES[self._name](profile.capture).copy(deep=False)
 
 
-class Profile:
+class Displayed(abc.ABC):
+    """What shows as a result under a cell."""
+
+    @property
+    @abc.abstractmethod
+    def view(self) -> "Page": ...
+
+    @property
+    def charts(self) -> "Charts":
+        """Altair charts, such as `p.charts.stalls()`."""
+        return self.view.charts
+
+    @property
+    def selection(self) -> "Selection":
+        """What is selected in the result under the cell, or in the widget."""
+        return self.view.selection
+
+    def widget(self) -> Any:
+        """The result as an ipywidget."""
+        return self.view.widget()
+
+    def __repr__(self) -> str:
+        return self.view.text()
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        with working("Drawing the result"):
+            return self.view.mimebundle()
+
+
+class Profile(Displayed):
     """One run. Its tables are plain DataFrames, described in docs/reference.md."""
 
     dispatches = _Table()
@@ -156,20 +183,6 @@ class Profile:
         )
         return ResultView(self.capture, settings)
 
-    @property
-    def charts(self) -> "Charts":
-        """Altair charts, such as `p.charts.stalls()`."""
-        return self.view.charts
-
-    @property
-    def selection(self) -> "Selection":
-        """What is selected in the result under the cell, or in the widget."""
-        return self.view.selection
-
-    def widget(self) -> Any:
-        """The result as an ipywidget."""
-        return self.view.widget()
-
     def save(self, path: StrPath) -> None:
         """Write a `.rocnb` file, which `rocnb.open` reads on any machine."""
         from rocnb.formats.archive import save
@@ -187,8 +200,7 @@ class Profile:
         return left_out
 
     def __repr__(self) -> str:
-        return self.view.text() if self.finished else "<rocnb.Profile, still running>"
+        return super().__repr__() if self.finished else "<rocnb.Profile, still running>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        with working("Drawing the result"):
-            return self.view.mimebundle() if self.finished else {"text/plain": repr(self)}
+        return super()._repr_mimebundle_() if self.finished else {"text/plain": repr(self)}

@@ -53,8 +53,7 @@ def _checks() -> Iterator[Check]:
         except _Failed as failure:
             yield Check(name, "problem", str(failure), _REPORT_IT)
         except RocnbError as error:
-            cause, _, remedy = str(error).partition(". ")
-            yield Check(name, "problem", cause.rstrip(".") + ".", remedy)
+            yield Check.of_error(name, "problem", error)
             return
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rocnb import api
-from rocnb.errors import OptionError, ProgramError
+from rocnb.errors import OptionError
 from rocnb.options import Mode, Options, help_text, parse_words
 
 _SELF_TEST_SECONDS = 300
@@ -121,6 +121,7 @@ def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[api.Job], object]
 def _become(command: Sequence[str], options: Options) -> None:
     """The program takes over this process, so that the shell's `$!` is the id to attach to."""
     from rocnb.collect.attached import attachable_environment
+    from rocnb.collect.program import did_not_start
 
     environment = attachable_environment(command, options)
     if not options.quiet:
@@ -130,6 +131,4 @@ def _become(command: Sequence[str], options: Options) -> None:
     try:
         os.execvpe(command[0], list(command), environment)
     except OSError as error:
-        raise ProgramError(
-            f"{command[0]} did not start: {error.strerror}. Check the file."
-        ) from None
+        raise did_not_start(command, error) from None

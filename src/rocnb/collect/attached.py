@@ -18,7 +18,7 @@ from rocnb.collect.host import ProgramProbes
 from rocnb.collect.launched import scratch_folder
 from rocnb.collect.passes import Pass, one_pass
 from rocnb.collect.preloaded import collector_variables
-from rocnb.collect.program import check_command
+from rocnb.collect.program import check_command, did_not_start
 from rocnb.collect.rocprofv3 import attach_with_rocprofv3
 from rocnb.collect.settings import collector_settings, encoded
 from rocnb.collect.stream import read_stream
@@ -61,9 +61,7 @@ def start_attachable(command: Sequence[str], options: Options) -> Capture:
             command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
         )
     except OSError as error:
-        raise ProgramError(
-            f"{command[0]} did not start: {error.strerror}. Check the file."
-        ) from None
+        raise did_not_start(command, error) from None
     threading.Thread(target=process.wait, name="rocnb", daemon=True).start()
     note = (
         f"Process {process.pid} runs in the background. Record it with --attach-pid {process.pid}."
@@ -152,23 +150,27 @@ def _receive(
     progress: Progress,
 ) -> bytearray:
     data = bytearray()
-    seconds = (options.attach_duration_msec or math.inf) / 1000
-    until, detached = time.monotonic() + _SILENCE_SECONDS, False
-    with contextlib.suppress(ConnectionError):  # the process has ended, or has turned us away
-        connection.sendall(settings.encode() + b"\n")
-        connection.settimeout(0.005)
-        while not (detached and time.monotonic() > until):
-            if not detached and (interrupted.is_set() or time.monotonic() > until):
-                connection.shutdown(socket.SHUT_WR)
-                until = time.monotonic() + (options.wait + _SILENCE_SECONDS) * bool(data)
-                detached = True
-            progress("Detaching" if detached else "Recording; interrupt to detach")
+    duration = (options.attach_duration_msec or math.inf) / 1000
+
+    def read_for(seconds: float, message: str, until: Callable[[], object] = lambda: False) -> bool:
+        """Whether anything came."""
+        deadline, before = time.monotonic() + seconds, len(data)
+        while not until() and time.monotonic() < deadline:
+            progress(message)
             with contextlib.suppress(TimeoutError):
                 if not (piece := connection.recv(1 << 20)):
-                    break
-                if detached:
-                    until = time.monotonic() + options.wait + _SILENCE_SECONDS
-                elif not data:
-                    until = time.monotonic() + seconds
-                data += piece
+                    raise EOFError
+                data.extend(piece)
+        return len(data) > before
+
+    # The process has ended, has turned us away, or has sent its last records.
+    with contextlib.suppress(ConnectionError, EOFError):
+        connection.sendall(settings.encode() + b"\n")
+        connection.settimeout(0.005)
+        if not read_for(_SILENCE_SECONDS, "Attaching", lambda: data or interrupted.is_set()):
+            return data
+        read_for(duration, "Recording; interrupt to detach", interrupted.is_set)
+        connection.shutdown(socket.SHUT_WR)
+        while read_for(options.wait + _SILENCE_SECONDS, "Detaching"):
+            pass
     return data

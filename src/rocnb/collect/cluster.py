@@ -10,7 +10,7 @@ from typing import Any
 from rocnb.capture import Capture, merge
 from rocnb.collect import cluster_worker, dask_client
 from rocnb.collect.dask_client import Gone
-from rocnb.errors import OptionError, RocnbError
+from rocnb.errors import RocnbError
 from rocnb.formats.archive import from_bytes
 from rocnb.interrupts import postponed_interrupt
 from rocnb.options import Options, flag_of
@@ -31,11 +31,6 @@ class ClusterRun:
         self, client: Any, options: Options, progress: Progress, deliver: Callable[[Capture], None]
     ) -> None:
         dask_client.check_client(client)
-        if options.rerun or options.overhead:
-            raise OptionError(
-                "A cluster's cell runs only once. Leave out --rerun and --overhead, and choose "
-                "blocks that fit one run."
-            )
         self._client, self._progress, self._deliver = client, progress, deliver
         self._options = dataclasses.replace(options, cluster=None, baseline=None)
         self._token = uuid.uuid4().hex

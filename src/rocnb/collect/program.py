@@ -46,6 +46,12 @@ def check_command(command: Sequence[str]) -> None:
         raise ProgramError(cause)
 
 
+def did_not_start(command: Sequence[str], error: OSError) -> ProgramError:
+    return ProgramError(
+        f"{command[0]} did not start: {error.strerror}. If it is a script, check its first line."
+    )
+
+
 class Program:
     """With `relay`, its output goes through Python's streams; else it shares this terminal."""
 
@@ -71,10 +77,7 @@ class Program:
                 )
             except OSError as error:
                 self._close()
-                raise ProgramError(
-                    f"{command[0]} did not start: {error.strerror}. If it is a script, check its "
-                    "first line."
-                ) from None
+                raise did_not_start(command, error) from None
         self.pid = self._process.pid
         self.status = self.elapsed_ns = self.left_running = 0
 

@@ -274,8 +274,11 @@ class Options:
                 raise OptionError(f"{flag_of(name)} has no effect alone. Add --block 21.")
         if self.attachable and set(self.block) - {PC_SAMPLING}:
             raise OptionError("--attachable takes only --block 21. Give others with --attach-pid.")
-        if self.rerun and self.cluster is not None:
-            raise OptionError("--rerun cannot repeat work on a cluster. Leave out one of them.")
+        if (self.rerun or self.overhead) and self.cluster is not None:
+            raise OptionError(
+                "A cluster's cell runs only once. Leave out --rerun and --overhead, and choose "
+                "blocks that fit one run."
+            )
         if self.min_function_size is not None and not self.functions:
             raise OptionError("--min-function-size has no effect alone. Add --functions.")
         if self.output_name and self.output_format in (None, "stdout"):

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+StrPath = str | os.PathLike[str]
+
 PC_SAMPLING = "21"
 BLOCKS = {
     "0": "topstats",

@@ -1,6 +1,5 @@
 """An NVIDIA GPU, behind CUPTI."""
 
-import contextlib
 import importlib.util
 import os
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 from rocnb import _native
 from rocnb.errors import DeviceError, OptionError
 from rocnb.options import Options
-from rocnb.runtime.device import Device, Settings
+from rocnb.runtime.device import Device, Settings, check_gpu_ids, native_errors
 
 _CONTROL = Path("/dev/nvidiactl")
 _WSL = Path("/usr/lib/wsl/lib/libcuda.so.1")
@@ -58,19 +57,17 @@ class CudaDevice(Device):
 
     def load(self) -> tuple[str, int, int]:
         """CUPTI's path and version, and the driver's version."""
-        with _native_errors():
+        with native_errors():
             return _native.cuda_load(self._cupti)
 
     def gpus(self) -> list[_native.Gpu]:
         self.load()
-        with _native_errors():
+        with native_errors():
             return _native.cuda_gpus()
 
     def prepare(self, options: Options) -> None:
         self._check_options(options)
-        numbers = [gpu.number for gpu in self.gpus()]
-        if absent := [number for number in options.gpu_id if number not in numbers]:
-            raise DeviceError(f"There is no GPU {absent[0]}. Give --gpu-id one of {numbers}.")
+        check_gpu_ids(options, self.gpus())
 
     def check_started(self) -> None:
         if problem := _native.cuda_problem():
@@ -128,7 +125,7 @@ class CudaDevice(Device):
                 "NVTX_INJECTION64_PATH gives its ranges to another profiler.",
                 "Unset it, or use rocnb.region().",
             )
-        with _native_errors():
+        with native_errors():
             _native.cuda_check_free()
         yield "Other profilers", "None holds CUPTI.", ""
 
@@ -160,11 +157,3 @@ def _sampling_is_for_administrators() -> bool:
         return "RmProfilingAdminOnly: 1" in _DRIVER_PARAMETERS.read_text()
     except OSError:
         return False
-
-
-@contextlib.contextmanager
-def _native_errors() -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        raise DeviceError(str(error)) from None

@@ -1,5 +1,9 @@
 """What every device does for a profile. By itself, it is the host with no GPU."""
 
+import contextlib
+from collections.abc import Iterator
+
+from rocnb import _native
 from rocnb.errors import DeviceError
 from rocnb.options import Options
 
@@ -26,11 +30,7 @@ class Device:
     def check_launch(self, options: Options) -> None:
         """Raise if another process on this machine could not record with these options."""
         if options.pc_sampling or options.counter_blocks:
-            raise DeviceError(
-                f"--block {' '.join(options.block)} needs a GPU, and {self.why_no_gpu}. To try "
-                "rocnb on the simulated device, set ROCNB_DEVICE=sim or call "
-                "rocnb.arm(device='sim')."
-            )
+            raise self._lacks_gpu(f"--block {' '.join(options.block)} needs a GPU")
 
     def check_attach(self, options: Options) -> None:
         """Raise if a process that is already running could not record with these options."""
@@ -41,10 +41,7 @@ class Device:
 
     def counter_architecture(self) -> str:
         """The kind of GPU that counters would be read on. Raises if there can be none."""
-        raise DeviceError(
-            f"Counter blocks need an AMD GPU, and {self.why_no_gpu}. To try rocnb on the "
-            "simulated device, set ROCNB_DEVICE=sim or call rocnb.arm(device='sim')."
-        )
+        raise self._lacks_gpu("Counter blocks need an AMD GPU")
 
     def settings(self) -> Settings:
         """What the collector needs to know of the device, here or in a launched program."""
@@ -55,3 +52,23 @@ class Device:
 
     def why_no_launches(self) -> str:
         return f"This profile has the host alone, because {self.why_no_gpu}."
+
+    def _lacks_gpu(self, need: str) -> DeviceError:
+        return DeviceError(
+            f"{need}, and {self.why_no_gpu}. To try rocnb on the simulated device, set "
+            "ROCNB_DEVICE=sim or call rocnb.arm(device='sim')."
+        )
+
+
+@contextlib.contextmanager
+def native_errors(remedy: str = "") -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise DeviceError(f"{error} {remedy}".strip()) from None
+
+
+def check_gpu_ids(options: Options, gpus: list[_native.Gpu]) -> None:
+    numbers = [gpu.number for gpu in gpus]
+    if absent := [number for number in options.gpu_id if number not in numbers]:
+        raise DeviceError(f"There is no GPU {absent[0]}. Give --gpu-id one of {numbers}.")

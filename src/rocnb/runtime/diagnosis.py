@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from rocnb import _native
 from rocnb.errors import RocnbError
@@ -12,6 +12,8 @@ from rocnb.runtime.arming import current_device
 from rocnb.runtime.cuda import CudaDevice
 from rocnb.runtime.rocm import START_EARLIER, RocmDevice
 from rocnb.runtime.stack import check_single_copies
+
+Status = Literal["ok", "warning", "problem"]
 
 _TESTED_SDK = "1.0."
 _RIVALS = {
@@ -25,9 +27,14 @@ _RIVALS = {
 @dataclass(frozen=True)
 class Check:
     name: str
-    status: Literal["ok", "warning", "problem"]
+    status: Status
     detail: str
     remedy: str = ""
+
+    @classmethod
+    def of_error(cls, name: str, status: Status, error: RocnbError) -> Self:
+        cause, _, remedy = str(error).partition(". ")
+        return cls(name, status, cause.rstrip(".") + ".", remedy)
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,8 +74,7 @@ def diagnose() -> Report:
             checks += _sampling_checks(offered)
             checks += _process_checks(device)
     except RocnbError as error:
-        cause, _, remedy = str(error).partition(". ")
-        checks.append(Check("Set-up", "problem", cause.rstrip(".") + ".", remedy))
+        checks.append(Check.of_error("Set-up", "problem", error))
     return Report(name, tuple(checks))
 
 
@@ -115,8 +121,7 @@ def _sampling_checks(
             else:
                 sampling.check_offers(gpu, offers, None, None)
         except RocnbError as error:
-            cause, _, remedy = str(error).partition(". ")
-            yield Check(name, "warning", cause + ".", remedy)
+            yield Check.of_error(name, "warning", error)
             continue
         if ours:
             setting = sampling.describe(ours.sampling_method, ours.sampling_interval)

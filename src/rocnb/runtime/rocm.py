@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from rocnb import _native
 from rocnb.errors import DeviceError
 from rocnb.options import Options
 from rocnb.runtime import registry, sampling
-from rocnb.runtime.device import Device, Settings
+from rocnb.runtime.device import Device, Settings, check_gpu_ids, native_errors
 from rocnb.runtime.hip_library import Hip, load_hip
 from rocnb.runtime.stack import HIP, ROCTX, Stack, check_single_copies
 
@@ -95,7 +94,7 @@ class RocmDevice(Device):
             self._check_configured(method, interval, options.gpu_id)
         if options.counter_blocks:
             _check_counting()
-        _check_gpu_ids(options, _native.gpus())
+        check_gpu_ids(options, _native.gpus())
         self._prepare_roctx()
 
     def _prepare_roctx(self) -> None:
@@ -110,7 +109,7 @@ class RocmDevice(Device):
                 ctypes.CDLL(str(legacy_roctx))
 
     def check_launch(self, options: Options) -> None:
-        _check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
+        check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
         if options.pc_sampling:
             # A GPU has one setting for all, so a program gets this process's if it has one.
             holds_it = any(gpu.sampling_method for gpu in _native.gpus())
@@ -119,7 +118,7 @@ class RocmDevice(Device):
 
     def check_attach(self, options: Options) -> None:
         """Its sampling was fixed at its start, and looks like another process's from here."""
-        _check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
+        check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
 
     def check_no_sampler(self) -> None:
         sampling.check_free_to_count(self.sampling_offers(), _native.gpus())
@@ -165,19 +164,19 @@ class RocmDevice(Device):
 
     def sampling_offers(self) -> list[tuple[_native.Gpu, list[_native.SamplingOffer]]]:
         """Each visible GPU with its ways to sample. Loads the SDK, but does not initialise it."""
-        with _sdk_errors():
+        with native_errors():
             return _native.rocm_sampling_offers()
 
     def load_sdk(self) -> tuple[str, str]:
         """The SDK's path and version."""
-        with _sdk_errors():
+        with native_errors():
             return _native.rocm_load_sdk()
 
     def _initialise(self) -> None:
         self.load_sdk()
         if not self.stack.simulated:
             check_single_copies()
-        with _sdk_errors(START_EARLIER):
+        with native_errors(START_EARLIER):
             _native.rocm_initialise()
         if "hsa" in registry.started_runtimes(self.stack) and not _native.rocm_runtime_started():
             self.too_late = True
@@ -212,20 +211,6 @@ class RocmDevice(Device):
             return not self.stack.is_loaded(HIP) or bool(self.hip.used_devices())
         except DeviceError:  # HIP started and found no device
             return False
-
-
-@contextlib.contextmanager
-def _sdk_errors(remedy: str = "") -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        raise DeviceError(f"{error} {remedy}".strip()) from None
-
-
-def _check_gpu_ids(options: Options, gpus: list[_native.Gpu]) -> None:
-    numbers = [gpu.number for gpu in gpus]
-    if absent := [number for number in options.gpu_id if number not in numbers]:
-        raise DeviceError(f"There is no GPU {absent[0]}. Give --gpu-id one of {numbers}.")
 
 
 def _check_counting() -> None:
