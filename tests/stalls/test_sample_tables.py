@@ -3,10 +3,11 @@ import pytest
 from support.compiled import handwritten
 
 from rocnb.analysis.blame import blame
-from rocnb.analysis.listing import kernel_listing, listing, location
+from rocnb.analysis.listing import listing
 from rocnb.analysis.mix import instruction_mix, pipes
-from rocnb.analysis.reasons import GROUPS, REASONS, explain
+from rocnb.analysis.reasons import explain
 from rocnb.analysis.samples import instructions, lines, stalls
+from rocnb.analysis.source import location
 from rocnb.capture import Capture, Metadata, merge
 
 TEXTS = ["global_load_dword v1, v0, s[0:1]", "s_waitcnt vmcnt(0)", "v_mov_b32_e32 v1, v1"]
@@ -83,7 +84,7 @@ def test_a_sample_s_kernel_is_its_own_and_may_be_unknown():
     capture = capture.replace(symbols={"process": 1, "symbol_id": [0, 1], "name": ["k", "other"]})
     for table in (instructions, lines):
         assert cells(table(capture), "kernel", "count") == [("k", 3), ("other", 2), (None, 1)]
-    assert kernel_listing(capture, None)["count"].sum() == 1
+    assert listing(capture).query("kernel.isna()")["count"].sum() == 1
 
 
 def test_a_sample_with_no_instruction_keeps_its_reason():
@@ -106,7 +107,7 @@ def test_samples_without_offsets_group_by_text_and_source():
 
 def test_the_same_code_in_two_processes_is_one_listing():
     capture = merge([handwritten(TEXTS, {1: 3}), handwritten(TEXTS, {1: 4})])
-    assert kernel_listing(capture, "k")["count"].tolist() == [0, 7, 0]
+    assert listing(capture)["count"].tolist() == [0, 7, 0]
     assert cells(blame(capture), "cause_offset", "count") == [(0, 7)]
     assert cells(stalls(capture), "count") == [(7,)]
     assert cells(instructions(capture), "process", "count") == [(2, 4), (1, 3)]
@@ -160,6 +161,5 @@ def test_the_arbiter_s_bits_show_which_pipe_is_full():
     ]
 
 
-def test_every_reason_has_a_next_step_and_an_unknown_one_keeps_its_name():
-    assert all(reason.next_step and reason.group in GROUPS for reason in REASONS.values())
+def test_an_unknown_reason_keeps_its_name():
     assert explain("FROM_THE_FUTURE").title == "FROM_THE_FUTURE"

@@ -5,8 +5,8 @@ import pandas as pd
 from rocnb.analysis.charges import charges
 from rocnb.analysis.common import cached
 from rocnb.analysis.identity import kernel_columns
-from rocnb.analysis.listing import locations
 from rocnb.analysis.sites import sites
+from rocnb.analysis.source import locations
 from rocnb.capture import Capture
 
 SHARES_ARE_ESTIMATES = (

@@ -46,3 +46,9 @@ def kernel_columns(capture: Capture, rows: Rows) -> dict[str, object]:
     """The `kernel` and `variant` columns for rows of `identities`."""
     known = identities(capture)
     return {name: known[name].array.take(rows, allow_fill=True) for name in ("kernel", "variant")}
+
+
+def identities_of(capture: Capture, table: pd.DataFrame) -> Rows:
+    """For each row of a table with `kernel` and `variant`, its row in `identities`, or -1."""
+    numbered = table[["kernel", "variant"]].merge(identities(capture).reset_index(), how="left")
+    return numbered["index"].fillna(-1).to_numpy(np.intp)

@@ -1,4 +1,4 @@
-"""What the source view shows: each kernel's instructions with their samples, and its source."""
+"""What the source view shows: each kernel's instructions with their samples."""
 
 from typing import Any
 
@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.charges import applies, caused, charges, waiting
-from rocnb.analysis.common import STRING, cached
+from rocnb.analysis.common import cached
 from rocnb.analysis.identity import kernel_columns
 from rocnb.analysis.sites import sites
+from rocnb.analysis.source import location as location
+from rocnb.analysis.source import locations as locations
+from rocnb.analysis.source import source_lines as source_lines
 from rocnb.analysis.tally import commonest, state_columns
 from rocnb.capture import Capture
 
@@ -42,14 +45,6 @@ def listing(capture: Capture) -> pd.DataFrame:
     )
 
 
-def kernel_listing(capture: Capture, kernel: str | None, variant: int | None = 0) -> pd.DataFrame:
-    """One kernel's rows of `listing`. None stands for samples whose kernel is unknown."""
-    table = listing(capture)
-    if kernel is None:
-        return table[table["kernel"].isna()]
-    return table[((table["kernel"] == kernel) & (table["variant"] == variant)).fillna(False)]
-
-
 @cached
 def wait_causes(capture: Capture) -> dict[int, list[tuple[int, int]]]:
     """For the `site` of each sampled wait, the site and share of each known cause."""
@@ -65,37 +60,3 @@ def blame_column(capture: Capture, counts: Any) -> Any:
     """Missing, not zero, on a GPU to which blame does not apply."""
     values = np.asarray(counts, dtype=np.int64)
     return pd.arrays.IntegerArray(values, np.full(len(values), not applies(capture)))
-
-
-@cached
-def source_lines(capture: Capture) -> dict[str, list[str]]:
-    """The kept text of each file. Only a newline ends a line, as for a compiler."""
-    sources = capture["sources"].dropna(subset=["file", "text"])
-    return {
-        file: [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
-        for file, text in zip(sources["file"], sources["text"], strict=True)
-    }
-
-
-@cached
-def _labels(capture: Capture) -> dict[str, str]:
-    sources = capture["sources"].dropna(subset=["file", "label"])
-    return dict(zip(sources["file"], sources["label"], strict=True))
-
-
-def locations(capture: Capture, table: pd.DataFrame) -> Any:
-    """A column of each row's `location`."""
-    places = zip(table["file"].tolist(), table["line"].tolist(), strict=True)
-    return pd.array([location(capture, *place) for place in places], dtype=STRING)
-
-
-def location(capture: Capture, file: Any, line: Any) -> str:
-    """Such as "Cell [3], line 8", ".../vcopy.cpp:42" or "N/A"."""
-    if pd.isna(file):
-        return "N/A"
-    label = _labels(capture).get(file, "")
-    if label.startswith("Cell ["):
-        return label if pd.isna(line) else f"{label}, line {line}"
-    folder, _, name = str(file).rpartition("/")
-    short = name if folder in ("", ".") else f".../{name}"
-    return short if pd.isna(line) else f"{short}:{line}"

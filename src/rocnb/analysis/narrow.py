@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocnb.analysis.identity import identities, identity_rows
+from rocnb.analysis.identity import identities, identities_of, identity_rows
 from rocnb.analysis.kernels import kernels
 from rocnb.analysis.metrics import check_blocks
 from rocnb.analysis.samples import kernel_samples
@@ -41,18 +41,16 @@ def narrow(capture: Capture, options: Options) -> Capture:
 def _symbols_of(capture: Capture, word: str) -> Mask:
     table = kernels(capture)
     symbols = capture["symbols"]
-    ran = table[["kernel", "variant"]].merge(identities(capture).reset_index(), how="left")["index"]
+    ran = identities_of(capture, table)
     if table.empty:  # the viewer's output has samples, and no launches
-        ran = kernel_samples(capture).index.to_series().loc[lambda rows: rows >= 0]
+        ran = kernel_samples(capture).index.drop([-1], errors="ignore").to_numpy(np.intp)
         table = identities(capture).iloc[ran]
     of_symbol = identity_rows(capture, symbols)
     if word.isdecimal():
-        mask = np.isin(of_symbol, ran.iloc[int(word) : int(word) + 1].dropna())
+        mask = np.isin(of_symbol, ran[int(word) : int(word) + 1]) & (of_symbol >= 0)
     else:
         sampled = identity_rows(capture, capture["samples"])
-        mask = matching_symbols(capture, word) & np.isin(
-            of_symbol, np.union1d(ran.dropna(), sampled)
-        )
+        mask = matching_symbols(capture, word) & np.isin(of_symbol, np.union1d(ran, sampled))
     if mask.any():
         return mask
     names = table["kernel"].fillna("(unnamed)").tolist() or symbols["name"].dropna().tolist()

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 from rocnb.analysis.nvidia_reasons import NVIDIA_REASONS
 
 Group = Literal["memory", "dependency", "barrier", "pipe", "fetch", "other"]
-GROUPS: tuple[Group, ...] = ("memory", "dependency", "barrier", "pipe", "fetch", "other")
 
 HOST_TRAP_CAVEAT = (
     "Host-trap samples carry no stall reasons and can land an instruction or two late, "

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.charges import caused
-from rocnb.analysis.common import STRING, cached, take, text
+from rocnb.analysis.common import cached, take, text
 from rocnb.analysis.identity import kernel_columns
-from rocnb.analysis.listing import blame_column, locations, source_lines
+from rocnb.analysis.listing import blame_column
 from rocnb.analysis.sites import sites
+from rocnb.analysis.source import locations, source_texts
 from rocnb.analysis.tally import as_dicts, commonest, regrouped, state_columns, tally
 from rocnb.capture import Capture
 
@@ -95,21 +96,13 @@ def lines(capture: Capture) -> pd.DataFrame:
     counted = states.assign(caused=caused(capture))
     busy = pd.concat([code[keys], counted], axis=1)[counted.any(axis=1)]
     sums = busy.groupby(keys, dropna=False, as_index=False).sum()
-    places = zip(sums["file"].tolist(), sums["line"].tolist(), strict=True)
-    texts = source_lines(capture)
-    source = [
-        texts[file][line - 1]
-        if line is not pd.NA and 0 < line <= len(texts.get(file, ()))
-        else None
-        for file, line in places
-    ]
     names = kernel_columns(capture, sums["identity"].to_numpy(np.intp))
     table = pd.DataFrame(
         {
             "kernel": names["kernel"],
             "file": text(sums["file"]),
             "line": sums["line"],
-            "source": pd.array(source, dtype=STRING),
+            "source": source_texts(capture, sums["file"], sums["line"]),
             **state_columns(sums[states.columns]),
             "caused": blame_column(capture, sums["caused"]),
             "location": locations(capture, sums),

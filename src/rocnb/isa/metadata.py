@@ -28,10 +28,8 @@ class Kernel:
     lds_bytes: int
     scratch_bytes: int
     spills: int  # vector registers spilled; scalar ones spill into vector lanes
-    sgpr_spills: int
     wave_size: int
     max_workgroup_size: int
-    argument_bytes: int
     arguments: tuple[Argument, ...]
 
 
@@ -53,10 +51,8 @@ def _kernel(fields: dict[str, Any], entries: dict[str, int]) -> Kernel:
         lds_bytes=fields[".group_segment_fixed_size"],
         scratch_bytes=fields[".private_segment_fixed_size"],
         spills=fields.get(".vgpr_spill_count", 0),
-        sgpr_spills=fields.get(".sgpr_spill_count", 0),
         wave_size=fields[".wavefront_size"],
         max_workgroup_size=fields[".max_flat_workgroup_size"],
-        argument_bytes=fields[".kernarg_segment_size"],
         arguments=tuple(
             Argument(given[".offset"], given[".size"], given[".value_kind"], given.get(".name"))
             for given in fields.get(".args", [])

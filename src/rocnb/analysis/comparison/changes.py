@@ -4,12 +4,13 @@ from functools import cached_property
 
 import pandas as pd
 
-from rocnb.analysis.comparison import findings, guard, runs
+from rocnb.analysis.comparison import findings, guard, verdict
 from rocnb.analysis.comparison.kernels import Total, kernel_changes, total_change
 from rocnb.analysis.comparison.lines import line_changes
 from rocnb.analysis.comparison.matching import Pairs, match
 from rocnb.analysis.comparison.metrics import metric_changes
 from rocnb.analysis.comparison.stalls import stall_changes
+from rocnb.analysis.comparison.totals import run_totals
 from rocnb.analysis.comparison.work import Work, amount_of_work
 from rocnb.capture import Capture
 
@@ -34,7 +35,7 @@ class Changes:
 
     @cached_property
     def totals(self) -> pd.DataFrame:
-        return runs.totals(self.before, self.after)
+        return run_totals(self.before, self.after)
 
     @cached_property
     def stalls(self) -> pd.DataFrame:
@@ -54,7 +55,7 @@ class Changes:
 
     @cached_property
     def verdict(self) -> str:
-        return findings.verdict(self.matching, self.kernels, self.total, self.work)
+        return verdict.verdict(self.matching, self.kernels, self.total, self.work)
 
     def failures(self, limits: guard.Limits) -> list[str]:
         return guard.failures(self.matching, self.kernels, self.total.change, self.work, limits)

@@ -1,22 +1,17 @@
-"""What to look at first after a change or a port, and the verdict that leads a comparison."""
+"""What to look at first after a change or a port."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING
-from rocnb.analysis.comparison import runs
-from rocnb.analysis.comparison.kernels import UNEVEN, Total
 from rocnb.analysis.comparison.matching import Matching
-from rocnb.analysis.comparison.work import Work
-from rocnb.analysis.findings.finding import Finding, duration, named
+from rocnb.analysis.comparison.totals import run_totals
+from rocnb.analysis.findings.finding import Finding, as_table, duration, named
 from rocnb.analysis.findings.sampled import SPILL_ADVICE
 from rocnb.analysis.identity import kernel_columns
 from rocnb.analysis.occupancy import launch_shapes
-from rocnb.analysis.ranks.summary import is_reduced
 
 _MOST_LOSERS = 5
 _NOTABLE = 0.01  # of all kernel time
@@ -32,11 +27,6 @@ _EXTRA = {
         "Find them in the timeline, and wait once at the end or on an event.",
     ),
 }
-_COLUMNS = {
-    **dict.fromkeys(("kind", "kernel", "message", "evidence"), STRING),
-    "gain_ns": pd.Int64Dtype(),
-    "advice": STRING,
-}
 
 
 def findings(matching: Matching, kernels: pd.DataFrame) -> pd.DataFrame:
@@ -44,48 +34,7 @@ def findings(matching: Matching, kernels: pd.DataFrame) -> pd.DataFrame:
     found = [*_lost_time(matching, kernels), *_half_waves(matching), *_new_spills(kernels)]
     found += _extra_traffic(matching)
     found.sort(key=lambda finding: -(finding.gain_ns or 0))
-    return pd.DataFrame(
-        {
-            name: pd.Series([getattr(finding, name) for finding in found], dtype=dtype)
-            for name, dtype in _COLUMNS.items()
-        }
-    )
-
-
-def verdict(matching: Matching, kernels: pd.DataFrame, total: Total, work: Work) -> str:
-    """All kernel time, and the kernel whose sure change moved it most."""
-    sentences = []
-    if not math.isnan(total.change.percent):
-        old, new = (kernels[f"calls_{side}"].sum() for side in ("before", "after"))
-        calls = f", in {new:,} launches against {old:,}" * bool(old != new)
-        aside = ", warm-up and outliers aside" * total.flagged
-        sentences.append(
-            f"Kernel time went from {duration(total.before_ns)} to {duration(total.after_ns)} "
-            f"({total.change.percent:+.1f}%){calls}{aside}."
-        )
-    matched = kernels[kernels["matched_by"].notna()]
-    sure = matched[matched["verdict"].isin(["faster", "slower"])]
-    if work.steps:
-        sentences.append(work.difference)
-    if matched.empty:
-        sentences.append("No kernel matches: pair the renamed ones.")
-    elif len(sure):
-        top = sure.iloc[[int(sure["lost_ns"].abs().argmax())]].to_dict("records")[0]
-        percent = top["change_percent"]
-        amount = f"{percent:.0f}% more" if percent > 0 else f"{-percent:.0f}% less"
-        each = " for each launch" * (top["per"] == "launch")
-        sentences.append(f"{named(top['kernel'])} is {top['verdict']}: {amount} time{each}.")
-        if not each and work.same is None:
-            sentences.append("Equal work is assumed.")
-    elif (matched["verdict"] == "same").all():
-        sentences.append("No matched kernel changed its speed.")
-    else:
-        sentences.append("No kernel is clearly faster or slower.")
-        if any(is_reduced(side.capture) for side in matching.sides.values()):
-            sentences.append("A run was reduced on a cluster: open it without the client to tell.")
-        elif matched["low_percent"].isna().all() and not matched["note"].eq(UNEVEN).any():
-            sentences.append("Launch each more than once to tell.")
-    return " ".join(sentences)
+    return as_table(found)[["kind", "kernel", "message", "evidence", "gain_ns", "advice"]]
 
 
 def _lost_time(matching: Matching, kernels: pd.DataFrame) -> Iterator[Finding]:
@@ -164,7 +113,7 @@ def _new_spills(kernels: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _extra_traffic(matching: Matching) -> Iterator[Finding]:
-    table = runs.totals(matching.before.capture, matching.after.capture)
+    table = run_totals(matching.before.capture, matching.after.capture)
     totals = {row["quantity"]: row for row in table.to_dict("records")}
     launches = totals["launches"]
     # A run that launches twice as much may also copy twice as much.

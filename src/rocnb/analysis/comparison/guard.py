@@ -12,6 +12,7 @@ from rocnb.analysis.comparison import runs
 from rocnb.analysis.comparison.interval import Change
 from rocnb.analysis.comparison.kernels import UNEVEN
 from rocnb.analysis.comparison.matching import Matching
+from rocnb.analysis.comparison.totals import run_totals
 from rocnb.analysis.comparison.work import Work
 from rocnb.analysis.findings.finding import named
 from rocnb.errors import OptionError
@@ -68,7 +69,7 @@ def failures(
     before, after = matching.before.capture, matching.after.capture
     if refusals := list(_refusals(matching, kernels)):
         return refusals
-    totals = runs.totals(before, after).set_index("quantity")
+    totals = run_totals(before, after).set_index("quantity")
     found: list[str] = []
     if limits.given.keys() - {"registers", "spills"} and _rests_on_unequal_totals(kernels, work):
         found.append(f"{work.difference} Run the same number of steps in both, each in a region.")

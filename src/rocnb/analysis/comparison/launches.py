@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached, rows_in, take
-from rocnb.analysis.findings.one_off import steady
 from rocnb.analysis.identity import dispatch_identities
 from rocnb.analysis.regions import launch_regions
+from rocnb.analysis.steady import steady
 from rocnb.capture import Capture
 
 Mask = NDArray[np.bool_]

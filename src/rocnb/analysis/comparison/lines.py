@@ -11,8 +11,8 @@ import pandas as pd
 from rocnb.analysis.common import STRING
 from rocnb.analysis.comparison.matching import Matching, Side
 from rocnb.analysis.comparison.sides import in_order, samples_by_match
-from rocnb.analysis.listing import location, source_lines
 from rocnb.analysis.samples import lines
+from rocnb.analysis.source import location, source_lines
 
 Place = tuple[str, int]
 Text = tuple[str, ...]

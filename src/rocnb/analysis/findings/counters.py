@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocnb.analysis.findings.finding import Finding, duration, named
-from rocnb.analysis.findings.one_off import steady
 from rocnb.analysis.kernels import kernels
 from rocnb.analysis.metrics.roofline import KEYS, LEVELS
 from rocnb.analysis.metrics.tables import every_metric
+from rocnb.analysis.steady import steady
 from rocnb.capture import Capture
 
 _NOTABLE_PERCENT = 1  # of all kernel time

@@ -1,9 +1,23 @@
 """What every rule gives."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import pandas as pd
+
+from rocnb.analysis.common import STRING
 from rocnb.capture import Capture
+
+_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("kind", "kernel", "message", "evidence"), STRING),
+    "gain_ns": pd.Int64Dtype(),
+    **dict.fromkeys(("advice", "file"), STRING),
+    "line": pd.Int32Dtype(),
+    "samples": pd.Int64Dtype(),
+    "one_off": "bool",
+    "variant": pd.Int32Dtype(),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +38,15 @@ class Finding:
 
 
 Rule = Callable[[Capture], Iterable[Finding]]
+
+
+def as_table(found: Sequence[Finding]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            name: pd.Series([getattr(finding, name) for finding in found], dtype=dtype)
+            for name, dtype in _COLUMNS.items()
+        }
+    )
 
 
 def duration(nanoseconds: float) -> str:

@@ -16,7 +16,7 @@ from rocnb.analysis.host.idle import (
     recorded_span,
 )
 from rocnb.analysis.host.stacks import sampled_functions
-from rocnb.analysis.listing import location
+from rocnb.analysis.source import location
 from rocnb.capture import Capture
 
 _NOTABLE = 0.1  # of the run

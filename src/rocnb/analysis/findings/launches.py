@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.findings.finding import Finding, duration, named
-from rocnb.analysis.findings.one_off import steady, timeline
 from rocnb.analysis.findings.sampled import (
     LOW_OCCUPANCY,
     MIN_SAMPLES,
@@ -17,6 +16,8 @@ from rocnb.analysis.findings.sampled import (
 from rocnb.analysis.identity import identities, kernel_columns
 from rocnb.analysis.occupancy import MAX_WAVES, kernels_with_occupancy, launch_shapes
 from rocnb.analysis.samples import kernel_samples
+from rocnb.analysis.steady import steady
+from rocnb.analysis.timeline import timeline
 from rocnb.capture import Capture
 
 _TINY_NS = 10_000

@@ -10,14 +10,14 @@ from rocnb.analysis.blame import SHARES_ARE_ESTIMATES
 from rocnb.analysis.charges import applies, caused, charges
 from rocnb.analysis.common import cached
 from rocnb.analysis.findings.finding import Finding, named
-from rocnb.analysis.findings.one_off import steady
 from rocnb.analysis.identity import identities
-from rocnb.analysis.listing import location
 from rocnb.analysis.occupancy import MAX_WAVES, kernels_with_occupancy
 from rocnb.analysis.opcodes import operation
 from rocnb.analysis.reasons import HOST_TRAP_CAVEAT, explain
 from rocnb.analysis.samples import kernel_samples
 from rocnb.analysis.sites import routine_at, sites
+from rocnb.analysis.source import location
+from rocnb.analysis.steady import steady
 from rocnb.capture import Capture
 
 MIN_SAMPLES = 100  # a share is then right to within 10 points, 19 times in 20

@@ -4,13 +4,13 @@ import math
 
 from rocnb.analysis.common import cached
 from rocnb.analysis.findings.finding import duration, named
-from rocnb.analysis.findings.one_off import steady
 from rocnb.analysis.findings.ranking import ranked
 from rocnb.analysis.findings.sampled import MIN_SAMPLES
 from rocnb.analysis.host.idle import gpu_usage, may_share_a_gpu
-from rocnb.analysis.identity import identities
+from rocnb.analysis.identity import identities_of
 from rocnb.analysis.kernels import kernels
 from rocnb.analysis.samples import kernel_samples
+from rocnb.analysis.steady import steady
 from rocnb.capture import Capture
 
 _USUAL_CLOCK_MHZ = 2000
@@ -60,9 +60,8 @@ def _shortage(capture: Capture) -> str:
         if not have:
             return ""
     else:
-        numbered = identities(capture).reset_index()
-        row = table[["kernel", "variant"]].head(1).merge(numbered, how="left")["index"].fillna(-1)
-        have, total_ns = int(totals.get(int(row.iloc[0]), 0)), int(table["total_ns"].iloc[0])
+        top = int(identities_of(capture, table.head(1))[0])
+        have, total_ns = int(totals.get(top, 0)), int(table["total_ns"].iloc[0])
     if have >= MIN_SAMPLES:
         return ""
     expected = have or _expected_samples(capture, total_ns)

@@ -6,7 +6,7 @@ import pandas as pd
 from rocnb.analysis.common import STRING, Rows, cached, rows_in, text
 from rocnb.analysis.host.stacks import inclusive
 from rocnb.analysis.host.threads import thread_names
-from rocnb.analysis.listing import locations
+from rocnb.analysis.source import locations
 from rocnb.capture import Capture
 
 _FUNCTION = ["function", "file", "line"]

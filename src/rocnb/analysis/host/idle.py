@@ -10,8 +10,8 @@ import pandas as pd
 from rocnb.analysis.common import STRING, cached, take
 from rocnb.analysis.host.events import CAUSES, Events, events
 from rocnb.analysis.host.gaps import GpuGaps, gpu_gaps
-from rocnb.analysis.listing import locations
 from rocnb.analysis.ranks.summary import is_reduced
+from rocnb.analysis.source import locations
 from rocnb.capture import Capture
 
 _PLACE = ["python_file", "python_line", "operator"]

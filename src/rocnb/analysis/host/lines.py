@@ -10,6 +10,8 @@ from rocnb.analysis.common import STRING, cached
 from rocnb.analysis.host.events import events
 from rocnb.analysis.host.idle import idle_parts, python_locations, why_no_idle
 from rocnb.analysis.host.stacks import frame_parents, inclusive, sample_frames
+from rocnb.analysis.source import source_lines as source_lines
+from rocnb.analysis.source import source_texts
 from rocnb.capture import Capture
 
 _LINE = ["python_file", "python_line"]
@@ -48,26 +50,13 @@ def python_lines(capture: Capture) -> pd.DataFrame:
         table["host_ns"] = pd.NA
     if why_no_idle(capture):
         table["idle_ns"] = pd.NA
-    sources = source_lines(capture)
-    text = [
-        lines[line - 1] if 0 < line <= len(lines := sources.get(file, [])) else None
-        for file, line in zip(table["python_file"], table["python_line"], strict=True)
-    ]
     table = table.astype({"idle_ns": "Int64", "host_ns": "Int64"}).assign(
-        source=pd.array(text, dtype=STRING), location=python_locations(capture, table)
+        source=source_texts(capture, table["python_file"], table["python_line"]),
+        location=python_locations(capture, table),
     )
     return table.sort_values(
         ["kernel_ns", "host_ns"], ascending=False, kind="stable", ignore_index=True
     )
-
-
-@cached
-def source_lines(capture: Capture) -> dict[str, list[str]]:
-    sources = capture["sources"].dropna(subset=["file", "text"])
-    return {
-        file: text.removesuffix("\n").split("\n")
-        for file, text in zip(sources["file"], sources["text"], strict=True)
-    }
 
 
 def _sampled(capture: Capture) -> pd.DataFrame:

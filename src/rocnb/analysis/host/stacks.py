@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, Rows, cached, rows_in, take
 from rocnb.analysis.host.threads import thread_names
-from rocnb.analysis.listing import location
+from rocnb.analysis.source import location
 from rocnb.capture import Capture
 
 

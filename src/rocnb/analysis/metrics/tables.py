@@ -8,7 +8,12 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, Rows, cached, text
 from rocnb.analysis.distortion import counter_rows
-from rocnb.analysis.identity import dispatch_identities, identities, identity_rows, kernel_columns
+from rocnb.analysis.identity import (
+    dispatch_identities,
+    identities_of,
+    identity_rows,
+    kernel_columns,
+)
 from rocnb.analysis.kernels import kernels
 from rocnb.analysis.metrics.compute import ROOFLINE, compute
 from rocnb.analysis.metrics.definitions import check_ids, definitions, id_order, within
@@ -94,10 +99,8 @@ def every_metric(capture: Capture) -> pd.DataFrame:
     if not parts:
         return pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in _COLUMNS.items()})
     table = pd.concat(parts, ignore_index=True)
-    ranked = kernels(capture)[["kernel", "variant"]].merge(
-        identities(capture).reset_index(), how="left"
-    )
-    rank = pd.Index(ranked["index"].fillna(-1).astype(int)).get_indexer(pd.Index(table["identity"]))
+    ranked = pd.Index(identities_of(capture, kernels(capture)))
+    rank = ranked.get_indexer(pd.Index(table["identity"]))
     table = table.iloc[np.argsort(np.where(rank < 0, len(ranked), rank), kind="stable")]
     names: dict[str, Any] = kernel_columns(capture, table["identity"].to_numpy(np.intp))
     table = table.assign(**names).reindex(columns=list(_COLUMNS))
