@@ -66,7 +66,8 @@ class Sampler {
       entry = threads_.erase(entry);
     }
     if (has_logged_) flush(now - kSecond / 5);
-    own_cpu_ns_ = tasks::cpu_ns(thread_id());
+    // The first tick is on the thread that starts the profile, whose time is not ours.
+    if (ticks_ > 1) own_cpu_ns_ = tasks::cpu_ns(thread_id());
     const int64_t pause = period_ns_ * (75 + random_() % 51) / 100 - (now_ns() - now);
     return std::chrono::microseconds(std::max<int64_t>(pause / 1000, 20));
   }
