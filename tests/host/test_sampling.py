@@ -118,7 +118,7 @@ def test_threads_are_named_and_can_be_chosen_and_sleepers_are_left_out():
     assert threading.Thread.start is start
     chosen = run(sample_threads=["loader-*", os.getpid(), "absent"])
     assert set(chosen.stacks["thread_name"]) == {"MainThread", "loader-1"}
-    assert "No thread matches --sample-threads absent" in repr(chosen)
+    assert f"No thread of process {os.getpid()} matches --sample-threads absent" in repr(chosen)
 
 
 def test_library_frames_stay_but_rocnbs_do_not():
@@ -155,6 +155,12 @@ def test_code_that_ends_between_ticks_is_explained():
     with rocnb.profile(sample_hz=1, regions="never") as profile:
         pass
     assert "No stacks were sampled" in repr(profile)
+
+
+def test_choosing_threads_does_not_hide_that_none_was_sampled():
+    with rocnb.profile(sample_threads="MainThread", regions="never") as profile:
+        pass
+    assert "These were sampled: none." in " ".join(profile.capture.metadata.notes)
 
 
 def test_asking_for_samples_and_for_none_is_refused():

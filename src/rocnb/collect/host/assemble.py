@@ -60,20 +60,23 @@ def with_host(
     if "contention" in recording:
         waits = conform("lock_waits", {**lock_columns(recording, symbols), "process": process})
         capture = capture.replace(lock_waits=waits[~waits["thread"].isin(left_out)])
-    if "host_samples" in recording:
+    sampled = {
+        thread: names.get(thread, "")
+        for thread in capture["host_samples"]["thread"].unique().tolist()
+    }
+    if sampled:
         trees = [calls[thread].tree for thread in extras.traced]
         tables["host_frames"], frame_of_node = frame_columns(recording, trees, symbols)
         samples = capture["host_samples"].assign(
             frame_id=lambda raw: frame_of_node[raw["frame_id"]]
         )
-        sampled = {thread: names.get(thread, "") for thread in samples["thread"].unique().tolist()}
         chosen = [
             thread
             for thread in sampled
             if _is_chosen(thread, sampled[thread], options.sample_threads)
         ]
         capture = capture.replace(host_samples=samples[samples["thread"].isin(chosen)])
-        capture = capture.with_notes(*_unmatched(sampled, options))
+    capture = capture.with_notes(*_unmatched(process, sampled, options))
     if names:
         tables["threads"] = {"thread": list(names), "name": list(names.values())}
     capture = capture.replace(
@@ -89,13 +92,16 @@ def _is_chosen(thread: int, name: str, patterns: Collection[str]) -> bool:
     )
 
 
-def _unmatched(sampled: dict[int, str], options: Options) -> Iterator[str]:
+def _unmatched(process: int, sampled: dict[int, str], options: Options) -> Iterator[str]:
     for pattern in options.sample_threads:
         if not any(_is_chosen(thread, name, [pattern]) for thread, name in sampled.items()):
             seen = ", ".join(
                 f"{name} ({thread})" for thread, name in list(sampled.items())[:_MOST_NAMES]
             )
-            yield f"No thread matches --sample-threads {pattern}. These ran: {seen}."
+            yield (
+                f"No thread of process {process} matches --sample-threads {pattern}. "
+                f"These were sampled: {seen or 'none'}."
+            )
 
 
 def _settings(options: Options) -> dict[str, str]:
