@@ -84,7 +84,9 @@ class Publisher {
       std::free(std::exchange(thread, nullptr));
     }
     threads_.erase(std::remove(threads_.begin(), threads_.end(), nullptr), threads_.end());
-    if (last) rows_written_ = 0;
+    if (!last) return;
+    rows_written_ = 0;
+    modules_ = {};  // a file may be replaced before the next session
   }
 
  private:
@@ -130,14 +132,14 @@ class Publisher {
     }
     if (gains.is_flattened)
       session.note(
-          "A thread's call tree grew too large, so its later branches are at depth 0. Counts are "
-          "still exact.");
+          "A thread's call tree grew too large, so its later branches are at depth 1, and out of "
+          "their callers' total_ns. Counts and self_ns are still exact.");
   }
 
   void locate(Store& store, uintptr_t address, Text& file, int64_t& offset) const {
     const Module* module = address ? modules_.holding(address) : nullptr;
     if (!module || module->is_profiler()) return;
-    file = store.intern(module->path);
+    file = store.intern(module->file());
     offset = address - module->bias;
   }
 

@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <mutex>
 
 namespace rocnb::host {
@@ -14,11 +16,9 @@ std::mutex iterating;
 const int fork_handlers = pthread_atfork([] { iterating.lock(); }, [] { iterating.unlock(); },
                                          [] { iterating.unlock(); });
 
-std::string absolute_path(const char* name) {
+std::string program_path() {
   std::error_code ignored;
-  if (!*name) return std::filesystem::read_symlink("/proc/thread-self/exe", ignored);
-  if (!std::string_view(name).find("linux-vdso")) return name;
-  return std::filesystem::absolute(name, ignored);
+  return std::filesystem::read_symlink("/proc/thread-self/exe", ignored);
 }
 
 }  // namespace
@@ -47,13 +47,27 @@ uint64_t modules_version() {
 }
 
 Module::Module(const dl_phdr_info& info)
-    : path(absolute_path(info.dlpi_name)), bias(info.dlpi_addr) {
+    : path(*info.dlpi_name ? info.dlpi_name : program_path()), bias(info.dlpi_addr) {
   for (auto* header = info.dlpi_phdr; header < info.dlpi_phdr + info.dlpi_phnum; ++header) {
     if (header->p_type == PT_GNU_EH_FRAME) unwind_index = bias + header->p_vaddr;
     if (header->p_type != PT_LOAD) continue;
     start = std::min<uintptr_t>(start, bias + header->p_vaddr);
     end = std::max<uintptr_t>(end, bias + header->p_vaddr + header->p_memsz);
   }
+}
+
+// Each line is "first-last ... /file", and ends in " (deleted)" for one that was replaced.
+const std::string& Module::file() const {
+  if (!file_.empty()) return file_;
+  std::ifstream mappings("/proc/thread-self/maps");
+  for (std::string line; std::getline(mappings, line);) {
+    if (std::strtoull(&line[line.find('-') + 1], nullptr, 16) <= start) continue;
+    const size_t name = line.find('/');
+    if (name != line.npos && std::strtoull(line.c_str(), nullptr, 16) <= start)
+      return file_ = line.substr(name);
+    break;
+  }
+  return file_ = path;
 }
 
 bool Module::is_profiler() const {

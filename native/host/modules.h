@@ -21,13 +21,18 @@ struct Module {
   explicit Module(const dl_phdr_info& info);
   bool holds(uintptr_t address) const { return start <= address && address < end; }
   std::string_view file_name() const { return std::string_view(path).substr(path.rfind('/') + 1); }
+  // Where its symbols are. Unlike `path` it is absolute, and names no file once that was replaced.
+  const std::string& file() const;
   // Part of this profiler, or of one that it runs on.
   bool is_profiler() const;
 
-  std::string path;
+  std::string path;    // as it was loaded
   uintptr_t bias = 0;  // added to the addresses in its file
   uintptr_t start = UINTPTR_MAX, end = 0;
   uintptr_t unwind_index = 0;
+
+ private:
+  mutable std::string file_;
 };
 
 class Modules {

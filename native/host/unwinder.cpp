@@ -48,7 +48,7 @@ Stack Unwinder::stack(const Registers& registers, std::string_view copied) {
     in_hook &= in_profiler;
     if (in_profiler && !in_hook) continue;
     has_program |= !is_system(*module);
-    stack.frames.push_back({"", module->path, kUnknown, int64_t(*address - module->bias)});
+    stack.frames.push_back({"", module->file(), kUnknown, int64_t(*address - module->bias)});
   }
   return whole && in_profiler && !has_program ? Stack{} : stack;
 }

@@ -1,6 +1,7 @@
 """--threads."""
 
 import ctypes
+import errno
 import os
 import shutil
 import threading
@@ -73,6 +74,35 @@ def test_a_library_that_is_loaded_during_the_profile(build, tmp_path):
     with rocnb.profile(threads=True) as profile:
         ctypes.CDLL(copy).run()
     assert_counts_of_locks_program(profile)
+
+
+def contended_in(library):
+    library = ctypes.CDLL(library)
+
+    def profiled():
+        with rocnb.profile(threads=True) as profile:
+            assert library.relock() == errno.ETIMEDOUT
+        return profile.locks[["lock", "caller"]].to_numpy().tolist()
+
+    return profiled
+
+
+def test_a_library_keeps_its_names_when_the_working_directory_changes(build, tmp_path, monkeypatch):
+    shutil.copy(build("waits", *LIBRARY), tmp_path / "libnearby.so")
+    monkeypatch.chdir(tmp_path)
+    profiled = contended_in("./libnearby.so")
+    monkeypatch.chdir("..")
+    assert profiled() == [["quiet_mutex", "relock"]]
+
+
+def test_a_library_that_was_rebuilt_since_it_was_loaded_gets_no_false_names(build, tmp_path):
+    path = shutil.copy(build("waits", *LIBRARY), tmp_path)
+    profiled = contended_in(path)
+    assert profiled() == [["quiet_mutex", "relock"]]
+    os.remove(path)
+    shutil.copy(build("waits", *LIBRARY, "-Drelock=refill", "-Dquiet_mutex=other_mutex"), path)
+    [(lock, caller)] = profiled()
+    assert (lock[:2], caller) == ("0x", "[libwaits.so (deleted)]")
 
 
 def test_afterwards_every_import_is_as_it_was(build):

@@ -52,6 +52,13 @@ bool errors_are_kept() {
          errno == EDOM;
 }
 
+// For use as a library: finds a lock taken, with no second thread.
+extern "C" int relock() {
+  const std::lock_guard held(quiet_mutex);
+  const timespec long_ago{};
+  return pthread_mutex_timedlock(quiet_mutex.native_handle(), &long_ago);
+}
+
 int main(int count, char** words) {
   const std::string mode = count > 1 ? words[1] : "";
   if (mode == "errors") return !errors_are_kept();
