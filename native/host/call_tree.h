@@ -4,7 +4,6 @@
 // lock that the program could hold, or allocates with operator new, which it may have replaced.
 #pragma once
 
-#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
@@ -44,7 +43,8 @@ struct Callee {
   int32_t line = kUnknown;
 };
 
-// Times are in the ticks of host/ticks.h.
+// Times are in the ticks of host/ticks.h. Once the tree is full, a call with no node of its own
+// goes straight under the outermost call, and takes its time out of the calls between.
 class CallTree {
  public:
   struct Node {
@@ -78,6 +78,7 @@ class CallTree {
     int32_t node;
     int64_t began, credited;
     uintptr_t lock;
+    int64_t moved_ticks = 0;  // since `credited`, in calls that went under the outermost instead
   };
   struct Key {
     uint64_t first, second;
@@ -95,12 +96,14 @@ class CallTree {
 
   int32_t child(const Callee& callee);
   Wait& wait(const Open& call);
-  void credit(Open& call, int64_t now);
+  void credit(size_t depth, int64_t now);
+  void report_to_caller(size_t depth, int32_t node, int64_t ticks, int64_t moved_ticks);
 
   MallocVector<Node> nodes_;
   MallocVector<Open> open_;
   Map<int32_t> children_;
   Map<Wait> waits_;
+  bool is_flattened_ = false;
 };
 
 }  // namespace rocnb::host

@@ -39,6 +39,7 @@ struct Counter {
   PythonReader reader{*python(), Memory::kDirect};
   uint64_t newest_thread = 0;
   int64_t events = 0;
+  bool is_setting = false;  // the profile function
 };
 Counter* counter;
 
@@ -52,8 +53,12 @@ void for_each_thread(Visit visit) {
 
 void set_everywhere(ProfileFunction function) {
   const Api& api = counter->api;
-  if (api.set_on_all) return api.set_on_all(function, nullptr);
-  for_each_thread([&](uintptr_t state, ProfileFunction) { api.set_on(state, function, nullptr); });
+  counter->is_setting = true;
+  if (api.set_on_all)
+    api.set_on_all(function, nullptr);
+  else
+    for_each_thread([&](uintptr_t state, auto) { api.set_on(state, function, nullptr); });
+  counter->is_setting = false;
 }
 
 void count(void* frame, int event, uintptr_t code) {
@@ -124,6 +129,10 @@ void count_from_start() {
   add_hook(
       [](const char* event, void*, void*) {
         if (!counter && !std::strncmp(event, "cpython.run_", 12)) start();
+        if (counter && !counter->is_setting && !std::strcmp(event, "sys.setprofile"))
+          collector::note(
+              "The program set Python's profile function itself, so --functions missed the calls "
+              "after that. Take its own profiler out, or use --sample.");
         return 0;
       },
       nullptr);

@@ -75,6 +75,24 @@ def test_recursion_is_timed_once_and_times_agree_with_the_clock():
     assert 0.99 * 20e6 <= flat.total_ns <= 1.01 * elapsed
 
 
+def left(depth):
+    return depth and (left(depth - 1), right(depth - 1))
+
+
+def right(depth):
+    return depth and (left(depth - 1), right(depth - 1))
+
+
+def test_a_tree_that_grows_too_large_counts_each_call_and_each_moment_once():
+    with rocnb.profile(functions=True, sample_hz=0) as profile:
+        left(17)
+    assert "grew too large" in repr(profile)
+    assert counts(profile) == {"left": 2**17, "right": 2**17 - 1}
+    [whole_ns] = profile.calls.query("depth == 0")["total_ns"]
+    assert profile.functions["self_ns"].sum() == pytest.approx(whole_ns, rel=0.01)
+    assert profile.functions["total_ns"].max() == whole_ns
+
+
 def numbers():
     yield from range(5)
 
@@ -132,6 +150,19 @@ def test_another_profiler_is_refused_or_named():
     with rocnb.profile(functions=True) as profile:
         sys.setprofile(None)
     assert "Another profiler took over" in repr(profile)
+
+
+@pytest.mark.parametrize("takes_over", [False, True])
+def test_a_program_that_sets_the_profile_function_is_named(takes_over):
+    script = f"""if True:
+        import sys, threading
+        def work(): pass
+        threading.Thread(target=work).start()
+        if {takes_over}: sys.setprofile(None)
+    """
+    profile = rocnb.launch([sys.executable, "-c", script], functions=True)
+    assert counts(profile) == {"work": 1}
+    assert ("--functions missed" in repr(profile)) == takes_over
 
 
 @needs_uftrace
