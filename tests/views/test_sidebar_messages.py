@@ -7,6 +7,7 @@ from support.kernel import start_kernel
 from support.payloads import unpacked
 
 from rocnb.formats.archive import read
+from rocnb.notebook.cells import BEGIN
 from rocnb.notebook.sidebar import CHANNEL, VERSION
 from rocnb.views.payload import MIME_TYPE
 
@@ -26,7 +27,7 @@ class FrontEnd:
         self.kernel, self.client, self.folder = kernel, kernel.client, folder
         self.messages = []
         self.client.control_channel.send(self.client.session.msg("create_subshell_request", {}))
-        self._subshell = self.client.get_control_msg(timeout=120)["content"]["subshell_id"]
+        self.subshell = self.client.get_control_msg(timeout=120)["content"]["subshell_id"]
 
     def send(self, kind, content, subshell=None, metadata=None):
         message = self.client.session.msg(kind, content, metadata=metadata)
@@ -58,7 +59,7 @@ class FrontEnd:
 
     def answer(self, action, version=VERSION, **values):
         data = {"version": version, "action": action, "values": values}
-        request = self.send("comm_msg", {"comm_id": CHANNEL, "data": data}, self._subshell)
+        request = self.send("comm_msg", {"comm_id": CHANNEL, "data": data}, self.subshell)
         self.wait(request, "status", execution_state="idle")
         [reply] = self.replies(request, "comm_msg")
         return reply["data"]
@@ -134,6 +135,35 @@ def test_a_running_cell_is_recorded_and_keeps_its_output_and_its_status(front):
     assert statuses.count("busy") > 1
     state = front.ask("state")
     assert (state["recording"], state["running"]) == (False, False)
+
+
+def test_a_request_between_cells_does_not_make_the_next_one_wait_for_a_cell(front):
+    data = {"version": VERSION, "action": "cancel_next", "values": {}}
+    front.wait(front.send("comm_msg", {"comm_id": CHANNEL, "data": data}), "comm_msg")
+    cell = front.start_cell(UNTIL_TOLD)
+    front.wait(cell, "stream")
+    assert front.ask("state")["running"]
+    (front.folder / "enough").touch()
+    front.finish_cell(cell)
+
+
+def test_a_request_that_is_answered_as_a_profile_begins_does_not_end_it(front):
+    """The request is held open from before the profile's start until after it."""
+    front.kernel.run("""import comm, threading
+began, recording = threading.Event(), threading.Event()
+slow = comm.create_comm(target_name="slow", comm_id="slow", primary=False)
+slow.on_msg(lambda _: began.set() or recording.wait(60))
+comm.get_comm_manager().register_comm(slow)""")
+    cell = front.start_cell(f"""print("waiting", flush=True); began.wait(60)
+get_ipython().{BEGIN}("-q"); recording.set()
+{UNTIL_TOLD}
+assert rocnb._native.active()""")
+    front.wait(cell, "stream")
+    request = front.send("comm_msg", {"comm_id": "slow", "data": {}}, front.subshell)
+    front.wait(request, "status", execution_state="idle")
+    (front.folder / "enough").touch()
+    front.finish_cell(cell)
+    assert front.ask("state")["runs"][0]["cellId"] == "cell"
 
 
 def test_the_cell_that_loads_rocnb_can_be_recorded_too(front):

@@ -6,6 +6,8 @@ runs the rest as any other cell, so results, errors, `await` and line numbers ar
 
 import linecache
 import re
+import threading
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,7 +59,12 @@ class RunningCells:
     """Cells nest, as under `%%capture`, and a profile ends with the one that began it."""
 
     def __init__(self) -> None:
-        self._stack: list[_Cell] = []
+        # A comm's message counts as a cell too, and a subshell's thread takes it at any moment.
+        self._stacks: dict[int, list[_Cell]] = defaultdict(list)
+
+    @property
+    def _stack(self) -> list[_Cell]:
+        return self._stacks[threading.get_ident()]
 
     def __bool__(self) -> bool:
         return bool(self._stack)
@@ -99,8 +106,10 @@ class RunningCells:
 
     def end_all(self) -> None:
         """The events that would end them are about to be taken away."""
-        while self._stack:
-            self._end(self._stack[-1], None)
+        for stack in list(self._stacks.values()):
+            while stack:
+                for action in stack.pop().endings:
+                    action(None)
 
     def _cell_of(self, result: Any) -> _Cell | None:
         # An empty cell ends without having begun, and a cancelled one has no result.

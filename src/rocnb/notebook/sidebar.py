@@ -58,6 +58,8 @@ class _Sidebar:
         # Not announced, so other front ends see no error. Ours finds it among the kernel's comms.
         self._channel = comm.create_comm(target_name=CHANNEL, comm_id=CHANNEL, primary=False)
         self._channel.on_msg(self._receive)
+        # ipykernel 7.4 would send each request to the subshell of the one before.
+        self._channel._reply_subshell_for = None  # type: ignore[attr-defined]
         comm.get_comm_manager().register_comm(self._channel)
 
     def close(self) -> None:
