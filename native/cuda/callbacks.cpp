@@ -31,9 +31,11 @@ bool is_pytorch_s(const char* kernel) { return kernel && std::strncmp(kernel, "_
 }  // namespace
 
 void Tracing::on_callback(void* tracing, uint32_t domain, uint32_t id, const void* data) try {
-  if (is_own_work() || !collector::active()) return;
   Tracing& self = *static_cast<Tracing*>(tracing);
-  if (self.delivered_) return;
+  if (self.finalising_ && domain != CUPTI_CB_DOMAIN_RESOURCE &&
+      static_cast<const CUpti_CallbackData*>(data)->callbackSite != CUPTI_API_ENTER)
+    return self.join_finalising();
+  if (is_own_work() || !collector::active() || self.delivered_) return;
   if (thread_state.tracing != self.number_) thread_state = {self.number_, nullptr, {}};
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     return self.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));

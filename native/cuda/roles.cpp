@@ -26,6 +26,7 @@ constexpr std::pair<std::string_view, Role> kRoles[] = {
     {"cudaProfilerStop", Role::kPause},
     {"cudaProfilerStart", Role::kResume},
     {"cuStreamBeginCapture", Role::kBeginCapture},
+    {"cuStreamBeginRecapture", Role::kBeginCapture},
     {"cuStreamEndCapture", Role::kEndCapture},
 };
 // PyTorch makes ten such queries for each launch, and following them would cost more than the rest.

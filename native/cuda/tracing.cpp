@@ -190,8 +190,28 @@ void Tracing::deliver(bool gpu_is_idle) {
 void Tracing::detach(bool finalise) {
   const OwnWork unseen;
   if (sampling_) sampling_->leave();
+  if (finalise && finalise_inside_calls()) return;
   api().cuptiUnsubscribe(subscriber_);
   if (finalise) api().cuptiFinalize();
+}
+
+// Other threads may be launching. CUPTI can hold them back only if each finalises it from the end
+// of a call. False if no call was reported.
+bool Tracing::finalise_inside_calls() {
+  api().cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API,
+                            CUPTI_DRIVER_TRACE_CBID_cuDeviceGetCount);
+  finalising_ = true;
+  int gpus;
+  api().cuDeviceGetCount(&gpus);
+  finalising_ = false;
+  while (finalisers_) usleep(100);  // or a late one could take the next profile's CUPTI down
+  return finalised_;
+}
+
+void Tracing::join_finalising() {
+  ++finalisers_;
+  if (finalising_ && api().cuptiFinalize() == CUPTI_SUCCESS) finalised_ = true;
+  --finalisers_;
 }
 
 }  // namespace rocnb::cuda

@@ -48,6 +48,8 @@ class Tracing {
   void read_modules();
   void describe_gpus();
   void meet(CudaContext context);
+  bool finalise_inside_calls();
+  void join_finalising();
 
   const uint64_t number_;
   const bool keeps_calls_, keeps_kernels_, keeps_copies_;
@@ -55,7 +57,8 @@ class Tracing {
   void (*on_new_context_)() = nullptr;
   std::vector<uint32_t> activity_kinds_;
   std::unique_ptr<Sampling> sampling_;
-  std::atomic<int> open_calls_ = 0, open_captures_ = 0;
+  std::atomic<int> open_calls_ = 0, open_captures_ = 0, finalisers_ = 0;
+  std::atomic<bool> finalising_ = false, finalised_ = false;
   std::atomic<bool> gpus_described_ = false, delivered_ = false, asks_for_modules_ = true;
   std::mutex asking_mutex_;
   std::mutex buffers_mutex_;  // taken before the collector's lock

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(not CUPTIS or not OTHERS, reason="needs CUPTI's 
 
 PRELUDE = """
 #include <cupti_activity.h>
+#include <cupti_driver_cbid.h>
 #include <cupti_pcsampling.h>
 #include <cupti_version.h>
 #include <cstdio>

@@ -3,6 +3,7 @@
 import ctypes
 import subprocess
 import sys
+import threading
 
 import pytest
 from support.gpu import MILLISECOND, launched
@@ -127,6 +128,27 @@ def test_more_launches_than_are_held_back_lose_nothing(gpu):
             replay()
     assert p.kernels["calls"].tolist() == [150_000] * 3
     assert (p.completeness.dropped, p.completeness.notes) == (0, ())
+
+
+@pytest.mark.device(only=("nvidia",), fresh=True)
+def test_profiles_begin_and_end_while_other_threads_launch(gpu):
+    done = threading.Event()
+
+    def keep_launching(stream):
+        while not done.is_set():
+            gpu.launch("B", stream=stream)
+
+    busy = [threading.Thread(target=keep_launching, args=[gpu.stream()]) for _ in range(4)]
+    for thread in busy:
+        thread.start()
+    try:
+        for _ in range(50):
+            with rocnb.profile() as p:
+                gpu.launch("A")
+            assert (launched(p).count("A"), p.completeness.dropped) == (1, 0)
+        assert all(thread.is_alive() for thread in busy)
+    finally:
+        done.set()
 
 
 @pytest.mark.parametrize("block", [None, 21])

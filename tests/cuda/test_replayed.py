@@ -75,7 +75,7 @@ def test_kernels_copies_and_calls(gpu):
     launchers = names[p.dispatches["correlation_id"]].tolist()
     assert launchers == ["cudaLaunchKernel"] * 4 + ["cudaGraphLaunch"] * 4
     assert not names.str.contains("Get|^cuLaunch|^cuMem").any()
-    assert replay.log[-2:] == ["cuptiUnsubscribe", "cuptiFinalize"]
+    assert replay.log[-2:] == ["cuDeviceGetCount", "cuptiFinalize"], "from inside a call"
 
     with rocnb.profile(domains="kernel_dispatch") as p:
         replay.play("copies", "capture", "graph", "chase")

@@ -144,6 +144,8 @@ class Replay:
 
     def cuDeviceGetCount(self, count, *_):
         _write("i", count, 1)
+        for site in (0, 1):
+            self._call(1, 4, "cuDeviceGetCount", site, 0, 0)
 
     def cuDeviceGetName(self, name, *_):
         _write("16s", name, b"NVIDIA H200")
@@ -170,6 +172,8 @@ class Replay:
     def cuptiUnsubscribe(self, *_):
         self._enabled.clear()
         self._kinds.clear()
+
+    cuptiFinalize = cuptiUnsubscribe
 
     def cuptiGetCallbackName(self, domain, number, name, _):
         known = self._names.get((domain & 0xFFFFFFFF, number & 0xFFFFFFFF))
