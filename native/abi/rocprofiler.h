@@ -239,7 +239,8 @@ struct rocprofiler_pc_sampling_record_stochastic_v0_t {
   uint32_t snapshot;
 };
 
-// Bits of `snapshot` and of `runtime_visibility`.
+// Bits of `hw_id`, of `snapshot` and of `runtime_visibility`.
+constexpr uint32_t kChipletMask = 0x3f;
 constexpr uint32_t kReasonMask = 0xf;
 constexpr uint32_t kPipesMask = 0x3ff;
 constexpr uint32_t kPipesIssuingShift = 5;

@@ -12,6 +12,7 @@ namespace rocnb::collector {
 namespace {
 
 struct State {
+  std::mutex forking;  // taken before `mutex`
   std::mutex mutex;
   Catalog catalog;
   std::unique_ptr<Session> session;
@@ -28,12 +29,22 @@ std::atomic<bool> session_active, session_recording;
 
 State& state();
 
+void before_fork() {
+  state().forking.lock();
+  state().mutex.lock();
+}
+
+void after_fork() {
+  state().mutex.unlock();
+  state().forking.unlock();
+}
+
 void after_fork_in_child() {
   State& child = state();
   session_active = session_recording = false;
   (void)child.session.release();  // freeing it would copy all its pages
   child.on_first_use = nullptr;
-  child.mutex.unlock();
+  after_fork();
   new (&child.control) std::recursive_mutex;  // its holder may not exist here
   forget_thread_id();
   for (Source* source : child.sources) source->forked();
@@ -42,8 +53,7 @@ void after_fork_in_child() {
 // Never destroyed: runtimes call back while the process exits.
 State& state() {
   static State* const instance = [] {
-    pthread_atfork([] { state().mutex.lock(); }, [] { state().mutex.unlock(); },
-                   after_fork_in_child);
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
     return new State;
   }();
   return *instance;
@@ -61,6 +71,8 @@ Session* Lock::session() const {
 }
 
 Catalog& Lock::catalog() const { return state().catalog; }
+
+std::unique_lock<std::mutex> hold_off_fork() { return std::unique_lock(state().forking); }
 
 bool active() { return session_active.load(std::memory_order_acquire); }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <new>
 
 #include "collector/catalog.h"
@@ -54,6 +55,9 @@ class Lock {
   Session* session() const;
   Catalog& catalog() const;
 };
+
+// Held around a call into a runtime whose lock a forked child will need. Never under `Lock`.
+std::unique_lock<std::mutex> hold_off_fork();
 
 void follow_gate(Session& session);
 

@@ -168,7 +168,7 @@ void Counting::take(Turn turn) {
 // completion it is just handling, they wait for ever.
 bool Counting::switch_counters(bool on) {
   Status status = ROCPROFILER_STATUS_ERROR;
-  between_completions([&] { status = (on ? sdk().start_context : sdk().stop_context)(context_); });
+  between_completions([&] { status = (on ? start_context : stop_context)(context_); });
   return status == ROCPROFILER_STATUS_SUCCESS;
 }
 

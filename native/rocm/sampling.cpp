@@ -19,11 +19,13 @@ using namespace std::chrono_literals;
 constexpr uint64_t kStochasticInterval = 1 << 20, kHostTrapInterval = 512;
 // Small, since the SDK clears many times this much memory at every flush.
 constexpr size_t kBufferBytes = 512 << 10;
-// What ROCr holds for one GPU between flushes. It drops any more without a word.
+// What ROCr holds for one GPU between flushes. It drops any more without a word. Later releases
+// give each chiplet a share of its own, which a small grid can fill alone.
 constexpr uint64_t kDeviceBufferSamples = 32768;
 
 std::atomic<double> kept_share{1};
 std::atomic<uint64_t> arrived;
+std::array<std::atomic<uint64_t>, kChipletMask + 1> arrived_from_chiplet;
 // Filled once, before any callback. Sized for all values of the records' bit fields.
 auto& reason_names = *new std::array<std::string, 16>;
 auto& type_names = *new std::array<std::string, 32>;
@@ -40,6 +42,7 @@ void list_names(Names& names, const char* (*name_of)(int32_t), const std::string
 
 template <typename Sample>
 SampleEvent locate(const Sample& sample) {
+  arrived_from_chiplet[sample.hw_id & kChipletMask].fetch_add(1, std::memory_order_relaxed);
   SampleEvent event;
   event.time_ns = sample.timestamp;
   if (sample.dispatch_id) event.dispatch_id = sample.dispatch_id;
@@ -131,6 +134,7 @@ Sampling::Sampling(Handle context, std::vector<Agent>& agents, const Settings& w
       agent.gpu.sampling_problem = "fell_back";
     if (offer->min_interval == offer->max_interval) agent.gpu.sampling_problem = "adopted";
     agent.gpu.sampling_method = offer->method;
+    chiplets_ = std::max(chiplets_, agent.gpu.record.xcds);
     stochastic_ = offer->method == "stochastic";
     agent.gpu.record.sampling_interval = interval_ = interval;
   }
@@ -143,7 +147,7 @@ void Sampling::start(uint64_t interval) {
   const bool is_default =
       interval_ == kStochasticInterval || (interval_ == kHostTrapInterval && !stochastic_);
   idle_period_ = is_default ? 20ms : 10ms;
-  check(sdk().start_context(context_), "start PC sampling");
+  check(start_context(context_), "start PC sampling");
   // After its first flush or stop, ROCr no longer empties the device's buffer by itself.
   flusher_ = std::make_unique<Periodic>([this] { return flush(); });
 }
@@ -152,14 +156,16 @@ void Sampling::stop() {
   if (!flusher_) return;
   flusher_.reset();
   flush();
-  sdk().stop_context(context_);
+  stop_context(context_);
   flush();
 }
 
 std::chrono::microseconds Sampling::flush() {
   if (!any_code_object_loaded()) return 1ms;
   sdk().flush_buffer(buffer_);
-  const uint64_t count = arrived.exchange(0);
+  uint64_t count = arrived.exchange(0);
+  for (auto& kept : arrived_from_chiplet)
+    count = std::max<uint64_t>(count, kept.exchange(0) * chiplets_ / kept_share);
   if (count >= kDeviceBufferSamples)
     collector::note(
         "Samples came as fast as the GPU's buffer could be emptied, and ROCm does not report what "

@@ -26,6 +26,7 @@ class Sampling {
   Handle buffer_ = 0;
   uint64_t interval_ = 0;  // zero if no GPU is sampled
   bool stochastic_ = false;
+  int32_t chiplets_ = 1;
   std::chrono::milliseconds idle_period_{};
   std::unique_ptr<Periodic> flusher_;
 };

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "collector/collector.h"
+
 namespace rocnb::rocm {
 namespace {
 
@@ -77,6 +79,17 @@ Handle create_context() {
   Handle context = 0;
   check(sdk().create_context(&context), "create a context");
   return context;
+}
+
+// The SDK holds a lock in these two, and a forked child stops its contexts.
+Status start_context(Handle context) {
+  const auto whole = collector::hold_off_fork();
+  return sdk().start_context(context);
+}
+
+Status stop_context(Handle context) {
+  const auto whole = collector::hold_off_fork();
+  return sdk().stop_context(context);
 }
 
 void trace(Handle context, int32_t kind, TracingCallback callback, void* data) {

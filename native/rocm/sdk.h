@@ -31,6 +31,8 @@ const Sdk& sdk();
 // Throws a sentence that names the failed step.
 void check(Status status, const char* step);
 Handle create_context();
+Status start_context(Handle context);
+Status stop_context(Handle context);
 void trace(Handle context, int32_t kind, TracingCallback callback, void* data = nullptr);
 
 // Whether a payload, which starts with its own size, has all that we declare.

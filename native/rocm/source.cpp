@@ -22,7 +22,7 @@ SdkSource::SdkSource(const Settings& wanted) {
   counting_ = std::make_unique<Counting>(add_context(nullptr), sampling_.get(), wanted);
   dispatches_ = add_context(nullptr);
   trace_dispatches(dispatches_, *counting_);
-  check(sdk().start_context(code_objects_), "trace code objects");
+  check(start_context(code_objects_), "trace code objects");
   const collector::Lock lock;
   for (const Agent& agent : agents)
     if (agent.visible) lock.catalog().gpus.push_back(agent.gpu);
@@ -39,13 +39,12 @@ void SdkSource::start(const Settings& settings) try {
   retained_warning_bytes_ = settings.number("memory_budget") / 2;
   listen_to_legacy_roctx(true);
   // Ranges select what is recorded even when the marker domain is off.
-  check(sdk().start_context(markers_), "trace markers");
+  check(start_context(markers_), "trace markers");
   if (settings.contains("domains", "hip_runtime_api"))
-    check(sdk().start_context(hip_calls_), "trace HIP calls");
-  if (settings.contains("domains", "memory_copy"))
-    check(sdk().start_context(copies_), "trace copies");
+    check(start_context(hip_calls_), "trace HIP calls");
+  if (settings.contains("domains", "memory_copy")) check(start_context(copies_), "trace copies");
   if (!settings.contains("domains", "kernel_dispatch")) return;
-  check(sdk().start_context(dispatches_), "trace kernels");
+  check(start_context(dispatches_), "trace kernels");
   try {
     // First, since the SDK cannot begin to count while it follows a launch.
     counting_->start(settings);
@@ -66,7 +65,7 @@ void SdkSource::close() {
 void SdkSource::stop_watching() {
   watch_queues(false);
   // The SDK keeps memory for every call that it traces, so these stay off between sessions.
-  for (const Handle context : {markers_, hip_calls_, copies_}) sdk().stop_context(context);
+  for (const Handle context : {markers_, hip_calls_, copies_}) stop_context(context);
 }
 
 size_t SdkSource::backlog() { return usable_ ? queued_submissions() + counting_->backlog() : 0; }
@@ -81,7 +80,7 @@ void SdkSource::stop() {
                    " submissions were still waiting for room in a queue, and are left out.");
     });
   }
-  sdk().stop_context(dispatches_);
+  stop_context(dispatches_);
   counting_->stop();
   if (retained_bytes > retained_warning_bytes_)
     collector::note(
@@ -100,7 +99,7 @@ void SdkSource::forked() {
   if (!usable_) return;
   // A traced call could wait for a lock that one of the parent's threads held.
   stop_watching();
-  sdk().stop_context(dispatches_);
+  stop_context(dispatches_);
   counting_->forked();
   usable_ = !gpu_runtime_started();
 }

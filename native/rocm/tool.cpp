@@ -107,6 +107,10 @@ void forward_held_back(const ApiTable* resent = nullptr) {
 int forward_hsa(const ApiTable& table) {
   auto& hsa = *static_cast<HsaApiTable*>(table.tables.front());
   if (!queues_come_from_attach) install_queue_gate(hsa);
+  // With no sampling and no counters, SDK 1.3 and later would take a way that passes no gate,
+  // and on which a graph can deadlock.
+  constexpr const char* kInline = "ROCPROFILER_QUEUE_INTERPOSITION";
+  const TemporaryVariable interception(kInline, std::getenv(kInline) ? nullptr : "0");
   const int status = forward(table);
   restore_register_for_others(hsa);
   saw_hsa_table = true;

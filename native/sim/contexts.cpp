@@ -1,6 +1,8 @@
 // The SDK's agents, contexts and callbacks.
 #include <array>
 #include <atomic>
+#include <mutex>
+#include <thread>
 
 #include "sim/config.h"
 #include "sim/sdk.h"
@@ -12,6 +14,14 @@ constexpr Handle kFirstContext = 500, kFirstAgent = 7000;
 auto& contexts = *new std::array<Context, 32>;
 std::array<std::atomic<bool>, 32> running;
 std::atomic<size_t> context_count;
+
+// As in the SDK, a child that is forked meanwhile finds it held for good.
+std::unique_lock<std::mutex> lock_contexts() {
+  static std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::this_thread::sleep_for(std::chrono::microseconds(number_setting("slow_contexts", 0)));
+  return lock;
+}
 
 }  // namespace
 
@@ -73,6 +83,7 @@ SIM_EXPORT Status rocprofiler_create_context(Handle* context) {
 }
 
 SIM_EXPORT Status rocprofiler_start_context(Handle handle) {
+  const auto lock = lock_contexts();
   const Context* context = find_context(handle);
   if (!context) return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
   if (running[handle - kFirstContext].exchange(true)) return ROCPROFILER_STATUS_SUCCESS;
@@ -82,6 +93,7 @@ SIM_EXPORT Status rocprofiler_start_context(Handle handle) {
 }
 
 SIM_EXPORT Status rocprofiler_stop_context(Handle handle) {
+  const auto lock = lock_contexts();
   const Context* context = find_context(handle);
   if (!context || !running[handle - kFirstContext].exchange(false))
     return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;

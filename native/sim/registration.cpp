@@ -42,12 +42,18 @@ std::atomic<int> compiler_tables;
     reinterpret_cast<SetApiTable>(visible)("hip_compiler", 0, 0, &table, 1);
 }
 
+// Later SDKs have two more ways to a queue's packets.
+bool registers_through_table() {
+  const char* wanted = std::getenv("ROCPROFILER_QUEUE_INTERPOSITION");
+  return !setting("attach") && (!setting("inline_queues") || (wanted && *wanted == '0'));
+}
+
 int accept_table(const char*, uint64_t, uint64_t, void** tables, uint64_t) {
   initialise(nullptr);
   if (tables[0] == &compiler_tables && ++compiler_tables > 1) std::abort();
   for (const Runtime runtime : {kHip, kHsa, kRoctx})
     if (tables[0] == table_of(runtime)) {
-      if (runtime == kHsa) adopt_hsa_table(hsa_table());
+      if (runtime == kHsa && registers_through_table()) adopt_hsa_table(hsa_table());
       traced[runtime] = true;
     }
   return 0;
@@ -57,8 +63,11 @@ void propagate(Runtime runtime) {
   if (traced[runtime] || !dlsym(RTLD_DEFAULT, "rocprofiler_configure")) return;
   const auto visible =
       reinterpret_cast<SetApiTable>(dlsym(RTLD_DEFAULT, "rocprofiler_set_api_table"));
-  void* table = table_of(runtime);
-  (visible ? visible : accept_table)(kNames[runtime], 0, 0, &table, 1);
+  const SetApiTable send = visible ? visible : accept_table;
+  void *table = table_of(runtime), *attach_table = &init_status;
+  if (runtime == kHsa) adopt_hsa_table(hsa_table());  // before any tool has changed it
+  if (runtime == kHsa && setting("attach")) send("rocattach", 0, 0, &attach_table, 1);
+  send(kNames[runtime], 0, 0, &table, 1);
 }
 
 }  // namespace

@@ -38,7 +38,10 @@ std::vector<Offer> offers_of(int gpu) {
 
 template <typename Layout>
 void locate(Layout& record, const Sample& sample) {
+  static const uint64_t chiplets = number_setting("busy_chiplets", 8);
+  static uint64_t count;
   record.size = sizeof record;
+  record.hw_id = count++ % chiplets;
   record.pc = {sample.code_object_id, sample.outcome.offset};
   record.timestamp = sample.time_ns;
   record.dispatch_id = sample.dispatch_id;

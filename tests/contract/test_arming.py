@@ -146,6 +146,25 @@ def test_an_unknown_hsa_table_costs_speed_but_no_records(gpu):
     assert "Idle cost" in repr(rocnb.doctor())
 
 
+@pytest.mark.device(only=("sim",), fresh=True, sim="attach")
+def test_queues_that_come_by_attachment_are_traced_but_not_counted(gpu):
+    with rocnb.profile(block=21) as p:
+        gpu.launch("A", 5 * MILLISECOND)
+    assert set(p.stalls["kernel"]) == {"A"}
+    assert "Idle cost" in repr(rocnb.doctor())
+    assert "Counters cannot be started safely" in refusal(block=7)
+
+
+@pytest.mark.device(only=("sim",), fresh=True, sim="inline_queues,full_queues")
+def test_an_sdk_that_prefers_inline_queues_still_passes_the_gate(gpu):
+    with rocnb.profile(regions="kept") as p:
+        gpu.launch("A")
+        with rocnb.region("kept"):
+            gpu.launch("B")
+    assert launched(p) == "B"
+    assert "ROCPROFILER_QUEUE_INTERPOSITION" not in os.popen("env").read()
+
+
 @pytest.mark.device(only=AMD, fresh=True)
 def test_sampling_can_be_left_out(gpu):
     rocnb.arm(pc_sampling=False)

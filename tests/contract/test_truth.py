@@ -118,3 +118,21 @@ def test_odd_samples_are_all_accounted_for(gpu):
     own = p.stalls[p.stalls["kernel"] == "A"]
     assert "REASON_13" in set(own["reason"])
     assert own["count"].sum() == p.instructions["stalled"].sum()
+
+
+def notes_on_a_burst_of_samples(gpu):
+    """A kernel of under two ticks, each of which gives a chiplet's share of the buffer."""
+    with rocnb.profile(block=21) as p:
+        gpu.launch("A", 7 * MILLISECOND // 10)
+    assert p.completeness.samples in (4096, 8192)
+    return " ".join(p.completeness.notes)
+
+
+@pytest.mark.device(only=("sim",), sim="samples_per_tick=4096,busy_chiplets=1")
+def test_one_chiplet_that_fills_its_share_of_the_buffer_is_reported(gpu):
+    assert "Counts may be low" in notes_on_a_burst_of_samples(gpu)
+
+
+@pytest.mark.device(only=("sim",), sim="samples_per_tick=4096")
+def test_as_many_samples_from_all_chiplets_fill_nothing(gpu):
+    assert notes_on_a_burst_of_samples(gpu) == ""

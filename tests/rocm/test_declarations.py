@@ -42,6 +42,7 @@ struct alike<R (*)(A...), S (*)(B...)> : std::conjunction<alike<R, S>, alike<A, 
   std::memcpy(bits, &record, sizeof record < 16 ? sizeof record : 16); return bits[0] | bits[1]; }()
 """
 BY_HAND = """
+CHECK(BITS(::rocprofiler_pc_sampling_hw_id_v0_t, chiplet) == ours::kChipletMask)
 using Snapshot = ::rocprofiler_pc_sampling_snapshot_v0_t;
 CHECK(BITS(Snapshot, reason_not_issued) == ours::kReasonMask)
 CHECK(BITS(Snapshot, arb_state_issue_valu) == 1ul << ours::kPipesIssuingShift)

@@ -195,3 +195,29 @@ def test_forks_under_load_with_every_probe_on(gpu):
         for thread in busy:
             thread.join()
     assert p.completeness.recorded == len(launches)
+
+
+@pytest.mark.device(only=(*SIMULATED, "amd"), sim="slow_contexts=2000")
+def test_forks_while_profiles_begin_and_end(gpu):
+    done, statuses = threading.Event(), []
+
+    def keep_forking():
+        while not done.is_set():
+            if (child := os.fork()) == 0:
+                os._exit(7)
+            try:
+                statuses.append(psutil.Process(child).wait(20))
+            except psutil.TimeoutExpired:
+                os.kill(child, signal.SIGKILL)
+                return statuses.append("hung")
+
+    gpu.warm_up()
+    forking = threading.Thread(target=keep_forking)
+    forking.start()
+    for _ in range(10 * EFFORT):
+        with rocnb.profile(block=21) as p:
+            gpu.launch("A")
+        assert launched(p) == "A"
+    done.set()
+    forking.join()
+    assert set(statuses) == {7}
