@@ -52,6 +52,7 @@ SPREADSHEET = {
     "upper case": lambda text: resaved(text, header=str.upper),
     "exact exponents": lambda text: resaved(text, cell=scientific),
     "remarks": lambda text: text.replace("\n", ",checked\n"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "padding": lambda text: resaved(text, header=" {} ".format, cell=" {} ".format),
 }
 
@@ -62,7 +63,7 @@ def test_a_csv_that_went_through_a_spreadsheet_gives_the_same(tmp_path, format, 
     foreign.WRITERS[format](tmp_path)
     clean = archive.to_bytes(read([tmp_path]))
     for path in tmp_path.iterdir():
-        path.write_text(SPREADSHEET[change](path.read_text()), newline="")
+        path.write_text(SPREADSHEET[change](path.read_text()), "utf-8", newline="")
     assert archive.to_bytes(read([tmp_path])) == clean
 
 
@@ -134,6 +135,54 @@ def test_a_row_of_totals_is_no_record(tmp_path, table, column):
     path = foreign.write_csv(tmp_path / f"{table}.csv", [row, row | {first: "Total", column: ""}])
     with pytest.raises(FileError, match=f"in row 3, {column} '' must not be empty"):
         read([path])
+
+
+@pytest.mark.parametrize("first", ["Total", "ns", ""])
+def test_a_row_of_totals_or_units_is_no_sample(tmp_path, first):
+    row = {"Sample_Timestamp": "1.62E+14", "Dispatch_Id": 1, "Instruction": "s_nop 0"}
+    path = tmp_path / "out_pc_sampling_host_trap.csv"
+    assert read([foreign.write_csv(path, [row, row])])["samples"]["count"].sum() == 2
+    with pytest.raises(FileError, match=f"in row 3, Sample_Timestamp '{first}' is not a number"):
+        read([foreign.write_csv(path, [row, row | {"Sample_Timestamp": first}])])
+
+
+def test_the_joined_files_of_two_processes_are_not_added_up(tmp_path):
+    counted = {"Counter_Name": "SQ_WAVES", "Counter_Value": 8}
+    rows = [row | counted | {"Process_Id": pid} for pid in (5, 6) for row in foreign.kernel_rows()]
+    with pytest.raises(FileError, match=r"all\.csv: its rows are from several processes"):
+        read([foreign.write_csv(tmp_path / "all.csv", rows)])
+
+
+def test_a_marker_keeps_the_no_break_space_that_its_user_typed(tmp_path):
+    foreign.rocprofv3_csv(tmp_path)
+    path = tmp_path / "my_run_marker_api_trace.csv"
+    path.write_text(path.read_text().replace("step", "step\xa01"))
+    assert read([tmp_path])["markers"]["name"][0] == "step\xa01"
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([("", "", "kB"), ("gfx942", 2100, 5)], "2 rows below its header.* row of units"),
+        ([("gfx942", "2100 MHz", 5)], "in row 2, max_sclk '2100 MHz' is not a plain number"),
+    ],
+)
+def test_units_in_the_machine_s_facts_are_refused(tmp_path, rows, cause):
+    names = ("gpu_arch", "max_sclk", "cpu_memory")
+    path = foreign.workload(tmp_path) / "sysinfo.csv"
+    foreign.write_csv(path, [dict(zip(names, row, strict=True)) for row in rows])
+    with pytest.raises(FileError, match=f"sysinfo.csv: .*{cause}"):
+        read([tmp_path])
+
+
+def test_peaks_are_the_first_device_s_however_the_rows_are_sorted(tmp_path):
+    path = foreign.workload(tmp_path) / "roofline.csv"
+    rows = [{"device": number, "HBMBw": 4000 + number, "L2Bw": ""} for number in (1, 0)]
+    foreign.write_csv(path, rows)
+    assert read([tmp_path]).metadata.peaks == {"HBMBw": 4000}
+    foreign.write_csv(path, [{"device": "", "HBMBw": "", "L2Bw": "GB/s"}, *rows])
+    with pytest.raises(FileError, match=r"roofline\.csv: in row 2, device '' must not be empty"):
+        read([tmp_path])
 
 
 def test_timestamps_cut_to_fifteen_digits_get_a_note(tmp_path):

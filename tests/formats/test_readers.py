@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import mmap
 
 import pandas as pd
 import pytest
@@ -72,6 +73,7 @@ def test_a_file_too_large_for_memory_is_mapped(tmp_path, monkeypatch):
     packed = tmp_path / "packed.gz"
     packed.write_bytes(gzip.compress(plain.read_bytes()))
     for path in (plain, packed, foreign.rocprofv3_csv(tmp_path)):
+        assert isinstance(files.contents(path), mmap.mmap)
         assert totals(read([path])) == TOTALS
 
 

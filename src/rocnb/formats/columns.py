@@ -89,6 +89,11 @@ def look_up(mapping: dict[int, int], keys: Any) -> Any:
     return pick(np.array(list(mapping.values()), np.int64), positions(list(mapping), keys))
 
 
+def strings_at(strings: pd.DataFrame, ids: Any) -> Any:
+    """A text column, from a database's table of `id` and `string`."""
+    return rewrite(pick(strings["string"], positions(strings["id"], ids)), str)
+
+
 def numbered(ids: Any) -> dict[int, int]:
     """0, 1, 2, ... for the distinct ids, in their order."""
     distinct = pd.array(ids, dtype="Int64").dropna().unique().tolist()

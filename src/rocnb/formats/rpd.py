@@ -9,7 +9,7 @@ import pandas as pd
 
 from rocnb.capture import Capture, Metadata
 from rocnb.formats.assemble import Origin, assemble, copy_kind, split_symbols
-from rocnb.formats.columns import look_up, numbered, pick, positions, rewrite
+from rocnb.formats.columns import look_up, numbered, pick, positions, rewrite, strings_at
 from rocnb.formats.database import Database, open_database
 from rocnb.formats.kineto.sizes import IN_WORK_ITEMS
 
@@ -28,9 +28,9 @@ def read(path: Path) -> list[Capture]:
             'SELECT id AS correlation_id, pid, tid AS thread, start AS start_ns, "end" AS end_ns,'
             f" apiName_id AS name, args_id FROM {database.table('rocpd_api')}"
         )
-        calls["name"] = _text(strings, calls["name"])
+        calls["name"] = strings_at(strings, calls["name"])
         labels = calls.pop("args_id").where(calls["name"] == "UserMarker")
-        calls["label"] = _text(_strings(database, arguments), labels)
+        calls["label"] = strings_at(_strings(database, arguments), labels)
         operations = _operations(database, strings, calls)
         readings = _readings(database)
     pids = calls["pid"].dropna().unique().tolist()
@@ -78,10 +78,6 @@ def _strings(database: Database, table: str) -> pd.DataFrame:
     return database.frame(f"SELECT id, string FROM {database.table(table)}")
 
 
-def _text(strings: pd.DataFrame, ids: Any) -> Any:
-    return rewrite(pick(strings["string"], positions(strings["id"], ids)), str)
-
-
 def _operations(database: Database, strings: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
     sizes = ", ".join(
         f"nullif(nullif(K.{name}{axis}, ''), 0) AS {name}_{axis}"
@@ -104,8 +100,8 @@ def _operations(database: Database, strings: pd.DataFrame, calls: pd.DataFrame) 
         grid = grid.where(in_items, grid * table[f"workgroup_{axis}"])
         table[f"grid_{axis}"] = grid.where(grid < 1 << 32)
     return table.assign(
-        name=_text(strings, table["name"]),
-        type=_text(strings, table["type"]),
+        name=strings_at(strings, table["name"]),
+        type=strings_at(strings, table["type"]),
         gpu=look_up(numbered(table["gpu"]), table["gpu"]),
         pid=pick(calls["pid"], call),
     )

@@ -26,6 +26,7 @@ _DECIMAL = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)$"
 _GROUPED = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _EXPONENT = re.compile(r"-?\d([.,]\d+)?E\+\d\d?")
 _LONG_TEXT = re.compile(r"name$|^function$|^instruction|reason$")
+_NO_BREAK_SPACE = re.compile("[\xa0\u2007\u202f]")
 _SPREADSHEET_DIGITS = 15
 
 
@@ -101,11 +102,28 @@ class Sheet:
     def has(self, *names: str) -> bool:
         return any(key(name) in self._places for name in names)
 
-    def text(self, *names: str, required: bool = False) -> Any:
+    def text(self, *names: str, required: bool = False, typed: bool = False) -> Any:
+        """No tool writes a no-break space, so one is a pasted space, unless a user `typed` it."""
         place = self._place(names, required)
         if place is None:
             return pd.Categorical.from_codes(np.full(len(self), -1), pd.Index([], dtype="str"))
-        return rewrite(self._table[place].to_pandas(), str.strip)
+        return rewrite(
+            self._table[place].to_pandas(),
+            str.strip if typed else lambda cell: _NO_BREAK_SPACE.sub(" ", cell).strip(),
+        )
+
+    def refuse_words(self, name: str) -> None:
+        """For a column of numbers that is not read, but tells records from units and totals."""
+        places = [self._place([name], required=True) or 0]
+        self._expect(r"^\d", self._cells(places).fill_null(""), places, "is not a number")
+
+    def refuse_second_row(self) -> None:
+        if len(self) > 1:
+            raise files.unreadable(
+                self.path,
+                f"it has {len(self):,} rows below its header, and the profiler writes one. "
+                "Remove those that were added, such as a row of units.",
+            )
 
     def refuse_empty(self, name: str, among: Any = True) -> None:
         """A row that lacks this is no record, but a total that someone added."""

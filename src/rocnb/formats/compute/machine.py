@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from rocnb.capture.schema import Columns
-from rocnb.formats.sheets import key
+from rocnb.formats.sheets import Sheet, key
 
 # Each fact's name today, then its older ones. The command, host and paths are not among them.
 _WORDS = (
@@ -39,8 +40,28 @@ _NUMBERS = (
     "num_xcd",
     "num_hbm_channels",
 )
-NUMERIC = {key(name) for spellings in _NUMBERS for name in spellings.split()}
+_NUMERIC = {key(name) for spellings in _NUMBERS for name in spellings.split()}
 _PEAK = re.compile(r"(.+?)(bw|flops|ops)")
+
+
+def read_system(path: Path | None) -> dict[str, Any]:
+    """Where the tool did not find a number, it writes a word such as NA."""
+    if path is None or not len(sheet := Sheet(path)):
+        return {}
+    sheet.refuse_second_row()
+    cells = {key(name): sheet.text(name)[0] for name in sheet.header.names}
+    filled = {name: cell for name, cell in cells.items() if isinstance(cell, str)}
+    numeric = [name for name in filled if name in _NUMERIC and re.search(r"\d", filled[name])]
+    return filled | dict(zip(numeric, sheet.decimals(*numeric)[:, 0], strict=True))
+
+
+def read_peaks(path: Path | None) -> dict[str, float]:
+    """Those of the device with the lowest number, wherever its row stands."""
+    if path is None or not len(sheet := Sheet(path)):
+        return {}
+    row = sheet.integers("device", required=True).argmin() if sheet.has("device") else 0
+    names = [name for name in sheet.header.names if _peak_name(name)]
+    return measured_peaks(dict(zip(names, sheet.decimals(*names)[:, row], strict=True)))
 
 
 def machine_facts(recorded: Mapping[str, Any]) -> dict[str, float | str]:
@@ -58,14 +79,14 @@ def machine_facts(recorded: Mapping[str, Any]) -> dict[str, float | str]:
     return facts
 
 
-def peak_name(column: str) -> str | None:
+def _peak_name(column: str) -> str | None:
     """The usual spelling of a peak's name. Its Low and High bounds are not peaks."""
     match = _PEAK.fullmatch(key(column))
     return match[1].upper() + match[2].capitalize() if match else None
 
 
 def measured_peaks(recorded: Mapping[str, Any]) -> dict[str, float]:
-    named = ((peak_name(column), _positive(value)) for column, value in recorded.items())
+    named = ((_peak_name(column), _positive(value)) for column, value in recorded.items())
     return {name: value for name, value in named if name and value}
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +12,7 @@ from rocnb.capture.names import kernel_name
 from rocnb.formats import files
 from rocnb.formats.assemble import assemble, flat_sizes, split_symbols
 from rocnb.formats.columns import as_text, look_up, numbered, rewrite, stack
-from rocnb.formats.compute.machine import (
-    NUMERIC,
-    gpu_rows,
-    machine_facts,
-    measured_peaks,
-    peak_name,
-)
+from rocnb.formats.compute.machine import gpu_rows, machine_facts, read_peaks, read_system
 from rocnb.formats.replays import fold
 from rocnb.formats.sheets import Header, Sheet, key
 
@@ -63,7 +56,7 @@ def read(paths: Sequence[Path]) -> Capture:
     folded, values, notes = fold(every, stack(counters), _SAME)
     numbers = numbered(folded["gpu"])
     folded = folded.drop(columns="repeat").assign(gpu=look_up(numbers, folded["gpu"]))
-    system = _system(beside.get("sysinfo.csv"))
+    system = read_system(beside.get("sysinfo.csv"))
     machine = machine_facts(system)
     metadata = Metadata(
         "rocprof-compute",
@@ -71,7 +64,7 @@ def read(paths: Sequence[Path]) -> Capture:
         vendor="amd",
         has_timeline=False,
         machine=machine,
-        peaks=_peaks(beside.get("roofline.csv")),
+        peaks=read_peaks(beside.get("roofline.csv")),
         notes=(*(note for sheet in sheets for note in sheet.notes), *notes),
     )
     return assemble(
@@ -155,23 +148,3 @@ def _has_numbers(sheet: Sheet, column: str) -> bool:
 def _counter_name(column: str) -> str:
     match = _HARDWARE.fullmatch(re.sub(r"\s", "_", column))
     return match[1].upper() + (match[2] or "").lower() if match else column
-
-
-def _system(path: Path | None) -> dict[str, Any]:
-    """Where the tool did not find a number, it writes a word such as NA."""
-    if path is None or not len(sheet := Sheet(path)):
-        return {}
-    cells = {key(name): sheet.text(name)[0] for name in sheet.header.names}
-    numeric = [name for name in cells if name in NUMERIC and _has_numbers(sheet, name)]
-    return {
-        **{name: cell for name, cell in cells.items() if isinstance(cell, str)},
-        **dict(zip(numeric, sheet.decimals(*numeric)[:, 0], strict=True)),
-    }
-
-
-def _peaks(path: Path | None) -> dict[str, float]:
-    """Those of the first device."""
-    if path is None or not len(sheet := Sheet(path)):
-        return {}
-    names = [name for name in sheet.header.names if peak_name(name)]
-    return measured_peaks(dict(zip(names, sheet.decimals(*names)[:, 0], strict=True)))

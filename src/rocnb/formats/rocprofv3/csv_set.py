@@ -42,6 +42,10 @@ TABLE_NAME = re.compile(
     r"|(?:kernel|memory_(?:copy|allocation)|regions"
     r"|(?:hip|hsa|marker|rccl|rocdecode|rocjpeg)_api)_trace)\.csv"
 )
+_JOINED = (
+    "its rows are from several processes, whose ids collide, so files were joined. "
+    "Open the folder or the list of the files as rocprofv3 wrote them."
+)
 _NOT_MARKERS = ("MARKER_CONTROL_API", "MARKER_NAME_API")
 
 
@@ -65,6 +69,8 @@ def read(paths: Mapping[Path, str]) -> list[Capture]:
             rows = pd.DataFrame(_READERS[table](sheet), copy=False)
         notes += sheet.notes
         if not sheet.has("Guid"):
+            if "pid" in rows and rows["pid"].nunique() > 1:
+                raise files.unreadable(path, _JOINED)
             runs[""][table].append(rows)
             continue
         for guid, own in rows.groupby(sheet.text("Guid"), dropna=False, observed=True):
@@ -252,7 +258,7 @@ def _calls(sheet: Sheet) -> dict[str, Any]:
     sheet.refuse_empty("Function", among=rewrite(domain, call_family) != "MARKER")
     return {
         "domain": domain,
-        "name": sheet.text("Function"),
+        "name": sheet.text("Function", typed=True),
         "pid": sheet.integers("Process_Id"),
         "thread": sheet.integers("Thread_Id"),
         **_timed(sheet),
@@ -260,6 +266,7 @@ def _calls(sheet: Sheet) -> dict[str, Any]:
 
 
 def _samples(sheet: Sheet) -> dict[str, Any]:
+    sheet.refuse_words("Sample_Timestamp")
     return {
         "dispatch_id": sheet.integers("Dispatch_Id"),
         "instruction": sheet.text("Instruction"),

@@ -9,7 +9,7 @@ import pandas as pd
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats.assemble import Origin, assemble, copy_kind, left_out
-from rocnb.formats.columns import as_text, either, pick, positions, rewrite
+from rocnb.formats.columns import as_text, either, rewrite, strings_at
 from rocnb.formats.database import Database, open_database
 from rocnb.formats.rocprofv3.common import Gpus, call_family, marker_kind, symbol_table
 from rocnb.formats.rocprofv3.records import GPU, Agent, CodeObject, Handle, Symbol
@@ -109,9 +109,6 @@ class _Process:
     def _rows(self, query: str) -> list[Any]:
         return self._database.rows(*self._bound(query))
 
-    def _text(self, ids: Any) -> Any:
-        return rewrite(pick(self._strings["string"], positions(self._strings["id"], ids)), str)
-
     def _records(self, table: str, *columns: str) -> pd.DataFrame:
         """A launch shares its call's `stack_id`; the column `correlation_id` is something else."""
         return self._query(
@@ -186,9 +183,11 @@ class _Process:
             " LEFT JOIN {info_thread} T ON T.id = K.tid AND T.guid = S.guid"
             " WHERE S.guid = ?1 AND K.pid = ?2"
         )
-        marks = marks[rewrite(self._text(marks["category"]), call_family) == "MARKER"]
-        family = rewrite(self._text(regions["category"]), call_family)
-        regions["name"] = self._text(regions["name"])
+        marks = marks[
+            rewrite(strings_at(self._strings, marks["category"]), call_family) == "MARKER"
+        ]
+        family = rewrite(strings_at(self._strings, regions["category"]), call_family)
+        regions["name"] = strings_at(self._strings, regions["name"])
         ranges = regions[family == "MARKER"]
         # rocprofv3 names a range after the call, and rocprof-sys after the user's text.
         kind = rewrite(
@@ -214,7 +213,7 @@ class _Process:
             _extras("R", "kind"),
         )
         gpu = self._gpus.of_copies(table.pop("src_agent_id"), table.pop("dst_agent_id"))
-        name = self._text(table["name"])
+        name = strings_at(self._strings, table["name"])
         return table.assign(
             gpu=gpu, name=name, kind=either(table["kind"], rewrite(name, copy_kind))
         )
