@@ -2,13 +2,18 @@
 
 import gc
 import json
+import re
+import subprocess
+import sys
 
 import altair as alt
 import ipywidgets
 import pytest
+import vl_convert
 from support import scenes
 from support.payloads import unpacked
 
+from rocnb.formats.archive import save
 from rocnb.views import ResultView, Selection, pictures, selection
 from rocnb.views.payload import MIME_TYPE
 
@@ -40,6 +45,58 @@ def test_a_changed_chart_displays_offline_and_says_that_it_is_simulated(view, na
         assert MIME_TYPE not in chart._repr_mimebundle_()[0]
 
 
+def mine(data=None):
+    return alt.Chart(data or {"values": [{"total": 1}]}).mark_rule().encode(x="total:Q")
+
+
+COMBINED = {
+    "beside": lambda charts: charts.timeline() | charts.stalls(),
+    "above": lambda charts: charts.stalls() & charts.timeline(),
+    "over": lambda charts: charts.kernels() + mine(),
+    "after the user's": lambda charts: (mine() + mine()) | charts.kernels(),
+    "by function": lambda charts: alt.vconcat(mine(), charts.kernels() | charts.stalls()),
+    "faceted": lambda charts: charts.stalls().facet(row="reason:N"),
+}
+
+
+@pytest.mark.parametrize("how", COMBINED)
+def test_a_combined_chart_displays_offline(view, how):
+    bundle = COMBINED[how](view.charts)._repr_mimebundle_()
+    assert "<img" in bundle["text/html"]
+    assert "<script" not in bundle["text/html"]
+    drawn = vl_convert.vegalite_to_svg(unpacked(bundle[MIME_TYPE])["sections"][0]["chart"])
+    assert ">gather<" in drawn
+    assert ">SIMULATED<" in drawn
+
+
+def test_timelines_side_by_side_keep_their_own_spans_and_windows(view):
+    def bars(chart):
+        drawn = vl_convert.vegalite_to_svg(chart.to_dict())
+        return re.findall(r'<path d="M([\d.]+),[\d.]+h([\d.]+)[^>]* fill="#0072b2"', drawn)
+
+    other = ResultView(scenes.run_of(["sum"], [5000, 9000], [0, 0]))
+    first, second = view.charts.timeline(), other.charts.timeline()
+    assert (len(bars(first)), len(bars(second))) == (4, 2)
+    assert bars(first | second) == bars(first) + bars(second)
+
+
+def test_other_charts_stay_with_altair_s_renderer_and_its_options(view):
+    with alt.renderers.enable("default", embed_options={"actions": False}):
+        ours = view.charts.kernels()
+        for chart in (mine(), ours | mine("totals.csv")):
+            [text] = chart._repr_mimebundle_().values()
+            assert "vegaEmbed" in text
+            assert '"actions": false' in text
+
+
+def test_a_result_is_drawn_without_altair(tmp_path):
+    save(scenes.ordinary(), tmp_path / "run.rocnb")
+    code = """import sys, rocnb
+assert "Chart: Stalls" in rocnb.open("run.rocnb")._repr_mimebundle_()["text/html"]
+assert "altair" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
 def test_an_unknown_chart_lists_the_known(view):
     with pytest.raises(AttributeError, match=r"stalls\(\)"):
         view.charts.stall()
@@ -47,30 +104,27 @@ def test_an_unknown_chart_lists_the_known(view):
 
 def test_a_part_of_the_timeline_holds_only_its_launches(view):
     chart = view.charts.timeline(scenes.ORIGIN + 3_500_000, scenes.ORIGIN + 5_000_000)
-    launches = [one for one in chart.datasets["spans"] if one["category"] == "kernel"]
+    launches = [one for one in chart.layer[0].data["values"] if one["category"] == "kernel"]
     assert [(one["name"], one["start"]) for one in launches] == [
         ("scale", 3_001_000),
         ("gather", 4_002_000),
     ]
 
 
-def test_altairs_settings_are_neither_changed_nor_obeyed(view, tmp_path, monkeypatch):
+@pytest.mark.parametrize("renderer", ["default", "json"])
+def test_altair_s_settings_stay_as_the_user_set_them(view, renderer):
     def settings():
         registries = (alt.data_transformers, alt.renderers, alt.theme)
         return [(one.active, dict(one.options)) for one in registries]
 
-    monkeypatch.chdir(tmp_path)
     with (
         alt.data_transformers.enable("json", prefix="mine"),
-        alt.renderers.enable("json"),
+        alt.renderers.enable(renderer, embed_options={"actions": False}),
         alt.theme.enable("dark"),
     ):
         before = settings()
-        bundle = ResultView(scenes.ordinary()).mimebundle()
+        assert "gather" in view.charts.kernels().to_json(), "its data is not moved to a file"
         assert settings() == before
-    assert bundle[MIME_TYPE]["deflated"] == view.packed["deflated"]
-    assert "Chart: Stalls" in bundle["text/html"]
-    assert list(tmp_path.iterdir()) == []
 
 
 def test_the_painter_is_replaced_after_it_dies(view):

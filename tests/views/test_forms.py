@@ -10,8 +10,13 @@ import pytest
 from support import scenes
 from support.payloads import section, unpacked
 
+from rocnb import Profile, compare
 from rocnb.capture import Capture, Metadata
+from rocnb.options import Options
 from rocnb.views import Column, Page, ResultView, Section, Table, ViewSettings, formats, html
+from rocnb.views.host_flame import flame_chart
+from rocnb.views.stalls import stall_chart
+from rocnb.views.tracks import region_tracks
 
 
 class Parsed(HTMLParser):
@@ -66,6 +71,41 @@ def test_markup_stays_text_and_nothing_is_fetched():
     for picture in parsed.pictures:
         assert {one.tag.split("}")[1] for one in picture.iter()}.isdisjoint({"img", "script"})
     assert scenes.MARKUP[:20] in "".join(parsed.pictures[0].itertext())
+
+
+def drawn_text(drawing):
+    [picture] = Parsed(Page([], [Section("chart", "", chart=lambda: drawing)]).html()).pictures
+    return [text for text in picture.itertext() if text.strip()]
+
+
+def test_a_kernel_s_name_is_never_code_in_a_chart():
+    names = ["zip", "if", "add"]
+    capture = scenes.run_of(names, [9000, 5000, 1000] * 9, [0, 1, 2] * 9)
+    profile = Profile(capture, Options())
+    for drawing in (stall_chart(capture), compare(profile, profile).view.sections[0].chart()):
+        assert [text for text in drawn_text(drawing) if text in names] == names
+
+
+def test_a_control_character_does_not_spoil_the_flame_graph():
+    span = {"start_ns": scenes.ORIGIN, "end_ns": scenes.ORIGIN + 9, "time_ns": 9}
+    capture = scenes.ordinary().replace(
+        host_frames={"process": [1], "frame_id": 0, "function": "a\x1bb"},
+        host_samples={"process": [1], "thread": 5, "frame_id": 0, "count": 1, **span},
+    )
+    assert "a\ufffdb" in drawn_text(flame_chart(capture))
+
+
+def test_threads_with_one_id_in_two_processes_keep_their_own_names():
+    ranges = {"process": [1, 1, 2, 2], "thread": [7, 8, 7, 8], "start_ns": 1, "end_ns": 2}
+    capture = scenes.ordinary().replace(
+        processes={"process": [1, 2]},
+        threads={"process": [1, 2], "thread": 7, "name": ["loader", "trainer"]},
+        markers=ranges,
+    )
+    assert [track.name for track in region_tracks(capture)][::2] == [
+        "Regions, process 1, loader",
+        "Regions, process 2, trainer",
+    ]
 
 
 def test_names_cannot_steer_a_terminal():

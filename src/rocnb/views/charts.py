@@ -1,6 +1,7 @@
-"""The colours of charts, and their Vega-Lite form."""
+"""Charts as plain Vega-Lite, and their style. Importing Altair would take seconds."""
 
 import json
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -28,31 +29,58 @@ _CONFIG = {
     "mark": {"color": BLUE},
     "range": {"category": PALETTE},
 }
+_TYPES = {"N": "nominal", "Q": "quantitative"}
+
+# What the front end sets: the selected kernel's label, and the room for rows' titles.
+PARAMETERS = [{"name": "selected_kernel", "value": ""}, {"name": "title_pixels", "value": 220}]
+IS_SELECTED = "!selected_kernel || datum.kernel == selected_kernel"
+
+Spec = dict[str, Any]
 
 
-def inline(frame: pd.DataFrame) -> dict[str, Any]:
-    """A frame as chart data that no data transformer of the user's will move to a file."""
-    return {"values": json.loads(frame.to_json(orient="records"))}
+@dataclass(frozen=True)
+class Drawing:
+    """One mark or a list of layers, each of which names its data among `datasets`."""
+
+    spec: Spec
+    datasets: dict[str, list[dict[str, Any]]]
+
+    def to_dict(self) -> Spec:
+        return self.spec | {"datasets": self.datasets}
 
 
-def parameters() -> list[Any]:
-    """What the front end sets: the selected kernel's label, and the room for rows' titles."""
-    import altair as alt
-
-    return [alt.param(name="selected_kernel", value=""), alt.param(name="title_pixels", value=220)]
+def layer(data: str, mark: Spec, *transform: Spec, **encoding: Any) -> Spec:
+    steps = {"transform": list(transform)} if transform else {}
+    return {"data": {"name": data}, "mark": mark, "encoding": encoding, **steps}
 
 
-def specification(chart: Any) -> dict[str, Any]:
-    """The chart with its data inside and our style, whatever Altair is set to do."""
-    import altair as alt
+def field(shorthand: str, **properties: Any) -> Spec:
+    """From Altair's shorthand, such as "total:Q"."""
+    name, kind = shorthand.split(":")
+    return {"field": name, "type": _TYPES[kind], **properties}
 
-    # Altair takes seconds to walk a few thousand rows that are plain data already.
-    datasets, chart = chart.datasets, chart.copy(deep=False)
-    chart.datasets = alt.Undefined
-    with alt.data_transformers.enable("default"), alt.theme.enable("none"):
-        spec: dict[str, Any] = chart.to_dict(validate=False)
-    if datasets is not alt.Undefined:
-        spec["datasets"] = spec.get("datasets", {}) | datasets
+
+def by_place(name: str) -> Spec:
+    """A sort by a column of numbers. A list of names would become code, which `if` breaks."""
+    return {"field": name, "op": "min"}
+
+
+def calculate(**expressions: str) -> list[Spec]:
+    return [{"calculate": expression, "as": name} for name, expression in expressions.items()]
+
+
+def colour_scale(colours: dict[str, str]) -> Spec:
+    return {"domain": list(colours), "range": list(colours.values())}
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = json.loads(frame.to_json(orient="records"))
+    return rows
+
+
+def specification(drawing: Drawing) -> Spec:
+    """With our style, under any that the chart has of its own."""
+    spec = drawing.to_dict()
     own = spec.get("config", {})
     spec["config"] = _CONFIG | {
         name: base | value if isinstance(base := _CONFIG.get(name), dict) else value
@@ -61,13 +89,13 @@ def specification(chart: Any) -> dict[str, Any]:
     return spec
 
 
-def fills_width(spec: dict[str, Any]) -> bool:
+def fills_width(spec: Spec) -> bool:
     faceted = {"row", "column", "facet"} & spec.get("encoding", {}).keys()
     single = ("mark" in spec or "layer" in spec) and not faceted
     return single and spec.get("width", "container") == "container"
 
 
-def at_width(spec: dict[str, Any], width: int | str) -> dict[str, Any]:
+def at_width(spec: Spec, width: int | str) -> Spec:
     if not fills_width(spec):
         return spec
     return spec | {"width": width, "autosize": {"type": "fit-x", "contains": "padding"}}

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rocnb.views import charts, formats
+from rocnb.views.charts import Drawing, field, layer, records
 from rocnb.views.names import KernelNames, short_names
 from rocnb.views.sections import Column, Section, Table
 
@@ -102,38 +103,47 @@ def _details(row: dict[Any, Any]) -> Iterator[str]:
         yield row["note"]
 
 
-def _chart(frame: pd.DataFrame, names: KernelNames) -> Any:
+def _chart(frame: pd.DataFrame, names: KernelNames) -> Drawing:
     """Each kernel's time as a ratio to before, with its interval. Half and double lie alike."""
-    import altair as alt
-
     labels = names.labels(frame)
     ratios = {
         name: 1 + frame[f"{column}_percent"] / 100
         for name, column in (("ratio", "change"), ("low", "low"), ("high", "high"))
     }
-    data = frame[["verdict"]].assign(kernel=labels, **ratios)
-    reach = min(max(1.1, data["ratio"].max(), 1 / data["ratio"].min()) ** 1.25, 1e6)
-    scale = alt.Scale(type="log", domain=[1 / reach, reach], nice=False, clamp=True)
+    data = frame[["verdict"]].assign(kernel=labels, place=range(len(labels)), **ratios)
+    reach = float(min(max(1.1, data["ratio"].max(), 1 / data["ratio"].min()) ** 1.25, 1e6))
+    scale = {"type": "log", "domain": [1 / reach, reach], "nice": False, "clamp": True}
     ticks = [
         float(f"{reach**power:.{3 if reach < 1.5 else 2}g}") for power in (-0.8, -0.4, 0, 0.4, 0.8)
     ]
-    axis = alt.Axis(values=ticks, labelExpr="datum.value + '×'")
+    axis = {"values": ticks, "labelExpr": "datum.value + '×'"}
     colours = {name: colour for name, colour in _COLOURS.items() if name in set(data["verdict"])}
-    base = alt.Chart().encode(
-        y=alt.Y("kernel:N", title=None, sort=labels).axis(labelLimit=340, ticks=False),
-        color=alt.Color("verdict:N", title=None)
-        .scale(domain=list(colours), range=list(colours.values()))
-        .legend(orient="top"),
-        tooltip=["kernel:N", "verdict:N", alt.Tooltip("ratio:Q", format=".3f")],
-    )
+    shared = {
+        "y": field(
+            "kernel:N",
+            title=None,
+            sort=charts.by_place("place"),
+            axis={"labelLimit": 340, "ticks": False},
+        ),
+        "color": field(
+            "verdict:N", title=None, scale=charts.colour_scale(colours), legend={"orient": "top"}
+        ),
+        "tooltip": [field("kernel:N"), field("verdict:N"), field("ratio:Q", format=".3f")],
+    }
     title = "Time after, as a multiple of the time before"
-    return alt.layer(
-        base.mark_rule(strokeWidth=2).encode(
-            x=alt.X("low:Q", scale=scale, title=title), x2="high:Q"
-        ),
-        base.mark_point(filled=True, size=70, opacity=1).encode(
-            x=alt.X("ratio:Q", scale=scale, axis=axis, title=title)
-        ),
-        data=charts.inline(data),
-        height=22 * len(labels),
+    intervals = layer(
+        "kernels",
+        {"type": "rule", "strokeWidth": 2},
+        x=field("low:Q", scale=scale, title=title),
+        x2={"field": "high"},
+        **shared,
+    )
+    dots = layer(
+        "kernels",
+        {"type": "point", "filled": True, "size": 70, "opacity": 1},
+        x=field("ratio:Q", scale=scale, axis=axis, title=title),
+        **shared,
+    )
+    return Drawing(
+        {"layer": [intervals, dots], "height": 22 * len(labels)}, {"kernels": records(data)}
     )

@@ -10,6 +10,7 @@ from rocnb.analysis.host.stacks import function_tree, stack_totals
 from rocnb.analysis.host.threads import thread_labels
 from rocnb.capture.frames import is_library
 from rocnb.views import charts, formats
+from rocnb.views.charts import Drawing, field, layer, records
 
 _MOST_BOXES = 1500
 _NARROWEST = 0.002
@@ -43,7 +44,7 @@ def flame_boxes(capture: Capture) -> pd.DataFrame:
             free[parents[node]], free[node] = (left + times[node], depth), (left, depth + 1)
             boxes.append(
                 (
-                    formats.clip(names[node], 200),
+                    names[node],
                     _kind(names[node], files[node]),
                     depth,
                     left,
@@ -55,6 +56,7 @@ def flame_boxes(capture: Capture) -> pd.DataFrame:
     table = table[(table["time_ns"] >= _NARROWEST * whole) & (table["depth"] < _DEEPEST)]
     table = table.sort_values(["time_ns", "depth"], ascending=[False, True]).head(_MOST_BOXES)
     return table.assign(
+        name=[formats.printable(formats.clip(name, 200)) for name in table["name"]],
         left=100 * table["left"] / whole,
         right=100 * (table["left"] + table["time_ns"]) / whole,
         time=[
@@ -70,37 +72,41 @@ def _kind(name: str, file: Any) -> str:
     return "library" if installed or of_system else "code"
 
 
-def flame_chart(capture: Capture) -> Any:
-    import altair as alt
-
+def flame_chart(capture: Capture) -> Drawing:
     boxes = flame_boxes(capture)
     rows = int(np.max(boxes["depth"].to_numpy(), initial=0)) + 1
-    x = alt.X(
+    x = field(
         "left:Q",
         title=None,
-        scale=alt.Scale(domain=[0, 100], nice=False),
-        axis=alt.Axis(labelExpr="datum.value + '%'", grid=False),
+        scale={"domain": [0, 100], "nice": False},
+        axis={"labelExpr": "datum.value + '%'", "grid": False},
     )
-    scale = alt.Scale(domain=[rows, 0], nice=False)
-    base = alt.Chart(charts.inline(boxes)).transform_calculate(
-        bottom="datum.depth + 0.94", middle="datum.depth + 0.5"
-    )
-    colours = alt.Scale(domain=list(_COLOURS), range=list(_COLOURS.values()))
-    tooltip = ["name:N", "time:N"]
-    bars = base.mark_rect(stroke="white", strokeWidth=0.5, clip=True, aria=False).encode(
-        x,
-        x2="right:Q",
-        y=alt.Y("depth:Q", axis=None, scale=scale),
-        y2="bottom:Q",
-        color=alt.Color("kind:N", scale=colours, legend=None),
+    y = {"axis": None, "scale": {"domain": [rows, 0], "nice": False}}
+    tooltip = [field("name:N"), field("time:N")]
+    bars = layer(
+        "boxes",
+        {"type": "rect", "stroke": "white", "strokeWidth": 0.5, "clip": True, "aria": False},
+        *charts.calculate(bottom="datum.depth + 0.94"),
+        x=x,
+        x2={"field": "right"},
+        y=field("depth:Q", **y),
+        y2={"field": "bottom"},
+        color=field("kind:N", scale=charts.colour_scale(_COLOURS), legend=None),
         tooltip=tooltip,
     )
-    room = "(datum.right - datum.left) / 100 * width - 6"
-    labels = (
-        base.transform_filter(f"{room} > 20")
-        .mark_text(
-            align="left", dx=3, fontSize=11, color="black", limit=alt.ExprRef(room), aria=False
-        )
-        .encode(x, y=alt.Y("middle:Q", axis=None, scale=scale), text="name:N", tooltip=tooltip)
+    # Beside another chart, `width` is 0 and the graph has Vega-Lite's default.
+    room = "(datum.right - datum.left) / 100 * (width || 300) - 6"
+    text = {"type": "text", "align": "left", "dx": 3, "fontSize": 11, "color": "black"}
+    labels = layer(
+        "boxes",
+        text | {"limit": {"expr": room}, "aria": False},
+        *charts.calculate(middle="datum.depth + 0.5"),
+        {"filter": f"{room} > 20"},
+        x=x,
+        y=field("middle:Q", **y),
+        text=field("name:N"),
+        tooltip=tooltip,
     )
-    return alt.layer(bars, labels, height=rows * _ROW_PIXELS)
+    return Drawing(
+        {"layer": [bars, labels], "height": rows * _ROW_PIXELS}, {"boxes": records(boxes)}
+    )

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from rocnb.views.charts import WIDTH, at_width, specification
 from rocnb.views.grid import abridged, printed
-from rocnb.views.pictures import picture, warm_up
+from rocnb.views.pictures import picture
 from rocnb.views.sections import Section
 
 if TYPE_CHECKING:
@@ -55,11 +55,8 @@ def as_html(page: "Page") -> str:
 
 
 def _pictures(sections: Sequence[Section]) -> dict[str, str]:
-    charted = {section.name: section.chart for section in sections if section.chart}
-    if charted:
-        warm_up()
     return {
-        name: image
-        for name, chart in charted.items()
-        if (image := picture(at_width(specification(chart()), WIDTH)))
+        section.name: image
+        for section in sections
+        if section.chart and (image := picture(at_width(specification(section.chart()), WIDTH)))
     }

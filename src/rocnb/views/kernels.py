@@ -12,7 +12,7 @@ from rocnb.analysis.kernels import dispatches, kernels
 from rocnb.analysis.occupancy import kernels_with_occupancy
 from rocnb.analysis.regions import regions
 from rocnb.views import formats
-from rocnb.views.charts import BLUE, inline
+from rocnb.views.charts import BLUE, Drawing, field, layer, records
 from rocnb.views.clocks import aligned, extent
 from rocnb.views.names import UNKNOWN, kernel_names
 from rocnb.views.sections import Column, Live, Section, Table, ViewSettings
@@ -78,24 +78,21 @@ def region_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
         yield Section("regions", "Regions", tables=[Table(frame, columns)])
 
 
-def kernel_chart(capture: Capture, rows: int = 20) -> Any:
+def kernel_chart(capture: Capture, rows: int = 20) -> Drawing:
     """The total time of the `rows` largest kernels."""
-    import altair as alt
-
     top = kernels(capture).head(rows)
     scale, unit = formats.time_unit(max(top["total_ns"], default=0))
     data = top[["calls", "percent"]].assign(
         kernel=kernel_names(capture).labels(top), total=top["total_ns"] / scale
     )
-    return (
-        alt.Chart(inline(data))
-        .mark_bar(color=BLUE)
-        .encode(
-            x=alt.X("total:Q", title=f"Total time ({unit})"),
-            y=alt.Y("kernel:N", sort=None, title=None, axis=alt.Axis(labelLimit=360)),
-            tooltip=["kernel:N", "calls:Q", alt.Tooltip("percent:Q", format=".1f")],
-        )
+    bars = layer(
+        "kernels",
+        {"type": "bar", "color": BLUE},
+        x=field("total:Q", title=f"Total time ({unit})"),
+        y=field("kernel:N", sort=None, title=None, axis={"labelLimit": 360}),
+        tooltip=[field("kernel:N"), field("calls:Q"), field("percent:Q", format=".1f")],
     )
+    return Drawing(bars, {"kernels": records(data)})
 
 
 def _windows(capture: Capture, most_cells: int) -> dict[str, Any] | None:

@@ -1,41 +1,57 @@
-"""Altair charts that display with no network. Altair's default renderer loads Vega from a CDN."""
+"""Drawings as Altair charts that display with no network.
 
+Altair's default renderer loads Vega from a CDN. The one that stands in for it here draws a chart
+that has one of ours anywhere in it, and passes every other chart on unchanged.
+"""
+
+import copy
+import json
 from typing import Any
 
 import altair as alt
 
+from rocnb.views.charts import Drawing, Spec
 from rocnb.views.page import Page
 from rocnb.views.sections import Section
 
+# However charts are combined, Altair lifts their parameters to the top.
+_OURS = {"name": "rocnb_offline", "value": True}
 _SIMULATED = "SIMULATED"
 
-
-def _display(chart: Any, *args: Any, **kwargs: Any) -> Any:
-    if alt.renderers.active != "default":  # the user's own choice
-        return alt.TopLevelMixin._repr_mimebundle_(chart, *args, **kwargs)
-    title = chart.description if isinstance(chart.description, str) else "Chart"
-    bundle = Page([], [Section("chart", title, chart=lambda: chart)]).mimebundle()
-    return bundle | {"text/plain": repr(chart)}
+with alt.renderers.enable("default"):
+    _altairs_own: Any = alt.renderers.get()
 
 
-class Chart(alt.Chart):
-    _repr_mimebundle_ = _display
+def for_users(drawing: Drawing, description: str, simulated: bool) -> Any:
+    """A chart that stays offline through the user's changes, and says if it is simulated."""
+    alt.renderers.register("default", _render)
+    if alt.renderers.active == "default":
+        alt.renderers.enable("default", **alt.renderers.options)
+    spec: Spec = drawing.spec | {"description": description}
+    if simulated and "title" in spec:
+        spec["title"] = spec["title"] | {"subtitle": _SIMULATED}
+    elif simulated:
+        spec["title"] = {"text": _SIMULATED, "anchor": "end"}
+    parameters = [alt.param(**one) for one in (*spec.pop("params", ()), _OURS)]
+    # Altair would otherwise check each of thousands of marks.
+    with alt.utils.schemapi.debug_mode(False):
+        return _as_altair(spec, drawing).add_params(*parameters)
 
 
-class LayerChart(alt.LayerChart):
-    _repr_mimebundle_ = _display
+def _as_altair(spec: Spec, drawing: Drawing) -> Any:
+    """With the data in each layer, since only a chart that stands alone may have `datasets`."""
+    rest = copy.deepcopy(spec)
+    if "layer" in rest:
+        return alt.layer(*(_as_altair(one, drawing) for one in rest.pop("layer")), **rest)
+    data, encoding = {"values": drawing.datasets[rest.pop("data")["name"]]}, rest.pop("encoding")
+    return alt.Chart(data, mark=alt.MarkDef(**rest.pop("mark")), **rest).encode(**encoding)
 
 
-def for_users(chart: Any, description: str, simulated: bool) -> Any:
-    """A copy that stays offline through the user's changes, and says if it is simulated."""
-    chart = chart.properties(description=description)
-    if simulated:
-        title = chart.title.to_dict() if hasattr(chart.title, "to_dict") else chart.title
-        if title is alt.Undefined:
-            chart.title = {"text": _SIMULATED, "anchor": "end"}
-        else:
-            title = title if isinstance(title, dict) else {"text": title}
-            chart.title = title | {"subtitle": _SIMULATED}
-    kind = {alt.Chart: Chart, alt.LayerChart: LayerChart}.get(type(chart), type(chart))
-    object.__setattr__(chart, "__class__", kind)
-    return chart
+def _render(spec: Spec, **options: Any) -> Any:
+    layout = {name: part for name, part in spec.items() if name != "datasets"}
+    # Our front end loads nothing, so it would leave out what the user's own part gives by address.
+    if _OURS not in spec.get("params", ()) or '"url":' in json.dumps(layout):
+        return _altairs_own(spec, **options)
+    drawing = Drawing(layout, spec.get("datasets", {}))
+    section = Section("chart", spec.get("description", "Chart"), chart=lambda: drawing)
+    return Page([], [section]).mimebundle()

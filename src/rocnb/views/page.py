@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from rocnb.views.charts import Drawing
 from rocnb.views.formats import clip, printable
 from rocnb.views.grid import abridged
 from rocnb.views.names import KernelNames, keys_of
 from rocnb.views.payload import MIME_TYPE, packed
+from rocnb.views.pictures import warm_up
 from rocnb.views.sections import Section
 from rocnb.views.selection import Selection, listen, selection_from
 from rocnb.views.text import as_text
@@ -51,8 +53,13 @@ class Page:
         return self._html
 
     def mimebundle(self) -> dict[str, Any]:
-        static = {"text/plain": as_text(self, abridged(self.sections)), "text/html": self.html()}
-        return static | {MIME_TYPE: self.packed | {"address": self._address}}
+        if any(section.chart for section in self.sections):
+            warm_up()
+        return {
+            "text/plain": as_text(self, abridged(self.sections)),
+            MIME_TYPE: self.packed | {"address": self._address},
+            "text/html": self.html(),
+        }
 
     def widget(self) -> "ResultWidget":
         from rocnb.views.widget import ResultWidget  # ipywidgets is slow to import
@@ -87,7 +94,7 @@ class Page:
 
         return as_html(self)
 
-    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         return self.mimebundle()
 
     def __repr__(self) -> str:
@@ -97,7 +104,7 @@ class Page:
 class Charts:
     """Each method returns a new Altair chart."""
 
-    def __init__(self, page: Page, **others: Callable[..., Any]) -> None:
+    def __init__(self, page: Page, **others: Callable[..., Drawing]) -> None:
         self._makers = {part.name: part.chart for part in page.sections if part.chart} | others
         self._titles = {part.name: part.title for part in page.sections}
         self._simulated = page.simulated

@@ -83,7 +83,7 @@ _painter = _Painter()
 
 
 def warm_up() -> None:
-    """Lets the painter start while Altair is still being imported."""
+    """Lets the painter start while the rest of a result is being made."""
     with contextlib.suppress(OSError):
         _painter.start()
 

@@ -11,6 +11,7 @@ from rocnb.analysis.metrics import metrics
 from rocnb.analysis.metrics.compute import ROOFLINE
 from rocnb.analysis.metrics.roofline import ceilings, points
 from rocnb.views import charts, formats
+from rocnb.views.charts import Drawing, field, layer, records
 from rocnb.views.names import kernel_names
 
 _COLOURS = {"HBM": charts.VERMILION, "L2": charts.BLUE, "L1": charts.GREEN}
@@ -39,10 +40,8 @@ def roofline_notes(capture: Capture) -> list[str]:
     return notes
 
 
-def roofline_chart(capture: Capture) -> Any:
+def roofline_chart(capture: Capture) -> Drawing:
     """Float operations a second against operations a byte, for the largest kernels."""
-    import altair as alt
-
     dots, roofs = points(capture), ceilings(capture)
     levels = {level: _level_label(level, roofs) for level in _COLOURS}
     dots = dots.assign(
@@ -60,45 +59,65 @@ def roofline_chart(capture: Capture) -> Any:
     left, right = _decades([0.1, 100, *dots["intensity"], *ridges])
     lines = _lines(roofs, left, right)
     bottom, top = _decades([1000, *dots["gflops"], *lines["gflops"], *lines["to_gflops"] * 1.3])
-    x = alt.X("intensity:Q", title="Arithmetic intensity (FLOPs/byte)")
-    x = x.scale(type="log", domain=[left, right]).axis(values=_powers(left, right), format=",~g")
-    y = alt.Y("gflops:Q", title="GFLOP/s")
-    y = y.scale(type="log", domain=[bottom, top]).axis(values=_powers(bottom, top), format=",~r")
-    colour = alt.Color("level:N", title=None)
-    colour = colour.legend(orient="top", labelExpr=f"{json.dumps(levels)}[datum.value]")
-    colour = colour.scale(domain=list(_COLOURS), range=list(_COLOURS.values()))
-    roof = alt.Chart(charts.inline(lines)).encode(x=x, y=y, tooltip="label:N")
-    rule = roof.mark_rule(strokeWidth=1.5, color=charts.GREY).encode(
-        x2="to_intensity:Q", y2="to_gflops:Q"
+    x = _log_axis("intensity:Q", "Arithmetic intensity (FLOPs/byte)", left, right, ",~g")
+    y = _log_axis("gflops:Q", "GFLOP/s", bottom, top, ",~r")
+    colour = field(
+        "level:N",
+        title=None,
+        legend={"orient": "top", "labelExpr": f"{json.dumps(levels)}[datum.value]"},
+        scale=charts.colour_scale(_COLOURS),
     )
-    chosen = "!selected_kernel || datum.kernel == selected_kernel"
-    dot = alt.Chart(charts.inline(dots)).encode(x=x, y=y)
-    marks = dot.mark_circle(size=80).encode(
-        color=colour,
-        opacity={"condition": {"test": chosen, "value": 0.95}, "value": 0.25},
-        tooltip=[
-            "kernel:N",
-            "level:N",
-            alt.Tooltip("intensity:Q", title="FLOPs/byte", format=",.3r"),
-            alt.Tooltip("gflops:Q", title="GFLOP/s", format=",.3r"),
-        ],
-    )
+    rule = {"type": "rule", "strokeWidth": 1.5, "color": charts.GREY}
+    roof = {"y": y, "tooltip": field("label:N")}
+    ends = {"x": x, "x2": {"field": "to_intensity"}, "y2": {"field": "to_gflops"}}
     named = "selected_kernel ? datum.kernel == selected_kernel : datum.rank == 0"
+    layers = [
+        layer("roofs", rule, {"filter": "!datum.level"}, **roof, **ends),
+        layer("roofs", rule, {"filter": "datum.level"}, **roof, **ends, color=colour),
+        layer(
+            "roofs",
+            {"type": "text", "align": "right", "baseline": "bottom", "dx": -2, "dy": -2},
+            {"filter": "datum.caption"},
+            **roof,
+            x=field("to_intensity:Q"),
+            text=field("caption:N"),
+        ),
+        layer(
+            "dots",
+            {"type": "circle", "size": 80},
+            x=x,
+            y=y,
+            color=colour,
+            opacity={"condition": {"test": charts.IS_SELECTED, "value": 0.95}, "value": 0.25},
+            tooltip=[
+                field("kernel:N"),
+                field("level:N"),
+                field("intensity:Q", title="FLOPs/byte", format=",.3r"),
+                field("gflops:Q", title="GFLOP/s", format=",.3r"),
+            ],
+        ),
+        layer(
+            "dots",
+            {"type": "text", "baseline": "top", "dy": 8, "limit": 240},
+            {"filter": f"datum.level == 'HBM' && ({named})"},
+            x=x,
+            y=y,
+            text=field("kernel:N"),
+        ),
+    ]
     kinds = " and ".join(sorted(set(roofs["peak_kind"]))) or "unknown"
     simulated = "SIMULATED. " if capture.metadata.simulated else ""
-    return alt.layer(
-        rule.transform_filter("!datum.level"),
-        rule.transform_filter("datum.level").encode(color=colour),
-        roof.transform_filter("datum.caption")
-        .mark_text(align="right", baseline="bottom", dx=-2, dy=-2)
-        .encode(x="to_intensity:Q", text="caption:N"),
-        marks,
-        dot.transform_filter(f"datum.level == 'HBM' && ({named})")
-        .mark_text(baseline="top", dy=8, limit=240)
-        .encode(text="kernel:N"),
-        height=340,
-        title=alt.Title(f"{simulated}Ceilings: {kinds}", anchor="end", fontWeight="normal"),
-    ).add_params(*charts.parameters())
+    title = {"text": f"{simulated}Ceilings: {kinds}", "anchor": "end", "fontWeight": "normal"}
+    return Drawing(
+        {"layer": layers, "height": 340, "title": title, "params": charts.PARAMETERS},
+        {"roofs": records(lines), "dots": records(dots)},
+    )
+
+
+def _log_axis(shorthand: str, title: str, low: float, high: float, format: str) -> charts.Spec:
+    powers = range(round(math.log10(low)), round(math.log10(high)) + 1)
+    axis = {"values": [10.0**power for power in powers], "format": format}
+    return field(shorthand, title=title, scale={"type": "log", "domain": [low, high]}, axis=axis)
 
 
 def _level_label(level: str, roofs: pd.DataFrame) -> str:
@@ -131,7 +150,3 @@ def _lines(roofs: pd.DataFrame, left: float, right: float) -> pd.DataFrame:
 
 def _decades(values: list[float]) -> tuple[float, float]:
     return 10.0 ** math.floor(math.log10(min(values))), 10.0 ** math.ceil(math.log10(max(values)))
-
-
-def _powers(low: float, high: float) -> list[float]:
-    return [10.0**power for power in range(round(math.log10(low)), round(math.log10(high)) + 1)]

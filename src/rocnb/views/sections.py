@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from rocnb.views.charts import Drawing
 from rocnb.views.formats import Format
 
 
@@ -14,7 +15,6 @@ class ViewSettings:
     sorting: str = "count"  # or "offset"
     rows: int = 10  # instructions to list; 0 lists all
     list_stats: bool = False
-    list_metrics: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Live:
 class Section:
     """In `notes` and `warnings`, backticks mark code.
 
-    `chart` makes an Altair chart of at most 5,000 rows, and is not called for text, so import
-    Altair inside it. Give it no width and it fills the output. `p.charts.<name>()` returns it.
+    `chart` makes a drawing of at most 5,000 rows, and is not called for text. Give it no width
+    and it fills the output. `p.charts.<name>()` returns it as an Altair chart.
     The front end sets a chart's parameter `selected_kernel`, if it has one, to the selected
     kernel's label (see `kernel_names`), and a click on a mark with the field `kernel` selects it.
     """
@@ -77,7 +77,7 @@ class Section:
     title: str
     notes: Sequence[str] = ()
     tables: Sequence[Table] = ()
-    chart: Callable[[], Any] | None = None
+    chart: Callable[[], Drawing] | None = None
     warnings: Sequence[str] = ()
     collapsed: bool = False
     live: Live | None = None

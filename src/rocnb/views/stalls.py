@@ -1,13 +1,16 @@
 """Why waves stall, what they run, and which pipe is full."""
 
+import math
 from collections.abc import Iterator
-from typing import Any
+
+import pandas as pd
 
 from rocnb.analysis import Capture
 from rocnb.analysis.mix import instruction_mix, pipes
 from rocnb.analysis.reasons import HOST_TRAP_CAVEAT, REASONS, explain
 from rocnb.analysis.samples import stalls
 from rocnb.views import charts, formats
+from rocnb.views.charts import Drawing, field, layer, records
 from rocnb.views.names import kernel_names
 from rocnb.views.sections import Column, Section, Table, ViewSettings
 
@@ -60,7 +63,7 @@ def mix_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     place = {label: n for n, label in enumerate(kernel_names(capture).labels(stalls(capture)))}
     tables = []
     for frame, columns in ((instruction_mix(capture), mix), (pipes(capture), arbiter)):
-        order = [place.get(label, len(frame)) for label in kernel_names(capture).labels(frame)]
+        order = [place.get(label, math.inf) for label in kernel_names(capture).labels(frame)]
         if len(frame):
             ordered = frame.assign(order=order).sort_values("order", kind="stable")
             tables.append(Table(ordered, columns, limit=1000, follows_kernel=True))
@@ -68,10 +71,8 @@ def mix_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
         yield Section("mix", "Instruction mix and pipes", tables=tables, collapsed=True)
 
 
-def stall_chart(capture: Capture, kernels: int = 8) -> Any:
+def stall_chart(capture: Capture, kernels: int = 8) -> Drawing:
     """The stalls of the most sampled `kernels`. The rest of a bar is samples that issued."""
-    import altair as alt
-
     frame = stalls(capture)
     frame = frame.assign(kernel=kernel_names(capture).labels(frame))
     labels = frame["kernel"].unique().tolist()
@@ -80,31 +81,47 @@ def stall_chart(capture: Capture, kernels: int = 8) -> Any:
     causes = [title if title in _COLOURS else _OTHER for title in titles]
     data = frame[["kernel", "reason", "count"]].assign(
         share=frame["percent_of_samples"] / 100,
+        place=pd.factorize(frame["kernel"])[0],
         cause=causes,
         order=[list(_COLOURS).index(cause) for cause in causes],
     )
     colours = {cause: colour for cause, colour in _COLOURS.items() if cause in causes}
     of = f"each of the {kernels} most sampled kernels" if len(labels) > kernels else "each kernel"
-    label_pixels = alt.ExprRef("title_pixels < 100 ? 60 : 340")
-    chosen = "!selected_kernel || datum.kernel == selected_kernel"
-    return (
-        alt.Chart(charts.inline(data), height=22 * max(len(labels[:kernels]), 1))
-        .mark_bar()
-        .encode(
-            x=alt.X("share:Q", title=f"Stalled share of the samples of {of}")
-            .scale(domain=[0, 1])
-            .axis(format="%", tickCount=5),
-            y=alt.Y("kernel:N", title=None, sort=labels[:kernels])
-            .scale(paddingInner=0.25)
-            .axis(labelLimit=label_pixels, ticks=False, labelPadding=6),
-            color=alt.Color("cause:N", title=None)
-            .scale(domain=list(colours), range=list(colours.values()))
-            .legend(orient="top", columns=alt.ExprRef("title_pixels < 100 ? 2 : 4")),
-            order="order:Q",
-            opacity={"condition": {"test": chosen, "value": 1}, "value": 0.35},
-            tooltip=["kernel:N", "reason:N", alt.Tooltip("share:Q", format=".1%"), "count:Q"],
-        )
-        .add_params(*charts.parameters())
+    label_pixels = {"expr": "title_pixels < 100 ? 60 : 340"}
+    bars = layer(
+        "stalls",
+        {"type": "bar"},
+        x=field(
+            "share:Q",
+            title=f"Stalled share of the samples of {of}",
+            scale={"domain": [0, 1]},
+            axis={"format": "%", "tickCount": 5},
+        ),
+        y=field(
+            "kernel:N",
+            title=None,
+            sort=charts.by_place("place"),
+            scale={"paddingInner": 0.25},
+            axis={"labelLimit": label_pixels, "ticks": False, "labelPadding": 6},
+        ),
+        color=field(
+            "cause:N",
+            title=None,
+            scale=charts.colour_scale(colours),
+            legend={"orient": "top", "columns": {"expr": "title_pixels < 100 ? 2 : 4"}},
+        ),
+        order=field("order:Q"),
+        opacity={"condition": {"test": charts.IS_SELECTED, "value": 1}, "value": 0.35},
+        tooltip=[
+            field("kernel:N"),
+            field("reason:N"),
+            field("share:Q", format=".1%"),
+            field("count:Q"),
+        ],
+    )
+    height = 22 * max(len(labels[:kernels]), 1)
+    return Drawing(
+        bars | {"height": height, "params": charts.PARAMETERS}, {"stalls": records(data)}
     )
 
 

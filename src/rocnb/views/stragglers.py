@@ -14,7 +14,8 @@ from rocnb.analysis.ranks.members import members, missing_ranks, numbers, spans,
 from rocnb.analysis.ranks.straggler import straggler
 from rocnb.analysis.ranks.waiting import matched
 from rocnb.errors import OptionError
-from rocnb.views import charts, formats
+from rocnb.views import formats
+from rocnb.views.charts import Drawing, by_place, field, layer, records
 from rocnb.views.sections import Column, Section, Table, ViewSettings
 
 _MOST_ROWS, _MOST_COLUMNS = 64, 48  # of the heat map; more are averaged with their neighbours
@@ -73,10 +74,8 @@ def _absences(capture: Capture) -> Iterator[str]:
         yield f"No kernel was recorded on {numbers('rank', idle)}."
 
 
-def heat_map(capture: Capture, value: str | None = None) -> Any:
+def heat_map(capture: Capture, value: str | None = None) -> Drawing:
     """Rank by step or region. `value` is a time column of `steps`; waiting, if that is known."""
-    import altair as alt
-
     table, labels = steps(capture), members(capture)["label"]
     titles = {
         "waiting_ns": "Waiting",
@@ -100,23 +99,27 @@ def heat_map(capture: Capture, value: str | None = None) -> Any:
     extreme = "min" if value in ("waiting_ns", "collective_ns") else "max"
     data = by_rank.groupby(["rank", "step"]).agg(extreme).reset_index()
     scale, unit = formats.time_unit(max(data["time"], default=0))
-    rows, columns = (cells[name].cat.categories.tolist() for name in ("rank", "step"))
-    return (
-        alt.Chart(
-            charts.inline(data.assign(time=data["time"] / scale)),
-            height=max(min(22 * len(rows), 10 * _MOST_ROWS), 66),
-        )
-        .mark_rect()
-        .encode(
-            x=alt.X("step:N", title=None, sort=columns).axis(
-                labelAngle=0 if len(columns) <= 6 else -40, labelOverlap=True
-            ),
-            y=alt.Y("rank:N", title=None, sort=rows).axis(labelOverlap=True),
-            color=alt.Color("time:Q", title=f"{titles[value]} ({unit})").scale(
-                scheme="oranges", zero=True
-            ),
-            tooltip=["rank:N", "step:N", alt.Tooltip("time:Q", title=unit, format=".3~f")],
-        )
+    rows, columns = data["rank"].cat, data["step"].cat
+    data = data.assign(time=data["time"] / scale, row=rows.codes, column=columns.codes)
+    angle = 0 if len(columns.categories) <= 6 else -40
+    boxes = layer(
+        "cells",
+        {"type": "rect"},
+        x=field(
+            "step:N",
+            title=None,
+            sort=by_place("column"),
+            axis={"labelAngle": angle, "labelOverlap": True},
+        ),
+        y=field("rank:N", title=None, sort=by_place("row"), axis={"labelOverlap": True}),
+        color=field(
+            "time:Q", title=f"{titles[value]} ({unit})", scale={"scheme": "oranges", "zero": True}
+        ),
+        tooltip=[field("rank:N"), field("step:N"), field("time:Q", title=unit, format=".3~f")],
+    )
+    return Drawing(
+        boxes | {"height": max(min(22 * len(rows.categories), 10 * _MOST_ROWS), 66)},
+        {"cells": records(data)},
     )
 
 

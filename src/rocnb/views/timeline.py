@@ -6,6 +6,7 @@ from typing import Any
 from rocnb.analysis import Capture
 from rocnb.errors import RocnbError
 from rocnb.views import charts, formats
+from rocnb.views.charts import Drawing, Spec, field, layer
 from rocnb.views.clocks import NOT_ALIGNED, aligned, extent
 from rocnb.views.lanes import READING_ROWS, Lanes, lay_out
 from rocnb.views.sections import Live, ReadingTrack, Section, SpanTrack, Track
@@ -42,7 +43,7 @@ class Timeline:
                 live=Live("timeline", lambda detail: _live(tracks, origin, end, detail)),
             )
 
-    def chart(self, start_ns: int | None = None, end_ns: int | None = None) -> Any:
+    def chart(self, start_ns: int | None = None, end_ns: int | None = None) -> Drawing:
         """The timeline, or a part of it in more detail. Times are those of the tables."""
         if self._extent is None:
             raise RocnbError("This profile has no timeline. Its `kernels` table has the durations.")
@@ -50,7 +51,7 @@ class Timeline:
         start = origin if start_ns is None else start_ns
         end = self._extent[1] if end_ns is None else end_ns
         lanes = lay_out(self._tracks(start, end), origin, _LIVE_SPANS)
-        return _pictured(lanes, end - origin, start - origin).properties(width=charts.WIDTH)
+        return _pictured(lanes, end - origin, start - origin, width=charts.WIDTH)
 
     def _tracks(self, start: int, end: int) -> list[Track]:
         within: list[Track] = []
@@ -66,64 +67,49 @@ class Timeline:
 
 def _live(tracks: Sequence[Track], origin: int, end: int, detail: float) -> dict[str, Any]:
     lanes = lay_out(tracks, origin, int(_LIVE_SPANS * detail))
+    window = {"name": "time_window", "value": [0, end - origin]}
+    chart = _chart(lanes, end - origin, "time_window", params=[window, *charts.PARAMETERS])
     zoom_in = "`.charts.timeline(start_ns, end_ns)` draws a part in more detail."
     return {
-        "chart": charts.at_width(charts.specification(_chart(lanes, 0, end - origin)), "container"),
+        "chart": charts.at_width(charts.specification(chart), "container"),
         "length": end - origin,
         "notes": [*lanes.notes, zoom_in] if lanes.notes else [],
     }
 
 
-def _pictured(lanes: Lanes, end: int, start: int = 0) -> Any:
-    chart = _chart(lanes, start, end)
-    if not lanes.notes:
-        return chart
-    caption = {"orient": "bottom", "anchor": "start", "fontSize": 11, "fontWeight": "normal"}
-    return chart.properties(title={"text": lanes.notes, **caption})
+def _pictured(lanes: Lanes, end: int, start: int = 0, **properties: Any) -> Drawing:
+    """Its window is no parameter, since charts that are combined share theirs."""
+    if lanes.notes:
+        caption = {"orient": "bottom", "anchor": "start", "fontSize": 11, "fontWeight": "normal"}
+        properties["title"] = {"text": lanes.notes, **caption}
+    return _chart(lanes, end - start, f"[{start}, {end}]", params=charts.PARAMETERS, **properties)
 
 
-def _chart(lanes: Lanes, start: int, end: int) -> Any:
-    import altair as alt
-
-    scale, unit = formats.time_unit(end - start)
+def _chart(lanes: Lanes, length: int, window: str, **properties: Any) -> Drawing:
+    """`window` is an expression for the first and last nanosecond in view."""
+    scale, unit = formats.time_unit(length)
     axis = {"labelExpr": f"format(datum.value / {scale}, '.9~f') + ' {unit}'", "tickCount": 6}
-    x = {"type": "quantitative", "title": None, "axis": axis | {"labelOverlap": True}}
-    x["scale"] = {"domain": {"expr": "time_window"}, "nice": False, "zero": False}
-    y = {"type": "quantitative", "axis": None, "scale": {"domain": [lanes.rows, 0], "nice": False}}
-    layers = [*_span_layers(x, y), *_title_layers(y)]
+    x: Spec = {"title": None, "axis": axis | {"labelOverlap": True}}
+    x["scale"] = {"domain": {"expr": window}, "nice": False, "zero": False}
+    y = {"axis": None, "scale": {"domain": [lanes.rows, 0], "nice": False}}
+    layers = [*_span_layers(x, y, window), *_title_layers(y)]
     if lanes.readings:
         layers += _reading_layers(x, y)
-    # Built from plain data, since Altair would otherwise check each of thousands of marks.
-    with alt.utils.schemapi.debug_mode(False):
-        chart = alt.LayerChart(
-            layer=[
-                alt.Chart(data=alt.NamedData(name=data), mark=mark, transform=steps).encode(**coded)
-                for data, mark, steps, coded in layers
-            ],
-            height=max(lanes.rows, 1) * _ROW_PIXELS,
-            datasets={"spans": lanes.spans, "titles": lanes.titles, "readings": lanes.readings},
-        )
-        return chart.add_params(
-            alt.param(name="time_window", value=[start, end]),
-            *charts.parameters(),
-        )
+    return Drawing(
+        {"layer": layers, "height": max(lanes.rows, 1) * _ROW_PIXELS, **properties},
+        {"spans": lanes.spans, "titles": lanes.titles, "readings": lanes.readings},
+    )
 
 
-_Layer = tuple[str, Any, list[dict[str, Any]], dict[str, Any]]
-
-
-def _calculate(**expressions: str) -> list[dict[str, Any]]:
-    return [{"calculate": expression, "as": name} for name, expression in expressions.items()]
-
-
-def _span_layers(x: dict[str, Any], y: dict[str, Any]) -> list[_Layer]:
-    pixel = "((time_window[1] - time_window[0]) / max(width, 1))"
+def _span_layers(x: Spec, y: Spec, window: str) -> list[Spec]:
+    # Beside another chart, `width` is 0.
+    pixel = f"(({window}[1] - {window}[0]) / (width || {charts.WIDTH}))"
     visible = [
-        {"filter": "datum.end >= time_window[0] && datum.start <= time_window[1]"},
-        *_calculate(
-            left="max(datum.start, time_window[0])",
+        {"filter": f"datum.end >= {window}[0] && datum.start <= {window}[1]"},
+        *charts.calculate(
+            left=f"max(datum.start, {window}[0])",
             # A gap parts neighbours that have room for one, and nothing is thinner than a pixel.
-            right=f"max(min(datum.end, time_window[1]) - (datum.count > 1 ? 0 : {pixel} / 2), "
+            right=f"max(min(datum.end, {window}[1]) - (datum.count > 1 ? 0 : {pixel} / 2), "
             f"datum.left + {pixel})",
             top="datum.row + 0.08",
             bottom="datum.row + 0.92",
@@ -132,52 +118,51 @@ def _span_layers(x: dict[str, Any], y: dict[str, Any]) -> list[_Layer]:
             cover="datum.count > 1 ? clamp(datum.busy / max(datum.end - datum.start, 1), 0, 1) : 1",
         ),
     ]
-    colours = {"domain": list(_COLOURS), "range": list(_COLOURS.values())}
-    colour = {"field": "category", "type": "nominal", "legend": None, "scale": colours}
+    colour = field("category:N", legend=None, scale=charts.colour_scale(_COLOURS))
     other = "datum.kernel && selected_kernel && datum.kernel != selected_kernel"
-    bars = {
-        "x": x | {"field": "left"},
-        "x2": {"field": "right"},
-        "y": y | {"field": "top"},
-        "y2": {"field": "bottom"},
-        "color": {"condition": {"test": other, "value": "#9db8cc"}, **colour},
-        "opacity": {"value": {"expr": "0.3 + 0.7 * datum.cover"}},
-        "tooltip": [
-            {"field": "name", "type": "nominal"},
-            {"field": "count", "type": "quantitative", "title": "events"},
-            {"field": "busy", "type": "quantitative", "title": "time (ns)", "format": ","},
+    bars = layer(
+        "spans",
+        {"type": "rect", "clip": True, "aria": False},
+        *visible,
+        x=field("left:Q", **x),
+        x2={"field": "right"},
+        y=field("top:Q", **y),
+        y2={"field": "bottom"},
+        color={"condition": {"test": other, "value": "#9db8cc"}, **colour},
+        opacity={"value": {"expr": "0.3 + 0.7 * datum.cover"}},
+        tooltip=[
+            field("name:N"),
+            field("count:Q", title="events"),
+            field("busy:Q", title="time (ns)", format=","),
         ],
-    }
+    )
     label = {"type": "text", "align": "left", "dx": 4, "fontSize": 11, "aria": False, "clip": True}
     label["limit"] = {"expr": f"(datum.right - datum.left) / {pixel} - 8"}
     label["color"] = {"expr": f"datum.kernel && !({other}) ? 'white' : 'black'"}
     wide = {"filter": f"datum.count == 1 && datum.right - datum.left > 36 * {pixel}"}
-    names = {"x": x | {"field": "left"}, "y": y | {"field": "middle"}, "text": "name:N"}
-    return [
-        ("spans", {"type": "rect", "clip": True, "aria": False}, visible, bars),
-        ("spans", label, [*visible, wide], names),
-    ]
+    at = {"x": field("left:Q", **x), "y": field("middle:Q", **y)}
+    return [bars, layer("spans", label, *visible, wide, **at, text=field("name:N"))]
 
 
-def _title_layers(y: dict[str, Any]) -> list[_Layer]:
+def _title_layers(y: Spec) -> list[Spec]:
     title = {"type": "text", "align": "right", "x": -8, "dy": _ROW_PIXELS / 2, "fontSize": 11}
     title["limit"] = {"expr": "title_pixels"}
-    at_row = {"y": y | {"field": "row"}}
+    row, text = field("row:Q", **y), field("title:N")
     return [
-        ("titles", {"type": "rule", "color": "#88888840"}, [], at_row),
-        ("titles", title, [], at_row | {"text": "title:N", "tooltip": {"field": "title"}}),
+        layer("titles", {"type": "rule", "color": "#88888840"}, y=row),
+        layer("titles", title, y=row, text=text, tooltip=text),
     ]
 
 
-def _reading_layers(x: dict[str, Any], y: dict[str, Any]) -> list[_Layer]:
-    steps = _calculate(
+def _reading_layers(x: Spec, y: Spec) -> list[Spec]:
+    steps = charts.calculate(
         floor=f"datum.row + {READING_ROWS}",
         height=f"datum.floor - {READING_ROWS - 0.2} * datum.level",
     )
     area = {"type": "area", "clip": True, "color": charts.SKY, "opacity": 0.6}
     dots = {"type": "circle", "clip": True, "color": charts.SKY, "size": 14}
-    at = {"x": x | {"field": "time"}, "y": y | {"field": "height", "stack": None}}
+    at = {"x": field("time:Q", **x), "y": field("height:Q", stack=None, **y)}
     return [
-        ("readings", area, steps, at | {"y2": {"field": "floor"}, "detail": "row:N"}),
-        ("readings", dots, steps, at | {"tooltip": ["name:N", "value:N"]}),
+        layer("readings", area, *steps, **at, y2={"field": "floor"}, detail=field("row:N")),
+        layer("readings", dots, *steps, **at, tooltip=[field("name:N"), field("value:N")]),
     ]

@@ -1,5 +1,6 @@
 """The timeline's own tracks: regions, runtime calls, kernels and copies."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -56,17 +57,19 @@ def _split(
             yield "", table
         return
     ranks = capture["processes"].dropna(subset="rank").set_index("process")["rank"].to_dict()
-    threads = capture["threads"].dropna(subset="name").set_index("thread")["name"].to_dict()
+    named = capture["threads"].dropna(subset="name")
+    threads = named.set_index(["process", "thread"])["name"].to_dict()
 
-    def phrase(key: str, value: Any) -> str:
-        if key == "thread" and value in threads:
-            return str(threads[value])
+    def phrase(key: str, value: Any, process: int) -> str:
+        if key == "thread" and (process, value) in threads:
+            return str(threads[process, value])
         if key == "process":
             return f"rank {ranks[value]}" if value in ranks else f"process {value}"
         return f"{words[key]} {'unknown' if pd.isna(value) else np.int64(value)}"
 
     for values, group in table.groupby(keys, dropna=False):
-        yield ", ".join(map(phrase, keys, values)), group
+        process = group["process"].iloc[0]
+        yield ", ".join(map(phrase, keys, values, itertools.repeat(process))), group
 
 
 def _joined(kind: str, name: str) -> str:
