@@ -80,6 +80,18 @@ def test_timelines_side_by_side_keep_their_own_spans_and_windows(view):
     assert bars(first | second) == bars(first) + bars(second)
 
 
+def test_combined_charts_keep_their_colours(view):
+    def fills(chart):
+        drawn = vl_convert.vegalite_to_svg(chart.to_dict())
+        bars = "".join(re.findall(r'<g class="mark-rect role-mark.*?</g>', drawn))
+        return re.findall(r'fill="(#\w+)"', bars)
+
+    other = ResultView(scenes.run_of(["sum"], [5000], [0], text="BARRIER_WAIT"))
+    parts = [view.charts.stalls(), other.charts.stalls(), view.charts.timeline()]
+    assert len({*fills(parts[0]), *fills(parts[1])}) == 3
+    assert fills(alt.vconcat(*parts)) == [fill for part in parts for fill in fills(part)]
+
+
 def test_other_charts_stay_with_altair_s_renderer_and_its_options(view):
     with alt.renderers.enable("default", embed_options={"actions": False}):
         ours = view.charts.kernels()

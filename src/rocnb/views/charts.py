@@ -70,7 +70,13 @@ def calculate(**expressions: str) -> list[Spec]:
 
 
 def colour_scale(colours: dict[str, str]) -> Spec:
+    """Give every colour, used or not: charts that are combined share the first one's scale."""
     return {"domain": list(colours), "range": list(colours.values())}
+
+
+def colour_of(name: str, colours: dict[str, str]) -> Spec:
+    """For a colour with no legend, which then needs no scale to share."""
+    return {"value": {"expr": f"{json.dumps(colours)}[datum.{name}]"}}
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:

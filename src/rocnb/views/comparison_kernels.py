@@ -117,7 +117,7 @@ def _chart(frame: pd.DataFrame, names: KernelNames) -> Drawing:
         float(f"{reach**power:.{3 if reach < 1.5 else 2}g}") for power in (-0.8, -0.4, 0, 0.4, 0.8)
     ]
     axis = {"values": ticks, "labelExpr": "datum.value + '×'"}
-    colours = {name: colour for name, colour in _COLOURS.items() if name in set(data["verdict"])}
+    legend = {"orient": "top", "values": [one for one in _COLOURS if one in set(data["verdict"])]}
     shared = {
         "y": field(
             "kernel:N",
@@ -125,9 +125,7 @@ def _chart(frame: pd.DataFrame, names: KernelNames) -> Drawing:
             sort=charts.by_place("place"),
             axis={"labelLimit": 340, "ticks": False},
         ),
-        "color": field(
-            "verdict:N", title=None, scale=charts.colour_scale(colours), legend={"orient": "top"}
-        ),
+        "color": field("verdict:N", title=None, scale=charts.colour_scale(_COLOURS), legend=legend),
         "tooltip": [field("kernel:N"), field("verdict:N"), field("ratio:Q", format=".3f")],
     }
     title = "Time after, as a multiple of the time before"

@@ -91,7 +91,7 @@ def flame_chart(capture: Capture) -> Drawing:
         x2={"field": "right"},
         y=field("depth:Q", **y),
         y2={"field": "bottom"},
-        color=field("kind:N", scale=charts.colour_scale(_COLOURS), legend=None),
+        color=charts.colour_of("kind", _COLOURS),
         tooltip=tooltip,
     )
     # Beside another chart, `width` is 0 and the graph has Vega-Lite's default.

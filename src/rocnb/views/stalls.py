@@ -85,7 +85,7 @@ def stall_chart(capture: Capture, kernels: int = 8) -> Drawing:
         cause=causes,
         order=[list(_COLOURS).index(cause) for cause in causes],
     )
-    colours = {cause: colour for cause, colour in _COLOURS.items() if cause in causes}
+    legend = {"orient": "top", "values": [cause for cause in _COLOURS if cause in causes]}
     of = f"each of the {kernels} most sampled kernels" if len(labels) > kernels else "each kernel"
     label_pixels = {"expr": "title_pixels < 100 ? 60 : 340"}
     bars = layer(
@@ -107,8 +107,8 @@ def stall_chart(capture: Capture, kernels: int = 8) -> Drawing:
         color=field(
             "cause:N",
             title=None,
-            scale=charts.colour_scale(colours),
-            legend={"orient": "top", "columns": {"expr": "title_pixels < 100 ? 2 : 4"}},
+            scale=charts.colour_scale(_COLOURS),
+            legend=legend | {"columns": {"expr": "title_pixels < 100 ? 2 : 4"}},
         ),
         order=field("order:Q"),
         opacity={"condition": {"test": charts.IS_SELECTED, "value": 1}, "value": 0.35},

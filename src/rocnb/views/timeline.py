@@ -118,7 +118,7 @@ def _span_layers(x: Spec, y: Spec, window: str) -> list[Spec]:
             cover="datum.count > 1 ? clamp(datum.busy / max(datum.end - datum.start, 1), 0, 1) : 1",
         ),
     ]
-    colour = field("category:N", legend=None, scale=charts.colour_scale(_COLOURS))
+    colour = charts.colour_of("category", _COLOURS)
     other = "datum.kernel && selected_kernel && datum.kernel != selected_kernel"
     bars = layer(
         "spans",
