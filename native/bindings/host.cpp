@@ -30,7 +30,7 @@ void bind_host(py::module_& module) {
       [](const std::string& path, host::Span within, int64_t end_ns,
          const std::vector<host::Span>& pauses) {
         auto folded = host::fold_function_trace(path, within, end_ns, pauses);
-        return std::pair(std::move(folded.nodes), folded.complete);
+        return std::tuple(std::move(folded.nodes), folded.complete, folded.is_flattened);
       },
       WithoutGil());
   module.def("lock_and_unlock", &lock_and_unlock);

@@ -61,7 +61,9 @@ FoldedTrace fold_function_trace(const std::string& path, Span within, int64_t en
       tree.enter({"", record.address, {}, {}}, &keys[record.depth], !recorded.is_paused, now, 0);
   }
   folded.complete &= !file.gcount() || file.good();
-  for (const CallTree::Node& node : tree.take_gains(recorded.at(end_ns)).nodes)
+  const auto gains = tree.take_gains(recorded.at(end_ns));
+  folded.is_flattened = gains.is_flattened;
+  for (const CallTree::Node& node : gains.nodes)
     folded.nodes.emplace_back(node.parent, node.callee.caller, node.count, node.ticks);
   return folded;
 }

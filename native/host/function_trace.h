@@ -14,7 +14,7 @@ using Span = std::pair<int64_t, int64_t>;
 struct FoldedTrace {
   // Parent (an earlier row, or -1), address, count and nanoseconds.
   std::vector<std::tuple<int32_t, uintptr_t, int64_t, int64_t>> nodes;
-  bool complete = true;
+  bool complete = true, is_flattened = false;
 };
 
 // Takes the records `within` one program image. Calls that never return end at `end_ns`.

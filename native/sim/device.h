@@ -20,7 +20,7 @@ struct Launch {
   std::shared_ptr<const Kernel> kernel;
   rocprofiler_dim3_t groups, workgroup;
   uint32_t dynamic_lds_bytes;
-  uint64_t dispatch_id = 0;  // the SDK fills these two as the packet passes
+  uint64_t dispatch_id = 0;  // the SDK fills these as the packet passes
   Completion on_complete;
   std::function<void(uint64_t log_id)> on_start = nullptr;
 

@@ -209,7 +209,8 @@ def test_forks_while_profiles_begin_and_end(gpu):
                 statuses.append(psutil.Process(child).wait(20))
             except psutil.TimeoutExpired:
                 os.kill(child, signal.SIGKILL)
-                return statuses.append("hung")
+                statuses.append("hung")
+                return
 
     gpu.warm_up()
     forking = threading.Thread(target=keep_forking)

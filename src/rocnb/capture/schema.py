@@ -315,6 +315,8 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
     if isinstance(values, pd.Series | pd.Index):
         values = values.array
     if dtype == TEXT:
+        if isinstance(values, pd.Categorical) and values.categories.dtype == "str":
+            return values
         text = pd.Categorical(values)
         return pd.Categorical.from_codes(text.codes, text.categories.astype("str"), validate=False)
     if dtype.islower() and dtype != "boolean":

@@ -90,7 +90,7 @@ def attach(options: Options, progress: Progress, deliver: Callable[[Capture], No
         run = one_pass(options, device)
         probes = ProgramProbes(options, device, folder)
         with connection:
-            probes.start(pid)
+            probes.start()
             try:
                 data = _receive(
                     connection,

@@ -64,7 +64,7 @@ class Launch:
             run = backend(self._command, one, self._device, folder)
             program = self._start(run.command, run.variables)
             try:
-                run.started(program.pid)
+                run.started()
             finally:
                 program.wait(self._options.wait, interrupted, self._progress)
                 program.status = run.ended(program.status)

@@ -54,8 +54,8 @@ class PreloadedRun:
         self.variables = collector_variables(device, collector_settings(device, run) | own)
         self.command = self._probes.command(_forwarding(command, list(self.variables)))
 
-    def started(self, pid: int) -> None:
-        self._probes.start(pid)
+    def started(self) -> None:
+        self._probes.start()
 
     def ended(self, status: int) -> int:
         """Gives the program's own exit status, which a wrapper around it may have hidden."""

@@ -71,7 +71,7 @@ class Rocprofv3Run:
             *(("--", *command) if command else ()),
         ]
 
-    def started(self, pid: int) -> None:
+    def started(self) -> None:
         """rocprofv3 needs nothing of us while it runs."""
 
     def ended(self, status: int) -> int:

@@ -257,8 +257,7 @@ class Options:
         """Host stack samples a second."""
         if self.sample_hz is not None:
             return self.sample_hz
-        asked = self.sample or self.sample_threads or self.sample_clock != "wall"
-        return 100 if asked or not has_gpu else 0
+        return 100 if self._asks_for_stacks() or not has_gpu else 0
 
     def given(self) -> list[str]:
         """The names of the options that differ from their defaults."""
@@ -268,7 +267,14 @@ class Options:
             if f.metadata and getattr(self, f.name) != f.default
         ]
 
+    def _asks_for_stacks(self) -> bool:
+        return bool(self.sample or self.sample_threads or self.sample_clock != "wall")
+
     def _check_combination(self, mode: Mode) -> None:
+        if self.sample_hz == 0 and self._asks_for_stacks():
+            raise OptionError(
+                "--sample-hz 0 takes no samples. Leave it out, or the other --sample options."
+            )
         for name in ("pc_sampling_method", "pc_sampling_interval"):
             if getattr(self, name) and not self.pc_sampling:
                 raise OptionError(f"{flag_of(name)} has no effect alone. Add --block 21.")

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from rocnb.capture import Capture, conform
-from rocnb.capture.merge import concatenate
 from rocnb.collect.host.calls import TracedCalls, call_columns, lock_columns, thread_calls
 from rocnb.collect.host.stacks import frame_columns
 from rocnb.collect.host.symbols import Symbols
@@ -121,7 +120,4 @@ def _with_sources(capture: Capture) -> Capture:
     ]
     if not files:
         return capture
-    read = conform("sources", read_sources(files))
-    return capture.replace(
-        sources=concatenate("sources", [capture["sources"], read]).drop_duplicates("file")
-    )
+    return capture.replace(sources=read_sources(files))

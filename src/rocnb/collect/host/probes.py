@@ -31,7 +31,6 @@ class CellProbes:
 
     def check(self) -> None:
         """Raise, before anything starts, for what cannot be honoured."""
-        _check(self._options)
         if self._options.functions and sys.getprofile() is not None:
             raise OptionError(
                 "--functions needs Python's profile function, which another profiler holds. Stop "
@@ -74,7 +73,6 @@ class ProgramProbes:
 
     def check(self, command: Sequence[str]) -> None:
         """Raise, before anything starts, for what cannot be honoured."""
-        _check(self._options)
         if self._options.functions and not runs_python(command):
             self._tracer = FunctionTracer(self._folder, self._options.min_function_size or 0)
         elif self._options.min_function_size is not None:
@@ -85,7 +83,7 @@ class ProgramProbes:
     def command(self, words: Sequence[str]) -> list[str]:
         return self._tracer.command(words) if self._tracer else list(words)
 
-    def start(self, pid: int) -> None:
+    def start(self) -> None:
         """The program has just started."""
         self._monitor.start()
 
@@ -124,13 +122,4 @@ def host_notes(capture: Capture, options: Options, device: Device) -> Iterator[s
         yield (
             "--functions saw no call. It counts Python functions outside installed packages, and "
             "the functions of a native program that is not stripped."
-        )
-
-
-def _check(options: Options) -> None:
-    if options.sample_hz == 0 and (
-        options.sample or options.sample_threads or options.sample_clock != "wall"
-    ):
-        raise OptionError(
-            "--sample-hz 0 takes no samples. Leave it out, or the other --sample options."
         )

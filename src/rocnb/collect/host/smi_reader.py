@@ -56,7 +56,7 @@ class Smi:
         return self._get("temp_metric", ctypes.c_int64, gpu, sensor, _CURRENT)[:1]
 
     def _get(self, what: str, word: Any, *arguments: Any) -> list[int]:
-        """The first words of the result, which has room for any release's. None on failure."""
+        """The first words of the result, which has room for any release's. Empty on failure."""
         result = (word * 256)()
         failed = getattr(self._library, f"amdsmi_get_{what}")(*arguments, result)
         return [] if failed else list(result[:4])

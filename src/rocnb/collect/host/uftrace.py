@@ -70,9 +70,16 @@ class FunctionTracer:
         threads = {pid, *map(int, re.findall(rf"^TASK .* tid=(\d+) pid={pid}$", tasks, re.M))}
         for thread in sorted(threads):
             file = os.fsencode(self._data / f"{thread}.dat")
-            nodes, complete = _native.fold_function_trace(file, within, status["end_ns"], pauses)
+            nodes, complete, flattened = _native.fold_function_trace(
+                file, within, status["end_ns"], pauses
+            )
             if nodes:
                 traced[thread] = _named(nodes, binary, program["bias"])
+            if flattened:
+                notes.append(
+                    "A thread's call tree grew too large, so its later branches are at depth 1, "
+                    "and out of their callers' totals. Raise --min-function-size."
+                )
             if not complete:
                 notes.append(
                     "Some calls are missing from the counts: uftrace lost records, or calls "
