@@ -2,9 +2,11 @@ import logging
 import re
 
 import pytest
+from support import made_up
 from support.compiled import code_hash, compile_cell, decoded, launched
 
 from rocnb.analysis.occupancy import kernels_with_occupancy, occupancy
+from rocnb.analysis.ranks.summary import reduced
 from rocnb.collect.code import with_code
 
 # Threads, the highest VGPR, AGPR and SGPR in use, and bytes of LDS.
@@ -74,3 +76,13 @@ def test_the_sdk_s_halved_register_count_on_gfx950_is_corrected():
         for one in (capture, live, from_file)
     ]
     assert found == [[128, 120, 2], [128, 120, 2], [248, 0, 2]]
+
+
+@pytest.mark.parametrize(("agprs", "vgprs"), [(0, 80), (16, 40)], ids=["halved", "right"])
+def test_a_filter_or_a_reduction_changes_no_register_count(agprs, vgprs):
+    plain = made_up.launches("plain", [9000], vgprs=40, agprs=0)
+    capture = made_up.capture(plain, made_up.launches("matrix", [1000], vgprs=64, agprs=agprs))
+    capture = capture.replace(gpus=capture["gpus"].assign(arch="gfx950"))
+    filtered = made_up.shown(capture).filter(kernel="plain").capture
+    for one in (capture, filtered, reduced(capture)):
+        assert kernels_with_occupancy(one)["vgprs"][0] == vgprs

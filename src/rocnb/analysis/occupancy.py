@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, cached, distinct_rows, rows_in, take
-from rocnb.analysis.identity import dispatch_identities, kernel_columns
+from rocnb.analysis.identity import dispatch_identities, identities, identities_of, kernel_columns
 from rocnb.analysis.kernels import kernels
 from rocnb.capture import Capture
 
@@ -96,7 +97,9 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     main = main.assign(**kernel_columns(capture, main["identity"].to_numpy(np.intp)))  # type: ignore[arg-type]
     shape = table[["kernel", "variant"]].merge(main, how="left", on=["kernel", "variant"])
     archs = shape["arch"].str.replace(":.*", "", regex=True)
-    table = table.assign(vgprs=table["vgprs"].mask(_halved(table, archs), 2 * table["vgprs"]))
+    halved = np.append(_halved(capture), False)[identities_of(capture, table)]
+    halved &= archs.eq("gfx950").to_numpy(bool, na_value=True)  # totalled launches have no shape
+    table = table.assign(vgprs=table["vgprs"].mask(halved, 2 * table["vgprs"]))
     needed = pd.DataFrame(
         {
             "arch": archs,
@@ -123,12 +126,15 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     return table.drop(columns="variant").assign(**added, variant=table["variant"])
 
 
-def _halved(table: pd.DataFrame, archs: "pd.Series[str]") -> "pd.Series[bool]":
-    """AMD's SDK counts gfx950's registers in fours, as on older GPUs, where they come in eights.
+def _halved(capture: Capture) -> NDArray[np.bool_]:
+    """By identity. AMD's SDK counts gfx950's registers in fours, where they come in eights.
 
-    It then reports no accumulation registers at all. A kernel with known spills was read from its
-    code object, and is right already.
+    It then reports no accumulation registers at all, for any kernel, filtered out or not. A kernel
+    with known spills was read from its code object, and is right already.
     """
-    from_sdk = archs.eq("gfx950").fillna(False) & table["spills"].isna()
-    counted_rightly = (table["agprs"] > 0) | (table["vgprs"] > _VGPRS // 2)
-    return from_sdk & (not counted_rightly[from_sdk].any())
+    symbols, gpus = capture["symbols"], capture["gpus"]
+    processes = gpus.loc[gpus["arch"].str.startswith("gfx950", na=False), "process"]
+    from_sdk = (symbols["process"].isin(processes) & symbols["spills"].isna()).to_numpy()
+    counted_rightly = (symbols["agprs"] > 0) | (symbols["vgprs"] > _VGPRS // 2)
+    halved = from_sdk & (not counted_rightly[from_sdk].any())
+    return np.asarray(halved[identities(capture)["symbol_row"].to_numpy()])
