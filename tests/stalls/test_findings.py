@@ -101,8 +101,11 @@ def timed(durations, symbol_ids=0, names=("k",), **launch):
     )
 
 
-def test_a_collective_s_small_grid_is_no_fault():
-    assert findings(timed([10**6], names=["ncclDevKernel_Generic(Args)"], workgroups=64)).empty
+@pytest.mark.parametrize(
+    "name", ["ncclDevKernel_Generic(Args)", "void vllm::cross_device_reduce_1stage<half, 8>()"]
+)
+def test_a_collective_s_small_grid_is_no_fault(name):
+    assert findings(timed([10**6], names=[name], workgroups=64)).empty
     assert len(findings(timed([10**6], workgroups=64))) == 1
 
 
@@ -134,6 +137,12 @@ def test_a_region_named_warmup_is_shown_apart():
     assert found(capture, "warm_up")["gain_ns"].tolist() == [100_000]
 
 
+def test_ranges_inside_a_warm_up_region_are_warm_up():
+    ranges = {"name": ["warmup", "forward"], "kind": "start_stop", "start_ns": [0, 1]}
+    capture = timed([50_000] * 4).replace(markers={"process": 1, "end_ns": 60_000, **ranges})
+    assert found(capture, "warm_up")["gain_ns"].tolist() == [100_000]
+
+
 def test_autotuning_does_not_decide_the_verdict():
     names = ("matmul", "matmul", "fill<FillFunctor<int> >", "softmax")
     order = [2, 0] * 200 + [2, 1] * 200 + [0, 3] * 3
@@ -143,7 +152,8 @@ def test_autotuning_does_not_decide_the_verdict():
 
 
 def test_two_variants_in_turn_are_not_autotuning():
-    assert findings(timed([20_000] * 100, [0] * 50 + [1] * 50, ("k", "k"))).empty
+    order, names = [2] + [0] * 50 + [1] * 50 + [0], ("k", "k", "fill<FillFunctor<int> >")
+    assert findings(timed([20_000] * len(order), order, names)).empty
 
 
 def test_a_pause_before_a_first_launch_is_shown_apart():

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import Rows, cached, take, text
+from rocnb.analysis.host.threads import thread_names
 from rocnb.capture import Capture
 
 Stack = tuple[int, ...]  # rows of the raw markers, outermost first
@@ -22,15 +23,13 @@ class _Enclosing(NamedTuple):
 def markers(capture: Capture) -> pd.DataFrame:
     """Each mark or range, with its own thread and depth."""
     raw = capture["markers"]
-    threads = capture["threads"].drop_duplicates(["process", "thread"], keep="last")
-    named = raw[["process", "thread"]].merge(threads, how="left", on=["process", "thread"])
     table = pd.DataFrame(
         {
             "name": text(raw["name"]),
             "kind": text(raw["kind"]),
             **{name: raw[name] for name in ("thread", "depth", "start_ns", "end_ns")},
             "duration_ns": raw["end_ns"] - raw["start_ns"],
-            "thread_name": text(named["name"]),
+            "thread_name": thread_names(capture, raw),
             "process": raw["process"],
         }
     )
@@ -48,7 +47,7 @@ def regions(capture: Capture) -> pd.DataFrame:
     raw = capture["dispatches"]
     enclosing = _enclosing(capture)
     by_stack = (raw["end_ns"] - raw["start_ns"]).groupby(enclosing.of_launch).agg(["sum", "size"])
-    names = capture["markers"]["name"].tolist()
+    names = text(capture["markers"]["name"]).tolist()
     kernel_ns: Counter[str] = Counter()
     launches: Counter[str] = Counter()
     for stack, total, count in by_stack.itertuples():
@@ -66,13 +65,20 @@ def regions(capture: Capture) -> pd.DataFrame:
 
 def launch_regions(capture: Capture) -> Any:
     """For each raw dispatch, the name of the innermost range around its launch."""
-    return take(capture["markers"]["name"], innermost_ranges(capture))
+    return take(capture["markers"]["name"], _innermost_ranges(capture))
 
 
-def innermost_ranges(capture: Capture) -> Rows:
+def _innermost_ranges(capture: Capture) -> Rows:
     """For each raw dispatch, the raw marker row of that range, or -1."""
     stacks, of_launch = _enclosing(capture)
     return np.array([stack[-1] if stack else -1 for stack in stacks], dtype=np.intp)[of_launch]
+
+
+def launched_in(capture: Capture, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """For each raw dispatch, whether any range around it is among the `chosen` raw markers."""
+    stacks, of_launch = _enclosing(capture)
+    rows = set(np.flatnonzero(chosen).tolist())
+    return np.array([not rows.isdisjoint(stack) for stack in stacks])[of_launch]
 
 
 @cached

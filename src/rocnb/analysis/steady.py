@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached, rows_in
 from rocnb.analysis.identity import identities
-from rocnb.analysis.regions import innermost_ranges
+from rocnb.analysis.regions import launched_in
 from rocnb.analysis.timeline import timeline
 from rocnb.capture import Capture
 
@@ -23,6 +23,11 @@ _TRIALS = 5
 def steady(capture: Capture) -> Capture:
     """The capture without the launches of autotuning and warm-up, or their samples."""
     return _reduced(capture) or capture
+
+
+def preparation(capture: Capture) -> Mask:
+    """The launches that come on top of the work, unlike a first one that is merely slow."""
+    return autotuning(capture) | (warm_up(capture) & _in_warm_up_region(capture))
 
 
 @cached
@@ -63,8 +68,6 @@ def autotuning(capture: Capture) -> Mask:
 def warm_up(capture: Capture) -> Mask:
     """Launches in a region of that name, and first launches far slower than their like."""
     raw, launches = capture["dispatches"], timeline(capture)
-    names = capture["markers"]["name"].str.contains(_WARM_UP_REGION, na=False).to_numpy(bool)
-    mask = np.append(names, False)[innermost_ranges(capture)] if names.any() else False
     alike = launches.join(raw[["grid_x", "grid_y", "grid_z"]]).groupby(
         ["device", "identity", "grid_x", "grid_y", "grid_z"], dropna=False
     )["duration"]
@@ -78,7 +81,17 @@ def warm_up(capture: Capture) -> Mask:
     if launches.loc[slow, "duration"].sum() < _NOTABLE_SHARE * launches["duration"].sum():
         slow[:] = False
     tuning = autotuning(capture)
-    return _unless_all(mask | slow.sort_index().to_numpy(bool) | tuning) & ~tuning
+    return (
+        _unless_all(_in_warm_up_region(capture) | slow.sort_index().to_numpy(bool) | tuning)
+        & ~tuning
+    )
+
+
+def _in_warm_up_region(capture: Capture) -> Mask:
+    chosen = capture["markers"]["name"].str.contains(_WARM_UP_REGION, na=False).to_numpy(bool)
+    if not chosen.any():
+        return np.zeros(len(capture["dispatches"]), dtype=bool)
+    return launched_in(capture, chosen)
 
 
 def _unless_all(mask: Mask) -> Mask:

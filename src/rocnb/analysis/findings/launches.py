@@ -15,6 +15,7 @@ from rocnb.analysis.findings.sampled import (
 )
 from rocnb.analysis.identity import identities, kernel_columns
 from rocnb.analysis.occupancy import MAX_WAVES, kernels_with_occupancy, launch_shapes
+from rocnb.analysis.ranks.summary import is_collective
 from rocnb.analysis.samples import kernel_samples
 from rocnb.analysis.steady import steady
 from rocnb.analysis.timeline import timeline
@@ -23,8 +24,6 @@ from rocnb.capture import Capture
 _TINY_NS = 10_000
 _MANY = 100
 _LONGEST_LAUNCH_GAP_NS = 100_000  # a longer gap is other work on the host, which fusing leaves
-# Collectives leave compute units free by design, and no user launches the runtime's own kernels.
-_SHAPED_ON_PURPOSE = r"^(?:void )?(?:[nr]ccl|msccl|__amd_rocclr)"
 _NOTABLE = 0.01  # of all kernel time
 _NOTABLE_WHEN_TINY = 0.1
 
@@ -77,7 +76,12 @@ def _worst_shapes(capture: Capture, unused: "pd.Series[float]") -> list[dict[Any
     worst = worst[worst["gain_ns"] >= _NOTABLE * every["total_ns"].sum()]
     names: dict[str, Any] = kernel_columns(capture, worst["identity"].to_numpy(np.intp))
     worst = worst.assign(**names)
-    return list(worst[~worst["kernel"].str.contains(_SHAPED_ON_PURPOSE)].to_dict("records"))
+    return [shape for shape in worst.to_dict("records") if not _shaped_on_purpose(shape["kernel"])]
+
+
+def _shaped_on_purpose(kernel: str) -> bool:
+    """Collectives leave compute units free by design, and no user launches the runtime's own."""
+    return is_collective(kernel) or kernel.removeprefix("void ").startswith("__amd_rocclr")
 
 
 def _about(shape: dict[Any, Any], kind: str, message: str, advice: str) -> Finding:

@@ -9,8 +9,8 @@ from rocnb.capture import Capture
 
 
 def thread_names(capture: Capture, table: pd.DataFrame) -> Any:
-    """For each row's `process` and `thread`."""
-    threads = capture["threads"]
+    """For each row's `process` and `thread`. A thread that was renamed has its last name."""
+    threads = capture["threads"][::-1]
     return take(threads["name"], rows_in(threads, table, "thread"))
 
 
