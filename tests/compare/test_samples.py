@@ -3,7 +3,6 @@
 import pytest
 from support.made_up import launches, profile
 
-from rocnb.analysis import reasons
 from rocnb.comparison import Comparison
 
 SOURCE = ["void k() {", "  int i = id();", "  float x = in[index[i]];", "  out[i] = x * 2;", "}"]
@@ -84,10 +83,8 @@ def test_a_run_without_samples_has_no_stalls_to_compare():
     assert comparison.lines.empty
 
 
-def test_across_vendors_stalls_compare_by_group(monkeypatch):
-    for name in ("FAR_LOAD", "NEAR_LOAD"):
-        monkeypatch.setitem(reasons.REASONS, name, reasons.REASONS["WAITCNT"])
-    samples = [(3, "FAR_LOAD", 30), (3, "NEAR_LOAD", 10), (4, None, 60)]
+def test_across_vendors_stalls_compare_by_group():
+    samples = [(3, "long_scoreboard", 30), (3, "short_scoreboard", 10), (4, None, 60)]
     hip = sampled(SOURCE, [(3, "WAITCNT", 70), (4, "BARRIER_WAIT", 30)])
     comparison = Comparison(sampled(SOURCE, samples, vendor="nvidia"), hip)
     assert table(comparison.stalls, "reason", "percent_before", "percent_after") == [

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from support.made_up import launches, noisy, profile
+from support.made_up import launches, noisy, profile, shown
 
 from rocnb.comparison import Comparison
 
@@ -36,11 +36,18 @@ NOISES = [{}, {"jitter": 0.05, "offset": 0.015}, {"jitter": 0.01, "wander": 0.02
 
 
 @pytest.mark.parametrize("noise", NOISES, ids=["usual", "jittery", "wandering"])
-def test_unchanged_code_is_rarely_called_slower_or_faster(rng, noise):
-    verdicts = Counter(trials(rng, 1, **noise)["verdict"])
-    assert verdicts["slower"] < 0.05 * TRIALS
-    assert verdicts["faster"] < 0.05 * TRIALS
-    assert verdicts["same"] > 0.2 * TRIALS
+@pytest.mark.parametrize("count", [5, 10, 20, 200])
+def test_unchanged_code_is_rarely_called_slower_or_faster(rng, noise, count):
+    verdicts = Counter(trials(rng, 1, count, **noise)["verdict"])
+    assert verdicts["slower"] + verdicts["faster"] <= 0.05 * TRIALS
+
+
+def test_a_long_run_of_unchanged_code_is_often_called_the_same(rng):
+    assert Counter(trials(rng, 1)["verdict"])["same"] > 0.2 * TRIALS
+
+
+def test_a_short_run_still_shows_a_large_change(rng):
+    assert Counter(trials(rng, 1.25, 10)["verdict"])["slower"] > 0.95 * TRIALS
 
 
 @pytest.mark.parametrize("noise", NOISES, ids=["usual", "jittery", "wandering"])
@@ -68,8 +75,8 @@ def test_warm_up_and_an_outlier_are_flagged_and_change_nothing(
     rng, factor, verdict, spoilt, counts
 ):
     runs = {
-        "before": rng.normal(1e5, 1e3, counts[0]),
-        "after": factor * rng.normal(1e5, 1e3, counts[1]),
+        "before": rng.normal(1e5, 300, counts[0]),
+        "after": factor * rng.normal(1e5, 300, counts[1]),
     }
     clean = row(*runs.values())
     runs[spoilt][:3] *= [20, 3, 1.5]
@@ -117,6 +124,31 @@ def test_a_warm_up_region_is_left_out():
     after = profile(launches("k", [2e5] * 50 + [1e5] * 30), markers=markers)
     [found] = Comparison(before, after).kernels.to_dict("records")
     assert (found["verdict"], found["warm_up_after"]) == ("same", 50)
+
+
+def test_a_warm_up_region_adds_nothing_to_the_totals():
+    markers = {"name": ["warmup"], "kind": "push_pop", "thread": 1, "start_ns": 0, "end_ns": 10**7}
+    before = profile(launches("old", [1e5] * 60))
+    after = profile(launches("new", [2e5] * 50 + [1e5] * 30), launches("more", [1e5] * 30))
+    after = shown(after.capture.replace(markers={**markers, "process": 1}))
+    comparison = Comparison(before, after, {"old": ("new", "more")})
+    assert comparison.verdict.startswith("Kernel time went from 6 ms to 6 ms (+0.0%)")
+    assert comparison.kernels["change_percent"].tolist() == [0]
+
+
+@pytest.mark.parametrize("first_line", [1, 2], ids=["own line", "in the loop"])
+@pytest.mark.parametrize("steps", [5, 10])
+def test_a_cold_launch_counts_as_a_usual_one_of_its_size(first_line, steps):
+    def run(steps, cold):
+        sizes = np.tile([100, 1, 1, 1], steps)
+        first = np.arange(len(sizes)) == 0
+        durations, lines = 1e4 * sizes * np.where(first, cold, 1), np.where(first, first_line, 2)
+        return profile(launches("k", durations, grid_x=256 * sizes, python_line=lines))
+
+    comparison = Comparison(run(5, cold=10), run(steps, cold=1))
+    [found] = comparison.kernels.to_dict("records")
+    assert (found["warm_up_before"], found["change_percent"]) == (1, pytest.approx(0))
+    assert comparison.verdict.startswith("Kernel time went from 5.15 ms to")
 
 
 def test_more_iterations_are_not_slower():

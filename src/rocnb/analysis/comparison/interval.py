@@ -15,7 +15,9 @@ _BATCHES = 6
 # Student's t for a two-sided 95% interval, by the number of batches.
 _T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571}
 # No run shows how the next would differ as a whole. Each is assumed to be off by 1%.
-_BETWEEN_RUNS = 1.96 * math.hypot(0.01, 0.01)
+_WHOLE_RUN_ERROR = 0.01
+# A short run sees one state of a wandering clock, which its batches cannot show either.
+_MOST_WANDER, _WANDER_LAUNCHES = 0.02, 200
 _LEAST_CHANGE = 1.5  # percent that the whole interval must clear
 _SAME_WITHIN = 5
 
@@ -54,7 +56,8 @@ def change(before: Series, after: Series, *, per_launch: bool) -> Change:
         return Change(100 * (ratio - 1))
     differences = _batch_errors(after, batches) - _batch_errors(before, batches)
     within = _T[batches] * differences.std(ddof=1) / math.sqrt(batches)
-    margin = math.exp(math.hypot(within, _BETWEEN_RUNS))
+    between = 1.96 * math.hypot(_run_error(before), _run_error(after))
+    margin = math.exp(math.hypot(within, between))
     return Change(*(100 * (bound - 1) for bound in (ratio, ratio / margin, ratio * margin)))
 
 
@@ -64,10 +67,21 @@ def _repeats(series: Series) -> int:
     return int(np.quantile(calls, 0.5, weights=series.durations, method="inverted_cdf"))
 
 
+def _run_error(series: Series) -> float:
+    """Launches that are all alike show a steady clock, and a long run averages its wandering."""
+    count = len(series.durations)
+    scatter = math.sqrt(np.square(_excess(series)).sum() / (count - 1)) / series.durations.mean()
+    wander = min(2 * scatter, _MOST_WANDER) * math.exp(-count / _WANDER_LAUNCHES)
+    return math.hypot(_WHOLE_RUN_ERROR, wander)
+
+
 def _batch_errors(series: Series, batches: int) -> NDArray[np.float64]:
     """By how much each batch is slower than its kernels' means, as a share of a mean batch."""
+    sums = np.array([batch.sum() for batch in np.array_split(_excess(series), batches)])
+    return np.asarray(sums / (series.durations.sum() / batches))
+
+
+def _excess(series: Series) -> NDArray[np.float64]:
     durations, kernels = series
-    calls = np.bincount(kernels)[kernels]
-    excess = durations - np.bincount(kernels, durations)[kernels] / calls
-    sums = np.array([batch.sum() for batch in np.array_split(excess, batches)])
-    return np.asarray(sums / (durations.sum() / batches))
+    means = np.bincount(kernels, durations)[kernels] / np.bincount(kernels)[kernels]
+    return np.asarray(durations - means)

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING
+from rocnb.analysis.common import STRING, Rows
 from rocnb.analysis.comparison.interval import Change, Series, change
-from rocnb.analysis.comparison.launches import launches, rows_of_each
+from rocnb.analysis.comparison.launches import Mask, launches, rows_of_each
 from rocnb.analysis.comparison.matching import Matching, Side
 from rocnb.analysis.comparison.work import Work
 from rocnb.analysis.occupancy import kernels_with_occupancy
@@ -26,7 +27,7 @@ class Total(NamedTuple):
     before_ns: float
     after_ns: float
     change: Change
-    flagged: bool  # some launches count only as a usual one of their kernel
+    flagged: bool  # some launches are left out, or count only as a usual one of their like
 
 
 class _Timed:
@@ -37,8 +38,18 @@ class _Timed:
         self.rows = rows_of_each(side.of_launch, count)
         self.durations = table["duration"].to_numpy(float)
         self.flagged = (table["warm_up"] | table["outlier"]).to_numpy()
+        self.preparation = table["preparation"].to_numpy()
+        self.likenesses = table[["shape", "alike"]].to_numpy(np.intp)
         self.kernels = table["identity"].to_numpy() + 1
         self.grids = table[["grid_x", "grid_y", "grid_z"]].to_numpy(float, na_value=np.nan).prod(1)
+
+    def series(self, rows: Rows, flagged: Mask) -> Series:
+        """A flagged launch takes the mean of those most like it, so that totals still compare."""
+        durations = self.durations[rows]
+        for groups in self.likenesses[rows].T if flagged.any() else ():
+            others = pd.Series(durations).mask(flagged).groupby(groups).transform("mean")
+            durations = np.where(flagged & others.notna(), others, durations)
+        return Series(durations, self.kernels[rows])
 
 
 def kernel_changes(matching: Matching, work: Work) -> pd.DataFrame:
@@ -96,33 +107,36 @@ def total_change(matching: Matching) -> Total:
         found = Change(100 * (new_ns / old_ns - 1)) if old_ns and new_ns else Change()
         return Total(old_ns, new_ns, found, flagged=False)
     timed = [_Timed(side, 0) for side in sides]
-    old, new = (_filled(Series(side.durations, side.kernels), side.flagged) for side in timed)
+    old, new = (
+        side.series(np.flatnonzero(~side.preparation), side.flagged[~side.preparation])
+        for side in timed
+    )
     found, flagged = change(old, new, per_launch=False), any(side.flagged.any() for side in timed)
     return Total(old.durations.sum(), new.durations.sum(), found, flagged)
 
 
 def _change(timed: list[_Timed], number: int, per_launch: bool) -> Change:
-    rows = [side.rows[number] for side in timed]
+    every = [side.rows[number] for side in timed]
+    rows = [own[~side.preparation[own]] for side, own in zip(timed, every, strict=True)]
     flagged = [side.flagged[own] for side, own in zip(timed, rows, strict=True)]
     if len(rows[0]) == len(rows[1]):
-        # Both runs lose the same positions, so that they keep the same mix of problem sizes.
+        # Problem sizes may differ where grids do not, so both runs lose the same positions.
         flagged = [flagged[0] | flagged[1]] * 2
     if any(mask.all() for mask in flagged):
-        flagged = [np.zeros_like(mask) for mask in flagged]
+        rows, flagged = every, [np.zeros(len(own), dtype=bool) for own in every]
     series = []
     for side, own, mask in zip(timed, rows, flagged, strict=True):
-        if per_launch:  # its variants count as one kernel
-            series.append(Series(side.durations[own[~mask]], np.zeros_like(own[~mask])))
-        else:
-            series.append(_filled(Series(side.durations[own], side.kernels[own]), mask))
+        whole = side.series(own, mask)
+        series.append(_measured(whole.durations, mask) if per_launch else whole)
     return change(*series, per_launch=per_launch)
 
 
-def _filled(series: Series, flagged: Any) -> Series:
-    """A flagged launch takes the mean of its kernel's others, so that totals still compare."""
-    durations, kernels = series
-    usual = np.bincount(kernels, durations * ~flagged) / np.bincount(kernels, ~flagged).clip(1)
-    return Series(np.where(flagged, usual[kernels], durations), kernels)
+def _measured(durations: NDArray[np.float64], flagged: Mask) -> Series:
+    """Stand-ins keep the mix of problem sizes in the mean, but must not narrow the interval."""
+    kept = durations[~flagged]
+    if flagged.any() and kept.any():
+        kept = kept * (durations.mean() / kept.mean())
+    return Series(kept, np.zeros(len(kept), np.intp))  # a kernel's variants count as one
 
 
 def _doubts(found: Change, comparable: bool) -> Iterator[str]:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, rows_in, take
+from rocnb.analysis import steady
+from rocnb.analysis.common import cached, take
 from rocnb.analysis.identity import dispatch_identities
 from rocnb.analysis.regions import launch_regions
-from rocnb.analysis.steady import steady
 from rocnb.capture import Capture
 
 Mask = NDArray[np.bool_]
@@ -24,7 +24,10 @@ _GRID = ["grid_x", "grid_y", "grid_z"]
 
 @cached
 def launches(capture: Capture) -> pd.DataFrame:
-    """By rank, GPU and start. `warm_up` includes autotuning."""
+    """By rank, GPU and start. `warm_up` includes all `preparation`.
+
+    Launches of one `shape` have the same kernel and grid. Those `alike` share their caller too.
+    """
     raw, processes = capture["dispatches"], capture["processes"]
     process_rows = pd.Index(processes["process"]).get_indexer(raw["process"])
     table = raw[["process", "gpu", "start_ns", "operator", "python_line", *_GRID]].assign(
@@ -32,14 +35,17 @@ def launches(capture: Capture) -> pd.DataFrame:
         identity=dispatch_identities(capture),
         region=launch_regions(capture),
         duration=raw["end_ns"] - raw["start_ns"],
-        warm_up=rows_in(steady(capture)["dispatches"], raw, "dispatch_id") < 0,
+        warm_up=steady.autotuning(capture) | steady.warm_up(capture),
+        preparation=steady.preparation(capture),
     )
     table = table.sort_values(["rank", "process", "gpu", "start_ns"], ignore_index=True)
     durations = table["duration"].to_numpy(float)
     warm_up, outlier = table["warm_up"].to_numpy(copy=True), np.zeros(len(table), dtype=bool)
     # One kernel may serve problems of many sizes, so a launch is judged only among its like.
-    alike = ["process", "gpu", "identity", "operator", "python_line", *_GRID]
-    for rows in rows_of_each(table.groupby(alike, dropna=False).ngroup().to_numpy()):
+    shape = ["process", "gpu", "identity", *_GRID]
+    for name, keys in (("shape", shape), ("alike", [*shape, "operator", "python_line"])):
+        table[name] = table.groupby(keys, dropna=False).ngroup()
+    for rows in rows_of_each(table["alike"].to_numpy()):
         rows = rows[~warm_up[rows]]
         slow = _slow_start(durations[rows])
         warm_up[rows[:slow]] = True
