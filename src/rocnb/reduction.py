@@ -10,7 +10,7 @@ from rocnb.capture import Capture, merge
 from rocnb.collect.dask_client import check_client
 from rocnb.errors import FileError, RocnbError
 from rocnb.formats.archive import from_bytes, to_bytes
-from rocnb.formats.combine import _PASS_FOLDER, combine
+from rocnb.formats.combine import PASS_FOLDER, combine
 from rocnb.formats.search import Found, Part, search
 from rocnb.progress import Progress
 
@@ -88,7 +88,7 @@ def _plan(paths: list[Path]) -> tuple[list[list[Part]], list[str]]:
     found = search(paths)
     mixed = len({part.format for part in found.parts}) > 1
     folders = {name for part in found.parts for name in part.path.parts[-3:-1]}
-    together = mixed or any(map(_PASS_FOLDER.fullmatch, folders))
+    together = mixed or any(map(PASS_FOLDER.fullmatch, folders))
     return [found.parts] if together else [[part] for part in found.parts], found.notes
 
 

@@ -36,6 +36,7 @@ def test_one_run_in_several_formats_is_read_once(tmp_path):
     for paths in ([tmp_path], sorted(tmp_path.iterdir())):
         capture = read(paths)
         assert (capture.metadata.origin, calls(capture)) == ("rocprofv3-json", {SCALE: 2, SUM: 1})
+        assert any(note.startswith("Not read, as a fuller") for note in capture.metadata.notes)
 
 
 def test_what_rocnb_wrote_into_the_folder_is_not_counted_again(tmp_path):

@@ -27,7 +27,7 @@ _READERS: dict[str, Callable[[Part], list[Capture]]] = {
     "rocprof-compute": lambda part: [workload.read(list(part.files))],
     "rocprof-compute-db": lambda part: analysis_db.read(part.path),
 }
-_PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
+PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
 
 
 class _Read(NamedTuple):
@@ -109,7 +109,7 @@ def _fold_replays(reads: list[_Read]) -> list[Capture]:
     single: list[Capture] = []
     for part, captures in reads:
         above = part.path.absolute().parents[:2]
-        folder = next((each for each in above if _PASS_FOLDER.fullmatch(each.name)), None)
+        folder = next((each for each in above if PASS_FOLDER.fullmatch(each.name)), None)
         if folder and part.format in ("rocprofv3-json", "rocprofv3-csv", "rocpd"):
             replayed[folder.parent][folder.name] += captures
         else:

@@ -51,7 +51,7 @@ def search(paths: Sequence[Path]) -> Found:
                 path = path.parent
             found.parts += _in_folder(path, found.notes) if path.is_dir() else _of_file(path)
     distinct = {part.path.resolve(): part for part in found.parts}
-    found.parts = _once_each(list(distinct.values()))
+    found.parts = _once_each(list(distinct.values()), found.notes)
     return found
 
 
@@ -153,7 +153,7 @@ def _group(kinds: dict[Path, Kind]) -> list[Part]:
     return list(parts.values())
 
 
-def _once_each(parts: list[Part]) -> list[Part]:
+def _once_each(parts: list[Part], notes: list[str]) -> list[Part]:
     """rocprofv3 writes one run in each format that it is asked for. The fullest is read."""
     runs: dict[object, Part] = {}
     for part in sorted(parts, key=_fullness):
@@ -165,6 +165,12 @@ def _once_each(parts: list[Part]) -> list[Part]:
         else:
             runs[part.path] = part
     kept = {id(part) for part in runs.values()}
+    if twins := [part.path.name for part in parts if id(part) not in kept]:
+        more = f" and {len(twins) - 1:,} more" * (len(twins) > 1)
+        notes.append(
+            f"Not read, as a fuller format has the same prefix: {twins[0]}{more}. If that is "
+            "another run, open it by its own name."
+        )
     return [part for part in parts if id(part) in kept]
 
 
