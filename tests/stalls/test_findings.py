@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from support import made_up
 from support.compiled import compile_cell, decoded, launches, marked, with_samples
 
 from rocnb.analysis.findings import Finding, findings, ranking, verdict
@@ -219,3 +220,8 @@ def test_an_empty_capture_has_no_verdict():
     capture = Capture.build(Metadata("cell"))
     assert verdict(capture) == ""
     assert list(findings(capture))[:5] == ["kind", "kernel", "message", "evidence", "gain_ns"]
+
+
+def test_launches_with_no_times_give_no_kernel_a_share():
+    assert "of kernel time" not in verdict(made_up.capture(made_up.launches("scale", [0, 0])))
+    assert "100% of kernel time" in verdict(made_up.capture(made_up.launches("scale", [5, 5])))

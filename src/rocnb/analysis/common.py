@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -31,11 +31,16 @@ def cached(function: Callable[[Capture], T]) -> Callable[[Capture], T]:
     return lookup
 
 
+def codes(column: "pd.Series[Any]") -> Any:
+    """A text column's number for each of its values, and -1 for what is missing."""
+    return cast("pd.Categorical[str]", column.array).codes
+
+
 def text(column: "pd.Series[Any]") -> Any:
     """A column as strings, with `pd.NA` for what is missing."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        names = column.cat.categories.astype(STRING).array
-        return names.take(column.cat.codes.to_numpy(), allow_fill=True)
+        names = pd.array(column.dtype.categories.to_numpy(object), STRING)
+        return names.take(codes(column), allow_fill=True)
     return column.astype(STRING).array
 
 
@@ -45,6 +50,8 @@ def take(column: "pd.Series[Any]", rows: Rows) -> Any:
         values = text(column)
     elif column.dtype.kind == "f":
         values = column.astype("Float64").array
+    elif isinstance(column.array, pd.arrays.IntegerArray):
+        values = column.array
     else:
         values = column.convert_dtypes().array
     return values.take(rows, allow_fill=True)
@@ -54,14 +61,21 @@ def distinct_rows(columns: Iterable[Any]) -> tuple[Rows, Rows]:
     """Each row's group of equal rows, and each group's first row. Quicker than a groupby."""
     groups = None
     for column in columns:
-        codes, values = pd.factorize(column, use_na_sentinel=False)
+        numbers, values = pd.factorize(column, use_na_sentinel=False)
         if groups is None:
-            groups = codes
+            groups = numbers
         elif len(values) > 1:
-            groups = pd.factorize(groups * len(values) + codes)[0]
+            groups = pd.factorize(groups * len(values) + numbers)[0]
     assert groups is not None
     # Groups are numbered as they appear, so a new one raises the running maximum.
     return groups, np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+
+
+def sums(groups: Rows, count: int, values: Any) -> NDArray[np.int64]:
+    """For each of `count` groups. Exact, which np.bincount's floats are not."""
+    totals = np.zeros(count, np.int64)
+    np.add.at(totals, groups, values)
+    return totals
 
 
 def _by_process(table: pd.DataFrame) -> dict[Any, Any]:

@@ -1,39 +1,37 @@
 """Which loaded symbols are the same kernel."""
 
+import itertools
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows, cached, rows_in, text
+from rocnb.analysis.common import Rows, cached, codes, distinct_rows, rows_in, take
 from rocnb.capture import Capture
 
 
 @cached
-def _numbered_symbols(capture: Capture) -> pd.DataFrame:
-    symbols = capture["symbols"]
-    named = pd.DataFrame({"kernel": text(symbols["name"]), "code": text(symbols["code_hash"])})
-    number = named.groupby(["kernel", "code"], dropna=False, sort=False).ngroup()
-    return named.assign(number=number.where(named["kernel"].notna(), -1))
+def _grouped_symbols(capture: Capture) -> tuple[Rows, Rows]:
+    """Each symbol's kernel, or -1 if it is unnamed; and each kernel's first symbol."""
+    names, hashes = (codes(capture["symbols"][column]) for column in ("name", "code_hash"))
+    named, of_symbol = np.flatnonzero(names >= 0), np.full(len(names), -1, np.intp)
+    of_symbol[named], first = distinct_rows([names[named], hashes[named]])
+    return of_symbol, named[first]
 
 
 @cached
 def identities(capture: Capture) -> pd.DataFrame:
     """One row for each distinct kernel: `kernel`, `variant` and its first `symbol_row`."""
-    numbered = _numbered_symbols(capture)
-    first = numbered[numbered["number"] >= 0].drop_duplicates("number")
-    return pd.DataFrame(
-        {
-            "kernel": first["kernel"].array,
-            "variant": first.groupby("kernel").cumcount().astype("Int32").array,
-            "symbol_row": first.index.to_numpy(),
-        }
-    )
+    first = _grouped_symbols(capture)[1]
+    names = take(capture["symbols"]["name"], first)
+    counters: dict[str, itertools.count[int]] = defaultdict(itertools.count)
+    variants = pd.array([next(counters[name]) for name in names.tolist()], "Int32")
+    return pd.DataFrame({"kernel": names, "variant": variants, "symbol_row": first}, copy=False)
 
 
 def identity_rows(capture: Capture, table: pd.DataFrame) -> Rows:
     """For each row of a table with `symbol_id`, its row in `identities`, or -1 if unnamed."""
-    numbers = _numbered_symbols(capture)["number"].to_numpy()
-    distinct = pd.Index(numbers[identities(capture)["symbol_row"].to_numpy()])
-    of_symbol = np.append(distinct.get_indexer(pd.Index(numbers)), -1)
+    of_symbol = np.append(_grouped_symbols(capture)[0], -1)
     return of_symbol[rows_in(capture["symbols"], table, "symbol_id")]
 
 

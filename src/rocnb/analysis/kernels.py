@@ -1,9 +1,12 @@
 """Launches, and their totals for each kernel."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, take, text
+from rocnb.analysis.common import Rows, cached, take, text
 from rocnb.analysis.distortion import under_counters
 from rocnb.analysis.identity import dispatch_identities, identities, identity_rows, kernel_columns
 from rocnb.analysis.regions import launch_regions
@@ -42,57 +45,79 @@ def dispatches(capture: Capture) -> pd.DataFrame:
 @cached
 def kernels(capture: Capture) -> pd.DataFrame:
     """One row for each kernel and variant, largest total first."""
-    times = _times(capture)
-    rows = times.index.to_numpy(np.intp)
-    symbol_rows = np.append(identities(capture)["symbol_row"].to_numpy(), -1)[rows]
-    symbols = capture["symbols"]
-    names = kernel_columns(capture, rows)
-    table = pd.DataFrame(
-        {
-            "kernel": names["kernel"],
-            "calls": times["calls"].to_numpy(np.int64),
-            "total_ns": times["total_ns"].to_numpy(np.int64),
-            "mean_ns": (times["total_ns"] / times["calls"]).round().to_numpy(np.int64),
-            "median_ns": times["median_ns"].round().astype("Int64").array,
-            "min_ns": times["min_ns"].to_numpy(np.int64),
-            "max_ns": times["max_ns"].to_numpy(np.int64),
-            "percent": (100 * times["total_ns"] / max(times["total_ns"].sum(), 1)).to_numpy(float),
-            **{name: take(symbols[name], symbol_rows) for name in _RESOURCES},
-            **{
-                name: times[name].astype("Int32").array.fillna(take(symbols[name], symbol_rows))
-                for name in _PER_LAUNCH
-            },
-            "variant": names["variant"],
-        }
-    )
-    return table.sort_values(
-        ["total_ns", "kernel", "variant"], ascending=[False, True, True], ignore_index=True
-    )
+    return pd.DataFrame(kernel_totals(capture)[1], copy=False)
 
 
-def _times(capture: Capture) -> pd.DataFrame:
-    """Statistics by row of `identities`. A median is missing once launches are only totalled."""
+@cached
+def kernel_totals(capture: Capture) -> tuple[Rows, dict[str, Any]]:
+    """The columns of `kernels`, after each of its rows' row in `identities`.
+
+    In NumPy, since the user waits for this table, and each step in pandas takes a millisecond.
+    """
+    known, symbols = identities(capture), capture["symbols"]
+    times = _times(capture, len(known) + 1)
+    names = [*known["kernel"].tolist(), None]
+    totals = times["total_ns"].tolist()
+    launched = sorted(
+        np.flatnonzero(times["calls"]).tolist(),
+        key=lambda row: (-totals[row], names[row] is None, names[row], row),
+    )
+    rows = np.array([row if row < len(known) else -1 for row in launched], np.intp)
+    symbol_rows = np.append(known["symbol_row"].to_numpy(), -1)[rows]
+    calls, total_ns = times["calls"][rows], times["total_ns"][rows]
+    kernel, variant = kernel_columns(capture, rows).values()
+
+    def largest(name: str) -> Any:
+        of_symbol = take(symbols[name], symbol_rows).to_numpy(np.int64, na_value=-1)
+        size = np.where(times[name][rows] < 0, of_symbol, times[name][rows])
+        return pd.arrays.IntegerArray(size.astype(np.int32), size < 0)
+
+    return rows, {
+        "kernel": kernel,
+        "calls": calls,
+        "total_ns": total_ns,
+        "mean_ns": (total_ns / calls).round().astype(np.int64),
+        "median_ns": pd.array(times["median_ns"][rows].round(), "Int64"),
+        "min_ns": times["min_ns"][rows],
+        "max_ns": times["max_ns"][rows],
+        "percent": 100 * total_ns / max(total_ns.sum(), 1),
+        **{name: take(symbols[name], symbol_rows) for name in _RESOURCES},
+        **{name: largest(name) for name in _PER_LAUNCH},
+        "variant": variant,
+    }
+
+
+def _times(capture: Capture, count: int) -> dict[str, NDArray[Any]]:
+    """By row of `identities`, and last for unnamed launches. Totalled launches have no median."""
     raw, overflow = capture["dispatches"], capture["overflow"]
-    launches = raw[list(_PER_LAUNCH)].assign(duration=raw["end_ns"] - raw["start_ns"])
-    times = launches.groupby(dispatch_identities(capture)).agg(
-        calls=("duration", "size"),
-        total_ns=("duration", "sum"),
-        median_ns=("duration", "median"),
-        min_ns=("duration", "min"),
-        max_ns=("duration", "max"),
-        **{name: (name, "max") for name in _PER_LAUNCH},
-    )
-    if overflow.empty:
-        return times
-    totalled = overflow.set_axis(identity_rows(capture, overflow))
-    combined = (
-        pd.concat([times, totalled])
-        .groupby(level=0)
-        .agg(
-            {"calls": "sum", "total_ns": "sum", "median_ns": "first", "min_ns": "min"}
-            | dict.fromkeys(("max_ns", *_PER_LAUNCH), "max")
-        )
-    )
-    return combined.assign(
-        median_ns=combined["median_ns"].mask(combined.index.isin(totalled.index))
-    )
+    own, durations = dispatch_identities(capture) % count, launch_durations(capture)
+    totalled = identity_rows(capture, overflow) % count if len(overflow) else own[:0]
+
+    def folded(name: str, fold: np.ufunc, start: int, of_launches: Any) -> NDArray[np.int64]:
+        values = np.full(count, start, np.int64)
+        fold.at(values, own, of_launches)
+        if name in overflow:
+            fold.at(values, totalled, overflow[name].to_numpy())
+        return values
+
+    medians = pd.Series(durations, copy=False).groupby(own).median()
+    median_ns = np.full(count, np.nan)
+    median_ns[medians.index] = medians.to_numpy()
+    median_ns[totalled] = np.nan
+    limits = np.iinfo(np.int64)
+    return {
+        "calls": folded("calls", np.add, 0, 1),
+        "total_ns": folded("total_ns", np.add, 0, durations),
+        "median_ns": median_ns,
+        "min_ns": folded("min_ns", np.minimum, limits.max, durations),
+        "max_ns": folded("max_ns", np.maximum, limits.min, durations),
+        **{
+            name: folded(name, np.maximum, -1, raw[name].to_numpy(np.int64, na_value=-1))
+            for name in _PER_LAUNCH
+        },
+    }
+
+
+def launch_durations(capture: Capture) -> NDArray[np.int64]:
+    raw = capture["dispatches"]
+    return np.subtract(raw["end_ns"].to_numpy(), raw["start_ns"].to_numpy(), dtype=np.int64)

@@ -9,9 +9,6 @@ from rocnb.analysis.charges import applies, caused, charges, waiting
 from rocnb.analysis.common import cached
 from rocnb.analysis.identity import kernel_columns
 from rocnb.analysis.sites import sites
-from rocnb.analysis.source import location as location
-from rocnb.analysis.source import locations as locations
-from rocnb.analysis.source import source_lines as source_lines
 from rocnb.analysis.tally import commonest, state_columns
 from rocnb.capture import Capture
 

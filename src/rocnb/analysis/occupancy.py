@@ -1,14 +1,14 @@
 """How many waves of each kernel fit on a SIMD at once, and what stops there being more."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, cached, distinct_rows, rows_in, take
-from rocnb.analysis.identity import dispatch_identities, identities, identities_of, kernel_columns
-from rocnb.analysis.kernels import kernels
+from rocnb.analysis.common import STRING, cached, distinct_rows, rows_in, sums, take
+from rocnb.analysis.identity import dispatch_identities, identities
+from rocnb.analysis.kernels import kernel_totals, launch_durations
 from rocnb.capture import Capture
 
 MAX_WAVES = 8  # on a SIMD
@@ -62,68 +62,78 @@ def _divide_up(amount: int, unit: int) -> int:
 def launch_shapes(capture: Capture) -> pd.DataFrame:
     """Launches summed by `identity`, GPU model, `threads`, `workgroups` and `lds_bytes`."""
     every, gpus, identity = capture["dispatches"], capture["gpus"], dispatch_identities(capture)
-    group, first = distinct_rows([identity, *(every[name].array for name in _SHAPE)])
-    total_ns = np.zeros(len(first), np.int64)
-    np.add.at(total_ns, group, (every["end_ns"] - every["start_ns"]).to_numpy())
-    raw = every[list(_SHAPE)].iloc[first].reset_index(drop=True)
+    columns = {name: every[name].array for name in _SHAPE}
+    group, first = distinct_rows([identity, *columns.values()])
+    raw = {name: column[first] for name, column in columns.items()}
     size, grid = (
-        raw[[f"{name}_{axis}" for axis in "xyz"]].to_numpy(float, na_value=np.nan)
+        np.array([raw[f"{name}_{axis}"].to_numpy(float, na_value=np.nan) for axis in "xyz"])
         for name in ("workgroup", "grid")
     )
     size = np.where(size > 0, size, np.nan)
-    launches = pd.DataFrame(
+    keys = {
+        "identity": identity[first],
+        "threads": size.prod(axis=0),
+        "workgroups": np.ceil(grid / size).prod(axis=0),
+        "lds_bytes": raw["lds_bytes"],
+    }
+    gpu_rows = rows_in(gpus, pd.DataFrame({name: raw[name] for name in ("process", "gpu")}), "gpu")
+    shape, kept = distinct_rows([gpu_rows, *keys.values()])
+    total_ns = sums(shape[group], len(kept), launch_durations(capture))
+    order = np.argsort(-total_ns, kind="stable")
+    rows = kept[order]
+    facts = ("arch", "compute_units", "wave_size")
+    return pd.DataFrame(
         {
-            "identity": identity[first],
-            "gpu_row": rows_in(gpus, raw, "gpu"),
-            "threads": size.prod(axis=1),
-            "workgroups": np.ceil(grid / size).prod(axis=1),
-            "lds_bytes": raw["lds_bytes"],
-            "calls": np.bincount(group, minlength=len(first)),
-            "total_ns": total_ns,
-        }
+            **{name: values[rows] for name, values in keys.items()},
+            "calls": np.bincount(shape[group], minlength=len(kept))[order],
+            "total_ns": total_ns[order],
+            **{name: take(gpus[name], gpu_rows[rows]) for name in facts},
+        },
+        copy=False,
     )
-    shapes = launches.groupby(list(launches.columns[:-2]), dropna=False, as_index=False).sum()
-    rows = shapes.pop("gpu_row").to_numpy(np.intp)
-    facts = {name: take(gpus[name], rows) for name in ("arch", "compute_units", "wave_size")}
-    return shapes.assign(**facts).sort_values("total_ns", ascending=False, ignore_index=True)
 
 
 @cached
 def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     """One row for each kernel, the largest total first. `occupancy` is how many waves fit on a
     SIMD, for the launch shape that took most time."""
-    table = kernels(capture)
-    main = launch_shapes(capture).drop_duplicates("identity")
-    main = main.assign(**kernel_columns(capture, main["identity"].to_numpy(np.intp)))  # type: ignore[arg-type]
-    shape = table[["kernel", "variant"]].merge(main, how="left", on=["kernel", "variant"])
-    archs = shape["arch"].str.replace(":.*", "", regex=True)
-    halved = np.append(_halved(capture), False)[identities_of(capture, table)]
-    halved &= archs.eq("gfx950").to_numpy(bool, na_value=True)  # totalled launches have no shape
-    table = table.assign(vgprs=table["vgprs"].mask(halved, 2 * table["vgprs"]))
-    needed = pd.DataFrame(
-        {
-            "arch": archs,
-            "vgprs": table["vgprs"] + table["agprs"].fillna(0),
-            "sgprs": table["sgprs"].fillna(0),
-            "lds_bytes": shape["lds_bytes"].fillna(table["lds_bytes"]),
-            "threads": shape["threads"],
+    rows, table = kernel_totals(capture)
+    shapes = launch_shapes(capture)
+    main: dict[int, tuple[Any, Any, float]] = {}
+    for identity, *shape in zip(
+        *(shapes[name].tolist() for name in ("identity", "arch", "lds_bytes", "threads")),
+        strict=True,
+    ):
+        main.setdefault(identity, tuple(shape))
+    halved = np.append(_halved(capture), False)
+    resources = (table[name].tolist() for name in ("vgprs", "agprs", "sgprs", "lds_bytes"))
+    registers, sizes, found = [], [], []
+    for row, vgprs, agprs, sgprs, static_lds in zip(rows.tolist(), *resources, strict=True):
+        # Totalled launches have no shape.
+        target, launch_lds, threads = main.get(row, (pd.NA, pd.NA, np.nan))
+        arch = None if pd.isna(target) else target.partition(":")[0]
+        vgprs *= 2 if halved[row] and arch in ("gfx950", None) else 1
+        needs = {
+            "vgprs": vgprs + (0 if pd.isna(agprs) else agprs),
+            "sgprs": 0 if pd.isna(sgprs) else sgprs,
+            "lds_bytes": static_lds if pd.isna(launch_lds) else launch_lds,
+            "threads": pd.NA if pd.isna(threads) else int(threads),
         }
-    ).dropna()
-    found = {
-        row: occupancy(arch, vgprs=vgprs, sgprs=sgprs, lds_bytes=lds_bytes, threads=int(threads))
-        for row, arch, vgprs, sgprs, lds_bytes, threads in needed.itertuples()
-        if arch in _LDS
-    }
-    waves = pd.Series({row: one.waves for row, one in found.items()}, table.index, "Int32")
-    added = {
+        is_known = arch in _LDS and not any(map(pd.isna, needs.values()))
+        found.append(occupancy(str(arch), **needs) if is_known else None)
+        registers.append(vgprs)
+        sizes.append(needs["threads"])
+    waves = pd.Series([one and one.waves for one in found], dtype="Int32")
+    columns = {
+        **table,
+        "vgprs": pd.array(registers, "Int32"),
         "occupancy": waves,
         "occupancy_percent": 100 * waves / MAX_WAVES,
-        "occupancy_limit": pd.Series(
-            {r: one.limit for r, one in found.items()}, table.index, STRING
-        ),
-        "workgroup_size": shape["threads"].astype("Int32"),
+        "occupancy_limit": pd.array([one and one.limit for one in found], STRING),
+        "workgroup_size": pd.array(sizes, "Int32"),
     }
-    return table.drop(columns="variant").assign(**added, variant=table["variant"])
+    columns["variant"] = columns.pop("variant")
+    return pd.DataFrame(columns, copy=False)
 
 
 def _halved(capture: Capture) -> NDArray[np.bool_]:
@@ -133,6 +143,8 @@ def _halved(capture: Capture) -> NDArray[np.bool_]:
     with known spills was read from its code object, and is right already.
     """
     symbols, gpus = capture["symbols"], capture["gpus"]
+    if not any(arch.startswith("gfx950") for arch in gpus["arch"].cat.categories):
+        return np.zeros(len(identities(capture)), bool)
     processes = gpus.loc[gpus["arch"].str.startswith("gfx950", na=False), "process"]
     from_sdk = (symbols["process"].isin(processes) & symbols["spills"].isna()).to_numpy()
     counted_rightly = (symbols["agprs"] > 0) | (symbols["vgprs"] > _VGPRS // 2)

@@ -15,9 +15,9 @@ from rocnb.analysis.host.idle import (
     python_locations,
     why_no_idle,
 )
-from rocnb.analysis.host.lines import python_lines, source_lines
+from rocnb.analysis.host.lines import python_lines
 from rocnb.analysis.host.readings import gpu_metrics
-from rocnb.analysis.listing import location
+from rocnb.analysis.source import location, source_lines
 from rocnb.views import formats
 from rocnb.views.sections import Column, ReadingTrack, Section, Table, ViewSettings
 

@@ -9,7 +9,7 @@ from rocnb.analysis.host.calls import calls, functions, locks
 from rocnb.analysis.host.readings import overhead
 from rocnb.analysis.host.stacks import sampled_functions, stack_spans, stack_totals
 from rocnb.analysis.host.threads import thread_labels
-from rocnb.analysis.listing import locations
+from rocnb.analysis.source import locations
 from rocnb.views import formats
 from rocnb.views.host_flame import flame_chart
 from rocnb.views.sections import Column, Section, SpanTrack, Table, ViewSettings

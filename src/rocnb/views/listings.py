@@ -8,7 +8,8 @@ import pandas as pd
 
 from rocnb.analysis import Capture
 from rocnb.analysis.kernels import kernels
-from rocnb.analysis.listing import NO_LINE_TABLES, listing, location, source_lines, wait_causes
+from rocnb.analysis.listing import NO_LINE_TABLES, listing, wait_causes
+from rocnb.analysis.source import location, source_lines
 from rocnb.views.formats import MISSING, clip, plural, printable
 from rocnb.views.names import kernel_names
 from rocnb.views.syntax import Tokens, highlighted

@@ -6,8 +6,8 @@ import pandas as pd
 
 from rocnb.analysis import Capture
 from rocnb.analysis.blame import SHARES_ARE_ESTIMATES, blame
-from rocnb.analysis.listing import locations
 from rocnb.analysis.samples import instructions, lines
+from rocnb.analysis.source import locations
 from rocnb.views import formats
 from rocnb.views.listings import listings
 from rocnb.views.sections import Column, Live, Section, Table, ViewSettings

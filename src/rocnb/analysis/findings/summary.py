@@ -24,7 +24,7 @@ def verdict(capture: Capture) -> str:
     first = next((finding for finding in ranked(capture) if not finding.one_off), None)
     ending = first.message if first and (first.gain_ns or first.samples) else ""
     share = ""
-    for top in kernels(steady(capture)).head(1).to_dict("records"):
+    for top in kernels(steady(capture)).head(1).query("total_ns > 0").to_dict("records"):
         name = named(top["kernel"]) if top["kernel"] else "An unnamed kernel"
         kinds = {finding.kind for finding in ranked(capture)}
         aside = " and ".join(word for kind, word in _LEFT_OUT.items() if kind in kinds)

@@ -10,7 +10,6 @@ from rocnb.analysis.common import STRING, cached
 from rocnb.analysis.host.events import events
 from rocnb.analysis.host.idle import idle_parts, python_locations, why_no_idle
 from rocnb.analysis.host.stacks import frame_parents, inclusive, sample_frames
-from rocnb.analysis.source import source_lines as source_lines
 from rocnb.analysis.source import source_texts
 from rocnb.capture import Capture
 
