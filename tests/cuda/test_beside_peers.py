@@ -162,11 +162,10 @@ def test_a_triton_kernel_s_stalls_are_on_the_cell_s_lines_and_rank_as_in_proton(
         assert (location, source) == (f"Cell [2], line {line}", KERNEL.split("\n")[line - 2])
     assert rows[0][0] in shown
 
-    def notable(counts):
-        return [key for key, count in counts.most_common() if count > 0.02 * counts.total()]
-
-    assert notable(lines) == notable(their_lines)
-    assert [f"stalled_{name}" for name in notable(stalls)] == notable(their_stalls)
+    reasons = Counter({f"stalled_{name}": count for name, count in stalls.items()})
+    for ours, theirs in ((lines, their_lines), (reasons, their_stalls)):
+        notable = [key for key, count in theirs.most_common() if count > 0.02 * theirs.total()]
+        assert [key for key, _ in ours.most_common(len(notable))] == notable
 
 
 def test_proton_and_rocnb_take_turns(gpu, tmp_path):
