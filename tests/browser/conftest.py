@@ -4,39 +4,28 @@ Each fails on a console error, and on a request for anything but the page's own 
 """
 
 import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support.backends import Backend, Setup
-from support.lab import OFFLINE, PATIENCE_SECONDS, Lab, Watch, start_server
+from support.lab import CHROMIUM, Lab, Watch, new_page, start_chromium, start_server
 
 from rocnb.export import export
 
 
 @pytest.fixture(scope="package")
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
+    if not CHROMIUM:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
-    expect.set_options(timeout=1000 * PATIENCE_SECONDS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[OFFLINE])
+    with start_chromium() as browser:
         yield browser
-        browser.close()
-
-
-def _new_page(chromium):
-    page = chromium.new_page(viewport={"width": 1300, "height": 1000})
-    page.set_default_timeout(1000 * PATIENCE_SECONDS)
-    return page
 
 
 @pytest.fixture(scope="package")
 def _running_lab(chromium, tmp_path_factory):
     home = tmp_path_factory.mktemp("lab")
     with start_server(home, Backend("sim", Setup(), home).environment) as server:
-        page = _new_page(chromium)
+        page = new_page(chromium)
         watch = Watch(page, server.url)
         yield Lab(page, server), watch
         page.close()
@@ -54,7 +43,7 @@ def lab(_running_lab):
 
 @pytest.fixture
 def page(chromium):
-    page = _new_page(chromium)
+    page = new_page(chromium)
     yield page
     page.close()
 

@@ -1,13 +1,12 @@
 """Takes docs/result.png and docs/sidebar.png: PYTHONPATH=tests python tests/browser/pictures.py"""
 
-import shutil
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import demo
 from support.backends import ROOT, Backend, Setup
-from support.lab import OFFLINE, PATIENCE_SECONDS, Lab, start_server
+from support.lab import Lab, new_page, start_chromium, start_server
 
 
 def take(lab):
@@ -35,12 +34,7 @@ def take(lab):
 
 
 if __name__ == "__main__":
-    expect.set_options(timeout=1000 * PATIENCE_SECONDS)
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder, start_chromium() as browser:
         home = Path(folder)
         with start_server(home, Backend("sim", Setup(), home).environment) as server:
-            program = shutil.which("chromium")
-            browser = playwright.chromium.launch(executable_path=program, args=[OFFLINE])
-            page = browser.new_page(viewport={"width": 1440, "height": 1800})
-            page.set_default_timeout(1000 * PATIENCE_SECONDS)
-            take(Lab(page, server))
+            take(Lab(new_page(browser, 1440, 1800), server))

@@ -58,8 +58,7 @@ def test_a_result_is_explored_and_outlives_its_kernel(lab):
         in nbformat.read(lab.folder / "explore.ipynb", 4).cells[3].outputs[-1].data["text/html"]
     )
     lab.load()
-    no_kernel = {"shouldStart": False, "canStart": False}
-    lab.command("docmanager:open", path="explore.ipynb", kernelPreference=no_kernel)
+    lab.open_without_kernel("explore.ipynb")
     expect(result.locator(".rocnb-timeline svg")).to_be_visible()
     follow_the_wait(result)
     assert lab.kernels() == []

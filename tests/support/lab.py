@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import secrets
+import shutil
 import subprocess
 import sys
 import time
@@ -11,12 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 # Generous, since a loaded machine is no failure.
 PATIENCE_SECONDS = 120
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # No name resolves, so a request that should not be made goes nowhere.
-OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+_OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+_KERNEL = "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel"
 _SETTINGS = "config/lab/user-settings/@jupyterlab/apputils-extension"
 
 
@@ -59,6 +62,21 @@ def start_server(home, environment):
     finally:
         process.terminate()
         process.wait(PATIENCE_SECONDS)
+
+
+@contextlib.contextmanager
+def start_chromium():
+    expect.set_options(timeout=1000 * PATIENCE_SECONDS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[_OFFLINE])
+        yield browser
+        browser.close()
+
+
+def new_page(browser, width=1300, height=1000):
+    page = browser.new_page(viewport={"width": width, "height": height})
+    page.set_default_timeout(1000 * PATIENCE_SECONDS)
+    return page
 
 
 class Watch:
@@ -116,10 +134,28 @@ class Lab:
         self.command("docmanager:open", path=name)
         self.wait_until_idle()
 
+    def open_without_kernel(self, name):
+        """JupyterLab 4.2 ignores the command's `kernelPreference`, so this changes the default."""
+        script = """async (path) => {
+            const { commands, docRegistry } = jupyterapp;
+            docRegistry.getKernelPreference = () => ({ shouldStart: false, canStart: false });
+            await commands.execute("docmanager:open", { path });
+            delete docRegistry.getKernelPreference;
+        }"""
+        self.page.evaluate(script, name)
+
     def wait_until_idle(self):
-        kernel = "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel"
         self.page.wait_for_function(
-            f"{kernel}?.status === 'idle' && {kernel}.connectionStatus === 'connected'"
+            f"{_KERNEL}?.status === 'idle' && {_KERNEL}.connectionStatus === 'connected'"
+        )
+
+    def has_subshells(self):
+        return self.page.evaluate(f"{_KERNEL}.info.then(() => !!{_KERNEL}.supportsSubshells)")
+
+    def deny_subshells(self):
+        """As with an older JupyterLab or ipykernel."""
+        self.page.evaluate(
+            f"void Object.defineProperty({_KERNEL}, 'supportsSubshells', {{ value: false }})"
         )
 
     def cell(self, index):
@@ -171,7 +207,9 @@ class Lab:
     def close_all(self):
         """Discards every tab, and ends every kernel."""
         self.page.evaluate("""async () => {
-            for (const widget of [...jupyterapp.shell.widgets("main")]) {
+            // The tab in front goes last: JupyterLab throws if one is shown and at once disposed.
+            const tabs = [...jupyterapp.shell.widgets("main")];
+            for (const widget of tabs.sort((a, b) => a.isVisible - b.isVisible)) {
                 await widget.sessionContext?.shutdown();
                 widget.dispose();
             }
