@@ -1,5 +1,6 @@
 """The sidebar, with a real kernel on the simulated device."""
 
+import pytest
 from playwright.sync_api import expect
 from support import demo
 
@@ -66,12 +67,15 @@ def test_cells_are_profiled_pinned_compared_exported_and_removed(lab):
     expect(runs).to_have_count(1)
 
 
-def test_a_running_cell_is_recorded_and_a_restart_is_survived(lab):
-    lab.new_notebook("running.ipynb", *demo.SET_UP, UNTIL_TOLD, "sum(range(10))")
+def test_a_running_cell_is_recorded(lab):
+    lab.new_notebook("running.ipynb", *demo.SET_UP, UNTIL_TOLD)
+    if not lab.has_subshells():
+        pytest.skip("needs JupyterLab 4.4 and ipykernel 7")
     lab.command("rocnb:show-sidebar")
     lab.run(0, 1, 2)
     runs = lab.sidebar.locator(".rocnb-run")
     expect(lab.sidebar.get_by_role("button", name="Record running cell")).to_be_disabled()
+    expect(lab.sidebar).not_to_contain_text("needs JupyterLab")
 
     def record_a_whole_step():
         lab.press("Record running cell")
@@ -92,6 +96,30 @@ def test_a_running_cell_is_recorded_and_a_restart_is_survived(lab):
     (lab.folder / "enough").touch()
     expect(lab.cell(3).locator(".rocnb-section-kernels")).to_contain_text("gather")
     expect(runs).to_have_count(2)
+
+
+def test_with_no_subshells_recording_is_off_and_says_why(lab):
+    until_told = "import os, time\nwhile not os.path.exists('told'):\n    time.sleep(0.05)"
+    lab.new_notebook("older.ipynb", demo.LOAD, f"print('begun', 1 + 1)\n{until_told}")
+    lab.deny_subshells()
+    lab.command("rocnb:show-sidebar")
+    lab.run(0)
+    expect(lab.sidebar.locator(".rocnb-device")).to_contain_text("simulated")
+    lab.start(1)
+    expect(lab.cell(1)).to_contain_text("begun 2")
+    expect(lab.sidebar).to_contain_text("needs JupyterLab 4.4 and ipykernel 7")
+    expect(lab.sidebar.get_by_role("button", name="Record running cell")).to_be_disabled()
+    lab.page.evaluate("void jupyterapp.commands.execute('rocnb:start')")
+    expect(lab.sidebar.get_by_role("status")).to_contain_text("needs JupyterLab 4.4")
+    (lab.folder / "told").touch()
+
+
+def test_a_restart_is_survived(lab):
+    lab.new_notebook("restart.ipynb", *demo.SET_UP, demo.PROFILED, "sum(range(10))")
+    lab.command("rocnb:show-sidebar")
+    lab.run(0, 1, 2, 3)
+    runs = lab.sidebar.locator(".rocnb-run")
+    expect(runs).to_have_count(1)
 
     lab.page.get_by_role("button", name="Restart the kernel", exact=False).first.click()
     lab.dialog.locator(".jp-mod-accept").click()

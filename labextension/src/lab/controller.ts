@@ -11,6 +11,10 @@ import { askWhereToExport } from "./export";
 import { Link, type Options, type Run } from "./link";
 import { ResultWidget } from "./output";
 
+/** With no subshell, the kernel would hear of a recording only once the cell had ended. */
+export const NEEDS_SUBSHELLS =
+  "Recording a running cell needs JupyterLab 4.4 and ipykernel 7, or later.";
+
 export class Controller {
   readonly changed = new Signal<this, void>(this);
   readonly options: Options = { block: [], regions: "", sample: false };
@@ -83,7 +87,11 @@ export class Controller {
   }
 
   start(): Promise<void> {
-    return this.attempt((link) => link.ask("start", { options: this.options }), "Starting…");
+    return this.attempt(async (link) => {
+      await link.kernel.info;
+      if (!link.kernel.supportsSubshells) throw new Error(NEEDS_SUBSHELLS);
+      await link.ask("start", { options: this.options });
+    }, "Starting…");
   }
 
   stop(): Promise<void> {

@@ -1,6 +1,6 @@
 import { Widget } from "@lumino/widgets";
 import { button, type Child, fill, h, paragraphs, prose } from "../result/dom";
-import type { Controller } from "./controller";
+import { type Controller, NEEDS_SUBSHELLS } from "./controller";
 import type { Device, Run, State } from "./link";
 
 const BLOCK_TITLES: Partial<Record<string, string>> = {
@@ -50,8 +50,9 @@ export class Sidebar extends Widget {
       return [note(why), primary("Load rocnb", () => void this.controller.load())];
     });
     this.part("options", [state?.blocks], () => (state ? this.options(state) : []));
-    this.part("actions", [state?.recording, state?.running], () =>
-      state ? this.actions(state) : [],
+    const subshells = Boolean(link?.kernel.supportsSubshells);
+    this.part("actions", [state?.recording, state?.running, subshells], () =>
+      state ? this.actions(state, subshells) : [],
     );
     this.part("notice", [notice], () =>
       notice ? paragraphs([notice.text], notice.failed ? "rocnb-warning" : "rocnb-note") : [],
@@ -143,16 +144,16 @@ export class Sidebar extends Widget {
     ];
   }
 
-  private actions({ recording, running }: State): Child[] {
+  private actions({ recording, running }: State, subshells: boolean): Child[] {
     const { controller } = this;
     const profile = primary("Profile selected cell", () => void controller.profileCell());
     profile.disabled = recording;
     const capture = recording
       ? button("Stop recording", () => void controller.stop())
       : button("Record running cell", () => void controller.start());
-    capture.disabled = !recording && !running;
+    capture.disabled = !recording && !(running && subshells);
     capture.classList.toggle("rocnb-recording", recording);
-    return [profile, capture];
+    return [profile, capture, !subshells && note(NEEDS_SUBSHELLS)];
   }
 
   private runs({ runs, limit }: State): Child[] {

@@ -8,7 +8,6 @@ import {
 } from "@jupyterlab/docregistry";
 import { KernelMessage, type ServiceManager } from "@jupyterlab/services";
 import type { LabIcon } from "@jupyterlab/ui-components";
-import { addResultStyle } from "../result";
 import { fill, h, messageOf, paragraphs } from "../result/dom";
 import { MIME_TYPE, type Packed } from "../result/payload";
 import { ResultWidget } from "./output";
@@ -47,7 +46,6 @@ class ViewerFactory extends ABCWidgetFactory<DocumentWidget<ResultWidget>> {
         content.node,
         h("div", "rocnb", h("div", "rocnb-head", ...paragraphs([text], className))),
       );
-    addResultStyle();
     content.addClass("rocnb-tab");
     say("Starting a kernel and reading the profile…", "rocnb-note");
     read(this.services, context.localPath)
