@@ -1,7 +1,6 @@
 """Seeded damage to what our own parsers read. The answer is a result or a RocnbError."""
 
 import contextlib
-import io
 import json
 import random
 import zipfile
@@ -58,6 +57,7 @@ ODD_VALUES = [
     True,
     -1,
     0,
+    2**63 - 1,
     2**63,
     -(2**70),
     1e308,
@@ -134,9 +134,29 @@ def test_any_instruction_text_can_be_analysed(gpu):
         assert odd.instructions["count"].sum() == p.instructions["count"].sum()
 
 
-def test_any_manifest_opens_or_is_refused(saved, tmp_path):
+def members_of(saved):
     with zipfile.ZipFile(saved) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def with_manifest(members, text, folder):
+    with zipfile.ZipFile(folder / "odd.rocnb", "w") as archive:
+        for name, data in (members | {"manifest.json": bytes(text)}).items():
+            archive.writestr(name, data)
+    return folder / "odd.rocnb"
+
+
+@pytest.mark.parametrize("field", ["start_ns", "end_ns", "sampling_interval", "dropped_records"])
+def test_a_number_past_64_bits_in_a_manifest_is_refused(saved, tmp_path, field):
+    members = members_of(saved)
+    manifest = json.loads(members["manifest.json"])
+    manifest["metadata"][field] = 2**63
+    with pytest.raises(rocnb.FileError, match=field):
+        rocnb.open(with_manifest(members, json.dumps(manifest).encode(), tmp_path))
+
+
+def test_any_manifest_opens_or_is_refused(saved, tmp_path):
+    members = members_of(saved)
     chance, opened, rounds = random.Random(5), 0, 60 * EFFORT
     for number in range(rounds):
         manifest = json.loads(members["manifest.json"])
@@ -149,11 +169,7 @@ def test_any_manifest_opens_or_is_refused(saved, tmp_path):
             if number % 4
             else damaged(members["manifest.json"], chance)
         )
-        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-            for name, data in (members | {"manifest.json": bytes(text)}).items():
-                archive.writestr(name, data)
-        (tmp_path / "odd.rocnb").write_bytes(file.getvalue())
         with contextlib.suppress(rocnb.RocnbError):
-            look_at_everything(rocnb.open(tmp_path / "odd.rocnb"))
+            look_at_everything(rocnb.open(with_manifest(members, text, tmp_path)))
             opened += 1
     assert 0 < opened < rounds

@@ -2,11 +2,15 @@
 
 import dataclasses
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
+import msgspec
 import pandas as pd
 
 from rocnb.capture.schema import SCHEMA, Columns, conform
+
+# Checked as a manifest is read, since these meet the tables' columns.
+Int64 = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 
 
 @dataclass(frozen=True)
@@ -19,13 +23,13 @@ class Metadata:
     vendor: str | None = None  # "amd" or "nvidia"
     simulated: bool = False
     # The profiled span. A file's is unknown, so its GPU activity stands in.
-    start_ns: int | None = None
-    end_ns: int | None = None
+    start_ns: Int64 | None = None
+    end_ns: Int64 | None = None
     # False where timestamps come from several passes, so that only durations mean anything.
     has_timeline: bool = True
     blocks: tuple[str, ...] = ()
     sampling_method: str | None = None
-    sampling_interval: int | None = None
+    sampling_interval: Int64 | None = None
     # Options that change what was measured, for comparisons to state.
     settings: dict[str, str] = field(default_factory=dict)
     # Hardware facts that metrics need, by rocprof-compute's names in sysinfo.csv.
@@ -33,10 +37,10 @@ class Metadata:
     # Measured roofline ceilings in GB/s and GFLOP/s, by the names in roofline.csv.
     peaks: dict[str, float] = field(default_factory=dict)
     filtered: bool = False  # launches were removed by name or number, so idle time is unknown
-    dropped_launches: int = 0  # seen, but no completion arrived
-    skipped_launches: int = 0  # left out by regions, pause or a filter
-    dropped_records: int = 0  # samples, calls, copies and markers known to be lost
-    invalid_samples: int = 0
+    dropped_launches: Int64 = 0  # seen, but no completion arrived
+    skipped_launches: Int64 = 0  # left out by regions, pause or a filter
+    dropped_records: Int64 = 0  # samples, calls, copies and markers known to be lost
+    invalid_samples: Int64 = 0
     # Sentences for the user about fallbacks, losses and empty tables.
     notes: tuple[str, ...] = ()
 
