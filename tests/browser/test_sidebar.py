@@ -98,6 +98,25 @@ def test_a_running_cell_is_recorded(lab):
     expect(runs).to_have_count(2)
 
 
+def test_a_cell_is_profiled_after_one_that_awaits(lab):
+    awaiting = (
+        "import asyncio, os\nprint('begun', 1 + 1)\n"
+        "while not os.path.exists('awaited'):\n    await asyncio.sleep(0.05)"
+    )
+    lab.new_notebook("awaiting.ipynb", *demo.SET_UP, awaiting, demo.LOOP)
+    if not lab.has_subshells():
+        pytest.skip("needs JupyterLab 4.4 and ipykernel 7")
+    lab.command("rocnb:show-sidebar")
+    lab.run(0, 1, 2)
+    lab.start(3)
+    expect(lab.cell(3)).to_contain_text("begun 2")
+    lab.select(4)
+    lab.press("Profile selected cell")
+    lab.page.wait_for_timeout(2000)  # for the request to reach the kernel during the wait
+    (lab.folder / "awaited").touch()
+    expect(lab.cell(4).locator(".rocnb-live")).to_contain_text("18 of 18 launches recorded")
+
+
 def test_with_no_subshells_recording_is_off_and_says_why(lab):
     until_told = "import os, time\nwhile not os.path.exists('told'):\n    time.sleep(0.05)"
     lab.new_notebook("older.ipynb", demo.LOAD, f"print('begun', 1 + 1)\n{until_told}")

@@ -44,10 +44,15 @@ export async function send(
       content: { comm_id: channel, data: data as Data },
     }),
   );
-  let answer: unknown;
-  future.onIOPub = (message) => {
-    if (KernelMessage.isCommMsgMsg(message)) answer = message.content.data;
-  };
-  await future.done;
-  return answer;
+  const answer = new Promise((resolve) => {
+    future.onIOPub = (message) => {
+      if (KernelMessage.isCommMsgMsg(message)) resolve(message.content.data);
+    };
+  });
+  try {
+    // While a cell awaits, ipykernel 7.4 answers and never reports that it is done.
+    return await Promise.race([answer, future.done.then(() => undefined)]);
+  } finally {
+    future.dispose();
+  }
 }
