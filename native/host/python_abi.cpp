@@ -13,6 +13,7 @@ constexpr PythonLayout kLayouts[] = {
     {12, 144, 64, 56, 0, 0, 8, 70, 68, 176, 192, 40, 56},
     {13, 160, 80, 0, 72, 0, 8, 70, 68, 184, 200, 40, 56},
     {14, 160, 80, 0, 72, 0, 8, 74, 68, 192, 208, 40, 56},
+    {15, 184, 104, 0, 72, 0, 8, 74, 68, 192, 208, 40, 56},
 };
 
 int (*is_initialised)();
@@ -64,7 +65,7 @@ const Python* python() {
 std::string python_problem() {
   if (python() || python_version().empty()) return "";
   return "Python lines, stacks and functions are missing: rocnb reads those of Python 3.11 to "
-         "3.14, with the GIL, and this is " +
+         "3.15, with the GIL, and this is " +
          std::string(is_free_threaded() ? "free-threaded " : "") + "Python " +
          std::string(python_version().substr(0, python_version().find(' '))) + ".";
 }

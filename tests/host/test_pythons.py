@@ -42,7 +42,7 @@ await asyncio.sleep(0.1)
 @functools.cache
 def pythons():
     found = [sys.executable]
-    for minor in {11, 12, 13, 14} - {sys.version_info.minor}:
+    for minor in {11, 12, 13, 14, 15} - {sys.version_info.minor}:
         path = shutil.which(f"python3.{minor}")
         found += [path] * bool(
             path and not subprocess.run([path, "-V"], capture_output=True).returncode

@@ -32,6 +32,15 @@ def test_both_disassemblers_agree(source):
     assert {code.function_at(offset) for offset in ours} == set(chosen)
 
 
+def test_with_no_rocm_and_no_sim_extra_an_objdump_on_path_serves(monkeypatch):
+    code = isa.CodeObject(compile_cell(LABELLED))
+    expected = disassembler.disassemble(code, code.functions)
+    monkeypatch.setenv("PATH", str(rocm_tool("llvm-objdump").parent))
+    monkeypatch.setattr(disassembler, "rocm_roots", list)
+    monkeypatch.setattr(disassembler, "llvm_library", lambda: None)
+    assert disassembler.disassemble(code, code.functions) == expected
+
+
 def test_a_branch_gives_its_distance_and_data_does_not_stop_the_listing():
     code = isa.CodeObject(compile_cell(LABELLED))
     [listed] = isa.decode(code, code.functions).functions.values()

@@ -6,6 +6,7 @@ import importlib.util
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -34,7 +35,8 @@ def disassemble(code: CodeObject, functions: Sequence[Function]) -> Texts:
             return texts
         problem = f"the disassembler could not decode this {code.arch} code"
     raise CodeObjectError(
-        f"{problem}. Set ROCM_PATH to a recent ROCm, or run: pip install 'rocnb[sim]'"
+        f"{problem}. Set ROCM_PATH to a recent ROCm, put a recent LLVM's llvm-objdump on PATH, or "
+        "on Python 3.14 or older run: pip install 'rocnb[sim]'"
     )
 
 
@@ -44,6 +46,8 @@ def _disassemblers() -> Iterator[Callable[[CodeObject, Sequence[Function]], Text
             yield functools.partial(with_objdump, objdump)
     if library := llvm_library():
         yield functools.partial(with_library, library)
+    if installed := shutil.which("llvm-objdump"):
+        yield functools.partial(with_objdump, Path(installed))
 
 
 def llvm_library() -> Path | None:
