@@ -1,6 +1,7 @@
 """The magics in a real IPython kernel."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -58,6 +59,18 @@ def test_one_cell_gives_kernels_stalls_and_the_line(kernel):
     assert reply.stdout + reply.stderr == ""
 
 
+def test_the_readme_s_cells_run_in_a_new_kernel(tmp_path):
+    readme = (backends.ROOT / "README.md").read_text(encoding="utf-8")
+    load, profiled = re.findall(r"```python\n(.*?)```", readme, re.S)
+    attention = "%%hip m\n__global__ void attention(int* q, int* k, int* v, int* out) {}"
+    names = "attention, grid = m.attention, (1, 1); q = k = v = out = None"
+    device = backends.Backend("sim", backends.Setup(), tmp_path)
+    with start_kernel(device.environment, tmp_path) as kernel:
+        for cell in (load, attention, names, profiled):
+            kernel.run(cell)
+        assert kernel.evaluate("p.kernels['calls'].tolist()") == [100]
+
+
 def test_a_profiled_cell_is_an_ordinary_one(kernel):
     kernel.run("import asyncio, inspect; runs = []")
     reply = kernel.run(
@@ -94,7 +107,7 @@ def test_an_interrupt_gives_one_traceback_and_keeps_the_profile(kernel):
 
 
 def test_a_syntax_error_starts_nothing(kernel):
-    assert "SyntaxError" in kernel.run("%%rocprof\nlaunch(", check=False).errors[0]
+    assert "SyntaxError" in kernel.run("%%rocprof\nlaunch(]", check=False).errors[0]
     assert not kernel.evaluate("rocnb._native.active()")
 
 

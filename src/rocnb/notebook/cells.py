@@ -42,6 +42,11 @@ def below_magic(cell: str) -> str:
     return above + "".join(["\n", *lines[1:]]) if _MAGIC_LINE.match(text) else cell
 
 
+def cell_number(shell: Any) -> int:
+    """Of the cell that runs or has just ended. Releases differ on when the shell's count moves."""
+    return len(shell.history_manager.input_hist_raw) - 1
+
+
 def show_magic_as_comment(filename: str, line: str) -> None:
     """Source views and tracebacks then show what the user wrote, not our call."""
     match linecache.cache.get(filename):

@@ -13,7 +13,7 @@ from IPython.display import display
 
 from rocnb import api
 from rocnb.errors import OptionError, RocnbError
-from rocnb.notebook.cells import RunningCells, below_magic, show_magic_as_comment
+from rocnb.notebook.cells import RunningCells, below_magic, cell_number, show_magic_as_comment
 from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.runs import Runs
 from rocnb.notebook.shown import ShownProfile
@@ -167,7 +167,7 @@ class Magics:
         if profile.options.out:
             self._shell.user_ns[profile.options.out] = profile
         cell_id = getattr(self._cells.current, "cell_id", None)
-        self._runs.add(profile, self._shell.displayhook.prompt_count, cell_id)
+        self._runs.add(profile, cell_number(self._shell), cell_id)
         if not profile.options.quiet:
             _show(*filter(None, (profile.comparison, profile)))
 

@@ -13,7 +13,7 @@ from IPython.display import display
 
 import rocnb
 from rocnb.errors import RocnbError
-from rocnb.notebook.cells import BEGIN
+from rocnb.notebook.cells import BEGIN, cell_number
 from rocnb.notebook.runs import Run, Runs
 from rocnb.options import flag_of
 
@@ -68,8 +68,7 @@ class Recorder(ast.NodeTransformer):
                 raise RocnbError("Nothing is being recorded. The cell may have ended already.")
             (manager, profile), self._open = self._open, None
             manager.__exit__(None, None, None)
-            execution_count = len(self._shell.history_manager.input_hist_raw) - 1
-            return self._runs.add(profile, execution_count, self._cell_id)
+            return self._runs.add(profile, cell_number(self._shell), self._cell_id)
 
     @contextlib.contextmanager
     def unnoticed(self) -> Iterator[None]:
