@@ -11,6 +11,10 @@
 namespace rocnb::collector {
 namespace {
 
+struct Completion {
+  int64_t dispatch_id, start_ns, end_ns;
+};
+
 struct State {
   std::mutex forking;  // taken before `mutex`
   std::mutex mutex;
@@ -20,8 +24,13 @@ struct State {
   uint64_t sessions_started = 0;
   std::vector<Source*> sources;  // changed under both mutexes
 
+  std::vector<Completion> taken;
+
+  alignas(64) std::mutex completing;  // taken after `mutex`
+  std::vector<Completion> completions;
+
   // Orders starting and stopping. Taken before `mutex`.
-  std::recursive_mutex control;
+  alignas(64) std::recursive_mutex control;
   Settings settings;
 };
 
@@ -32,9 +41,11 @@ State& state();
 void before_fork() {
   state().forking.lock();
   state().mutex.lock();
+  state().completing.lock();
 }
 
 void after_fork() {
+  state().completing.unlock();
   state().mutex.unlock();
   state().forking.unlock();
 }
@@ -77,6 +88,24 @@ std::unique_lock<std::mutex> hold_off_fork() { return std::unique_lock(state().f
 bool active() { return session_active.load(std::memory_order_acquire); }
 
 bool recording() { return session_recording.load(std::memory_order_relaxed); }
+
+void complete_launch(int64_t dispatch_id, int64_t start_ns, int64_t end_ns) try {
+  const std::lock_guard lock(state().completing);
+  if (active()) state().completions.push_back({dispatch_id, start_ns, end_ns});
+} catch (const std::bad_alloc&) {
+  // The session then reports a launch that never ended.
+}
+
+void take_completions(Session& session) {
+  State& self = state();
+  self.taken.clear();
+  {
+    const std::lock_guard lock(self.completing);
+    self.taken.swap(self.completions);
+  }
+  for (const auto& [id, start_ns, end_ns] : self.taken)
+    session.complete_launch(id, start_ns, end_ns);
+}
 
 void follow_gate(Session& session) {
   if (session.recording() == recording()) return;
@@ -141,6 +170,7 @@ Batch stop() {
   if (!active()) return {};
   close();
   for (Source* source : state().sources) source->stop();
+  with_session([](Session&) {});  // for the last completions
   const Lock lock;
   session_active = false;
   return std::exchange(state().session, nullptr)->finish();

@@ -59,6 +59,11 @@ class Lock {
 // Held around a call into a runtime whose lock a forked child will need. Never under `Lock`.
 std::unique_lock<std::mutex> hold_off_fork();
 
+// Takes no `Lock`, since the thread that reports completions sets the pace of a loop of launches.
+// The session hears of it at its next use.
+void complete_launch(int64_t dispatch_id, int64_t start_ns, int64_t end_ns);
+void take_completions(Session& session);
+
 void follow_gate(Session& session);
 
 // Runs `use` on the current session, if there is one. No exception reaches the calling runtime.
@@ -69,6 +74,7 @@ void with_session(Use&& use) {
   Session* session = lock.session();
   if (!session) return;
   try {
+    take_completions(*session);
     use(*session);
   } catch (const std::bad_alloc&) {
     ++session->status().dropped_records;

@@ -50,10 +50,8 @@ void on_dispatch(Record record, uint64_t*, void* counting) {
   if (record.operation == ROCPROFILER_KERNEL_DISPATCH_ENQUEUE)
     return on_enqueue(dispatch.dispatch_info, *static_cast<Counting*>(counting));
   if (record.operation != ROCPROFILER_KERNEL_DISPATCH_COMPLETE) return;
-  collector::with_session([&](Session& session) {
-    session.complete_launch(dispatch.dispatch_info.dispatch_id, dispatch.start_timestamp,
-                            dispatch.end_timestamp);
-  });
+  collector::complete_launch(dispatch.dispatch_info.dispatch_id, dispatch.start_timestamp,
+                             dispatch.end_timestamp);
 }
 
 struct Direction {
