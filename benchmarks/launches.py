@@ -1,16 +1,26 @@
-"""What a launch costs the host: under rocnb, a tool that only counts records, and rocprofv3."""
+"""What a launch costs the host: under rocnb, a tool that only counts records, and rocprofv3.
+
+A launch's cost wanders by half from one second to the next, and by a twentieth from one process
+to the next. So the sides of a row take turns of a few milliseconds, in many sets of processes.
+"""
 
 import contextlib
 import json
 import os
+import random
+import signal
 import statistics
+import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 
 import on_rocm
 from harness import Row, report
 
-ROUNDS, BATCHES, WARMING, LAUNCHES = 5, 70, 35, 500
+SETS, TURNS, LAUNCHES = 32, 15, 500
+# Takes the queue's ring round once, which changes what a launch costs.
+WARMING = 35
 SERVICES = {
     "kernels": ({"domains": "kernel_dispatch"}, ("--kernel-trace",)),
     "kernels, calls, copies and markers": ({}, on_rocm.ALL_TRACES),
@@ -26,7 +36,8 @@ def take_a_core() -> None:
             os.sched_setaffinity(thread, [own] if thread == os.getpid() else others)
 
 
-def measure(mode: str, options: dict) -> None:
+def serve(mode: str, options: dict) -> None:
+    """Times one turn for each line of input."""
     profiling = contextlib.nullcontext()
     if mode != "plain":
         import rocnb
@@ -41,74 +52,111 @@ def measure(mode: str, options: dict) -> None:
         profiling = contextlib.nullcontext()
     with profiling as p:
         take_a_core()
-        costs = [launch(LAUNCHES) for _ in range(BATCHES)]
-    # The first batches take the queue's ring round once, which changes what a launch costs.
-    cost = statistics.quantiles(costs[WARMING:])[0]
-    assert p is None or p.completeness.recorded == BATCHES * LAUNCHES
-    print(json.dumps({"cost": cost}))
+        for _ in range(WARMING):
+            launch(LAUNCHES)
+        print(os.getpid(), flush=True)
+        for _ in sys.stdin:
+            launch(LAUNCHES)  # wakes the threads that slept through the others' turns
+            print(launch(LAUNCHES), flush=True)
+    assert p is None or p.completeness.recorded == (WARMING + 2 * TURNS) * LAUNCHES
 
 
-def ours(mode: str, armed_to_sample: bool, options: dict) -> float:
-    chosen = json.dumps(options | {"armed_to_sample": armed_to_sample})
-    return on_rocm.run(__file__, mode, chosen)["cost"]
+class Side:
+    """A process that is stopped between its turns, so that its threads take no core."""
+
+    def __init__(self, mode: str, options: dict, under: tuple[str, ...] = (), **variables: str):
+        self._command = [*under, sys.executable, __file__, mode, json.dumps(options)]
+        self._variables = variables
+
+    def __enter__(self) -> "Side":
+        self._folder = tempfile.TemporaryDirectory()
+        self._process = subprocess.Popen(
+            self._command,
+            env=on_rocm.environment() | self._variables,
+            cwd=self._folder.name,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self._pid = int(self._process.stdout.readline())
+        os.kill(self._pid, signal.SIGSTOP)
+        return self
+
+    def turn(self) -> float:
+        os.kill(self._pid, signal.SIGCONT)
+        print(file=self._process.stdin, flush=True)
+        cost = float(self._process.stdout.readline())
+        os.kill(self._pid, signal.SIGSTOP)
+        return cost
+
+    def __exit__(self, *_: object) -> None:
+        os.kill(self._pid, signal.SIGCONT)
+        with self._folder:
+            last_words = self._process.communicate()[0]
+        assert self._process.returncode == 0
+        if "SERVICES" in self._variables:
+            assert json.loads(last_words)["records"] >= (WARMING + 2 * TURNS) * LAUNCHES
 
 
-def counting_tool(services: int) -> float:
-    figures = on_rocm.run(
-        *(__file__, "plain", {}),
+def ours(mode: str, armed_to_sample: bool, options: dict) -> Side:
+    return Side(mode, options | {"armed_to_sample": armed_to_sample})
+
+
+def counting_tool(services: int) -> Side:
+    return Side(
+        *("plain", {}),
         ROCP_TOOL_LIBRARIES=str(on_rocm.BUILD / "counting_tool.so"),
         ROCPROFILER_REGISTER_LIBRARY=str(on_rocm.ROCM / "lib/librocprofiler-sdk.so.1"),
         ROCPROFILER_PC_SAMPLING_BETA_ENABLED="1",
         SERVICES=str(services),
     )
-    assert figures["records"] >= BATCHES * LAUNCHES
-    return figures["cost"]
 
 
-def rocprofv3(flags: tuple[str, ...]) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        return on_rocm.run(__file__, "plain", {}, under=on_rocm.rocprofv3(folder, *flags))["cost"]
-
-
-def best(rounds) -> list[float]:
-    """Each round measures every side, so that drift falls on all alike. Noise only adds time."""
-    return [min(side) for side in zip(*rounds, strict=True)]
+def costs(*sides: Side, sets: int = SETS) -> list[float]:
+    """For each side, the mean of its processes' median turns, in microseconds for a launch."""
+    medians = []
+    for _ in range(sets):
+        turns = defaultdict(list)
+        with contextlib.ExitStack() as stack:
+            for side in random.sample(sides, len(sides)):
+                stack.enter_context(side)
+            for _ in range(TURNS):
+                for side in random.sample(sides, len(sides)):
+                    turns[side].append(side.turn())
+        medians.append([statistics.median(turns[side]) for side in sides])
+    return [statistics.fmean(side) for side in zip(*medians, strict=True)]
 
 
 def main() -> None:
     rows = []
     for number, (name, (options, flags)) in enumerate(SERVICES.items(), start=1):
-        own, least, amd = best(
-            (ours("inside", "block" in options, options), counting_tool(number), rocprofv3(flags))
-            # Without samples a launch is short, and noise is a larger share of it.
-            for _ in range(ROUNDS * (1 if "block" in options else 3))
+        samples = "block" in options
+        own, least, amd, *twin = costs(
+            ours("inside", samples, options),
+            counting_tool(number),
+            Side("plain", {}, on_rocm.rocprofv3(".", *flags, "--log-level", "fatal")),
+            *[counting_tool(number)] * (number == 1),
+            sets=SETS // 4 if samples else SETS,  # those launches take five times as long
         )
-        rows.append(
-            Row(f"A launch, recording {name}", own, least, "counting tool", "µs", "ratio <= 1.1")
-        )
-        rows.append(Row("The same", own, amd, "rocprofv3", "µs", "ratio <= 1.1"))
-    armed, unarmed, between, plain = best(
-        (
-            *(ours("inside", armed_to_sample, {}) for armed_to_sample in (True, False)),
-            ours("between", True, {"block": 21}),
-            on_rocm.run(__file__, "plain", {})["cost"],
-        )
-        for _ in range(ROUNDS)
+        rows += [
+            Row(f"A launch, recording {name}", own, least, "counting tool", "µs", "ratio <= 1.1"),
+            Row("The same", own, amd, "rocprofv3", "µs", "ratio <= 1.1"),
+            *(Row("The method's own error: a second counting tool", t, least, "the first", "µs")
+              for t in twin),
+        ]  # fmt: skip
+    armed, unarmed, between, plain = costs(
+        *(ours("inside", armed_to_sample, {}) for armed_to_sample in (True, False)),
+        ours("between", True, {"block": 21}),
+        Side("plain", {}),
+        sets=SETS // 4,
     )
-    rows.append(
-        Row(
-            "A launch with no samples, in a kernel that can sample",
-            armed,
-            unarmed,
-            "`pc_sampling=False`",
-            "µs",
-        )
+    can_sample = "A launch with no samples, in a kernel that can sample"
+    report(
+        *rows,
+        Row(can_sample, armed, unarmed, "`pc_sampling=False`", "µs"),
+        Row("A launch between profiles", between, plain, "no rocnb", "µs", "difference <= 3"),
     )
-    rows.append(
-        Row("A launch between profiles", between, plain, "no rocnb", "µs", "difference <= 3")
-    )
-    report(*rows)
 
 
 if __name__ == "__main__":
-    measure(sys.argv[1], json.loads(sys.argv[2])) if sys.argv[1:] else main()
+    serve(sys.argv[1], json.loads(sys.argv[2])) if sys.argv[1:] else main()

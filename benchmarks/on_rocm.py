@@ -48,7 +48,10 @@ def environment() -> dict[str, str]:
 def run(script: str, *arguments: object, under: tuple[str, ...] = (), **variables: str) -> dict:
     """Joins the JSON objects that the process prints."""
     command = [*under, sys.executable, script, *map(str, arguments)]
-    done = subprocess.run(command, env=environment() | variables, capture_output=True, text=True)
+    # rocprofv3 keeps its scratch files in the working folder.
+    done = subprocess.run(
+        command, env=environment() | variables, cwd=BUILD, capture_output=True, text=True
+    )
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
     printed = (json.loads(line) for line in done.stdout.splitlines() if line.startswith("{"))
