@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 
 #include "collector/clock.h"
@@ -44,6 +45,7 @@ class CuptiSource : public Source {
   }
 
   void attach() try {
+    const std::lock_guard lock(attaching_);
     if (inherited_cuda_)
       throw std::runtime_error(
           "This process was forked from one that had used the GPU, and so cannot use it. Start "
@@ -101,10 +103,14 @@ class CuptiSource : public Source {
     }
   }
 
-  bool attached() const { return phase_ != kDetached; }
+  void check_free() {
+    const std::lock_guard lock(attaching_);
+    if (phase_ == kDetached && !synchronising()) Tracing::come_and_go();
+  }
 
   void forked() override {
     (void)flusher_.release();
+    new (&attaching_) std::mutex;  // its holder may not exist here
     inherited_cuda_ |= tracing_ != nullptr;
     phase_ = kDetached;
   }
@@ -125,6 +131,7 @@ class CuptiSource : public Source {
     return false;
   }
 
+  std::mutex attaching_;
   Settings settings_;
   std::atomic<Phase> phase_ = kDetached;
   Tracing* tracing_ = nullptr;
@@ -146,15 +153,7 @@ void arm_program(const Settings& settings, void (*finish)()) {
   setenv("CUDA_INJECTION64_PATH", own_path(), 1);
 }
 
-void check_free() {
-  if (source.attached() || synchronising()) return;
-  void* subscriber;
-  check(api().cuptiSubscribe(
-            &subscriber, [](void*, uint32_t, uint32_t, const void*) {}, nullptr),
-        "attach to this process");
-  api().cuptiUnsubscribe(subscriber);
-  api().cuptiFinalize();
-}
+void check_free() { source.check_free(); }
 
 std::string problem() { return source.problem; }
 

@@ -195,6 +195,18 @@ void Tracing::detach(bool finalise) {
   if (finalise) api().cuptiFinalize();
 }
 
+void Tracing::come_and_go() {
+  Tracing& brief = *new Tracing({});
+  brief.delivered_ = true;
+  try {
+    brief.enable_callbacks();  // so that threads that launch take part in finalising
+  } catch (const std::exception&) {
+    brief.detach(true);
+    throw;
+  }
+  brief.detach(true);
+}
+
 // Other threads may be launching. CUPTI can hold them back only if each finalises it from the end
 // of a call. False if no call was reported.
 bool Tracing::finalise_inside_calls() {

@@ -32,6 +32,8 @@ class Tracing {
   void deliver(bool gpu_is_idle);
   // Waits for the GPU. Only `finalise` takes CUPTI's own cost out of every launch.
   void detach(bool finalise);
+  // Attaches for no session, to learn whether it can. Throws as the constructor does.
+  static void come_and_go();
 
  private:
   using Buffer = std::unique_ptr<uint8_t, void (*)(void*)>;

@@ -146,6 +146,7 @@ def test_profiles_begin_and_end_while_other_threads_launch(gpu):
             with rocnb.profile() as p:
                 gpu.launch("A")
             assert (launched(p).count("A"), p.completeness.dropped) == (1, 0)
+            assert rocnb.doctor().ok
         assert all(thread.is_alive() for thread in busy)
     finally:
         done.set()

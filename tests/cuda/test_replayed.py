@@ -202,6 +202,7 @@ def test_what_cannot_be_done_is_refused_by_name(gpu):
     assert "--attach-pid" in refusal(lambda: rocnb.attach(1))
     assert "--backend rocprofv3" in refusal(lambda: rocnb.launch(["true"], backend="rocprofv3"))
     assert rocnb.doctor().ok
+    assert replay.log[-2:] == ["cuDeviceGetCount", "cuptiFinalize"]
 
     replay.results = {"cuptiSubscribe": 39}
     assert "Another profiler holds CUPTI" in refusal()
