@@ -42,7 +42,6 @@ void list_names(Names& names, const char* (*name_of)(int32_t), const std::string
 
 template <typename Sample>
 SampleEvent locate(const Sample& sample) {
-  arrived_from_chiplet[sample.hw_id & kChipletMask].fetch_add(1, std::memory_order_relaxed);
   SampleEvent event;
   event.time_ns = sample.timestamp;
   if (sample.dispatch_id) event.dispatch_id = sample.dispatch_id;
@@ -62,6 +61,12 @@ SampleEvent decode(const rocprofiler_pc_sampling_record_stochastic_v0_t& sample)
   return event;
 }
 
+template <typename Sample>
+void count_chiplet(const void* payload) {
+  if (has_size<Sample>(payload))
+    ++arrived_from_chiplet[static_cast<const Sample*>(payload)->hw_id & kChipletMask];
+}
+
 void on_samples(Handle, Handle, rocprofiler_record_header_t** headers, size_t count, void*,
                 uint64_t dropped_so_far) {
   using Stochastic = rocprofiler_pc_sampling_record_stochastic_v0_t;
@@ -75,7 +80,12 @@ void on_samples(Handle, Handle, rocprofiler_record_header_t** headers, size_t co
   int64_t invalid = 0, lost = dropped_so_far - std::exchange(dropped_before, dropped_so_far);
   for (size_t i = 0; i < count; ++i) {
     const auto [category, kind, payload] = *headers[i];
-    if (category != ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING || !keep(random)) continue;
+    if (category != ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING) continue;
+    if (kind == ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE)
+      count_chiplet<Stochastic>(payload);
+    if (kind == ROCPROFILER_PC_SAMPLING_RECORD_HOST_TRAP_V0_SAMPLE)
+      count_chiplet<HostTrap>(payload);
+    if (!keep(random)) continue;
     if (kind == ROCPROFILER_PC_SAMPLING_RECORD_INVALID_SAMPLE)
       ++invalid;
     else if (kind == ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE &&
@@ -164,8 +174,7 @@ std::chrono::microseconds Sampling::flush() {
   if (!any_code_object_loaded()) return 1ms;
   sdk().flush_buffer(buffer_);
   uint64_t count = arrived.exchange(0);
-  for (auto& kept : arrived_from_chiplet)
-    count = std::max<uint64_t>(count, kept.exchange(0) * chiplets_ / kept_share);
+  for (auto& own : arrived_from_chiplet) count = std::max(count, own.exchange(0) * chiplets_);
   if (count >= kDeviceBufferSamples)
     collector::note(
         "Samples came as fast as the GPU's buffer could be emptied, and ROCm does not report what "

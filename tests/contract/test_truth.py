@@ -136,3 +136,13 @@ def test_one_chiplet_that_fills_its_share_of_the_buffer_is_reported(gpu):
 @pytest.mark.device(only=("sim",), sim="samples_per_tick=4096")
 def test_as_many_samples_from_all_chiplets_fill_nothing(gpu):
     assert notes_on_a_burst_of_samples(gpu) == ""
+
+
+@pytest.mark.device(only=("sim",), fresh=True, sim="samples_per_tick=8")
+def test_a_small_share_of_few_samples_fills_nothing(gpu):
+    rocnb.arm(pc_sampling_interval=1 << 18)
+    with rocnb.profile(block=21, pc_sampling_interval=1 << 30) as p:
+        for _ in range(100):
+            gpu.launch("A", 5 * MILLISECOND)
+            gpu.synchronize()
+    assert (p.completeness.samples > 0, p.completeness.notes) == (True, ())
