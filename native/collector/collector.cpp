@@ -103,8 +103,13 @@ void take_completions(Session& session) {
     const std::lock_guard lock(self.completing);
     self.taken.swap(self.completions);
   }
-  for (const auto& [id, start_ns, end_ns] : self.taken)
-    session.complete_launch(id, start_ns, end_ns);
+  for (const auto& [id, start_ns, end_ns] : self.taken) {
+    try {
+      session.complete_launch(id, start_ns, end_ns);
+    } catch (const std::bad_alloc&) {
+      ++session.status().dropped_records;
+    }
+  }
 }
 
 void follow_gate(Session& session) {

@@ -73,8 +73,8 @@ void with_session(Use&& use) {
   const Lock lock;
   Session* session = lock.session();
   if (!session) return;
+  take_completions(*session);
   try {
-    take_completions(*session);
     use(*session);
   } catch (const std::bad_alloc&) {
     ++session->status().dropped_records;

@@ -98,12 +98,24 @@ class Publisher {
     if (name.empty()) name = thread.last_name;
     lock.unlock();
     if (gains.nodes.empty()) return;
+    find_files(gains, thread.rows.size());
     collector::with_session([&](Session& session) {
       if (!name.empty()) session.keep(OsThreadRecord{thread.id, session.store().intern(name)});
       write(session, thread, gains);
       session.status().dropped_records += lost.exchange(0);
     });
     if (last) thread.rows = MallocVector<int32_t>();
+  }
+
+  // Beforehand, since launches would wait for the collector's lock while the process's map is read.
+  void find_files(const CallTree::Gains& gains, size_t first_new) const {
+    const auto find = [&](uintptr_t address) {
+      if (const Module* module = modules_.holding(address)) module->file();
+    };
+    for (size_t index = first_new; index < gains.nodes.size(); ++index)
+      find(gains.nodes[index].callee.caller);
+    for (const CallTree::Wait& wait : gains.waits)
+      find(wait.lock), find(gains.nodes[wait.node].callee.caller);
   }
 
   void write(Session& session, ThreadCalls& thread, const CallTree::Gains& gains) {
