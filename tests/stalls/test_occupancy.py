@@ -84,5 +84,5 @@ def test_a_filter_or_a_reduction_changes_no_register_count(agprs, vgprs):
     capture = made_up.capture(plain, made_up.launches("matrix", [1000], vgprs=64, agprs=agprs))
     capture = capture.replace(gpus=capture["gpus"].assign(arch="gfx950"))
     filtered = made_up.shown(capture).filter(kernel="plain").capture
-    for one in (capture, filtered, reduced(capture)):
+    for one in (capture, filtered, reduced(capture), reduced(filtered)):
         assert kernels_with_occupancy(one)["vgprs"][0] == vgprs

@@ -136,6 +136,12 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
+def counted_rightly(symbols: pd.DataFrame) -> NDArray[np.bool_]:
+    """Which symbols have registers that a halving SDK could not have reported."""
+    beyond = (symbols["agprs"] > 0) | (symbols["vgprs"] > _VGPRS // 2)
+    return beyond.to_numpy(bool, na_value=False)
+
+
 def _halved(capture: Capture) -> NDArray[np.bool_]:
     """By identity. AMD's SDK counts gfx950's registers in fours, where they come in eights.
 
@@ -147,6 +153,5 @@ def _halved(capture: Capture) -> NDArray[np.bool_]:
         return np.zeros(len(identities(capture)), bool)
     processes = gpus.loc[gpus["arch"].str.startswith("gfx950", na=False), "process"]
     from_sdk = (symbols["process"].isin(processes) & symbols["spills"].isna()).to_numpy()
-    counted_rightly = (symbols["agprs"] > 0) | (symbols["vgprs"] > _VGPRS // 2)
-    halved = from_sdk & (not counted_rightly[from_sdk].any())
+    halved = from_sdk & (not counted_rightly(symbols)[from_sdk].any())
     return np.asarray(halved[identities(capture)["symbol_row"].to_numpy()])

@@ -152,10 +152,10 @@ def _receive(
     data = bytearray()
     duration = (options.attach_duration_msec or math.inf) / 1000
 
-    def read_for(seconds: float, message: str, until: Callable[[], object] = lambda: False) -> bool:
-        """Whether anything came."""
+    def read_for(seconds: float, message: str, until: Callable[[int], object]) -> bool:
+        """`until` is told how many bytes have come. True if any have."""
         deadline, before = time.monotonic() + seconds, len(data)
-        while not until() and time.monotonic() < deadline:
+        while not until(len(data) - before) and time.monotonic() < deadline:
             progress(message)
             with contextlib.suppress(TimeoutError):
                 if not (piece := connection.recv(1 << 20)):
@@ -167,10 +167,10 @@ def _receive(
     with contextlib.suppress(ConnectionError, EOFError):
         connection.sendall(settings.encode() + b"\n")
         connection.settimeout(0.005)
-        if not read_for(_SILENCE_SECONDS, "Attaching", lambda: data or interrupted.is_set()):
+        if not read_for(_SILENCE_SECONDS, "Attaching", lambda came: came or interrupted.is_set()):
             return data
-        read_for(duration, "Recording; interrupt to detach", interrupted.is_set)
+        read_for(duration, "Recording; interrupt to detach", lambda _: interrupted.is_set())
         connection.shutdown(socket.SHUT_WR)
-        while read_for(options.wait + _SILENCE_SECONDS, "Detaching"):
+        while read_for(options.wait + _SILENCE_SECONDS, "Detaching", lambda came: came):
             pass
     return data
