@@ -1,15 +1,14 @@
 """Comparisons and ranks on captures that others recorded on real GPUs."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
+from support.backends import CAPTURES
 from support.made_up import shown
 
 import rocnb
 
-CAPTURES = Path(__file__).parents[3] / "shared" / "captures"
 pytestmark = pytest.mark.skipif(not CAPTURES.exists(), reason="there is no folder of real captures")
 
 

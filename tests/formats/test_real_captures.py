@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.backends import CAPTURES
 
 from rocnb.analysis.blame import blame
 from rocnb.analysis.kernels import dispatches, kernels
@@ -15,7 +16,6 @@ from rocnb.capture import SCHEMA
 from rocnb.capture.names import kernel_name
 from rocnb.formats import read
 
-CAPTURES = Path(__file__).parents[3] / "shared" / "captures"
 NAMES = sorted(
     str(path.parent.relative_to(CAPTURES)) for path in CAPTURES.glob("*/*/expected.json")
 )

@@ -2,13 +2,13 @@
 
 import inspect
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import backends
 from support.gpu import MILLISECOND, SOURCE
 
 import rocnb
@@ -16,7 +16,7 @@ from rocnb.analysis.findings import findings
 from rocnb.analysis.host.idle import gaps, gpu_usage, idle, idle_lines, why_no_idle
 from rocnb.capture import Capture, Metadata
 
-KINETO = Path(__file__).parents[3] / "shared" / "captures" / "kineto"
+KINETO = backends.CAPTURES / "kineto"
 MS = 1_000_000
 
 

@@ -3,10 +3,10 @@
 import functools
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.backends import CAPTURES
 
 from rocnb.analysis.distortion import distortion
 from rocnb.analysis.findings.counters import rule
@@ -16,7 +16,6 @@ from rocnb.analysis.metrics.passes import counter_passes
 from rocnb.analysis.metrics.roofline import ceilings, points
 from rocnb.formats import read
 
-CAPTURES = Path(__file__).parents[3] / "shared" / "captures"
 DATABASE = "rocprof-compute-db/mi350-monte-carlo-pi"
 TWINS = ["mi300x-bank-conflict", "mi300x-no-bank-conflict"]
 OURS = {

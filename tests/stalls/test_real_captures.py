@@ -3,13 +3,14 @@
 from pathlib import Path
 
 import pytest
+from support import backends
 
 from rocnb.analysis.blame import blame
 from rocnb.analysis.findings import findings
 from rocnb.analysis.samples import lines
 from rocnb.formats import read
 
-CAPTURES = Path(__file__).parents[3] / "shared" / "captures" / "pc-sampling"
+CAPTURES = backends.CAPTURES / "pc-sampling"
 pytestmark = pytest.mark.skipif(not CAPTURES.is_dir(), reason="the public captures are absent")
 
 

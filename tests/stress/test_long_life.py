@@ -180,7 +180,7 @@ def test_forks_under_load_with_every_probe_on(gpu):
             launches.append(gpu.launch("A"))
             markers.pop()
 
-    busy = [threading.Thread(target=keep_busy) for _ in range(3)]
+    busy = [threading.Thread(target=keep_busy, daemon=True) for _ in range(3)]
     with rocnb.profile(block=21, sample_hz=1000, threads=True) as p:
         for thread in busy:
             thread.start()
@@ -215,10 +215,12 @@ def test_forks_while_profiles_begin_and_end(gpu):
     gpu.warm_up()
     forking = threading.Thread(target=keep_forking)
     forking.start()
-    for _ in range(10 * EFFORT):
-        with rocnb.profile(block=21) as p:
-            gpu.launch("A")
-        assert launched(p) == "A"
-    done.set()
-    forking.join()
+    try:
+        for _ in range(10 * EFFORT):
+            with rocnb.profile(block=21) as p:
+                gpu.launch("A")
+            assert launched(p) == "A"
+    finally:
+        done.set()
+        forking.join()
     assert set(statuses) == {7}

@@ -10,6 +10,7 @@ from pathlib import Path
 import rocnb
 
 ROOT = Path(__file__).parents[2]
+CAPTURES = Path(os.environ.get("ROCNB_CAPTURES") or ROOT.parent / "shared/captures")
 ROCM = Path(os.environ.get("ROCM_PATH") or "/opt/rocm")
 HAS_ROCM = (ROCM / "lib/librocprofiler-sdk.so.1").exists()
 # Devices that log what they really did.
