@@ -1,7 +1,7 @@
 """50,000 tiny PyTorch launches under rocnb, Proton and torch.profiler. Needs an NVIDIA GPU.
 
 Each tool has a process of its own, since torch.profiler never lets go of CUPTI. They take turns
-over several rounds, since a launch-bound loop's speed wanders by a fifth on a shared machine.
+over many rounds, since a launch-bound loop's speed wanders by a fifth on a shared machine.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ import numpy as np
 from harness import Row, report
 
 LAUNCHES, STRETCH = 50_000, 1000
-ROUNDS = 9
+ROUNDS = {"before": 9, "during": 45, "after": 9}
 
 
 @contextlib.contextmanager
@@ -64,7 +64,8 @@ def serve(tool):
     x = torch.zeros(16, device="cuda")
     print(json.dumps(torch.cuda.get_device_name()), flush=True)
     for number, phase in enumerate(sys.stdin):
-        with TOOLS[tool](number == ROUNDS) if phase == "during\n" else contextlib.nullcontext():
+        first = number == ROUNDS["before"]
+        with TOOLS[tool](first) if phase == "during\n" else contextlib.nullcontext():
             marks = [time.perf_counter()]
             for _ in range(LAUNCHES // STRETCH):
                 for _ in range(STRETCH):
@@ -86,8 +87,8 @@ def measure():
             for tool in TOOLS
         }
         (gpu,) = {json.loads(server.stdout.readline()) for server in servers.values()}
-        for phase in ("before", "during", "after"):
-            for _ in range(ROUNDS):
+        for phase, rounds in ROUNDS.items():
+            for _ in range(rounds):
                 for tool, server in servers.items():
                     print(phase, file=server.stdin, flush=True)
                     times[tool, phase].append(json.loads(server.stdout.readline()))

@@ -6,14 +6,10 @@ from pathlib import Path
 
 from harness import HEADER
 
-BENCHMARKS = (
-    "launches",
-    "tables",
-    "blame",
-    "open",
-    "host",
-    "ranks",
-)  # and "nvidia", by name, on such a GPU
+from rocnb.runtime.cuda import has_nvidia_gpu
+
+BENCHMARKS = ["launches", "tables", "blame", "open", "host", "ranks"]
+BENCHMARKS += ["nvidia"] * has_nvidia_gpu()
 
 failed = []
 print(HEADER, flush=True)

@@ -7,7 +7,7 @@
 namespace rocnb::rocm {
 
 // On SDK 1.0; benchmarks/tables.py measures the first two.
-constexpr uint64_t kRetainedPerSample = 120, kRetainedPerLaunch = 120, kRetainedPerEvent = 56;
+constexpr uint64_t kRetainedPerSample = 120, kRetainedPerLaunch = 64, kRetainedPerEvent = 56;
 
 inline std::atomic<uint64_t> retained_bytes;
 

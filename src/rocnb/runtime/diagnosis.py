@@ -101,7 +101,7 @@ def _sdk_checks(device: RocmDevice) -> Iterator[Check]:
     if version.startswith(_TESTED_SDK):
         yield Check("SDK", "ok", f"rocprofiler-sdk {version} at {path}.")
     else:
-        remedy = "rocnb was tested on 1.0. Run rocnb doctor --self-test."
+        remedy = "rocnb was tested on 1.0. Run rocnb doctor --self-test, and see docs/setup.md."
         yield Check("SDK", "warning", f"rocprofiler-sdk {version} at {path}.", remedy)
 
 
