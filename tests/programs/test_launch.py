@@ -122,6 +122,7 @@ def test_errors_leave_no_process_and_no_file(gpu, tmp_path):
         tempfile.tempdir = None
     assert "took no more: File too large" in str(full)
     assert launched(full.profile) == "A"
+    assert "All later work is missing" in full.profile.completeness.notes[-1]
     assert list(tmp_path.iterdir()) == []
     assert [
         p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == ["sleep", "600"]

@@ -73,7 +73,9 @@ class Launch:
             self._elapsed_ns.append(program.elapsed_ns)
             if cause := run.write_error():
                 lost = f"Recording stopped early, as {folder.parent} took no more: {cause}."
-                self._captures[-1] = self._captures[-1].with_notes(lost)
+                self._captures[-1] = self._captures[-1].with_notes(
+                    f"{lost} All later work is missing, not only the last moments."
+                )
                 raise ProgramError(
                     f"{lost} Free some space there, or point TMPDIR elsewhere. {_KEPT}",
                     program.status,
