@@ -10,6 +10,7 @@ import weakref
 
 import psutil
 import pytest
+from support import backends
 from support.backends import SIMULATED
 from support.effort import EFFORT
 from support.gpu import MILLISECOND, launched
@@ -42,6 +43,12 @@ def resources():
     dead = sum(type(each) is weakref.ref and each() is None for each in gc.get_objects())
     blocks = sys.getallocatedblocks() - dead
     return process.num_threads(), process.num_fds(), heap_bytes(), blocks
+
+
+def test_the_long_form_reaches_the_device_s_process(backend, monkeypatch):
+    monkeypatch.setattr(backends, "EFFORT", 20)
+    code = "from support.effort import EFFORT; print(EFFORT)"
+    assert backend.run(sys.executable, "-c", code).stdout == "20\n"
 
 
 @pytest.mark.device(only=(*SIMULATED, "amd"), fresh=True)

@@ -7,6 +7,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.effort import EFFORT
+
 import rocnb
 
 ROOT = Path(__file__).parents[2]
@@ -67,6 +69,7 @@ class Backend:
     def environment(self):
         """For a process that is to use this device."""
         variables = {k: v for k, v in os.environ.items() if not k.startswith(("ROCNB_", "ROCPROF"))}
+        variables["ROCNB_STRESS"] = str(EFFORT)
         variables["ROCNB_DEVICE"] = "amd" if self.name == "nullgpu" else self.name
         variables["PYTHONPATH"] = os.pathsep.join(
             filter(None, [str(ROOT / "tests"), os.environ.get("PYTHONPATH")])
