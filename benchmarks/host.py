@@ -19,7 +19,7 @@ import rocnb
 from rocnb import _native
 from rocnb.analysis.host.idle import idle
 from rocnb.capture import Capture, Metadata
-from rocnb.runtime.arming import current_device
+from rocnb.devices.arming import current_device
 
 Context = Callable[[], contextlib.AbstractContextManager[Any]]
 

@@ -96,7 +96,7 @@ def measure():
 
 
 def main():
-    from rocnb.runtime.cuda import has_nvidia_gpu
+    from rocnb.devices.cuda import has_nvidia_gpu
 
     if not has_nvidia_gpu():
         sys.exit("This benchmark needs an NVIDIA GPU.")

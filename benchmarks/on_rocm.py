@@ -39,7 +39,7 @@ def environment() -> dict[str, str]:
         subprocess.run(["c++", *flags, HERE / f"native/{name}.cpp", *rocm, *output], check=True)
     name, arch = "nullgpu", "gfx942"
     if rocnb.has_amd_gpu():
-        name, arch = "amd", rocnb.runtime.arming.current_device().counter_architecture()
+        name, arch = "amd", rocnb.devices.arming.current_device().counter_architecture()
     image = compile_source(_KERNEL, filename="chase.hip", arch=arch, rocm=ROCM)
     (BUILD / "chase.co").write_bytes(image)
     return backends.Backend(name, backends.Setup(), BUILD).environment

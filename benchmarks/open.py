@@ -32,7 +32,7 @@ DEFAULTS = (
 )
 ROUNDS = 3
 SAMPLES = 1_000_000
-IMPORTS = "import rocnb, rocnb.export, rocnb.formats, rocnb.reduction, rocnb.result"
+IMPORTS = "import rocnb, rocnb.formats.export, rocnb.formats, rocnb.cluster.reduction, rocnb.result"
 OURS = IMPORTS, "assert len(rocnb.open(path).kernels)"
 SAMPLED = IMPORTS, f"assert rocnb.open(path).instructions['count'].sum() == {SAMPLES}"
 PLAIN = "import gzip, json", "document = json.loads(gzip.open(path).read())"

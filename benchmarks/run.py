@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import HEADER
 
-from rocnb.runtime.cuda import has_nvidia_gpu
+from rocnb.devices.cuda import has_nvidia_gpu
 
 BENCHMARKS = ["launches", "tables", "blame", "open", "host", "ranks"]
 BENCHMARKS += ["nvidia"] * has_nvidia_gpu()

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import esbuild from "esbuild";
 
-const STATIC = "../src/rocnb/views/static";
+const STATIC = "../rocnb/views/static";
 const own = JSON.parse(fs.readFileSync("package.json", "utf8"));
 const hosted = Object.entries(own.dependencies).filter(([name]) => name.startsWith("@"));
 

@@ -1,6 +1,6 @@
 // The parts of CUPTI (CUDA 12.6 and later) and of the CUDA driver that we use. Records are
 // declared only as far as we read them: later releases add fields at the end.
-// tests/cuda/test_declarations.py holds all of it against NVIDIA's headers.
+// tests/devices/cuda/test_declarations.py holds all of it against NVIDIA's headers.
 #pragma once
 
 #include <cstddef>

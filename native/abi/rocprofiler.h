@@ -1,5 +1,5 @@
 // The part of rocprofiler-sdk 1.x that rocnb uses, declared here so that it builds without ROCm.
-// Names are the SDK's own: tests/rocm/test_declarations.py compares each with the real headers.
+// Names are the SDK's own: tests/devices/rocm/test_declarations.py compares each with the real headers.
 // A struct may stop after its last needed member, and `unused` members stand for ones we skip.
 #pragma once
 

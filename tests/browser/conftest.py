@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from support.backends import Backend, Setup
 from support.lab import CHROMIUM, Lab, Watch, new_page, start_chromium, start_server
 
-from rocnb.export import export
+from rocnb.formats.export import export
 
 
 @pytest.fixture(scope="package")

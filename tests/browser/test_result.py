@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from support import scenes
 from support.lab import Watch
 
-from rocnb.export import export
+from rocnb.formats.export import export
 
 
 def part(page, name):

@@ -10,12 +10,12 @@ import pyarrow.parquet as pq
 import pytest
 from support.recorded import SAVED, arbitrary, small_run
 
-from rocnb.analysis.blame import blame
-from rocnb.analysis.kernels import kernels
+from rocnb.analysis.kernels.tables import kernels
+from rocnb.analysis.sampling.blame import blame
 from rocnb.capture import SCHEMA
 from rocnb.errors import FileError
-from rocnb.export.sql import cells
 from rocnb.formats import archive, read
+from rocnb.formats.export.sql import cells
 
 
 def assert_same(found, expected):

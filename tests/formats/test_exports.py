@@ -9,17 +9,17 @@ import pytest
 from support import foreign, made_up, perfetto_sql
 from support.recorded import small_run, with_every_table
 
-from rocnb.analysis.blame import blame
 from rocnb.analysis.catalog import TABLES
-from rocnb.analysis.kernels import dispatches, kernels
-from rocnb.analysis.metrics.tables import metrics
+from rocnb.analysis.counters.tables import metrics
+from rocnb.analysis.kernels.regions import markers
+from rocnb.analysis.kernels.tables import dispatches, kernels
 from rocnb.analysis.ranks.summary import reduced
-from rocnb.analysis.regions import markers
-from rocnb.analysis.samples import instructions
+from rocnb.analysis.sampling.blame import blame
+from rocnb.analysis.sampling.samples import instructions
 from rocnb.capture import Capture, Metadata, merge
 from rocnb.errors import FileError, OptionError
-from rocnb.export import export
 from rocnb.formats import archive, read
+from rocnb.formats.export import export
 
 T0 = foreign.T0
 NAMES = ["run.pftrace", "run.rocpd", "run.db", "run.html", "tables"]

@@ -6,10 +6,10 @@ import pytest
 from support import foreign
 from support.foreign import SCALE, SECRET, SUM, process, sample
 
-from rocnb.analysis.kernels import kernels
+from rocnb.analysis.kernels.tables import kernels
 from rocnb.errors import FileError
-from rocnb.export import export
 from rocnb.formats import archive, read
+from rocnb.formats.export import export
 
 
 def calls(capture):

@@ -9,11 +9,11 @@ import pytest
 from support import foreign
 from support.foreign import SCALE, SUM, T0, TOTALS, process, sample
 
-from rocnb.analysis.blame import blame
 from rocnb.analysis.completeness import completeness
-from rocnb.analysis.kernels import dispatches, kernels
-from rocnb.analysis.regions import markers
-from rocnb.analysis.samples import instructions, stalls
+from rocnb.analysis.kernels.regions import markers
+from rocnb.analysis.kernels.tables import dispatches, kernels
+from rocnb.analysis.sampling.blame import blame
+from rocnb.analysis.sampling.samples import instructions, stalls
 from rocnb.errors import FileError
 from rocnb.formats import archive, files, read
 from rocnb.formats.kineto import pieces

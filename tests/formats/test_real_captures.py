@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from support.backends import CAPTURES
 
-from rocnb.analysis.blame import blame
-from rocnb.analysis.kernels import dispatches, kernels
+from rocnb.analysis.kernels.tables import dispatches, kernels
+from rocnb.analysis.sampling.blame import blame
 from rocnb.capture import SCHEMA
 from rocnb.capture.names import kernel_name
 from rocnb.formats import read

@@ -13,9 +13,9 @@ from support.native import app, launch
 
 import rocnb
 from rocnb.analysis.catalog import TABLES
-from rocnb.collect import preloaded
-from rocnb.collect.assemble import assemble
-from rocnb.collect.stream import read_stream
+from rocnb.collect.decode.assemble import assemble
+from rocnb.collect.decode.stream import read_stream
+from rocnb.collect.runners import preloaded
 from rocnb.options import Options
 
 pytestmark = [pytest.mark.device(only=("sim",)), pytest.mark.timeout(300 * EFFORT)]
@@ -112,7 +112,7 @@ def test_a_cut_or_damaged_stream_gives_what_came_before(gpu):
 
 
 def test_any_instruction_text_can_be_analysed(gpu):
-    source = (Path(__file__).parents[1] / "stalls/causes.hip").read_text()
+    source = (Path(__file__).parents[1] / "analysis/sampling/causes.hip").read_text()
     module = rocnb.hip.compile(source)
     with rocnb.profile(block=21) as p:
         for kernel in module._kernels[:6]:

@@ -13,7 +13,7 @@ from support.effort import EFFORT
 from support.native import app, launch
 
 import rocnb
-from rocnb.collect import preloaded
+from rocnb.collect.runners import preloaded
 
 pytestmark = [pytest.mark.device(only=("sim",), fresh=True), pytest.mark.timeout(900 * EFFORT)]
 
@@ -45,7 +45,7 @@ def build(sanitizer):
 def test_no_sanitizer_objects(gpu, sanitizer, tmp_path):
     program = build(sanitizer)
     command = app(gpu, "groups=20000 A", program)
-    device = rocnb.runtime.arming.current_device()
+    device = rocnb.devices.arming.current_device()
     own_sdk = device.settings() | {"sdk": [str(program.with_name("librocnb_sim.so"))]}
     device.settings = lambda: own_sdk
     preloaded.NATIVE_FOLDER = program.parent
@@ -87,7 +87,7 @@ def test_no_sanitizer_objects(gpu, sanitizer, tmp_path):
 
 @pytest.mark.parametrize("sanitizer", SANITIZERS)
 def test_no_sanitizer_objects_to_hooks_that_come_and_go(sanitizer):
-    folder, programs = build(sanitizer).parent, ROOT / "tests/host/programs"
+    folder, programs = build(sanitizer).parent, ROOT / "tests/collect/host/programs"
     compiler = ["c++", "-std=c++17", f"-fsanitize={sanitizer}", "-g1", f"-I{ROOT / 'native'}"]
     library, driver = folder / "locks.so", folder / "driver"
     build_once(library, [*compiler, "-shared", "-fPIC", programs / "locks.cpp", "-o", library])

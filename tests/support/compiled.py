@@ -7,9 +7,9 @@ import re
 
 import pandas as pd
 
-from rocnb import isa
+from rocnb.arch import isa
 from rocnb.capture import Capture, Metadata
-from rocnb.collect.code import with_code
+from rocnb.collect.decode.code import with_code
 from rocnb.hip.compiler import compile_source
 
 GPU = {"process": [1], "gpu": 0, "arch": "gfx942", "compute_units": 304, "wave_size": 64}

@@ -1,6 +1,6 @@
 """Stand-ins for CUPTI and the CUDA driver that play back what an H200 reported.
 
-tests/cuda/record.cu made the recording. Its records and samples reach the collector byte for byte.
+tests/devices/cuda/record.cu made the recording. Its bytes reach the collector unchanged.
 """
 
 import ctypes
@@ -17,7 +17,7 @@ from pathlib import Path
 from support.backends import ROOT, build_once
 
 import rocnb
-from rocnb.runtime import cuda
+from rocnb.devices import cuda
 
 CONTEXT = 0x1000
 _RESOURCE, _KERNEL, _NO_MORE = 3, 10, 12
@@ -33,7 +33,7 @@ def recording():
     """For each step, its lines by kind; under "calls", those of callbacks, in order."""
     steps = defaultdict(lambda: defaultdict(list))
     step = steps["setup"]
-    with gzip.open(Path(__file__).parents[1] / "cuda/recorded.jsonl.gz") as lines:
+    with gzip.open(Path(__file__).parents[1] / "devices/cuda/recorded.jsonl.gz") as lines:
         for kind, *fields in map(json.loads, lines):
             if kind == "step":
                 step = steps[fields[0]]

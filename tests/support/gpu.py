@@ -8,7 +8,7 @@ import os
 import numpy as np
 
 import rocnb
-from rocnb.runtime.arming import current_device
+from rocnb.devices.arming import current_device
 
 KERNELS = "ZABCDEFG"
 SOURCE = "".join(

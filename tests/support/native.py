@@ -10,7 +10,7 @@ from pathlib import Path
 from support.programs import steps
 
 import rocnb
-from rocnb.runtime.arming import current_device
+from rocnb.devices.arming import current_device
 
 
 @functools.cache

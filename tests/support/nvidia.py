@@ -10,7 +10,7 @@ import numpy as np
 from support.backends import ROOT, build_once
 from support.gpu import Gpu, Markers
 
-from rocnb.runtime.cuda import cuda_folders
+from rocnb.devices.cuda import cuda_folders
 
 NVTX_FORMS = ("plain", "domain", "wide", "event")
 

@@ -7,7 +7,7 @@ import triton
 from triton.backends.amd.driver import HIPDriver, HIPLauncher, HIPUtils
 
 import rocnb
-from rocnb.runtime.arming import current_device
+from rocnb.devices.arming import current_device
 
 
 class Driver(HIPDriver):

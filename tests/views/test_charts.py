@@ -14,8 +14,10 @@ from support import scenes
 from support.payloads import unpacked
 
 from rocnb.formats.archive import save
-from rocnb.views import ResultView, Selection, pictures, selection
-from rocnb.views.payload import MIME_TYPE
+from rocnb.views import ResultView, Selection
+from rocnb.views.model import selection
+from rocnb.views.render import pictures
+from rocnb.views.render.payload import MIME_TYPE
 
 
 @pytest.fixture(scope="module")

@@ -13,10 +13,12 @@ from support.payloads import section, unpacked
 from rocnb import Profile, compare
 from rocnb.capture import Capture, Metadata
 from rocnb.options import Options
-from rocnb.views import Column, Page, ResultView, Section, Table, ViewSettings, formats, html
-from rocnb.views.host_flame import flame_chart
-from rocnb.views.stalls import stall_chart
-from rocnb.views.tracks import region_tracks
+from rocnb.views import Column, Page, ResultView, Section, Table, ViewSettings
+from rocnb.views.model import formats
+from rocnb.views.render import html
+from rocnb.views.sections.host.flame import flame_chart
+from rocnb.views.sections.stalls import stall_chart
+from rocnb.views.sections.tracks import region_tracks
 
 
 class Parsed(HTMLParser):

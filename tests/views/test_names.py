@@ -5,7 +5,7 @@ from support import scenes
 from support.payloads import unpacked
 
 from rocnb.views import ResultView
-from rocnb.views.names import KernelNames, short_names
+from rocnb.views.model.names import KernelNames, short_names
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ import pytest
 from support import scenes
 from support.payloads import section
 
-from rocnb.analysis.kernels import kernels
-from rocnb.views import Column, Page, ResultView, Section, Table, payload
-from rocnb.views.clocks import NOT_ALIGNED
+from rocnb.analysis.kernels.tables import kernels
+from rocnb.views import Column, Page, ResultView, Section, Table
+from rocnb.views.model.clocks import NOT_ALIGNED
+from rocnb.views.render import payload
 
 DISPATCHES = 1_000_000
 

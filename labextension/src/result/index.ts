@@ -1,5 +1,5 @@
 /** Draws a result. The notebook's output, the widget, the file viewer and the report all do so. */
-import pageStyle from "../../../src/rocnb/views/static/page.css";
+import pageStyle from "../../../rocnb/views/static/page.css";
 import resultStyle from "../../style/result.css";
 import { chart } from "./chart";
 import type { Context } from "./context";

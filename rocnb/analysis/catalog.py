@@ -1,0 +1,46 @@
+"""Every public table of a profile, by name."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from rocnb.analysis import counters as metrics
+from rocnb.analysis import findings, ranks
+from rocnb.analysis.host import calls, idle, lines, readings, stacks
+from rocnb.analysis.kernels import activity, occupancy, regions
+from rocnb.analysis.kernels import tables as kernels
+from rocnb.analysis.sampling import blame, mix, samples
+from rocnb.capture import Capture
+
+TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
+    "dispatches": kernels.dispatches,
+    "kernels": occupancy.kernels_with_occupancy,
+    "markers": regions.markers,
+    "regions": regions.regions,
+    "copies": activity.copies,
+    "api_calls": activity.api_calls,
+    "instructions": samples.instructions,
+    "stalls": samples.stalls,
+    "lines": samples.lines,
+    "blame": blame.blame,
+    "instruction_mix": mix.instruction_mix,
+    "pipes": mix.pipes,
+    "findings": findings.findings,
+    "counters": metrics.counters,
+    "metrics": metrics.metrics,
+    "idle": idle.idle,
+    "idle_lines": idle.idle_lines,
+    "gaps": idle.gaps,
+    "python_lines": lines.python_lines,
+    "stacks": stacks.stacks,
+    "sampled_functions": stacks.sampled_functions,
+    "calls": calls.calls,
+    "functions": calls.functions,
+    "locks": calls.locks,
+    "gpu_metrics": readings.gpu_metrics,
+    "overhead": readings.overhead,
+    "processes": activity.processes,
+    "ranks": ranks.ranks,
+    "steps": ranks.steps,
+    "collectives": ranks.collectives,
+}

@@ -1,0 +1,61 @@
+"""Everything that a comparison works out, each part when it is first asked for."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from rocnb.analysis.compare import findings, guard, verdict
+from rocnb.analysis.compare.kernels import Total, kernel_changes, total_change
+from rocnb.analysis.compare.lines import line_changes
+from rocnb.analysis.compare.matching import Pairs, match
+from rocnb.analysis.compare.metrics import metric_changes
+from rocnb.analysis.compare.stalls import stall_changes
+from rocnb.analysis.compare.totals import run_totals
+from rocnb.analysis.compare.work import Work, amount_of_work
+from rocnb.capture import Capture
+
+
+class Changes:
+    def __init__(self, before: Capture, after: Capture, pairs: Pairs | None = None) -> None:
+        self.before, self.after = before, after
+        self.matching = match(before, after, pairs)
+
+    @cached_property
+    def work(self) -> Work:
+        return amount_of_work(self.matching)
+
+    @cached_property
+    def kernels(self) -> pd.DataFrame:
+        """Indexed by the number of the match."""
+        return kernel_changes(self.matching, self.work)
+
+    @cached_property
+    def total(self) -> Total:
+        return total_change(self.matching)
+
+    @cached_property
+    def totals(self) -> pd.DataFrame:
+        return run_totals(self.before, self.after)
+
+    @cached_property
+    def stalls(self) -> pd.DataFrame:
+        return stall_changes(self.matching, self.kernels)
+
+    @cached_property
+    def lines(self) -> pd.DataFrame:
+        return line_changes(self.matching, self.kernels)
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        return metric_changes(self.matching, self.kernels)
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        return findings.findings(self.matching, self.kernels)
+
+    @cached_property
+    def verdict(self) -> str:
+        return verdict.verdict(self.matching, self.kernels, self.total, self.work)
+
+    def failures(self, limits: guard.Limits) -> list[str]:
+        return guard.failures(self.matching, self.kernels, self.total.change, self.work, limits)

@@ -1,0 +1,76 @@
+"""One run's launches in order, with those that say nothing about its steady speed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import cached, take
+from rocnb.analysis.kernels import steady
+from rocnb.analysis.kernels.identity import dispatch_identities
+from rocnb.analysis.kernels.regions import launch_regions
+from rocnb.capture import Capture
+
+Mask = NDArray[np.bool_]
+
+_LONGEST_WARM_UP = 20  # a longer slow start is a phase of the work, such as a prefill
+_WARM_UP_FACTOR = 1.2
+_OUTLIER_FACTOR = 5
+_MOST_OUTLIERS = 5  # more are how the kernel behaves
+_OUTLIER_SHARE = 0.02
+_GRID = ["grid_x", "grid_y", "grid_z"]
+
+
+@cached
+def launches(capture: Capture) -> pd.DataFrame:
+    """By rank, GPU and start. `warm_up` includes all `preparation`.
+
+    Launches of one `shape` have the same kernel and grid. Those `alike` share their caller too.
+    """
+    raw, processes = capture["dispatches"], capture["processes"]
+    process_rows = pd.Index(processes["process"]).get_indexer(raw["process"])
+    table = raw[["process", "gpu", "start_ns", "operator", "python_line", *_GRID]].assign(
+        rank=take(processes["rank"], process_rows),
+        identity=dispatch_identities(capture),
+        region=launch_regions(capture),
+        duration=raw["end_ns"] - raw["start_ns"],
+        warm_up=steady.autotuning(capture) | steady.warm_up(capture),
+        preparation=steady.preparation(capture),
+    )
+    table = table.sort_values(["rank", "process", "gpu", "start_ns"], ignore_index=True)
+    durations = table["duration"].to_numpy(float)
+    warm_up, outlier = table["warm_up"].to_numpy(copy=True), np.zeros(len(table), dtype=bool)
+    # One kernel may serve problems of many sizes, so a launch is judged only among its like.
+    shape = ["process", "gpu", "identity", *_GRID]
+    for name, keys in (("shape", shape), ("alike", [*shape, "operator", "python_line"])):
+        table[name] = table.groupby(keys, dropna=False).ngroup()
+    for rows in rows_of_each(table["alike"].to_numpy()):
+        rows = rows[~warm_up[rows]]
+        slow = _slow_start(durations[rows])
+        warm_up[rows[:slow]] = True
+        outlier[rows[slow:]] = _outliers(durations[rows[slow:]])
+    return table.assign(warm_up=warm_up, outlier=outlier)
+
+
+def rows_of_each(numbers: NDArray[Any], count: int = 0) -> list[NDArray[np.intp]]:
+    """The places of the 0s, of the 1s and so on, in at least `count` lists."""
+    sizes = np.bincount(numbers, minlength=count)
+    return np.split(np.argsort(numbers, kind="stable"), sizes.cumsum())[:-1]
+
+
+def _slow_start(durations: NDArray[np.float64]) -> int:
+    half = len(durations) // 2
+    if len(durations) < 3 or durations[0] <= _WARM_UP_FACTOR * durations[half:].min():
+        return 0
+    slow = durations > _WARM_UP_FACTOR * np.quantile(durations[half:], 0.9, method="lower")
+    length = int(slow.argmin())
+    return length if length <= min(len(durations) // 3, _LONGEST_WARM_UP) else 0
+
+
+def _outliers(durations: NDArray[np.float64]) -> Mask:
+    if len(durations) < 3:
+        return np.zeros(len(durations), dtype=bool)
+    most = min(int(np.ceil(_OUTLIER_SHARE * len(durations))), _MOST_OUTLIERS)
+    usual_limit = np.partition(durations, -most - 1)[-most - 1]
+    return np.asarray(durations > _OUTLIER_FACTOR * usual_limit)

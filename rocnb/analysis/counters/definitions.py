@@ -1,0 +1,165 @@
+"""The metrics of each architecture, from the one table in metrics.psv.
+
+`architectures` there are those for which a formula holds. On those in `blank_on`,
+rocprof-compute lists the metric and gives it no value.
+"""
+
+import ast
+import csv
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib import resources
+
+import pandas as pd
+
+from rocnb.analysis.common import STRING
+from rocnb.analysis.counters import formula
+from rocnb.analysis.counters.terms import ARCHITECTURES, meaning_of
+from rocnb.errors import DeviceError, OptionError
+
+TITLES = {
+    "0": "Top Stats",
+    "0.1": "Top Kernels",
+    "0.2": "Dispatch List",
+    "1": "System Info",
+    "1.1": "System Info",
+    "2": "System Speed-of-Light",
+    "2.1": "Speed-of-Light",
+    "4": "Roofline",
+    "4.1": "Roofline Performance Rates",
+    "4.2": "Roofline Plot Points",
+    "7": "Wavefront",
+    "7.1": "Wavefront Launch Stats",
+    "7.2": "Wavefront Runtime Stats",
+    "10": "Instruction Mix",
+    "10.1": "Overall Instruction Mix",
+    "10.2": "VALU Arithmetic Instr Mix",
+    "10.3": "VMEM Instr Mix",
+    "10.4": "MFMA Arithmetic Instr Mix",
+    "11": "Compute Pipeline",
+    "11.1": "Speed-of-Light",
+    "11.2": "Pipeline Stats",
+    "11.3": "Arithmetic Operations",
+    "12": "Local Data Share (LDS)",
+    "12.1": "Speed-of-Light",
+    "12.2": "LDS Stats",
+    "16": "Vector L1 Data Cache",
+    "16.1": "Speed-of-Light",
+    "16.2": "L1D Cache Stalls (%)",
+    "16.3": "L1D Cache Accesses",
+    "16.4": "L1D - L2 Transactions",
+    "16.5": "L1D Addr Translation",
+    "16.6": "L1D Addr Translation Stalls",
+    "17": "L2 Cache",
+    "17.1": "Speed-of-Light",
+    "17.2": "L2 - Fabric Transactions",
+    "17.3": "L2 Cache Accesses",
+    "17.4": "L2 - Fabric Interface Stalls",
+    "17.5": "L2 - Fabric Detailed Transaction Breakdown",
+    "17.6": "L2 Cache Stalls",
+    "21": "PC Sampling",
+}
+WITHOUT_METRICS = ("0", "0.1", "0.2", "1", "1.1", "21")
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    id: str
+    name: str
+    formula: ast.expr | None
+    unit: str
+    peak: ast.expr | None
+    meaning: str
+
+    @property
+    def block(self) -> int:
+        return int(self.id.partition(".")[0])
+
+    @property
+    def table(self) -> str:
+        return TITLES[self.id.rpartition(".")[0]]
+
+    @functools.cached_property
+    def counters(self) -> tuple[str, ...]:
+        """Those to collect for it."""
+        used = formula.names(formula.choose(self.formula)) if self.formula else ()
+        return tuple(filter(is_counter, used))
+
+
+def is_counter(name: str) -> bool:
+    return name[0].isupper()
+
+
+def within(metric_id: str, blocks: Iterable[str]) -> bool:
+    return any(f"{metric_id}.".startswith(f"{block}.") for block in blocks)
+
+
+def id_order(metric_id: str) -> tuple[tuple[int, str], ...]:
+    return tuple((len(part), part) for part in metric_id.split("."))
+
+
+@functools.cache
+def definitions(arch: str) -> tuple[Metric, ...]:
+    if arch not in ARCHITECTURES:
+        raise DeviceError(
+            f"There are no counter metrics for {arch}, only for {', '.join(ARCHITECTURES)}. "
+            "Leave out the counter blocks to get kernel times."
+        )
+
+    def parsed(text: str) -> ast.expr | None:
+        return formula.parse(text, lambda word: meaning_of(word, arch)) if text else None
+
+    table = resources.files(__package__).joinpath("metrics.psv").read_text(encoding="utf-8")
+    return tuple(
+        Metric(
+            row["id"],
+            row["metric"],
+            parsed(row["formula"]) if holds else None,
+            row["unit"],
+            parsed(row["peak"]),
+            row["meaning"],
+        )
+        for row in csv.DictReader(table.splitlines(), delimiter="|")
+        if (holds := row["architectures"] == "all" or arch in row["architectures"].split())
+        or arch in row["blank_on"].split()
+    )
+
+
+def check_ids(blocks: Sequence[str], known_ids: Iterable[str], where: str = "") -> None:
+    """Each of `blocks` must be a block, a table or a metric among `known_ids`."""
+    paths = [each.split(".") for each in (*known_ids, *WITHOUT_METRICS)]
+    known = {".".join(path[:depth]) for path in paths for depth in (1, 2, 3)}
+    for block in blocks:
+        if block in known:
+            continue
+        parent = block.rpartition(".")[0]
+        while parent and parent not in known:
+            parent = parent.rpartition(".")[0]
+        others = sorted((each for each in known if each.rpartition(".")[0] == parent), key=id_order)
+        raise OptionError(
+            f"There is no block, table or metric {block}{where}. "
+            f"Choose from {', '.join(others) or parent}; --list-metrics gives their names."
+        )
+
+
+def selected(blocks: Sequence[str], arch: str) -> list[Metric]:
+    every = definitions(arch)
+    check_ids(blocks, (metric.id for metric in every), f" on {arch}")
+    return [metric for metric in every if within(metric.id, blocks)]
+
+
+def list_metrics(blocks: Sequence[str] = (), arch: str | None = None) -> pd.DataFrame:
+    """With no `arch`, a metric has a row for each formula and peak that it has on some."""
+    every = [(each, m) for each in ([arch] if arch else ARCHITECTURES) for m in definitions(each)]
+    check_ids(blocks, (metric.id for _, metric in every), f" on {arch}" if arch else "")
+    columns = ["block", "metric_id", "table", "metric", "unit", "formula", "peak", "meaning"]
+    listed: dict[tuple[object, ...], list[str]] = {}
+    for each, metric in sorted(every, key=lambda pair: id_order(pair[1].id)):
+        if within(metric.id, blocks) or not blocks:
+            texts = [ast.unparse(part) if part else None for part in (metric.formula, metric.peak)]
+            named = (metric.block, metric.id, metric.table, metric.name, metric.unit)
+            listed.setdefault((*named, *texts, metric.meaning), []).append(each)
+    table = pd.DataFrame(list(listed), columns=columns)
+    table["architectures"] = [" ".join(archs) for archs in listed.values()]
+    return table.astype(dict.fromkeys(table, STRING) | {"block": "int64"})

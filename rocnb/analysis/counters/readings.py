@@ -1,0 +1,152 @@
+"""What is known of each launch, and how launches with different counters are put together.
+
+A *group* is launches that appear to do the same work: they have one kernel, grid, workgroup and
+LDS size, and like durations. Where some launches of a group have all of a formula's counters,
+they speak for it. Otherwise each counter is averaged over the launches of the group that have it.
+Groups then weigh by their number of launches.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import Rows, rows_in, take
+from rocnb.analysis.kernels.distortion import counter_rows
+from rocnb.analysis.kernels.identity import dispatch_identities
+from rocnb.capture import Capture
+
+Numbers = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+LAUNCH_FACTS = {
+    "ns": "duration",
+    "grid_size": "grid size",
+    "workgroup_size": "workgroup size",
+    "vgprs": "VGPRs",
+    "agprs": "AGPRs",
+    "sgprs": "SGPRs",
+    "lds_per_workgroup": "LDS size",
+    "scratch_per_workitem": "scratch size",
+}
+_GRID = ["grid_x", "grid_y", "grid_z"]
+_WORKGROUP = ["workgroup_x", "workgroup_y", "workgroup_z"]
+# A step of both these sizes between sorted durations means other work, whatever the shape.
+_UNLIKE_RATIO, _UNLIKE_NS = 1.5, 10_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Entries to evaluate a formula on: one for a launch, or for a group that was put together."""
+
+    values: dict[str, Numbers]
+    kernel: Rows
+    weight: Numbers  # the launches that it stands for
+    launches: Numbers  # those that it was read from
+    combined: Flags
+
+
+class Readings:
+    """The counters and facts of some dispatches. A kernel's number is its place in `identities`."""
+
+    def __init__(self, capture: Capture, rows: Rows) -> None:
+        raw = capture["dispatches"].iloc[rows]
+        self.identities, self._kernel = np.unique(
+            dispatch_identities(capture)[rows], return_inverse=True
+        )
+        self.calls = np.bincount(self._kernel)
+        facts = _launch_facts(capture, raw)
+        self._group = _groups(raw.assign(kernel=self._kernel), facts["ns"])
+        self._group_size = np.bincount(self._group)
+        self._group_kernel = self._kernel[np.unique(self._group, return_index=True)[1]]
+        # Sparse, since a launch under rotation has few of the counters: its places, then values.
+        self._read = _counters(capture, rows) | {
+            name: (np.flatnonzero(~np.isnan(values)), values[~np.isnan(values)])
+            for name, values in facts.items()
+        }
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._read
+
+    def kernels_with(self, name: str) -> Flags:
+        places = self._read[name][0] if name in self else np.empty(0, np.intp)
+        return np.bincount(self._kernel[places], minlength=len(self.calls)) > 0
+
+    def sample(self, names: Sequence[str]) -> Sample:
+        """All of `names` must be among the readings."""
+        read = {name: self._read[name] for name in names}
+        have = np.zeros(len(self._group), dtype=np.int8)
+        for places, _ in read.values():
+            have[places] += 1
+        whole = np.flatnonzero(have == len(read))
+        whole_group, whole_count = self._group[whole], self._by_group(whole)
+        counts = {name: self._by_group(places) for name, (places, _) in read.items()}
+        rarest = np.min(list(counts.values()), axis=0)
+        pieced = np.flatnonzero((whole_count == 0) & (rarest > 0))
+        return Sample(
+            values={
+                name: np.append(
+                    values[np.searchsorted(places, whole)],
+                    self._by_group(places, values)[pieced] / counts[name][pieced],
+                )
+                for name, (places, values) in read.items()
+            },
+            kernel=np.append(self._kernel[whole], self._group_kernel[pieced]),
+            weight=np.append(
+                self._group_size[whole_group] / whole_count[whole_group], self._group_size[pieced]
+            ),
+            launches=np.append(np.ones(len(whole)), rarest[pieced]),
+            combined=np.arange(len(whole) + len(pieced)) >= len(whole),
+        )
+
+    def _by_group(self, places: Rows, values: Numbers | None = None) -> Numbers:
+        return np.bincount(self._group[places], values, len(self._group_size)).astype(float)
+
+
+def _groups(launches: pd.DataFrame, durations: Numbers) -> Rows:
+    keys = ["kernel", *_GRID, *_WORKGROUP, "lds_bytes"]
+    shape = launches.groupby(keys, dropna=False).ngroup().to_numpy()
+    order = np.lexsort((durations, shape))
+    shorter, longer = durations[order][:-1], durations[order][1:]
+    step = longer > np.maximum(shorter * _UNLIKE_RATIO, shorter + _UNLIKE_NS)
+    group = np.zeros(len(order), dtype=np.intp)
+    group[order[1:]] = np.cumsum(step | (np.diff(shape[order]) != 0))
+    return group
+
+
+def _counters(capture: Capture, rows: Rows) -> dict[str, tuple[Rows, Numbers]]:
+    raw = capture["counters"]
+    place_of_row = np.full(len(capture["dispatches"]) + 1, -1, dtype=np.intp)
+    place_of_row[rows] = np.arange(len(rows))
+    places, values = place_of_row[counter_rows(capture)], raw["value"].to_numpy()
+    read = {}
+    for name, own in raw.groupby("counter").indices.items():
+        usable = np.asarray(own)[(places[own] >= 0) & np.isfinite(values[own])]
+        unique, entry, repeats = np.unique(places[usable], return_inverse=True, return_counts=True)
+        if len(unique):
+            read[str(name)] = (unique, np.bincount(entry, values[usable]) / repeats)
+    # Raw counters are summed over their instances already, so TCC_HIT is TCC_HIT_sum.
+    return {f"{name}_sum": reading for name, reading in read.items()} | read
+
+
+def _launch_facts(capture: Capture, raw: pd.DataFrame) -> dict[str, Numbers]:
+    symbols = capture["symbols"]
+    symbol_rows = rows_in(symbols, raw, "symbol_id")
+
+    def of_symbol(column: str) -> Numbers:
+        return np.asarray(take(symbols[column], symbol_rows).to_numpy(float, na_value=np.nan))
+
+    def of_launch(column: str) -> Numbers:
+        own = raw[column].to_numpy(float, na_value=np.nan)
+        return np.where(np.isnan(own), of_symbol(column), own)
+
+    return {
+        "ns": (raw["end_ns"] - raw["start_ns"]).to_numpy(float),
+        "grid_size": raw[_GRID].to_numpy(float, na_value=np.nan).prod(axis=1),
+        "workgroup_size": raw[_WORKGROUP].to_numpy(float, na_value=np.nan).prod(axis=1),
+        **{name: of_symbol(name) for name in ("vgprs", "agprs", "sgprs")},
+        "lds_per_workgroup": of_launch("lds_bytes"),
+        "scratch_per_workitem": of_launch("scratch_bytes"),
+    }

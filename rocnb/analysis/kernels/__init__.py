@@ -1,0 +1,1 @@
+"""Launches, kernels, regions and copies."""

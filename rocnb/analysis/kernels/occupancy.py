@@ -1,0 +1,157 @@
+"""How many waves of each kernel fit on a SIMD at once, and what stops there being more."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import STRING, cached, distinct_rows, rows_in, sums, take
+from rocnb.analysis.kernels.identity import dispatch_identities, identities
+from rocnb.analysis.kernels.tables import kernel_totals, launch_durations
+from rocnb.capture import Capture
+
+MAX_WAVES = 8  # on a SIMD
+WAVE_SIZE = 64
+_SIMDS = 4  # in a compute unit
+_VGPRS, _VGPR_GRANULE = 512, 8
+_SGPRS = 800
+_BARRIERS = 16  # in a compute unit; a workgroup of several waves needs one
+# The LDS of a compute unit, and the granule in which it is given out.
+_LDS = {"gfx950": (163_840, 1280)} | dict.fromkeys(
+    ("gfx90a", "gfx940", "gfx941", "gfx942"), (65_536, 512)
+)
+
+_SHAPE = (
+    "process",
+    "gpu",
+    "lds_bytes",
+    *(f"{of}_{axis}" for of in ("grid", "workgroup") for axis in "xyz"),
+)
+
+
+class Occupancy(NamedTuple):
+    waves: int  # on the fullest SIMD
+    limit: str  # "VGPRs", "SGPRs", "LDS", "workgroup size" or "none"
+
+
+def occupancy(arch: str, *, vgprs: int, sgprs: int, lds_bytes: int, threads: int) -> Occupancy:
+    """`vgprs` includes the accumulation registers. Only whole workgroups are resident."""
+    lds, granule = _LDS[arch]
+    group = _divide_up(threads, WAVE_SIZE)
+    by_registers = {
+        "VGPRs": _VGPRS // (_VGPR_GRANULE * _divide_up(max(vgprs, 1), _VGPR_GRANULE)),
+        "SGPRs": _SGPRS // max(sgprs, 1),
+    }
+    slots = MAX_WAVES * _SIMDS // group
+    groups = {
+        "workgroup size": slots if group == 1 else min(slots, _BARRIERS),
+        **{name: waves * _SIMDS // group for name, waves in by_registers.items()},
+        "LDS": lds // (granule * _divide_up(lds_bytes, granule)) if lds_bytes else slots,
+    }
+    limit = min(groups, key=groups.__getitem__)
+    waves = _divide_up(max(groups[limit], 1) * group, _SIMDS)
+    return Occupancy(waves, "none" if waves == MAX_WAVES else limit)
+
+
+def _divide_up(amount: int, unit: int) -> int:
+    return -(-amount // unit)
+
+
+@cached
+def launch_shapes(capture: Capture) -> pd.DataFrame:
+    """Launches summed by `identity`, GPU model, `threads`, `workgroups` and `lds_bytes`."""
+    every, gpus, identity = capture["dispatches"], capture["gpus"], dispatch_identities(capture)
+    columns = {name: every[name].array for name in _SHAPE}
+    group, first = distinct_rows([identity, *columns.values()])
+    raw = {name: column[first] for name, column in columns.items()}
+    size, grid = (
+        np.array([raw[f"{name}_{axis}"].to_numpy(float, na_value=np.nan) for axis in "xyz"])
+        for name in ("workgroup", "grid")
+    )
+    size = np.where(size > 0, size, np.nan)
+    keys = {
+        "identity": identity[first],
+        "threads": size.prod(axis=0),
+        "workgroups": np.ceil(grid / size).prod(axis=0),
+        "lds_bytes": raw["lds_bytes"],
+    }
+    gpu_rows = rows_in(gpus, pd.DataFrame({name: raw[name] for name in ("process", "gpu")}), "gpu")
+    shape, kept = distinct_rows([gpu_rows, *keys.values()])
+    total_ns = sums(shape[group], len(kept), launch_durations(capture))
+    order = np.argsort(-total_ns, kind="stable")
+    rows = kept[order]
+    facts = ("arch", "compute_units", "wave_size")
+    return pd.DataFrame(
+        {
+            **{name: values[rows] for name, values in keys.items()},
+            "calls": np.bincount(shape[group], minlength=len(kept))[order],
+            "total_ns": total_ns[order],
+            **{name: take(gpus[name], gpu_rows[rows]) for name in facts},
+        },
+        copy=False,
+    )
+
+
+@cached
+def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
+    """One row for each kernel, the largest total first. `occupancy` is how many waves fit on a
+    SIMD, for the launch shape that took most time."""
+    rows, table = kernel_totals(capture)
+    shapes = launch_shapes(capture)
+    main: dict[int, tuple[Any, Any, float]] = {}
+    for identity, *shape in zip(
+        *(shapes[name].tolist() for name in ("identity", "arch", "lds_bytes", "threads")),
+        strict=True,
+    ):
+        main.setdefault(identity, tuple(shape))
+    halved = np.append(_halved(capture), False)
+    resources = (table[name].tolist() for name in ("vgprs", "agprs", "sgprs", "lds_bytes"))
+    registers, sizes, found = [], [], []
+    for row, vgprs, agprs, sgprs, static_lds in zip(rows.tolist(), *resources, strict=True):
+        # Totalled launches have no shape.
+        target, launch_lds, threads = main.get(row, (pd.NA, pd.NA, np.nan))
+        arch = None if pd.isna(target) else target.partition(":")[0]
+        vgprs *= 2 if halved[row] and arch in ("gfx950", None) else 1
+        needs = {
+            "vgprs": vgprs + (0 if pd.isna(agprs) else agprs),
+            "sgprs": 0 if pd.isna(sgprs) else sgprs,
+            "lds_bytes": static_lds if pd.isna(launch_lds) else launch_lds,
+            "threads": pd.NA if pd.isna(threads) else int(threads),
+        }
+        is_known = arch in _LDS and not any(map(pd.isna, needs.values()))
+        found.append(occupancy(str(arch), **needs) if is_known else None)
+        registers.append(vgprs)
+        sizes.append(needs["threads"])
+    waves = pd.Series([one and one.waves for one in found], dtype="Int32")
+    columns = {
+        **table,
+        "vgprs": pd.array(registers, "Int32"),
+        "occupancy": waves,
+        "occupancy_percent": 100 * waves / MAX_WAVES,
+        "occupancy_limit": pd.array([one and one.limit for one in found], STRING),
+        "workgroup_size": pd.array(sizes, "Int32"),
+    }
+    columns["variant"] = columns.pop("variant")
+    return pd.DataFrame(columns, copy=False)
+
+
+def counted_rightly(symbols: pd.DataFrame) -> NDArray[np.bool_]:
+    """Which symbols have registers that a halving SDK could not have reported."""
+    beyond = (symbols["agprs"] > 0) | (symbols["vgprs"] > _VGPRS // 2)
+    return beyond.to_numpy(bool, na_value=False)
+
+
+def _halved(capture: Capture) -> NDArray[np.bool_]:
+    """By identity. AMD's SDK counts gfx950's registers in fours, where they come in eights.
+
+    It then reports no accumulation registers at all, for any kernel, filtered out or not. A kernel
+    with known spills was read from its code object, and is right already.
+    """
+    symbols, gpus = capture["symbols"], capture["gpus"]
+    if not any(arch.startswith("gfx950") for arch in gpus["arch"].cat.categories):
+        return np.zeros(len(identities(capture)), bool)
+    processes = gpus.loc[gpus["arch"].str.startswith("gfx950", na=False), "process"]
+    from_sdk = (symbols["process"].isin(processes) & symbols["spills"].isna()).to_numpy()
+    halved = from_sdk & (not counted_rightly(symbols)[from_sdk].any())
+    return np.asarray(halved[identities(capture)["symbol_row"].to_numpy()])

@@ -1,0 +1,99 @@
+"""Which launches are autotuning or warm-up, and a capture without them."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import cached, rows_in
+from rocnb.analysis.kernels.identity import identities
+from rocnb.analysis.kernels.regions import launched_in
+from rocnb.analysis.kernels.timeline import timeline
+from rocnb.capture import Capture
+
+Mask = NDArray[np.bool_]
+
+_SLOW_FIRST_FACTOR = 3
+_NOTABLE_SHARE = 0.05  # of all kernel time
+_WARM_UP_REGION = r"(?i)^warm[-_ ]?up"
+# Triton's benchmark loop clears the cache with this kernel before each timed launch.
+_CACHE_CLEAR = "FillFunctor<int>"
+_TRIALS = 5
+
+
+def steady(capture: Capture) -> Capture:
+    """The capture without the launches of autotuning and warm-up, or their samples."""
+    return _reduced(capture) or capture
+
+
+def preparation(capture: Capture) -> Mask:
+    """The launches that come on top of the work, unlike a first one that is merely slow."""
+    return autotuning(capture) | (warm_up(capture) & _in_warm_up_region(capture))
+
+
+@cached
+def _reduced(capture: Capture) -> Capture | None:
+    apart = autotuning(capture) | warm_up(capture)
+    if not apart.any():
+        return None
+    raw, samples = capture["dispatches"], capture["samples"]
+    of_sample = np.append(apart, False)[rows_in(raw, samples, "dispatch_id")]
+    return capture.replace(dispatches=raw[~apart], samples=samples[~of_sample])
+
+
+@cached
+def autotuning(capture: Capture) -> Mask:
+    """Several variants of one kernel, each timed in turn by Triton's benchmark loop."""
+    known, launches = identities(capture), timeline(capture)
+    mask = np.zeros(len(launches), dtype=bool)
+    clears = np.flatnonzero(known["kernel"].str.contains(_CACHE_CLEAR, regex=False))
+    if not len(clears) or not known["variant"].any():
+        return mask
+    launches = launches.assign(
+        timed=launches["identity"].shift().isin(clears),
+        name=np.append(pd.factorize(known["kernel"])[0], -1)[launches["identity"]],
+        place=np.arange(len(launches)),
+    )
+    several = np.flatnonzero(known["kernel"].duplicated(keep=False))
+    for _, own in launches[launches["identity"].isin(several)].groupby(["device", "name"]):
+        # Only a variant's first unbroken turn is a trial: the winner comes back for the real work.
+        turn = own["identity"].ne(own["identity"].shift()).cumsum()
+        trials = own[own["timed"] & (turn == turn.groupby(own["identity"]).transform("min"))]
+        if (trials["identity"].value_counts() >= _TRIALS).sum() > 1:
+            start = own["place"].iloc[0] - own["timed"].iloc[0]
+            mask[launches.index[start : trials["place"].max() + 1]] = True
+    return _unless_all(mask)
+
+
+@cached
+def warm_up(capture: Capture) -> Mask:
+    """Launches in a region of that name, and first launches far slower than their like."""
+    raw, launches = capture["dispatches"], timeline(capture)
+    alike = launches.join(raw[["grid_x", "grid_y", "grid_z"]]).groupby(
+        ["device", "identity", "grid_x", "grid_y", "grid_z"], dropna=False
+    )["duration"]
+    rest = launches["duration"].mask(launches["first"]).groupby(alike.ngroup())
+    # Against the slow end of the rest, since one kernel may serve problems of many sizes.
+    slow = (
+        launches["first"]
+        & (rest.transform("count") >= 2)
+        & (launches["duration"] > _SLOW_FIRST_FACTOR * rest.transform("quantile", 0.9))
+    )
+    if launches.loc[slow, "duration"].sum() < _NOTABLE_SHARE * launches["duration"].sum():
+        slow[:] = False
+    tuning = autotuning(capture)
+    return (
+        _unless_all(_in_warm_up_region(capture) | slow.sort_index().to_numpy(bool) | tuning)
+        & ~tuning
+    )
+
+
+def _in_warm_up_region(capture: Capture) -> Mask:
+    chosen = capture["markers"]["name"].str.contains(_WARM_UP_REGION, na=False).to_numpy(bool)
+    if not chosen.any():
+        return np.zeros(len(capture["dispatches"]), dtype=bool)
+    return launched_in(capture, chosen)
+
+
+def _unless_all(mask: Mask) -> Mask:
+    """Where nothing else ran, this is what the user meant to measure."""
+    return np.zeros_like(mask) if mask.all() else mask

@@ -1,0 +1,60 @@
+"""`--kernel`, `--dispatch` and `--gpu-id` on a finished profile."""
+
+import numpy as np
+
+from rocnb.analysis.counters import check_blocks
+from rocnb.analysis.kernels.identity import identities, identities_of, identity_rows
+from rocnb.analysis.kernels.tables import kernels
+from rocnb.analysis.sampling.samples import kernel_samples
+from rocnb.capture import Capture
+from rocnb.capture.select import Mask, in_spans, matching_symbols, select
+from rocnb.errors import OptionError
+from rocnb.options import Options
+
+_MOST_LISTED = 20
+
+
+def narrow(capture: Capture, options: Options) -> Capture:
+    if options.block:
+        capture = capture.with_metadata(blocks=options.block)
+        check_blocks(capture)
+    raw = capture["dispatches"]
+    known_gpus = sorted({*raw["gpu"].dropna(), *capture["gpus"]["gpu"]})
+    if absent := [gpu for gpu in options.gpu_id if gpu not in known_gpus]:
+        known = ", ".join(map(str, known_gpus)) or "not recorded"
+        raise OptionError(f"This profile has no GPU {absent[0]}. Its GPUs are {known}.")
+    ids = raw["dispatch_id"]
+    for first, last in options.dispatch:
+        if not ids.between(first, last).any():
+            known = f"Its ids run from {ids.min()} to {ids.max()}" if len(ids) else "It has none"
+            named = first if first == last else f"in {first}:{last}"
+            raise OptionError(f"This profile has no dispatch {named}. {known}; see --list-stats.")
+    masks = [_symbols_of(capture, word) for word in options.kernel]
+    return select(
+        capture,
+        symbols=np.logical_or.reduce(masks) if masks else None,
+        dispatches=in_spans(ids, options.dispatch) if options.dispatch else None,
+        gpus=options.gpu_id,
+    )
+
+
+def _symbols_of(capture: Capture, word: str) -> Mask:
+    table = kernels(capture)
+    symbols = capture["symbols"]
+    ran = identities_of(capture, table)
+    if table.empty:  # the viewer's output has samples, and no launches
+        ran = kernel_samples(capture).index.drop([-1], errors="ignore").to_numpy(np.intp)
+        table = identities(capture).iloc[ran]
+    of_symbol = identity_rows(capture, symbols)
+    if word.isdecimal():
+        mask = np.isin(of_symbol, ran[int(word) : int(word) + 1]) & (of_symbol >= 0)
+    else:
+        sampled = identity_rows(capture, capture["samples"])
+        mask = matching_symbols(capture, word) & np.isin(of_symbol, np.union1d(ran, sampled))
+    if mask.any():
+        return mask
+    names = table["kernel"].fillna("(unnamed)").tolist() or symbols["name"].dropna().tolist()
+    listed = "".join(f"\n  {n}: {name[:100]}" for n, name in enumerate(names[:_MOST_LISTED]))
+    more = f"\n  and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+    choice = f"Give a position or part of a name:{listed}{more}" if names else "It names none."
+    raise OptionError(f"This profile has no kernel {word}. {choice}")

@@ -1,0 +1,1 @@
+"""PC samples, and the instructions that cause them."""

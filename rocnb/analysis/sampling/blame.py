@@ -1,0 +1,40 @@
+"""Each sampled wait beside the memory instructions that it is charged to."""
+
+import pandas as pd
+
+from rocnb.analysis.common import cached
+from rocnb.analysis.kernels.identity import kernel_columns
+from rocnb.analysis.sampling.charges import charges
+from rocnb.analysis.sampling.sites import sites
+from rocnb.analysis.source import locations
+from rocnb.capture import Capture
+
+SHARES_ARE_ESTIMATES = (
+    "Where a wait has several causes, their shares are estimates: "
+    "the hardware does not say which one was late."
+)
+
+
+@cached
+def blame(capture: Capture) -> pd.DataFrame:
+    """One row for each sampled wait and cause, largest first. `count` adds up to the waits'."""
+    code = sites(capture).code
+    charged = charges(capture).sort_values("count", ascending=False, kind="stable")
+    wait, cause = (
+        code.iloc[charged[end].to_numpy()].reset_index(drop=True) for end in ("wait", "cause")
+    )
+    names = kernel_columns(capture, wait["identity"].to_numpy())
+    return pd.DataFrame(
+        {
+            "kernel": names["kernel"],
+            "offset": wait["offset"],
+            **{f"cause_{name}": cause[name] for name in ("offset", "instruction", "file", "line")},
+            "count": charged["count"].to_numpy(),
+            "estimated": charged["wait"].duplicated(keep=False).to_numpy(),
+            "cause_known": (charged["wait"] != charged["cause"]).to_numpy(),
+            **{name: wait[name] for name in ("instruction", "file", "line")},
+            "cause_location": locations(capture, cause),
+            "location": locations(capture, wait),
+            "variant": names["variant"],
+        }
+    )

@@ -1,0 +1,78 @@
+"""Charge the samples of each wait to the memory instructions that it waits for."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import cached
+from rocnb.analysis.sampling.sites import routine_at, sites
+from rocnb.analysis.sampling.tally import Counts, sum_by
+from rocnb.arch.opcodes import operation
+from rocnb.capture import Capture
+
+# Rough latencies in cycles. Only their ratios matter, and only where a wait has several causes.
+_LATENCY = {"global memory": 500, "scratch memory": 500, "scalar memory": 100}
+_SHORT_LATENCY = 60
+_STORE_DISCOUNT = 0.25  # no wait is there for a store's sake; it is only in the queue
+
+
+def applies(capture: Capture) -> bool:
+    return capture.metadata.vendor != "nvidia"
+
+
+@cached
+def waiting(capture: Capture) -> Counts:
+    """For each site, its WAITCNT samples. A host-trap sample counts if it landed on a wait."""
+    code, states, reasons = sites(capture)
+    at_wait = code["category"].eq("wait").to_numpy(bool, na_value=False)
+    counts = states["unknown"] * at_wait + reasons.get("WAITCNT", 0)
+    return np.asarray(counts * applies(capture), dtype=np.int64)
+
+
+@cached
+def caused(capture: Capture) -> Counts:
+    """For each site, the samples that are charged to it."""
+    charged = charges(capture)
+    return sum_by(charged["cause"].to_numpy(), charged["count"], len(sites(capture).code))
+
+
+@cached
+def charges(capture: Capture) -> pd.DataFrame:
+    """`wait`, `cause` and `count`, by site. A wait with no known cause is its own."""
+    code, states, _ = sites(capture)
+    samples, issued = waiting(capture), states["issued"].to_numpy()
+    texts, bodies = code["instruction"].tolist(), code["body"].to_numpy()
+    waits = np.flatnonzero(samples)
+    found: list[tuple[int, int, float]] = []
+    for body in np.unique(bodies[waits]).tolist():
+        own = waits[bodies[waits] == body].tolist()
+        if body == -1:
+            found += [(wait, wait, 1.0) for wait in own]
+            continue
+        first, routine = routine_at(capture, own[0])
+        causes = routine.causes({wait - first for wait in own})
+        runs = routine.frequencies(issued[bodies == body]).tolist()
+        for wait in own:
+            # A cause holds a wait no more often than either of them runs.
+            found += [
+                (wait, first + at, _latency(texts[first + at]) * min(runs[at], runs[wait - first]))
+                for at in causes.get(wait - first, ())
+            ] or [(wait, wait, 1.0)]
+    table = pd.DataFrame(found, columns=["wait", "cause", "weight"])
+    table = table.astype({"wait": np.intp, "cause": np.intp, "weight": float})
+    counts = _apportion(table["wait"].to_numpy(), table["weight"].to_numpy(), samples)
+    return table[["wait", "cause"]].assign(count=counts)
+
+
+def _latency(text: str) -> float:
+    found = operation(text)
+    return _LATENCY.get(found.category, _SHORT_LATENCY) * (1 if found.reads else _STORE_DISCOUNT)
+
+
+def _apportion(waits: NDArray[np.intp], weights: NDArray[np.float64], samples: Counts) -> Counts:
+    """Whole shares by largest remainder, so that each wait's add up exactly."""
+    exact = samples[waits] * weights / np.bincount(waits, weights)[waits]
+    shares = np.floor(exact).astype(np.int64)
+    left = samples - sum_by(waits, shares, len(samples))
+    rank = pd.Series(shares - exact).groupby(waits).rank(method="first").to_numpy()
+    return np.asarray(shares + (rank <= left[waits]))

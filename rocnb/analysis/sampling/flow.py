@@ -1,0 +1,201 @@
+"""A routine's control flow: what each wait may wait for, and where an address comes from."""
+
+import heapq
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocnb.arch.opcodes import COUNTERS, operation, registers, wait_limits
+
+# For one counter, sets of operations as bits: those that complete in any order, and those that
+# complete in order, by how many such operations have followed them.
+Pending = tuple[int, tuple[int, ...]]
+
+_NOTHING: Pending = (0, ())
+_MOST_OUTSTANDING = 64  # the widest counter has six bits
+_SEARCH_STEPS = 20_000
+_JUMP = re.compile(r"s_c?branch\w* (-?\d+)$")
+_LONG_JUMP = re.compile(r"s_getpc_b64 .*\ns_add_u32 .*, (-?0x[0-9a-f]+|-?\d+)\ns_addc_u32 ")
+_NO_NEXT = ("s_branch", "s_endpgm", "s_setpc")
+_CALLS = ("s_swappc", "s_call")
+
+
+class Routine:
+    """Consecutive instructions, each known by its position."""
+
+    def __init__(self, offsets: Sequence[int], texts: Sequence[str]) -> None:
+        self._texts = texts
+        self._operations = [operation(text) for text in texts]
+        position = {offset: at for at, offset in enumerate(offsets)}
+        ends = [at for at, found in enumerate(self._operations) if found.category == "branch"]
+        self._targets = {
+            at: position[target]
+            for at in ends
+            if (target := _target(offsets, texts, at)) is not None and target in position
+        }
+        self._edges = sorted({0, len(texts), *self._targets.values(), *(at + 1 for at in ends)})
+        self._blocks = list(itertools.pairwise(self._edges))
+        block_at = {start: block for block, (start, _) in enumerate(self._blocks)}
+        self._successors = [
+            [block_at[at] for at in self._following(end - 1)] for _, end in self._blocks
+        ]
+
+    def _following(self, at: int) -> Iterator[int]:
+        if at + 1 < len(self._texts) and not self._texts[at].startswith(_NO_NEXT):
+            yield at + 1
+        if at in self._targets:
+            yield self._targets[at]
+
+    def causes(self, waits: set[int]) -> dict[int, list[int]]:
+        """For each of these waits, the operations that it has to see complete on some path."""
+        found: dict[int, set[int]] = {}
+        for counter in COUNTERS:
+            counted = [at for at, op in enumerate(self._operations) if counter in op.counters]
+            for wait, bits in self._awaited(counter, counted).items() if counted else ():
+                if bits and wait in waits:
+                    found.setdefault(wait, set()).update(counted[bit] for bit in _set_bits(bits))
+        return {wait: sorted(operations) for wait, operations in found.items()}
+
+    def _awaited(self, counter: str, counted: list[int]) -> dict[int, int]:
+        """Carries what is outstanding along every edge until nothing changes.
+
+        That finds what a walk back from each wait would, but visits shared paths once.
+        """
+        bit_of = {at: bit for bit, at in enumerate(counted)}
+        limits = {at: named[counter] for at, named in self._limits.items() if counter in named}
+        events: list[list[int]] = [[] for _ in self._blocks]
+        for at in sorted([*counted, *limits]):
+            events[self._block_of[at]].append(at)
+        entering = [_NOTHING] * len(self._blocks)
+        awaited: dict[int, int] = {}
+        # In sweeps, so that a change in one loop does not restart all the code after it.
+        sweep = list(range(len(self._blocks)))
+        while sweep:
+            queued, again = set(sweep), set()
+            while sweep:
+                block = heapq.heappop(sweep)
+                loose, queue = entering[block]
+                for at in events[block]:
+                    if at in limits:
+                        awaited[at], (loose, queue) = _wait((loose, queue), limits[at])
+                    elif self._operations[at].in_order:
+                        queue = (1 << bit_of[at], *queue[: _MOST_OUTSTANDING - 1])
+                    else:
+                        loose |= 1 << bit_of[at]
+                for successor in self._successors[block]:
+                    joined = _join(entering[successor], (loose, queue))
+                    if joined == entering[successor]:
+                        continue
+                    entering[successor] = joined
+                    if successor <= block:
+                        again.add(successor)
+                    elif successor not in queued:
+                        queued.add(successor)
+                        heapq.heappush(sweep, successor)
+            sweep = sorted(again)
+        return awaited
+
+    @cached_property
+    def _limits(self) -> dict[int, dict[str, int]]:
+        """A called function waits for everything as it starts, so a call counts as a wait."""
+        return {
+            at: dict.fromkeys(COUNTERS, 0) if text.startswith(_CALLS) else wait_limits(text)
+            for at, text in enumerate(self._texts)
+            if text.startswith(("s_waitcnt ", *_CALLS))
+        }
+
+    @cached_property
+    def _block_of(self) -> list[int]:
+        return np.repeat(np.arange(len(self._blocks)), np.diff(self._edges)).tolist()
+
+    def frequencies(self, issued: NDArray[np.int64]) -> NDArray[np.float64]:
+        """How often each instruction runs, in no unit.
+
+        Samples of issuing waves measure that. Where they are few, the depth in loops stands in.
+        """
+        last_jump = {target: at for at, target in self._targets.items() if target <= at}
+        steps = np.zeros(len(self._texts) + 1)
+        for head, tail in last_jump.items():
+            steps[head] += 1
+            steps[tail + 1] -= 1
+        expected = 8.0 ** np.minimum(steps.cumsum()[:-1], 4)
+        expected *= max(issued.sum(), 1e-9) / expected.sum()
+        starts = self._edges[:-1]
+        surprise = (np.add.reduceat(issued, starts) + 1) / (np.add.reduceat(expected, starts) + 1)
+        return np.asarray(expected * surprise[self._block_of])
+
+    def address_source(self, load: int) -> int | None:
+        """The load of data from which this load's address is computed, if there is one."""
+        # A kernel's arguments are loaded too, but from an address that it is simply given.
+        of_data = (at for at in self._feeding(load) if next(self._feeding(at), None) is not None)
+        return next(of_data, None)
+
+    def _feeding(self, load: int) -> Iterator[int]:
+        """Loads whose results reach this instruction's operands, nearest first."""
+        reached = [(load, name) for name in sorted(registers(self._texts[load])[1])]
+        seen, given = set(reached), set()
+        for after, name in itertools.islice(reached, _SEARCH_STEPS):
+            for at in self._predecessors[after]:
+                written, read = registers(self._texts[at])
+                wanted = [name]
+                if name in written:
+                    found = self._operations[at]
+                    wanted = [] if found.counters else sorted(read)
+                    if found.category in ("global memory", "scalar memory") and at not in given:
+                        given.add(at)
+                        yield at
+                fresh = [(at, source) for source in wanted if (at, source) not in seen]
+                seen.update(fresh)
+                reached.extend(fresh)
+
+    @cached_property
+    def _predecessors(self) -> list[list[int]]:
+        before: list[list[int]] = [[] for _ in self._texts]
+        for at in range(len(self._texts)):
+            for following in self._following(at):
+                before[following].append(at)
+        return before
+
+
+def _target(offsets: Sequence[int], texts: Sequence[str], at: int) -> int | None:
+    if jump := _JUMP.match(texts[at]):
+        return offsets[at] + 4 + 4 * _signed(int(jump[1]), 16)
+    # Beyond 128 kB, the compiler adds the distance to the program counter.
+    is_computed = texts[at].startswith("s_setpc") and at >= 3
+    if is_computed and (jump := _LONG_JUMP.match("\n".join(texts[at - 3 : at]))):
+        return offsets[at - 2] + _signed(int(jump[1], 16 if "x" in jump[1] else 10), 32)
+    return None
+
+
+def _signed(value: int, bits: int) -> int:
+    half = 1 << (bits - 1)
+    return (value + half) % (2 * half) - half
+
+
+def _wait(pending: Pending, limit: int) -> tuple[int, Pending]:
+    """The operations that a wait is held by, and what may still be outstanding after it."""
+    loose, queue = pending
+    awaited = 0
+    if loose.bit_count() + len(queue) > limit:
+        awaited = loose
+        for bits in queue[max(limit - loose.bit_count(), 0) :]:
+            awaited |= bits
+    return awaited, (loose if limit else 0, queue[:limit])
+
+
+def _join(first: Pending, second: Pending) -> Pending:
+    if first is _NOTHING:
+        return second
+    pairs = itertools.zip_longest(first[1], second[1], fillvalue=0)
+    return first[0] | second[0], tuple([a | b for a, b in pairs])
+
+
+def _set_bits(bits: int) -> Iterator[int]:
+    while bits:
+        highest = bits.bit_length() - 1
+        yield highest
+        bits ^= 1 << highest

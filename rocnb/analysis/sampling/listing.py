@@ -1,0 +1,59 @@
+"""What the source view shows: each kernel's instructions with their samples."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import cached
+from rocnb.analysis.kernels.identity import kernel_columns
+from rocnb.analysis.sampling.charges import applies, caused, charges, waiting
+from rocnb.analysis.sampling.sites import sites
+from rocnb.analysis.sampling.tally import commonest, state_columns
+from rocnb.capture import Capture
+
+NO_LINE_TABLES = (
+    "This code has no line tables. Compile it with -gline-tables-only (or -g; for nvcc, -lineinfo) "
+    "to see its source."
+)
+
+
+@cached
+def listing(capture: Capture) -> pd.DataFrame:
+    """Every known instruction of every kernel, each kernel's in order of offset.
+
+    The same code on several GPUs or in several processes is one listing. `site` is the row's own
+    number, `reason` its commonest stall, `waiting` what it is charged for as a wait, and `caused`
+    what it is charged as a cause. `whole` is false where only sampled instructions are known.
+    """
+    code, states, reasons = sites(capture)
+    names = kernel_columns(capture, code["identity"].to_numpy())
+    return pd.DataFrame(
+        {
+            **names,
+            "site": np.arange(len(code)),
+            **{name: code[name] for name in code.columns.drop(["identity", "body"])},
+            **state_columns(states),
+            "reason": commonest(reasons),
+            "waiting": blame_column(capture, waiting(capture)),
+            "caused": blame_column(capture, caused(capture)),
+            "whole": code["body"] >= 0,
+        }
+    )
+
+
+@cached
+def wait_causes(capture: Capture) -> dict[int, list[tuple[int, int]]]:
+    """For the `site` of each sampled wait, the site and share of each known cause."""
+    found: dict[int, list[tuple[int, int]]] = {}
+    largest_first = charges(capture).sort_values("count", ascending=False, kind="stable")
+    for wait, cause, count in largest_first.to_numpy().tolist():
+        if cause != wait:
+            found.setdefault(wait, []).append((cause, count))
+    return found
+
+
+def blame_column(capture: Capture, counts: Any) -> Any:
+    """Missing, not zero, on a GPU to which blame does not apply."""
+    values = np.asarray(counts, dtype=np.int64)
+    return pd.arrays.IntegerArray(values, np.full(len(values), not applies(capture)))

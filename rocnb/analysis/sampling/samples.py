@@ -1,0 +1,112 @@
+"""PC samples by instruction, by stall reason and by source line."""
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import cached, take, text
+from rocnb.analysis.kernels.identity import kernel_columns
+from rocnb.analysis.sampling.charges import caused
+from rocnb.analysis.sampling.listing import blame_column
+from rocnb.analysis.sampling.sites import sites
+from rocnb.analysis.sampling.tally import as_dicts, commonest, regrouped, state_columns, tally
+from rocnb.analysis.source import locations, source_texts
+from rocnb.capture import Capture
+
+_DESCRIBING = ["process", "code_object_id", "offset", "instruction", "file", "line", "frames"]
+
+
+@cached
+def instructions(capture: Capture) -> pd.DataFrame:
+    """One row for each sampled instruction of a kernel in a code object, hottest first."""
+    counts, listing = tally(capture), capture["listing"]
+    placed = np.flatnonzero(counts.row >= 0)
+    described = listing[_DESCRIBING].iloc[counts.row[placed]]
+    groups = np.full(len(counts.row), -1)
+    groups[placed] = (
+        described.assign(identity=counts.identity[placed])
+        .groupby(["identity", *_DESCRIBING], dropna=False)
+        .ngroup()
+    )
+    first = placed[np.unique(groups[placed], return_index=True)[1]]
+    states, reasons, types = (
+        regrouped(part, groups, len(first))
+        for part in (counts.states, counts.reasons, counts.types)
+    )
+    names = kernel_columns(capture, counts.identity[first])
+    rows = counts.row[first]
+    table = pd.DataFrame(
+        {
+            "kernel": names["kernel"],
+            **{name: take(listing[name], rows) for name in _DESCRIBING[1:-1]},
+            **state_columns(states),
+            "reason": commonest(reasons),
+            "stall_reasons": as_dicts(reasons),
+            "instruction_types": as_dicts(types),
+            "frames": take(listing["frames"], rows),
+            "process": listing["process"].to_numpy()[rows],
+            "variant": names["variant"],
+        }
+    )
+    return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
+
+
+@cached
+def stalls(capture: Capture) -> pd.DataFrame:
+    """One row for each kernel and reason, the most sampled kernel first.
+
+    `percent` is of the kernel's samples that have a reason, `percent_of_samples` of all of them.
+    """
+    counts = tally(capture)
+    totals = kernel_samples(capture)
+    by_kernel = counts.reasons.groupby(counts.identity).sum().reindex(totals.index)
+    values = by_kernel.to_numpy(np.int64)
+    kernel, reason = values.nonzero()
+    order = np.lexsort((-values[kernel, reason], kernel))
+    kernel, reason = kernel[order], reason[order]
+    count = values[kernel, reason]
+    names = kernel_columns(capture, totals.index.to_numpy(np.intp)[kernel])
+    return pd.DataFrame(
+        {
+            "kernel": names["kernel"],
+            "reason": text(by_kernel.columns.to_series()).take(reason),
+            "count": count,
+            "percent": 100 * count / values.sum(axis=1)[kernel],
+            "percent_of_samples": 100 * count / totals.to_numpy()[kernel],
+            "variant": names["variant"],
+        }
+    )
+
+
+@cached
+def kernel_samples(capture: Capture) -> "pd.Series[int]":
+    """Samples by row of `identities` (-1 for no kernel), most first."""
+    counts = tally(capture)
+    totals = counts.states.sum(axis=1).groupby(counts.identity).sum()
+    return totals.sort_values(ascending=False, kind="stable")
+
+
+@cached
+def lines(capture: Capture) -> pd.DataFrame:
+    """One row for each line that was sampled or caused a wait, hottest first.
+
+    Instructions with no source make one row for each kernel, with no file.
+    """
+    code, states, _ = sites(capture)
+    keys = ["identity", "file", "line"]
+    counted = states.assign(caused=caused(capture))
+    busy = pd.concat([code[keys], counted], axis=1)[counted.any(axis=1)]
+    sums = busy.groupby(keys, dropna=False, as_index=False).sum()
+    names = kernel_columns(capture, sums["identity"].to_numpy(np.intp))
+    table = pd.DataFrame(
+        {
+            "kernel": names["kernel"],
+            "file": text(sums["file"]),
+            "line": sums["line"],
+            "source": source_texts(capture, sums["file"], sums["line"]),
+            **state_columns(sums[states.columns]),
+            "caused": blame_column(capture, sums["caused"]),
+            "location": locations(capture, sums),
+            "variant": names["variant"],
+        }
+    )
+    return table.sort_values(["count", "caused"], ascending=False, kind="stable", ignore_index=True)

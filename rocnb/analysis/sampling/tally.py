@@ -1,0 +1,93 @@
+"""Samples summed by kernel and listed instruction: the one pass that the sample tables share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import STRING, Rows, cached, rows_in
+from rocnb.analysis.kernels.identity import identity_rows
+from rocnb.capture import Capture
+
+Counts = NDArray[np.int64]
+
+
+class Tally(NamedTuple):
+    """Each array and frame has one entry for each sampled pair of kernel and instruction."""
+
+    identity: Rows  # in `identities`, or -1
+    row: Rows  # in the raw listing, or -1
+    states: pd.DataFrame  # issued, stalled, and unknown for host-trap samples
+    reasons: pd.DataFrame  # a column for each stall reason
+    types: pd.DataFrame  # a column for each instruction type
+
+
+@cached
+def sample_identities(capture: Capture) -> Rows:
+    return identity_rows(capture, capture["samples"])
+
+
+@cached
+def tally(capture: Capture) -> Tally:
+    samples = capture["samples"]
+    span = len(capture["listing"]) + 1
+    rows = rows_in(capture["listing"], samples, "instruction_id")
+    pair, keys = pd.factorize((sample_identities(capture) + 1) * span + rows + 1, sort=True)
+    counts = samples["count"].to_numpy(np.int64)
+
+    def spread(codes: NDArray[Any], names: Any) -> pd.DataFrame:
+        width = len(names) + 1  # the first column takes what has no name
+        sums = sum_by(pair * width + codes + 1, counts, len(keys) * width)
+        return pd.DataFrame(sums.reshape(len(keys), width)[:, 1:], columns=names)
+
+    state = samples["issued"].astype("Int8").to_numpy(np.int8, na_value=2)
+    reason, kind = samples["reason"].cat, samples["instruction_type"].cat
+    return Tally(
+        identity=keys // span - 1,
+        row=keys % span - 1,
+        states=spread(state, ["stalled", "issued", "unknown"]),
+        reasons=spread(np.where(state == 0, reason.codes, -1), reason.categories),
+        types=spread(kind.codes.to_numpy(), kind.categories),
+    )
+
+
+def sum_by(groups: Rows, counts: Any, size: int) -> Counts:
+    return np.bincount(groups, counts, size).astype(np.int64)
+
+
+def regrouped(table: pd.DataFrame, groups: Rows, size: int) -> pd.DataFrame:
+    """A frame of the tally, summed into `size` groups. Group -1 is left out."""
+    sums = {name: sum_by(groups + 1, table[name], size + 1)[1:] for name in table}
+    return pd.DataFrame(sums, index=pd.RangeIndex(size))
+
+
+def state_columns(states: pd.DataFrame) -> dict[str, Any]:
+    """`count`, `issued` and `stalled`. Host-trap samples alone leave the last two unknown."""
+    count = states.sum(axis=1).to_numpy(np.int64)
+    known = (states["issued"] + states["stalled"]).to_numpy() > 0
+    # An instruction with no samples has zeros only where others have a state.
+    unknown = ~known & ((count > 0) | ~known.any())
+    return {"count": count} | {
+        name: pd.arrays.IntegerArray(states[name].to_numpy(np.int64), unknown.copy())
+        for name in ("issued", "stalled")
+    }
+
+
+def commonest(table: pd.DataFrame) -> Any:
+    """For each row, the name of its largest column, or `pd.NA` where all are zero."""
+    with_none = np.column_stack([np.zeros(len(table)), table.to_numpy(np.int64)])
+    return pd.array([None, *table.columns], dtype=STRING).take(with_none.argmax(axis=1))
+
+
+def as_dicts(table: pd.DataFrame) -> "pd.Series[Any]":
+    """For each row, its columns that are not zero, largest first."""
+    values, names = table.to_numpy(np.int64), table.columns.tolist()
+    rows, columns = values.nonzero()
+    counts = values[rows, columns]
+    found: list[dict[str, int]] = [{} for _ in range(len(table))]
+    for row, column, count in np.column_stack([rows, columns, counts])[
+        np.argsort(-counts, kind="stable")
+    ].tolist():
+        found[row][names[column]] = count
+    return pd.Series(found, dtype=object)

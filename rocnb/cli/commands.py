@@ -1,0 +1,134 @@
+"""The subcommands that give a profile, a comparison or a report."""
+
+import argparse
+import faulthandler
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rocnb import api
+from rocnb.errors import OptionError
+from rocnb.options import Mode, Options, help_text, parse_words
+
+_SELF_TEST_SECONDS = 300
+_HELP = ("-h", "--help")
+
+
+def profile(words: Sequence[str]) -> int:
+    # A -h after the command is the command's.
+    first_help = next((at for at, word in enumerate(words) if word in _HELP), 0)
+    own = words[: first_help + 1] if parse_words(words[:first_help])[1] == first_help else ()
+    if _wants_help(own, "profile [options] -- COMMAND...", "launch", "attach"):
+        return 0
+    keywords, taken = parse_words(words)
+    command = words[taken + (words[taken : taken + 1] == ["--"]) :]
+    if "attach_pid" in keywords:
+        if command:
+            raise OptionError("--attach-pid starts nothing. Leave out either it or the command.")
+        return _show("attach", keywords, api.Job.attach)
+    if keywords.get("attachable"):
+        _become(command, Options.from_keywords("launch", keywords))
+    return _show("launch", keywords, lambda job: job.launch(command, relay=False))
+
+
+def analyze(words: Sequence[str]) -> int:
+    if _wants_help(words, "analyze PATH... [options]", "open"):
+        return 0
+    named, rest = [], list(words)
+    while rest:
+        taken = parse_words(rest)[1]
+        named += rest[:taken] or ["--path", rest[0]]
+        del rest[: taken or 1]
+    keywords = parse_words(named)[0]
+    if "path" not in keywords and "list_metrics" not in keywords:
+        raise OptionError("There is nothing to analyze. Give a file or a folder.")
+    return _show("open", keywords, api.Job.open)
+
+
+def compare(words: Sequence[str]) -> int:
+    from rocnb.analysis.compare.guard import QUANTITIES
+
+    parser = argparse.ArgumentParser(prog="rocnb compare", description="Say what changed.")
+    parser.add_argument("before")
+    parser.add_argument("after")
+    parser.add_argument("-k", "--kernel", help="compare only kernels that match")
+    parser.add_argument(
+        "--pair", action="append", default=[], metavar="OLD=NEW", help="match a renamed kernel"
+    )
+    parser.add_argument("--check", action="store_true", help="fail beyond the default limits")
+    for limit in QUANTITIES:
+        flag = f"--fail-{limit.replace('_', '-')}"
+        parser.add_argument(flag, dest=limit, metavar="LIMIT", help="exit with 1 past this rise")
+    given = parser.parse_args(words)
+    if unpaired := [pair for pair in given.pair if "=" not in pair]:
+        raise OptionError(f"--pair {unpaired[0]} names one kernel. Write OLD=NEW.")
+    before, after = api.open(given.before), api.open(given.after)
+    if given.kernel:
+        words = Options.from_keywords("filter", {"kernel": given.kernel}).kernel
+        # A position means the kernel that has it in the first run.
+        patterns = [
+            name
+            for word in words
+            for name in (
+                before.filter(kernel=[word]).kernels["kernel"] if word.isdecimal() else [word]
+            )
+        ]
+        before, after = (api.with_kernels(profile, patterns) for profile in (before, after))
+    comparison = api.compare(before, after, dict(pair.split("=", 1) for pair in given.pair))
+    print(comparison)
+    limits = {limit: getattr(given, limit) for limit in QUANTITIES}
+    if given.check or any(value is not None for value in limits.values()):
+        comparison.check(**limits)
+    return 0
+
+
+def doctor(words: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="rocnb doctor", description="Check this machine.")
+    parser.add_argument("--self-test", action="store_true", help="also profile a known kernel")
+    self_test = parser.parse_args(words).self_test
+    # Should ROCm crash or hang, the report still shows where.
+    faulthandler.enable()
+    faulthandler.dump_traceback_later(_SELF_TEST_SECONDS, exit=True)
+    report = api.doctor(self_test)
+    faulthandler.cancel_dump_traceback_later()
+    print(report)
+    return 0 if report.ok else 1
+
+
+def _wants_help(words: Sequence[str], usage: str, *modes: Mode) -> bool:
+    if wanted := any(word in _HELP for word in words):
+        print(f"usage: rocnb {usage}\n\n{help_text(modes)}")
+    return wanted
+
+
+def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[api.Job], object]) -> int:
+    if keywords.get("list_metrics"):
+        from rocnb.views.sections.metrics import metric_list_page
+
+        print(metric_list_page(Options.from_keywords(mode, {"block": keywords.get("block")}).block))
+        return 0
+    job = api.Job(Options.from_keywords(mode, keywords))
+    try:
+        run(job)
+    finally:
+        if job.profile.finished and not job.options.quiet:
+            print(*filter(None, (job.profile, job.profile.comparison)), sep="\n\n")
+    return 0
+
+
+def _become(command: Sequence[str], options: Options) -> None:
+    """The program takes over this process, so that the shell's `$!` is the id to attach to."""
+    from rocnb.collect.runners.attached import attachable_environment
+    from rocnb.collect.runners.program import did_not_start
+
+    environment = attachable_environment(command, options)
+    if not options.quiet:
+        print(f"rocnb: attach with --attach-pid {os.getpid()}", file=sys.stderr, flush=True)
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    try:
+        os.execvpe(command[0], list(command), environment)
+    except OSError as error:
+        raise did_not_start(command, error) from None

@@ -1,0 +1,1 @@
+"""The collector's records, as a `Capture`."""

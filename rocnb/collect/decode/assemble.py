@@ -1,0 +1,152 @@
+"""Recordings, as a `Capture`."""
+
+import platform
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rocnb.capture import SCHEMA, Capture, Metadata, merge
+from rocnb.capture.names import is_simulated, kernel_name
+from rocnb.capture.select import in_spans, launch_numbers, matching_symbols, select
+from rocnb.collect.decode.code import with_code
+from rocnb.collect.decode.explain import recording_notes, run_notes
+from rocnb.collect.decode.recording import Recording
+from rocnb.collect.decode.samples import with_samples
+from rocnb.collect.host import host_notes
+from rocnb.devices.device import Device
+from rocnb.options import DOMAINS, Options, flag_of
+from rocnb.progress import Progress
+
+_NO_LAUNCHES = {
+    "attach": "The process launched no kernel in that time.",
+    "launch": (
+        "No kernel was launched, or none that rocnb can see: it cannot enter a statically linked "
+        "or setuid program, a container, or a process whose environment was cleared."
+    ),
+}
+
+
+def assemble(recording: Recording, options: Options, origin: str, pid: int) -> Capture:
+    """One process, but for its kernels' code."""
+    status = recording.rows("status")[-1]
+    tables = {name: recording.columns(name) for name in recording if name in SCHEMA}
+    tables.pop("samples", None)
+    if "symbols" in tables:
+        tables["symbols"]["name"] = [kernel_name(name) for name in tables["symbols"]["name"]]
+    if "markers" in tables:
+        tables["markers"]["end_ns"] = _marker_ends(recording, tables["markers"], status["end_ns"])
+    tables.setdefault("processes", {"pid": [pid], "host": platform.node()})
+    capture = Capture.build(
+        _metadata(recording, options, origin),
+        **{name: {**columns, "process": pid} for name, columns in tables.items()},
+    )
+    if capture["symbols"]["symbol_id"].duplicated().any():  # the later record knows its code
+        capture = capture.replace(
+            symbols=capture["symbols"].drop_duplicates("symbol_id", keep="last")
+        )
+    capture = with_samples(capture, recording, pid)
+    notes = recording_notes(capture, recording, options)
+    return selected(capture, options).with_notes(*notes)
+
+
+def finish_run(
+    captures: Sequence[Capture],
+    recordings: Sequence[Recording],
+    options: Options,
+    origin: str,
+    device: Device,
+    progress: Progress,
+) -> Capture:
+    """Join the processes, say what is missing, and disassemble the kernels that are left."""
+    capture = merge(captures) if captures else Capture.build(Metadata(origin, options.name))
+    opened, symbols = (
+        list(dict.fromkeys(row["name"] for each in recordings for row in each.rows(table)))
+        for table in ("range_names", "symbols")
+    )
+    launched = [kernel_name(name) for name in symbols]
+    why_no_launches = _NO_LAUNCHES.get(origin) if device.has_gpu else None
+    capture = capture.with_notes(
+        *run_notes(capture, opened, launched, options, why_no_launches or device.why_no_launches()),
+        *host_notes(capture, options, device),
+    )
+    try:
+        return _with_code(capture, recordings, progress)
+    except KeyboardInterrupt:
+        return capture.with_notes("Interrupted before the kernels were disassembled.")
+
+
+def _with_code(capture: Capture, recordings: Sequence[Recording], progress: Progress) -> Capture:
+    images = {}
+    for recording in recordings:
+        contents, start = recording.bytes_of("image_bytes"), 0
+        for image in recording.rows("images"):
+            images[image["code_hash"]] = contents[start : start + image["bytes"]]
+            start += image["bytes"]
+    return with_code(capture, images, progress) if images else capture
+
+
+def _marker_ends(recording: Recording, markers: dict[str, Any], session_end_ns: int) -> Any:
+    """A range that is still open ends with the session."""
+    ends = np.where(markers["kind"] == "mark", markers["start_ns"], session_end_ns)
+    if "marker_ends" in recording:
+        closed = recording.raw("marker_ends")
+        ends[closed["marker"]] = closed["end_ns"]
+    return ends
+
+
+def _metadata(recording: Recording, options: Options, origin: str) -> Metadata:
+    status = recording.rows("status")[-1]
+    gpus = recording.rows("gpus")
+    sampled = [gpu for gpu in gpus if gpu["sampling_method"] and options.pc_sampling]
+    interval = max([options.pc_sampling_interval or 0, *(g["sampling_interval"] for g in sampled)])
+    last_ends = [
+        int(recording.raw(table)["end_ns"].max())
+        for table in ("dispatches", "copies")
+        if table in recording
+    ]
+    return Metadata(
+        origin=origin,
+        name=options.name,
+        device=" + ".join(dict.fromkeys(gpu["name"] for gpu in gpus)) or "host",
+        vendor=gpus[0]["vendor"] if gpus else None,
+        simulated=any(is_simulated(gpu["name"]) for gpu in gpus),
+        start_ns=status["start_ns"],
+        end_ns=max([status["end_ns"], *last_ends]),
+        blocks=options.block,
+        sampling_method=sampled[0]["sampling_method"] if sampled else None,
+        sampling_interval=interval if sampled else None,
+        settings=_settings(options),
+        dropped_launches=status["pending_launches"] + len(recording.rows("unfinished")),
+        skipped_launches=status["skipped_launches"],
+        dropped_records=status["dropped_records"],
+        invalid_samples=status["invalid_samples"],
+    )
+
+
+def _settings(options: Options) -> dict[str, str]:
+    chosen: dict[str, Sequence[object]] = {
+        "domains": () if set(options.domains) == set(DOMAINS) else options.domains,
+        "regions": options.regions,
+        "kernel": options.kernel,
+        "dispatch": [f"{first}:{last}" for first, last in options.dispatch],
+        "gpu_id": options.gpu_id,
+    }
+    chosen |= {name: [f"${variable}"] for name, variable in options.from_environment}
+    return {flag_of(name): ",".join(map(str, values)) for name, values in chosen.items() if values}
+
+
+def selected(capture: Capture, options: Options) -> Capture:
+    """`--kernel`, `--dispatch` and `--gpu-id`, as they are meant for a live run."""
+    numbers = in_spans(launch_numbers(capture), options.dispatch) if options.dispatch else None
+    kept = select(
+        capture,
+        symbols=matching_symbols(capture, *options.kernel) if options.kernel else None,
+        dispatches=numbers,
+        gpus=options.gpu_id,
+    )
+    if kept is capture:
+        return capture
+    symbols = capture["symbols"]
+    launched = [*kept["dispatches"]["symbol_id"].dropna().unique(), *kept["overflow"]["symbol_id"]]
+    return kept.replace(symbols=symbols[symbols["symbol_id"].isin(launched)])

@@ -1,0 +1,102 @@
+"""Sentences that say why something is missing. No table is ever empty without one."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from rocnb.capture import Capture
+from rocnb.capture.names import matches
+from rocnb.collect.decode.recording import Recording
+from rocnb.devices.rocm import sampling
+from rocnb.options import Options
+
+_MOST_NAMES = 12
+
+
+def recording_notes(capture: Capture, recording: Recording, options: Options) -> Iterator[str]:
+    """What went wrong in one process."""
+    yield from (note["text"] for note in recording.rows("notes"))
+    status = recording.rows("status")[-1]
+    for gpu in recording.rows("gpus") if options.pc_sampling else ():
+        setting = gpu["sampling_method"], gpu["sampling_interval"]
+        if note := sampling.note(gpu["gpu"], gpu["sampling_problem"], *setting):
+            yield note
+        if (options.pc_sampling_interval or gpu["sampling_interval"]) < gpu["sampling_interval"]:
+            yield (
+                f"GPU {gpu['gpu']} was already set to {sampling.describe(*setting)}, so "
+                f"--pc-sampling-interval {options.pc_sampling_interval} could not be had."
+            )
+    if unfinished := recording.rows("unfinished"):
+        names = capture["symbols"].set_index("symbol_id")["name"].to_dict()
+        counts = Counter(
+            names.get(launch["symbol_id"], "an unnamed kernel") for launch in unfinished
+        )
+        yield (
+            f"{len(unfinished)} launches never reported their end and have no times: "
+            f"{_listed(f'{name} ({count})' for name, count in counts.items())}. If they were "
+            f"still running, allow more than --wait {options.wait}, or synchronise in the cell."
+        )
+    if not status["finished"]:
+        pid = recording.rows("processes")[0]["pid"]
+        pending = f" {status['pending_launches']} of its launches had not finished."
+        yield (
+            f"Process {pid} ended abruptly, so {_lost_in_a_crash(capture)} may be missing."
+            + pending * bool(status["pending_launches"])
+        )
+    if status["over_budget"]:
+        yield (
+            f"The memory budget of {options.memory_budget} MB was spent. From then on each "
+            "kernel's totals are exact, but single launches, samples, calls and markers were not "
+            "kept. Profile less, or raise --memory-budget."
+        )
+    if unnamed := int(capture["dispatches"]["symbol_id"].isna().sum()):
+        yield (
+            f"{unnamed} launches have no name, because their code was loaded before rocnb. "
+            "Restart the kernel and run %load_ext rocnb first."
+        )
+
+
+def run_notes(
+    capture: Capture,
+    opened: Sequence[str],
+    launched: Sequence[str],
+    options: Options,
+    why_no_launches: str,
+) -> Iterator[str]:
+    """What a whole run, of any number of processes, did not find."""
+    if absent := [name for name in options.regions if name not in opened]:
+        seen = f"These did: {_listed(map(repr, opened))}." if opened else "No region did."
+        variable = dict(options.from_environment).get("regions")
+        named = (
+            f"A region in {variable}" if variable else f"The region {_listed(map(repr, absent))}"
+        )
+        yield f"{named} never opened during the profile. {seen}"
+    for pattern in options.kernel if launched else ():
+        if not any(matches(name, pattern) for name in launched):
+            yield f"No kernel matches --kernel {pattern}. These ran: {_listed(launched)}."
+    metadata = capture.metadata
+    if len(capture["dispatches"]) or len(capture["overflow"]) or metadata.dropped_launches:
+        explained = len(capture["counters"]) or len(capture["overflow"])
+        if options.pc_sampling and capture["samples"].empty and not explained:
+            yield (
+                "No PC samples: the kernels ended between the sampler's ticks. Launch them more "
+                "often, or use a smaller --pc-sampling-interval."
+            )
+    elif "kernel_dispatch" not in options.domains:
+        yield "No kernels were traced, because --domains leaves out kernel_dispatch."
+    elif metadata.skipped_launches:
+        skipped = metadata.skipped_launches
+        yield f"All {skipped} launches were left out by regions, a pause or a filter."
+    else:
+        yield why_no_launches
+
+
+def _lost_in_a_crash(capture: Capture) -> str:
+    if capture.metadata.vendor == "nvidia":
+        return "its samples and its last thousand or so launches"
+    return "its last 20 ms or so"
+
+
+def _listed(names: Iterable[str]) -> str:
+    every = [name if len(name) <= 80 else name[:79] + "…" for name in names]
+    more = f" and {len(every) - _MOST_NAMES} more" * (len(every) > _MOST_NAMES)
+    return ", ".join(every[:_MOST_NAMES]) + more

@@ -1,0 +1,123 @@
+"""The host's part of one process's capture."""
+
+import fnmatch
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rocnb.capture import Capture, conform
+from rocnb.collect.decode.recording import Recording
+from rocnb.collect.decode.sources import read_sources
+from rocnb.collect.host.calls import TracedCalls, call_columns, lock_columns, thread_calls
+from rocnb.collect.host.stacks import frame_columns
+from rocnb.collect.host.symbols import Symbols
+from rocnb.options import Options
+
+_MOST_NAMES = 12
+_FILE_COLUMNS = {
+    **dict.fromkeys(("dispatches", "api_calls", "host_lines"), "python_file"),
+    **dict.fromkeys(("host_frames", "calls", "lock_waits"), "file"),
+}
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What was learned outside the collector."""
+
+    thread_names: Mapping[int, str] = field(default_factory=dict)
+    notebook_threads: Collection[int] = ()
+    traced: dict[int, TracedCalls] = field(default_factory=dict)
+
+
+def pauses(recording: Recording, options: Options) -> list[tuple[int, int]]:
+    """Recording goes off and on by turns. With `--regions` it begins off."""
+    status = recording.rows("status")[-1]
+    flips = recording.raw("gate")["time_ns"].tolist() if "gate" in recording else []
+    edges = [*[status["start_ns"]] * bool(options.regions), *flips, status["end_ns"]]
+    return list(zip(edges[::2], edges[1::2], strict=False))
+
+
+def with_host(
+    capture: Capture, recording: Recording, options: Options, symbols: Symbols, extras: Extras
+) -> Capture:
+    process = int(capture["processes"]["process"].iloc[0])
+    paused = np.array(pauses(recording, options), np.int64).reshape(-1, 2)
+    names = {row["thread"]: row["name"] for row in recording.rows("os_threads")}
+    left_out = extras.notebook_threads
+    names |= extras.thread_names
+    names |= {row["thread"]: row["name"] for row in recording.rows("threads")}
+    tables: dict[str, dict[str, Any]] = {}
+    if len(paused):
+        tables["pauses"] = {"start_ns": paused[:, 0], "end_ns": paused[:, 1]}
+
+    calls = thread_calls(recording, extras.traced, symbols)
+    calls = {thread: own for thread, own in calls.items() if thread not in left_out}
+    if calls:
+        tables["calls"] = call_columns(calls)
+    if "contention" in recording:
+        waits = conform("lock_waits", {**lock_columns(recording, symbols), "process": process})
+        capture = capture.replace(lock_waits=waits[~waits["thread"].isin(left_out)])
+    sampled = {
+        thread: names.get(thread, "")
+        for thread in capture["host_samples"]["thread"].unique().tolist()
+    }
+    if sampled:
+        trees = [calls[thread].tree for thread in extras.traced]
+        tables["host_frames"], frame_of_node = frame_columns(recording, trees, symbols)
+        samples = capture["host_samples"].assign(
+            frame_id=lambda raw: frame_of_node[raw["frame_id"]]
+        )
+        chosen = [
+            thread
+            for thread in sampled
+            if _is_chosen(thread, sampled[thread], options.sample_threads)
+        ]
+        capture = capture.replace(host_samples=samples[samples["thread"].isin(chosen)])
+    capture = capture.with_notes(*_unmatched(process, sampled, options))
+    if names:
+        tables["threads"] = {"thread": list(names), "name": list(names.values())}
+    capture = capture.replace(
+        **{name: {**columns, "process": process} for name, columns in tables.items()}
+    )
+    settings = {**capture.metadata.settings, **_settings(options)}
+    return _with_sources(capture).with_metadata(settings=settings)
+
+
+def _is_chosen(thread: int, name: str, patterns: Collection[str]) -> bool:
+    return not patterns or any(
+        pattern in (str(thread), name) or fnmatch.fnmatchcase(name, pattern) for pattern in patterns
+    )
+
+
+def _unmatched(process: int, sampled: dict[int, str], options: Options) -> Iterator[str]:
+    for pattern in options.sample_threads:
+        if not any(_is_chosen(thread, name, [pattern]) for thread, name in sampled.items()):
+            seen = ", ".join(
+                f"{name} ({thread})" for thread, name in list(sampled.items())[:_MOST_NAMES]
+            )
+            yield (
+                f"No thread of process {process} matches --sample-threads {pattern}. "
+                f"These were sampled: {seen or 'none'}."
+            )
+
+
+def _settings(options: Options) -> dict[str, str]:
+    chosen = {
+        "--sample-clock": options.sample_clock * (options.sample_clock != "wall"),
+        "--threads": "on" * options.threads,
+        "--functions": "on" * options.functions,
+    }
+    return {flag: value for flag, value in chosen.items() if value}
+
+
+def _with_sources(capture: Capture) -> Capture:
+    files = [
+        file
+        for table, column in _FILE_COLUMNS.items()
+        for file in capture[table][column].cat.categories
+    ]
+    if not files:
+        return capture
+    return capture.replace(sources=read_sources(files))

@@ -1,0 +1,101 @@
+"""`calls` and `lock_waits`, from the collector's counts and from uftrace's."""
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rocnb.collect.decode.recording import Recording
+from rocnb.collect.host.symbols import Place, Symbols
+from rocnb.collect.host.tree import ROOT, Tree, shared_start
+
+# A native function's parent (an earlier row, or -1), its place, its count and its time.
+TracedCalls = Sequence[tuple[int, Place, int, int]]
+
+_THREAD_ROOT = "start_thread"
+
+
+@dataclass
+class ThreadCalls:
+    tree: Tree = field(default_factory=Tree)
+    counts: Counter[int] = field(default_factory=Counter)
+    times: Counter[int] = field(default_factory=Counter)
+
+    def add(self, parent: int, place: Place, count: int, total_ns: int) -> int:
+        node = self.tree.child(parent, place)
+        self.counts[node] += count
+        self.times[node] += total_ns
+        return node
+
+
+def thread_calls(
+    recording: Recording, traced: dict[int, TracedCalls], symbols: Symbols
+) -> dict[int, ThreadCalls]:
+    rows = recording.rows("call_nodes")
+    counts, times = Counter[int](), Counter[int]()
+    for total in recording.rows("call_totals"):
+        counts[total["node"]] += total["count"]
+        times[total["node"]] += total["total_ns"]
+    threads: dict[int, ThreadCalls] = defaultdict(ThreadCalls)
+    started = {row["thread"] for row in rows if row["function"] == _THREAD_ROOT}
+    for thread, functions in traced.items():
+        own = threads[thread]
+        nodes = {ROOT: own.tree.child(ROOT, Place(_THREAD_ROOT)) if thread in started else ROOT}
+        for number, (parent, place, count, total_ns) in enumerate(functions):
+            nodes[number] = own.add(nodes[parent], place, count, total_ns)
+
+    # A hook knows its caller but not uftrace's stack, so its calls go under the deepest function
+    # that every call of that caller has above it.
+    @functools.cache
+    def above(thread: int, caller: str) -> list[int]:
+        return shared_start(threads[thread].tree.paths_to(caller))
+
+    callers = symbols.places(
+        (row["file"], row["offset"]) for row in rows if row["thread"] in traced
+    )
+    nodes = {ROOT: ROOT}
+    for number, row in enumerate(rows):
+        parent = nodes[row["parent"]]
+        if caller := callers.get((row["file"], row["offset"])):
+            parent = [parent, *above(row["thread"], caller.function)][-1]
+        is_python = row["line"] >= 0
+        place = Place(row["function"], *((row["file"], row["line"]) if is_python else ()))
+        nodes[number] = threads[row["thread"]].add(parent, place, counts[number], times[number])
+    return threads
+
+
+def call_columns(threads: dict[int, ThreadCalls]) -> dict[str, Any]:
+    """Without the calls that began and ended in a pause."""
+    rows: list[tuple[Any, ...]] = []
+    for thread, own in threads.items():
+        tree = own.tree
+        kept = [bool(own.counts[node] or own.times[node]) for node in range(len(tree.parents))]
+        for node in reversed(range(len(kept))):
+            if kept[node] and tree.parents[node] != ROOT:
+                kept[tree.parents[node]] = True
+        ids: dict[int, int] = {}
+        for node, (parent, place) in enumerate(zip(tree.parents, tree.places, strict=True)):
+            if kept[node]:
+                ids[node] = len(rows)
+                rows.append(
+                    (thread, len(rows), ids.get(parent), *place, own.counts[node], own.times[node])
+                )
+    names = ("thread", "call_id", "parent_id", *Place._fields, "count", "total_ns")
+    return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+
+
+def lock_columns(recording: Recording, symbols: Symbols) -> dict[str, Any]:
+    rows = recording.rows("contention")
+    places = symbols.places((row["file"], row["offset"]) for row in rows)
+    callers = [places.get((row["file"], row["offset"]), (None, None, None)) for row in rows]
+    kept = ("thread", "address", "function", "count", "wait_ns", "max_ns")
+    variable = functools.cache(symbols.variable)
+    return {
+        **{name: [row[name] for row in rows] for name in kept},
+        "lock": [variable(row["lock_file"], row["lock_offset"]) for row in rows],
+        **{
+            name: [caller[part] for caller in callers]
+            for part, name in enumerate(("caller", "file", "line"))
+        },
+    }

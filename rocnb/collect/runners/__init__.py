@@ -1,0 +1,1 @@
+"""The ways to run code under the collector."""

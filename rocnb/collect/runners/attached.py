@@ -1,0 +1,176 @@
+"""Record a running process for a while, and leave it running."""
+
+import contextlib
+import math
+import os
+import socket
+import struct
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+import psutil
+
+from rocnb.capture import Capture, Metadata
+from rocnb.collect.decode.assemble import assemble, finish_run
+from rocnb.collect.decode.stream import read_stream
+from rocnb.collect.host import ProgramProbes
+from rocnb.collect.runners.launched import scratch_folder
+from rocnb.collect.runners.passes import Pass, one_pass
+from rocnb.collect.runners.preloaded import collector_variables
+from rocnb.collect.runners.program import check_command, did_not_start
+from rocnb.collect.runners.rocprofv3 import attach_with_rocprofv3
+from rocnb.collect.runners.settings import collector_settings, encoded
+from rocnb.devices.arming import current_device
+from rocnb.errors import OptionError, ProgramError
+from rocnb.interrupts import postponed_interrupt
+from rocnb.options import Options, flag_of
+from rocnb.progress import Progress
+
+_FIXED_AT_START = {
+    "attachable",
+    "block",
+    "pc_sampling_method",
+    "pc_sampling_interval",
+    "out",
+    "quiet",
+}
+_CREDENTIALS = struct.Struct("iII")
+_SILENCE_SECONDS = 10
+
+
+def attachable_environment(command: Sequence[str], options: Options) -> dict[str, str]:
+    if later := [name for name in options.given() if name not in _FIXED_AT_START]:
+        raise OptionError(
+            f"--attachable records nothing. Give {flag_of(later[0])} with --attach-pid."
+        )
+    check_command(command)
+    device = current_device()
+    device.check_launch(options)
+    settings = collector_settings(device, Pass(options))
+    own = {"attachable": ["1"], "pc_sampling": ["1"]}
+    return {**os.environ, **collector_variables(device, settings | own)}
+
+
+def start_attachable(command: Sequence[str], options: Options) -> Capture:
+    """In the background, since the caller is to attach. The capture only names the process."""
+    environment = attachable_environment(command, options)
+    try:
+        process = subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
+        )
+    except OSError as error:
+        raise did_not_start(command, error) from None
+    threading.Thread(target=process.wait, name="rocnb", daemon=True).start()
+    note = (
+        f"Process {process.pid} runs in the background. Record it with --attach-pid {process.pid}."
+    )
+    return Capture.build(
+        Metadata("launch", notes=(note,)), processes={"process": [process.pid], "pid": process.pid}
+    )
+
+
+def attach(options: Options, progress: Progress, deliver: Callable[[Capture], None]) -> None:
+    """With no duration, an interrupt is the way to detach, and is not raised again."""
+    pid = options.attach_pid
+    assert pid is not None
+    _check_process(pid)
+    device = current_device()
+    device.check_attach(options)
+    with (
+        contextlib.suppress(*[KeyboardInterrupt] * (options.attach_duration_msec is None)),
+        postponed_interrupt() as interrupted,
+        scratch_folder(shared=False) as folder,
+    ):
+        connection = _connect(pid) if options.backend == "sdk" else None
+        if connection is None:
+            deliver(attach_with_rocprofv3(options, device, folder, interrupted, progress))
+            return
+        run = one_pass(options, device)
+        probes = ProgramProbes(options, device, folder)
+        with connection:
+            probes.start()
+            try:
+                data = _receive(
+                    connection,
+                    encoded(collector_settings(device, run)),
+                    options,
+                    interrupted,
+                    progress,
+                )
+            finally:
+                probes.stop()
+        if (recording := read_stream(data)) is None:
+            raise ProgramError(
+                f"Process {pid} did not start to record. It may be stopped, or being profiled "
+                "already: try again when that has ended."
+            )
+        capture = probes.add_to(assemble(recording, options, "attach", pid), recording, pid)
+        deliver(finish_run([capture], [recording], options, "attach", device, progress))
+
+
+def _check_process(pid: int) -> None:
+    if pid == os.getpid():
+        raise OptionError(f"Process {pid} is this one. Use %%rocprof or rocnb.profile() instead.")
+    try:
+        process = psutil.Process(pid)
+        running, owner = process.status() != psutil.STATUS_ZOMBIE, process.uids().effective
+    except psutil.Error:
+        running, owner = False, None
+    if not running:
+        raise ProgramError(f"No process {pid} is running on this host. Check the id with ps.")
+    if owner != os.geteuid():
+        raise ProgramError(f"Process {pid} belongs to another user. Attach as that user.")
+
+
+def _connect(pid: int) -> socket.socket | None:
+    """None if the process does not listen. One that has only just started gets a moment."""
+    while True:
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(_SILENCE_SECONDS)
+        if connection.connect_ex(f"\0rocnb/{pid}") == 0:
+            peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+            if _CREDENTIALS.unpack(peer)[0] == pid:  # anyone could have taken the address
+                return connection
+        connection.close()
+        try:
+            if time.time() - psutil.Process(pid).create_time() > 3:
+                return None
+        except psutil.Error:
+            return None
+        time.sleep(0.05)
+
+
+def _receive(
+    connection: socket.socket,
+    settings: str,
+    options: Options,
+    interrupted: threading.Event,
+    progress: Progress,
+) -> bytearray:
+    data = bytearray()
+    duration = (options.attach_duration_msec or math.inf) / 1000
+
+    def read_for(seconds: float, message: str, until: Callable[[int], object]) -> bool:
+        """`until` is told how many bytes have come. True if any have."""
+        deadline, before = time.monotonic() + seconds, len(data)
+        while not until(len(data) - before) and time.monotonic() < deadline:
+            progress(message)
+            with contextlib.suppress(TimeoutError):
+                if not (piece := connection.recv(1 << 20)):
+                    raise EOFError
+                data.extend(piece)
+        return len(data) > before
+
+    # The process has ended, has turned us away, or has sent its last records.
+    with contextlib.suppress(ConnectionError, EOFError):
+        connection.sendall(settings.encode() + b"\n")
+        connection.settimeout(0.005)
+        if not read_for(_SILENCE_SECONDS, "Attaching", lambda came: came or interrupted.is_set()):
+            return data
+        read_for(duration, "Recording; interrupt to detach", lambda _: interrupted.is_set())
+        connection.shutdown(socket.SHUT_WR)
+        while read_for(options.wait + _SILENCE_SECONDS, "Detaching", lambda came: came):
+            pass
+    return data

@@ -1,0 +1,133 @@
+"""Profile a whole program, in as many runs as it takes."""
+
+import contextlib
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from rocnb.capture import Capture
+from rocnb.collect.host import with_overhead
+from rocnb.collect.runners.passes import Pass, announce, repeated_passes, with_counters_of
+from rocnb.collect.runners.preloaded import PreloadedRun
+from rocnb.collect.runners.program import Program, check_command
+from rocnb.collect.runners.rocprofv3 import Rocprofv3Run
+from rocnb.devices.arming import current_device
+from rocnb.errors import FileError, ProgramError
+from rocnb.interrupts import postponed_interrupt
+from rocnb.options import Options
+from rocnb.progress import Progress
+
+# They start processes on other hosts, which cannot see this one's temporary folder.
+_JOB_LAUNCHERS = ("srun", "mpirun", "mpiexec", "flux", "jsrun", "aprun")
+_KEPT = "What was recorded until then is kept: in rocnb.last(), and in any --save file."
+
+
+class Launch:
+    """`deliver` gets what was recorded, even if `run` then raises."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        options: Options,
+        progress: Progress,
+        deliver: Callable[[Capture], None],
+        relay: bool,
+    ) -> None:
+        check_command(command)
+        self._command, self._options, self._relay = command, options, relay
+        self._progress, self._deliver = progress, deliver
+        self._device = current_device()
+        self._device.check_launch(options)
+        self._passes = repeated_passes(options, self._device)
+        self._runs = len(self._passes) + options.overhead
+        self._captures: list[Capture] = []
+        self._elapsed_ns: list[int] = []
+
+    def run(self) -> None:
+        with postponed_interrupt() as interrupted:
+            try:
+                for each in self._passes:
+                    if not interrupted.is_set():
+                        self._record(each, interrupted)
+                if self._options.overhead and not interrupted.is_set():
+                    self._time_alone(interrupted)
+            finally:
+                if self._captures:
+                    self._deliver(with_counters_of(self._captures[0], self._captures[1:]))
+
+    def _record(self, one: Pass, interrupted: threading.Event) -> None:
+        backend = Rocprofv3Run if self._options.backend == "rocprofv3" else PreloadedRun
+        with scratch_folder(Path(self._command[0]).name.startswith(_JOB_LAUNCHERS)) as folder:
+            run = backend(self._command, one, self._device, folder)
+            program = self._start(run.command, run.variables)
+            try:
+                run.started()
+            finally:
+                program.wait(self._options.wait, interrupted, self._progress)
+                program.status = run.ended(program.status)
+            capture = run.read(self._progress)
+            self._captures.append(capture.with_notes(*self._notes(program, interrupted)))
+            self._elapsed_ns.append(program.elapsed_ns)
+            if cause := run.write_error():
+                lost = f"Recording stopped early, as {folder.parent} took no more: {cause}."
+                self._captures[-1] = self._captures[-1].with_notes(
+                    f"{lost} All later work is missing, not only the last moments."
+                )
+                raise ProgramError(
+                    f"{lost} Free some space there, or point TMPDIR elsewhere. {_KEPT}",
+                    program.status,
+                    program.tail,
+                )
+        self._check(program, interrupted)
+
+    def _time_alone(self, interrupted: threading.Event) -> None:
+        program = self._start(self._command, {})
+        program.wait(self._options.wait, interrupted, self._progress)
+        self._check(program, interrupted)
+        if not interrupted.is_set():
+            self._captures[0] = with_overhead(
+                self._captures[0], program.elapsed_ns, self._elapsed_ns[0]
+            )
+
+    def _start(self, command: Sequence[str], variables: dict[str, str]) -> Program:
+        if self._runs > 1:
+            to = sys.stdout if self._relay else sys.stderr
+            print(announce(len(self._captures) + 1, self._runs), file=to, flush=True)
+        device = {"ROCNB_DEVICE": self._device.kind}
+        return Program(command, {**os.environ, **device, **variables}, self._relay)
+
+    def _check(self, program: Program, interrupted: threading.Event) -> None:
+        if not interrupted.is_set() and (failure := program.failure(self._command)):
+            raise ProgramError(failure + _KEPT, program.status, program.tail)
+
+    def _notes(self, program: Program, interrupted: threading.Event) -> Iterator[str]:
+        run = f" in run {len(self._captures) + 1} of {self._runs}" * (self._runs > 1)
+        if interrupted.is_set():
+            yield f"The program was interrupted{run}, so this profile is partial."
+        elif program.status:
+            yield f"The program ended with status {program.status}{run}, so this may be partial."
+        elif program.left_running:
+            yield (
+                f"{program.left_running} processes still ran {self._options.wait} s after the "
+                "program, and were ended. --wait gives them longer."
+            )
+
+
+@contextlib.contextmanager
+def scratch_folder(shared: bool) -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory(
+            prefix=".rocnb-", dir=Path.cwd() if shared else None
+        ) as own:
+            yield Path(own)
+    except OSError as error:
+        remedy = (
+            "run from a folder that all hosts can write" if shared else "point TMPDIR elsewhere"
+        )
+        raise FileError(
+            f"There is no room for the program's records: {error.strerror}. Free some space, or "
+            f"{remedy}."
+        ) from error

@@ -1,0 +1,107 @@
+"""Counters that the hardware cannot read at once: the runs that collect them, and their union."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rocnb.analysis.counters.passes import counter_passes
+from rocnb.capture import Capture
+from rocnb.capture.merge import concatenate
+from rocnb.devices.device import Device
+from rocnb.options import Options
+
+_SHAPE = [f"{size}_{axis}" for size in ("grid", "workgroup") for axis in "xyz"]
+_SAME_LAUNCH = ["place", "name", *_SHAPE, "ordinal"]
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One run. With several sets, each kernel's launches take them in turn."""
+
+    options: Options
+    counter_sets: Sequence[tuple[str, ...]] = ()
+
+
+def one_pass(options: Options, device: Device) -> Pass:
+    blocks = options.counter_blocks
+    if not blocks:
+        return Pass(options)
+    # An attached process holds the sampler itself, and checks for others on its own.
+    if options.attach_pid is None:
+        device.check_no_sampler()
+    return Pass(options, counter_passes(blocks, device.counter_architecture()))
+
+
+def repeated_passes(options: Options, device: Device) -> list[Pass]:
+    """The first has all but counters too. If it samples it has no counters, and so true times."""
+    sets = [[names] for names in one_pass(options, device).counter_sets]
+    first = Pass(options, sets.pop(0) if sets and not options.pc_sampling else ())
+    counters_alone = Options(
+        block=options.counter_blocks,
+        sample_hz=0,
+        from_environment=options.from_environment,
+        **{
+            name: getattr(options, name)
+            for name in ("domains", "regions", "kernel", "dispatch", "gpu_id", "wait")
+        },
+        memory_budget=options.memory_budget,
+    )
+    return [first, *(Pass(counters_alone, own) for own in sets)]
+
+
+def announce(number: int, total: int) -> str:
+    return f"[Run {number}/{total}]"
+
+
+def with_counters_of(first: Capture, others: Sequence[Capture]) -> Capture:
+    """Give each launch the counters of the launch that had its kernel, shape and turn."""
+    if not others:
+        return first
+    launches, parts, notes = _launches(first), [first["counters"]], []
+    for number, other in enumerate(others, start=2):
+        theirs = _launches(other)
+        pairs = theirs.merge(launches, on=_SAME_LAUNCH, suffixes=("", "_first"))
+        moved = other["counters"].merge(pairs, on=["process", "dispatch_id"])
+        parts.append(
+            moved.assign(process=moved["process_first"], dispatch_id=moved["dispatch_id_first"])
+        )
+        if differing := len(theirs) + len(launches) - 2 * len(pairs):
+            notes.append(
+                f"Run {number} did not repeat the first: {differing:,} launches have no match, "
+                "and lack some counters. Make each run do the same work."
+            )
+        notes += other.metadata.notes
+    keys = ["process", "dispatch_id", "counter"]
+    counters = concatenate("counters", parts).groupby(keys, as_index=False)[["value"]].mean()
+    dropped = sum(capture.metadata.dropped_records for capture in (first, *others))
+    return (
+        first.replace(counters=counters).with_notes(*notes).with_metadata(dropped_records=dropped)
+    )
+
+
+def _launches(capture: Capture) -> pd.DataFrame:
+    """Process ids change from run to run, so a process is known by its rank, or by its turn."""
+    dispatches = capture["dispatches"]
+    active = capture["processes"][capture["processes"]["process"].isin(dispatches["process"])]
+    places = active.sort_values("rank", kind="stable")[["process"]].assign(place=range(len(active)))
+    named = (
+        dispatches[["process", "dispatch_id", "symbol_id", *_SHAPE]]
+        .merge(capture["symbols"][["process", "symbol_id", "name"]], how="left")
+        .merge(places)
+        .astype({"name": object})
+        .sort_values("dispatch_id")
+    )
+    return named.assign(ordinal=named.groupby(_SAME_LAUNCH[:-1], dropna=False).cumcount())
+
+
+def turn_notes(capture: Capture, sets: int) -> list[str]:
+    """Where counters and the sampler shared one run."""
+    counted = capture["counters"]["dispatch_id"].nunique()
+    if not counted:
+        return []
+    return [
+        f"Counters and PC sampling took turns: each kernel's first {sets} launches were counted "
+        f"({counted:,} of {len(capture['dispatches']):,} in all), and only later ones sampled. "
+        "Add --rerun to count and sample every launch."
+    ]

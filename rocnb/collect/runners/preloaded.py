@@ -1,0 +1,103 @@
+"""A program under rocnb's own collector, which is put into its environment."""
+
+import logging
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from rocnb.capture import Capture
+from rocnb.collect.decode.assemble import assemble, finish_run
+from rocnb.collect.decode.recording import Recording
+from rocnb.collect.decode.stream import read_stream
+from rocnb.collect.host import ProgramProbes
+from rocnb.collect.runners.passes import Pass
+from rocnb.collect.runners.settings import collector_settings, encoded
+from rocnb.devices.device import Device, Settings
+from rocnb.devices.rocm.stack import NATIVE_FOLDER
+from rocnb.errors import DeviceError
+from rocnb.progress import Progress
+
+_LIBRARIES = ("librocnb_collector.so", "librocnb_launch.so")
+_ACTIVITY = ("dispatches", "overflow", "markers", "copies", "api_calls", "host_samples", "calls")
+
+
+def collector_variables(device: Device, settings: Settings) -> dict[str, str]:
+    libraries = [str(NATIVE_FOLDER / name) for name in _LIBRARIES]
+    if any(character in "".join(libraries) for character in " :"):
+        raise DeviceError(
+            f"LD_PRELOAD cannot name {NATIVE_FOLDER}, which has a space or a colon in it. Install "
+            "rocnb in another folder to profile programs."
+        )
+    added = {
+        # The user's own come first, as sanitizers require.
+        "LD_PRELOAD": ":".join(filter(None, [os.environ.get("LD_PRELOAD"), *libraries])),
+        "ROCNB_LAUNCH": encoded(settings | {"launched": ["1"]}),
+        "ROCNB_DEVICE": device.kind,
+    }
+    logging.getLogger("rocnb").debug("The program also gets %s", ", ".join(added))
+    return added
+
+
+class PreloadedRun:
+    """One pass over a program. Each of its processes writes its records into `folder`."""
+
+    def __init__(self, command: Sequence[str], run: Pass, device: Device, folder: Path) -> None:
+        self._options, self._device, self._folder = run.options, device, folder
+        self._probes = ProgramProbes(run.options, device, folder)
+        self._probes.check(command)
+        # Made now, so that a process can still report a full disk.
+        (folder / "errno").write_bytes(bytes(4))
+        own = {"folder": [str(folder)], "launcher": [str(os.getpid())]}
+        if not run.counter_sets:  # the SDK then need not read its definitions
+            own["counter_definitions"] = []
+        self.variables = collector_variables(device, collector_settings(device, run) | own)
+        self.command = self._probes.command(_forwarding(command, list(self.variables)))
+
+    def started(self) -> None:
+        self._probes.start()
+
+    def ended(self, status: int) -> int:
+        """Gives the program's own exit status, which a wrapper around it may have hidden."""
+        self._probes.stop()
+        return self._probes.status(status)
+
+    def write_error(self) -> str | None:
+        number = int.from_bytes((self._folder / "errno").read_bytes(), "little")
+        return os.strerror(number) if number else None
+
+    def read(self, progress: Progress) -> Capture:
+        recordings: list[Recording] = []
+        files = list(self._folder.glob("*.records"))
+        for number, file in enumerate(files, start=1):
+            progress(f"Reading process {number} of {len(files)}")
+            recordings += filter(None, [read_stream(file.read_bytes())])
+        unread = len(files) - len(recordings)
+        recordings.sort(key=lambda recording: recording.rows("status")[0]["start_ns"])
+        captures = []
+        for recording in recordings:
+            pid = recording.rows("processes")[0]["pid"]
+            capture = assemble(recording, self._options, "launch", pid)
+            captures.append(self._probes.add_to(capture, recording, pid))
+        captures = [capture for capture in captures if _did_anything(capture)] or captures[:1]
+        capture = finish_run(captures, recordings, self._options, "launch", self._device, progress)
+        lost = f"{unread} processes ended before any of their records were whole on the disk."
+        return capture.with_notes(lost) if unread else capture
+
+
+def _did_anything(capture: Capture) -> bool:
+    """Shells and launchers are no processes of the profile."""
+    metadata = capture.metadata
+    left_out = metadata.dropped_launches + metadata.skipped_launches + metadata.dropped_records
+    return bool(left_out) or any(len(capture[table]) for table in _ACTIVITY)
+
+
+def _forwarding(command: Sequence[str], variables: list[str]) -> list[str]:
+    """Open MPI passes to other hosts only the variables that it is told of."""
+    program = Path(shutil.which(command[0]) or "")
+    is_open_mpi = program.name.startswith(("mpirun", "mpiexec")) and any(
+        path.with_name("ompi_info").exists() for path in (program, program.resolve())
+    )
+    if not is_open_mpi:
+        return list(command)
+    return [command[0], *(word for name in variables for word in ("-x", name)), *command[1:]]

@@ -1,0 +1,28 @@
+"""Options, in the form that the collector reads."""
+
+from rocnb.collect.host import host_settings
+from rocnb.collect.runners.passes import Pass
+from rocnb.devices.device import Device, Settings
+
+
+def collector_settings(device: Device, run: Pass) -> Settings:
+    options = run.options
+    return {
+        **device.settings(),
+        **host_settings(options, device),
+        "domains": list(options.domains),
+        "regions": list(options.regions),
+        "memory_budget": [str(options.memory_budget << 20)],
+        "wait": [str(options.wait)],
+        "pc_sampling": [str(int(options.pc_sampling))],
+        "pc_sampling_method": [options.pc_sampling_method or ""],
+        "pc_sampling_interval": [str(options.pc_sampling_interval or 0)],
+        "dispatch_spans": [str(bound) for span in options.dispatch for bound in span],
+        "counter_sets": [" ".join(names) for names in run.counter_sets],
+    }
+
+
+def encoded(settings: Settings) -> str:
+    """As native/launch/stream.cpp decodes them."""
+    pairs = (f"{name}\0{value}\0" for name, values in settings.items() for value in values)
+    return "".join(pairs).encode(errors="surrogateescape").hex()

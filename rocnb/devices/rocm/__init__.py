@@ -1,0 +1,1 @@
+"""AMD GPUs and the simulated device, behind rocprofiler-sdk."""

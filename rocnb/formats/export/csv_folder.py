@@ -1,0 +1,40 @@
+"""A folder with one CSV file for each public table."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rocnb.analysis.catalog import TABLES
+from rocnb.capture import Capture
+from rocnb.formats.export.losses import not_held
+
+# A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_IN_NO_TABLE = {"sources", "listing", "pauses"}
+
+
+def write(capture: Capture, folder: Path) -> tuple[str, ...]:
+    for name, compute in TABLES.items():
+        table = compute(capture)
+        table = table.assign(
+            **{
+                str(column): values.map(_as_text, na_action="ignore")
+                for column, values in table.items()
+                if not pd.api.types.is_numeric_dtype(values)
+            }
+        )
+        if capture.metadata.simulated:
+            table = table.assign(SIMULATED=True)
+        # With this line ending, a carriage return in a name is quoted as well as a newline.
+        table.to_csv(folder / f"{name}.csv", index=False, lineterminator="\r\n")
+    return not_held(capture, "A folder of tables", capture.tables.keys() - _IN_NO_TABLE)
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, dict | list | tuple):
+        return json.dumps(value, default=lambda number: number.item())
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA):
+        return f"'{value}"
+    return value

@@ -1,0 +1,29 @@
+"""One HTML file with the whole interactive result. It needs no network and no Jupyter."""
+
+import base64
+import hashlib
+
+from markupsafe import Markup
+
+from rocnb.capture import Capture
+from rocnb.views import ResultView
+from rocnb.views.render.html import TEMPLATES, front_end
+
+_START = """
+const main = document.querySelector("main");
+rocnb.mount(main, JSON.parse(main.dataset.result));
+"""
+
+
+def report(capture: Capture) -> str:
+    """Where scripts are blocked, the static form stays in view."""
+    view, metadata = ResultView(capture), capture.metadata
+    script = front_end() + _START
+    parts = ["SIMULATED" if metadata.simulated else None, metadata.name, "rocnb profile"]
+    return TEMPLATES.get_template("report.html").render(
+        title=" · ".join(view.sentences(part for part in parts if part)),
+        static=Markup(view.html()),
+        packed=view.packed,
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )

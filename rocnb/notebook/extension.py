@@ -1,0 +1,72 @@
+"""`%load_ext rocnb`. Unloading removes the magics; the collector stays, as ROCm requires."""
+
+import sys
+from typing import Any
+
+from IPython.core.magic import needs_local_scope, no_var_expand
+
+from rocnb import progress
+from rocnb.devices.arming import current_device
+from rocnb.devices.rocm.device import START_EARLIER, RocmDevice
+from rocnb.errors import RocnbError
+from rocnb.notebook import sidebar
+from rocnb.notebook.cells import BEGIN, Rewriter, RunningCells
+from rocnb.notebook.hip_magic import compile_cell
+from rocnb.notebook.magics import Magics
+from rocnb.notebook.progress import ProgressLine
+from rocnb.notebook.runs import Runs
+from rocnb.options import help_text
+
+_HELP = """Profile GPU code.
+
+%%rocprof [options]             this cell
+%rocprof [options] statement    one statement
+%rocprof [options] -- ./app     a program
+%rocprof --attach-pid PID       a running process
+%rocprof --path PATH            a saved profile, or another tool's capture
+
+"""
+
+_cells = RunningCells()
+_rewriter = Rewriter()
+_runs = Runs()
+
+
+def load(shell: Any) -> None:
+    magics = Magics(shell, _cells, _runs)
+
+    def rocprof(line: str, cell: str | None = None, local_ns: Any = None) -> Any:
+        return magics.rocprof(line, cell, local_ns)
+
+    def hip(line: str, cell: str) -> None:
+        compile_cell(shell, _cells, line, cell)
+
+    rocprof.__doc__, hip.__doc__ = _HELP + help_text(), compile_cell.__doc__
+    shell.register_magic_function(no_var_expand(needs_local_scope(rocprof)), "line_cell")
+    shell.register_magic_function(no_var_expand(hip), "cell")
+    setattr(shell, BEGIN, magics.begin_cell)
+    shell.input_transformers_cleanup.append(_rewriter)
+    for event, handler in _cells.handlers():
+        shell.events.register(event, handler)
+    progress.show_with(lambda: ProgressLine(in_terminal=not hasattr(shell, "kernel")))
+    sidebar.register(shell, _runs)
+    # A problem is no reason to refuse the magics: files still open, and a profile says it again.
+    try:
+        device = current_device()
+    except RocnbError as error:
+        print(f"rocnb: {error}", file=sys.stderr)
+        return
+    if isinstance(device, RocmDevice) and device.too_late:
+        print(f"rocnb: The GPU was used before rocnb was loaded. {START_EARLIER}", file=sys.stderr)
+
+
+def unload(shell: Any) -> None:
+    _cells.end_all()
+    sidebar.unregister(shell)
+    progress.show_with(None)
+    for event, handler in _cells.handlers():
+        shell.events.unregister(event, handler)
+    shell.input_transformers_cleanup.remove(_rewriter)
+    delattr(shell, BEGIN)
+    for kind, name in (("line", "rocprof"), ("cell", "rocprof"), ("cell", "hip")):
+        shell.magics_manager.magics[kind].pop(name, None)

@@ -1,0 +1,176 @@
+"""`%%rocprof` and `%rocprof`."""
+
+import ast
+import functools
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.error import UsageError
+from IPython.display import display
+
+from rocnb import api
+from rocnb.errors import OptionError, RocnbError
+from rocnb.notebook.cells import RunningCells, below_magic, cell_number, show_magic_as_comment
+from rocnb.notebook.progress import ProgressLine
+from rocnb.notebook.runs import Runs
+from rocnb.notebook.shown import ShownProfile
+from rocnb.notebook.usage import as_usage_error, split_words
+from rocnb.options import Mode, Options, flag_of, parse_line
+from rocnb.progress import reporting_to
+
+if TYPE_CHECKING:
+    from rocnb.result import Profile
+
+
+class Magics:
+    def __init__(self, shell: Any, cells: RunningCells, runs: Runs) -> None:
+        self._shell, self._cells, self._runs = shell, cells, runs
+
+    def begin_cell(self, line: str) -> None:
+        """What the first line of a `%%rocprof` cell is rewritten to."""
+        show_magic_as_comment(sys._getframe(1).f_code.co_filename, line)
+        if not self._cells:
+            raise UsageError("Run %load_ext rocnb in a cell of its own, before %%rocprof.")
+        with as_usage_error():
+            options = self._options("cell", self._cell_keywords(line))
+            again = None
+            if options.rerun:
+                if (cell := self._cells.current) is None:
+                    raise OptionError("--rerun needs a visible cell, and this one is not. Open it.")
+                again = self._runnable(below_magic(cell.raw_cell))
+            session = self._session(options, again)
+        self._cells.at_end(functools.partial(self._end_cell, session))
+        session.start()
+
+    def rocprof(self, line: str, cell: str | None = None, local_ns: Any = None) -> Any:
+        with as_usage_error():
+            keywords, code = parse_line(line) if cell is None else (self._cell_keywords(line), cell)
+            if cell is None and self._run_elsewhere(keywords, code):
+                return None
+            if not code.strip():
+                raise OptionError(
+                    "There is nothing to profile. Give a statement, `-- ./app args`, --path or "
+                    "--attach-pid, or use %%rocprof on a cell."
+                )
+            if cell is None and re.match(r"[./~]+[A-Za-z_]", code):
+                raise OptionError(f"That is no Python statement. To run it, write `-- {code}`.")
+            options = self._options("cell", keywords)
+            run = self._runnable(code, local_ns)
+            session = self._session(options, run)
+        try:
+            session.start()
+            value = run()
+            session.finish(failed=False)
+            return value
+        finally:
+            session.finish(failed=True)
+
+    def _run_elsewhere(self, keywords: dict[str, Any], rest: str) -> bool:
+        """All that is not code for this kernel: a program, a process, a file, or the metrics."""
+        launches = rest.split()[:1] == ["--"]
+        other = next(
+            (name for name in ("list_metrics", "attach_pid", "path") if name in keywords), None
+        )
+        if other and rest:
+            raise OptionError(f"{flag_of(other)} runs nothing. Leave out {rest!r}.")
+        if other == "list_metrics":
+            from rocnb.views.sections.metrics import metric_list_page
+
+            _show(metric_list_page(self._options("open", {"block": keywords.get("block")}).block))
+        elif other == "attach_pid":
+            self._run_job(self._options("attach", keywords), api.Job.attach)
+        elif other == "path":
+            self._run_job(self._options("open", keywords), api.Job.open)
+        elif launches:
+            command = [os.path.expanduser(word) for word in split_words(rest, "The command")[1:]]
+            self._run_job(self._options("launch", keywords), lambda job: job.launch(command))
+        return bool(other or launches)
+
+    def _run_job(self, options: Options, run: Callable[[api.Job], object]) -> None:
+        job = api.Job(options)
+        try:
+            with self._progress_line() as line, reporting_to(line):
+                run(job)
+        finally:
+            self._present(job.profile)
+
+    def _options(self, mode: Mode, keywords: dict[str, Any]) -> Options:
+        """A magic names its baseline and its cluster, where Python would give the objects."""
+        variables = self._shell.user_ns
+        if (name := keywords.get("cluster")) is not None:
+            if name not in variables:
+                raise OptionError(
+                    f"There is no variable {name}. Give --cluster your Dask client's."
+                )
+            keywords["cluster"] = variables[name]
+        if (name := keywords.get("baseline")) is not None:
+            try:
+                keywords["baseline"] = self._runs.find(name)
+            except RocnbError:
+                if name not in variables and not os.path.exists(os.path.expanduser(name)):
+                    raise
+                keywords["baseline"] = variables.get(name, name)
+        return Options.from_keywords(mode, keywords, in_magic=True)
+
+    def _cell_keywords(self, line: str) -> dict[str, Any]:
+        keywords, rest = parse_line(line)
+        if rest and not rest.startswith("#"):
+            raise OptionError(
+                f"%%rocprof does not understand {rest!r}. Lists take commas, and code goes on "
+                "the lines below."
+            )
+        return keywords
+
+    def _runnable(self, code: str, local_ns: Any = None) -> Callable[[], Any]:
+        """Runs the statements, and gives the value of the last one."""
+        shell = self._shell
+        source = shell.transform_cell(code)
+        filename = shell.compile.cache(source, shell.displayhook.prompt_count)
+        if shell.should_run_async(code, transformed_cell=source):
+            raise OptionError("Code with `await` needs %%rocprof on its cell, and no --rerun.")
+        tree = shell.transform_ast(ast.parse(source, filename))
+        last: ast.expr = ast.Constant(None)
+        if tree.body and isinstance(tree.body[-1], ast.Expr):
+            last = tree.body.pop().value
+        body = shell.compile(tree, filename, "exec")
+        value = shell.compile(ast.fix_missing_locations(ast.Expression(last)), filename, "eval")
+
+        def run() -> Any:
+            exec(body, shell.user_global_ns, local_ns)
+            return eval(value, shell.user_global_ns, local_ns)
+
+        return run
+
+    def _progress_line(self) -> ProgressLine:
+        return ProgressLine(in_terminal=not hasattr(self._shell, "kernel"))
+
+    def _session(self, options: Options, again: Callable[[], Any] | None) -> ShownProfile:
+        return ShownProfile(options, again, self._progress_line(), self._present)
+
+    def _end_cell(self, session: ShownProfile, result: Any) -> None:
+        went_well = result is not None and result.success
+        try:
+            session.finish(failed=not went_well)
+        except (Exception, KeyboardInterrupt, SystemExit) as error:
+            # IPython only logs what an event handler raises, and Run All would go on.
+            if went_well:
+                result.error_in_exec = error
+            if went_well or not isinstance(error, KeyboardInterrupt):
+                self._shell.showtraceback()
+
+    def _present(self, profile: "Profile") -> None:
+        if not profile.finished:
+            return
+        if profile.options.out:
+            self._shell.user_ns[profile.options.out] = profile
+        cell_id = getattr(self._cells.current, "cell_id", None)
+        self._runs.add(profile, cell_number(self._shell), cell_id)
+        if not profile.options.quiet:
+            _show(*filter(None, (profile.comparison, profile)))
+
+
+def _show(*results: object) -> None:
+    display(*results)  # type: ignore[no-untyped-call]

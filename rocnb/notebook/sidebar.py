@@ -1,0 +1,139 @@
+"""The kernel's side of the JupyterLab sidebar. labextension/src/lab/link.ts is the other.
+
+Requests arrive on a subshell's thread, so that they are answered while a cell runs.
+"""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import comm
+
+import rocnb
+from rocnb.errors import RocnbError
+from rocnb.notebook.recorder import Recorder
+from rocnb.notebook.runs import Run, Runs
+from rocnb.options import BLOCKS, Options
+from rocnb.progress import reporting_to
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+CHANNEL = "rocnb.sidebar"
+VERSION = 1
+
+_log = logging.getLogger("rocnb")
+_sidebars: dict["InteractiveShell", "_Sidebar"] = {}
+
+
+def register(shell: "InteractiveShell", runs: Runs) -> None:
+    unregister(shell)
+    _sidebars[shell] = _Sidebar(Recorder(shell, runs), runs)
+
+
+def unregister(shell: "InteractiveShell") -> None:
+    if sidebar := _sidebars.pop(shell, None):
+        sidebar.close()
+
+
+class _Sidebar:
+    def __init__(self, recorder: Recorder, runs: Runs) -> None:
+        self._recorder, self._runs = recorder, runs
+        self._actions = {
+            "state": self._state,
+            "device": _device,
+            "profile_next": lambda options, cell_id: recorder.profile_next(
+                _checked(options), cell_id
+            ),
+            "cancel_next": recorder.cancel_next,
+            "start": lambda options: recorder.start(_checked(options)),
+            "stop": lambda: recorder.stop().number,
+            "show": lambda number: runs.get(number).profile.view.packed,
+            "pin": runs.pin,
+            "remove": runs.remove,
+            "compare": self._compare,
+            "export": self._export,
+        }
+        # Not announced, so other front ends see no error. Ours finds it among the kernel's comms.
+        self._channel = comm.create_comm(target_name=CHANNEL, comm_id=CHANNEL, primary=False)
+        self._channel.on_msg(self._receive)
+        # ipykernel 7.4 would send each request to the subshell of the one before.
+        self._channel._reply_subshell_for = None  # type: ignore[attr-defined]
+        comm.get_comm_manager().register_comm(self._channel)
+
+    def close(self) -> None:
+        self._recorder.close()
+        self._channel.close()
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        with self._recorder.unnoticed():
+            try:
+                with reporting_to(_log.debug):
+                    answer = {"result": self._answer(message["content"]["data"])}
+            except RocnbError as error:
+                answer = {"error": str(error)}
+            except Exception as error:
+                _log.debug("The sidebar's request failed", exc_info=True)
+                answer = {"error": f"rocnb failed with {error!r}. Please report this."}
+            self._channel.send({"version": VERSION, **answer})
+
+    def _answer(self, request: dict[str, Any]) -> Any:
+        if request.get("version") != VERSION:
+            raise RocnbError(
+                f"The sidebar speaks version {request.get('version')}, and this kernel version "
+                f"{VERSION}. Install the same version of rocnb for JupyterLab and for the kernel."
+            )
+        action: Any = self._actions[request["action"]]
+        return action(**request["values"])
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "runs": [self._describe(run) for run in self._runs.newest_first()],
+            "limit": self._runs.limit,
+            "blocks": [block for block in BLOCKS.items() if block[0] not in ("0", "1")],
+            "recording": self._recorder.recording,
+            "running": self._recorder.running,
+        }
+
+    def _describe(self, run: Run) -> dict[str, Any]:
+        from rocnb.views.sections.summary import brief  # not before there is a run: it loads pandas
+
+        return {
+            "number": run.number,
+            "name": run.profile.name,
+            "executionCount": run.execution_count,
+            "cellId": run.cell_id,
+            "pinned": run is self._runs.pinned,
+            **brief(run.profile.capture),
+        }
+
+    def _compare(self, number: int) -> Any:
+        if self._runs.pinned is None:
+            raise RocnbError("No run is pinned. Pin one as the baseline first.")
+        return rocnb.compare(self._runs.pinned.profile, self._runs.get(number).profile).view.packed
+
+    def _export(self, number: int, path: str, format: str, replace: bool) -> list[str] | None:
+        """What was written and what it could not hold, or None if something is there already."""
+        from rocnb.formats.export import (
+            export,  # `Profile.export` would warn under the running cell
+        )
+
+        profile, target = self._runs.get(number).profile, Path(path).expanduser().absolute()
+        if target.exists() and not replace:
+            return None
+        if format == "rocnb":
+            profile.save(target)
+            return [f"Wrote `{target}`."]
+        return [f"Wrote `{target}`.", *export(profile.capture, target, format)]
+
+
+def _device() -> dict[str, Any]:
+    report = rocnb.doctor()
+    return {"device": report.device, "checks": list(map(dataclasses.asdict, report.checks))}
+
+
+def _checked(options: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value}
+    checked = Options.from_keywords("cell", given)
+    return {name: getattr(checked, name) for name in given}

@@ -1,0 +1,64 @@
+"""`--save` and `--output-format`: the files that a run is to leave."""
+
+import os
+import platform
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rocnb.errors import FileError
+from rocnb.options import Options
+
+if TYPE_CHECKING:
+    from rocnb.result import Profile
+
+
+def check_outputs(options: Options) -> None:
+    """Before the run, so that a mistyped folder does not cost its result."""
+    for name in filter(None, (options.save, options.output_name)):
+        nearest = next(filter(os.path.exists, Path(name).absolute().parents))
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+            raise FileError(
+                f"Cannot write {name}: {nearest} is no writable folder. Choose another."
+            )
+    inputs = {os.path.realpath(path) for path in options.path}
+    for name in filter(None, (options.save, _export_name(options))):
+        if os.path.realpath(name) in inputs:
+            raise FileError(f"{name} is the capture that is being read. Choose another name.")
+    if options.save and os.path.isdir(options.save):
+        raise FileError(f"{options.save} is a folder. Give --save a name such as run.rocnb.")
+
+
+def write_outputs(profile: "Profile") -> None:
+    options = profile.options
+    if options.save:
+        profile.save(_filled_in(options.save, profile))
+    if not (name := _export_name(options)):
+        return
+    path = Path(_filled_in(name, profile))
+    if options.output_format == "txt":
+        from rocnb.formats.atomic import replacing
+
+        with replacing(path) as draft:
+            draft.write_text(f"{profile!r}\n", encoding="utf-8")
+    else:
+        profile.export(path, options.output_format)
+
+
+def _export_name(options: Options) -> str | None:
+    if options.output_format in (None, "stdout"):
+        return None
+    from rocnb.formats.export import SUFFIXES
+
+    name = options.output_name or "rocnb-profile"
+    suffixes = SUFFIXES.get(options.output_format, (".txt",))
+    return name if name.endswith(suffixes) else name + suffixes[0]
+
+
+def _filled_in(name: str, profile: "Profile") -> str:
+    """%r, %h and %p keep apart the files of ranks that share a folder."""
+    ranks = profile.capture["processes"]["rank"].dropna()
+    # With no rank to tell processes apart, the process id does.
+    rank = ranks.min() if len(ranks) else f"pid{os.getpid()}"
+    values = {"r": rank, "h": platform.node(), "p": os.getpid(), "%": "%"}
+    return re.sub("%([rhp%])", lambda field: str(values[field[1]]), name)

@@ -1,0 +1,206 @@
+"""`Profile`: the tables, charts and files of one run."""
+
+import abc
+import functools
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, overload
+
+import pandas as pd
+
+from rocnb.analysis.catalog import TABLES
+from rocnb.analysis.completeness import Completeness, completeness
+from rocnb.analysis.findings import verdict
+from rocnb.analysis.narrow import narrow
+from rocnb.capture import Capture
+from rocnb.errors import RocnbError
+from rocnb.options import Options, StrPath
+from rocnb.progress import working
+
+if TYPE_CHECKING:
+    from rocnb.comparison import Comparison
+    from rocnb.views import Page, ResultView, Selection
+    from rocnb.views.page import Charts
+
+
+class _Table:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, profile: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, profile: "Profile", owner: type) -> pd.DataFrame: ...
+    def __get__(self, profile: "Profile | None", owner: type) -> "pd.DataFrame | Self":
+        if profile is None:
+            return self
+        capture = profile.capture
+        if (
+            self._name == "blame"
+            and capture.metadata.vendor == "nvidia"
+            and len(capture["samples"])
+        ):
+            raise RocnbError(
+                "Blame needs AMD's instructions, and this profile is from an NVIDIA GPU. Use "
+                ".lines, where a wait shows on the line that first uses the loaded value."
+            )
+        # A lazy copy, so that a user's edits cannot reach the cached table.
+        return TABLES[self._name](profile.capture).copy(deep=False)
+
+
+class Displayed(abc.ABC):
+    """What shows as a result under a cell."""
+
+    @property
+    @abc.abstractmethod
+    def view(self) -> "Page": ...
+
+    @property
+    def charts(self) -> "Charts":
+        """Altair charts, such as `p.charts.stalls()`."""
+        return self.view.charts
+
+    @property
+    def selection(self) -> "Selection":
+        """What is selected in the result under the cell, or in the widget."""
+        return self.view.selection
+
+    def widget(self) -> Any:
+        """The result as an ipywidget."""
+        return self.view.widget()
+
+    def __repr__(self) -> str:
+        return self.view.text()
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        with working("Drawing the result"):
+            return self.view.mimebundle()
+
+
+class Profile(Displayed):
+    """One run. Its tables are plain DataFrames, described in docs/reference.md."""
+
+    dispatches = _Table()
+    kernels = _Table()
+    markers = _Table()
+    regions = _Table()
+    copies = _Table()
+    api_calls = _Table()
+    instructions = _Table()
+    stalls = _Table()
+    lines = _Table()
+    blame = _Table()
+    instruction_mix = _Table()
+    pipes = _Table()
+    findings = _Table()
+    counters = _Table()
+    metrics = _Table()
+    idle = _Table()
+    idle_lines = _Table()
+    gaps = _Table()
+    python_lines = _Table()
+    stacks = _Table()
+    sampled_functions = _Table()
+    calls = _Table()
+    functions = _Table()
+    locks = _Table()
+    gpu_metrics = _Table()
+    overhead = _Table()
+    processes = _Table()
+    ranks = _Table()
+    steps = _Table()
+    collectives = _Table()
+
+    def __init__(
+        self, capture: Capture | None, options: Options, baseline: "Profile | None" = None
+    ) -> None:
+        self._capture = capture
+        self._baseline = baseline
+        self.options = options
+
+    def fill(self, capture: Capture) -> None:
+        """Called once, when the profiled block ends."""
+        self._capture = capture
+
+    @property
+    def finished(self) -> bool:
+        """False while its block is still running."""
+        return self._capture is not None
+
+    @property
+    def capture(self) -> Capture:
+        """The raw tables, whose columns may change between releases."""
+        if self._capture is None:
+            raise RocnbError("This profile is still running. Read it after its block has ended.")
+        return self._capture
+
+    @property
+    def name(self) -> str | None:
+        """As given by `--name`."""
+        return self.options.name or self.capture.metadata.name
+
+    @property
+    def device(self) -> str | None:
+        """What it ran on."""
+        return self.capture.metadata.device
+
+    @property
+    def simulated(self) -> bool:
+        """Whether it came from a simulated device."""
+        return self.capture.metadata.simulated
+
+    @property
+    def completeness(self) -> Completeness:
+        """How much of what happened is in the tables."""
+        return completeness(self.capture)
+
+    @property
+    def verdict(self) -> str:
+        """The line or two that lead the result."""
+        return verdict(self.capture)
+
+    @functools.cached_property
+    def comparison(self) -> "Comparison | None":
+        """Against `--baseline`, if that was given."""
+        from rocnb.comparison import Comparison
+
+        return Comparison(self._baseline, self) if self._baseline else None
+
+    def filter(self, **options: Any) -> "Profile":
+        """A narrower profile, by `kernel`, `dispatch` or `gpu_id`, or one shown another way."""
+        checked = Options.from_keywords("filter", options)
+        return Profile(narrow(self.capture, checked), checked)
+
+    @functools.cached_property
+    def view(self) -> "ResultView":
+        """The result as it is shown: `.text()` and `.html()`."""
+        from rocnb.views import ResultView, ViewSettings
+
+        settings = ViewSettings(
+            sorting=self.options.pc_sampling_sorting_type,
+            rows=self.options.pc_sampling_rows,
+            list_stats=self.options.list_stats,
+        )
+        return ResultView(self.capture, settings)
+
+    def save(self, path: StrPath) -> None:
+        """Write a `.rocnb` file, which `rocnb.open` reads on any machine."""
+        from rocnb.formats.archive import save
+
+        save(self.capture.with_metadata(name=self.name), Path(path))
+
+    def export(self, path: StrPath, format: str | None = None) -> tuple[str, ...]:
+        """Write "perfetto", "rocpd", "db", "html" or "csv". Says what that format cannot hold."""
+        from rocnb.formats.export import export
+
+        with working(f"Writing {Path(path).name}"):
+            left_out = export(self.capture, Path(path), format)
+        for sentence in left_out:
+            warnings.warn(sentence, stacklevel=2)
+        return left_out
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self.finished else "<rocnb.Profile, still running>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return super()._repr_mimebundle_() if self.finished else {"text/plain": repr(self)}

@@ -1,0 +1,137 @@
+"""A table's cells as text, made once for every way of drawing it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from rocnb.views.model.formats import MISSING, clip, printable
+from rocnb.views.model.names import KernelNames
+from rocnb.views.model.parts import Column, Section, Table
+
+_CELL_LIMITS = {"text": 120, "code": 200, "prose": 600}
+_MOST_PRINTED_CELLS = 2500
+
+
+class Heading(TypedDict):
+    key: str
+    label: str
+    style: str
+    help: str
+
+
+class Cell(TypedDict, total=False):
+    text: str
+    value: float
+    bar: float
+    detail: str
+
+
+class Row(TypedDict):
+    cells: list[Cell]
+    kernel: str | None
+    place: dict[str, Any] | None
+
+
+class Grid(TypedDict):
+    caption: str
+    columns: list[Heading]
+    rows: list[Row]
+    total: int
+    shown: int
+    followsKernel: bool
+
+
+def grid(table: Table, names: KernelNames, rows: int) -> Grid:
+    frame = table.frame.head(rows)
+    kernels: list[Any] = names.labels(frame) if "kernel" in frame else [None] * len(frame)
+    columns = [
+        [Cell(text=label) for label in kernels]
+        if column.key == "kernel"
+        else _cells(column, frame[column.key], _full_bar(column, table.frame), names)
+        for column in table.columns
+    ]
+    for column, cells in zip(table.columns, columns, strict=True):
+        for cell, detail in zip(cells, frame[column.detail] if column.detail else (), strict=False):
+            if not pd.isna(detail):
+                cell["detail"] = printable(clip(names.shorten(detail), _CELL_LIMITS["prose"]))
+    return Grid(
+        caption=printable(table.caption),
+        columns=[_heading(column) for column in table.columns],
+        rows=[
+            Row(cells=list(cells), kernel=kernel, place=place)
+            for kernel, place, *cells in zip(kernels, _places(frame), *columns, strict=True)
+        ],
+        total=len(table.frame),
+        shown=table.rows,
+        followsKernel=table.follows_kernel,
+    )
+
+
+def printed(table: Table, names: KernelNames) -> Grid:
+    """For text and static HTML. Rows that do not name their kernel must all be of one."""
+    made = grid(table, names, table.rows)
+    named = any(column.key == "kernel" for column in table.columns)
+    if table.follows_kernel and not named and made["rows"]:
+        first = made["rows"][0]["kernel"]
+        made["rows"] = [row for row in made["rows"] if row["kernel"] == first]
+        made["caption"] = f"{made['caption']} {first}".strip()
+    return made
+
+
+def _places(frame: pd.DataFrame) -> list[Any]:
+    if not {"kernel", "file", "line"} <= set(frame):
+        return [None] * len(frame)
+    return [
+        None if pd.isna(file) or pd.isna(line) else {"file": file, "line": int(line)}
+        for file, line in zip(frame["file"], frame["line"], strict=True)
+    ]
+
+
+def _heading(column: Column) -> Heading:
+    style = "number" if column.format else "kernel" if column.key == "kernel" else column.style
+    return Heading(key=column.key, label=printable(column.label), style=style, help=column.help)
+
+
+def _full_bar(column: Column, frame: pd.DataFrame) -> float:
+    if column.bar is not True:
+        return float(column.bar)
+    sizes = frame[column.key].dropna().abs()
+    return float(max(sizes[sizes < math.inf], default=0))
+
+
+def _cells(column: Column, values: "pd.Series[Any]", full: float, names: KernelNames) -> list[Cell]:
+    def cell(value: Any) -> Cell:
+        if pd.api.types.is_scalar(value) and pd.isna(value):
+            return Cell(text=MISSING if column.missing is None else column.missing)
+        text = column.format(value) if column.format else str(value)
+        text = names.shorten(text) if column.style == "prose" else text
+        made = Cell(text=printable(clip(text, _CELL_LIMITS[column.style])))
+        if column.format and isinstance(value, Real) and math.isfinite(value):
+            made["value"] = float(value)
+            if full:
+                made["bar"] = round(min(abs(made["value"]) / full, 1), 3)
+        return made
+
+    return [cell(value) for value in values]
+
+
+def abridged(sections: Sequence[Section]) -> list[Section]:
+    """For forms that a notebook stores: collapsed sections print fewer rows until all fit."""
+
+    def cut(section: Section, most: int) -> Section:
+        tables = [replace(table, rows=min(table.rows, most)) for table in section.tables]
+        return replace(section, tables=tables) if section.collapsed else section
+
+    shown, most = list(sections), 64
+    while most > 1 and sum(_printed_cells(section) for section in shown) > _MOST_PRINTED_CELLS:
+        most //= 2
+        shown = [cut(section, most) for section in sections]
+    return shown
+
+
+def _printed_cells(section: Section) -> int:
+    return sum(min(table.rows, len(table.frame)) * len(table.columns) for table in section.tables)

@@ -1,0 +1,108 @@
+"""What a result is made of. A section is drawn alike as text, as HTML and by the front end."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+from rocnb.views.model.charts import Drawing
+from rocnb.views.model.formats import Format
+
+
+@dataclass(frozen=True)
+class ViewSettings:
+    sorting: str = "count"  # or "offset"
+    rows: int = 10  # instructions to list; 0 lists all
+    list_stats: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    """With a `format` a column is numeric, and sorts by value. A missing value shows as N/A.
+
+    The column with the key "kernel" holds full names, which are shown short.
+    """
+
+    key: str
+    label: str
+    format: Format | None = None
+    bar: bool | float = False  # a number is the value of a full bar; True takes the largest
+    style: Literal["text", "code", "prose"] = "text"  # code keeps its spaces, prose wraps
+    help: str = ""
+    missing: str | None = None  # in place of N/A
+    detail: str | None = None  # the key of prose that stands below, in a quieter style
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The first `rows` are printed, and the front end gets up to `limit`. Each says what it omits.
+
+    Where the frame has a `kernel` column, shown or not, a click on a row selects that kernel,
+    and its line too if there are `file` and `line` columns.
+    With `follows_kernel` the front end shows one kernel's rows at a time: the selected one's.
+    If its kernel is not among the columns, only the first kernel's rows are printed.
+    """
+
+    frame: pd.DataFrame
+    columns: Sequence[Column]
+    rows: int = 10
+    limit: int = 200
+    caption: str = ""
+    follows_kernel: bool = False
+
+
+@dataclass(frozen=True)
+class Live:
+    """Data for a view of its own in the front end, which draws the section in its own way.
+
+    `data` takes the share of its usual size that there is room for.
+    """
+
+    kind: str
+    data: Callable[[float], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Section:
+    """In `notes` and `warnings`, backticks mark code.
+
+    `chart` makes a drawing of at most 5,000 rows, and is not called for text. Give it no width
+    and it fills the output. `p.charts.<name>()` returns it as an Altair chart.
+    The front end sets a chart's parameter `selected_kernel`, if it has one, to the selected
+    kernel's label (see `kernel_names`), and a click on a mark with the field `kernel` selects it.
+    """
+
+    name: str
+    title: str
+    notes: Sequence[str] = ()
+    tables: Sequence[Table] = ()
+    chart: Callable[[], Drawing] | None = None
+    warnings: Sequence[str] = ()
+    collapsed: bool = False
+    live: Live | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SpanTrack:
+    """A timeline track of `start_ns`, `end_ns`, `name` and, for nested spans, `depth`.
+
+    Give every span: the timeline merges those that it has no room for.
+    """
+
+    name: str
+    spans: pd.DataFrame
+    category: Literal["kernel", "copy", "region", "call", "host"] = "host"
+
+
+@dataclass(frozen=True, eq=False)
+class ReadingTrack:
+    """A timeline track of `time_ns` and `value`, drawn from zero to `maximum` or the largest."""
+
+    name: str
+    readings: pd.DataFrame
+    unit: str = ""
+    maximum: float | None = None
+
+
+Track = SpanTrack | ReadingTrack

@@ -1,0 +1,62 @@
+"""A page as HTML with no script, for wherever our front end does not run."""
+
+import functools
+import re
+from collections.abc import Sequence
+from importlib import resources
+from typing import TYPE_CHECKING
+
+import jinja2
+from markupsafe import Markup
+
+from rocnb.views.model.charts import WIDTH, at_width, specification
+from rocnb.views.model.grid import abridged, printed
+from rocnb.views.model.parts import Section
+from rocnb.views.render.pictures import picture
+
+if TYPE_CHECKING:
+    from rocnb.views.page import Page
+
+_MOST_CHARACTERS = 180_000
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("rocnb.views"),
+    autoescape=True,
+    trim_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+
+
+@functools.cache
+def static_file(name: str) -> str:
+    return (resources.files("rocnb.views") / "static" / name).read_text("utf-8")
+
+
+def front_end() -> str:
+    """The script that defines `rocnb.mount`, with the licences of what it bundles."""
+    notices = "".join(f"// {line}\n" for line in static_file("NOTICES.txt").splitlines())
+    return notices + static_file("vega.js") + static_file("rocnb.js")
+
+
+def as_html(page: "Page") -> str:
+    """The largest pictures give way where the whole would be too large."""
+    render = functools.partial(
+        TEMPLATES.get_template("page.html").render,
+        page=page,
+        sections=abridged(page.sections),
+        style=Markup(" ".join(static_file("page.css").split())),
+        printed=printed,
+        code_spans=re.compile(r"`([^`]+)`").split,
+    )
+    pictures = _pictures(page.sections)
+    while len(text := render(pictures=pictures)) > _MOST_CHARACTERS and pictures:
+        del pictures[max(pictures, key=lambda name: len(pictures[name]))]
+    return text
+
+
+def _pictures(sections: Sequence[Section]) -> dict[str, str]:
+    return {
+        section.name: image
+        for section in sections
+        if section.chart and (image := picture(at_width(specification(section.chart()), WIDTH)))
+    }

@@ -1,0 +1,50 @@
+"""The page of one profile."""
+
+import functools
+
+from rocnb.analysis import Capture
+from rocnb.views import contents
+from rocnb.views.model.clocks import extent
+from rocnb.views.model.names import kernel_names
+from rocnb.views.model.parts import Section, ViewSettings
+from rocnb.views.page import Charts, Page
+from rocnb.views.sections import summary
+from rocnb.views.sections.kernels import kernel_chart
+from rocnb.views.sections.stalls import stall_chart
+from rocnb.views.sections.timeline import Timeline
+
+
+class ResultView(Page):
+    def __init__(self, capture: Capture, settings: ViewSettings | None = None) -> None:
+        settings = settings or ViewSettings()
+        self._capture = capture
+        self._timeline = Timeline(capture, contents.TRACKS)
+
+        def made_by(makers: list[contents.Sections]) -> list[Section]:
+            return [section for make in makers for section in make(capture, settings)]
+
+        if settings.list_stats:
+            sections = made_by(contents.LIST_STATS)
+        else:
+            sections = made_by(contents.ABOVE_TIMELINE)
+            sections += self._timeline.sections()
+            sections += made_by(contents.BELOW_TIMELINE)
+        super().__init__(
+            [summary.headline(capture)],
+            sections,
+            facts=summary.facts(capture),
+            warnings=summary.losses(capture),
+            notes=capture.metadata.notes,
+            simulated=capture.metadata.simulated,
+            names=kernel_names(capture),
+            origin_ns=(extent(capture) or (0, 0))[0],
+        )
+
+    @property
+    def charts(self) -> Charts:
+        return Charts(
+            self,
+            kernels=functools.partial(kernel_chart, self._capture),
+            stalls=functools.partial(stall_chart, self._capture),
+            timeline=self._timeline.chart,
+        )

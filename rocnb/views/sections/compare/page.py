@@ -1,0 +1,158 @@
+"""The page of a comparison."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from rocnb.analysis.compare import runs
+from rocnb.analysis.compare.changes import Changes
+from rocnb.analysis.kernels.distortion import distortion
+from rocnb.arch.reasons import explain
+from rocnb.views.model import formats
+from rocnb.views.model.names import KernelNames, keys_of
+from rocnb.views.model.parts import Column, Section, Table
+from rocnb.views.page import Page
+from rocnb.views.sections.compare.kernels import kernel_sections, signed
+
+_QUANTITIES = {
+    "kernel_ns": "Kernel time",
+    "launches": "Launches",
+    "copies_to_host": "Copies to the host",
+    "copies_to_device": "Copies to the device",
+    "synchronisations": "Synchronising calls",
+}
+
+
+def comparison_page(changes: Changes, names: tuple[str | None, str | None]) -> Page:
+    before, after = changes.before, changes.after
+    kernel_names = KernelNames(
+        key for table in (changes.kernels, changes.findings) for key in keys_of(table)
+    )
+    sections = [
+        *kernel_sections(changes.kernels, kernel_names),
+        *_findings(changes.findings),
+        *_stalls(changes),
+        *_lines(changes.lines),
+        *_metrics(changes.metrics),
+        _totals(changes.totals),
+    ]
+    return Page(
+        [changes.verdict],
+        sections,
+        facts=list(_facts(changes, names)),
+        warnings=[
+            *runs.differences(before, after),
+            *runs.losses(before, after),
+            *dict.fromkeys([*distortion(before), *distortion(after)]),
+        ],
+        simulated=before.metadata.simulated or after.metadata.simulated,
+        names=kernel_names,
+    )
+
+
+def _facts(changes: Changes, names: tuple[str | None, str | None]) -> Iterator[str]:
+    if any(names):
+        yield f"{names[0] or 'before'} → {names[1] or 'after'}"
+    devices = (run.metadata.device or "Unknown device" for run in (changes.before, changes.after))
+    yield " → ".join(dict.fromkeys(devices))
+    table = changes.kernels
+    yield ", ".join(f"{n:,} {verdict}" for verdict, n in table["verdict"].value_counts().items())
+    times = table[["total_ns_before", "total_ns_after"]].sum(axis=1)
+    if times.any():
+        share = 100 * times[table["matched_by"].notna()].sum() / times.sum()
+        yield f"{formats.percent(share)} of kernel time matched"
+
+
+def _findings(frame: pd.DataFrame) -> Iterator[Section]:
+    columns = (
+        Column("gain_ns", "Gain at most", formats.duration),
+        Column("finding", "Finding", style="prose"),
+        Column("advice", "What to try", style="prose"),
+    )
+    if len(frame):
+        frame = frame.assign(finding=frame["message"] + " " + frame["evidence"])
+        yield Section("findings", "Findings", tables=[Table(frame, columns, rows=5, limit=50)])
+
+
+def _stalls(changes: Changes) -> Iterator[Section]:
+    frame = changes.stalls
+    if frame.empty:
+        if all(len(run["samples"]) for run in (changes.before, changes.after)):
+            yield Section("stalls", "Stalls", notes=["No kernel has stall reasons in both runs."])
+        return
+    by_group = changes.matching.across_vendors
+    titles = [name.capitalize() if by_group else explain(name).title for name in frame["reason"]]
+    of_samples = "Of the kernel's samples"
+    columns = (
+        Column("title", "Kind of stall")
+        if by_group
+        else Column("title", "Reason", detail="reason"),
+        Column("percent_before", "Before", formats.percent, bar=100, help=of_samples),
+        Column("percent_after", "After", formats.percent, bar=100, help=of_samples),
+        Column("time_ns_before", "Time before", formats.duration, help="That share of its time"),
+        Column("time_ns_after", "Time after", formats.duration, help="That share of its time"),
+    )
+    table = Table(frame.assign(title=titles), columns, rows=5, limit=1000, follows_kernel=True)
+    notes = ["Vendors name stalls differently, so they are compared by broad group."] * by_group
+    yield Section("stalls", "Stalls", notes=notes, tables=[table])
+
+
+def _lines(frame: pd.DataFrame) -> Iterator[Section]:
+    if frame.empty:
+        return
+    of_samples, caused = "Of the kernel's samples", "Samples that waited for this line"
+    columns = [
+        Column("line_before", "Was", str, missing=""),
+        Column("line_after", "Line", str, missing=""),
+        Column("source", "Source", style="code"),
+        Column("status", "Status"),
+        Column("percent_before", "Before", formats.percent, bar=100, help=of_samples),
+        Column("percent_after", "After", formats.percent, bar=100, help=of_samples),
+    ]
+    if frame[["caused_before", "caused_after"]].fillna(0).to_numpy().any():
+        columns += [
+            Column("caused_before", "Caused before", formats.count, help=caused),
+            Column("caused_after", "Caused after", formats.count, help=caused),
+        ]
+    notes = ["A run kept no source text, so lines are paired by number. Open it with source_root."]
+    table = Table(frame.assign(source=frame["source"].str.strip()), columns, 8, 500, "", True)
+    by_number = bool((frame["status"] == "by_number").any())
+    yield Section("lines", "Source lines", notes=notes * by_number, tables=[table])
+
+
+def _metrics(frame: pd.DataFrame) -> Iterator[Section]:
+    frame = frame.dropna(subset="change")
+    if frame.empty:
+        return
+    old, new = frame["value_before"].abs(), frame["value_after"].abs()
+    moved = frame.assign(size=frame["change"].abs() / (old + new))[frame["change"] != 0]
+    order = pd.factorize(moved["kernel"])[0]
+    moved = moved.assign(order=order).sort_values(["order", "size"], ascending=[True, False])
+    columns = (
+        Column("metric_id", "Id"),
+        Column("metric", "Metric"),
+        Column("value_before", "Before", formats.number),
+        Column("value_after", "After", formats.number),
+        Column("unit", "Unit", missing=""),
+        Column("change_percent", "Change", signed, missing=""),
+    )
+    tables = [Table(moved, columns, limit=1000, follows_kernel=True)] if len(moved) else []
+    notes = [f"{len(frame) - len(moved):,} of {len(frame):,} metrics did not change."]
+    yield Section("metrics", "Metrics", notes=notes, tables=tables)
+
+
+def _totals(frame: pd.DataFrame) -> Section:
+    def shown(quantity: str, value: Any) -> str | None:
+        format = formats.duration if quantity.endswith("_ns") else formats.count
+        return None if pd.isna(value) else format(value)
+
+    frame = frame[frame["quantity"].isin(_QUANTITIES)].dropna(subset=["before", "after"], how="all")
+    sides = {side: list(map(shown, frame["quantity"], frame[side])) for side in ("before", "after")}
+    table = pd.DataFrame({"what": frame["quantity"].map(_QUANTITIES).to_numpy(), **sides})
+    columns = (
+        Column("what", "Total"),
+        Column("before", "Before", str),
+        Column("after", "After", str),
+    )
+    return Section("totals", "Totals", tables=[Table(table, columns)], collapsed=True)

@@ -1,0 +1,28 @@
+"""Advice, with its evidence and its line."""
+
+from collections.abc import Iterator
+
+from rocnb.analysis import Capture
+from rocnb.analysis.findings import findings
+from rocnb.views.model import formats
+from rocnb.views.model.parts import Column, Section, Table, ViewSettings
+
+_COLUMNS = (
+    Column("gain_ns", "Gain at most", formats.duration),
+    Column("message", "Finding", style="prose", detail="evidence"),
+    Column("advice", "What to try", style="prose"),
+)
+
+
+def finding_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    frame = findings(capture)
+    tables = [
+        Table(part, _COLUMNS, rows=5, limit=50, caption=caption)
+        for caption, part in (
+            ("", frame[~frame["one_off"]]),
+            ("One-off costs", frame[frame["one_off"]]),
+        )
+        if len(part)
+    ]
+    if tables:
+        yield Section("findings", "Findings", tables=tables)

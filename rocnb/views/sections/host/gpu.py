@@ -1,0 +1,154 @@
+"""The host's side of the GPU's time: Python lines, idle time and amd-smi's readings."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from rocnb.analysis import Capture
+from rocnb.analysis.host.idle import (
+    gaps,
+    gpu_usage,
+    has_gpu_work,
+    idle,
+    idle_lines,
+    may_share_a_gpu,
+    python_locations,
+    why_no_idle,
+)
+from rocnb.analysis.host.lines import python_lines
+from rocnb.analysis.host.readings import gpu_metrics
+from rocnb.analysis.source import location, source_lines
+from rocnb.views.model import formats
+from rocnb.views.model.parts import Column, ReadingTrack, Section, Table, ViewSettings
+
+_LONGEST_WHOLE_CELL = 40
+_MOST_GPUS = 8
+_CAUSES = {
+    "late_launch": "The host was late to launch",
+    "synchronisation": "A call waited for the GPU",
+    "blocking_copy": "A copy call blocked",
+    "allocation": "Allocation",
+    "compilation": "Compilation",
+    "unknown": "Unknown, or not the host",
+}
+_READINGS = {
+    "busy_percent": ("busy", "%", 1, 100),
+    "memory_bytes": ("memory", "GiB", 2**30, None),
+    "power_watts": ("power", "W", 1, None),
+    "temperature_celsius": ("temperature", "°C", 1, None),
+}
+_TIMES = {
+    "kernel_ns": ("Kernels", "GPU time of the kernels that this line launched"),
+    "copy_ns": ("Copies", "GPU time of its copies"),
+    "idle_ns": ("GPU idle", "Idle time that this line caused"),
+    "host_ns": ("Host", "Sampled time in this line and all that it called"),
+}
+
+
+def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    known = (
+        len(capture["host_samples"])
+        or capture["dispatches"]["python_line"].count()
+        or capture["api_calls"]["python_line"].count()
+    )
+    if not known or (lines := python_lines(capture)).empty:
+        return
+    columns = [Column("launches", "Launches", formats.count, missing="")] * bool(
+        lines["launches"].any()
+    )
+    columns += [
+        Column(key, label, formats.duration, bar=float(lines[key].max()), help=meaning, missing="")
+        for key, (label, meaning) in _TIMES.items()
+        if lines[key].any()
+    ]
+    keys = [column.key for column in columns]
+    lines = lines.assign(**{key: lines[key].astype("Int64").mask(lines[key] == 0) for key in keys})
+    source = Column("source", "Source", style="code", missing="")
+    tables: list[Table] = []
+    shown = []
+    for file in lines["python_file"].unique():
+        text, label = source_lines(capture).get(file, []), location(capture, file, None)
+        if label.startswith("Cell [") and len(text) <= _LONGEST_WHOLE_CELL and len(tables) < 3:
+            whole = pd.DataFrame({"python_line": range(1, len(text) + 1), "source": text})
+            frame = whole.merge(
+                lines.loc[lines["python_file"] == file, ["python_line", *keys]], how="left"
+            )
+            tables.append(
+                Table(
+                    frame,
+                    [Column("python_line", "Line", str), *columns, source],
+                    len(text),
+                    caption=label,
+                )
+            )
+            shown.append(file)
+    if len(rest := lines[~lines["python_file"].isin(shown)]):
+        frame = rest.assign(source=rest["source"].str.strip())
+        tables.append(
+            Table(
+                frame,
+                [Column("location", "Line"), *columns, source],
+                caption="Other lines" * bool(shown),
+            )
+        )
+    yield Section("python_lines", "Python lines", tables=tables)
+
+
+def idle_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    if not has_gpu_work(capture):
+        return
+    if why := why_no_idle(capture):
+        yield Section("idle", "Idle time", notes=[why], collapsed=True)
+    causes, usage = idle(capture), gpu_usage(capture)
+    if causes.empty:
+        return
+    idle_ns, whole_ns = usage["idle_ns"].sum(), (usage["busy_ns"] + usage["idle_ns"]).sum()
+    subject = "The GPU was" if len(usage) == 1 else f"Summed over {len(usage)} GPUs, they were"
+    if may_share_a_gpu(capture):
+        processes = usage["process"].nunique()
+        subject = f"Summed over {processes:,} processes, each seeing only its own work, a GPU was"
+    notes = [f"{subject} idle for {formats.duration(idle_ns)} of {formats.duration(whole_ns)}."]
+    if len(capture["pauses"]):
+        notes.append("Time outside the chosen regions, or in a pause, is left out.")
+    if len(capture["counters"]):
+        notes.append("Collecting counters makes the GPU wait between kernels, which counts here.")
+    if "memory_copy" not in capture.metadata.settings.get("--domains", "memory_copy"):
+        notes.append("Copies were not traced, so they count as idle time.")
+    cause, time = Column("cause", "Cause"), Column("time_ns", "Idle", formats.duration)
+    share = Column("percent", "Share", formats.percent, bar=100)
+    longest = gaps(capture).head(50)
+    longest = longest.assign(location=python_locations(capture, longest))
+    lines = idle_lines(capture)
+    where = [
+        Column(key, label, missing="")
+        for key, label in (("location", "Line"), ("operator", "Operator"))
+        if lines[key].notna().any()
+    ]
+    length = Column("duration_ns", "Gap", formats.duration, bar=True)
+    tables = [
+        Table(_in_words(causes), [cause, time, share]),
+        *[Table(_in_words(lines), [*where, cause, time, share], 5, 50, "Where")] * bool(where),
+        Table(
+            _in_words(longest),
+            [length, cause, *where],
+            3,
+            50,
+            f"The longest of {formats.plural(len(gaps(capture)), 'gap')}",
+        ),
+    ]
+    yield Section("idle", "Idle time", notes, tables, collapsed=bool(idle_ns < whole_ns / 10))
+
+
+def _in_words(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(cause=table["cause"].map(_CAUSES))
+
+
+def reading_tracks(capture: Capture) -> Iterator[ReadingTrack]:
+    readings = gpu_metrics(capture)
+    gpus = readings.groupby(["process", "gpu"], dropna=False)
+    for (process, gpu), own in list(gpus)[:_MOST_GPUS]:
+        whose = f", process {process!s}" * (readings["process"].nunique() > 1)
+        for metric, values in own.groupby("metric"):
+            name, unit, scale, maximum = _READINGS.get(str(metric), (str(metric), "", 1, None))
+            scaled = values[["time_ns"]].assign(value=values["value"] / scale)
+            yield ReadingTrack(f"GPU {gpu!s} {name}{whose}", scaled, unit, maximum)

@@ -1,0 +1,121 @@
+"""The kernel table, the dispatch list and the regions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis import Capture
+from rocnb.analysis.kernels.identity import dispatch_identities, identities
+from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
+from rocnb.analysis.kernels.regions import regions
+from rocnb.analysis.kernels.tables import dispatches, kernels
+from rocnb.views.model import formats
+from rocnb.views.model.charts import BLUE, Drawing, field, layer, records
+from rocnb.views.model.clocks import aligned, extent
+from rocnb.views.model.names import UNKNOWN, kernel_names
+from rocnb.views.model.parts import Column, Live, Section, Table, ViewSettings
+
+LISTED_KERNELS = 200
+_MOST_CELLS = 5000
+
+_KERNEL = Column("kernel", "Kernel")
+_TIMES = (
+    Column("percent", "Share", formats.percent, bar=True, help="Of all kernel time"),
+    Column("total_ns", "Total", formats.duration),
+    Column("calls", "Calls", formats.count),
+    Column("mean_ns", "Mean", formats.duration),
+)
+_DETAILS = (
+    Column("max_ns", "Max", formats.duration),
+    Column("vgprs", "VGPRs", formats.count, help="Vector registers for each work-item"),
+    Column("lds_bytes", "LDS", formats.size, help="Shared memory for each workgroup"),
+    Column("scratch_bytes", "Scratch", formats.size, help="Private memory, such as spills"),
+    Column("occupancy", "Occupancy", formats.number, help="The most waves that fit on one SIMD"),
+)
+
+
+def kernel_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    frame = kernels_with_occupancy(capture)
+    if frame.empty:
+        return
+    known = [c for c in _DETAILS if c.key in frame and frame[c.key].fillna(0).gt(0).any()]
+    rows = LISTED_KERNELS if settings.list_stats else 10
+    table = Table(frame, (_KERNEL, *_TIMES, *known), rows, LISTED_KERNELS)
+    live = Live("kernels", lambda detail: {"windows": _windows(capture, int(_MOST_CELLS * detail))})
+    yield Section("kernels", "Kernels", tables=[table], live=live)
+
+
+def dispatch_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    frame = dispatches(capture)
+    columns = (
+        Column("dispatch_id", "Dispatch", str),
+        _KERNEL,
+        Column("gpu", "GPU", str),
+        Column("stream", "Stream", str),
+        Column("duration_ns", "Duration", formats.duration, bar=True),
+    )
+    if not frame.empty:
+        table = Table(frame, columns, min(settings.rows or 1000, 1000), 1000)
+        yield Section("dispatches", "Dispatches", tables=[table])
+
+
+def region_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    frame = regions(capture)
+    columns = [
+        Column("name", "Region"),
+        Column("total_ns", "Host time", formats.duration, bar=True),
+        Column("count", "Count", formats.count),
+    ]
+    if not kernels(capture).empty:
+        launched_here = "Of the kernels launched inside it, nested ranges included"
+        columns += [
+            Column("kernel_ns", "Kernel time", formats.duration, bar=True, help=launched_here),
+            Column("launches", "Launches", formats.count),
+        ]
+    if not frame.empty:
+        yield Section("regions", "Regions", tables=[Table(frame, columns)])
+
+
+def kernel_chart(capture: Capture, rows: int = 20) -> Drawing:
+    """The total time of the `rows` largest kernels."""
+    top = kernels(capture).head(rows)
+    scale, unit = formats.time_unit(max(top["total_ns"], default=0))
+    data = top[["calls", "percent"]].assign(
+        kernel=kernel_names(capture).labels(top), total=top["total_ns"] / scale
+    )
+    bars = layer(
+        "kernels",
+        {"type": "bar", "color": BLUE},
+        x=field("total:Q", title=f"Total time ({unit})"),
+        y=field("kernel:N", sort=None, title=None, axis={"labelLimit": 360}),
+        tooltip=[field("kernel:N"), field("calls:Q"), field("percent:Q", format=".1f")],
+    )
+    return Drawing(bars, {"kernels": records(data)})
+
+
+def _windows(capture: Capture, most_cells: int) -> dict[str, Any] | None:
+    """Launches and time for each kernel and step of time, from which any window adds up exactly."""
+    span = extent(capture)
+    if span is None:
+        return None
+    launches, names = (aligned(capture) or capture)["dispatches"], kernel_names(capture)
+    listed = names.labels(kernels(capture).head(LISTED_KERNELS))
+    row_of = {label: row for row, label in enumerate(listed)}
+    # The kernels past the table's end share one row, so that shares stay shares of everything.
+    rows = [row_of.get(one, len(listed)) for one in (*names.labels(identities(capture)), UNKNOWN)]
+    cells = pd.DataFrame(
+        {
+            "start": launches["start_ns"] - span[0],
+            "row": np.array(rows)[dispatch_identities(capture)],
+            "calls": 1,
+            "total": launches["end_ns"] - launches["start_ns"],
+        }
+    )
+    step = 1
+    while len(cells) > most_cells:
+        step = max(2 * step, (span[1] - span[0]) // most_cells)
+        cells["start"] -= cells["start"] % step
+        cells = cells.groupby(["start", "row"], as_index=False).sum()
+    return {"step": step, **{str(name): cells[name].tolist() for name in cells}}

@@ -1,0 +1,175 @@
+"""The counter blocks, the machine, and the list of metrics."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from rocnb.analysis import Capture
+from rocnb.analysis.counters import counters, coverage, list_metrics, metrics
+from rocnb.analysis.counters.compute import ROOFLINE
+from rocnb.analysis.counters.definitions import TITLES, WITHOUT_METRICS, within
+from rocnb.analysis.counters.machine import CONSTANTS, machines, of_gpus
+from rocnb.analysis.counters.terms import ARCHITECTURES
+from rocnb.analysis.kernels.tables import kernels
+from rocnb.options import BLOCKS
+from rocnb.views.model import formats
+from rocnb.views.model.parts import Column, Section, Table, ViewSettings
+from rocnb.views.page import Page
+from rocnb.views.sections.kernels import dispatch_sections
+from rocnb.views.sections.roofline import roofline_chart, roofline_notes
+
+_KERNELS_SENT = 20
+_OVERVIEWS = (2, ROOFLINE)
+_FEW_COUNTERS = 64
+_RECORDED = {
+    "compute_partition": "Compute partition",
+    "memory_partition": "Memory partition",
+    "gpu_l1": "L1 cache (KiB)",
+    "gpu_l2": "L2 cache (KiB)",
+    "max_mclk": "Peak memory clock (MHz)",
+}
+_NAME = (Column("metric_id", "ID"), Column("metric", "Metric"))
+_VALUE = (Column("value", "Value", formats.number), Column("unit", "Unit", missing=""))
+_OPTIONAL = (
+    Column("peak", "Peak", formats.number, missing=""),
+    Column("percent", "Of peak", formats.percent, bar=100, missing=""),
+    Column("ceiling", "Peak is", missing=""),
+    Column("rests_on", "Launches", missing="", help="Those on which its counters were read"),
+    Column("reason", "Why N/A", style="prose", missing=""),
+)
+
+
+def block_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    """Blocks 0 and 1 where they were asked for, then every block of metrics."""
+    blocks = capture.metadata.blocks
+    # The other half of block 0, the top kernels, is in every result.
+    if within("0.2", blocks):
+        yield from dispatch_sections(capture, settings)
+    if within("1.1", blocks):
+        yield _system_section(capture)
+    table = metrics(capture)
+    for block, rows in table.groupby("block"):
+        if blocks or rows["value"].notna().any():
+            yield _block_section(capture, int(str(block)), rows, asked=bool(blocks))
+    yield from _counter_sections(capture)
+
+
+def _block_section(capture: Capture, block: int, rows: pd.DataFrame, asked: bool) -> Section:
+    rows = _described(capture, rows)
+    places = rows["metric_id"].str.rpartition(".")[0]
+    tables = [
+        _table(str(place), part)
+        for place, part in rows.groupby(places, sort=False)
+        if asked or part["value"].notna().any()
+    ]
+    notes = [*coverage.partial(rows)]
+    if block == ROOFLINE:
+        notes += roofline_notes(capture)
+    if (count := len(rows[["kernel", "variant"]].drop_duplicates())) > 1:
+        notes.append(f"One of {count:,} kernels shows. Select another, or give `--kernel`.")
+    return Section(
+        "roofline" if block == ROOFLINE else f"block_{block}",
+        f"{block}. {TITLES.get(str(block), 'Stored metrics')}",
+        notes=notes,
+        warnings=[note for machine, _ in machines(capture) for note in machine.notes],
+        tables=tables,
+        chart=functools.partial(roofline_chart, capture) if block == ROOFLINE else None,
+        collapsed=not asked and block not in _OVERVIEWS,
+    )
+
+
+def _described(capture: Capture, rows: pd.DataFrame) -> pd.DataFrame:
+    keys = ["kernel", "variant"]
+    rows = rows.merge(kernels(capture)[[*keys, "calls"]], how="left", on=keys)
+    rests_on = rows["launches"].astype("str") + " of " + rows["calls"].astype("str")
+    rests_on += rows["combined"].map({True: "*"}).fillna("").astype("str")
+    partly = (rows["launches"] > 0) & ((rows["launches"] < rows["calls"]) | rows["combined"])
+    return rows.assign(
+        rests_on=rests_on.where(rows["value"].notna() & bool(partly.any())),
+        ceiling=rows["peak_kind"].where(rows["block"] == ROOFLINE),
+    )
+
+
+def _table(place: str, rows: pd.DataFrame) -> Table:
+    each = int(rows.groupby(["kernel", "variant"], dropna=False).size().max())
+    device = [Column("device", "Device")] if rows["device"].nunique() > 1 else []
+    known = [column for column in _OPTIONAL if rows[column.key].notna().any()]
+    caption = f"{place} {rows['table'].fillna('').iloc[0]}, for"
+    columns = (*_NAME, *device, *_VALUE, *known)
+    return Table(rows, columns, each, each * _KERNELS_SENT, caption, follows_kernel=True)
+
+
+def _counter_sections(capture: Capture) -> Iterator[Section]:
+    """Counters that the user picked by hand need not belong to any metric."""
+    warnings = coverage.unsupported(capture)
+    names = capture["counters"]["counter"].nunique()
+    tables = []
+    if 0 < names <= _FEW_COUNTERS and not capture.metadata.blocks:
+        keys = ["kernel", "variant"]
+        by_counter = counters(capture).groupby([*keys, "counter"], dropna=False)["value"]
+        means = kernels(capture)[keys].merge(by_counter.agg(["mean", "size"]).reset_index())
+        columns = (
+            Column("counter", "Counter"),
+            Column("mean", "Mean", formats.number),
+            Column("size", "Launches", formats.count),
+        )
+        tables = [Table(means, columns, names, names * _KERNELS_SENT, "For", follows_kernel=True)]
+    if tables or warnings:
+        yield Section("counters", "Counters", tables=tables, warnings=warnings)
+
+
+def _system_section(capture: Capture) -> Section:
+    described, tables = of_gpus(capture), []
+    recorded = capture.metadata.machine
+    for place, machine in enumerate(described):
+        if machine in described[:place]:
+            continue
+        own = recorded if recorded.get("gpu_arch") == machine.arch else {}
+        facts = {
+            "Model": machine.name,
+            "Architecture": machine.arch,
+            **{label: machine.constants.get(name) for name, label in CONSTANTS.items()},
+            **{label: own[name] for name, label in _RECORDED.items() if name in own},
+        }
+        values = [f"{fact:,g}" if isinstance(fact, float) else fact for fact in facts.values()]
+        alike = capture["gpus"].loc[[one == machine for one in described], "gpu"].unique()
+        frame = pd.DataFrame({"fact": list(facts), "value": values})
+        columns = (Column("fact", "Fact"), Column("value", "Value"))
+        tables.append(
+            Table(frame, columns, len(frame), caption=f"GPU {', '.join(map(str, alike))}")
+        )
+    notes = list(dict.fromkeys(note for machine in described for note in machine.notes))
+    empty = [] if tables else ["This profile records no GPU."]
+    return Section("system", f"1. {TITLES['1']}", notes=[*notes, *empty], tables=tables)
+
+
+def metric_list_page(blocks: Sequence[str] = (), arch: str | None = None) -> Page:
+    """What `--list-metrics` shows. It needs no capture and no GPU."""
+    listed = list_metrics(blocks, arch).dropna(subset="formula")
+    keys = ["block", "metric_id", "table", "metric", "unit", "meaning"]
+    listed = listed.groupby(keys, sort=False)["architectures"].agg(" ".join).reset_index()
+    archs = listed["architectures"].map(lambda words: " ".join(sorted(words.split())))
+    listed["only_on"] = archs.where(archs != (arch or " ".join(ARCHITECTURES)))
+    sections = []
+    for block, alias in BLOCKS.items():
+        rows = listed[listed["block"] == int(block)]
+        columns = [*_NAME, Column("unit", "Unit"), Column("meaning", "Meaning", style="prose")]
+        if rows["only_on"].notna().any():
+            columns.append(Column("only_on", "Only on", missing=""))
+        places = rows["metric_id"].map(lambda metric_id: metric_id.rpartition(".")[0])
+        tables = [
+            Table(part, columns, len(part), caption=f"{place} {TITLES[str(place)]}")
+            for place, part in rows.groupby(places, sort=False)
+        ]
+        wanted = not blocks or any(within(each, [block]) for each in blocks)
+        notes = ["This block needs no counters."] if block in WITHOUT_METRICS else []
+        if wanted:
+            title = f"{block}. {TITLES[block]} [{alias}]"
+            sections.append(Section(f"block_{block}", title, notes=notes, tables=tables))
+    count = formats.plural(listed["metric_id"].nunique(), "metric")
+    return Page(
+        [f"{count} for {arch or ', '.join(ARCHITECTURES)}."],
+        sections,
+        notes=["`--block` takes a block's number or alias, or a dotted id such as `12.1.3`."],
+    )

@@ -1,0 +1,152 @@
+"""The roofline chart."""
+
+import json
+import math
+from typing import Any
+
+import pandas as pd
+
+from rocnb.analysis import Capture
+from rocnb.analysis.counters import metrics
+from rocnb.analysis.counters.compute import ROOFLINE
+from rocnb.analysis.counters.roofline import ceilings, points
+from rocnb.views.model import charts, formats
+from rocnb.views.model.charts import Drawing, field, layer, records
+from rocnb.views.model.names import kernel_names
+
+_COLOURS = {"HBM": charts.VERMILION, "L2": charts.BLUE, "L1": charts.GREEN}
+_MOST_KERNELS = 30
+_KEYS = ["kernel", "variant"]
+_ORIGINS = {
+    "measured": "measured on this machine by rocprof-compute",
+    "data sheet": "from the data sheet, and no real kernel quite reaches them",
+}
+
+
+def roofline_notes(capture: Capture) -> list[str]:
+    kinds = ceilings(capture)["peak_kind"].unique()
+    some = "Ceilings" if len(kinds) == 1 else "Some ceilings"
+    notes = [f"{some} are {_ORIGINS[kind]}." for kind in kinds]
+    table = metrics(capture)
+    every = len(table.loc[table["block"] == ROOFLINE, _KEYS].drop_duplicates())
+    placed = len(points(capture)[_KEYS].drop_duplicates())
+    if placed < every:
+        notes.append(
+            f"No point is drawn for {formats.plural(every - placed, 'kernel')} with no float "
+            "operations, or without the counters for them."
+        )
+    if placed > _MOST_KERNELS:
+        notes.append(f"The chart has the {_MOST_KERNELS} largest of {placed:,} kernels.")
+    return notes
+
+
+def roofline_chart(capture: Capture) -> Drawing:
+    """Float operations a second against operations a byte, for the largest kernels."""
+    dots, roofs = points(capture), ceilings(capture)
+    levels = {level: _level_label(level, roofs) for level in _COLOURS}
+    dots = dots.assign(
+        kernel=kernel_names(capture).labels(dots),
+        rank=dots.groupby(_KEYS, dropna=False, sort=False).ngroup(),
+    )
+    dots = dots.loc[
+        dots["rank"] < _MOST_KERNELS, ["kernel", "level", "intensity", "gflops", "rank"]
+    ]
+    ridges = [
+        flat / slope
+        for flat in roofs.loc[~roofs["memory"], "peak"]
+        for slope in roofs.loc[roofs["memory"], "peak"]
+    ]
+    left, right = _decades([0.1, 100, *dots["intensity"], *ridges])
+    lines = _lines(roofs, left, right)
+    bottom, top = _decades([1000, *dots["gflops"], *lines["gflops"], *lines["to_gflops"] * 1.3])
+    x = _log_axis("intensity:Q", "Arithmetic intensity (FLOPs/byte)", left, right, ",~g")
+    y = _log_axis("gflops:Q", "GFLOP/s", bottom, top, ",~r")
+    colour = field(
+        "level:N",
+        title=None,
+        legend={"orient": "top", "labelExpr": f"{json.dumps(levels)}[datum.value]"},
+        scale=charts.colour_scale(_COLOURS),
+    )
+    rule = {"type": "rule", "strokeWidth": 1.5, "color": charts.GREY}
+    roof = {"y": y, "tooltip": field("label:N")}
+    ends = {"x": x, "x2": {"field": "to_intensity"}, "y2": {"field": "to_gflops"}}
+    named = "selected_kernel ? datum.kernel == selected_kernel : datum.rank == 0"
+    layers = [
+        layer("roofs", rule, {"filter": "!datum.level"}, **roof, **ends),
+        layer("roofs", rule, {"filter": "datum.level"}, **roof, **ends, color=colour),
+        layer(
+            "roofs",
+            {"type": "text", "align": "right", "baseline": "bottom", "dx": -2, "dy": -2},
+            {"filter": "datum.caption"},
+            **roof,
+            x=field("to_intensity:Q"),
+            text=field("caption:N"),
+        ),
+        layer(
+            "dots",
+            {"type": "circle", "size": 80},
+            x=x,
+            y=y,
+            color=colour,
+            opacity={"condition": {"test": charts.IS_SELECTED, "value": 0.95}, "value": 0.25},
+            tooltip=[
+                field("kernel:N"),
+                field("level:N"),
+                field("intensity:Q", title="FLOPs/byte", format=",.3r"),
+                field("gflops:Q", title="GFLOP/s", format=",.3r"),
+            ],
+        ),
+        layer(
+            "dots",
+            {"type": "text", "baseline": "top", "dy": 8, "limit": 240},
+            {"filter": f"datum.level == 'HBM' && ({named})"},
+            x=x,
+            y=y,
+            text=field("kernel:N"),
+        ),
+    ]
+    kinds = " and ".join(sorted(set(roofs["peak_kind"]))) or "unknown"
+    simulated = "SIMULATED. " if capture.metadata.simulated else ""
+    title = {"text": f"{simulated}Ceilings: {kinds}", "anchor": "end", "fontWeight": "normal"}
+    return Drawing(
+        {"layer": layers, "height": 340, "title": title, "params": charts.PARAMETERS},
+        {"roofs": records(lines), "dots": records(dots)},
+    )
+
+
+def _log_axis(shorthand: str, title: str, low: float, high: float, format: str) -> charts.Spec:
+    powers = range(round(math.log10(low)), round(math.log10(high)) + 1)
+    axis = {"values": [10.0**power for power in powers], "format": format}
+    return field(shorthand, title=title, scale={"type": "log", "domain": [low, high]}, axis=axis)
+
+
+def _level_label(level: str, roofs: pd.DataFrame) -> str:
+    peaks = [formats.number(peak / 1000) for peak in roofs.loc[roofs["limit"] == level, "peak"]]
+    return f"{level} {' or '.join(peaks)} TB/s" if peaks else level
+
+
+def _lines(roofs: pd.DataFrame, left: float, right: float) -> pd.DataFrame:
+    """A slope ends at the highest flat, and a flat starts at the steepest slope."""
+    lines: list[tuple[Any, ...]] = []
+    for device, own in roofs.groupby("device", dropna=False):
+        of = f"{device} " if roofs["device"].nunique() > 1 else ""
+        slopes, flats = own[own["memory"]], own[~own["memory"]].sort_values("peak")
+        for name, peak in zip(slopes["limit"], slopes["peak"], strict=True):
+            end = max(flats["peak"], default=peak * right) / peak
+            label = f"{of}{name} {formats.number(peak / 1000)} TB/s"
+            lines.append((name, label, None, left, peak * left, end, peak * end))
+        near: list[str] = []
+        above = [*flats["peak"], math.inf][1:]
+        for name, peak, higher in zip(flats["limit"], flats["peak"], above, strict=True):
+            start = max(peak / max(slopes["peak"], default=math.inf), left)
+            label = f"{of}{name} {formats.number(peak / 1000)} TFLOP/s"
+            # Captions of ceilings that lie close together would overprint, so the top one has all.
+            near.append(label)
+            caption, near = (None, near) if higher < 1.9 * peak else (", ".join(near), [])
+            lines.append((None, label, caption, start, peak, right, peak))
+    columns = ["level", "label", "caption", "intensity", "gflops", "to_intensity", "to_gflops"]
+    return pd.DataFrame(lines, columns=columns)
+
+
+def _decades(values: list[float]) -> tuple[float, float]:
+    return 10.0 ** math.floor(math.log10(min(values))), 10.0 ** math.ceil(math.log10(max(values)))

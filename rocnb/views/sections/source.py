@@ -1,0 +1,87 @@
+"""The hot lines and instructions, and the loads behind the waits."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from rocnb.analysis import Capture
+from rocnb.analysis.sampling.blame import SHARES_ARE_ESTIMATES, blame
+from rocnb.analysis.sampling.samples import instructions, lines
+from rocnb.analysis.source import locations
+from rocnb.views.model import formats
+from rocnb.views.model.parts import Column, Live, Section, Table, ViewSettings
+from rocnb.views.sections.listings import listings
+
+_SAMPLES = Column("count", "Samples", formats.count, bar=True)
+
+
+def source_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    if capture["listing"].empty:
+        return
+    waits = blame(capture)
+    tables = [*_hot_lines(capture), *_waits(waits), *_instructions(capture, settings)]
+    yield Section(
+        "source",
+        "Source",
+        tables=tables,
+        notes=[SHARES_ARE_ESTIMATES] if waits["estimated"].any() else [],
+        collapsed=not tables,
+        live=Live("source", lambda detail: listings(capture, detail)),
+    )
+
+
+def _hot_lines(capture: Capture) -> Iterator[Table]:
+    frame = lines(capture)
+    if frame["file"].isna().all():
+        return
+    heat = frame[["count", "caused"]].max(axis=1).sort_values(ascending=False, kind="stable")
+    frame = frame.loc[heat.index].assign(source=frame["source"].str.strip())
+    waited_for = "Samples spent waiting for this line's memory operations"
+    columns = [
+        Column("location", "Line"),
+        _SAMPLES,
+        Column("caused", "Caused", formats.count, bar=True, help=waited_for),
+        Column("source", "Source", style="code"),
+    ]
+    yield Table(frame, _with_kernel(frame, columns), limit=0, caption="Hot lines")
+
+
+def _waits(waits: pd.DataFrame) -> Iterator[Table]:
+    frame = waits[waits["cause_known"] & (waits["count"] > 0)]
+    columns = [
+        Column("instruction", "Wait", style="code"),
+        _SAMPLES,
+        Column("cause_instruction", "Waits for", style="code"),
+        Column("cause_location", "At"),
+    ]
+    if len(frame):
+        yield Table(frame, _with_kernel(frame, columns), 5, 0, "Loads behind the waits")
+
+
+def _instructions(capture: Capture, settings: ViewSettings) -> Iterator[Table]:
+    frame = instructions(capture)
+    if settings.sorting == "offset":
+        frame = frame.sort_values(["process", "code_object_id", "offset"], kind="stable")
+    columns = [
+        Column("offset", "Offset", formats.offset),
+        Column("instruction", "Instruction", style="code"),
+        _SAMPLES,
+        Column("issued", "Issued", formats.count),
+        Column("stalled", "Stalled", formats.count),
+        Column("reason", "Main stall"),
+        Column("location", "Line"),
+    ]
+    for key, label in (("code_object_id", "Code object"), ("process", "Process")):
+        columns[:0] = [Column(key, label, str)] if frame[key].nunique() > 1 else []
+    if len(frame):
+        frame = frame.assign(location=locations(capture, frame))
+        rows = settings.rows or len(frame)
+        # The front end lists these itself, unless the user asked for another order or length.
+        limit = 0 if (settings.sorting, settings.rows) == ("count", ViewSettings.rows) else rows
+        caption = f"Instructions, by {settings.sorting}"
+        yield Table(frame, _with_kernel(frame, columns), rows, limit, caption)
+
+
+def _with_kernel(frame: pd.DataFrame, columns: list[Column]) -> list[Column]:
+    several = len(frame[["kernel", "variant"]].drop_duplicates()) > 1
+    return [*columns, Column("kernel", "Kernel")] if several else columns

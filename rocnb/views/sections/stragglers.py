@@ -1,0 +1,135 @@
+"""Ranks side by side: who waits for whom, and a heat map of rank by step."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis import Capture
+from rocnb.analysis.findings.stragglers import rule
+from rocnb.analysis.ranks import ranks, steps
+from rocnb.analysis.ranks.members import members, missing_ranks, numbers, spans, world_size
+from rocnb.analysis.ranks.straggler import straggler
+from rocnb.analysis.ranks.waiting import matched
+from rocnb.errors import OptionError
+from rocnb.views.model import formats
+from rocnb.views.model.charts import Drawing, by_place, field, layer, records
+from rocnb.views.model.parts import Column, Section, Table, ViewSettings
+
+_MOST_ROWS, _MOST_COLUMNS = 64, 48  # of the heat map; more are averaged with their neighbours
+_OUTSIDE = "(no region)"
+
+_LOAD = (
+    Column("launches", "Launches", formats.count),
+    Column("kernel_ns", "Kernels", formats.duration, bar=True, help="Without the collectives"),
+    Column("idle_ns", "Idle", formats.duration, help="Between its first GPU work and its last"),
+)
+_WAITS = (
+    Column("transfer_ns", "Transfer", formats.duration, help="The shortest rank's time in each"),
+    Column("waiting_ns", "Waiting", formats.duration, bar=True, help="In collectives, for others"),
+    Column("shortest", "Came last", formats.count, help="Collectives in which it was shortest"),
+)
+_COLLECTIVES = Column("collective_ns", "Collectives", formats.duration)
+
+
+def straggler_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    if len(members(capture)) < 2:
+        # One rank's file, opened alone, is no job with ranks missing.
+        gathered = len(capture["processes"]) > 1 or "--cluster" in capture.metadata.settings
+        if gathered and (warnings := list(_absences(capture))):
+            yield Section("ranks", "Ranks", warnings=warnings)
+        return
+    frame = ranks(capture).assign(label=members(capture)["label"].array)
+    has_waits = frame["waiting_ns"].notna().any()
+    columns = [
+        Column("label", "Rank"),
+        *([Column("host", "Host")] if frame["host"].nunique() > 1 else []),
+        *_LOAD,
+        *([_COLLECTIVES] if frame["collective_ns"].any() else []),
+        *(_WAITS if has_waits else ()),
+    ]
+    if len(frame) > Table.rows:
+        frame = frame.sort_values("late_ns" if has_waits else "kernel_ns", ascending=False)
+    found = [f"{one.message} {one.evidence}" for one in rule(capture)]
+    yield Section(
+        "ranks",
+        "Ranks",
+        notes=[
+            *(found or [f"No straggler is named: {straggler(capture)}."]),
+            *matched(capture).notes,
+        ],
+        tables=[Table(frame, columns)],
+        chart=functools.partial(heat_map, capture) if len(steps(capture)) else None,
+        warnings=list(_absences(capture)),
+    )
+
+
+def _absences(capture: Capture) -> Iterator[str]:
+    if absent := missing_ranks(capture):
+        yield f"Missing from this job of {world_size(capture):,}: {spans('rank', absent)}."
+    idle = {*capture["processes"]["rank"].dropna()} - {*members(capture)["rank"].dropna()}
+    if idle and len(members(capture)):
+        yield f"No kernel was recorded on {numbers('rank', idle)}."
+
+
+def heat_map(capture: Capture, value: str | None = None) -> Drawing:
+    """Rank by step or region. `value` is a time column of `steps`; waiting, if that is known."""
+    table, labels = steps(capture), members(capture)["label"]
+    titles = {
+        "waiting_ns": "Waiting",
+        "kernel_ns": "Kernel time",
+        "collective_ns": "Collective time",
+        "host_ns": "Host time",
+    }
+    value = value or ("waiting_ns" if table["waiting_ns"].notna().any() else "kernel_ns")
+    if value not in titles:
+        raise OptionError(f"The heat map cannot show {value!r}. Choose from {', '.join(titles)}.")
+    table = table.dropna(subset=value)
+    cells = pd.DataFrame(
+        {
+            "rank": _binned(labels.reindex(table["process"]), _MOST_ROWS),
+            "step": _binned(table["step"].fillna(_OUTSIDE), _MOST_COLUMNS),
+            "time": table[value].to_numpy(float),
+        }
+    )
+    # Among merged ranks the straggler must stay visible: it waits least, and works most.
+    by_rank = cells.groupby(["rank", "step", table["process"].to_numpy()])["time"].mean()
+    extreme = "min" if value in ("waiting_ns", "collective_ns") else "max"
+    data = by_rank.groupby(["rank", "step"]).agg(extreme).reset_index()
+    scale, unit = formats.time_unit(max(data["time"], default=0))
+    rows, columns = data["rank"].cat, data["step"].cat
+    data = data.assign(time=data["time"] / scale, row=rows.codes, column=columns.codes)
+    angle = 0 if len(columns.categories) <= 6 else -40
+    boxes = layer(
+        "cells",
+        {"type": "rect"},
+        x=field(
+            "step:N",
+            title=None,
+            sort=by_place("column"),
+            axis={"labelAngle": angle, "labelOverlap": True},
+        ),
+        y=field("rank:N", title=None, sort=by_place("row"), axis={"labelOverlap": True}),
+        color=field(
+            "time:Q", title=f"{titles[value]} ({unit})", scale={"scheme": "oranges", "zero": True}
+        ),
+        tooltip=[field("rank:N"), field("step:N"), field("time:Q", title=unit, format=".3~f")],
+    )
+    return Drawing(
+        boxes | {"height": max(min(22 * len(rows.categories), 10 * _MOST_ROWS), 66)},
+        {"cells": records(data)},
+    )
+
+
+def _binned(labels: "pd.Series[str]", most: int) -> "pd.Categorical[Any]":
+    """At most `most` labels, in order of appearance; each may stand for several neighbours."""
+    codes, distinct = pd.factorize(labels)
+    width = max(-(-len(distinct) // most), 1)
+    names = [formats.printable(str(label)) for label in distinct]
+    groups = [names[start : start + width] for start in range(0, len(names), width)]
+    merged = [f"{group[0]} to {group[-1]}" if group[1:] else group[0] for group in groups]
+    return pd.Categorical(
+        np.array(merged, dtype=object)[codes // width], pd.unique(pd.Series(merged))
+    )

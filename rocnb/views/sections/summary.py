@@ -1,0 +1,78 @@
+"""The top of a result: what ran where, and how complete the record is."""
+
+from rocnb.analysis import Capture
+from rocnb.analysis.common import cached
+from rocnb.analysis.completeness import completeness
+from rocnb.analysis.findings import verdict
+from rocnb.analysis.findings.host import host_summary
+from rocnb.analysis.kernels.distortion import distortion
+from rocnb.analysis.kernels.tables import kernels
+from rocnb.views.model.clocks import extent
+from rocnb.views.model.formats import MISSING, duration, percent, plural
+from rocnb.views.model.names import kernel_names
+
+
+def headline(capture: Capture) -> str:
+    if sentence := verdict(capture):
+        return sentence
+    if samples := completeness(capture).samples:
+        return f"{plural(samples, 'PC sample')}, with no record of kernel times."
+    if sentence := host_summary(capture):
+        return sentence
+    span = extent(capture)
+    return f"No kernels were recorded{f' in {duration(span[1] - span[0])}' if span else ''}."
+
+
+@cached
+def brief(capture: Capture) -> dict[str, object]:
+    """For a list of runs."""
+    span, top = extent(capture), kernels(capture).head(1)
+    shares = zip(top["percent"], kernel_names(capture).labels(top), strict=True)
+    return {
+        "simulated": capture.metadata.simulated,
+        "time": duration(span[1] - span[0]) if span else MISSING,
+        "topKernel": next((f"{percent(share)} {label}" for share, label in shares), None),
+    }
+
+
+def facts(capture: Capture) -> list[str]:
+    metadata, counts = capture.metadata, completeness(capture)
+    found = [metadata.name, metadata.device or "Unknown device"]
+    launches = plural(counts.launched, "launch", "launches")
+    if _reduced(capture):
+        found.append(f"{launches}, reduced to totals")
+    elif counts.launched:
+        found.append(f"{counts.recorded:,} of {launches} recorded")
+    if counts.skipped:
+        found.append(f"{counts.skipped:,} outside the selection")
+    if counts.samples:
+        method = (metadata.sampling_method or "PC").replace("_", "-")
+        found.append(plural(counts.samples, f"{method} sample"))
+    if counts.samples_left_out:
+        found.append(f"{counts.samples_left_out:,} left out for lack of an instruction")
+    if no_kernel := counts.unattributed_samples - counts.samples_left_out:
+        found.append(f"{no_kernel:,} with no kernel")
+    if counts.invalid_samples:
+        found.append(f"{counts.invalid_samples:,} rejected by the hardware")
+    if (processes := len(capture["processes"])) > 1:
+        found.append(f"{processes:,} processes")
+    return [fact for fact in found if fact]
+
+
+def losses(capture: Capture) -> list[str]:
+    counts = completeness(capture)
+    found = list(distortion(capture))
+    if counts.dropped:
+        launches = plural(counts.dropped, "launch", "launches")
+        found.append(f"No table holds the {launches} that never reported an end.")
+    if counts.totalled and not _reduced(capture):
+        launches = plural(counts.totalled, "launch", "launches")
+        found.append(f"Only the kernel totals hold the {launches} past the memory budget.")
+    if counts.dropped_records:
+        found.append(f"Lost: {counts.dropped_records:,} of the samples, calls, copies and markers.")
+    return found
+
+
+def _reduced(capture: Capture) -> bool:
+    """A cluster's ranks send totals on purpose, and the capture's own note says so."""
+    return len(capture["rank_totals"]) > 0

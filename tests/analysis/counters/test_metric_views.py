@@ -1,0 +1,104 @@
+"""The sections of counter blocks, the roofline and the list of metrics."""
+
+import re
+
+import pytest
+import vl_convert
+from support.counted import MI250X, MI300X, counted, launch
+
+from rocnb.analysis.counters.passes import counter_passes
+from rocnb.views import Page, ViewSettings
+from rocnb.views.model import charts
+from rocnb.views.sections.metrics import block_sections, metric_list_page
+
+
+def page(capture):
+    return Page([], block_sections(capture, ViewSettings()))
+
+
+def line_of(text, start):
+    [line] = [line for line in text.splitlines() if line.startswith(f"{start} ")]
+    return re.split(r"\s{2,}", line)
+
+
+def computing(kernel="k", fmas=10**6):
+    zeros = dict.fromkeys(set().union(*counter_passes(["4"], "gfx942")), 0)
+    moved = {"TCC_EA0_RDREQ_sum": 10**6, "TCP_TCC_READ_REQ_sum": 2 * 10**6}
+    moved |= {"TCP_TOTAL_CACHE_ACCESSES_sum": 4 * 10**6, "SQ_INSTS_VALU_FMA_F32": fmas}
+    return launch(kernel, **zeros | moved)
+
+
+def test_a_block_shows_values_coverage_and_the_reason_for_each_gap():
+    turns = [launch(TCC_HIT_sum=3), launch(TCC_MISS_sum=1), launch(), launch(grid=64)]
+    text = page(counted(*turns, blocks=("2",))).text()
+    assert line_of(text, "2.1.20")[1:] == [
+        "L2 Cache Hit Rate",
+        "75",
+        "%",
+        "100",
+        "75.0%",
+        "1 of 4*",
+    ]
+    gap = line_of(text, "2.1.21")
+    assert (gap[2], gap[-1]) == ("N/A", "Not collected: TCC_REQ_sum.")
+    assert "marked *" in text
+    assert "leave out launches" in text
+
+
+def test_only_the_blocks_asked_for_have_sections():
+    def names(*blocks):
+        capture = counted(launch(TCC_HIT_sum=3, TCC_MISS_sum=1), blocks=blocks)
+        return [section.name for section in page(capture).sections]
+
+    assert names("0", "1", "12.1") == ["dispatches", "system", "block_12"]
+    assert names() == ["block_2", "block_7", "block_17", "counters"], "those with any value"
+    assert page(counted(launch(), blocks=("21",))).sections == []
+
+
+def test_system_info_has_a_table_for_each_kind_of_gpu():
+    text = page(counted(gpus=[MI300X, MI250X, MI300X], blocks=("1",))).text()
+    assert re.findall(r"GPU [\d, ]+", text) == ["GPU 0, 2", "GPU 1"]
+    assert re.findall(r"L2 channels +(\d+)", text) == ["128", "32"]
+    assert "no GPU" in page(counted(gpus=(), blocks=("1",))).text()
+
+
+def test_counters_of_another_architecture_show_raw():
+    text = page(counted(launch(GL2C_HIT=4), launch(GL2C_HIT=8), gpus=[{"arch": "gfx1100"}])).text()
+    assert "2 of 2 launches have no metrics" in text
+    assert line_of(text, "GL2C_HIT") == ["GL2C_HIT", "6", "2"]
+
+
+@pytest.mark.parametrize(
+    ("peaks", "label", "hbm"),
+    [({}, "data sheet", "5.32"), ({"HBMBw": 4000.0}, "data sheet and measured", "4")],
+)
+def test_the_roofline_places_kernels_and_labels_its_ceilings(peaks, label, hbm):
+    capture = counted(computing(), computing("copy", 0), blocks=("4",), peaks=peaks, simulated=True)
+    shown = page(capture)
+    chart = shown.charts.roofline()
+    chart.to_dict(validate=True)
+    drawn = vl_convert.vegalite_to_svg(charts.at_width(charts.specification(chart), 800))
+    assert f"SIMULATED. Ceilings: {label}<" in drawn
+    assert f">HBM {hbm} TB/s<" in drawn
+    assert ">VALU F32 163 TFLOP/s<" in drawn
+    dots = re.findall(r"\(FLOPs/byte\): ([\d.]+); GFLOP/s: 1,280; level: (\w+); kernel: k;", drawn)
+    assert dots == [("2", "HBM"), ("1", "L2"), ("0.5", "L1")]
+    assert "No point is drawn for 1 kernel " in shown.text()
+
+
+def test_a_roofline_with_nothing_known_still_draws():
+    shown = page(counted(launch(), gpus=[{"arch": "gfx942"}], blocks=("4",)))
+    spec = charts.at_width(charts.specification(shown.charts.roofline()), 800)
+    assert ">HBM 5.32 TB/s<" in vl_convert.vegalite_to_svg(spec)
+    assert "does not name its model" in shown.text()
+
+
+def test_the_list_of_metrics_needs_no_capture():
+    text = metric_list_page().text()
+    assert "21. PC Sampling [pc_sampling]" in text
+    assert line_of(text, "12.1.3")[1:3] == ["Bank Conflict Rate", "% of peak"]
+    assert line_of(text, "2.1.32")[-1] == "gfx950"
+    assert " rows)" not in text, "nothing is cut"
+    narrow = metric_list_page(["12.1"], "gfx90a")
+    assert narrow.text().startswith("4 metrics for gfx90a.")
+    assert "Bank Conflict Rate" in narrow.html()

@@ -1,0 +1,88 @@
+import logging
+import re
+
+import pytest
+from support import made_up
+from support.compiled import code_hash, compile_cell, decoded, launched
+
+from rocnb.analysis.kernels.occupancy import kernels_with_occupancy, occupancy
+from rocnb.analysis.ranks.summary import reduced
+from rocnb.collect.decode.code import with_code
+
+# Threads, the highest VGPR, AGPR and SGPR in use, and bytes of LDS.
+SHAPES = [
+    *((256, vgpr, 0, 9, 4) for vgpr in (7, 63, 64, 71, 72, 79, 80, 95, 96, 127, 128, 168, 255)),
+    *((256, vgpr, agpr, 9, 4) for vgpr, agpr in ((60, 3), (61, 66), (127, 127), (255, 255))),
+    *((256, 7, 0, sgpr, 4) for sgpr in (80, 93, 95, 99)),
+    *((threads, 7, 0, 9, 4) for threads in (64, 128, 192, 320, 576, 704, 1024)),
+    *((threads, 7, 0, 9, kb << 10) for threads in (64, 256, 1024) for kb in (5, 10, 20, 40, 60)),
+]
+KERNEL = """
+extern "C" __global__ __attribute__((amdgpu_flat_work_group_size({1}, {1}))) void k{0}(char* out) {{
+  __shared__ char tile[{5}];
+  asm volatile("" ::"v"((__attribute__((address_space(3))) char*)tile) : "v{2}", "a{3}", "s{4}");
+}}"""
+
+
+@pytest.mark.parametrize("arch", ["gfx90a", "gfx942", "gfx950"])
+def test_occupancy_equals_clang_s(arch, caplog):
+    source = "".join(KERNEL.format(number, *shape) for number, shape in enumerate(SHAPES))
+    with caplog.at_level(logging.WARNING, "rocnb"):
+        image = compile_cell(source, arch, ("-Rpass-analysis=kernel-resource-usage",))
+    clang = [int(waves) for waves in re.findall(r"Occupancy \[waves/SIMD\]: (\d+)", caplog.text)]
+    capture = decoded(image, arch=arch)
+    sizes = [threads for threads, *_ in SHAPES]
+    capture = capture.replace(dispatches=capture["dispatches"].assign(workgroup_x=sizes))
+    ours = kernels_with_occupancy(capture).set_index("kernel")["occupancy"]
+    assert {shape: ours[f"k{number}"] for number, shape in enumerate(SHAPES)} == dict(
+        zip(SHAPES, clang, strict=True)
+    )
+    assert set(clang) == set(range(1, 9))
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, (8, "none")),
+        ({"vgprs": 130}, (3, "VGPRs")),
+        ({"sgprs": 106}, (7, "SGPRs")),
+        ({"lds_bytes": 32768}, (2, "LDS")),
+        ({"threads": 704}, (6, "workgroup size")),
+        # Registers allow five waves, but a second workgroup of sixteen does not fit.
+        ({"vgprs": 96, "threads": 1024}, (4, "VGPRs")),
+    ],
+)
+def test_what_limits_occupancy(changes, expected):
+    modest = {"vgprs": 32, "sgprs": 32, "lds_bytes": 0, "threads": 256}
+    assert occupancy("gfx942", **(modest | changes)) == expected
+
+
+def test_dynamic_lds_counts_and_an_unknown_gpu_has_no_figure():
+    image = compile_cell('extern "C" __global__ void k() {}')
+    capture = launched(image)
+    dynamic = capture.replace(dispatches=capture["dispatches"].assign(lds_bytes=65536))
+    table = kernels_with_occupancy(dynamic)
+    assert table[["occupancy", "occupancy_limit"]].to_numpy().tolist() == [[1, "LDS"]]
+    assert kernels_with_occupancy(launched(image, arch="sm_90"))["occupancy"].isna().all()
+
+
+def test_the_sdk_s_halved_register_count_on_gfx950_is_corrected():
+    image = compile_cell(KERNEL.format(0, 256, 127, 119, 9, 4), "gfx950")
+    capture = launched(image, arch="gfx950")
+    from_file = capture.replace(symbols=capture["symbols"].assign(vgprs=124, agprs=0))
+    live = with_code(from_file, {code_hash(image): image}, print)
+    found = [
+        kernels_with_occupancy(one).loc[0, ["vgprs", "agprs", "occupancy"]].tolist()
+        for one in (capture, live, from_file)
+    ]
+    assert found == [[128, 120, 2], [128, 120, 2], [248, 0, 2]]
+
+
+@pytest.mark.parametrize(("agprs", "vgprs"), [(0, 80), (16, 40)], ids=["halved", "right"])
+def test_a_filter_or_a_reduction_changes_no_register_count(agprs, vgprs):
+    plain = made_up.launches("plain", [9000], vgprs=40, agprs=0)
+    capture = made_up.capture(plain, made_up.launches("matrix", [1000], vgprs=64, agprs=agprs))
+    capture = capture.replace(gpus=capture["gpus"].assign(arch="gfx950"))
+    filtered = made_up.shown(capture).filter(kernel="plain").capture
+    for one in (capture, filtered, reduced(capture), reduced(filtered)):
+        assert kernels_with_occupancy(one)["vgprs"][0] == vgprs

@@ -1,0 +1,85 @@
+"""A real kernel, and launched programs on every Python that this machine has."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support.kernel import start_kernel
+
+import rocnb
+from rocnb.devices.rocm.stack import SIMULATED
+
+SCRIPT = """\
+import ctypes, sys, threading, time
+def numbers():
+    yield from range(3)
+def wärme(hip):
+    hip.hipDeviceSynchronize()
+    time.sleep(0.3)
+class Job:
+    def run(self):
+        wärme(ctypes.CDLL(sys.argv[1]))
+thread = threading.Thread(target=Job().run)
+thread.start()
+thread.join()
+sum(numbers())
+"""
+
+CELL = """%%rocprof --sample --threads --functions -o p
+def work():
+    for _ in range(10):
+        print(end=" ", flush=True)
+        kernels.A[1, 1]()
+        time.sleep(0.02)
+work()
+await asyncio.sleep(0.1)
+"""
+
+
+@functools.cache
+def pythons():
+    found = [sys.executable]
+    for minor in {11, 12, 13, 14, 15} - {sys.version_info.minor}:
+        path = shutil.which(f"python3.{minor}")
+        found += [path] * bool(
+            path and not subprocess.run([path, "-V"], capture_output=True).returncode
+        )
+    return found
+
+
+@pytest.mark.device(only=("sim",))
+@pytest.mark.parametrize("python", pythons(), ids=os.path.basename)
+def test_a_launched_python_has_lines_stacks_and_functions(gpu, python, tmp_path):
+    script = tmp_path / "jöb.py"
+    script.write_text(SCRIPT, encoding="utf-8")
+    profile = rocnb.launch([python, script, SIMULATED.sdk], sample=True, functions=True)
+    [call] = profile.api_calls.itertuples()
+    assert (call.python_file, call.python_line) == (str(script), 5)
+    assert "Job.run;wärme" in profile.stacks["stack"].tolist()
+    assert "time.sleep(0.3)" in profile.python_lines.set_index("python_line").loc[6, "source"]
+    counts = profile.functions.set_index("function")["count"].to_dict()
+    assert counts == {"Job": 1, "Job.run": 1, "wärme": 1, "numbers": 1}
+
+
+@pytest.mark.device(only=("sim",))
+def test_a_cell_shows_its_own_lines_and_nothing_of_the_notebook(backend):
+    with start_kernel(backend.environment, backend.folder) as kernel:
+        kernel.run("%load_ext rocnb\nimport asyncio, time")
+        kernel.run('%%hip kernels\nextern "C" __global__ void A() {}')
+        text = kernel.run(CELL).text
+        files = kernel.evaluate("p.capture['host_frames']['file'].dropna().tolist()")
+        stacks = kernel.evaluate("p.stacks['stack'].tolist()")
+        lines = kernel.evaluate("p.python_lines.set_index('location')['launches'].to_dict()")
+        threads = kernel.evaluate("{*p.calls['thread_name'], *p.stacks['thread_name']}")
+        calls = kernel.evaluate("p.calls['function'].tolist()")
+    assert not [
+        file for file in files if "/IPython/" in file or "/ipykernel/" in file or "/rocnb/" in file
+    ]
+    assert {"Cell [3];work", "(awaiting)"} <= set(stacks)
+    assert lines["Cell [3], line 5"] == 10
+    assert threads == {"MainThread"}
+    assert calls == ["work"]
+    assert "        kernels.A[1, 1]()" in text
