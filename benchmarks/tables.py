@@ -90,11 +90,13 @@ def peer(table: str, launches: int) -> float:
             samples = pd.read_csv(Path(folder, "run_pc_sampling_stochastic.csv"))
             stalled = samples[samples["Wave_Issued_Instruction"] == 0]
             stalled.merge(trace[["Dispatch_Id", "Kernel_Name"]]).groupby(
-                ["Kernel_Name", "Stall_Reason"]
+                ["Kernel_Name", "Stall_Reason"], observed=True
             ).size()
         else:
             durations = trace["End_Timestamp"] - trace["Start_Timestamp"]
-            durations.groupby(trace["Kernel_Name"]).agg(["size", "sum", "median", "min", "max"])
+            durations.groupby(trace["Kernel_Name"], observed=True).agg(
+                ["size", "sum", "median", "min", "max"]
+            )
         return time.monotonic() - ended
 
 

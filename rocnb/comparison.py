@@ -9,6 +9,7 @@ from rocnb.analysis.compare import runs
 from rocnb.analysis.compare.changes import Changes
 from rocnb.analysis.compare.guard import Allowance, Limits
 from rocnb.analysis.compare.matching import Pairs
+from rocnb.capture.compat import user_copy
 from rocnb.errors import RegressionError
 from rocnb.result import Displayed, Profile
 
@@ -29,23 +30,23 @@ class Comparison(Displayed):
 
     @property
     def stalls(self) -> pd.DataFrame:
-        return self._changes.stalls.copy(deep=False)
+        return user_copy(self._changes.stalls)
 
     @property
     def lines(self) -> pd.DataFrame:
-        return self._changes.lines.copy(deep=False)
+        return user_copy(self._changes.lines)
 
     @property
     def metrics(self) -> pd.DataFrame:
-        return self._changes.metrics.copy(deep=False)
+        return user_copy(self._changes.metrics)
 
     @property
     def findings(self) -> pd.DataFrame:
-        return self._changes.findings.copy(deep=False)
+        return user_copy(self._changes.findings)
 
     @property
     def totals(self) -> pd.DataFrame:
-        return self._changes.totals.copy(deep=False)
+        return user_copy(self._changes.totals)
 
     @property
     def differences(self) -> list[str]:

@@ -4,15 +4,17 @@ import abc
 import functools
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
+from typing_extensions import Self
 
 from rocnb.analysis.catalog import TABLES
 from rocnb.analysis.completeness import Completeness, completeness
 from rocnb.analysis.findings import verdict
 from rocnb.analysis.narrow import narrow
 from rocnb.capture import Capture
+from rocnb.capture.compat import user_copy
 from rocnb.errors import RocnbError
 from rocnb.options import Options, StrPath
 from rocnb.progress import working
@@ -44,8 +46,7 @@ class _Table:
                 "Blame needs AMD's instructions, and this profile is from an NVIDIA GPU. Use "
                 ".lines, where a wait shows on the line that first uses the loaded value."
             )
-        # A lazy copy, so that a user's edits cannot reach the cached table.
-        return TABLES[self._name](profile.capture).copy(deep=False)
+        return user_copy(TABLES[self._name](profile.capture))
 
 
 class Displayed(abc.ABC):

@@ -2,10 +2,11 @@
 
 import dataclasses
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import msgspec
 import pandas as pd
+from typing_extensions import Self
 
 from rocnb.capture.schema import SCHEMA, Columns, conform
 

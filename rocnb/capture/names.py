@@ -3,7 +3,7 @@
 import fnmatch
 import re
 
-import pycxxfilt
+import pydemumble
 
 _DESCRIPTOR_SUFFIX = re.compile(r"(\.kd| \[clone \.kd\]| \(\.kd\))$")
 
@@ -14,8 +14,8 @@ def kernel_name(stored: str) -> str:
     if not name.startswith("_Z"):
         return name
     try:
-        return pycxxfilt.demangle(name) or name
-    except ValueError:
+        return pydemumble.demangle(name) or name
+    except TypeError:  # a name that is not valid Unicode
         return name
 
 

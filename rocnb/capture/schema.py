@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocnb.capture.compat import STR
+
 TEXT = "category"
 
 SCHEMA: dict[str, dict[str, str]] = {
@@ -315,10 +317,14 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
     if isinstance(values, pd.Series | pd.Index):
         values = values.array
     if dtype == TEXT:
-        if isinstance(values, pd.Categorical) and values.categories.dtype == "str":
+        if isinstance(values, pd.Categorical) and _is_text(values.categories):
             return values
         text = pd.Categorical(values)
         return pd.Categorical.from_codes(text.codes, text.categories.astype("str"), validate=False)
     if dtype.islower() and dtype != "boolean":
         return np.asarray(values, dtype=dtype)
     return pd.array(values, dtype=dtype, copy=False)
+
+
+def _is_text(categories: "pd.Index[Any]") -> bool:
+    return categories.dtype == STR and categories.inferred_type in ("string", "empty")

@@ -29,7 +29,7 @@ def launch_numbers(capture: Capture) -> "pd.Series[int]":
     named = capture["dispatches"][["process", "symbol_id", "dispatch_id"]].merge(
         capture["symbols"][["process", "symbol_id", "name"]], how="left"
     )
-    by_kernel = named.groupby(["process", "name"], dropna=False)["dispatch_id"]
+    by_kernel = named.groupby(["process", "name"], dropna=False, observed=True)["dispatch_id"]
     return by_kernel.rank(method="first").astype(int)
 
 

@@ -98,7 +98,8 @@ def ask(
 
 
 def _outcome(future: "concurrent.futures.Future[Any]") -> Any:
-    lost = ConnectionError | TimeoutError | sys.modules["distributed.comm"].CommClosedError
+    closed = sys.modules["distributed.comm"].CommClosedError
+    lost = (ConnectionError, TimeoutError, asyncio.TimeoutError, closed)
     if future.cancelled() or isinstance(future.exception(), lost):
         return Gone(DIED)
     return future.exception() or future.result()

@@ -5,7 +5,9 @@ import ctypes
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, Self, TypeVar, cast
+from typing import Any, TypeVar, cast
+
+from typing_extensions import Self
 
 from rocnb import _native
 from rocnb.errors import OptionError

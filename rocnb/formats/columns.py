@@ -12,6 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
+from rocnb.capture.compat import STR
+
 H = TypeVar("H", bound=Hashable)
 Integers = NDArray[np.int64]
 _BATCH = 512
@@ -59,7 +61,7 @@ def texts(records: Sequence[object], field: str) -> Any:
 
 def as_text(values: Iterable[str | None]) -> Any:
     """A text column, in which the empty string is missing."""
-    return pd.Categorical(pd.array([value or None for value in values], dtype="str"))
+    return pd.Categorical(pd.array([value or None for value in values], dtype=STR))
 
 
 def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:

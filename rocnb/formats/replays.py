@@ -20,9 +20,11 @@ def fold(
 
     `counters` refers to `launches` by `row`. Also returns notes for the user.
     """
-    group = launches.groupby(list(same), dropna=False, sort=False).ngroup().to_numpy()
+    group = (
+        launches.groupby(list(same), dropna=False, sort=False, observed=True).ngroup().to_numpy()
+    )
     first = np.unique(group, return_index=True)[1]
-    durations = (launches["end_ns"] - launches["start_ns"]).groupby(group).mean()
+    durations = (launches["end_ns"] - launches["start_ns"]).groupby(group, observed=True).mean()
     folded = launches.iloc[first].reset_index(drop=True)
     folded["end_ns"] = folded["start_ns"] + np.rint(durations.to_numpy(float)).astype(np.int64)
     ids = folded["dispatch_id"].to_numpy(np.int64, copy=True)
@@ -30,7 +32,7 @@ def fold(
     ids[taken] = ids.max(initial=0) + 1 + np.arange(taken.sum())
     values = (
         counters.assign(dispatch_id=ids[group[counters["row"].to_numpy()]])
-        .groupby(["dispatch_id", "counter"], as_index=False, sort=False)[["value"]]
+        .groupby(["dispatch_id", "counter"], as_index=False, sort=False, observed=True)[["value"]]
         .mean()
     )
     note = (
@@ -97,5 +99,5 @@ def _hashes_in(counted: Capture, symbols: pd.DataFrame) -> "pd.Series[Any]":
     known = counted["symbols"][launched].drop_duplicates("name", keep=False)
     hashes = dict(zip(known["name"], known["code_hash"], strict=True))
     own = symbols[["name", "code_hash"]].astype(object)
-    unique = own.groupby("name")["code_hash"].transform("nunique") <= 1
+    unique = own.groupby("name", observed=True)["code_hash"].transform("nunique") <= 1
     return own["code_hash"].mask(unique & own["name"].isin(list(hashes)), own["name"].map(hashes))

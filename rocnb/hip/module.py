@@ -10,9 +10,8 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import pycxxfilt
-
 from rocnb.arch import isa
+from rocnb.capture.names import kernel_name
 from rocnb.devices.rocm.hip_library import Hip
 from rocnb.errors import DeviceError, OptionError
 from rocnb.hip.arguments import declared_parameters, encode
@@ -66,8 +65,7 @@ class Kernel:
 
     def __init__(self, loaded: _Loaded, described: isa.Kernel, source: str) -> None:
         self._loaded, self._described = loaded, described
-        mangled = described.name
-        signature = (pycxxfilt.demangle(mangled) if mangled.startswith("_Z") else None) or mangled
+        signature = kernel_name(described.name)
         self.name = re.sub(r"^void |\([^()]*\)$", "", signature)
         self._arguments = [argument for argument in described.arguments if not argument.hidden]
         declared = declared_parameters(signature, source)

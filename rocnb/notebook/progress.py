@@ -4,9 +4,9 @@ import contextvars
 import sys
 import threading
 import time
-from typing import Self
 
 from IPython.display import DisplayHandle, display
+from typing_extensions import Self
 
 _DELAY_SECONDS = 1.0
 _REFRESH_SECONDS = 0.25

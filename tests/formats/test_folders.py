@@ -75,7 +75,7 @@ def test_counter_passes_are_one_process(tmp_path):
     capture = read([tmp_path])
     assert kernels(capture)["total_ns"].tolist() == [3004 + 20, 501 + 10]
     assert capture["processes"]["pid"].tolist() == [101]
-    totals = capture["counters"].groupby("counter")["value"].sum()
+    totals = capture["counters"].groupby("counter", observed=True)["value"].sum()
     assert totals.to_dict() == {"C1": 3, "C2": 6, "C10": 30}
 
 

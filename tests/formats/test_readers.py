@@ -28,7 +28,7 @@ def values(column):
 
 
 def counter_totals(capture):
-    return capture["counters"].groupby("counter")["value"].sum().to_dict()
+    return capture["counters"].groupby("counter", observed=True)["value"].sum().to_dict()
 
 
 @pytest.mark.parametrize("format", foreign.TRACES)
@@ -248,7 +248,7 @@ def test_averaged_timestamps_keep_their_durations(tmp_path):
 def test_a_workload_s_passes_need_not_be_merged(tmp_path):
     table = pd.read_csv(foreign.workload(tmp_path, "long") / "pmc_perf.csv")
     (tmp_path / "pmc_perf.csv").unlink()
-    for number, (_, rows) in enumerate(table.groupby(table["Counter_Value"] == 70)):
+    for number, (_, rows) in enumerate(table.groupby(table["Counter_Value"] == 70, observed=True)):
         rows.to_csv(tmp_path / f"results_pmc_perf_{number}.csv", index=False)
     capture = read([tmp_path])
     assert totals(capture) == TOTALS

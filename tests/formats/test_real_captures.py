@@ -51,7 +51,10 @@ def check_samples(capture, expected):
     assert capture.metadata.sampling_method == expected["method"]
     if "issued" in expected:
         assert samples.loc[samples["issued"], "count"].sum() == expected["issued"]
-        assert samples.groupby("reason")["count"].sum().to_dict() == expected["stall_reasons"]
+        assert (
+            samples.groupby("reason", observed=True)["count"].sum().to_dict()
+            == expected["stall_reasons"]
+        )
     else:
         assert samples[["issued", "reason"]].isna().all(axis=None)
     listing = capture["listing"].drop(columns="symbol_id")
@@ -59,16 +62,16 @@ def check_samples(capture, expected):
         capture["symbols"][["process", "symbol_id", "name"]], how="left"
     )
     same = ["offset", "instruction", "frames", "name", "process", "code_object_id"]
-    totals = rows.groupby(same, dropna=False)["count"]
+    totals = rows.groupby(same, dropna=False, observed=True)["count"]
     rows = rows[totals.transform("sum") >= totals.sum().nlargest(10).min()]
     hottest = []
-    for _, group in rows.groupby(same, dropna=False):
+    for _, group in rows.groupby(same, dropna=False, observed=True):
         first = none_for_missing(group.head(1)).iloc[0]
         row = {"kernel": first["name"], "offset": first["offset"], "count": group["count"].sum()}
         row |= {"instruction": first["instruction"], "source": first["frames"]}
         if "issued" in expected:
             row["issued"] = group.loc[group["issued"], "count"].sum()
-            row["stall_reasons"] = group.groupby("reason")["count"].sum().to_dict()
+            row["stall_reasons"] = group.groupby("reason", observed=True)["count"].sum().to_dict()
         hottest.append(row)
     hottest.sort(key=lambda r: (-r["count"], r["offset"] or 0, r["instruction"], r["source"] or ""))
     assert hottest[:10] == expected["hottest"]
@@ -90,7 +93,7 @@ def test_a_capture_gives_its_expected_answers(name):
     }
     for key in counts.keys() & expected.keys():
         assert counts[key] == expected[key], key
-    totals = capture["counters"].groupby("counter")["value"].sum().to_dict()
+    totals = capture["counters"].groupby("counter", observed=True)["value"].sum().to_dict()
     if not metadata.origin.startswith("rocprof-compute"):
         assert totals.keys() == expected.get("counters", {}).keys()
     for counter, total in expected.get("counters", {}).items():

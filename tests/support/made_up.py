@@ -35,7 +35,7 @@ def capture(*parts, vendor="amd", process=1, processes=None, metadata=None, **ta
     if "start_ns" not in rows:
         rows["start_ns"] = (duration + 1000).cumsum() - duration
     described = ["name", *(column for column in _OF_SYMBOL if column in rows)]
-    rows["symbol_id"] = rows.groupby(described, dropna=False, sort=False).ngroup()
+    rows["symbol_id"] = rows.groupby(described, dropna=False, sort=False, observed=True).ngroup()
     defaults = {"grid_x": 2**20, "workgroup_x": 256, "lds_bytes": 0, "gpu": 0, "thread": 1}
     defaults |= dict.fromkeys(("grid_y", "grid_z", "workgroup_y", "workgroup_z"), 1)
     for column, value in defaults.items():

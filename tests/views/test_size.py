@@ -66,7 +66,9 @@ def test_merged_spans_add_up_to_every_launch(view, capture):
 def test_any_window_adds_up_exactly(view, capture):
     windows = section(view, "kernels")["live"]["windows"]
     start, end = 3 * windows.pop("step"), max(windows["start"])
-    inside = pd.DataFrame(windows).query("@start <= start < @end").groupby("row").sum()
+    inside = (
+        pd.DataFrame(windows).query("@start <= start < @end").groupby("row", observed=True).sum()
+    )
     raw = capture["dispatches"]
     raw = raw[(raw["start_ns"] - scenes.ORIGIN).between(start, end, inclusive="left")]
     top = capture["symbols"].set_index("name").loc[kernels(capture)["kernel"][0], "symbol_id"]
@@ -94,6 +96,6 @@ def test_machines_with_unrelated_clocks_are_drawn_from_their_own_starts(apart, s
         dispatches=pd.concat([first, first.assign(process=2, **later)]),
     )
     view = ResultView(both)
-    starts = spans(view).query("category == 'kernel'").groupby("row")["start"].min()
+    starts = spans(view).query("category == 'kernel'").groupby("row", observed=True)["start"].min()
     assert starts.tolist() == [0, second_start]
     assert (NOT_ALIGNED in view.text()) == (second_start == 0)

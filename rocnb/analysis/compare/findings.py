@@ -74,7 +74,7 @@ def _half_waves(matching: Matching) -> Iterator[Finding]:
         odd = shapes[wide & (shapes["threads"] % (2 * _WARP) == _WARP) & (shapes["identity"] >= 0)]
         names: dict[Any, Any] = kernel_columns(side.capture, odd["identity"].to_numpy(np.intp))
         by_size = pd.DataFrame({**names, **{c: odd[c].array for c in odd}}).groupby(
-            ["kernel", "threads"], as_index=False
+            ["kernel", "threads"], as_index=False, observed=True
         )
         for row in by_size[["calls", "total_ns"]].sum().to_dict("records"):
             empty = _WARP / (row["threads"] + _WARP)

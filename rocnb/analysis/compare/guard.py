@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import pandas as pd
+from typing_extensions import Self
 
 from rocnb.analysis.compare import runs
 from rocnb.analysis.compare.interval import Change

@@ -47,7 +47,9 @@ class _Timed:
         """A flagged launch takes the mean of those most like it, so that totals still compare."""
         durations = self.durations[rows]
         for groups in self.likenesses[rows].T if flagged.any() else ():
-            others = pd.Series(durations).mask(flagged).groupby(groups).transform("mean")
+            others = (
+                pd.Series(durations).mask(flagged).groupby(groups, observed=True).transform("mean")
+            )
             durations = np.where(flagged & others.notna(), others, durations)
         return Series(durations, self.kernels[rows])
 
@@ -171,8 +173,12 @@ def _figures(side: Side, count: int) -> pd.DataFrame:
             "flagged_ns": own["duration"] * (own["warm_up"] | own["outlier"]),
         }
     )
-    by_match = parts.groupby("match")
-    sums = by_match[["calls", "total_ns"]].sum().join(flags.groupby(side.of_launch).sum())
+    by_match = parts.groupby("match", observed=True)
+    sums = (
+        by_match[["calls", "total_ns"]]
+        .sum()
+        .join(flags.groupby(side.of_launch, observed=True).sum())
+    )
     sums["kernels"] = by_match["kernel"].nunique(dropna=False)
     sums = sums.reindex(range(count)).fillna(0).astype("int64")
     # Variants that ran only while autotuning say nothing about the kernel that was chosen.
@@ -180,10 +186,10 @@ def _figures(side: Side, count: int) -> pd.DataFrame:
     resources = chosen[["match", "kernel", "variant"]].merge(
         kernels_with_occupancy(side.capture), on=["kernel", "variant"]
     )
-    names = parts.groupby(["match", "kernel"], as_index=False)[["total_ns"]].sum()
+    names = parts.groupby(["match", "kernel"], as_index=False, observed=True)[["total_ns"]].sum()
     main = names.sort_values("total_ns", ascending=False).drop_duplicates("match")
     return (
         sums.assign(mean_ns=(sums["total_ns"] / sums["calls"]).round().astype("Int64"))
-        .join(resources.groupby("match").agg(_RESOURCES))
+        .join(resources.groupby("match", observed=True).agg(_RESOURCES))
         .join(main.set_index("match")["kernel"])
     )

@@ -44,7 +44,7 @@ def launches(capture: Capture) -> pd.DataFrame:
     # One kernel may serve problems of many sizes, so a launch is judged only among its like.
     shape = ["process", "gpu", "identity", *_GRID]
     for name, keys in (("shape", shape), ("alike", [*shape, "operator", "python_line"])):
-        table[name] = table.groupby(keys, dropna=False).ngroup()
+        table[name] = table.groupby(keys, dropna=False, observed=True).ngroup()
     for rows in rows_of_each(table["alike"].to_numpy()):
         rows = rows[~warm_up[rows]]
         slow = _slow_start(durations[rows])

@@ -45,7 +45,9 @@ class _Sampled:
         self.capture, self.totals = side.capture, samples_by_match(side)
         self.texts = source_lines(side.capture)
         table = side.by_kernel(lines(side.capture)).dropna(subset=["file", "line"])
-        sums = table.groupby(["match", "file", "line"])[["count", "caused"]].sum(min_count=1)
+        sums = table.groupby(["match", "file", "line"], observed=True)[["count", "caused"]].sum(
+            min_count=1
+        )
         self.no_blame = sums["caused"].isna().all()
         self.of_match: dict[int, dict[Place, tuple[Any, Any]]] = {}
         for (match, file, line), count, caused in sums.itertuples():

@@ -72,7 +72,7 @@ def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matchi
         found.append(Match(label, by))
 
     def claim_shared(column: str, by: str, *, vendors_own: bool = False) -> None:
-        for label, own in parts[numbers < 0].groupby(column, sort=False):
+        for label, own in parts[numbers < 0].groupby(column, sort=False, observed=True):
             later = own["after"].to_numpy()
             if later.all() or not later.any():
                 continue
@@ -102,7 +102,9 @@ def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matchi
         ("region", "region"),
     ):
         claim_shared(column, by)
-    for (_, label), own in parts[numbers < 0].groupby(["after", "kernel"], dropna=False):
+    for (_, label), own in parts[numbers < 0].groupby(
+        ["after", "kernel"], dropna=False, observed=True
+    ):
         claim(own.index, label, None)
     old_numbers, new_numbers = numbers[: len(old)], numbers[len(old) :]
     return Matching(
@@ -119,11 +121,17 @@ def _across_vendors(before: Capture, after: Capture) -> bool:
 def _parts(capture: Capture) -> tuple[pd.DataFrame, Rows]:
     """Also gives the part of each launch. Totalled and merely sampled kernels are parts too."""
     own, overflow = launches(capture), capture["overflow"]
-    groups = own.assign(steady_ns=own["duration"] * ~own["warm_up"]).groupby(_KEYS, dropna=False)
+    groups = own.assign(steady_ns=own["duration"] * ~own["warm_up"]).groupby(
+        _KEYS, dropna=False, observed=True
+    )
     recorded = groups.agg(
         calls=("duration", "size"), total_ns=("duration", "sum"), steady_ns=("steady_ns", "sum")
     ).reset_index()
-    totalled = overflow[["calls", "total_ns"]].groupby(identity_rows(capture, overflow)).sum()
+    totalled = (
+        overflow[["calls", "total_ns"]]
+        .groupby(identity_rows(capture, overflow), observed=True)
+        .sum()
+    )
     totalled["steady_ns"] = totalled["total_ns"]
     sampled = kernel_samples(capture).index.difference([-1, *recorded["identity"]])
     others = totalled.reindex(totalled.index.union(sampled), fill_value=0)

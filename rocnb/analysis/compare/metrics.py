@@ -33,6 +33,6 @@ def _known(side: Side) -> pd.DataFrame:
     table = side.by_kernel(metrics(side.capture))
     source = ["match", "kernel", "variant", "device"]
     table = table.merge(table.drop_duplicates("match")[source], on=source)  # largest first
-    repeat = table.groupby(_KEYS[:-1], dropna=False).cumcount()
+    repeat = table.groupby(_KEYS[:-1], dropna=False, observed=True).cumcount()
     table = table.assign(repeat=repeat, place=table.index).dropna(subset="value")
     return table[[*_KEYS, "metric_id", "value", "percent", "place"]]

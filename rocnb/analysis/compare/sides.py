@@ -13,7 +13,7 @@ def samples_by_match(side: Side) -> "pd.Series[int]":
     totals = kernel_samples(side.capture)
     names = kernel_columns(side.capture, totals.index.to_numpy(int))
     table = side.by_kernel(pd.DataFrame({**names, "count": totals.to_numpy()}))
-    return table.groupby("match")["count"].sum()
+    return table.groupby("match", observed=True)["count"].sum()
 
 
 def in_order(

@@ -36,4 +36,6 @@ def _counts(side: Side, by_group: bool) -> pd.DataFrame:
     table["group"] = pd.array([explain(reason).group for reason in table["reason"]], dtype=STRING)
     if by_group:
         table["reason"] = table["group"]
-    return table.groupby(["match", "reason", "group"], as_index=False)[["count"]].sum()
+    return table.groupby(["match", "reason", "group"], as_index=False, observed=True)[
+        ["count"]
+    ].sum()

@@ -32,7 +32,10 @@ def amount_of_work(matching: Matching) -> Work:
             return Work(False, f"{before:,} of {named(name)} before, {after:,} after", uneven)
         if before > 1:  # a single range may hold a loop of any length
             return Work(True, "", uneven)
-    calls = [side.parts.groupby("match")["calls"].sum() for side in matching.sides.values()]
+    calls = [
+        side.parts.groupby("match", observed=True)["calls"].sum()
+        for side in matching.sides.values()
+    ]
     by_name = [number for number, match in enumerate(matching.matches) if match.by == "name"]
     if by_name:
         same = bool(2 * (calls[0][by_name] != calls[1][by_name]).sum() <= len(by_name))
@@ -56,6 +59,6 @@ def _steps(old: pd.DataFrame, new: pd.DataFrame) -> tuple[str, int, int] | None:
 
 def _families(table: pd.DataFrame) -> pd.DataFrame:
     """Only those in which kernels ran, or may have."""
-    sums = table.groupby(table["name"].map(family).astype(object))
+    sums = table.groupby(table["name"].map(family).astype(object), observed=True)
     totals = sums[["count", "kernel_ns", "launches"]].sum(min_count=1)
     return totals[totals["launches"].fillna(1) > 0].fillna(0)

@@ -107,7 +107,7 @@ class Readings:
 
 def _groups(launches: pd.DataFrame, durations: Numbers) -> Rows:
     keys = ["kernel", *_GRID, *_WORKGROUP, "lds_bytes"]
-    shape = launches.groupby(keys, dropna=False).ngroup().to_numpy()
+    shape = launches.groupby(keys, dropna=False, observed=True).ngroup().to_numpy()
     order = np.lexsort((durations, shape))
     shorter, longer = durations[order][:-1], durations[order][1:]
     step = longer > np.maximum(shorter * _UNLIKE_RATIO, shorter + _UNLIKE_NS)
@@ -122,7 +122,7 @@ def _counters(capture: Capture, rows: Rows) -> dict[str, tuple[Rows, Numbers]]:
     place_of_row[rows] = np.arange(len(rows))
     places, values = place_of_row[counter_rows(capture)], raw["value"].to_numpy()
     read = {}
-    for name, own in raw.groupby("counter").indices.items():
+    for name, own in raw.groupby("counter", observed=True).indices.items():
         usable = np.asarray(own)[(places[own] >= 0) & np.isfinite(values[own])]
         unique, entry, repeats = np.unique(places[usable], return_inverse=True, return_counts=True)
         if len(unique):

@@ -31,7 +31,9 @@ def rates(capture: Capture) -> pd.DataFrame:
 def points(capture: Capture) -> pd.DataFrame:
     """One row for each kernel and memory level: its `intensity` and `gflops`, where both exist."""
     table, found = every_metric(capture), []
-    for keys, own in table[table["block"] == ROOFLINE].groupby(KEYS, dropna=False, sort=False):
+    for keys, own in table[table["block"] == ROOFLINE].groupby(
+        KEYS, dropna=False, sort=False, observed=True
+    ):
         value = dict(zip(own["metric"], own["value"].astype(float), strict=True))
         # An analysis database may have only the rates, whose ratios then stand in.
         summed = sum(rate for name, rate in value.items() if " FLOPs" in name)

@@ -162,7 +162,9 @@ def _stored(capture: Capture) -> Iterator[pd.DataFrame]:
 
 def _launches_of(capture: Capture, rows: pd.DataFrame) -> Any:
     keys = ["process", "symbol_id"]
-    counts = capture["dispatches"].groupby(keys).size().rename("launches").reset_index()
+    counts = (
+        capture["dispatches"].groupby(keys, observed=True).size().rename("launches").reset_index()
+    )
     return rows[keys].merge(counts, how="left")["launches"].fillna(1).to_numpy(float)
 
 
@@ -171,7 +173,9 @@ def _over_processes(table: pd.DataFrame, launches: Any) -> pd.DataFrame:
     numbers = ["value", "peak", "percent"]
     keys = [table[name] for name in table if name not in numbers]
     totals, weights = (
-        part.mul(launches, axis=0).groupby(keys, dropna=False, sort=False).sum(min_count=1)
+        part.mul(launches, axis=0)
+        .groupby(keys, dropna=False, sort=False, observed=True)
+        .sum(min_count=1)
         for part in (table[numbers], table[numbers] * 0 + 1)
     )
     return (totals / weights).reset_index()

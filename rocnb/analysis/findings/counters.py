@@ -64,7 +64,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
         return
     table = kernels(steady(capture))
     notable = table.loc[table["percent"] >= _NOTABLE_PERCENT, ["kernel", "variant", "total_ns"]]
-    for _, own in notable.merge(known).groupby(KEYS, dropna=False, sort=False):
+    for _, own in notable.merge(known).groupby(KEYS, dropna=False, sort=False, observed=True):
         rows = own.to_dict("records")
         kernel = _Kernel(rows[0], {(row["block"], row["metric"]): row for row in rows})
         for check in (_bank_conflicts, _poor_coalescing, _bound):

@@ -66,7 +66,7 @@ def _idle(capture: Capture) -> Iterator[Finding]:
         return
     parts = idle_parts(capture)
     each = " for each process" if may_share_a_gpu(capture) else " on each GPU"
-    for cause, own in parts[parts["between"]].groupby("cause"):
+    for cause, own in parts[parts["between"]].groupby("cause", observed=True):
         time_ns = int(own["time_ns"].sum())
         if time_ns < least_ns:
             continue
@@ -102,7 +102,11 @@ def _idle(capture: Capture) -> Iterator[Finding]:
 
 def _main_place(capture: Capture, parts: pd.DataFrame) -> tuple[str, dict[str, Any]]:
     for keys in (["python_file", "python_line"], ["operator"]):
-        totals = parts.groupby(keys, as_index=False)[["time_ns"]].sum().nlargest(1, "time_ns")
+        totals = (
+            parts.groupby(keys, as_index=False, observed=True)[["time_ns"]]
+            .sum()
+            .nlargest(1, "time_ns")
+        )
         for *place, time_ns in totals.itertuples(index=False):
             share = time_ns / parts["time_ns"].sum()
             how = "mostly" if share > 0.5 else f"{share:.0%} of it"
@@ -144,7 +148,9 @@ def _own_share(capture: Capture, gaps: int, late_ns: int) -> str:
 
 def _contention(capture: Capture) -> Iterator[Finding]:
     table = locks(capture)
-    totals = table.groupby(["process", "lock"])[["wait_ns", "count"]].transform("sum")
+    totals = table.groupby(["process", "lock"], observed=True)[["wait_ns", "count"]].transform(
+        "sum"
+    )
     row = int(totals["wait_ns"].to_numpy().argmax())
     worst, (wait_ns, count) = table.iloc[row], totals.iloc[row].tolist()
     start_ns, end_ns = recorded_span(capture, worst["process"])

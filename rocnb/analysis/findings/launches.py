@@ -71,7 +71,7 @@ def _worst_shapes(capture: Capture, unused: "pd.Series[float]") -> list[dict[Any
     shapes = shapes[unused.notna() & (shapes["identity"] >= 0)]
     shapes = shapes.sort_values("gain_ns", ascending=False)
     summed = ["calls", "total_ns", "gain_ns"]
-    shapes[summed] = shapes.groupby("identity")[summed].transform("sum")
+    shapes[summed] = shapes.groupby("identity", observed=True)[summed].transform("sum")
     worst = shapes.drop_duplicates("identity")
     worst = worst[worst["gain_ns"] >= _NOTABLE * every["total_ns"].sum()]
     names: dict[str, Any] = kernel_columns(capture, worst["identity"].to_numpy(np.intp))

@@ -33,7 +33,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
     if len(pauses):
         longest = dispatch_identities(capture)[pauses.index[int(pauses.argmax())]]
         kernel = identities(capture)["kernel"].iloc[int(longest)]
-        total = int(pauses.groupby(launches["device"]).sum().max())
+        total = int(pauses.groupby(launches["device"], observed=True).sum().max())
         yield Finding(
             kind="compilation",
             message=f"The GPU sat idle for {duration(total)} before kernels' first launches, "

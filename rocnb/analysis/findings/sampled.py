@@ -141,7 +141,7 @@ def _memory(kernel: _Kernel) -> Iterator[Finding]:
         return
     # Without a line, an instruction stands alone.
     places = waited.assign(alone=waited.index.where(waited["line"].isna(), -1))
-    by_line = places.groupby(["file", "line", "alone"], dropna=False)["memory"]
+    by_line = places.groupby(["file", "line", "alone"], dropna=False, observed=True)["memory"]
     line_of, sums = by_line.ngroup(), by_line.sum().reset_index(drop=True)
     largest = sums.nlargest(_LINES_REPORTED)
     if not kernel.notable(largest.iloc[0]):

@@ -21,7 +21,13 @@ def _parents(capture: Capture) -> Rows:
 
 def _self_times(capture: Capture) -> "pd.Series[int]":
     times, parents = capture["calls"]["total_ns"], _parents(capture)
-    return times - times.groupby(parents).sum().reindex(range(len(times)), fill_value=0).to_numpy()
+    return (
+        times
+        - times.groupby(parents, observed=True)
+        .sum()
+        .reindex(range(len(times)), fill_value=0)
+        .to_numpy()
+    )
 
 
 @cached
@@ -65,9 +71,9 @@ def functions(capture: Capture) -> pd.DataFrame:
         function=text(raw["function"]),
         file=text(raw["file"]),
         self_ns=own.clip(lower=0),
-        thread=raw.groupby(["process", "thread"]).ngroup(),
+        thread=raw.groupby(["process", "thread"], observed=True).ngroup(),
     )
-    groups = named.groupby(_FUNCTION, dropna=False)
+    groups = named.groupby(_FUNCTION, dropna=False, observed=True)
     table = groups.agg(
         count=("count", "sum"), self_ns=("self_ns", "sum"), threads=("thread", "nunique")
     ).reset_index()
@@ -89,7 +95,7 @@ def locks(capture: Capture) -> pd.DataFrame:
     texts = {name: text(raw[name]) for name in ("function", "caller", "file")}
     named = raw.assign(**texts, lock=pd.Series(text(raw["lock"])).fillna(pd.Series(addresses)))
     keys = ["lock", "function", "caller", "file", "line", "process", "address"]
-    table = named.groupby(keys, dropna=False, as_index=False).agg(
+    table = named.groupby(keys, dropna=False, as_index=False, observed=True).agg(
         count=("count", "sum"),
         wait_ns=("wait_ns", "sum"),
         max_ns=("max_ns", "max"),

@@ -84,7 +84,12 @@ def may_share_a_gpu(capture: Capture) -> bool:
 @cached
 def idle(capture: Capture) -> pd.DataFrame:
     """Each cause's share of the idle time of all GPUs, largest first."""
-    times = idle_parts(capture).groupby("cause")["time_ns"].sum().sort_values(ascending=False)
+    times = (
+        idle_parts(capture)
+        .groupby("cause", observed=True)["time_ns"]
+        .sum()
+        .sort_values(ascending=False)
+    )
     return pd.DataFrame(
         {
             "cause": pd.array(times.index.tolist(), dtype=STRING),
@@ -97,7 +102,9 @@ def idle(capture: Capture) -> pd.DataFrame:
 @cached
 def idle_lines(capture: Capture) -> pd.DataFrame:
     """Idle time for each cause, line and operator, largest first."""
-    parts = idle_parts(capture).groupby(["cause", *_PLACE], dropna=False, as_index=False)
+    parts = idle_parts(capture).groupby(
+        ["cause", *_PLACE], dropna=False, as_index=False, observed=True
+    )
     table = (
         parts[["time_ns"]]
         .sum()

@@ -34,7 +34,7 @@ def python_lines(capture: Capture) -> pd.DataFrame:
         )
     )
     parts = [
-        work.groupby(_LINE, as_index=False).sum(),
+        work.groupby(_LINE, as_index=False, observed=True).sum(),
         idle_parts(capture)[[*_LINE, "time_ns"]].rename(columns={"time_ns": "idle_ns"}),
         _sampled(capture),
     ]
@@ -44,7 +44,7 @@ def python_lines(capture: Capture) -> pd.DataFrame:
         **dict.fromkeys(_TOTALS, np.int64),
     }
     whole = [part.reindex(columns=list(types), fill_value=0).astype(types) for part in parts]
-    table = pd.concat(whole).groupby(_LINE, as_index=False).sum()
+    table = pd.concat(whole).groupby(_LINE, as_index=False, observed=True).sum()
     if capture["host_samples"].empty:
         table["host_ns"] = pd.NA
     if why_no_idle(capture):
@@ -65,7 +65,7 @@ def _sampled(capture: Capture) -> pd.DataFrame:
         for file in frames["python_file"].cat.categories
         if file.endswith((".py", ">")) and not _INSTALLED.search(file)
     ]
-    groups = frames[frames["python_file"].isin(own)].groupby(_LINE)
+    groups = frames[frames["python_file"].isin(own)].groupby(_LINE, observed=True)
     keys = groups.ngroup().reindex(frames.index).fillna(-1).to_numpy(np.intp)
     times = inclusive(
         frame_parents(capture), keys, sample_frames(capture), capture["host_samples"]["time_ns"]

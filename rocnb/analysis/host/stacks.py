@@ -61,7 +61,9 @@ def _label(capture: Capture, function: Any, file: Any) -> str:
 def stack_totals(capture: Capture) -> pd.DataFrame:
     """`count` and `time_ns` of each thread and `node` of the function tree."""
     samples = capture["host_samples"].assign(node=function_tree(capture)[1])
-    groups = samples[samples["node"] >= 0].groupby(["process", "thread", "node"], as_index=False)
+    groups = samples[samples["node"] >= 0].groupby(
+        ["process", "thread", "node"], as_index=False, observed=True
+    )
     return groups[["count", "time_ns"]].sum()
 
 
@@ -90,7 +92,7 @@ def stacks(capture: Capture) -> pd.DataFrame:
 
 def inclusive(parents: Rows, keys: NDArray[Any], leaves: Rows, times: Any) -> "pd.Series[Any]":
     """The time of the stacks that hold each key, however often. A key of -1 is left out."""
-    own = pd.Series(np.asarray(times)).groupby(leaves).sum()
+    own = pd.Series(np.asarray(times)).groupby(leaves, observed=True).sum()
     own = own[own.index >= 0]
     stack, node = np.arange(len(own)), own.index.to_numpy(np.intp)
     levels = [pd.DataFrame({"stack": stack[:0], "key": keys[:0]})]
@@ -100,17 +102,30 @@ def inclusive(parents: Rows, keys: NDArray[Any], leaves: Rows, times: Any) -> "p
         if not len(node):
             break
     held = pd.concat(levels).drop_duplicates().query("key >= 0")
-    return pd.Series(own.to_numpy()[held["stack"]]).groupby(held["key"].to_numpy()).sum()
+    return (
+        pd.Series(own.to_numpy()[held["stack"]])
+        .groupby(held["key"].to_numpy(), observed=True)
+        .sum()
+    )
 
 
 @cached
 def sampled_functions(capture: Capture) -> pd.DataFrame:
     """Each function's sampled time, with its callees (`total_ns`) and without (`self_ns`)."""
     tree, totals = function_tree(capture)[0], stack_totals(capture)
-    keys = tree.groupby(["function", "file"], dropna=False, sort=False).ngroup().to_numpy(np.intp)
+    keys = (
+        tree.groupby(["function", "file"], dropna=False, sort=False, observed=True)
+        .ngroup()
+        .to_numpy(np.intp)
+    )
     nodes = totals["node"].to_numpy(np.intp)
     total = inclusive(tree["parent"].to_numpy(), keys, nodes, totals["time_ns"])
-    own = totals["time_ns"].groupby(keys[nodes]).sum().reindex(total.index, fill_value=0)
+    own = (
+        totals["time_ns"]
+        .groupby(keys[nodes], observed=True)
+        .sum()
+        .reindex(total.index, fill_value=0)
+    )
     table = tree[["function", "file"]].iloc[np.unique(keys, return_index=True)[1][total.index]]
     table = table.assign(self_ns=own.to_numpy(np.int64), total_ns=total.to_numpy(np.int64))
     table["percent"] = 100 * table["total_ns"] / max(totals["time_ns"].sum(), 1)

@@ -41,12 +41,16 @@ def regions(capture: Capture) -> pd.DataFrame:
     """One row for each name. `kernel_ns` includes the kernels of nested ranges."""
     table = (
         markers(capture)
-        .groupby("name", dropna=False, as_index=False)
+        .groupby("name", dropna=False, as_index=False, observed=True)
         .agg(count=("duration_ns", "size"), total_ns=("duration_ns", "sum"))
     )
     raw = capture["dispatches"]
     enclosing = _enclosing(capture)
-    by_stack = (raw["end_ns"] - raw["start_ns"]).groupby(enclosing.of_launch).agg(["sum", "size"])
+    by_stack = (
+        (raw["end_ns"] - raw["start_ns"])
+        .groupby(enclosing.of_launch, observed=True)
+        .agg(["sum", "size"])
+    )
     names = text(capture["markers"]["name"]).tolist()
     kernel_ns: Counter[str] = Counter()
     launches: Counter[str] = Counter()
@@ -95,7 +99,9 @@ def _enclosing(capture: Capture) -> _Enclosing:
     starts = capture["markers"]["start_ns"].tolist()
     launches = raw.loc[raw["launch_ns"].notna(), ["process", "thread", "launch_ns"]]
     ranges_of: dict[Any, pd.DataFrame] = dict(list(ranges.groupby("process")))
-    for (process, thread), group in launches.groupby(["process", "thread"], dropna=False):
+    for (process, thread), group in launches.groupby(
+        ["process", "thread"], dropna=False, observed=True
+    ):
         if process not in ranges_of:
             continue
         candidates = ranges_of[process]

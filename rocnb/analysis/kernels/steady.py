@@ -54,10 +54,14 @@ def autotuning(capture: Capture) -> Mask:
         place=np.arange(len(launches)),
     )
     several = np.flatnonzero(known["kernel"].duplicated(keep=False))
-    for _, own in launches[launches["identity"].isin(several)].groupby(["device", "name"]):
+    for _, own in launches[launches["identity"].isin(several)].groupby(
+        ["device", "name"], observed=True
+    ):
         # Only a variant's first unbroken turn is a trial: the winner comes back for the real work.
         turn = own["identity"].ne(own["identity"].shift()).cumsum()
-        trials = own[own["timed"] & (turn == turn.groupby(own["identity"]).transform("min"))]
+        trials = own[
+            own["timed"] & (turn == turn.groupby(own["identity"], observed=True).transform("min"))
+        ]
         if (trials["identity"].value_counts() >= _TRIALS).sum() > 1:
             start = own["place"].iloc[0] - own["timed"].iloc[0]
             mask[launches.index[start : trials["place"].max() + 1]] = True
@@ -69,9 +73,9 @@ def warm_up(capture: Capture) -> Mask:
     """Launches in a region of that name, and first launches far slower than their like."""
     raw, launches = capture["dispatches"], timeline(capture)
     alike = launches.join(raw[["grid_x", "grid_y", "grid_z"]]).groupby(
-        ["device", "identity", "grid_x", "grid_y", "grid_z"], dropna=False
+        ["device", "identity", "grid_x", "grid_y", "grid_z"], dropna=False, observed=True
     )["duration"]
-    rest = launches["duration"].mask(launches["first"]).groupby(alike.ngroup())
+    rest = launches["duration"].mask(launches["first"]).groupby(alike.ngroup(), observed=True)
     # Against the slow end of the rest, since one kernel may serve problems of many sizes.
     slow = (
         launches["first"]

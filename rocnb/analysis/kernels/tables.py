@@ -105,7 +105,7 @@ def _times(capture: Capture, count: int) -> dict[str, NDArray[Any]]:
             fold.at(values, totalled, overflow[name].to_numpy())
         return values
 
-    medians = pd.Series(durations, copy=False).groupby(own).median()
+    medians = pd.Series(durations, copy=False).groupby(own, observed=True).median()
     median_ns = np.full(count, np.nan)
     median_ns[medians.index] = medians.to_numpy()
     median_ns[totalled] = np.nan

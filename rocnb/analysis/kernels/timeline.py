@@ -16,7 +16,7 @@ def timeline(capture: Capture) -> pd.DataFrame:
     raw = capture["dispatches"]
     table = pd.DataFrame(
         {
-            "device": raw.groupby(["process", "gpu"], dropna=False).ngroup(),
+            "device": raw.groupby(["process", "gpu"], dropna=False, observed=True).ngroup(),
             "identity": dispatch_identities(capture),
             "start": raw["start_ns"],
             "end": raw["end_ns"],
@@ -25,7 +25,7 @@ def timeline(capture: Capture) -> pd.DataFrame:
     )
     table = table.iloc[np.lexsort((table["start"], table["device"]))]
     start, device = table["start"].to_numpy(), table["device"].to_numpy()
-    busy_until = np.roll(table.groupby("device")["end"].cummax().to_numpy(), 1)
+    busy_until = np.roll(table.groupby("device", observed=True)["end"].cummax().to_numpy(), 1)
     processes, opened = raw["process"].to_numpy()[table.index], start.copy()
     for process in np.unique(processes):
         if (began := recorded_span(capture, process)[0]) is not None:

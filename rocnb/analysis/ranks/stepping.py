@@ -31,7 +31,9 @@ def find_steps(ranges: pd.DataFrame, launch_ns: NDArray[np.int64], regions: Any)
     names = ranges["name"].astype(object)
     own = _repeating(ranges, names, np.sort(launch_ns))
     if own is None:
-        lengths = (ranges["end_ns"] - ranges["start_ns"]).groupby(names, sort=False).sum()
+        lengths = (
+            (ranges["end_ns"] - ranges["start_ns"]).groupby(names, sort=False, observed=True).sum()
+        )
         return Steps(regions, lengths[lengths.index.isin(pd.Series(regions).dropna().unique())])
     labels = names[own.index].tolist()
     if len(set(labels)) < len(labels):
@@ -49,7 +51,7 @@ def _repeating(ranges: pd.DataFrame, names: Any, times: NDArray[np.int64]) -> pd
     families = names.map({name: family(name) for name in names.unique()})
     all_starts, all_ends = ranges["start_ns"].to_numpy(), ranges["end_ns"].to_numpy()
     candidates = []
-    for shared_name, rows in ranges.groupby(families, sort=False).indices.items():
+    for shared_name, rows in ranges.groupby(families, sort=False, observed=True).indices.items():
         starts, ends = all_starts[rows], all_ends[rows]
         held = (np.searchsorted(times, ends, side="right") - np.searchsorted(times, starts)).sum()
         named = is_step_name(str(shared_name))

@@ -102,7 +102,9 @@ def _late_by_collectives(table: pd.DataFrame) -> "pd.Series[float]":
 def _late_by_load(capture: Capture, table: pd.DataFrame) -> "pd.Series[float]":
     """Kernel time beyond the median rank's; failing that, time in the steps that all ranks have."""
     steps = summary(capture)["rank_steps"].dropna(subset="host_ns")
-    shared = steps[steps.groupby("step")["process"].transform("size") == len(members(capture))]
+    shared = steps[
+        steps.groupby("step", observed=True)["process"].transform("size") == len(members(capture))
+    ]
     step_ns = shared.groupby("process")["host_ns"].sum()
     for load, factor in ((table["kernel_ns"], _MORE_KERNEL_TIME), (step_ns, _MORE_STEP_TIME)):
         usual = float(load.astype(float).quantile(0.5, interpolation="lower"))
@@ -115,8 +117,14 @@ def _late_by_load(capture: Capture, table: pd.DataFrame) -> "pd.Series[float]":
 def _kernel_excess(kernels: pd.DataFrame, process: int, peers: "pd.Index[int]") -> pd.DataFrame:
     """By kernel, the extra time that comes from `more` launches or work-items, and the rest."""
     columns = ["calls", "total_ns", "work_items"]
-    own = kernels[kernels["process"] == process].groupby("name", dropna=False)[columns].median()
-    of_peers = kernels[kernels["process"].isin(peers)].groupby("name", dropna=False)[columns]
+    own = (
+        kernels[kernels["process"] == process]
+        .groupby("name", dropna=False, observed=True)[columns]
+        .median()
+    )
+    of_peers = kernels[kernels["process"].isin(peers)].groupby("name", dropna=False, observed=True)[
+        columns
+    ]
     usual = of_peers.median()[2 * of_peers.size() >= len(peers)]
     own, usual = own.astype(float).align(usual.astype(float))
     extra = own["total_ns"].fillna(0) - usual["total_ns"].fillna(0)

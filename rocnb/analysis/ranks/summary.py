@@ -52,7 +52,7 @@ def reduced(capture: Capture) -> Capture:
     launches = raw[keys].assign(calls=1, total_ns=duration, min_ns=duration, max_ns=duration)
     totals = (
         pd.concat([launches, capture["overflow"]])
-        .groupby(keys, dropna=False, as_index=False)
+        .groupby(keys, dropna=False, as_index=False, observed=True)
         .agg({"calls": "sum", "total_ns": "sum", "min_ns": "min", "max_ns": "max"})
     )
     kept = {name: capture[name] for name in _KEPT}
@@ -63,7 +63,7 @@ def reduced(capture: Capture) -> Capture:
     used = symbols[wanted]
     # Some formats give a kernel's memory only with each launch.
     memory = ["lds_bytes", "scratch_bytes"]
-    largest = raw[memory].groupby(dispatch_identities(capture)).max()
+    largest = raw[memory].groupby(dispatch_identities(capture), observed=True).max()
     of_used = largest.reindex(identity_rows(capture, used)).set_axis(used.index)
     kept["symbols"] = used.assign(**{name: of_used[name].fillna(used[name]) for name in memory})
     built = Capture.build(capture.metadata, overflow=totals, **kept, **summary(capture))
@@ -113,7 +113,7 @@ def _of_process(own: pd.DataFrame, ranges: pd.DataFrame, copies: pd.DataFrame) -
         kernel_ns=own["duration_ns"] * ~collective,
         collective_ns=own["duration_ns"] * collective,
     )
-    by_step = own.groupby("step", dropna=False).agg(
+    by_step = own.groupby("step", dropna=False, observed=True).agg(
         launches=("kernel_ns", "size"),
         kernel_ns=("kernel_ns", "sum"),
         collective_ns=("collective_ns", "sum"),
@@ -121,7 +121,7 @@ def _of_process(own: pd.DataFrame, ranges: pd.DataFrame, copies: pd.DataFrame) -
     )
     by_step = by_step.sort_values("first_ns").drop(columns="first_ns").reset_index()
     by_step["host_ns"] = steps.host_ns.reindex(by_step["step"].astype(object)).astype("Int64").array
-    by_kernel = own[~collective].groupby("kernel", dropna=False)
+    by_kernel = own[~collective].groupby("kernel", dropna=False, observed=True)
     kernels = by_kernel.agg(calls=("kernel_ns", "size"), total_ns=("kernel_ns", "sum"))
     kernels["work_items"] = by_kernel["work_items"].sum(skipna=False)
     issued = own[collective].sort_values(["launch_ns", "start_ns"], kind="stable")

@@ -56,7 +56,11 @@ def steps(capture: Capture) -> pd.DataFrame:
     tables, known = summary(capture), members(capture)
     raw, rows = tables["rank_steps"], split(capture)
     step = tables["rank_collectives"]["step"][rows.index]
-    waits = rows.groupby([rows["process"], step], dropna=False)["waiting_ns"].sum().reset_index()
+    waits = (
+        rows.groupby([rows["process"], step], dropna=False, observed=True)["waiting_ns"]
+        .sum()
+        .reset_index()
+    )
     table = raw.assign(step=text(raw["step"])).merge(
         waits.assign(step=text(waits["step"])).astype({"waiting_ns": "Int64"}), how="left"
     )

@@ -103,12 +103,14 @@ def _slots(usable: pd.DataFrame) -> tuple[NDArray[np.int64], list[int]]:
     """
     processes = usable["process"].to_numpy()
     keys = ["group", "name"]
-    if 2 * usable.groupby("step")["process"].nunique().max() > len(np.unique(processes)):
+    if 2 * usable.groupby("step", observed=True)["process"].nunique().max() > len(
+        np.unique(processes)
+    ):
         keys.append("step")
-    series = usable.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
-    own = pd.Series(series).groupby([series, processes])
+    series = usable.groupby(keys, dropna=False, sort=False, observed=True).ngroup().to_numpy()
+    own = pd.Series(series).groupby([series, processes], observed=True)
     counts = own.size().rename_axis(["series", "process"]).reset_index(name="count")
-    votes = counts.groupby(["series", "count"]).size().reset_index(name="ranks")
+    votes = counts.groupby(["series", "count"], observed=True).size().reset_index(name="ranks")
     usual = votes.sort_values(["ranks", "count"]).drop_duplicates("series", keep="last")
     usual = usual.set_index("series").sort_index()
     lengths = np.where(usual["ranks"] > 1, usual["count"], 0)

@@ -74,5 +74,5 @@ def _apportion(waits: NDArray[np.intp], weights: NDArray[np.float64], samples: C
     exact = samples[waits] * weights / np.bincount(waits, weights)[waits]
     shares = np.floor(exact).astype(np.int64)
     left = samples - sum_by(waits, shares, len(samples))
-    rank = pd.Series(shares - exact).groupby(waits).rank(method="first").to_numpy()
+    rank = pd.Series(shares - exact).groupby(waits, observed=True).rank(method="first").to_numpy()
     return np.asarray(shares + (rank <= left[waits]))

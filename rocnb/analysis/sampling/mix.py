@@ -35,11 +35,15 @@ def instruction_mix(capture: Capture) -> pd.DataFrame:
     """
     code, states, _ = sites(capture)
     parts = states.assign(identity=code["identity"], category=code["category"])
-    sums = parts.assign(listed=code["body"] >= 0).groupby(["identity", "category"]).sum()
+    sums = (
+        parts.assign(listed=code["body"] >= 0)
+        .groupby(["identity", "category"], observed=True)
+        .sum()
+    )
     sums = sums.reset_index().sort_values(
         ["identity", "issued", "listed"], ascending=[True, False, False], ignore_index=True
     )
-    totals = sums.groupby("identity")[["issued", "listed"]].transform("sum")
+    totals = sums.groupby("identity", observed=True)[["issued", "listed"]].transform("sum")
     names = kernel_columns(capture, sums["identity"].to_numpy(np.intp))
     return pd.DataFrame(
         {

@@ -24,7 +24,7 @@ def instructions(capture: Capture) -> pd.DataFrame:
     groups = np.full(len(counts.row), -1)
     groups[placed] = (
         described.assign(identity=counts.identity[placed])
-        .groupby(["identity", *_DESCRIBING], dropna=False)
+        .groupby(["identity", *_DESCRIBING], dropna=False, observed=True)
         .ngroup()
     )
     first = placed[np.unique(groups[placed], return_index=True)[1]]
@@ -58,7 +58,7 @@ def stalls(capture: Capture) -> pd.DataFrame:
     """
     counts = tally(capture)
     totals = kernel_samples(capture)
-    by_kernel = counts.reasons.groupby(counts.identity).sum().reindex(totals.index)
+    by_kernel = counts.reasons.groupby(counts.identity, observed=True).sum().reindex(totals.index)
     values = by_kernel.to_numpy(np.int64)
     kernel, reason = values.nonzero()
     order = np.lexsort((-values[kernel, reason], kernel))
@@ -81,7 +81,7 @@ def stalls(capture: Capture) -> pd.DataFrame:
 def kernel_samples(capture: Capture) -> "pd.Series[int]":
     """Samples by row of `identities` (-1 for no kernel), most first."""
     counts = tally(capture)
-    totals = counts.states.sum(axis=1).groupby(counts.identity).sum()
+    totals = counts.states.sum(axis=1).groupby(counts.identity, observed=True).sum()
     return totals.sort_values(ascending=False, kind="stable")
 
 
@@ -95,7 +95,7 @@ def lines(capture: Capture) -> pd.DataFrame:
     keys = ["identity", "file", "line"]
     counted = states.assign(caused=caused(capture))
     busy = pd.concat([code[keys], counted], axis=1)[counted.any(axis=1)]
-    sums = busy.groupby(keys, dropna=False, as_index=False).sum()
+    sums = busy.groupby(keys, dropna=False, as_index=False, observed=True).sum()
     names = kernel_columns(capture, sums["identity"].to_numpy(np.intp))
     table = pd.DataFrame(
         {

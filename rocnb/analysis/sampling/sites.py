@@ -50,7 +50,11 @@ def sites(capture: Capture) -> Sites:
 
     loose = sampled[~whole]
     described = listing[list(_SHOWN)].iloc[loose["row"]].assign(identity=loose["identity"].array)
-    group = described.groupby(["identity", *_SHOWN], dropna=False).ngroup().to_numpy(np.intp)
+    group = (
+        described.groupby(["identity", *_SHOWN], dropna=False, observed=True)
+        .ngroup()
+        .to_numpy(np.intp)
+    )
     site[~whole] = lengths.sum() + group
     distinct = loose.iloc[np.unique(group, return_index=True)[1]]
 

@@ -42,7 +42,7 @@ def with_code(
     """`images` are by `symbols.code_hash`. What cannot be decoded keeps its rows, with a note."""
     symbols, found, triton = capture["symbols"], _Found(), TritonNames()
     sampled = _sampled_places(capture)
-    by_image = symbols[symbols["code_hash"].isin(list(images))].groupby("code_hash")
+    by_image = symbols[symbols["code_hash"].isin(list(images))].groupby("code_hash", observed=True)
     for number, (code_hash, own) in enumerate(by_image, start=1):
         progress(f"Disassembling code object {number} of {by_image.ngroups}")
         try:

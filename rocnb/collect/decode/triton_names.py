@@ -101,5 +101,5 @@ def _rename(functions: list[Any], frames: Frames) -> Frames:
 
 def _spans(function: Any, line: int) -> bool:
     code = function.fn.__code__
-    last = max(end or 0 for _, end, _, _ in code.co_positions())
+    last = max(line or 0 for _, _, line in code.co_lines())
     return bool(code.co_firstlineno <= line <= last)

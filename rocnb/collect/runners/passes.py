@@ -73,7 +73,11 @@ def with_counters_of(first: Capture, others: Sequence[Capture]) -> Capture:
             )
         notes += other.metadata.notes
     keys = ["process", "dispatch_id", "counter"]
-    counters = concatenate("counters", parts).groupby(keys, as_index=False)[["value"]].mean()
+    counters = (
+        concatenate("counters", parts)
+        .groupby(keys, as_index=False, observed=True)[["value"]]
+        .mean()
+    )
     dropped = sum(capture.metadata.dropped_records for capture in (first, *others))
     return (
         first.replace(counters=counters).with_notes(*notes).with_metadata(dropped_records=dropped)
@@ -92,7 +96,9 @@ def _launches(capture: Capture) -> pd.DataFrame:
         .astype({"name": object})
         .sort_values("dispatch_id")
     )
-    return named.assign(ordinal=named.groupby(_SAME_LAUNCH[:-1], dropna=False).cumcount())
+    return named.assign(
+        ordinal=named.groupby(_SAME_LAUNCH[:-1], dropna=False, observed=True).cumcount()
+    )
 
 
 def turn_notes(capture: Capture, sets: int) -> list[str]:

@@ -89,12 +89,16 @@ def _read_sheet(sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame]:
     launches = _launches(sheet)
     if sheet.has("Counter_Name"):
         # Each pass has its own timestamps, which it repeats for every counter.
-        passes = launches.groupby(["dispatch_id", "name", "start_ns", "end_ns"], dropna=False)
+        passes = launches.groupby(
+            ["dispatch_id", "name", "start_ns", "end_ns"], dropna=False, observed=True
+        )
         row = passes.ngroup().to_numpy()
         launches = launches.iloc[np.unique(row, return_index=True)[1]].assign(repeat=0)
         names, values = sheet.text("Counter_Name"), sheet.decimals("Counter_Value")[0]
     else:
-        launches["repeat"] = launches.groupby(["dispatch_id", "name"], dropna=False).cumcount()
+        launches["repeat"] = launches.groupby(
+            ["dispatch_id", "name"], dropna=False, observed=True
+        ).cumcount()
         columns = _counter_columns(sheet)
         row = np.tile(np.arange(len(sheet)), len(columns))
         names = as_text(map(_counter_name, columns)).repeat(len(sheet))

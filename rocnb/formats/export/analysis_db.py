@@ -10,6 +10,7 @@ from rocnb.analysis.common import rows_in
 from rocnb.analysis.counters import tables
 from rocnb.analysis.kernels.identity import dispatch_identities, identities, identity_rows
 from rocnb.capture import Capture
+from rocnb.capture.compat import as_str
 from rocnb.formats.export.losses import not_held
 from rocnb.formats.export.sql import as_json, insert, new_database
 
@@ -95,10 +96,10 @@ def _samples(connection: sqlite3.Connection, capture: Capture, ran: np.ndarray) 
     # An offset has one line, of one kernel. Without offsets, each kernel has lines of its own.
     apart = lines[["instruction_id", "kernel"]].where(lines["offset"].isna(), 0, axis=0)
     line = pd.concat([lines[_PLACE], apart], axis=1)
-    lines["uuid"] = line.groupby(list(line.columns), dropna=False).ngroup() + 1
+    lines["uuid"] = line.groupby(list(line.columns), dropna=False, observed=True).ngroup() + 1
     samples = samples.assign(line=lines["uuid"].to_numpy()[len(whole) :])
     lines = lines.drop_duplicates("uuid").sort_values("uuid")
-    lines["object"] = lines.groupby(_PLACE[:2], dropna=False).ngroup() + 1
+    lines["object"] = lines.groupby(_PLACE[:2], dropna=False, observed=True).ngroup() + 1
     objects = lines.drop_duplicates("object")
     insert(
         connection,
@@ -109,7 +110,7 @@ def _samples(connection: sqlite3.Connection, capture: Capture, ran: np.ndarray) 
             "code_object_id": objects["code_object_id"],
         },
     )
-    located = lines["file"].astype("str") + ":" + lines["line"].astype("str").fillna("?")
+    located = as_str(lines["file"]) + ":" + as_str(lines["line"]).fillna("?")
     insert(
         connection,
         "compute_instruction_line",
@@ -118,7 +119,7 @@ def _samples(connection: sqlite3.Connection, capture: Capture, ran: np.ndarray) 
             "code_object_uuid": lines["object"],
             "kernel_uuid": lines["kernel"],
             "code_object_offset": lines["offset"],
-            "comment": lines["frames"].astype("str").fillna(located),
+            "comment": as_str(lines["frames"]).fillna(located),
             "instruction": lines["instruction"],
         },
     )
@@ -138,7 +139,7 @@ def _states(connection: sqlite3.Connection, samples: pd.DataFrame) -> None:
     count = samples["count"].astype("Int64")
     issued = count * samples["issued"].astype("Int64")
     counts = {"total_count": count, "issue_count": issued, "stall_count": count - issued}
-    states = pd.DataFrame(counts).groupby(samples["line"]).sum(min_count=1)
+    states = pd.DataFrame(counts).groupby(samples["line"], observed=True).sum(min_count=1)
     insert(
         connection,
         "compute_pc_sample_state",
@@ -148,7 +149,9 @@ def _states(connection: sqlite3.Connection, samples: pd.DataFrame) -> None:
         ("pc_sample_stall_reason", "reason"),
         ("instruction_sample", "instruction_type"),
     ):
-        sums = count.groupby([samples["line"], samples[column]], dropna=column == "reason").sum()
+        sums = count.groupby(
+            [samples["line"], samples[column]], dropna=column == "reason", observed=True
+        ).sum()
         codes, texts = pd.factorize(sums.index.get_level_values(1), use_na_sentinel=False)
         key = f"{table}_type_uuid"
         insert(connection, f"compute_{table}_type", {key: range(1, len(texts) + 1), "text": texts})
@@ -163,7 +166,9 @@ def _states(connection: sqlite3.Connection, samples: pd.DataFrame) -> None:
 def _metrics(connection: sqlite3.Connection, capture: Capture, kernels: pd.DataFrame) -> None:
     metrics = tables.metrics(capture).dropna(subset=["kernel", "value"])
     metrics = metrics.assign(kernel_name=_labels(metrics)).merge(kernels, on="kernel_name")
-    metrics["metric_uuid"] = metrics.groupby(["metric_id", "metric"], sort=False).ngroup() + 1
+    metrics["metric_uuid"] = (
+        metrics.groupby(["metric_id", "metric"], sort=False, observed=True).ngroup() + 1
+    )
     defined = metrics.drop_duplicates("metric_uuid")
     insert(
         connection,

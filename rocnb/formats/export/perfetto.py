@@ -165,7 +165,7 @@ def _with_flows(
 
 
 def _groups(rows: pd.DataFrame, *keys: str) -> Iterator[tuple[list[Any], pd.DataFrame]]:
-    for _, group in rows.groupby(list(keys), dropna=False):
+    for _, group in rows.groupby(list(keys), dropna=False, observed=True):
         yield [cells(group[key].head(1))[0] for key in keys], group
 
 

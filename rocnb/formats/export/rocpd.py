@@ -13,6 +13,7 @@ import pandas as pd
 
 from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.capture import Capture
+from rocnb.capture.compat import as_str
 from rocnb.capture.names import is_simulated
 from rocnb.formats.columns import pick, positions
 from rocnb.formats.export.losses import not_held
@@ -208,7 +209,7 @@ class _Process:
 
     def _copies(self) -> None:
         rows = self._tables["copies"]
-        kind, gpu = rows["kind"].astype("str"), _agent_ids(rows)
+        kind, gpu = as_str(rows["kind"]), _agent_ids(rows)
         self._own(
             "memory_copy",
             **_span(rows),

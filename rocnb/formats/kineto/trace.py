@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture, Metadata
+from rocnb.capture.compat import as_str
 from rocnb.capture.schema import Columns
 from rocnb.formats import files
 from rocnb.formats.assemble import Origin, assemble, split_symbols
@@ -167,7 +168,7 @@ def _numbers(events: list[Event], field: str) -> Any:
     try:
         return optional_integers(events, field)
     except (ValueError, TypeError, OverflowError):
-        words = pd.Series(texts(events, field)).astype("str")
+        words = as_str(pd.Series(texts(events, field)))
         return words.str.extract(r"(\d{1,18})$")[0].astype("Int64").array
 
 

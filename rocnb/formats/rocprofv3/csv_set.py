@@ -95,7 +95,9 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
     tables: dict[str, Columns] = {"gpus": gpus.table()}
     parts = [found["kernels"]] if "kernels" in found else []
     if "counters" in found:
-        counters = found["counters"].groupby(["dispatch_id", "counter"], as_index=False)
+        counters = found["counters"].groupby(
+            ["dispatch_id", "counter"], as_index=False, observed=True
+        )
         tables["counters"] = counters[["value"]].sum(min_count=1).dropna()
         counted = found["counters"].drop_duplicates("dispatch_id")
         if parts:
@@ -169,7 +171,9 @@ def _sample_tables(samples: pd.DataFrame, dispatches: Columns | None) -> dict[st
         launch = positions(dispatches["dispatch_id"], samples["dispatch_id"])
         samples["symbol_id"] = pick(dispatches["symbol_id"], launch)
     same = ["instruction", "comment"]
-    samples["instruction_id"] = samples.groupby(same, dropna=False, sort=False).ngroup()
+    samples["instruction_id"] = samples.groupby(
+        same, dropna=False, sort=False, observed=True
+    ).ngroup()
     listing = samples[["instruction_id", *same]].drop_duplicates("instruction_id")
     comments = listing.pop("comment")
     return {

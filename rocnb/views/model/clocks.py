@@ -33,7 +33,9 @@ def aligned(capture: Capture) -> Capture | None:
     if hosts.nunique() < 2:
         return None
     events = pd.concat(capture[name][["process", "start_ns", "end_ns"]] for name in _TIMED)
-    spans = events.groupby(events["process"].map(hosts)).agg({"start_ns": "min", "end_ns": "max"})
+    spans = events.groupby(events["process"].map(hosts), observed=True).agg(
+        {"start_ns": "min", "end_ns": "max"}
+    )
     if spans.empty:
         return None
     first = next(host for host in hosts if host in spans.index)

@@ -64,7 +64,9 @@ def lay_out(tracks: Sequence[Track], origin: int, most_spans: int) -> Lanes:
 def _by_depth(track: SpanTrack) -> list[pd.DataFrame]:
     if "depth" not in track.spans:
         return [track.spans]
-    return [spans for _, spans in track.spans.groupby(track.spans["depth"].fillna(0))]
+    return [
+        spans for _, spans in track.spans.groupby(track.spans["depth"].fillna(0), observed=True)
+    ]
 
 
 def _merged(spans: pd.DataFrame, origin: int, room: int) -> pd.DataFrame:
@@ -84,7 +86,7 @@ def _merged(spans: pd.DataFrame, origin: int, room: int) -> pd.DataFrame:
         opens[long] = opens[np.minimum(long + 1, len(start) - 1)] = True
         opens[:: len(start) // max(room - int(opens.sum()), 1) + 1] = True
     first = np.flatnonzero(opens)
-    longest = pd.Series(busy).groupby(np.cumsum(opens)).idxmax().to_numpy()
+    longest = pd.Series(busy).groupby(np.cumsum(opens), observed=True).idxmax().to_numpy()
     return pd.DataFrame(
         {
             "start": start[first],
@@ -124,7 +126,7 @@ def _readings(track: ReadingTrack, row: int, origin: int, most: int) -> list[dic
             "level": round(min(max(value / full, 0), 1), 3),
             "value": f"{formats.number(value)} {track.unit}".strip(),
         }
-        for time, value in points.groupby(group).mean().itertuples(index=False)
+        for time, value in points.groupby(group, observed=True).mean().itertuples(index=False)
     ]
 
 

@@ -19,6 +19,12 @@ from typing import Any
 _TIMEOUT_SECONDS = 30
 _log = logging.getLogger("rocnb")
 
+# Neither the working folder nor the painter's own may shadow a module that it imports.
+_RUN_FILE = (
+    "import sys; sys.path = [*filter(None, sys.path)]; "
+    "import runpy; runpy.run_path(sys.argv[1], run_name='__main__')"
+)
+
 
 class _Painter:
     _process: "subprocess.Popen[bytes] | None"
@@ -38,7 +44,7 @@ class _Painter:
                     if not name.startswith(("ROCP", "ROCNB", "LD_PRELOAD"))
                 }
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", str(Path(__file__).with_name("painter.py"))],
+                    [sys.executable, "-c", _RUN_FILE, str(Path(__file__).with_name("painter.py"))],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,

@@ -117,5 +117,5 @@ def _windows(capture: Capture, most_cells: int) -> dict[str, Any] | None:
     while len(cells) > most_cells:
         step = max(2 * step, (span[1] - span[0]) // most_cells)
         cells["start"] -= cells["start"] % step
-        cells = cells.groupby(["start", "row"], as_index=False).sum()
+        cells = cells.groupby(["start", "row"], as_index=False, observed=True).sum()
     return {"step": step, **{str(name): cells[name].tolist() for name in cells}}

@@ -27,7 +27,9 @@ def listings(capture: Capture, detail: float) -> dict[str, Any]:
     names = kernel_names(capture)
     groups = {
         names.label(*key): code
-        for key, code in listing(capture).groupby(["kernel", "variant"], dropna=False)
+        for key, code in listing(capture).groupby(
+            ["kernel", "variant"], dropna=False, observed=True
+        )
     }
     by_time = {label: place for place, label in enumerate(names.labels(kernels(capture)))}
     ranked = sorted(
@@ -110,7 +112,7 @@ def _hottest(code: pd.DataFrame, room: int) -> Any:
 
 def _lines(capture: Capture, code: pd.DataFrame, colours: _Colours) -> list[dict[str, Any]]:
     """The lines that have instructions, and the text around them as far as there is room."""
-    sums = code.groupby(["file", "line"])[["count", "caused"]].sum()
+    sums = code.groupby(["file", "line"], observed=True)[["count", "caused"]].sum()
     sums = sums.loc[sums.sum(axis=1).sort_values(ascending=False, kind="stable").index]
     own = {(file, int(line)): (int(a), int(b)) for (file, line), a, b in sums.itertuples()}
     places = dict.fromkeys(own)

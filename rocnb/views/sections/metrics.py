@@ -49,7 +49,7 @@ def block_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
     if within("1.1", blocks):
         yield _system_section(capture)
     table = metrics(capture)
-    for block, rows in table.groupby("block"):
+    for block, rows in table.groupby("block", observed=True):
         if blocks or rows["value"].notna().any():
             yield _block_section(capture, int(str(block)), rows, asked=bool(blocks))
     yield from _counter_sections(capture)
@@ -60,7 +60,7 @@ def _block_section(capture: Capture, block: int, rows: pd.DataFrame, asked: bool
     places = rows["metric_id"].str.rpartition(".")[0]
     tables = [
         _table(str(place), part)
-        for place, part in rows.groupby(places, sort=False)
+        for place, part in rows.groupby(places, sort=False, observed=True)
         if asked or part["value"].notna().any()
     ]
     notes = [*coverage.partial(rows)]
@@ -92,7 +92,7 @@ def _described(capture: Capture, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _table(place: str, rows: pd.DataFrame) -> Table:
-    each = int(rows.groupby(["kernel", "variant"], dropna=False).size().max())
+    each = int(rows.groupby(["kernel", "variant"], dropna=False, observed=True).size().max())
     device = [Column("device", "Device")] if rows["device"].nunique() > 1 else []
     known = [column for column in _OPTIONAL if rows[column.key].notna().any()]
     caption = f"{place} {rows['table'].fillna('').iloc[0]}, for"
@@ -107,7 +107,9 @@ def _counter_sections(capture: Capture) -> Iterator[Section]:
     tables = []
     if 0 < names <= _FEW_COUNTERS and not capture.metadata.blocks:
         keys = ["kernel", "variant"]
-        by_counter = counters(capture).groupby([*keys, "counter"], dropna=False)["value"]
+        by_counter = counters(capture).groupby([*keys, "counter"], dropna=False, observed=True)[
+            "value"
+        ]
         means = kernels(capture)[keys].merge(by_counter.agg(["mean", "size"]).reset_index())
         columns = (
             Column("counter", "Counter"),
@@ -148,7 +150,9 @@ def metric_list_page(blocks: Sequence[str] = (), arch: str | None = None) -> Pag
     """What `--list-metrics` shows. It needs no capture and no GPU."""
     listed = list_metrics(blocks, arch).dropna(subset="formula")
     keys = ["block", "metric_id", "table", "metric", "unit", "meaning"]
-    listed = listed.groupby(keys, sort=False)["architectures"].agg(" ".join).reset_index()
+    listed = (
+        listed.groupby(keys, sort=False, observed=True)["architectures"].agg(" ".join).reset_index()
+    )
     archs = listed["architectures"].map(lambda words: " ".join(sorted(words.split())))
     listed["only_on"] = archs.where(archs != (arch or " ".join(ARCHITECTURES)))
     sections = []
@@ -160,7 +164,7 @@ def metric_list_page(blocks: Sequence[str] = (), arch: str | None = None) -> Pag
         places = rows["metric_id"].map(lambda metric_id: metric_id.rpartition(".")[0])
         tables = [
             Table(part, columns, len(part), caption=f"{place} {TITLES[str(place)]}")
-            for place, part in rows.groupby(places, sort=False)
+            for place, part in rows.groupby(places, sort=False, observed=True)
         ]
         wanted = not blocks or any(within(each, [block]) for each in blocks)
         notes = ["This block needs no counters."] if block in WITHOUT_METRICS else []

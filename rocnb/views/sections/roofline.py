@@ -46,7 +46,7 @@ def roofline_chart(capture: Capture) -> Drawing:
     levels = {level: _level_label(level, roofs) for level in _COLOURS}
     dots = dots.assign(
         kernel=kernel_names(capture).labels(dots),
-        rank=dots.groupby(_KEYS, dropna=False, sort=False).ngroup(),
+        rank=dots.groupby(_KEYS, dropna=False, sort=False, observed=True).ngroup(),
     )
     dots = dots.loc[
         dots["rank"] < _MOST_KERNELS, ["kernel", "level", "intensity", "gflops", "rank"]
@@ -128,7 +128,7 @@ def _level_label(level: str, roofs: pd.DataFrame) -> str:
 def _lines(roofs: pd.DataFrame, left: float, right: float) -> pd.DataFrame:
     """A slope ends at the highest flat, and a flat starts at the steepest slope."""
     lines: list[tuple[Any, ...]] = []
-    for device, own in roofs.groupby("device", dropna=False):
+    for device, own in roofs.groupby("device", dropna=False, observed=True):
         of = f"{device} " if roofs["device"].nunique() > 1 else ""
         slopes, flats = own[own["memory"]], own[~own["memory"]].sort_values("peak")
         for name, peak in zip(slopes["limit"], slopes["peak"], strict=True):

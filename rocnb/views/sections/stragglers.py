@@ -95,9 +95,11 @@ def heat_map(capture: Capture, value: str | None = None) -> Drawing:
         }
     )
     # Among merged ranks the straggler must stay visible: it waits least, and works most.
-    by_rank = cells.groupby(["rank", "step", table["process"].to_numpy()])["time"].mean()
+    by_rank = cells.groupby(["rank", "step", table["process"].to_numpy()], observed=True)[
+        "time"
+    ].mean()
     extreme = "min" if value in ("waiting_ns", "collective_ns") else "max"
-    data = by_rank.groupby(["rank", "step"]).agg(extreme).reset_index()
+    data = by_rank.groupby(["rank", "step"], observed=True).agg(extreme).reset_index()
     scale, unit = formats.time_unit(max(data["time"], default=0))
     rows, columns = data["rank"].cat, data["step"].cat
     data = data.assign(time=data["time"] / scale, row=rows.codes, column=columns.codes)

@@ -47,7 +47,7 @@ def _split(
     keys: list[str] = []
     groups = 1
     for key in ("process", *words):
-        finer = table.groupby([*keys, key], dropna=False).ngroups
+        finer = table.groupby([*keys, key], dropna=False, observed=True).ngroups
         if finer > most:
             break
         if finer > groups:
@@ -67,7 +67,7 @@ def _split(
             return f"rank {ranks[value]}" if value in ranks else f"process {value}"
         return f"{words[key]} {'unknown' if pd.isna(value) else np.int64(value)}"
 
-    for values, group in table.groupby(keys, dropna=False):
+    for values, group in table.groupby(keys, dropna=False, observed=True):
         process = group["process"].iloc[0]
         yield ", ".join(map(phrase, keys, values, itertools.repeat(process))), group
 

@@ -62,7 +62,7 @@ def test_rank_3_is_shortest_in_every_all_reduce():
     parts = profile.collectives.dropna(subset="collective").reset_index(drop=True)
     launches = profile.dispatches.query("region == 'nccl:all_reduce'")
     starts = launches.sort_values(["rank", "start_ns"])["start_ns"].reset_index(drop=True)
-    head_start = starts.groupby(parts["collective"]).transform("max") - starts
+    head_start = starts.groupby(parts["collective"], observed=True).transform("max") - starts
     assert (head_start - parts["waiting_ns"]).abs().max() < 50_000
 
 

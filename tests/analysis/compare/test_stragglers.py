@@ -66,7 +66,9 @@ def test_transfer_and_waiting_are_what_was_planted():
     table = collectives(whole)
     assert (table["transfer_ns"] == 200_000).all()
     assert (table["transfer_ns"] + table["waiting_ns"] == table["duration_ns"]).all()
-    assert table.groupby("collective")["rank"].agg(list).tolist() == [[0, 1, 2, 3]] * 20
+    assert (
+        table.groupby("collective", observed=True)["rank"].agg(list).tolist() == [[0, 1, 2, 3]] * 20
+    )
     assert ranks(whole)["shortest"].tolist() == [0, 0, 0, 20]
     by_step = steps(whole)
     assert by_step["step"][:3].tolist() == ["step 1", "step 2", "step 3"]
@@ -76,7 +78,7 @@ def test_transfer_and_waiting_are_what_was_planted():
 def test_collectives_match_only_within_their_group():
     parts = job(groups=["a", "a", "b", "b"], slow=[2])
     table = collectives(merge(parts))
-    assert set(table.groupby("collective")["rank"].agg(tuple)) == {(0, 1), (2, 3)}
+    assert set(table.groupby("collective", observed=True)["rank"].agg(tuple)) == {(0, 1), (2, 3)}
     assert named(parts) == ([2], "slower_kernels")
 
 

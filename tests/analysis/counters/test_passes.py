@@ -79,7 +79,7 @@ def test_what_does_not_exist_is_refused(blocks, arch, message):
 
 def test_an_id_names_one_metric_on_every_architecture():
     listed = list_metrics()
-    assert listed.groupby("metric_id")["metric"].nunique().max() == 1
+    assert listed.groupby("metric_id", observed=True)["metric"].nunique().max() == 1
     assert not any(list_metrics(arch=a)["metric_id"].duplicated().any() for a in ARCHITECTURES)
     assert listed["meaning"].str.endswith(".").all()
     assert listed["block"].unique().tolist() == list(map(int, BLOCKS))

@@ -149,6 +149,6 @@ def test_a_database_s_roofline_points_are_its_own():
             " FROM compute_kernel_roofline_data WHERE total_flops > 100 ORDER BY 1"
         ).fetchall()
     ours = points(opened(DATABASE)).query("gflops > 100")
-    found = [(gflops, *own["intensity"]) for gflops, own in ours.groupby("gflops")]
+    found = [(gflops, *own["intensity"]) for gflops, own in ours.groupby("gflops", observed=True)]
     assert found == [pytest.approx(row) for row in theirs]
     assert len(found) == 2

@@ -134,7 +134,7 @@ def test_blame_adds_up_to_each_wait_s_samples(seed):
     }
     capture = handwritten(texts, counts)
     table = blame(capture)
-    assert table.groupby(table["offset"] // 4)["count"].sum().to_dict() == counts
+    assert table.groupby(table["offset"] // 4, observed=True)["count"].sum().to_dict() == counts
     assert (table["count"] >= 0).all()
     assert lines(capture)["caused"].sum() == sum(counts.values())
 
@@ -170,6 +170,7 @@ def test_causes_equal_those_of_a_walk_back_along_every_path(seed):
     waits = [at for at, text in enumerate(texts) if "vmcnt" in text]
     table = blame(handwritten(texts, dict.fromkeys(waits, 10)))
     found = {
-        offset // 4: set(rows["cause_offset"] // 4) for offset, rows in table.groupby("offset")
+        offset // 4: set(rows["cause_offset"] // 4)
+        for offset, rows in table.groupby("offset", observed=True)
     }
     assert found == {wait: walked_back(texts, wait) for wait in waits}

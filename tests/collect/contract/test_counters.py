@@ -51,10 +51,13 @@ def test_counters_match_the_log_and_rotate_over_each_kernel_s_launches(gpu):
             if line["type"] == "counter":
                 logged[starts[line["dispatch"]]].append(line["sum"])
         ours = p.counters.merge(p.dispatches[["dispatch_id", "start_ns"]])
-        assert {start: sorted(own) for start, own in ours.groupby("start_ns")["value"]} == {
-            start: sorted(sums) for start, sums in logged.items()
-        }
-        assert ours.groupby("kernel")["counter"].agg(set).tolist() == [names_of("10")] * 2
+        assert {
+            start: sorted(own) for start, own in ours.groupby("start_ns", observed=True)["value"]
+        } == {start: sorted(sums) for start, sums in logged.items()}
+        assert (
+            ours.groupby("kernel", observed=True)["counter"].agg(set).tolist()
+            == [names_of("10")] * 2
+        )
         assert p.dispatches["distorted"].all()
         gpu.launch("Z")  # between cells
     with rocnb.profile() as p:
@@ -72,7 +75,10 @@ def test_counters_and_sampling_take_turns_and_are_never_active_together(gpu):
             for number in range(passes + 4):
                 gpu.launch(kernel, 2 * MILLISECOND, streams[number % 2])
     assert assert_never_together(gpu.truth()) == (3 * passes, 3)
-    assert p.counters.groupby("kernel")["dispatch_id"].nunique().tolist() == [passes] * 3
+    assert (
+        p.counters.groupby("kernel", observed=True)["dispatch_id"].nunique().tolist()
+        == [passes] * 3
+    )
     assert set(p.stalls["kernel"]) == set("ABC")
     assert not set(p.counters["dispatch_id"]) & set(p.capture["samples"]["dispatch_id"])
     assert "Add --rerun" in " ".join(p.completeness.notes)

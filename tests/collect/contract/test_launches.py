@@ -60,7 +60,9 @@ def test_streams_and_threads(gpu):
             thread.start()
         for thread in threads:
             thread.join()
-    groups = p.dispatches.groupby(["kernel", "stream", "thread"]).size().reset_index()
+    groups = (
+        p.dispatches.groupby(["kernel", "stream", "thread"], observed=True).size().reset_index()
+    )
     assert groups["kernel"].tolist() == list("ABCDZ")
     assert groups[0].tolist() == [250] * 4 + [1]
     assert groups["thread"].tolist()[:4] == [thread.native_id for thread in threads]
@@ -70,7 +72,7 @@ def test_streams_and_threads(gpu):
 def test_copies_and_calls(gpu):
     with rocnb.profile() as p:
         gpu.copy_to_device(8 << 20).numpy()
-    assert p.copies.groupby("kind")["bytes"].sum().to_dict() == {
+    assert p.copies.groupby("kind", observed=True)["bytes"].sum().to_dict() == {
         "host_to_device": 8 << 20,
         "device_to_host": 8 << 20,
     }

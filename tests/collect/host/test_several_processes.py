@@ -54,7 +54,7 @@ def test_each_keeps_its_own_text_of_a_file(nested):
     texts = ["old()", "new()", "old()", "newest()"]
     parts = [child(MS, sources={"file": ["/work/train.py"], "text": text}) for text in texts]
     lines = python_lines(merge([merge(parts[:2]), merge(parts[2:])] if nested else parts))
-    assert lines.groupby("source")["launches"].sum().to_dict() == {
+    assert lines.groupby("source", observed=True)["launches"].sum().to_dict() == {
         "old()": 4,
         "new()": 2,
         "newest()": 2,

@@ -95,7 +95,7 @@ def test_samples_add_up_by_kernel_and_reason(gpu, tmp_path):
         for index, count in struct.iter_unpack("II", bytes.fromhex(counts)):
             if not names[index].endswith("not_issued"):
                 expected[CHASE if "chase" in function else function, names[index]] += count
-    issued = p.instructions.groupby("kernel")["issued"].sum()
+    issued = p.instructions.groupby("kernel", observed=True)["issued"].sum()
     found = Counter({(kernel, "selected"): count for kernel, count in issued.items()})
     found.update(p.stalls.set_index(["kernel", "reason"])["count"].to_dict())
     assert found == expected

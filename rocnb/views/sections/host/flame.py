@@ -24,7 +24,9 @@ def flame_boxes(capture: Capture) -> pd.DataFrame:
     tree, totals = function_tree(capture)[0], stack_totals(capture)
     parents, names, files = (tree[name].tolist() for name in ("parent", "function", "file"))
     whole = max(int(totals["time_ns"].sum()), 1)
-    threads = totals.groupby(["process", "thread"], as_index=False)[["time_ns"]].sum()
+    threads = totals.groupby(["process", "thread"], as_index=False, observed=True)[
+        ["time_ns"]
+    ].sum()
     threads = threads.assign(label=thread_labels(capture, threads)).nlargest(
         round(1 / _NARROWEST), "time_ns"
     )

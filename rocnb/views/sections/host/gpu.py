@@ -145,10 +145,10 @@ def _in_words(table: pd.DataFrame) -> pd.DataFrame:
 
 def reading_tracks(capture: Capture) -> Iterator[ReadingTrack]:
     readings = gpu_metrics(capture)
-    gpus = readings.groupby(["process", "gpu"], dropna=False)
+    gpus = readings.groupby(["process", "gpu"], dropna=False, observed=True)
     for (process, gpu), own in list(gpus)[:_MOST_GPUS]:
         whose = f", process {process!s}" * (readings["process"].nunique() > 1)
-        for metric, values in own.groupby("metric"):
+        for metric, values in own.groupby("metric", observed=True):
             name, unit, scale, maximum = _READINGS.get(str(metric), (str(metric), "", 1, None))
             scaled = values[["time_ns"]].assign(value=values["value"] / scale)
             yield ReadingTrack(f"GPU {gpu!s} {name}{whose}", scaled, unit, maximum)

@@ -28,7 +28,10 @@ def stack_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
     if capture["host_samples"].empty:
         return
     totals = stack_totals(capture)
-    count, threads = int(totals["count"].sum()), totals.groupby(["process", "thread"]).ngroups
+    count, threads = (
+        int(totals["count"].sum()),
+        totals.groupby(["process", "thread"], observed=True).ngroups,
+    )
     clock = "CPU" if capture.metadata.settings.get("--sample-clock") == "cpu" else "wall"
     notes = [
         f"{formats.plural(count, 'sample')} of {formats.plural(threads, 'thread')} stand for "
