@@ -35,7 +35,7 @@ class Job:
         if baseline and options.kernel:
             if any(word.isdecimal() for word in options.kernel):
                 raise OptionError(
-                    "A position differs between runs. With --baseline, name the kernel."
+                    "A position differs between runs.", "With --baseline, name the kernel."
                 )
             baseline = with_kernels(baseline, options.kernel)
         self.profile = Profile(None, options, baseline)
@@ -92,11 +92,11 @@ class Profiling(Job):
                 options, current_progress(), self.deliver, again, lambda: self._failed
             )
         else:
-            raise OptionError("A `with` block cannot be run again. Use --rerun with %%rocprof.")
+            raise OptionError("A `with` block cannot be run again.", "Use --rerun with %%rocprof.")
 
     def __enter__(self) -> "Profile":
         if self.profile.finished:
-            raise RocnbError("This profile has already run. Call rocnb.profile() again.")
+            raise RocnbError("This profile has already run.", "Call rocnb.profile() again.")
         self._open = True
         try:
             self._run.start()
@@ -166,7 +166,7 @@ def list_metrics(block: Any = None, arch: str | None = None) -> "pd.DataFrame":
 def last() -> "Profile":
     """The newest profile, also one whose cell failed."""
     if _last is None:
-        raise RocnbError("Nothing has been profiled yet. Run a cell with %%rocprof first.")
+        raise RocnbError("Nothing has been profiled yet.", "Run a cell with %%rocprof first.")
     return _last
 
 
@@ -197,7 +197,9 @@ def _as_profile(given: Any) -> "Profile":
     if isinstance(given, Profile):
         return given
     if not isinstance(given, str | os.PathLike):
-        raise OptionError(f"A {type(given).__name__} cannot be compared. Give a profile or a path.")
+        raise OptionError(
+            f"A {type(given).__name__} cannot be compared.", "Give a profile or a path."
+        )
     options = Options.from_keywords("open", {"path": given})
     return Profile(_read(options), options)
 
@@ -212,7 +214,7 @@ def _read(options: Options, client: Any = None) -> "Capture":
             root = Path(options.source_root) if options.source_root else None
             return narrow(formats.read(paths, source_root=root, progress=progress), options)
         if options.source_root:
-            raise OptionError("Summaries from a cluster have no source. Leave out source_root.")
+            raise OptionError("Summaries from a cluster have no source.", "Leave out source_root.")
         from rocnb.cluster.reduction import read_on_cluster
 
         return narrow(read_on_cluster(paths, client, progress), options)

@@ -1,10 +1,19 @@
-"""Every error that rocnb raises. A message gives the cause and the next step."""
+"""Every error that rocnb raises. Each has a cause and, where there is one, a remedy."""
 
 from typing import Any
 
 
 class RocnbError(Exception):
-    """The base of all of rocnb's errors."""
+    """The base of all of rocnb's errors.
+
+    `cause` says what went wrong and `remedy` what to do next, both in whole sentences. The
+    message is the two together.
+    """
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        separator = " " if remedy and not cause.endswith("\n") else ""
+        super().__init__(cause + separator + remedy)
+        self.cause, self.remedy = cause, remedy
 
 
 class OptionError(RocnbError):
@@ -26,13 +35,11 @@ class RegressionError(RocnbError, AssertionError):
 class ProgramError(RocnbError):
     """A launched program failed, or could not be recorded to its end."""
 
-    def __init__(
-        self, message: str, status: int | None = None, output: str = "", profile: Any = None
-    ) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, remedy: str = "", status: int | None = None, output: str = ""):
+        super().__init__(cause, remedy)
         self.status = status  # negative for a signal
         self.output = output  # its last lines
-        self.profile = profile  # what was recorded until then
+        self.profile: Any = None  # what was recorded until then
 
 
 class FileError(RocnbError):

@@ -19,14 +19,14 @@ def check_outputs(options: Options) -> None:
         nearest = next(filter(os.path.exists, Path(name).absolute().parents))
         if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
             raise FileError(
-                f"Cannot write {name}: {nearest} is no writable folder. Choose another."
+                f"Cannot write {name}: {nearest} is no writable folder.", "Choose another."
             )
     inputs = {os.path.realpath(path) for path in options.path}
     for name in filter(None, (options.save, _export_name(options))):
         if os.path.realpath(name) in inputs:
-            raise FileError(f"{name} is the capture that is being read. Choose another name.")
+            raise FileError(f"{name} is the capture that is being read.", "Choose another name.")
     if options.save and os.path.isdir(options.save):
-        raise FileError(f"{options.save} is a folder. Give --save a name such as run.rocnb.")
+        raise FileError(f"{options.save} is a folder.", "Give --save a name such as run.rocnb.")
 
 
 def write_outputs(profile: "Profile") -> None:

@@ -62,7 +62,9 @@ class Guard:
         path = self._request.path.parent / (baseline or self._default_path())
         saving = self._request.config.getoption(_SAVE)
         if not saving and not path.exists():
-            raise rocnb.FileError(f"There is no baseline at {path}. Make it with pytest {_SAVE}.")
+            raise rocnb.FileError(
+                f"There is no baseline at {path}.", f"Make it with pytest {_SAVE}."
+            )
         with rocnb.profile(**keywords) as profile:
             yield profile
         if saving:

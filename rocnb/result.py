@@ -43,8 +43,8 @@ class _Table:
             and len(capture["samples"])
         ):
             raise RocnbError(
-                "Blame needs AMD's instructions, and this profile is from an NVIDIA GPU. Use "
-                ".lines, where a wait shows on the line that first uses the loaded value."
+                "Blame needs AMD's instructions, and this profile is from an NVIDIA GPU.",
+                "Use .lines, where a wait shows on the line that first uses the loaded value.",
             )
         return user_copy(TABLES[self._name](profile.capture))
 
@@ -132,7 +132,7 @@ class Profile(Displayed):
     def capture(self) -> Capture:
         """The raw tables, whose columns may change between releases."""
         if self._capture is None:
-            raise RocnbError("This profile is still running. Read it after its block has ended.")
+            raise RocnbError("This profile is still running.", "Read it after its block has ended.")
         return self._capture
 
     @property

@@ -22,13 +22,15 @@ def narrow(capture: Capture, options: Options) -> Capture:
     known_gpus = sorted({*raw["gpu"].dropna(), *capture["gpus"]["gpu"]})
     if absent := [gpu for gpu in options.gpu_id if gpu not in known_gpus]:
         known = ", ".join(map(str, known_gpus)) or "not recorded"
-        raise OptionError(f"This profile has no GPU {absent[0]}. Its GPUs are {known}.")
+        raise OptionError(f"This profile has no GPU {absent[0]}.", f"Its GPUs are {known}.")
     ids = raw["dispatch_id"]
     for first, last in options.dispatch:
         if not ids.between(first, last).any():
             known = f"Its ids run from {ids.min()} to {ids.max()}" if len(ids) else "It has none"
             named = first if first == last else f"in {first}:{last}"
-            raise OptionError(f"This profile has no dispatch {named}. {known}; see --list-stats.")
+            raise OptionError(
+                f"This profile has no dispatch {named}.", f"{known}; see --list-stats."
+            )
     masks = [_symbols_of(capture, word) for word in options.kernel]
     return select(
         capture,
@@ -57,4 +59,4 @@ def _symbols_of(capture: Capture, word: str) -> Mask:
     listed = "".join(f"\n  {n}: {name[:100]}" for n, name in enumerate(names[:_MOST_LISTED]))
     more = f"\n  and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
     choice = f"Give a position or part of a name:{listed}{more}" if names else "It names none."
-    raise OptionError(f"This profile has no kernel {word}. {choice}")
+    raise OptionError(f"This profile has no kernel {word}.", choice)

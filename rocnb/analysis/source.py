@@ -30,9 +30,10 @@ def source_texts(capture: Capture, files: Iterable[Any], lines: Iterable[Any]) -
 
 
 @cached
-def _labels(capture: Capture) -> dict[str, str]:
-    sources = capture["sources"].dropna(subset=["file", "label"])
-    return dict(zip(sources["file"], sources["label"], strict=True))
+def cell_numbers(capture: Capture) -> dict[str, int]:
+    """The execution count of each file that is a notebook cell."""
+    sources = capture["sources"].dropna(subset=["file", "cell"])
+    return dict(zip(sources["file"], sources["cell"].tolist(), strict=True))
 
 
 def locations(capture: Capture, table: pd.DataFrame) -> Any:
@@ -45,9 +46,8 @@ def location(capture: Capture, file: Any, line: Any) -> str:
     """Such as "Cell [3], line 8", ".../vcopy.cpp:42" or "N/A"."""
     if pd.isna(file):
         return "N/A"
-    label = _labels(capture).get(file, "")
-    if label.startswith("Cell ["):
-        return label if pd.isna(line) else f"{label}, line {line}"
+    if (cell := cell_numbers(capture).get(file)) is not None:
+        return f"Cell [{cell}]" if pd.isna(line) else f"Cell [{cell}], line {line}"
     folder, _, name = str(file).rpartition("/")
     short = name if folder in ("", ".") else f".../{name}"
     return short if pd.isna(line) else f"{short}:{line}"

@@ -1,7 +1,8 @@
 """The raw record of a run, the same whether it was collected or read from a file."""
 
 from rocnb.capture.merge import merge
-from rocnb.capture.model import Capture, Metadata
+from rocnb.capture.metadata import Metadata, Settings
+from rocnb.capture.model import Capture
 from rocnb.capture.schema import SCHEMA, conform
 
-__all__ = ["SCHEMA", "Capture", "Metadata", "conform", "merge"]
+__all__ = ["SCHEMA", "Capture", "Metadata", "Settings", "conform", "merge"]

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from rocnb.capture.model import Capture, Metadata
+from rocnb.capture.metadata import Metadata
+from rocnb.capture.model import Capture
 from rocnb.capture.schema import SCHEMA, TEXT
 
 

@@ -1,49 +1,14 @@
-"""`Capture` and its metadata."""
+"""`Capture`: the raw tables and the metadata of one run."""
 
 import dataclasses
-from dataclasses import dataclass, field
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Any
 
-import msgspec
 import pandas as pd
 from typing_extensions import Self
 
+from rocnb.capture.metadata import Metadata
 from rocnb.capture.schema import SCHEMA, Columns, conform
-
-# Checked as a manifest is read, since these meet the tables' columns.
-Int64 = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
-
-
-@dataclass(frozen=True)
-class Metadata:
-    """What is known about a run as a whole. Plain data, and never the user's environment."""
-
-    origin: str  # "cell", "launch", "attach" or a file format
-    name: str | None = None
-    device: str | None = None
-    vendor: str | None = None  # "amd" or "nvidia"
-    simulated: bool = False
-    # The profiled span. A file's is unknown, so its GPU activity stands in.
-    start_ns: Int64 | None = None
-    end_ns: Int64 | None = None
-    # False where timestamps come from several passes, so that only durations mean anything.
-    has_timeline: bool = True
-    blocks: tuple[str, ...] = ()
-    sampling_method: str | None = None
-    sampling_interval: Int64 | None = None
-    # Options that change what was measured, for comparisons to state.
-    settings: dict[str, str] = field(default_factory=dict)
-    # Hardware facts that metrics need, by rocprof-compute's names in sysinfo.csv.
-    machine: dict[str, float | str] = field(default_factory=dict)
-    # Measured roofline ceilings in GB/s and GFLOP/s, by the names in roofline.csv.
-    peaks: dict[str, float] = field(default_factory=dict)
-    filtered: bool = False  # launches were removed by name or number, so idle time is unknown
-    dropped_launches: Int64 = 0  # seen, but no completion arrived
-    skipped_launches: Int64 = 0  # left out by regions, pause or a filter
-    dropped_records: Int64 = 0  # samples, calls, copies and markers known to be lost
-    invalid_samples: Int64 = 0
-    # Sentences for the user about fallbacks, losses and empty tables.
-    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

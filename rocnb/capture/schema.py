@@ -156,8 +156,8 @@ SCHEMA: dict[str, dict[str, str]] = {
         "pipes_stalled": "UInt16",
         "count": "int32",
     },
-    # `label` is how a file is shown, such as "Cell [3]".
-    "sources": {"file": TEXT, "label": TEXT, "text": TEXT},
+    # `cell` is the execution count of a notebook cell, and is missing for a file on disk.
+    "sources": {"file": TEXT, "cell": "Int32", "text": TEXT},
     # One row for each dispatch and counter, summed over hardware instances.
     "counters": {"process": "int32", "dispatch_id": "int64", "counter": TEXT, "value": "float64"},
     # Metrics that the capture's own tool worked out, where it kept no counters.

@@ -26,7 +26,7 @@ def profile(words: Sequence[str]) -> int:
     command = words[taken + (words[taken : taken + 1] == ["--"]) :]
     if "attach_pid" in keywords:
         if command:
-            raise OptionError("--attach-pid starts nothing. Leave out either it or the command.")
+            raise OptionError("--attach-pid starts nothing.", "Leave out either it or the command.")
         return _show("attach", keywords, api.Job.attach)
     if keywords.get("attachable"):
         _become(command, Options.from_keywords("launch", keywords))
@@ -43,7 +43,7 @@ def analyze(words: Sequence[str]) -> int:
         del rest[: taken or 1]
     keywords = parse_words(named)[0]
     if "path" not in keywords and "list_metrics" not in keywords:
-        raise OptionError("There is nothing to analyze. Give a file or a folder.")
+        raise OptionError("There is nothing to analyze.", "Give a file or a folder.")
     return _show("open", keywords, api.Job.open)
 
 
@@ -63,7 +63,7 @@ def compare(words: Sequence[str]) -> int:
         parser.add_argument(flag, dest=limit, metavar="LIMIT", help="exit with 1 past this rise")
     given = parser.parse_args(words)
     if unpaired := [pair for pair in given.pair if "=" not in pair]:
-        raise OptionError(f"--pair {unpaired[0]} names one kernel. Write OLD=NEW.")
+        raise OptionError(f"--pair {unpaired[0]} names one kernel.", "Write OLD=NEW.")
     before, after = api.open(given.before), api.open(given.after)
     if given.kernel:
         words = Options.from_keywords("filter", {"kernel": given.kernel}).kernel

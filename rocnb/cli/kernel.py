@@ -21,7 +21,9 @@ def install_kernel(words: Sequence[str]) -> int:
         from ipykernel.kernelspec import make_ipkernel_cmd, write_kernel_spec
         from jupyter_client.kernelspec import KernelSpecManager
     except ImportError:
-        raise RocnbError("This Python cannot be a kernel yet. Run pip install ipykernel.") from None
+        raise RocnbError(
+            "This Python cannot be a kernel yet.", "Run pip install ipykernel."
+        ) from None
     # Extensions load before the user's start-up files, which may use the GPU.
     command = [*make_ipkernel_cmd(), "--ext=rocnb"]
     try:
@@ -36,7 +38,7 @@ def install_kernel(words: Sequence[str]) -> int:
             )
     except (OSError, ValueError) as error:
         raise FileError(
-            f"The kernel was not installed: {error}. Try another --name or place."
+            f"The kernel was not installed: {error}.", "Try another --name or place."
         ) from None
     print(f'Installed "{given.display_name}" in {place}. Choose it in Jupyter\'s kernel menu.')
     return 0

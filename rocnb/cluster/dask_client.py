@@ -24,13 +24,15 @@ def check_client(client: Any) -> None:
     distributed = sys.modules.get("distributed")
     if not (distributed and isinstance(client, distributed.Client)):
         raise OptionError(
-            f"The cluster must be given as a Dask client, not a {type(client).__name__}. Install "
-            "rocnb[dask], and make one with distributed.Client(...)."
+            f"The cluster must be given as a Dask client, not a {type(client).__name__}.",
+            "Install rocnb[dask], and make one with distributed.Client(...).",
         )
     if client.asynchronous:
-        raise OptionError("This Dask client is asynchronous. Make one without asynchronous=True.")
+        raise OptionError(
+            "This Dask client is asynchronous.", "Make one without asynchronous=True."
+        )
     if client.status != "running":
-        raise OptionError(f"This Dask client is {client.status}. Connect a new one.")
+        raise OptionError(f"This Dask client is {client.status}.", "Connect a new one.")
 
 
 def workers(client: Any) -> dict[str, str]:
@@ -57,7 +59,7 @@ def on_scheduler(client: Any, function: Callable[..., Any]) -> Any:
         return _submit(client, call).result(_SCHEDULER_SECONDS)
     except (OSError, OptionError, concurrent.futures.CancelledError) as error:
         raise RocnbError(
-            "The Dask scheduler does not answer. Check the cluster, and connect again."
+            "The Dask scheduler does not answer.", "Check the cluster, and connect again."
         ) from error
 
 

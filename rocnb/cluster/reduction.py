@@ -23,7 +23,9 @@ def read_on_cluster(paths: Sequence[Path], client: Any, progress: Progress) -> C
     """Only the workers need see the paths. A file that fails is named, and the others are kept."""
     check_client(client)
     if not paths:
-        raise FileError("There is nothing to open: the list of paths is empty. Check its pattern.")
+        raise FileError(
+            "There is nothing to open: the list of paths is empty.", "Check its pattern."
+        )
     with _submitting(client) as submit:
         progress("Waiting for a worker to list the files")
         # Workers have working folders of their own.
@@ -67,10 +69,10 @@ def _submitting(client: Any) -> Iterator[Any]:
 def _result(future: Any) -> Any:
     error = future.exception()
     if isinstance(error, RocnbError):
-        raise type(error)(f"On the cluster: {error}") from None
+        raise type(error)(f"On the cluster: {error.cause}", error.remedy) from None
     if error:
         raise RocnbError(
-            f"A worker failed with {error!r}. Check that it has the same version of rocnb."
+            f"A worker failed with {error!r}.", "Check that it has the same version of rocnb."
         ) from error
     return future.result()
 

@@ -15,7 +15,7 @@ from rocnb.devices.arming import current_device
 from rocnb.errors import RocnbError
 from rocnb.formats.archive import from_bytes
 from rocnb.interrupts import postponed_interrupt
-from rocnb.options import Options, flag_of
+from rocnb.options import Options
 from rocnb.progress import Progress
 
 # Beyond the wait for its GPU, a worker may have to load ROCm, or disassemble its kernels.
@@ -42,14 +42,14 @@ class ClusterRun:
     def start(self) -> None:
         if self._client.id in _profiling:
             raise RocnbError(
-                "A profile of this cluster is already running, and profiles do not nest. "
-                "Mark the inner part with rocnb.region(name) instead."
+                "A profile of this cluster is already running, and profiles do not nest.",
+                "Mark the inner part with rocnb.region(name) instead.",
             )
         self._names = dask_client.workers(self._client)
         if not self._names:
             raise RocnbError(
-                "This Dask cluster has no workers. Scale it up, and wait for them with "
-                "client.wait_for_workers(n)."
+                "This Dask cluster has no workers.",
+                "Scale it up, and wait for them with client.wait_for_workers(n).",
             )
         try:
             self._start_workers()
@@ -72,7 +72,7 @@ class ClusterRun:
                 else:
                     self._lost[address] = _reason(answer)
             if not captures:
-                raise RocnbError(f"No worker's profile arrived. {self._listed(self._lost)}")
+                raise RocnbError("No worker's profile arrived.", self._listed(self._lost))
             self._deliver(self._joined(captures, len(alive.keys() - self._names.keys())))
 
     def _start_workers(self) -> None:
@@ -96,7 +96,7 @@ class ClusterRun:
         own = [address for address in self._names if answers[address] is not False]
         self._ranks = {address: rank for rank, address in enumerate(own)}
         if len(failed) == len(own) or not all(isinstance(e, Gone) for e in failed.values()):
-            raise RocnbError(f"Nothing was run. {self._listed(self._lost)}")
+            raise RocnbError("Nothing was run.", self._listed(self._lost))
 
     def _ask(
         self, addresses: Collection[str], call: Any, doing: str, interrupted: threading.Event
@@ -130,7 +130,7 @@ class ClusterRun:
         notes *= bool(self._lost)
         if newcomers:
             notes.append(f"Not recorded: {newcomers:,} of the workers joined during the profile.")
-        settings = joined.metadata.settings | {flag_of("cluster"): "dask"}
+        settings = dataclasses.replace(joined.metadata.settings, cluster=True)
         return joined.with_metadata(settings=settings).with_notes(*notes)
 
     def _listed(self, reasons: dict[str, str], *, ranked: bool = False) -> str:

@@ -51,7 +51,7 @@ def _start(request: Request) -> bool:
         if _session and _session.request.token == request.token:
             return False
         if _session and _session.request.client in request.other_clients:
-            raise RocnbError("Another client is profiling this cluster. Wait for it to finish.")
+            raise RocnbError("Another client is profiling this cluster.", "Wait for it to finish.")
         if abandoned := _session:  # by a notebook that died in the middle of a cell
             _session = None
             abandoned.run.finish()

@@ -44,7 +44,7 @@ def arm(
         wanted = device or _wanted or os.environ.get("ROCNB_DEVICE") or "auto"
         if wanted not in _KINDS:
             named = f"device={device!r}" if device else "The value of ROCNB_DEVICE"
-            raise OptionError(f"{named} is no device. Choose from {', '.join(_KINDS)}.")
+            raise OptionError(f"{named} is no device.", f"Choose from {', '.join(_KINDS)}.")
         _current, _wanted = _arm(wanted, choice), wanted
 
 
@@ -66,14 +66,14 @@ def _arm(kind: str, choice: SamplingChoice) -> Device:
     if kind == "auto":
         return Device(f"no GPU was found ({machine.why_no_amd_gpu()})")
     raise DeviceError(
-        f"No AMD GPU was found: {machine.why_no_amd_gpu()}. To try rocnb without one, use the "
-        "device 'sim'."
+        f"No AMD GPU was found: {machine.why_no_amd_gpu()}.",
+        "To try rocnb without one, use the device 'sim'.",
     )
 
 
 def _already_uses(device: Device) -> DeviceError:
     return DeviceError(
-        f"This process already uses the device '{device.kind}'. Restart the kernel to change it."
+        f"This process already uses the device '{device.kind}'.", "Restart the kernel to change it."
     )
 
 
@@ -94,8 +94,9 @@ def _arm_rocm(simulated: bool, choice: SamplingChoice) -> RocmDevice:
         raise _already_uses(_cuda)
     if not simulated and not machine.can_open_amd_driver():
         raise DeviceError(
-            f"This user may not open {machine.KFD}. Join the groups 'render' and 'video' "
-            "(sudo usermod -aG render,video $USER) and log in again."
+            f"This user may not open {machine.KFD}.",
+            "Join the groups 'render' and 'video' (sudo usermod -aG render,video $USER) and log "
+            "in again.",
         )
     if _rocm is None or _rocm.stack.simulated != simulated:
         if _rocm and _native.rocm_sdk_loaded():

@@ -77,25 +77,27 @@ class CudaDevice(Device):
         if options.attachable:
             self.check_attach(options)
         if options.backend == "rocprofv3":
-            raise DeviceError("--backend rocprofv3 needs an AMD GPU. Leave it out.")
+            raise DeviceError("--backend rocprofv3 needs an AMD GPU.", "Leave it out.")
         if os.environ.get("CUDA_INJECTION64_PATH"):
             raise DeviceError(
                 "CUDA_INJECTION64_PATH gives programs to another profiler, and CUDA takes only "
-                "one. Unset it."
+                "one.",
+                "Unset it.",
             )
         self._check_options(options)
         self.load()
 
     def check_attach(self, options: Options) -> None:
         raise DeviceError(
-            "--attach-pid and --attachable need an AMD GPU. On NVIDIA's, launch the program with "
-            "`%rocprof -- command`, or call rocnb.profile() inside it."
+            "--attach-pid and --attachable need an AMD GPU.",
+            "On NVIDIA's, launch the program with `%rocprof -- command`, or call rocnb.profile() "
+            "inside it.",
         )
 
     def counter_architecture(self) -> str:
         raise DeviceError(
-            "Counter blocks need an AMD GPU: on NVIDIA's, rocnb has only block 21. Use Nsight "
-            "Compute for counters."
+            "Counter blocks need an AMD GPU: on NVIDIA's, rocnb has only block 21.",
+            "Use Nsight Compute for counters.",
         )
 
     def settings(self) -> Settings:
@@ -138,17 +140,18 @@ class CudaDevice(Device):
         if options.dispatch or options.gpu_id:
             raise OptionError(
                 "--dispatch and --gpu-id cannot narrow block 21 on an NVIDIA GPU, whose samples "
-                "name a kernel but no launch. Use --regions, --kernel or CUDA_VISIBLE_DEVICES."
+                "name a kernel but no launch.",
+                "Use --regions, --kernel or CUDA_VISIBLE_DEVICES.",
             )
 
 
 def _check_sampling(method: str | None, interval: int | None) -> None:
     if method == "host_trap":
-        raise DeviceError("NVIDIA's GPUs have no host_trap sampling. Leave out the method.")
+        raise DeviceError("NVIDIA's GPUs have no host_trap sampling.", "Leave out the method.")
     if interval and not (interval.bit_count() == 1 and _SHORTEST <= interval <= _LONGEST):
         raise OptionError(
-            f"--pc-sampling-interval {interval} is not valid on an NVIDIA GPU. Give a power of "
-            f"two from {_SHORTEST} to {_LONGEST} cycles."
+            f"--pc-sampling-interval {interval} is not valid on an NVIDIA GPU.",
+            f"Give a power of two from {_SHORTEST} to {_LONGEST} cycles.",
         )
 
 

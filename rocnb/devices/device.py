@@ -55,8 +55,9 @@ class Device:
 
     def _lacks_gpu(self, need: str) -> DeviceError:
         return DeviceError(
-            f"{need}, and {self.why_no_gpu}. To try rocnb on the simulated device, set "
-            "ROCNB_DEVICE=sim or call rocnb.arm(device='sim')."
+            f"{need}, and {self.why_no_gpu}.",
+            "To try rocnb on the simulated device, set ROCNB_DEVICE=sim or call "
+            "rocnb.arm(device='sim').",
         )
 
 
@@ -65,10 +66,10 @@ def native_errors(remedy: str = "") -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise DeviceError(f"{error} {remedy}".strip()) from None
+        raise DeviceError(str(error), remedy) from None
 
 
 def check_gpu_ids(options: Options, gpus: list[_native.Gpu]) -> None:
     numbers = [gpu.number for gpu in gpus]
     if absent := [number for number in options.gpu_id if number not in numbers]:
-        raise DeviceError(f"There is no GPU {absent[0]}. Give --gpu-id one of {numbers}.")
+        raise DeviceError(f"There is no GPU {absent[0]}.", f"Give --gpu-id one of {numbers}.")

@@ -35,8 +35,7 @@ class Check:
 
     @classmethod
     def of_error(cls, name: str, status: Status, error: RocnbError) -> Self:
-        cause, _, remedy = str(error).partition(". ")
-        return cls(name, status, cause.rstrip(".") + ".", remedy)
+        return cls(name, status, error.cause, error.remedy)
 
 
 @dataclass(frozen=True, repr=False)

@@ -48,7 +48,7 @@ class region:
 
     def __init__(self, name: str) -> None:
         if callable(name):
-            raise OptionError('A region needs a name. Write @rocnb.region("name").')
+            raise OptionError("A region needs a name.", 'Write @rocnb.region("name").')
         self._name = name
         self._pops: list[Callable[[], object]] = []
 

@@ -20,7 +20,9 @@ def read(
 ) -> Capture:
     """Open files and folders as one capture. Source text comes only from under `source_root`."""
     if not paths:
-        raise FileError("There is nothing to open: the list of paths is empty. Check its pattern.")
+        raise FileError(
+            "There is nothing to open: the list of paths is empty.", "Check its pattern."
+        )
     capture = combine(search(paths), progress)
     if source_root is None:
         return capture

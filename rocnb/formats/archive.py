@@ -12,11 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rocnb.capture import SCHEMA, Capture, Metadata
-from rocnb.formats import files
+from rocnb.formats import files, migrate
 from rocnb.formats.atomic import replacing
 
-# Tables, metadata with defaults and columns that may be missing can be added within a version.
-VERSION = 1
+VERSION = max(migrate.STEPS) + 1
 MANIFEST = "manifest.json"
 MAGIC = b"PK\3\4"
 _SIMULATED = "SIMULATED: no GPU ran this, and its figures say nothing about one."
@@ -33,7 +32,7 @@ class _Version(msgspec.Struct):
 
 
 class _Manifest(_Version):
-    metadata: Metadata
+    metadata: migrate.Fields
     tables: list[str]
 
 
@@ -91,7 +90,7 @@ def _read(file: IO[bytes], label: Path | str) -> Capture:
     with files.reading(label), zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         if MANIFEST not in archive.namelist() or any(m.flag_bits & 1 for m in members):
-            raise files.unreadable(label, "it is a zip file, but not rocnb's. Unpack it first.")
+            raise files.unreadable(label, "it is a zip file, but not rocnb's.", "Unpack it first.")
         files.check_size(
             label, sum(m.file_size for m in members), sum(m.compress_size for m in members)
         )
@@ -101,7 +100,8 @@ def _read(file: IO[bytes], label: Path | str) -> Capture:
             raise files.unreadable(
                 label,
                 f"a newer rocnb wrote it, in format version {version}; this one reads up to "
-                f"{VERSION}. {_UPGRADE}",
+                f"{VERSION}.",
+                _UPGRADE,
             )
         manifest = msgspec.json.decode(text, type=_Manifest)
         stored = {
@@ -111,15 +111,15 @@ def _read(file: IO[bytes], label: Path | str) -> Capture:
         }
         unpacked = sum(map(_unpacked_bytes, stored.values()))
         files.check_size(label, unpacked, unpacked)
-        capture = Capture.build(
-            manifest.metadata, **{name: _from_arrow(name, table) for name, table in stored.items()}
-        )
-        unknown = [name for name in manifest.tables if name not in SCHEMA] + [
-            f"{name}.{column}"
-            for name, table in stored.items()
-            for column in table.schema_arrow.names
-            if column not in SCHEMA[name]
-        ]
+        tables = {name: _from_arrow(table) for name, table in stored.items()}
+        for older in range(version, VERSION):
+            migrate.STEPS[older](manifest.metadata, tables)
+        unknown = [name for name in manifest.tables if name not in SCHEMA]
+        for name, columns in tables.items():
+            for column in [column for column in columns if column not in SCHEMA[name]]:
+                unknown.append(f"{name}.{column}")
+                del columns[column]
+        capture = Capture.build(msgspec.convert(manifest.metadata, Metadata), **tables)
     if not unknown:
         return capture
     return capture.with_notes(f"A newer rocnb also saved {', '.join(unknown)}. {_UPGRADE}")
@@ -131,8 +131,8 @@ def _unpacked_bytes(table: Any) -> int:
     return sum(max(g.total_byte_size, 4 * g.num_rows * g.num_columns) for g in groups)
 
 
-def _from_arrow(name: str, stored: Any) -> dict[str, Any]:
-    table = stored.read([column for column in stored.schema_arrow.names if column in SCHEMA[name]])
+def _from_arrow(stored: Any) -> dict[str, Any]:
+    table = stored.read()
     return {
         column: table[column].to_pandas(types_mapper=_NULLABLE.get) for column in table.column_names
     }

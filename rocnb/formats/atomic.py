@@ -19,7 +19,7 @@ def replacing(path: Path, *, folder: bool = False) -> Iterator[Path]:
         if target.exists() and not (target.is_dir() if folder else target.is_file()):
             kind = "a folder" if folder else "a plain file"
             raise FileError(
-                f"Cannot write {path}: it exists and is not {kind}. Choose another name."
+                f"Cannot write {path}: it exists and is not {kind}.", "Choose another name."
             )
         target.parent.mkdir(parents=True, exist_ok=True)
         beside = target if target.is_dir() else target.parent
@@ -38,7 +38,7 @@ def replacing(path: Path, *, folder: bool = False) -> Iterator[Path]:
     except (OSError, sqlite3.OperationalError) as error:
         cause = getattr(error, "strerror", None) or error
         raise FileError(
-            f"Cannot write {path}: {cause}. Free some space or choose another place."
+            f"Cannot write {path}: {cause}.", "Free some space or choose another place."
         ) from error
 
 

@@ -34,7 +34,7 @@ class Database:
     def table(self, name: str) -> str:
         """A stored table's name, quoted for a query."""
         if name not in self.tables:
-            raise files.unreadable(self.path, f"its table {name} is missing. {files.CUT}")
+            raise files.unreadable(self.path, f"its table {name} is missing.", files.CUT)
         return '"' + name.replace('"', '""') + '"'
 
     def columns(self, name: str) -> set[str]:
@@ -67,7 +67,7 @@ def open_database(path: Path) -> Iterator[Database]:
             if logged:
                 shutil.copyfile(log, f"{source}-wal")
         if source.stat().st_size % _SMALLEST_PAGE:  # SQLite would fill the last page with zeros
-            raise files.unreadable(path, f"it is cut short. {files.CUT}")
+            raise files.unreadable(path, "it is cut short.", files.CUT)
         frozen = source == path and files.head(path, 20)[_JOURNAL_MODE] == _WRITE_AHEAD
         address = f"{source.resolve().as_uri()}?{'immutable=1' if frozen else 'mode=ro'}"
         connection = sqlite3.connect(address, uri=True, timeout=0.5)

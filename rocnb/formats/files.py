@@ -31,8 +31,8 @@ BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 CUT = "Copy it again, once the program that writes it has ended."
 
 
-def unreadable(path: Path | str, cause: str) -> FileError:
-    return FileError(f"Cannot read {path}: {cause}")
+def unreadable(path: Path | str, cause: str, remedy: str = "") -> FileError:
+    return FileError(f"Cannot read {path}: {cause}", remedy)
 
 
 @contextlib.contextmanager
@@ -41,38 +41,40 @@ def reading(path: Path | str) -> Iterator[None]:
     try:
         yield
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
-        raise unreadable(path, f"it is cut short or damaged ({error}). {CUT}") from error
+        raise unreadable(path, f"it is cut short or damaged ({error}).", CUT) from error
     except FileNotFoundError as error:
-        raise unreadable(path, "there is no such file or folder. Check the path.") from error
+        raise unreadable(path, "there is no such file or folder.", "Check the path.") from error
     except PermissionError as error:
-        raise unreadable(path, "permission denied. Ask its owner for read access.") from error
+        raise unreadable(path, "permission denied.", "Ask its owner for read access.") from error
     except OSError as error:
         raise unreadable(path, f"{error.strerror or error}.") from error
     except sqlite3.Error as error:
-        if "locked" in str(error):
-            cause = "it is locked by another program. Let that program end, or close it there."
-        else:
-            cause = f"the database is cut short or damaged ({error}). {CUT}"
-        raise unreadable(path, cause) from error
+        if "locked" not in str(error):
+            raise unreadable(
+                path, f"the database is cut short or damaged ({error}).", CUT
+            ) from error
+        remedy = "Let that program end, or close it there."
+        raise unreadable(path, "it is locked by another program.", remedy) from error
     except RecursionError as error:
         cause = f"its nesting passes the limit of {sys.getrecursionlimit():,} levels."
-        raise unreadable(path, f"{cause} No profiler writes that.") from error
+        raise unreadable(path, cause, "No profiler writes that.") from error
     except MemoryError as error:
-        raise unreadable(path, "it does not fit in memory. Profile a shorter run.") from error
+        raise unreadable(path, "it does not fit in memory.", "Profile a shorter run.") from error
     except UnicodeDecodeError as error:
-        raise unreadable(path, "its text is not UTF-8. Save it as UTF-8.") from error
+        raise unreadable(path, "its text is not UTF-8.", "Save it as UTF-8.") from error
     except msgspec.ValidationError as error:
-        raise unreadable(path, _unexpected(error)) from error
+        raise _unexpected(path, error) from error
     except msgspec.DecodeError as error:
-        raise unreadable(path, f"its JSON is cut short or damaged ({error}). {CUT}") from error
+        raise unreadable(path, f"its JSON is cut short or damaged ({error}).", CUT) from error
     except _MALFORMED as error:
-        raise unreadable(path, _unexpected(error)) from error
+        raise _unexpected(path, error) from error
 
 
-def _unexpected(error: Exception) -> str:
-    return (
-        f"it holds something that its format does not allow ({error}). "
-        "If no one edited it, please report this with the profiler's version."
+def _unexpected(path: Path | str, error: Exception) -> FileError:
+    return unreadable(
+        path,
+        f"it holds something that its format does not allow ({error}).",
+        "If no one edited it, please report this with the profiler's version.",
     )
 
 
@@ -120,11 +122,13 @@ def decode_text(text: Contents, shape: type[T]) -> T:
 def check_size(path: Path | str, unpacked: int, packed: int) -> None:
     if unpacked > MAX_UNPACKED_BYTES:
         limit = f"{MAX_UNPACKED_BYTES >> 30} GiB"
-        raise unreadable(path, f"it passes the limit of {limit} unpacked. Profile a shorter run.")
+        raise unreadable(
+            path, f"it passes the limit of {limit} unpacked.", "Profile a shorter run."
+        )
     if unpacked > max(_FREE_EXPANSION_BYTES, MAX_EXPANSION * packed):
         raise unreadable(
             path,
-            f"it unpacks to more than the limit of {MAX_EXPANSION} times its size. "
+            f"it unpacks to more than the limit of {MAX_EXPANSION} times its size.",
             "If you trust it, unpack it yourself and open the result.",
         )
 

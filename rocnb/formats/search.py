@@ -58,7 +58,7 @@ def search(paths: Sequence[Path]) -> Found:
 def _of_file(path: Path) -> list[Part]:
     path.stat()
     if not path.is_file():
-        raise files.unreadable(path, "it is not a plain file. Save the capture to one first.")
+        raise files.unreadable(path, "it is not a plain file.", "Save the capture to one first.")
     kind = detect(path)
     if kind.format is None:
         raise files.unreadable(path, kind.detail)
@@ -77,8 +77,8 @@ def _in_folder(folder: Path, notes: list[str]) -> list[Part]:
     parts = _group({path: _detect_in_folder(path, notes) for path in _walk(folder)})
     if not parts:
         raise FileError(
-            f"Cannot read {folder}: there is no capture in this folder or below it. Give the "
-            "folder that rocprofv3, rocprof-compute or the PyTorch profiler wrote to."
+            f"Cannot read {folder}: there is no capture in this folder or below it.",
+            "Give the folder that rocprofv3, rocprof-compute or the PyTorch profiler wrote to.",
         )
     nearest = min(map(_remoteness, parts))
     derived = [part.path.name for part in parts if _remoteness(part) > nearest]

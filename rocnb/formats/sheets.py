@@ -82,7 +82,7 @@ class Sheet:
         with files.reading(path):
             header = find_header(files.head(path))
             if header is None:
-                raise files.unreadable(path, f"it is empty or has no header row. {files.CUT}")
+                raise files.unreadable(path, "it is empty or has no header row.", files.CUT)
             self.header = header
             self._places = {key(name): n for n, name in reversed(list(enumerate(header.names)))}
             data = files.contents(path)
@@ -121,7 +121,7 @@ class Sheet:
         if len(self) > 1:
             raise files.unreadable(
                 self.path,
-                f"it has {len(self):,} rows below its header, and the profiler writes one. "
+                f"it has {len(self):,} rows below its header, and the profiler writes one.",
                 "Remove those that were added, such as a row of units.",
             )
 
@@ -166,7 +166,7 @@ class Sheet:
         else:
             first, last = (self.integers(n, required=True).to_numpy(np.int64) for n in (start, end))
         if len(self) and self._ends_in_a_row and last[-1] < first[-1]:
-            raise files.unreadable(self.path, f"it is cut short in its last row. {files.CUT}")
+            raise files.unreadable(self.path, "it is cut short in its last row.", files.CUT)
         stamps = np.unique(np.concatenate([first, last]))
         if len(stamps) >= 4 and stamps[0] >= 10**_SPREADSHEET_DIGITS and not (stamps % 10).any():
             self.notes.append(
@@ -252,7 +252,7 @@ class Sheet:
     def _place(self, names: Sequence[str], required: bool) -> int | None:
         place = next((self._places[key(name)] for name in names if key(name) in self._places), None)
         if place is None and required:
-            raise files.unreadable(self.path, f"it has no column {names[0]}. {_ORIGINAL}")
+            raise files.unreadable(self.path, f"it has no column {names[0]}.", _ORIGINAL)
         return place
 
     def _cells(self, places: Sequence[int]) -> Any:
@@ -272,4 +272,4 @@ class Sheet:
         if re.fullmatch(r"\d([.,]\d+)?[eE]\+?\d+", value):
             fault = "was rounded by a spreadsheet, and its digits are lost"
         cell = f"in row {self._rows[row]}, {self.header.names[place]} {value[:40]!r}"
-        return files.unreadable(self.path, f"{cell} {fault}. {_ORIGINAL}")
+        return files.unreadable(self.path, f"{cell} {fault}.", _ORIGINAL)

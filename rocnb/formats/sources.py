@@ -16,7 +16,7 @@ def with_sources(capture: Capture, root: Path) -> Capture:
     """Add the files that the capture names and lacks. They were built elsewhere, so the longest
     tail of each path that exists under `root` counts."""
     if not root.is_dir():
-        raise FileError(f"source_root {root} is not a folder. Give the folder with your source.")
+        raise FileError(f"source_root {root} is not a folder.", "Give the folder with your source.")
     named = {
         file
         for table, column in _NAMING.items()

@@ -33,10 +33,12 @@ def encode(value: Any, argument: Argument, declared: str, place: str) -> bytes:
             unsigned = re.search(r"\b(unsigned|size_t|uint\d*(_t)?|bool)\b", declared)
             return int(value).to_bytes(argument.size, "little", signed=not unsigned)
     except OverflowError:
-        raise OptionError(f"{place} ({declared}) cannot hold {value}. Use a wider type.") from None
+        raise OptionError(
+            f"{place} ({declared}) cannot hold {value}.", "Use a wider type."
+        ) from None
     raise OptionError(
-        f"{place} ({declared}) cannot take a {type(value).__name__}. Pass a number of its kind, "
-        f"or a struct as {argument.size} bytes."
+        f"{place} ({declared}) cannot take a {type(value).__name__}.",
+        f"Pass a number of its kind, or a struct as {argument.size} bytes.",
     )
 
 
@@ -49,8 +51,8 @@ def _address(value: Any, place: str) -> int:
     if interface := getattr(value, "__cuda_array_interface__", None):
         return int(interface["data"][0] or 0)
     raise OptionError(
-        f"{place} is a pointer, and this {type(value).__name__} is not on the GPU. "
-        "Pass rocnb.hip.array(values), or a torch or CuPy array on the device."
+        f"{place} is a pointer, and this {type(value).__name__} is not on the GPU.",
+        "Pass rocnb.hip.array(values), or a torch or CuPy array on the device.",
     )
 
 

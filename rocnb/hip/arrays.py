@@ -20,8 +20,8 @@ class DeviceArray:
         self.dtype = np.dtype(dtype)
         if min(self.shape, default=0) < 0 or self.dtype.hasobject:
             raise OptionError(
-                f"A device array cannot have shape {self.shape} and type {self.dtype}. "
-                "Give lengths from 0 and a numeric type."
+                f"A device array cannot have shape {self.shape} and type {self.dtype}.",
+                "Give lengths from 0 and a numeric type.",
             )
         self.nbytes = math.prod(self.shape) * self.dtype.itemsize
         self._hip = hip_device().hip

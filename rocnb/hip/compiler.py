@@ -54,8 +54,9 @@ def _compile_with_zig(source: str, options: Command, arch: str, image: Path) -> 
     package = importlib.util.find_spec("ziglang")
     if package is None or package.origin is None:
         raise CompileError(
-            "No HIP compiler was found. Set ROCM_PATH to a ROCm that has clang and HIP's headers, "
-            "or get a small one with: pip install 'rocnb[sim]'"
+            "No HIP compiler was found.",
+            "Set ROCM_PATH to a ROCm that has clang and HIP's headers, or get a small one with: "
+            "pip install 'rocnb[sim]'",
         )
     zig = Path(package.origin).with_name("zig")
     clang: Command = [zig, "clang", "-mcode-object-version=5"]
@@ -80,7 +81,7 @@ def _run(command: Command, source: str = "") -> None:
             env=unprofiled_environment(),
         )
     except OSError as error:
-        raise CompileError(f"The compiler did not start: {error}. Reinstall it.") from error
+        raise CompileError(f"The compiler did not start: {error}.", "Reinstall it.") from error
     messages = done.stderr.strip()
     if done.returncode:
         raise CompileError(messages or f"{command[0]} ended with status {done.returncode}.")

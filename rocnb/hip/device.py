@@ -10,6 +10,7 @@ def hip_device() -> RocmDevice:
     if isinstance(device, RocmDevice):
         return device
     raise DeviceError(
-        f"HIP kernels need an AMD GPU, and the device is '{device.kind}'. To try them on the "
-        "simulated device, set ROCNB_DEVICE=sim or call rocnb.arm(device='sim')."
+        f"HIP kernels need an AMD GPU, and the device is '{device.kind}'.",
+        "To try them on the simulated device, set ROCNB_DEVICE=sim or call "
+        "rocnb.arm(device='sim').",
     )

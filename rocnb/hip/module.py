@@ -80,7 +80,8 @@ class Kernel:
         if workgroup[0] * workgroup[1] * workgroup[2] > self._described.max_workgroup_size:
             raise OptionError(
                 f"{self.name} takes at most {self._described.max_workgroup_size} threads in a "
-                f"block, and {threads} are more. Use more blocks instead."
+                f"block, and {threads} are more.",
+                "Use more blocks instead.",
             )
         handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
         return functools.partial(
@@ -117,7 +118,7 @@ def _three(dimensions: Dimensions) -> tuple[int, ...]:
         lengths = ()
     if not 1 <= len(lengths) <= 3 or not all(0 < length < 2**31 for length in lengths):
         raise OptionError(
-            f"{dimensions!r} is no launch size. Give one to three whole numbers from 1."
+            f"{dimensions!r} is no launch size.", "Give one to three whole numbers from 1."
         )
     return (*lengths, 1, 1)[:3]
 
@@ -133,7 +134,7 @@ class Module:
     def __getitem__(self, name: str) -> Kernel:
         found = [kernel for kernel in self._kernels if kernel.name == name]
         if len(found) > 1:
-            raise OptionError(f"{name} is overloaded. Give each kernel a name of its own.")
+            raise OptionError(f"{name} is overloaded.", "Give each kernel a name of its own.")
         if not found:
             raise _NoSuchKernel(f"There is no kernel {name} in {self!r}.")
         return found[0]
@@ -161,7 +162,7 @@ def compile(
     device = hip_device()
     architectures = [gpu.arch for gpu, _ in device.sampling_offers()]
     if not architectures:
-        raise DeviceError("No GPU is visible to compile for. Check HIP_VISIBLE_DEVICES.")
+        raise DeviceError("No GPU is visible to compile for.", "Check HIP_VISIBLE_DEVICES.")
     if filename is None:
         filename = f"/rocnb/kernels-{hashlib.sha256(source.encode()).hexdigest()[:8]}.hip"
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)

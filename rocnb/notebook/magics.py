@@ -39,7 +39,9 @@ class Magics:
             again = None
             if options.rerun:
                 if (cell := self._cells.current) is None:
-                    raise OptionError("--rerun needs a visible cell, and this one is not. Open it.")
+                    raise OptionError(
+                        "--rerun needs a visible cell, and this one is not.", "Open it."
+                    )
                 again = self._runnable(below_magic(cell.raw_cell))
             session = self._session(options, again)
         self._cells.at_end(functools.partial(self._end_cell, session))
@@ -52,11 +54,12 @@ class Magics:
                 return None
             if not code.strip():
                 raise OptionError(
-                    "There is nothing to profile. Give a statement, `-- ./app args`, --path or "
-                    "--attach-pid, or use %%rocprof on a cell."
+                    "There is nothing to profile.",
+                    "Give a statement, `-- ./app args`, --path or --attach-pid, or use %%rocprof "
+                    "on a cell.",
                 )
             if cell is None and re.match(r"[./~]+[A-Za-z_]", code):
-                raise OptionError(f"That is no Python statement. To run it, write `-- {code}`.")
+                raise OptionError("That is no Python statement.", f"To run it, write `-- {code}`.")
             options = self._options("cell", keywords)
             run = self._runnable(code, local_ns)
             session = self._session(options, run)
@@ -75,7 +78,7 @@ class Magics:
             (name for name in ("list_metrics", "attach_pid", "path") if name in keywords), None
         )
         if other and rest:
-            raise OptionError(f"{flag_of(other)} runs nothing. Leave out {rest!r}.")
+            raise OptionError(f"{flag_of(other)} runs nothing.", f"Leave out {rest!r}.")
         if other == "list_metrics":
             from rocnb.views.sections.metrics import metric_list_page
 
@@ -103,7 +106,7 @@ class Magics:
         if (name := keywords.get("cluster")) is not None:
             if name not in variables:
                 raise OptionError(
-                    f"There is no variable {name}. Give --cluster your Dask client's."
+                    f"There is no variable {name}.", "Give --cluster your Dask client's."
                 )
             keywords["cluster"] = variables[name]
         if (name := keywords.get("baseline")) is not None:
@@ -119,8 +122,8 @@ class Magics:
         keywords, rest = parse_line(line)
         if rest and not rest.startswith("#"):
             raise OptionError(
-                f"%%rocprof does not understand {rest!r}. Lists take commas, and code goes on "
-                "the lines below."
+                f"%%rocprof does not understand {rest!r}.",
+                "Lists take commas, and code goes on the lines below.",
             )
         return keywords
 

@@ -58,14 +58,14 @@ class Recorder(ast.NodeTransformer):
     def start(self, options: dict[str, Any]) -> None:
         with self._lock:
             if not self.running:
-                raise RocnbError("No cell is running. Run one, or profile the selected cell.")
+                raise RocnbError("No cell is running.", "Run one, or profile the selected cell.")
             manager = rocnb.profile(**options)
             self._open = manager, manager.__enter__()
 
     def stop(self) -> Run:
         with self._lock:
             if self._open is None:
-                raise RocnbError("Nothing is being recorded. The cell may have ended already.")
+                raise RocnbError("Nothing is being recorded.", "The cell may have ended already.")
             (manager, profile), self._open = self._open, None
             manager.__exit__(None, None, None)
             return self._runs.add(profile, cell_number(self._shell), self._cell_id)

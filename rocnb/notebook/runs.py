@@ -50,7 +50,7 @@ class Runs:
     def get(self, number: int) -> Run:
         if run := self._runs.get(number):
             return run
-        raise RocnbError(f"Run {number} is no longer in memory. Profile its cell again.")
+        raise RocnbError(f"Run {number} is no longer in memory.", "Profile its cell again.")
 
     def find(self, name: str) -> "Profile":
         """The newest run of that name. The pinned run answers to `baseline` and to its own."""
@@ -63,8 +63,9 @@ class Runs:
             names = [*named, *([PINNED] if self._pinned else [])]
         known = f"The runs in memory are {', '.join(map(repr, names))}. " if names else ""
         raise RocnbError(
-            f"No run is named {name!r}. {known}Name a run with --name, or pin one in the sidebar "
-            f"and use --baseline {PINNED}."
+            f"No run is named {name!r}.",
+            f"{known}Name a run with --name, or pin one in the sidebar and use --baseline "
+            f"{PINNED}.",
         )
 
     def pin(self, number: int | None) -> None:

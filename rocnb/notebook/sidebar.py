@@ -82,7 +82,8 @@ class _Sidebar:
         if request.get("version") != VERSION:
             raise RocnbError(
                 f"The sidebar speaks version {request.get('version')}, and this kernel version "
-                f"{VERSION}. Install the same version of rocnb for JupyterLab and for the kernel."
+                f"{VERSION}.",
+                "Install the same version of rocnb for JupyterLab and for the kernel.",
             )
         action: Any = self._actions[request["action"]]
         return action(**request["values"])
@@ -110,7 +111,7 @@ class _Sidebar:
 
     def _compare(self, number: int) -> Any:
         if self._runs.pinned is None:
-            raise RocnbError("No run is pinned. Pin one as the baseline first.")
+            raise RocnbError("No run is pinned.", "Pin one as the baseline first.")
         return rocnb.compare(self._runs.pinned.profile, self._runs.get(number).profile).view.packed
 
     def _export(self, number: int, path: str, format: str, replace: bool) -> list[str] | None:

@@ -224,14 +224,16 @@ class Options:
             if value is None:
                 continue
             if name == "out" and not in_magic:
-                raise OptionError("--out is for the magics. In Python, keep the returned profile.")
+                raise OptionError(
+                    "--out is for the magics.", "In Python, keep the returned profile."
+                )
             if name == "list_metrics":
                 raise OptionError("Use `%rocprof --list-metrics` alone, or rocnb.list_metrics().")
             if mode not in DECLARED[name]["modes"]:
                 usable = " or ".join(_MODE_NAMES[other] for other in DECLARED[name]["modes"])
                 raise OptionError(
-                    f"{flag_of(name)} does not apply to {_MODE_NAMES[mode]}. "
-                    f"Leave it out, or use it with {usable}."
+                    f"{flag_of(name)} does not apply to {_MODE_NAMES[mode]}.",
+                    f"Leave it out, or use it with {usable}.",
                 )
             checked[name] = _convert(name, value, f"{flag_of(name)} {value}")
         records = mode in _LIVE and not checked.get("attachable")
@@ -275,33 +277,38 @@ class Options:
     def _check_combination(self, mode: Mode) -> None:
         if self.sample_hz == 0 and self._asks_for_stacks():
             raise OptionError(
-                "--sample-hz 0 takes no samples. Leave it out, or the other --sample options."
+                "--sample-hz 0 takes no samples.", "Leave it out, or the other --sample options."
             )
         for name in ("pc_sampling_method", "pc_sampling_interval"):
             if getattr(self, name) and not self.pc_sampling:
-                raise OptionError(f"{flag_of(name)} has no effect alone. Add --block 21.")
+                raise OptionError(f"{flag_of(name)} has no effect alone.", "Add --block 21.")
         if self.attachable and set(self.block) - {PC_SAMPLING}:
-            raise OptionError("--attachable takes only --block 21. Give others with --attach-pid.")
+            raise OptionError(
+                "--attachable takes only --block 21.", "Give others with --attach-pid."
+            )
         if (self.rerun or self.overhead) and self.cluster is not None:
             raise OptionError(
-                "A cluster's cell runs only once. Leave out --rerun and --overhead, and choose "
-                "blocks that fit one run."
+                "A cluster's cell runs only once.",
+                "Leave out --rerun and --overhead, and choose blocks that fit one run.",
             )
         if self.min_function_size is not None and not self.functions:
-            raise OptionError("--min-function-size has no effect alone. Add --functions.")
+            raise OptionError("--min-function-size has no effect alone.", "Add --functions.")
         if self.output_name and self.output_format in (None, "stdout"):
-            raise OptionError("--output-name has no effect alone. Add --output-format.")
+            raise OptionError("--output-name has no effect alone.", "Add --output-format.")
         if mode not in _LIVE:
             return
         if (self.pc_sampling or self.counter_blocks) and "kernel_dispatch" not in self.domains:
-            raise OptionError("Blocks are collected for kernels. Add kernel_dispatch to --domains.")
+            raise OptionError(
+                "Blocks are collected for kernels.", "Add kernel_dispatch to --domains."
+            )
         if self.pc_sampling and self.counter_blocks and (mode == "attach" or self.cluster):
             raise OptionError(
                 "Counters and PC sampling cannot take turns safely on a GPU that other processes "
-                "may share. Collect block 21 in a profile of its own."
+                "may share.",
+                "Collect block 21 in a profile of its own.",
             )
         if any(first == 0 for first, _ in self.dispatch):
-            raise OptionError("--dispatch counts each kernel's launches from 1. Leave out 0.")
+            raise OptionError("--dispatch counts each kernel's launches from 1.", "Leave out 0.")
 
 
 DECLARED = {
@@ -323,7 +330,7 @@ def _convert(name: str, value: Any, described: str) -> Any:
 def no_such_option(word: str, known: list[str]) -> OptionError:
     close = difflib.get_close_matches(word, known, n=1)
     hint = f"Did you mean {close[0]}?" if close else f"The options are {', '.join(known)}."
-    return OptionError(f"There is no option {word}. {hint}")
+    return OptionError(f"There is no option {word}.", hint)
 
 
 def describe() -> list[tuple[str, str, Sequence[str]]]:

@@ -27,7 +27,7 @@ def parse_words(words: Sequence[str]) -> tuple[dict[str, Any], int]:
         placeholder = DECLARED[name]["value"]
         if placeholder is None:
             if equals:
-                raise OptionError(f"{flag} takes no value. Write it alone.")
+                raise OptionError(f"{flag} takes no value.", "Write it alone.")
             keywords[name] = True
             continue
         if not equals:
@@ -43,7 +43,7 @@ def parse_words(words: Sequence[str]) -> tuple[dict[str, Any], int]:
             keywords.setdefault(name, []).append(value)
             continue
         if name in keywords and placeholder not in ("LIST", "BLOCK..."):
-            raise OptionError(f"{flag} is given twice. Keep one.")
+            raise OptionError(f"{flag} is given twice.", "Keep one.")
         keywords[name] = f"{keywords[name]},{value}" if name in keywords else value
     return keywords, position
 

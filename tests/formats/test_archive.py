@@ -12,7 +12,7 @@ from support.recorded import SAVED, arbitrary, small_run
 
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.blame import blame
-from rocnb.capture import SCHEMA
+from rocnb.capture import SCHEMA, Settings
 from rocnb.errors import FileError
 from rocnb.formats import archive, read
 from rocnb.formats.export.sql import cells
@@ -47,8 +47,13 @@ def test_every_format_version_still_opens(version):
         for name in manifest["tables"]:
             stored = pq.read_table(pa.BufferReader(file.read(f"tables/{name}.parquet")))
             for column, values in stored.to_pydict().items():
-                assert cells(capture[name][column]) == values, (name, column)
+                if (version, name, column) == (1, "sources", "label"):
+                    assert [f"Cell [{cell}]" for cell in capture[name]["cell"]] == values
+                else:
+                    assert cells(capture[name][column]) == values, (name, column)
     metadata = json.loads(json.dumps(dataclasses.asdict(capture.metadata)))
+    if version == 1:
+        assert manifest["metadata"].pop("settings") == {}
     assert metadata.items() >= manifest["metadata"].items()
     assert kernels(capture).loc[0, ["kernel", "total_ns"]].tolist() == ["=scale(1)", 1027]
     assert blame(capture).loc[0, ["cause_location", "count"]].tolist() == ["Cell [3], line 1", 7]
@@ -59,8 +64,8 @@ def test_a_simulated_file_says_so():
     assert b"SIMULATED" not in archive.to_bytes(small_run().with_metadata(simulated=False))
 
 
-def handmade(path, version, **tables):
-    metadata = {"origin": "cell", "season": "spring"}
+def handmade(path, version, metadata=None, **tables):
+    metadata = {"origin": "cell", "season": "spring", **(metadata or {})}
     manifest = {"format": "rocnb", "version": version, "tables": list(tables)}
     with zipfile.ZipFile(path, "w") as file:
         file.writestr("manifest.json", json.dumps(manifest | {"metadata": metadata}))
@@ -68,6 +73,36 @@ def handmade(path, version, **tables):
             with file.open(f"tables/{name}.parquet", "w") as member:
                 pq.write_table(pa.table(columns), member)
     return path
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (
+            {"--domains": "kernel_dispatch,marker_api"},
+            {"domains": ("kernel_dispatch", "marker_api")},
+        ),
+        ({"--regions": "a,b", "--kernel": "gemm"}, {"regions": ("a", "b"), "kernel": ("gemm",)}),
+        ({"--dispatch": "1:1,3:9"}, {"dispatch": ((1, 1), (3, 9))}),
+        ({"--gpu-id": "0,2", "--sample-clock": "cpu"}, {"gpu_id": (0, 2), "sample_clock": "cpu"}),
+        ({"--threads": "on", "--cluster": "dask"}, {"threads": True, "cluster": True}),
+        (
+            {"--regions": "$ROCPROFSYS_SELECTED_REGIONS"},
+            {"from_environment": (("regions", "ROCPROFSYS_SELECTED_REGIONS"),)},
+        ),
+    ],
+)
+def test_the_flags_of_version_1_become_typed_settings(tmp_path, flags, expected):
+    capture = read([handmade(tmp_path / "a.rocnb", 1, {"settings": flags})])
+    assert capture.metadata.settings == Settings(**expected)
+    assert_same(archive.from_bytes(archive.to_bytes(capture)), capture)
+
+
+def test_the_labels_of_version_1_become_cell_numbers(tmp_path):
+    sources = {"file": ["1.py", "a.hip", "b.hip"], "label": ["Cell [12]", "a.hip", None]}
+    capture = read([handmade(tmp_path / "a.rocnb", 1, sources=sources)])
+    assert cells(capture["sources"]["cell"]) == [12, None, None]
+    assert not capture.metadata.notes
 
 
 def test_a_newer_file_says_to_upgrade(tmp_path):

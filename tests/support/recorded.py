@@ -111,7 +111,7 @@ def small_run():
             (2, 2, 3, None, None, None, 4),
             (9, None, None, False, "WAITCNT", "NO_INST", 6),
         ),
-        sources={"file": ["a.hip"], "label": ["Cell [3]"], "text": ["x = *p;\nuse(x);\n"]},
+        sources={"file": ["a.hip"], "cell": [3], "text": ["x = *p;\nuse(x);\n"]},
     )
 
 

@@ -55,10 +55,11 @@ def _limit(name: str, value: Any) -> Limit:
     if match := re.fullmatch(r"\+?([0-9]+(?:\.[0-9]*)?|\.[0-9]+) ?%", str(value).strip()):
         return Limit(float(match[1]), relative=True)
     if name == "slower":  # a bare 0.05 could mean 5% or 0.05%
-        raise OptionError(f"{value!r} is no limit for slower. Give a percentage, such as '5%'.")
+        raise OptionError(f"{value!r} is no limit for slower.", "Give a percentage, such as '5%'.")
     if not re.fullmatch(r"\+?[0-9]+", str(value).strip()):
         raise OptionError(
-            f"{value!r} is no limit for {name}. Give how many more are allowed, such as 0 or '10%'."
+            f"{value!r} is no limit for {name}.",
+            "Give how many more are allowed, such as 0 or '10%'.",
         )
     return Limit(int(value), relative=False)
 

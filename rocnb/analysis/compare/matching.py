@@ -85,8 +85,8 @@ def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matchi
         if (numbers[rows] >= 0).any():
             twice = parts["kernel"][rows & (numbers >= 0)].iloc[0]
             raise OptionError(
-                f"The kernel {twice} is in two pairs. To compare several kernels with one, "
-                "give their names as a tuple."
+                f"The kernel {twice} is in two pairs.",
+                "To compare several kernels with one, give their names as a tuple.",
             )
         claim(rows, " + ".join(new_names), "pair")
     if _across_vendors(before, after):
@@ -155,7 +155,9 @@ def _resolved(
 def _named(wanted: Names, parts: pd.DataFrame, side: str) -> list[str]:
     patterns = list(wanted) if isinstance(wanted, list | tuple) else [wanted]
     if not patterns or not all(isinstance(pattern, str) and pattern for pattern in patterns):
-        raise OptionError(f"{wanted!r} in pairs is no kernel's name. Give text, or a tuple of it.")
+        raise OptionError(
+            f"{wanted!r} in pairs is no kernel's name.", "Give text, or a tuple of it."
+        )
     known = parts.sort_values("total_ns", ascending=False)["kernel"].dropna().unique().tolist()
     return list(dict.fromkeys(_one_named(str(pattern), known, side) for pattern in patterns))
 
@@ -174,4 +176,4 @@ def _one_named(pattern: str, known: list[str], side: str) -> str:
     more = f"\n  and {len(choices) - _MOST_LISTED} more" * (len(choices) > _MOST_LISTED)
     problem = f"{len(found)} kernels" if found else "no kernel"
     remedy = f"Give one of:{listed}{more}" if choices else "That run has none."
-    raise OptionError(f"{pattern!r} in pairs names {problem} of the run {side}. {remedy}")
+    raise OptionError(f"{pattern!r} in pairs names {problem} of the run {side}.", remedy)

@@ -7,7 +7,8 @@ import pandas as pd
 from rocnb.analysis.completeness import completeness
 from rocnb.analysis.ranks.members import numbers, present_ranks
 from rocnb.analysis.ranks.summary import is_reduced
-from rocnb.capture import Capture
+from rocnb.capture import Capture, Settings
+from rocnb.options import flag_of
 
 
 def device_difference(before: Capture, after: Capture) -> str | None:
@@ -51,14 +52,27 @@ def _settings(capture: Capture) -> dict[str, str]:
     working = pd.concat([capture["dispatches"]["process"], capture["overflow"]["process"]])
     interval = metadata.sampling_interval
     sampling = (metadata.sampling_method or "") + (f" every {interval:,}" if interval else "")
-    live = metadata.origin in ("cell", "launch", "attach")
     return {
-        "recording tool": "rocnb" if live else metadata.origin,
+        "recording tool": "rocnb" if metadata.is_live else metadata.origin,
         "number of processes": str(max(working.nunique(), 1)),
         "PC sampling": sampling,
         "collection of counters": "on" if len(capture["counters"]) else "",
-        **{f"option {flag}": value for flag, value in metadata.settings.items()},
+        **_options(metadata.settings),
     }
+
+
+def _options(settings: Settings) -> dict[str, str]:
+    """The options that were given, as a user would type them."""
+    typed = {
+        name: ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+        for name, value in vars(settings).items()
+        if value != getattr(Settings, name) and name != "from_environment"
+    }
+    typed |= {name: "on" for name in typed if getattr(settings, name) is True}
+    if settings.dispatch:
+        typed["dispatch"] = ",".join(f"{first}:{last}" for first, last in settings.dispatch)
+    typed |= {name: f"${variable}" for name, variable in settings.from_environment}
+    return {f"option {flag_of(name)}": value for name, value in typed.items()}
 
 
 def _differs(what: str, old: str | None, new: str | None, absent: str) -> str:

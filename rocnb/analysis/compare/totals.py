@@ -4,7 +4,6 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING
 from rocnb.capture import Capture
-from rocnb.options import flag_of
 
 _SYNCHRONISING = r"^(?:hip|cuda|cu)(?:Device|Stream|Event|Ctx|Thread)Synchronize"
 _ITEM = "aten::_local_scalar_dense"  # what Tensor.item() and bool(tensor) call
@@ -65,6 +64,6 @@ def _traced_copies(capture: Capture) -> bool:
     metadata, copies = capture.metadata, capture["copies"]
     if len(capture["overflow"]) or copies["kind"].isna().any():
         return False
-    if metadata.origin in ("cell", "launch", "attach"):
-        return "memory_copy" in metadata.settings.get(flag_of("domains"), "memory_copy")
+    if metadata.is_live:
+        return metadata.settings.traces("memory_copy")
     return metadata.origin == "kineto" or len(copies) > 0

@@ -103,8 +103,8 @@ def id_order(metric_id: str) -> tuple[tuple[int, str], ...]:
 def definitions(arch: str) -> tuple[Metric, ...]:
     if arch not in ARCHITECTURES:
         raise DeviceError(
-            f"There are no counter metrics for {arch}, only for {', '.join(ARCHITECTURES)}. "
-            "Leave out the counter blocks to get kernel times."
+            f"There are no counter metrics for {arch}, only for {', '.join(ARCHITECTURES)}.",
+            "Leave out the counter blocks to get kernel times.",
         )
 
     def parsed(text: str) -> ast.expr | None:
@@ -138,8 +138,8 @@ def check_ids(blocks: Sequence[str], known_ids: Iterable[str], where: str = "") 
             parent = parent.rpartition(".")[0]
         others = sorted((each for each in known if each.rpartition(".")[0] == parent), key=id_order)
         raise OptionError(
-            f"There is no block, table or metric {block}{where}. "
-            f"Choose from {', '.join(others) or parent}; --list-metrics gives their names."
+            f"There is no block, table or metric {block}{where}.",
+            f"Choose from {', '.join(others) or parent}; --list-metrics gives their names.",
         )
 
 

@@ -29,9 +29,7 @@ def why_no_idle(capture: Capture) -> str:
         return ""
     if not metadata.has_timeline:
         return "Idle time is unknown, because these times come from several runs."
-    if metadata.filtered or "kernel_dispatch" not in metadata.settings.get(
-        "--domains", "kernel_dispatch"
-    ):
+    if metadata.filtered or not metadata.settings.traces("kernel_dispatch"):
         return "Idle time is unknown, because some launches were left out."
     if is_reduced(capture):
         return "Idle time is unknown, because some processes were reduced on a cluster."

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, Rows, cached, rows_in, take
 from rocnb.analysis.host.threads import thread_names
-from rocnb.analysis.source import location
+from rocnb.analysis.source import cell_numbers, location
 from rocnb.capture import Capture
 
 
@@ -53,8 +53,8 @@ def function_tree(capture: Capture) -> tuple[pd.DataFrame, Rows]:
 def _label(capture: Capture, function: Any, file: Any) -> str:
     if function != "<module>":
         return str(function)
-    named = location(capture, file, None)
-    return named if named.startswith("Cell [") else PurePath(str(file)).name
+    is_cell = file in cell_numbers(capture)
+    return location(capture, file, None) if is_cell else PurePath(str(file)).name
 
 
 @cached

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rocnb.capture import SCHEMA, Capture, Metadata, merge
+from rocnb.capture import SCHEMA, Capture, Metadata, Settings, merge
 from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.capture.select import in_spans, launch_numbers, matching_symbols, select
 from rocnb.collect.decode.code import with_code
@@ -15,7 +15,7 @@ from rocnb.collect.decode.recording import Recording
 from rocnb.collect.decode.samples import with_samples
 from rocnb.collect.host import host_notes
 from rocnb.devices.device import Device
-from rocnb.options import DOMAINS, Options, flag_of
+from rocnb.options import DOMAINS, Options
 from rocnb.progress import Progress
 
 _NO_LAUNCHES = {
@@ -124,16 +124,18 @@ def _metadata(recording: Recording, options: Options, origin: str) -> Metadata:
     )
 
 
-def _settings(options: Options) -> dict[str, str]:
-    chosen: dict[str, Sequence[object]] = {
-        "domains": () if set(options.domains) == set(DOMAINS) else options.domains,
-        "regions": options.regions,
-        "kernel": options.kernel,
-        "dispatch": [f"{first}:{last}" for first, last in options.dispatch],
-        "gpu_id": options.gpu_id,
-    }
-    chosen |= {name: [f"${variable}"] for name, variable in options.from_environment}
-    return {flag_of(name): ",".join(map(str, values)) for name, values in chosen.items() if values}
+def _settings(options: Options) -> Settings:
+    return Settings(
+        domains=None if set(options.domains) == set(DOMAINS) else options.domains,
+        regions=() if "regions" in dict(options.from_environment) else options.regions,
+        kernel=options.kernel,
+        dispatch=options.dispatch,
+        gpu_id=options.gpu_id,
+        sample_clock=options.sample_clock,
+        threads=options.threads,
+        functions=options.functions,
+        from_environment=options.from_environment,
+    )
 
 
 def selected(capture: Capture, options: Options) -> Capture:

@@ -4,6 +4,7 @@ import linecache
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 MAX_FILE_BYTES = 2 << 20
 MAX_TOTAL_BYTES = 32 << 20
@@ -13,27 +14,26 @@ _SUFFIXES = {
 }
 
 
-def read_sources(files: Iterable[str]) -> dict[str, list[str]]:
+def read_sources(files: Iterable[str]) -> dict[str, list[Any]]:
     """Columns for `sources`. A file that is absent, too large or no source has no row."""
-    columns: dict[str, list[str]] = {"file": [], "label": [], "text": []}
+    columns: dict[str, list[Any]] = {"file": [], "cell": [], "text": []}
     room = MAX_TOTAL_BYTES
     for file in dict.fromkeys(files):
         text = _cell_text(file) or _file_text(Path(file))
         if text and len(text) <= min(room, MAX_FILE_BYTES):
             room -= len(text)
             columns["file"].append(file)
-            columns["label"].append(source_label(file))
+            columns["cell"].append(_cell_number(file))
             columns["text"].append(text)
     return columns
 
 
-def source_label(file: str) -> str:
-    """Such as "Cell [3]" for a notebook cell, and otherwise the file's own name."""
+def _cell_number(file: str) -> int | None:
     ipython = sys.modules.get("IPython")
     shell = ipython.get_ipython() if ipython else None
     if shell and (named := shell.compile.format_code_name(file)):
-        return f"Cell {named[1].removeprefix('In').strip()}"
-    return Path(file).name
+        return int(named[1].strip("In []"))
+    return None
 
 
 def _cell_text(file: str) -> str | None:

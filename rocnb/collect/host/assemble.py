@@ -81,8 +81,7 @@ def with_host(
     capture = capture.replace(
         **{name: {**columns, "process": process} for name, columns in tables.items()}
     )
-    settings = {**capture.metadata.settings, **_settings(options)}
-    return _with_sources(capture).with_metadata(settings=settings)
+    return _with_sources(capture)
 
 
 def _is_chosen(thread: int, name: str, patterns: Collection[str]) -> bool:
@@ -101,15 +100,6 @@ def _unmatched(process: int, sampled: dict[int, str], options: Options) -> Itera
                 f"No thread of process {process} matches --sample-threads {pattern}. "
                 f"These were sampled: {seen or 'none'}."
             )
-
-
-def _settings(options: Options) -> dict[str, str]:
-    chosen = {
-        "--sample-clock": options.sample_clock * (options.sample_clock != "wall"),
-        "--threads": "on" * options.threads,
-        "--functions": "on" * options.functions,
-    }
-    return {flag: value for flag, value in chosen.items() if value}
 
 
 def _with_sources(capture: Capture) -> Capture:

@@ -34,8 +34,8 @@ class CellProbes:
         """Raise, before anything starts, for what cannot be honoured."""
         if self._options.functions and sys.getprofile() is not None:
             raise OptionError(
-                "--functions needs Python's profile function, which another profiler holds. Stop "
-                "that one, or use --sample."
+                "--functions needs Python's profile function, which another profiler holds.",
+                "Stop that one, or use --sample.",
             )
 
     def start(self) -> None:
@@ -78,7 +78,7 @@ class ProgramProbes:
             self._tracer = FunctionTracer(self._folder, self._options.min_function_size or 0)
         elif self._options.min_function_size is not None:
             raise OptionError(
-                "--min-function-size is for native programs. Leave it out for Python."
+                "--min-function-size is for native programs.", "Leave it out for Python."
             )
 
     def command(self, words: Sequence[str]) -> list[str]:

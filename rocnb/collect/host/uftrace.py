@@ -34,8 +34,8 @@ class FunctionTracer:
     def __init__(self, folder: Path, min_size: int) -> None:
         if not (program := shutil.which("uftrace")):
             raise OptionError(
-                "--functions on a native program needs uftrace, which is not on PATH. Install it "
-                "(apt install uftrace), or use --sample."
+                "--functions on a native program needs uftrace, which is not on PATH.",
+                "Install it (apt install uftrace), or use --sample.",
             )
         self._program, self._min_size = program, min_size
         self._data, self._log = folder / "uftrace", folder / "uftrace.log"

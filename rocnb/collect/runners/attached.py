@@ -43,7 +43,7 @@ _SILENCE_SECONDS = 10
 def attachable_environment(command: Sequence[str], options: Options) -> dict[str, str]:
     if later := [name for name in options.given() if name not in _FIXED_AT_START]:
         raise OptionError(
-            f"--attachable records nothing. Give {flag_of(later[0])} with --attach-pid."
+            "--attachable records nothing.", f"Give {flag_of(later[0])} with --attach-pid."
         )
     check_command(command)
     device = current_device()
@@ -103,8 +103,8 @@ def attach(options: Options, progress: Progress, deliver: Callable[[Capture], No
                 probes.stop()
         if (recording := read_stream(data)) is None:
             raise ProgramError(
-                f"Process {pid} did not start to record. It may be stopped, or being profiled "
-                "already: try again when that has ended."
+                f"Process {pid} did not start to record.",
+                "It may be stopped, or being profiled already: try again when that has ended.",
             )
         capture = probes.add_to(assemble(recording, options, "attach", pid), recording, pid)
         deliver(finish_run([capture], [recording], options, "attach", device, progress))
@@ -112,16 +112,18 @@ def attach(options: Options, progress: Progress, deliver: Callable[[Capture], No
 
 def _check_process(pid: int) -> None:
     if pid == os.getpid():
-        raise OptionError(f"Process {pid} is this one. Use %%rocprof or rocnb.profile() instead.")
+        raise OptionError(
+            f"Process {pid} is this one.", "Use %%rocprof or rocnb.profile() instead."
+        )
     try:
         process = psutil.Process(pid)
         running, owner = process.status() != psutil.STATUS_ZOMBIE, process.uids().effective
     except psutil.Error:
         running, owner = False, None
     if not running:
-        raise ProgramError(f"No process {pid} is running on this host. Check the id with ps.")
+        raise ProgramError(f"No process {pid} is running on this host.", "Check the id with ps.")
     if owner != os.geteuid():
-        raise ProgramError(f"Process {pid} belongs to another user. Attach as that user.")
+        raise ProgramError(f"Process {pid} belongs to another user.", "Attach as that user.")
 
 
 def _connect(pid: int) -> socket.socket | None:

@@ -19,8 +19,8 @@ from rocnb.options import Options
 from rocnb.progress import Progress
 
 _NESTED = (
-    "A profile is already running in this process, and profiles do not nest. "
-    "Mark the inner part with rocnb.region(name) instead."
+    "A profile is already running in this process, and profiles do not nest.",
+    "Mark the inner part with rocnb.region(name) instead.",
 )
 
 
@@ -44,7 +44,7 @@ class InProcessRun:
 
     def check(self) -> None:
         if _native.active():
-            raise RocnbError(_NESTED)
+            raise RocnbError(*_NESTED)
         self._probes.check()
         self._device.prepare(self._options)
 
@@ -53,8 +53,8 @@ class InProcessRun:
         if not wait_for_earlier_work(self._device, self._options.wait, self._progress):
             if self._pass.counter_sets:
                 raise DeviceError(
-                    "Earlier work is still running on the GPU, and counters need it idle. Let "
-                    "that work end, or allow it more with --wait."
+                    "Earlier work is still running on the GPU, and counters need it idle.",
+                    "Let that work end, or allow it more with --wait.",
                 )
             self._notes.append(
                 "Work from before this profile was still running on the GPU. It is not in the "
@@ -64,7 +64,7 @@ class InProcessRun:
         try:
             with postponed_interrupt():
                 if not _native.start(settings):
-                    raise RocnbError(_NESTED)
+                    raise RocnbError(*_NESTED)
                 self._pid = os.getpid()
                 self._probes.start()
                 self._device.check_started()

@@ -77,7 +77,8 @@ class Launch:
                     f"{lost} All later work is missing, not only the last moments."
                 )
                 raise ProgramError(
-                    f"{lost} Free some space there, or point TMPDIR elsewhere. {_KEPT}",
+                    lost,
+                    f"Free some space there, or point TMPDIR elsewhere. {_KEPT}",
                     program.status,
                     program.tail,
                 )
@@ -101,7 +102,7 @@ class Launch:
 
     def _check(self, program: Program, interrupted: threading.Event) -> None:
         if not interrupted.is_set() and (failure := program.failure(self._command)):
-            raise ProgramError(failure + _KEPT, program.status, program.tail)
+            raise ProgramError(failure, _KEPT, program.status, program.tail)
 
     def _notes(self, program: Program, interrupted: threading.Event) -> Iterator[str]:
         run = f" in run {len(self._captures) + 1} of {self._runs}" * (self._runs > 1)
@@ -128,6 +129,6 @@ def scratch_folder(shared: bool) -> Iterator[Path]:
             "run from a folder that all hosts can write" if shared else "point TMPDIR elsewhere"
         )
         raise FileError(
-            f"There is no room for the program's records: {error.strerror}. Free some space, or "
-            f"{remedy}."
+            f"There is no room for the program's records: {error.strerror}.",
+            f"Free some space, or {remedy}.",
         ) from error

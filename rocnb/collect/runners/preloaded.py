@@ -26,8 +26,8 @@ def collector_variables(device: Device, settings: Settings) -> dict[str, str]:
     libraries = [str(NATIVE_FOLDER / name) for name in _LIBRARIES]
     if any(character in "".join(libraries) for character in " :"):
         raise DeviceError(
-            f"LD_PRELOAD cannot name {NATIVE_FOLDER}, which has a space or a colon in it. Install "
-            "rocnb in another folder to profile programs."
+            f"LD_PRELOAD cannot name {NATIVE_FOLDER}, which has a space or a colon in it.",
+            "Install rocnb in another folder to profile programs.",
         )
     added = {
         # The user's own come first, as sanitizers require.

@@ -29,26 +29,25 @@ _ENDINGS = ((signal.SIGINT, 3), (signal.SIGTERM, 3), (signal.SIGKILL, 10))
 
 def check_command(command: Sequence[str]) -> None:
     if not command:
-        raise OptionError("There is no command to run. Give one, as in `-- ./app args`.")
+        raise OptionError("There is no command to run.", "Give one, as in `-- ./app args`.")
     if any("\0" in word for word in command):
         raise OptionError(
-            "An argument holds a NUL character, which no program can take. Remove it."
+            "An argument holds a NUL character, which no program can take.", "Remove it."
         )
-    if not shutil.which(command[0]):
-        name = command[0]
-        cause = (
-            f"{name} was not found. Check its name and PATH; no shell reads the command."
-            if not os.path.isfile(name)
-            else f"{name} is not on PATH. Write ./{name}."
-            if os.access(name, os.X_OK)
-            else f"{name} is not executable. Run chmod +x on it, or name its interpreter first."
-        )
-        raise ProgramError(cause)
+    if shutil.which(name := command[0]):
+        return
+    if not os.path.isfile(name):
+        remedy = "Check its name and PATH; no shell reads the command."
+        raise ProgramError(f"{name} was not found.", remedy)
+    if os.access(name, os.X_OK):
+        raise ProgramError(f"{name} is not on PATH.", f"Write ./{name}.")
+    remedy = "Run chmod +x on it, or name its interpreter first."
+    raise ProgramError(f"{name} is not executable.", remedy)
 
 
 def did_not_start(command: Sequence[str], error: OSError) -> ProgramError:
     return ProgramError(
-        f"{command[0]} did not start: {error.strerror}. If it is a script, check its first line."
+        f"{command[0]} did not start: {error.strerror}.", "If it is a script, check its first line."
     )
 
 
@@ -105,7 +104,7 @@ class Program:
             if self.status < 0
             else f"failed with exit status {self.status}"
         )
-        last = f" Its last output:\n{self.tail.strip()}\n" if self.tail.strip() else " "
+        last = f" Its last output:\n{self.tail.strip()}\n" if self.tail.strip() else ""
         return f"{shlex.quote(command[0])} {ending}.{last}"
 
     def _wait_for_exit(self, interrupted: threading.Event) -> None:

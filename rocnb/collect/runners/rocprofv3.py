@@ -45,20 +45,21 @@ class Rocprofv3Run:
             if name in run.options.given() and getattr(run.options, name)
         ]:
             raise OptionError(
-                f"rocprofv3 cannot honour {flag_of(beyond[0])}. Leave it out, or use rocnb's own "
-                "collector (--backend sdk)."
+                f"rocprofv3 cannot honour {flag_of(beyond[0])}.",
+                "Leave it out, or use rocnb's own collector (--backend sdk).",
             )
         if ("marker_api" in run.options.domains) != (
             "marker_core_range_api" in run.options.domains
         ):
             raise OptionError(
-                "rocprofv3 has one switch for markers and ranges. Give --domains both marker_api "
-                "and marker_core_range_api, or neither."
+                "rocprofv3 has one switch for markers and ranges.",
+                "Give --domains both marker_api and marker_core_range_api, or neither.",
             )
         if not isinstance(device, RocmDevice) or not (tool := _find(device)):
             raise DeviceError(
-                "--backend rocprofv3 needs an AMD GPU and the rocprofv3 command, in ROCM_PATH/bin "
-                "or on PATH. Leave the option out to use rocnb's own collector."
+                "--backend rocprofv3 needs an AMD GPU and the rocprofv3 command, in "
+                "ROCM_PATH/bin or on PATH.",
+                "Leave the option out to use rocnb's own collector.",
             )
         self.variables = {"ROCPROF_TMPDIR": str(folder)}
         self.command = [
@@ -107,14 +108,15 @@ def attach_with_rocprofv3(
     if b"--attach-duration-msec" not in usage:
         raise ProgramError(
             f"Process {pid} was not started for attaching, and no rocprofv3 that can attach (ROCm "
-            f"7.1 or later) is installed. {_START_ATTACHABLE}."
+            "7.1 or later) is installed.",
+            f"{_START_ATTACHABLE}.",
         )
     if not options.attach_duration_msec:
-        raise OptionError("rocprofv3 attaches for a set time. Add --attach-duration-msec.")
+        raise OptionError("rocprofv3 attaches for a set time.", "Add --attach-duration-msec.")
     passes = one_pass(options, device)
     if len(passes.counter_sets) + options.pc_sampling > 1:
         raise OptionError(
-            f"These blocks take several passes; rocprofv3 attaches for one. {_START_ATTACHABLE}."
+            "These blocks take several passes; rocprofv3 attaches for one.", f"{_START_ATTACHABLE}."
         )
     run = Rocprofv3Run((), passes, device, folder)
     command = [
@@ -126,7 +128,8 @@ def attach_with_rocprofv3(
     program.wait(options.wait, interrupted, progress)
     if not interrupted.is_set() and (failure := program.failure(command)):
         raise ProgramError(
-            f"{failure}It needs ptrace rights, and a process that began with ROCP_TOOL_ATTACH=1. "
+            failure,
+            "It needs ptrace rights, and a process that began with ROCP_TOOL_ATTACH=1. "
             f"{_START_ATTACHABLE} to need neither.",
             program.status,
             program.tail,

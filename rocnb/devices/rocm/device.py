@@ -42,7 +42,7 @@ class RocmDevice(Device):
     def hip(self) -> Hip:
         if path := self.stack.library(HIP):
             return load_hip(path)
-        raise DeviceError(f"HIP ({HIP}) was not found. Install it, or point ROCM_PATH at it.")
+        raise DeviceError(f"HIP ({HIP}) was not found.", "Install it, or point ROCM_PATH at it.")
 
     def arm(self, choice: SamplingChoice) -> None:
         """Make the collector visible. The SDK initialises at the first GPU call or profile."""
@@ -51,8 +51,8 @@ class RocmDevice(Device):
                 self._check_configured(choice.method, choice.interval)
             if choice.interval not in (None, *(gpu.sampling_interval for gpu in _native.gpus())):
                 raise DeviceError(
-                    "ROCm has fixed this process's interval. Give each cell the larger one, with "
-                    "--pc-sampling-interval."
+                    "ROCm has fixed this process's interval.",
+                    "Give each cell the larger one, with --pc-sampling-interval.",
                 )
             self._choice = choice
             return
@@ -70,12 +70,13 @@ class RocmDevice(Device):
         if self.too_late:
             raise DeviceError(
                 "The GPU was used before rocnb was loaded, and ROCm cannot trace queues that "
-                f"already exist. {START_EARLIER}"
+                "already exist.",
+                START_EARLIER,
             )
         if os.getpid() != self._process and _native.rocm_runtime_started():
             raise DeviceError(
-                "This process was forked from one that had used the GPU, and so cannot use it. "
-                "Start workers with the 'spawn' method."
+                "This process was forked from one that had used the GPU, and so cannot use it.",
+                "Start workers with the 'spawn' method.",
             )
         method = options.pc_sampling_method or self._choice.method
         interval = options.pc_sampling_interval
@@ -87,8 +88,8 @@ class RocmDevice(Device):
             self._initialise()
         if not _native.gpus():
             raise DeviceError(
-                "No GPU is visible to this process. Check HIP_VISIBLE_DEVICES and "
-                "ROCR_VISIBLE_DEVICES, and run rocnb doctor."
+                "No GPU is visible to this process.",
+                "Check HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES, and run rocnb doctor.",
             )
         if options.pc_sampling:
             self._check_configured(method, interval, options.gpu_id)
@@ -127,15 +128,16 @@ class RocmDevice(Device):
         architectures = sorted({gpu.arch for gpu, _ in self.sampling_offers()})
         if len(architectures) != 1:
             raise DeviceError(
-                f"Counters need one kind of GPU, and this process sees {architectures or 'none'}. "
-                "Choose with ROCR_VISIBLE_DEVICES."
+                f"Counters need one kind of GPU, and this process sees {architectures or 'none'}.",
+                "Choose with ROCR_VISIBLE_DEVICES.",
             )
         definitions = Path(self.load_sdk()[0]).parents[1] / "share/rocprofiler-sdk"
         found = any(Path(os.environ.get("ROCPROFILER_METRICS_PATH") or definitions).glob("*.yaml"))
         if not found and not self.stack.simulated:
             raise DeviceError(
-                f"rocprofiler-sdk's counter definitions are not in {definitions}. Point "
-                "ROCPROFILER_METRICS_PATH at the share/rocprofiler-sdk folder of its release."
+                f"rocprofiler-sdk's counter definitions are not in {definitions}.",
+                "Point ROCPROFILER_METRICS_PATH at the share/rocprofiler-sdk folder of its "
+                "release.",
             )
         return architectures[0]
 
@@ -180,9 +182,7 @@ class RocmDevice(Device):
             _native.rocm_initialise()
         if "hsa" in registry.started_runtimes(self.stack) and not _native.rocm_runtime_started():
             self.too_late = True
-            raise DeviceError(
-                f"The GPU runtime started before rocnb could join it. {START_EARLIER}"
-            )
+            raise DeviceError("The GPU runtime started before rocnb could join it.", START_EARLIER)
 
     def _choose(self, choice: SamplingChoice) -> None:
         self._choice = choice
@@ -216,8 +216,9 @@ class RocmDevice(Device):
 def _check_counting() -> None:
     if _native.rocm_runtime_started() and not _native.rocm_launches_can_bypass():
         raise DeviceError(
-            "Counters cannot be started safely in this process; rocnb doctor says why. "
-            "`%rocprof --block ... -- python script.py` can collect them."
+            "Counters cannot be started safely in this process; rocnb doctor says why. `%rocprof "
+            "--block ...",
+            "-- python script.py` can collect them.",
         )
 
 
@@ -226,8 +227,8 @@ def _check_variables() -> None:
     level = os.environ.get("ROCPROFILER_LOG_LEVEL", "").lower()
     if not re.fullmatch(r"-?\d{1,9}|trace|info|warning|error|fatal|", level):
         raise DeviceError(
-            "ROCPROFILER_LOG_LEVEL has a value that rocprofiler-sdk would end this process for. "
-            "Unset it, or choose from trace, info, warning, error and fatal."
+            "ROCPROFILER_LOG_LEVEL has a value that rocprofiler-sdk would end this process for.",
+            "Unset it, or choose from trace, info, warning, error and fatal.",
         )
     for library in filter(None, os.environ.get("ROCP_TOOL_LIBRARIES", "").split(":")):
         try:
@@ -235,5 +236,6 @@ def _check_variables() -> None:
         except OSError:
             raise DeviceError(
                 "ROCP_TOOL_LIBRARIES names a library that does not load, and rocprofiler-sdk "
-                "would end this process. Unset that variable, or correct it."
+                "would end this process.",
+                "Unset that variable, or correct it.",
             ) from None

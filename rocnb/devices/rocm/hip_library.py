@@ -13,7 +13,9 @@ class Hip:
         try:
             self.library = ctypes.CDLL(str(path))
         except OSError as error:
-            raise DeviceError(f"HIP does not load: {error}. Check the ROCm installation.") from None
+            raise DeviceError(
+                f"HIP does not load: {error}.", "Check the ROCm installation."
+            ) from None
         self.library.hipGetErrorString.restype = ctypes.c_char_p
 
     def call(self, function: str, *arguments: Any) -> None:

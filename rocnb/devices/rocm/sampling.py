@@ -26,8 +26,8 @@ def check_offers(
         raise _taken(gpu, offer.method, offer.min_interval)
     if method and method not in by_method:
         raise DeviceError(
-            f"GPU {gpu.number} ({gpu.arch}) has no {method} sampling. "
-            f"Leave out --pc-sampling-method to use {offer.method}."
+            f"GPU {gpu.number} ({gpu.arch}) has no {method} sampling.",
+            f"Leave out --pc-sampling-method to use {offer.method}.",
         )
     if interval is None:
         return
@@ -35,9 +35,9 @@ def check_offers(
         offer.power_of_two and interval.bit_count() != 1
     ):
         raise OptionError(
-            f"--pc-sampling-interval {interval} is not valid for {offer.method} sampling. Give "
-            f"{'a power of two' if offer.power_of_two else 'a number'} from {offer.min_interval} "
-            f"to {offer.max_interval} {_UNITS[offer.method]}."
+            f"--pc-sampling-interval {interval} is not valid for {offer.method} sampling.",
+            f"Give {('a power of two' if offer.power_of_two else 'a number')} from "
+            f"{offer.min_interval} to {offer.max_interval} {_UNITS[offer.method]}.",
         )
 
 
@@ -47,30 +47,31 @@ def check_configured(gpu: Gpu, method: str | None, interval: int | None) -> None
         raise _unsupported(gpu)
     if gpu.sampling_problem == "refused":
         raise DeviceError(
-            f"rocprofiler-sdk would not sample GPU {gpu.number}. Another profiler in this process, "
-            "such as Proton, or a debugger holds its sampler. Restart the kernel without it."
+            f"rocprofiler-sdk would not sample GPU {gpu.number}. Another profiler in this "
+            "process, such as Proton, or a debugger holds its sampler.",
+            "Restart the kernel without it.",
         )
     if not gpu.sampling_method:
-        raise DeviceError("rocnb was armed with pc_sampling=False. " + _RESTART.format(""))
+        raise DeviceError("rocnb was armed with pc_sampling=False.", _RESTART.format(""))
     if method not in (None, gpu.sampling_method) or (interval and interval < gpu.sampling_interval):
         if gpu.sampling_problem == "adopted":
             raise _taken(gpu, gpu.sampling_method, gpu.sampling_interval)
         if method == "stochastic" and gpu.sampling_problem == "fell_back":
             raise DeviceError(
-                f"GPU {gpu.number} ({gpu.arch}) has no stochastic sampling. "
-                "Leave out --pc-sampling-method to use host_trap."
+                f"GPU {gpu.number} ({gpu.arch}) has no stochastic sampling.",
+                "Leave out --pc-sampling-method to use host_trap.",
             )
         wanted = {"pc_sampling_method": method, "pc_sampling_interval": interval}
         raise DeviceError(
             f"ROCm fixes sampling at a process's first GPU call, and this one has "
             f"{describe(gpu.sampling_method, gpu.sampling_interval)}; only a larger interval is "
-            "possible now. "
-            + _RESTART.format(", ".join(f"{k}={v!r}" for k, v in wanted.items() if v))
+            "possible now.",
+            _RESTART.format(", ".join(f"{k}={v!r}" for k, v in wanted.items() if v)),
         )
     if interval and gpu.sampling_method == "stochastic" and interval.bit_count() != 1:
         raise OptionError(
-            f"--pc-sampling-interval {interval} is not valid for stochastic sampling. "
-            f"Give a power of two from {gpu.sampling_interval} cycles."
+            f"--pc-sampling-interval {interval} is not valid for stochastic sampling.",
+            f"Give a power of two from {gpu.sampling_interval} cycles.",
         )
 
 
@@ -87,8 +88,9 @@ def check_free_to_count(
         if gpu.number not in ours and any(one.min_interval == one.max_interval for one in offers):
             raise DeviceError(
                 f"Another process may be sampling GPU {gpu.number}, and counting beside a sampler "
-                "can hang it. End that process, or choose another GPU. A notebook that has loaded "
-                "rocnb counts as one, unless it began with rocnb.arm(pc_sampling=False)."
+                "can hang it.",
+                "End that process, or choose another GPU. A notebook that has loaded rocnb "
+                "counts as one, unless it began with rocnb.arm(pc_sampling=False).",
             )
 
 
@@ -108,12 +110,14 @@ def note(gpu: int, problem: str, method: str, interval: int) -> str | None:
 def _unsupported(gpu: Gpu) -> DeviceError:
     return DeviceError(
         f"GPU {gpu.number} ({gpu.arch}) offers no PC sampling. It needs an MI200 or later, the "
-        "driver of ROCm 7.0 or later, and no debugger. Leave out block 21 to get the kernel table."
+        "driver of ROCm 7.0 or later, and no debugger.",
+        "Leave out block 21 to get the kernel table.",
     )
 
 
 def _taken(gpu: Gpu, method: str, interval: int) -> DeviceError:
     return DeviceError(
         f"Another process holds GPU {gpu.number} at {describe(method, interval)}, and a GPU has "
-        "one setting. Leave out the method and the interval to adopt it, or end that process."
+        "one setting.",
+        "Leave out the method and the interval to adopt it, or end that process.",
     )

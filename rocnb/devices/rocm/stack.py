@@ -52,22 +52,23 @@ def find_amd_stack() -> Stack:
         sdk = Path(chosen).absolute()
         if not sdk.is_file():
             raise DeviceError(
-                f"ROCNB_SDK names no file. Set it to the path of {SDK}.1, or unset it."
+                "ROCNB_SDK names no file.", f"Set it to the path of {SDK}.1, or unset it."
             )
         if loaded and not sdk.samefile(loaded[0]):
             raise DeviceError(
-                f"{loaded[0]} is already loaded, and is not ROCNB_SDK. Unset ROCNB_SDK."
+                f"{loaded[0]} is already loaded, and is not ROCNB_SDK.", "Unset ROCNB_SDK."
             )
     elif found := find_library(SDK):
         sdk = found
     else:
         raise DeviceError(
             f"rocprofiler-sdk ({SDK}) was not found in PyTorch, pip's ROCm, ROCM_PATH or the "
-            "system. Install ROCm 7.0 or later, or point ROCM_PATH at it."
+            "system.",
+            "Install ROCm 7.0 or later, or point ROCM_PATH at it.",
         )
     if sdk.resolve().name.startswith(f"{SDK}.0"):
         raise DeviceError(
-            f"{sdk} is older than rocprofiler-sdk 1.0, which rocnb needs. Use ROCm 7.0 or later."
+            f"{sdk} is older than rocprofiler-sdk 1.0, which rocnb needs.", "Use ROCm 7.0 or later."
         )
     return Stack(sdk, sdk_is_fixed=bool(chosen))
 
@@ -100,7 +101,7 @@ def check_single_copies() -> None:
     for name in (SDK, REGISTER, HSA):
         if len(copies := _native.loaded_libraries(name)) > 1:
             raise DeviceError(
-                f"Two ROCm installations are mixed in this process: {' and '.join(copies)}. "
+                f"Two ROCm installations are mixed in this process: {' and '.join(copies)}.",
                 "Use a PyTorch wheel that brings its own rocprofiler-sdk, or one built on the "
-                "system's ROCm."
+                "system's ROCm.",
             )

@@ -25,7 +25,7 @@ def export(capture: Capture, path: Path, format: str | None = None) -> tuple[str
     path = Path(path)
     format = format or _format_of(path)
     if format not in SUFFIXES:
-        raise OptionError(f"There is no export format {format!r}. Use {', '.join(SUFFIXES)}.")
+        raise OptionError(f"There is no export format {format!r}.", f"Use {', '.join(SUFFIXES)}.")
     # Loaded on demand, since the report brings the charts with it.
     writer = importlib.import_module(f"{__name__}.{_MODULES.get(format, format)}")
     with replacing(path, folder=format == "csv") as draft:
@@ -43,5 +43,5 @@ def _format_of(path: Path) -> str:
             return format
     usual = ", ".join(f"{format} ({ends[0] or 'a folder'})" for format, ends in SUFFIXES.items())
     raise OptionError(
-        f"The name {path.name} does not say which format to write. Name one: {usual}."
+        f"The name {path.name} does not say which format to write.", f"Name one: {usual}."
     )

@@ -55,7 +55,7 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
 def _lacks_launches(capture: Capture) -> bool:
     """Whether the file will have gaps in which the GPU was not idle."""
     metadata = capture.metadata
-    untraced = "kernel_dispatch" not in metadata.settings.get("--domains", "kernel_dispatch")
+    untraced = not metadata.settings.traces("kernel_dispatch")
     paused = len(capture["pauses"]) and metadata.skipped_launches
     return bool(metadata.filtered or untraced or paused or len(capture["overflow"]))
 

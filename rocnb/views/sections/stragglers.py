@@ -37,7 +37,7 @@ _COLLECTIVES = Column("collective_ns", "Collectives", formats.duration)
 def straggler_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     if len(members(capture)) < 2:
         # One rank's file, opened alone, is no job with ranks missing.
-        gathered = len(capture["processes"]) > 1 or "--cluster" in capture.metadata.settings
+        gathered = len(capture["processes"]) > 1 or capture.metadata.settings.cluster
         if gathered and (warnings := list(_absences(capture))):
             yield Section("ranks", "Ranks", warnings=warnings)
         return
@@ -85,7 +85,9 @@ def heat_map(capture: Capture, value: str | None = None) -> Drawing:
     }
     value = value or ("waiting_ns" if table["waiting_ns"].notna().any() else "kernel_ns")
     if value not in titles:
-        raise OptionError(f"The heat map cannot show {value!r}. Choose from {', '.join(titles)}.")
+        raise OptionError(
+            f"The heat map cannot show {value!r}.", f"Choose from {', '.join(titles)}."
+        )
     table = table.dropna(subset=value)
     cells = pd.DataFrame(
         {

@@ -46,7 +46,9 @@ class Timeline:
     def chart(self, start_ns: int | None = None, end_ns: int | None = None) -> Drawing:
         """The timeline, or a part of it in more detail. Times are those of the tables."""
         if self._extent is None:
-            raise RocnbError("This profile has no timeline. Its `kernels` table has the durations.")
+            raise RocnbError(
+                "This profile has no timeline.", "Its `kernels` table has the durations."
+            )
         origin = self._extent[0]
         start = origin if start_ns is None else start_ns
         end = self._extent[1] if end_ns is None else end_ns

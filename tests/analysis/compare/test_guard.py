@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support.made_up import job, launches, noisy, profile, shown
 
-from rocnb.capture import merge
+from rocnb.capture import Settings, merge
 from rocnb.comparison import Comparison
 from rocnb.errors import OptionError, RegressionError
 
@@ -110,7 +110,7 @@ def test_a_missing_rank_is_refused():
 
 @pytest.mark.parametrize("limit", ["registers", "spills", "host_copies"])
 def test_what_was_not_recorded_cannot_pass(limit):
-    settings = {"settings": {"--domains": "kernel_dispatch"}}
+    settings = {"settings": Settings(domains=("kernel_dispatch",))}
     blind = profile(launches("gemm", [1e5] * 30), metadata=settings)
     fails(blind, blind, "has no record of", **{limit: 0})
     Comparison(blind, blind).check()

@@ -3,7 +3,7 @@
 import pytest
 from support.made_up import launches, profile, shown
 
-from rocnb.capture import Capture, Metadata
+from rocnb.capture import Capture, Metadata, Settings
 from rocnb.comparison import Comparison
 from rocnb.errors import OptionError
 
@@ -113,7 +113,7 @@ def test_a_users_own_kernels_keep_their_rows_across_vendors():
 
 
 def test_differences_stand_at_the_top():
-    settings = {"settings": {"--regions": "attention"}, "sampling_method": "stochastic"}
+    settings = {"settings": Settings(regions=("attention",)), "sampling_method": "stochastic"}
     after = profile(steady("a"), metadata=settings | {"device": "Other", "simulated": True})
     comparison = Comparison(profile(steady("a")), after)
     assert comparison.differences == [

@@ -125,7 +125,7 @@ def test_one_name_with_other_code_is_another_variant():
 
 
 def test_lines_show_the_kept_text_and_where_it_is():
-    sources = {"file": ["k.hip"], "label": "Cell [3]", "text": "one\x0c\r\ntwo\r\n"}
+    sources = {"file": ["k.hip"], "cell": 3, "text": "one\x0c\r\ntwo\r\n"}
     capture = handwritten(TEXTS, {1: 2, 2: 1}).replace(sources=sources)
     assert cells(lines(capture), "location", "source")[:2] == [
         ("Cell [3], line 2", "two"),

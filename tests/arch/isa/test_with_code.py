@@ -139,4 +139,4 @@ def test_a_cell_is_labelled_by_its_number(monkeypatch):
     shell = InteractiveShell()
     monkeypatch.setattr("IPython.get_ipython", lambda: shell)
     name = shell.compile.cache("x = 1\n", 3)
-    assert read_sources([name]) == {"file": [name], "label": ["Cell [3]"], "text": ["x = 1\n"]}
+    assert read_sources([name]) == {"file": [name], "cell": [3], "text": ["x = 1\n"]}

@@ -17,7 +17,7 @@ from rocnb.analysis.host.idle import (
 )
 from rocnb.analysis.host.lines import python_lines
 from rocnb.analysis.host.readings import gpu_metrics
-from rocnb.analysis.source import location, source_lines
+from rocnb.analysis.source import cell_numbers, location, source_lines
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, ReadingTrack, Section, Table, ViewSettings
 
@@ -68,7 +68,7 @@ def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     shown = []
     for file in lines["python_file"].unique():
         text, label = source_lines(capture).get(file, []), location(capture, file, None)
-        if label.startswith("Cell [") and len(text) <= _LONGEST_WHOLE_CELL and len(tables) < 3:
+        if file in cell_numbers(capture) and len(text) <= _LONGEST_WHOLE_CELL and len(tables) < 3:
             whole = pd.DataFrame({"python_line": range(1, len(text) + 1), "source": text})
             frame = whole.merge(
                 lines.loc[lines["python_file"] == file, ["python_line", *keys]], how="left"
@@ -112,7 +112,7 @@ def idle_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
         notes.append("Time outside the chosen regions, or in a pause, is left out.")
     if len(capture["counters"]):
         notes.append("Collecting counters makes the GPU wait between kernels, which counts here.")
-    if "memory_copy" not in capture.metadata.settings.get("--domains", "memory_copy"):
+    if not capture.metadata.settings.traces("memory_copy"):
         notes.append("Copies were not traced, so they count as idle time.")
     cause, time = Column("cause", "Cause"), Column("time_ns", "Idle", formats.duration)
     share = Column("percent", "Share", formats.percent, bar=100)

@@ -32,7 +32,7 @@ def stack_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
         int(totals["count"].sum()),
         totals.groupby(["process", "thread"], observed=True).ngroups,
     )
-    clock = "CPU" if capture.metadata.settings.get("--sample-clock") == "cpu" else "wall"
+    clock = "CPU" if capture.metadata.settings.sample_clock == "cpu" else "wall"
     notes = [
         f"{formats.plural(count, 'sample')} of {formats.plural(threads, 'thread')} stand for "
         f"{formats.duration(totals['time_ns'].sum())} of {clock} time."

@@ -1,0 +1,67 @@
+"""What is known about a run as a whole. It is plain data, and never the user's environment."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+import msgspec
+
+# Checked as a manifest is read, since these meet the tables' columns.
+Int64 = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options that change what was measured, under their names in `Options`."""
+
+    domains: tuple[str, ...] | None = None  # None for all of them
+    regions: tuple[str, ...] = ()
+    kernel: tuple[str, ...] = ()
+    dispatch: tuple[tuple[Int64, Int64], ...] = ()  # first and last launch of each range
+    gpu_id: tuple[Int64, ...] = ()
+    sample_clock: str = "wall"
+    threads: bool = False
+    functions: bool = False
+    cluster: bool = False
+    # Each option that an environment variable set, with the variable's name. Free text from a
+    # variable is not kept, so `regions` is then empty.
+    from_environment: tuple[tuple[str, str], ...] = ()
+
+    def traces(self, domain: str) -> bool:
+        """False if `--domains` left this domain out."""
+        return self.domains is None or domain in self.domains
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """A field that is added later needs a default, so that older files still open."""
+
+    origin: str  # "cell", "launch", "attach" or a file format
+    name: str | None = None
+    device: str | None = None
+    vendor: str | None = None  # "amd" or "nvidia"
+    simulated: bool = False
+    # The profiled span. A file's is unknown, so its GPU activity stands in.
+    start_ns: Int64 | None = None
+    end_ns: Int64 | None = None
+    # False where timestamps come from several passes, so that only durations mean anything.
+    has_timeline: bool = True
+    blocks: tuple[str, ...] = ()
+    sampling_method: str | None = None
+    sampling_interval: Int64 | None = None
+    settings: Settings = Settings()
+    # Hardware facts that metrics need, by rocprof-compute's names in sysinfo.csv.
+    machine: dict[str, float | str] = field(default_factory=dict)
+    # Measured roofline ceilings in GB/s and GFLOP/s, by the names in roofline.csv.
+    peaks: dict[str, float] = field(default_factory=dict)
+    filtered: bool = False  # launches were removed by name or number, so idle time is unknown
+    dropped_launches: Int64 = 0  # seen, but no completion arrived
+    skipped_launches: Int64 = 0  # left out by regions, pause or a filter
+    dropped_records: Int64 = 0  # samples, calls, copies and markers known to be lost
+    invalid_samples: Int64 = 0
+    # Sentences for the user about fallbacks, losses and empty tables.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_live(self) -> bool:
+        """Whether rocnb's own collector recorded the run."""
+        return self.origin in ("cell", "launch", "attach")
