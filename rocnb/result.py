@@ -13,6 +13,7 @@ from rocnb.analysis.catalog import TABLES
 from rocnb.analysis.completeness import Completeness, completeness
 from rocnb.analysis.findings import verdict
 from rocnb.analysis.narrow import narrow
+from rocnb.analysis.sampling.blame import why_no_blame
 from rocnb.capture import Capture
 from rocnb.capture.compat import user_copy
 from rocnb.errors import RocnbError
@@ -36,16 +37,8 @@ class _Table:
     def __get__(self, profile: "Profile | None", owner: type) -> "pd.DataFrame | Self":
         if profile is None:
             return self
-        capture = profile.capture
-        if (
-            self._name == "blame"
-            and capture.metadata.vendor == "nvidia"
-            and len(capture["samples"])
-        ):
-            raise RocnbError(
-                "Blame needs AMD's instructions, and this profile is from an NVIDIA GPU.",
-                "Use .lines, where a wait shows on the line that first uses the loaded value.",
-            )
+        if self._name == "blame" and (error := why_no_blame(profile.capture)):
+            raise RocnbError(*error)
         return user_copy(TABLES[self._name](profile.capture))
 
 

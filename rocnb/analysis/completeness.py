@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from rocnb.analysis.common import cached
+from rocnb.analysis.sampling.sites import sites
+from rocnb.arch.lookup import gpu_archs
 from rocnb.capture import Capture
 
 
@@ -42,5 +46,14 @@ def completeness(capture: Capture) -> Completeness:
         samples_left_out=int(samples.loc[no_instruction, "count"].sum()),
         invalid_samples=metadata.invalid_samples,
         dropped_records=metadata.dropped_records,
-        notes=metadata.notes,
+        notes=(*metadata.notes, *_missing_rules(capture)),
     )
+
+
+def _missing_rules(capture: Capture) -> list[str]:
+    """Why results are missing on some of the GPUs that ran kernels."""
+    gpus = capture["gpus"][["process", "gpu"]].assign(arch=gpu_archs(capture))
+    gpus = gpus[np.array([bool(arch.missing) for arch in gpus["arch"]], dtype=bool)]
+    used = gpus.merge(capture["dispatches"][["process", "gpu"]])["arch"] if len(gpus) else []
+    listed = sites(capture).code["arch"] if len(capture["samples"]) else []
+    return sorted({arch.missing for arch in (*used, *listed) if arch.missing})

@@ -1,1 +1,1 @@
-"""What differs between GPU architectures."""
+"""What differs between GPU architectures. No other code names a target or tests a vendor."""

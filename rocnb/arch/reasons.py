@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from rocnb.arch.nvidia_reasons import NVIDIA_REASONS
+from rocnb.arch.nvidia import NVIDIA_REASONS
 
 Group = Literal["memory", "dependency", "barrier", "pipe", "fetch", "other"]
 

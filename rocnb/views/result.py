@@ -3,6 +3,7 @@
 import functools
 
 from rocnb.analysis import Capture
+from rocnb.analysis.completeness import completeness
 from rocnb.views import contents
 from rocnb.views.model.clocks import extent
 from rocnb.views.model.names import kernel_names
@@ -34,7 +35,7 @@ class ResultView(Page):
             sections,
             facts=summary.facts(capture),
             warnings=summary.losses(capture),
-            notes=capture.metadata.notes,
+            notes=completeness(capture).notes,
             simulated=capture.metadata.simulated,
             names=kernel_names(capture),
             origin_ns=(extent(capture) or (0, 0))[0],

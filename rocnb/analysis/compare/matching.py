@@ -11,6 +11,7 @@ from rocnb.analysis.common import STRING, Rows
 from rocnb.analysis.compare.launches import launches
 from rocnb.analysis.kernels.identity import identities, identity_rows
 from rocnb.analysis.sampling.samples import kernel_samples
+from rocnb.arch.lookup import vendors
 from rocnb.capture import Capture
 from rocnb.capture.names import matches
 from rocnb.errors import OptionError
@@ -115,7 +116,7 @@ def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matchi
 
 
 def _across_vendors(before: Capture, after: Capture) -> bool:
-    return len({before.metadata.vendor, after.metadata.vendor} - {None}) == 2
+    return len(vendors(before) | vendors(after)) > 1 and vendors(before) != vendors(after)
 
 
 def _parts(capture: Capture) -> tuple[pd.DataFrame, Rows]:

@@ -7,6 +7,7 @@ import pandas as pd
 from rocnb.analysis.completeness import completeness
 from rocnb.analysis.ranks.members import numbers, present_ranks
 from rocnb.analysis.ranks.summary import is_reduced
+from rocnb.arch.lookup import vendors
 from rocnb.capture import Capture, Settings
 from rocnb.options import flag_of
 
@@ -28,7 +29,7 @@ def _device(capture: Capture) -> dict[str, str]:
     metadata = capture.metadata
     return {
         "device": " + ".join(sorted((metadata.device or "").split(" + "))),
-        "vendor": metadata.vendor or "",
+        "vendor": " + ".join(sorted(vendors(capture))),
         "kind of device": "simulated" if metadata.simulated else "physical",
         "architecture": listed("arch"),
         # A partitioned GPU keeps its name.

@@ -20,7 +20,8 @@ def compute(metric: Metric, machine: Machine, readings: Readings) -> dict[str, A
     peak, peak_kind = _peak(metric, machine)
     described = {"peak": peak, "peak_kind": peak_kind}
     if metric.formula is None:
-        return described | {"reason": f"rocprof-compute has no formula for it on {machine.arch}."}
+        reason = f"rocprof-compute has no formula for it on {machine.arch.name}."
+        return described | {"reason": reason}
     chosen = formula.choose(metric.formula, readings)
     used = formula.names(chosen)
     varying = [name for name in used if name not in CONSTANTS]

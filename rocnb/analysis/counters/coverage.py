@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from rocnb.analysis.counters.definitions import architectures
 from rocnb.analysis.counters.machine import machines
 from rocnb.analysis.counters.tables import asks_for_counters
-from rocnb.analysis.counters.terms import ARCHITECTURES
 from rocnb.capture import Capture
 
 
@@ -14,10 +14,11 @@ def unsupported(capture: Capture) -> list[str]:
         return []
     return [
         f"{len(rows):,} of {len(capture['dispatches']):,} launches have no metrics: they ran on "
-        f"{machine.arch or machine.name or 'a GPU that the capture does not name'}, and there are "
-        f"formulas only for {', '.join(ARCHITECTURES)}. Any raw counters are in `counters`."
+        f"{machine.arch.name or machine.name or 'a GPU that the capture does not name'}, and "
+        f"there are formulas only for {', '.join(architectures())}. "
+        "Any raw counters are in `counters`."
         for machine, rows in machines(capture)
-        if not machine.supported
+        if not machine.arch.counters
     ]
 
 

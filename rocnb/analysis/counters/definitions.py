@@ -1,7 +1,7 @@
-"""The metrics of each architecture, from the one table in metrics.psv.
+"""The metrics of each architecture, read from the table that its `Counters` name.
 
-`architectures` there are those for which a formula holds. On those in `blank_on`,
-rocprof-compute lists the metric and gives it no value.
+A row's formula holds on its `architectures`. On those in `blank_on`, rocprof-compute lists the
+metric and gives it no value.
 """
 
 import ast
@@ -9,13 +9,13 @@ import csv
 import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from importlib import resources
 
 import pandas as pd
 
 from rocnb.analysis.common import STRING
 from rocnb.analysis.counters import formula
-from rocnb.analysis.counters.terms import ARCHITECTURES, meaning_of
+from rocnb.arch.lookup import arch_named, known_archs
+from rocnb.arch.model import Counters
 from rocnb.errors import DeviceError, OptionError
 
 TITLES = {
@@ -99,18 +99,28 @@ def id_order(metric_id: str) -> tuple[tuple[int, str], ...]:
     return tuple((len(part), part) for part in metric_id.split("."))
 
 
+def architectures() -> list[str]:
+    """The names of those that have metrics."""
+    return [name for name, arch in known_archs().items() if arch.counters]
+
+
+def counters_of(arch: str) -> Counters:
+    if found := arch_named(arch).counters:
+        return found
+    raise DeviceError(
+        f"There are no counter metrics for {arch}, only for {', '.join(architectures())}.",
+        "Leave out the counter blocks to get kernel times.",
+    )
+
+
 @functools.cache
 def definitions(arch: str) -> tuple[Metric, ...]:
-    if arch not in ARCHITECTURES:
-        raise DeviceError(
-            f"There are no counter metrics for {arch}, only for {', '.join(ARCHITECTURES)}.",
-            "Leave out the counter blocks to get kernel times.",
-        )
+    counters = counters_of(arch)
 
     def parsed(text: str) -> ast.expr | None:
-        return formula.parse(text, lambda word: meaning_of(word, arch)) if text else None
+        return formula.parse(text, counters.expand) if text else None
 
-    table = resources.files(__package__).joinpath("metrics.psv").read_text(encoding="utf-8")
+    own, table = counters.metric_set, counters.table.read_text(encoding="utf-8")
     return tuple(
         Metric(
             row["id"],
@@ -121,8 +131,8 @@ def definitions(arch: str) -> tuple[Metric, ...]:
             row["meaning"],
         )
         for row in csv.DictReader(table.splitlines(), delimiter="|")
-        if (holds := row["architectures"] == "all" or arch in row["architectures"].split())
-        or arch in row["blank_on"].split()
+        if (holds := row["architectures"] == "all" or own in row["architectures"].split())
+        or own in row["blank_on"].split()
     )
 
 
@@ -151,7 +161,7 @@ def selected(blocks: Sequence[str], arch: str) -> list[Metric]:
 
 def list_metrics(blocks: Sequence[str] = (), arch: str | None = None) -> pd.DataFrame:
     """With no `arch`, a metric has a row for each formula and peak that it has on some."""
-    every = [(each, m) for each in ([arch] if arch else ARCHITECTURES) for m in definitions(each)]
+    every = [(each, m) for each in ([arch] if arch else architectures()) for m in definitions(each)]
     check_ids(blocks, (metric.id for _, metric in every), f" on {arch}" if arch else "")
     columns = ["block", "metric_id", "table", "metric", "unit", "formula", "peak", "meaning"]
     listed: dict[tuple[object, ...], list[str]] = {}

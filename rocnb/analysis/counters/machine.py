@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import Rows, cached
-from rocnb.analysis.counters.terms import ARCHITECTURES
+from rocnb.arch.lookup import arch_named
+from rocnb.arch.model import Arch, Counters
 from rocnb.capture import Capture, Metadata
 
 CONSTANTS = {
@@ -32,12 +33,6 @@ _OF_GPU = {
     "num_xcd": "xcds",
     "se_per_gpu": "shader_engines",
 }
-# Data sheets' GB/s, for one die of an MI250. The first model stands in where none is named.
-_HBM = {
-    "gfx90a": {"MI200": 1638.4},
-    "gfx942": {"MI300": 5324.8, "MI325": 6000.0},
-    "gfx950": {"MI350": 8000.0},
-}
 _MOST_CUS_IN_XCD = 40
 _ENGINES_IN_XCD = 4
 _BYTES_PER_HBM_CLOCK = 32  # on each channel
@@ -46,14 +41,10 @@ _BYTES_PER_HBM_CLOCK = 32  # on each channel
 @dataclass(frozen=True)
 class Machine:
     name: str | None
-    arch: str | None
+    arch: Arch
     constants: dict[str, float]  # those that are known
     ceilings: dict[str, float]  # measured
     notes: tuple[str, ...] = ()
-
-    @property
-    def supported(self) -> bool:
-        return self.arch in ARCHITECTURES
 
 
 def of_gpus(capture: Capture) -> list[Machine]:
@@ -81,27 +72,28 @@ def machines(capture: Capture) -> list[tuple[Machine, Rows]]:
 def _machine(metadata: Metadata, row: dict[Any, Any]) -> Machine:
     gpu = {name: value for name, value in row.items() if pd.notna(value) and value}
     name = gpu.get("name", metadata.machine.get("gpu_model"))
-    arch = gpu.get("arch", metadata.machine.get("gpu_arch"))
+    target = gpu.get("arch", metadata.machine.get("gpu_arch"))
+    arch = arch_named(target)
     known = {fact: float(gpu[column]) for fact, column in _OF_GPU.items() if column in gpu}
     if "simds_per_cu" in gpu and "waves_per_simd" in gpu:
         known["max_waves_per_cu"] = float(gpu["simds_per_cu"] * gpu["waves_per_simd"])
     # Captures that were opened together keep the facts and the ceilings of only one machine.
     numbers = {k: v for k, v in metadata.machine.items() if not isinstance(v, str)}
-    same = metadata.machine.get("gpu_arch", arch) == arch and all(
+    same = metadata.machine.get("gpu_arch", target) == target and all(
         numbers.get(fact, known[fact]) == known[fact] for fact in _OF_GPU if fact in known
     )
     known |= numbers if same else {}
-    notes = _complete(known, arch, name) if arch in ARCHITECTURES else ()
+    notes = _complete(known, arch.counters, name) if arch.counters else ()
     constants = {fact: known[fact] for fact in CONSTANTS if fact in known}
     return Machine(name, arch, constants, metadata.peaks if same else {}, notes)
 
 
-def _complete(known: dict[str, float], arch: str, name: str | None) -> tuple[str, ...]:
+def _complete(known: dict[str, float], counters: Counters, name: str | None) -> tuple[str, ...]:
     """Add what follows from the architecture, and say what had to be corrected or assumed."""
     notes = []
     units, engines = known.get("cu_per_gpu"), known.get("se_per_gpu")
-    if arch == "gfx90a":
-        known["num_xcd"] = 1
+    if counters.xcds:
+        known["num_xcd"] = counters.xcds
     elif units and units > _MOST_CUS_IN_XCD * known.get("num_xcd", math.inf):
         notes.append(
             f"The capture puts {units:.0f} compute units on {known['num_xcd']:.0f} XCD, which "
@@ -115,13 +107,13 @@ def _complete(known: dict[str, float], arch: str, name: str | None) -> tuple[str
     if units and engines:
         known.setdefault("sqc_per_gpu", engines * math.ceil(units / engines / 2))
     if "num_xcd" in known:
-        known.setdefault("total_l2_chan", 32 if arch == "gfx90a" else 16 * known["num_xcd"])
-    known.setdefault("lds_banks_per_cu", 32)
+        known.setdefault("total_l2_chan", counters.l2_channels_per_xcd * known["num_xcd"])
+    known.setdefault("lds_banks_per_cu", counters.lds_banks)
     if "max_mclk" in known and "num_hbm_channels" in known:
         channels = known["num_hbm_channels"]
         known.setdefault("hbm_bw", known["max_mclk"] * channels * _BYTES_PER_HBM_CLOCK / 1000)
     if "hbm_bw" not in known:
-        models = _HBM[arch]
+        models = counters.hbm_gb_per_s
         named = [model for model in models if model in (name or "").upper()]
         model = (named or list(models))[0]
         known["hbm_bw"] = models[model]

@@ -2,12 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from rocnb.analysis.counters.definitions import selected
+from rocnb.analysis.counters.definitions import counters_of, selected
 
-# Counter registers in each hardware block. They are the same on gfx90a, gfx942 and gfx950.
-REGISTERS = {"SQ": 8, "SPI": 6, "TCP": 4, "TCC": 4, "TA": 2, "GRBM": 2}
 # rocprofiler-sdk lacks these names, so it must be given their expressions.
 EXTRA_COUNTERS = {
     f"{level}_ACCUM": f"accumulate({level}, HIGH_RES)"
@@ -31,7 +29,7 @@ def counter_passes(blocks: Sequence[str], arch: str) -> list[tuple[str, ...]]:
     """
     metrics = selected(blocks, arch)
     groups = list(dict.fromkeys(frozenset(metric.counters) for metric in metrics))
-    plan = _Plan(frozenset().union(*groups))
+    plan = _Plan(frozenset().union(*groups), counters_of(arch).registers)
     # An accumulator's two registers must find room before single ones scatter over the passes.
     ratios = sorted(
         (group - {_WAVES} for group in groups if len(group - {_WAVES}) > 1),
@@ -60,19 +58,20 @@ def registers_used(counters: Iterable[str]) -> Counter[str]:
 class _Plan:
     """The fewest passes that can hold `counters`, filled so that room always stays for the rest."""
 
-    def __init__(self, counters: Collection[str]) -> None:
+    def __init__(self, counters: Collection[str], registers: Mapping[str, int]) -> None:
+        self._registers = registers
         needed = registers_used(counters)
-        count = max((math.ceil(needed[block] / REGISTERS[block]) for block in needed), default=0)
+        count = max((math.ceil(needed[block] / registers[block]) for block in needed), default=0)
         self.passes: list[set[str]] = [set() for _ in range(count)]
         self.unplaced = set(counters)
-        self._spare = Counter({block: count * REGISTERS[block] - needed[block] for block in needed})
+        self._spare = Counter({block: count * registers[block] - needed[block] for block in needed})
 
     def place(self, group: Collection[str], repeating: Collection[str] = ()) -> None:
         """Put `group` into the one pass that has most of it already, if any can take it."""
         for counters in sorted(self.passes, key=lambda counters: len(set(group) - counters)):
             repeats = set(group) - counters - self.unplaced
             used, again = registers_used({*counters, *group}), registers_used(repeats)
-            fits = all(used[block] <= REGISTERS[block] for block in used)
+            fits = all(used[block] <= self._registers[block] for block in used)
             if fits and repeats.issubset(repeating) and again <= self._spare:
                 counters.update(group)
                 self.unplaced.difference_update(group)

@@ -8,10 +8,15 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, Rows, cached, text
 from rocnb.analysis.counters.compute import ROOFLINE, compute
-from rocnb.analysis.counters.definitions import check_ids, definitions, id_order, within
+from rocnb.analysis.counters.definitions import (
+    architectures,
+    check_ids,
+    definitions,
+    id_order,
+    within,
+)
 from rocnb.analysis.counters.machine import Machine, machines
 from rocnb.analysis.counters.readings import Readings
-from rocnb.analysis.counters.terms import ARCHITECTURES
 from rocnb.analysis.kernels.distortion import counter_rows
 from rocnb.analysis.kernels.identity import (
     dispatch_identities,
@@ -79,8 +84,8 @@ def asks_for_counters(capture: Capture) -> bool:
 
 def check_blocks(capture: Capture) -> None:
     """Refuse a dotted id that names nothing for this capture's GPUs."""
-    archs = {machine.arch for machine, _ in machines(capture)} & set(ARCHITECTURES)
-    ids = [metric.id for arch in archs or ARCHITECTURES for metric in definitions(str(arch))]
+    archs = {machine.arch.name for machine, _ in machines(capture) if machine.arch.counters}
+    ids = [metric.id for arch in archs or architectures() for metric in definitions(str(arch))]
     stored = capture["stored_metrics"]["metric_id"].dropna().unique().tolist()
     dotted = [block for block in capture.metadata.blocks if "." in block]
     check_ids(dotted, stored or ids, " in this profile")
@@ -94,7 +99,7 @@ def every_metric(capture: Capture) -> pd.DataFrame:
         told = np.unique(identity_rows(capture, capture["stored_metrics"]))
         for machine, rows in machines(capture):
             untold = rows[~np.isin(dispatch_identities(capture)[rows], told)]
-            if machine.supported and len(untold):
+            if machine.arch.counters and len(untold):
                 parts.append(_computed(capture, machine, untold))
     if not parts:
         return pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in _COLUMNS.items()})
@@ -115,7 +120,7 @@ def _computed(capture: Capture, machine: Machine, rows: Rows) -> pd.DataFrame:
         | {"block": metric.block, "metric_id": metric.id, "metric": metric.name}
         | {"unit": metric.unit, "table": metric.table, "identity": readings.identities}
         | compute(metric, machine, readings)
-        for metric in definitions(str(machine.arch))
+        for metric in definitions(str(machine.arch.name))
     ]
 
     def column(name: str) -> Any:

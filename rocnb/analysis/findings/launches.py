@@ -14,7 +14,7 @@ from rocnb.analysis.findings.sampled import (
     SPILL_ADVICE,
 )
 from rocnb.analysis.kernels.identity import identities, kernel_columns
-from rocnb.analysis.kernels.occupancy import MAX_WAVES, kernels_with_occupancy, launch_shapes
+from rocnb.analysis.kernels.occupancy import kernels_with_occupancy, launch_shapes, most_waves
 from rocnb.analysis.kernels.steady import steady
 from rocnb.analysis.kernels.timeline import timeline
 from rocnb.analysis.ranks.summary import is_collective
@@ -137,10 +137,10 @@ def _unsampled_resources(capture: Capture) -> Iterator[Finding]:
         registers = (row["vgprs"] or 0) + (row["agprs"] or 0)
         if row["spills"]:
             found.append(("spills", f"{name} spills {row['spills']:,} registers.", SPILL_ADVICE))
-        if (row["occupancy"] or MAX_WAVES) <= LOW_OCCUPANCY:
+        if row["occupancy"] and row["occupancy"] <= LOW_OCCUPANCY:
             limit = row["occupancy_limit"]
             message = (
-                f"Only {row['occupancy']} of {MAX_WAVES} waves of {name} fit on each SIMD. "
+                f"Only {row['occupancy']} of {most_waves(row)} waves of {name} fit on each SIMD. "
                 f"The limit is its {limit}."
             )
             found.append(("low_occupancy", message, OCCUPANCY_ADVICE[limit]))

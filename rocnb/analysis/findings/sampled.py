@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached
 from rocnb.analysis.findings.finding import Finding, named
 from rocnb.analysis.kernels.identity import identities
-from rocnb.analysis.kernels.occupancy import MAX_WAVES, kernels_with_occupancy
+from rocnb.analysis.kernels.occupancy import kernels_with_occupancy, most_waves
 from rocnb.analysis.kernels.steady import steady
 from rocnb.analysis.sampling.blame import SHARES_ARE_ESTIMATES
-from rocnb.analysis.sampling.charges import applies, caused, charges
+from rocnb.analysis.sampling.charges import blamed, caused, charges
 from rocnb.analysis.sampling.samples import kernel_samples
 from rocnb.analysis.sampling.sites import routine_at, sites
 from rocnb.analysis.source import location
-from rocnb.arch.opcodes import operation
 from rocnb.arch.reasons import HOST_TRAP_CAVEAT, explain
 from rocnb.capture import Capture
 
@@ -125,7 +125,7 @@ def _costs(capture: Capture) -> pd.DataFrame:
     charged = charges(capture)
     return code.assign(
         category=category,
-        memory=caused(capture) if applies(capture) else costs["memory"],
+        memory=np.where(blamed(capture), caused(capture), costs["memory"]),
         pipe=costs["pipe"],
         barrier=costs["barrier"] + states["unknown"] * (category == "barrier").to_numpy(bool),
         own=states.sum(axis=1),
@@ -160,7 +160,7 @@ def _memory_line(kernel: _Kernel, costs: "pd.Series[int]") -> Finding:
     text, category = (kernel.code[name][site] for name in ("instruction", "category"))
     access = "an earlier access that is not known," if category == "wait" else "memory"
     if category.endswith("memory"):
-        access = "the load" if operation(text).reads else "the store"
+        access = "the load" if kernel.code["operation"][site].reads else "the store"
         access = "the atomic" if "atomic" in text else access
     waits = f"{kernel.share(costs.sum())} wait for {access} at {kernel.place(site)}"
     source = _address_source(kernel, site)
@@ -178,7 +178,12 @@ def _memory_line(kernel: _Kernel, costs: "pd.Series[int]") -> Finding:
 
 def _address_source(kernel: _Kernel, site: int) -> int | None:
     text, category, body = (kernel.code[name][site] for name in ("instruction", "category", "body"))
-    if body < 0 or not category.endswith("memory") or "load" not in text:
+    if (
+        body < 0
+        or not blamed(kernel.capture)[site]
+        or not category.endswith("memory")
+        or "load" not in text
+    ):
         return None
     first, routine = routine_at(kernel.capture, site)
     source = routine.address_source(site - first)
@@ -187,7 +192,7 @@ def _address_source(kernel: _Kernel, site: int) -> int | None:
 
 def _narrow_loads(kernel: _Kernel) -> Iterator[Finding]:
     code = kernel.code[kernel.code["category"] == "global memory"]
-    widths = pd.Series([operation(text).width for text in code["instruction"]], code.index, float)
+    widths = pd.Series([one.width for one in code["operation"]], code.index, float)
     narrow = code[code["instruction"].str.contains("_load_") & (widths <= _NARROW_LOAD)]
     costs = narrow["memory"] + narrow["pipe"]
     # A gather cannot be widened.
@@ -248,14 +253,14 @@ def _scratch(kernel: _Kernel) -> Iterator[Finding]:
 
 def _occupancy(kernel: _Kernel) -> Iterator[Finding]:
     """Few waves matter only where the kernel waits, since more would fill that time."""
-    waves, costs = kernel.facts.get("occupancy", MAX_WAVES), kernel.code["memory"]
-    if waves <= LOW_OCCUPANCY and kernel.notable(costs.sum()):
-        limit = kernel.facts["occupancy_limit"]
+    waves, costs = kernel.facts.get("occupancy"), kernel.code["memory"]
+    if waves and waves <= LOW_OCCUPANCY and kernel.notable(costs.sum()):
+        limit, most = kernel.facts["occupancy_limit"], most_waves(kernel.facts)
         yield kernel.finding(
             "low_occupancy",
             costs[costs > 0],
-            f"{kernel.share(costs.sum())} wait for memory, with only {waves} of {MAX_WAVES} waves "
+            f"{kernel.share(costs.sum())} wait for memory, with only {waves} of {most} waves "
             f"on each SIMD to hide it. The limit is its {limit}.",
             OCCUPANCY_ADVICE[limit],
-            part=1 - waves / MAX_WAVES,
+            part=1 - waves / most,
         )

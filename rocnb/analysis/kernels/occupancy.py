@@ -1,5 +1,6 @@
 """How many waves of each kernel fit on a SIMD at once, and what stops there being more."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,18 +10,9 @@ from numpy.typing import NDArray
 from rocnb.analysis.common import STRING, cached, distinct_rows, rows_in, sums, take
 from rocnb.analysis.kernels.identity import dispatch_identities, identities
 from rocnb.analysis.kernels.tables import kernel_totals, launch_durations
+from rocnb.arch.lookup import arch_named
+from rocnb.arch.model import Limits
 from rocnb.capture import Capture
-
-MAX_WAVES = 8  # on a SIMD
-WAVE_SIZE = 64
-_SIMDS = 4  # in a compute unit
-_VGPRS, _VGPR_GRANULE = 512, 8
-_SGPRS = 800
-_BARRIERS = 16  # in a compute unit; a workgroup of several waves needs one
-# The LDS of a compute unit, and the granule in which it is given out.
-_LDS = {"gfx950": (163_840, 1280)} | dict.fromkeys(
-    ("gfx90a", "gfx940", "gfx941", "gfx942"), (65_536, 512)
-)
 
 _SHAPE = (
     "process",
@@ -33,25 +25,35 @@ _SHAPE = (
 class Occupancy(NamedTuple):
     waves: int  # on the fullest SIMD
     limit: str  # "VGPRs", "SGPRs", "LDS", "workgroup size" or "none"
+    percent: float  # of the most waves that a SIMD can hold
 
 
-def occupancy(arch: str, *, vgprs: int, sgprs: int, lds_bytes: int, threads: int) -> Occupancy:
+def occupancy(limits: Limits, *, vgprs: int, sgprs: int, lds_bytes: int, threads: int) -> Occupancy:
     """`vgprs` includes the accumulation registers. Only whole workgroups are resident."""
-    lds, granule = _LDS[arch]
-    group = _divide_up(threads, WAVE_SIZE)
+    group, simds = _divide_up(threads, limits.wave_size), limits.simds_per_cu
     by_registers = {
-        "VGPRs": _VGPRS // (_VGPR_GRANULE * _divide_up(max(vgprs, 1), _VGPR_GRANULE)),
-        "SGPRs": _SGPRS // max(sgprs, 1),
+        "VGPRs": limits.vgprs // _round_up(max(vgprs, 1), limits.vgpr_granule),
+        "SGPRs": limits.sgprs // max(sgprs, 1),
     }
-    slots = MAX_WAVES * _SIMDS // group
+    slots = limits.waves_per_simd * simds // group
     groups = {
-        "workgroup size": slots if group == 1 else min(slots, _BARRIERS),
-        **{name: waves * _SIMDS // group for name, waves in by_registers.items()},
-        "LDS": lds // (granule * _divide_up(lds_bytes, granule)) if lds_bytes else slots,
+        "workgroup size": slots if group == 1 else min(slots, limits.barriers),
+        **{name: waves * simds // group for name, waves in by_registers.items()},
+        "LDS": limits.lds_bytes // _round_up(lds_bytes, limits.lds_granule) if lds_bytes else slots,
     }
     limit = min(groups, key=groups.__getitem__)
-    waves = _divide_up(max(groups[limit], 1) * group, _SIMDS)
-    return Occupancy(waves, "none" if waves == MAX_WAVES else limit)
+    waves = _divide_up(max(groups[limit], 1) * group, simds)
+    percent = 100 * waves / limits.waves_per_simd
+    return Occupancy(waves, "none" if percent == 100 else limit, percent)
+
+
+def most_waves(kernel: Mapping[Any, Any]) -> int:
+    """How many waves a SIMD can hold, from a row of the kernel table that has an occupancy."""
+    return round(100 * int(kernel["occupancy"]) / float(kernel["occupancy_percent"]))
+
+
+def _round_up(amount: int, unit: int) -> int:
+    return unit * _divide_up(amount, unit)
 
 
 def _divide_up(amount: int, unit: int) -> int:
@@ -119,8 +121,8 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
             "lds_bytes": static_lds if pd.isna(launch_lds) else launch_lds,
             "threads": pd.NA if pd.isna(threads) else int(threads),
         }
-        is_known = arch in _LDS and not any(map(pd.isna, needs.values()))
-        found.append(occupancy(str(arch), **needs) if is_known else None)
+        limits, is_known = arch_named(target).limits, not any(map(pd.isna, needs.values()))
+        found.append(occupancy(limits, **needs) if limits and is_known else None)
         registers.append(vgprs)
         sizes.append(needs["threads"])
     waves = pd.Series([one and one.waves for one in found], dtype="Int32")
@@ -128,7 +130,7 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
         **table,
         "vgprs": pd.array(registers, "Int32"),
         "occupancy": waves,
-        "occupancy_percent": 100 * waves / MAX_WAVES,
+        "occupancy_percent": pd.array([one and one.percent for one in found], "Float64"),
         "occupancy_limit": pd.array([one and one.limit for one in found], STRING),
         "workgroup_size": pd.array(sizes, "Int32"),
     }
@@ -138,7 +140,7 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
 
 def counted_rightly(symbols: pd.DataFrame) -> NDArray[np.bool_]:
     """Which symbols have registers that a halving SDK could not have reported."""
-    beyond = (symbols["agprs"] > 0) | (symbols["vgprs"] > _VGPRS // 2)
+    beyond = (symbols["agprs"] > 0) | (symbols["vgprs"] > 256)
     return beyond.to_numpy(bool, na_value=False)
 
 

@@ -7,12 +7,19 @@ from rocnb.analysis.kernels.identity import kernel_columns
 from rocnb.analysis.sampling.charges import charges
 from rocnb.analysis.sampling.sites import sites
 from rocnb.analysis.source import locations
+from rocnb.arch.lookup import capture_archs
 from rocnb.capture import Capture
 
 SHARES_ARE_ESTIMATES = (
     "Where a wait has several causes, their shares are estimates: "
     "the hardware does not say which one was late."
 )
+
+
+def why_no_blame(capture: Capture) -> tuple[str, str] | None:
+    """The error to give for `blame`, if there are samples and every GPU refuses it."""
+    errors = [arch.blame_error for arch in capture_archs(capture)]
+    return errors[0] if all(errors) and len(capture["samples"]) else None
 
 
 @cached

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from rocnb.analysis.common import cached
 from rocnb.analysis.sampling.sites import routine_at, sites
 from rocnb.analysis.sampling.tally import Counts, sum_by
-from rocnb.arch.opcodes import operation
+from rocnb.arch.model import Operation
 from rocnb.capture import Capture
 
 # Rough latencies in cycles. Only their ratios matter, and only where a wait has several causes.
@@ -16,8 +16,10 @@ _SHORT_LATENCY = 60
 _STORE_DISCOUNT = 0.25  # no wait is there for a store's sake; it is only in the queue
 
 
-def applies(capture: Capture) -> bool:
-    return capture.metadata.vendor != "nvidia"
+@cached
+def blamed(capture: Capture) -> NDArray[np.bool_]:
+    """For each site, whether its architecture has rules for blame."""
+    return np.array([arch.has_blame for arch in sites(capture).code["arch"]], dtype=bool)
 
 
 @cached
@@ -26,7 +28,7 @@ def waiting(capture: Capture) -> Counts:
     code, states, reasons = sites(capture)
     at_wait = code["category"].eq("wait").to_numpy(bool, na_value=False)
     counts = states["unknown"] * at_wait + reasons.get("WAITCNT", 0)
-    return np.asarray(counts * applies(capture), dtype=np.int64)
+    return np.asarray(counts * blamed(capture), dtype=np.int64)
 
 
 @cached
@@ -41,7 +43,7 @@ def charges(capture: Capture) -> pd.DataFrame:
     """`wait`, `cause` and `count`, by site. A wait with no known cause is its own."""
     code, states, _ = sites(capture)
     samples, issued = waiting(capture), states["issued"].to_numpy()
-    texts, bodies = code["instruction"].tolist(), code["body"].to_numpy()
+    bodies = code["body"].to_numpy()
     waits = np.flatnonzero(samples)
     found: list[tuple[int, int, float]] = []
     for body in np.unique(bodies[waits]).tolist():
@@ -55,7 +57,11 @@ def charges(capture: Capture) -> pd.DataFrame:
         for wait in own:
             # A cause holds a wait no more often than either of them runs.
             found += [
-                (wait, first + at, _latency(texts[first + at]) * min(runs[at], runs[wait - first]))
+                (
+                    wait,
+                    first + at,
+                    _latency(routine.operations[at]) * min(runs[at], runs[wait - first]),
+                )
                 for at in causes.get(wait - first, ())
             ] or [(wait, wait, 1.0)]
     table = pd.DataFrame(found, columns=["wait", "cause", "weight"])
@@ -64,8 +70,7 @@ def charges(capture: Capture) -> pd.DataFrame:
     return table[["wait", "cause"]].assign(count=counts)
 
 
-def _latency(text: str) -> float:
-    found = operation(text)
+def _latency(found: Operation) -> float:
     return _LATENCY.get(found.category, _SHORT_LATENCY) * (1 if found.reads else _STORE_DISCOUNT)
 
 

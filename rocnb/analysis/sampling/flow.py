@@ -2,14 +2,13 @@
 
 import heapq
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rocnb.arch.opcodes import COUNTERS, operation, registers, wait_limits
+from rocnb.arch.model import InstructionSet
 
 # For one counter, sets of operations as bits: those that complete in any order, and those that
 # complete in order, by how many such operations have followed them.
@@ -18,24 +17,20 @@ Pending = tuple[int, tuple[int, ...]]
 _NOTHING: Pending = (0, ())
 _MOST_OUTSTANDING = 64  # the widest counter has six bits
 _SEARCH_STEPS = 20_000
-_JUMP = re.compile(r"s_c?branch\w* (-?\d+)$")
-_LONG_JUMP = re.compile(r"s_getpc_b64 .*\ns_add_u32 .*, (-?0x[0-9a-f]+|-?\d+)\ns_addc_u32 ")
-_NO_NEXT = ("s_branch", "s_endpgm", "s_setpc")
-_CALLS = ("s_swappc", "s_call")
 
 
 class Routine:
     """Consecutive instructions, each known by its position."""
 
-    def __init__(self, offsets: Sequence[int], texts: Sequence[str]) -> None:
-        self._texts = texts
-        self._operations = [operation(text) for text in texts]
+    def __init__(self, offsets: Sequence[int], texts: Sequence[str], isa: InstructionSet) -> None:
+        self._texts, self._isa = texts, isa
+        self.operations = [isa.operation(text) for text in texts]
         position = {offset: at for at, offset in enumerate(offsets)}
-        ends = [at for at, found in enumerate(self._operations) if found.category == "branch"]
+        ends = [at for at, found in enumerate(self.operations) if found.category == "branch"]
         self._targets = {
             at: position[target]
             for at in ends
-            if (target := _target(offsets, texts, at)) is not None and target in position
+            if (target := isa.branch_target(offsets, texts, at)) is not None and target in position
         }
         self._edges = sorted({0, len(texts), *self._targets.values(), *(at + 1 for at in ends)})
         self._blocks = list(itertools.pairwise(self._edges))
@@ -45,7 +40,7 @@ class Routine:
         ]
 
     def _following(self, at: int) -> Iterator[int]:
-        if at + 1 < len(self._texts) and not self._texts[at].startswith(_NO_NEXT):
+        if at + 1 < len(self._texts) and self._isa.falls_through(self._texts[at]):
             yield at + 1
         if at in self._targets:
             yield self._targets[at]
@@ -53,8 +48,8 @@ class Routine:
     def causes(self, waits: set[int]) -> dict[int, list[int]]:
         """For each of these waits, the operations that it has to see complete on some path."""
         found: dict[int, set[int]] = {}
-        for counter in COUNTERS:
-            counted = [at for at, op in enumerate(self._operations) if counter in op.counters]
+        for counter in self._isa.wait_counters:
+            counted = [at for at, op in enumerate(self.operations) if counter in op.counters]
             for wait, bits in self._awaited(counter, counted).items() if counted else ():
                 if bits and wait in waits:
                     found.setdefault(wait, set()).update(counted[bit] for bit in _set_bits(bits))
@@ -82,7 +77,7 @@ class Routine:
                 for at in events[block]:
                     if at in limits:
                         awaited[at], (loose, queue) = _wait((loose, queue), limits[at])
-                    elif self._operations[at].in_order:
+                    elif self.operations[at].in_order:
                         queue = (1 << bit_of[at], *queue[: _MOST_OUTSTANDING - 1])
                     else:
                         loose |= 1 << bit_of[at]
@@ -101,11 +96,10 @@ class Routine:
 
     @cached_property
     def _limits(self) -> dict[int, dict[str, int]]:
-        """A called function waits for everything as it starts, so a call counts as a wait."""
         return {
-            at: dict.fromkeys(COUNTERS, 0) if text.startswith(_CALLS) else wait_limits(text)
-            for at, text in enumerate(self._texts)
-            if text.startswith(("s_waitcnt ", *_CALLS))
+            at: self._isa.wait_limits(self._texts[at])
+            for at, operation in enumerate(self.operations)
+            if operation.category in ("wait", "branch")
         }
 
     @cached_property
@@ -136,14 +130,14 @@ class Routine:
 
     def _feeding(self, load: int) -> Iterator[int]:
         """Loads whose results reach this instruction's operands, nearest first."""
-        reached = [(load, name) for name in sorted(registers(self._texts[load])[1])]
+        reached = [(load, name) for name in sorted(self._isa.registers(self._texts[load])[1])]
         seen, given = set(reached), set()
         for after, name in itertools.islice(reached, _SEARCH_STEPS):
             for at in self._predecessors[after]:
-                written, read = registers(self._texts[at])
+                written, read = self._isa.registers(self._texts[at])
                 wanted = [name]
                 if name in written:
-                    found = self._operations[at]
+                    found = self.operations[at]
                     wanted = [] if found.counters else sorted(read)
                     if found.category in ("global memory", "scalar memory") and at not in given:
                         given.add(at)
@@ -159,21 +153,6 @@ class Routine:
             for following in self._following(at):
                 before[following].append(at)
         return before
-
-
-def _target(offsets: Sequence[int], texts: Sequence[str], at: int) -> int | None:
-    if jump := _JUMP.match(texts[at]):
-        return offsets[at] + 4 + 4 * _signed(int(jump[1]), 16)
-    # Beyond 128 kB, the compiler adds the distance to the program counter.
-    is_computed = texts[at].startswith("s_setpc") and at >= 3
-    if is_computed and (jump := _LONG_JUMP.match("\n".join(texts[at - 3 : at]))):
-        return offsets[at - 2] + _signed(int(jump[1], 16 if "x" in jump[1] else 10), 32)
-    return None
-
-
-def _signed(value: int, bits: int) -> int:
-    half = 1 << (bits - 1)
-    return (value + half) % (2 * half) - half
 
 
 def _wait(pending: Pending, limit: int) -> tuple[int, Pending]:

@@ -1,13 +1,11 @@
 """What the source view shows: each kernel's instructions with their samples."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached
 from rocnb.analysis.kernels.identity import kernel_columns
-from rocnb.analysis.sampling.charges import applies, caused, charges, waiting
+from rocnb.analysis.sampling.charges import blamed, caused, charges, waiting
 from rocnb.analysis.sampling.sites import sites
 from rocnb.analysis.sampling.tally import commonest, state_columns
 from rocnb.capture import Capture
@@ -32,11 +30,14 @@ def listing(capture: Capture) -> pd.DataFrame:
         {
             **names,
             "site": np.arange(len(code)),
-            **{name: code[name] for name in code.columns.drop(["identity", "body"])},
+            **{
+                name: code[name]
+                for name in code.columns.drop(["identity", "body", "arch", "operation"])
+            },
             **state_columns(states),
             "reason": commonest(reasons),
-            "waiting": blame_column(capture, waiting(capture)),
-            "caused": blame_column(capture, caused(capture)),
+            "waiting": pd.arrays.IntegerArray(waiting(capture), ~blamed(capture)),
+            "caused": pd.arrays.IntegerArray(caused(capture), ~blamed(capture)),
             "whole": code["body"] >= 0,
         }
     )
@@ -51,9 +52,3 @@ def wait_causes(capture: Capture) -> dict[int, list[tuple[int, int]]]:
         if cause != wait:
             found.setdefault(wait, []).append((cause, count))
     return found
-
-
-def blame_column(capture: Capture, counts: Any) -> Any:
-    """Missing, not zero, on a GPU to which blame does not apply."""
-    values = np.asarray(counts, dtype=np.int64)
-    return pd.arrays.IntegerArray(values, np.full(len(values), not applies(capture)))

@@ -5,8 +5,7 @@ import pandas as pd
 
 from rocnb.analysis.common import cached, take, text
 from rocnb.analysis.kernels.identity import kernel_columns
-from rocnb.analysis.sampling.charges import caused
-from rocnb.analysis.sampling.listing import blame_column
+from rocnb.analysis.sampling.charges import blamed, caused
 from rocnb.analysis.sampling.sites import sites
 from rocnb.analysis.sampling.tally import as_dicts, commonest, regrouped, state_columns, tally
 from rocnb.analysis.source import locations, source_texts
@@ -94,8 +93,10 @@ def lines(capture: Capture) -> pd.DataFrame:
     code, states, _ = sites(capture)
     keys = ["identity", "file", "line"]
     counted = states.assign(caused=caused(capture))
-    busy = pd.concat([code[keys], counted], axis=1)[counted.any(axis=1)]
-    sums = busy.groupby(keys, dropna=False, as_index=False, observed=True).sum()
+    busy = pd.concat([code[keys], counted], axis=1).assign(blamed=blamed(capture))
+    sums = (
+        busy[counted.any(axis=1)].groupby(keys, dropna=False, as_index=False, observed=True).sum()
+    )
     names = kernel_columns(capture, sums["identity"].to_numpy(np.intp))
     table = pd.DataFrame(
         {
@@ -104,7 +105,7 @@ def lines(capture: Capture) -> pd.DataFrame:
             "line": sums["line"],
             "source": source_texts(capture, sums["file"], sums["line"]),
             **state_columns(sums[states.columns]),
-            "caused": blame_column(capture, sums["caused"]),
+            "caused": sums["caused"].astype("Int64").where(sums["blamed"] > 0),
             "location": locations(capture, sums),
             "variant": names["variant"],
         }

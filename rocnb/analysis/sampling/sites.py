@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, Rows, cached, take
 from rocnb.analysis.kernels.identity import identity_rows
 from rocnb.analysis.sampling.flow import Routine
 from rocnb.analysis.sampling.tally import regrouped, tally
-from rocnb.arch.opcodes import operation
+from rocnb.arch.lookup import listing_archs
 from rocnb.capture import Capture
 
 _LONGEST_INSTRUCTION = 20  # bytes
@@ -19,8 +20,9 @@ _SHOWN = ("offset", "instruction", "file", "line", "frames")
 class Sites(NamedTuple):
     """A site is an instruction of a kernel. The three frames have a row for each.
 
-    `code` has `identity`, the columns of the raw listing, `category`, and `body`: a number shared
-    by the sites of one routine, which are consecutive, or -1 where only samples are listed.
+    `code` has `identity`, the columns of the raw listing, `arch`, `operation`, `category`,
+    and `body`: a number shared by the sites of one routine, which are consecutive, or -1 where
+    only samples are listed.
     """
 
     code: pd.DataFrame
@@ -31,7 +33,8 @@ class Sites(NamedTuple):
 @cached
 def sites(capture: Capture) -> Sites:
     listing, counts = capture["listing"], tally(capture)
-    bodies, body_of, position_of, owned = _bodies(capture)
+    archs = np.array(listing_archs(capture), dtype=object)
+    bodies, body_of, position_of, owned = _bodies(capture, archs)
     placed = counts.row >= 0
     sampled = pd.DataFrame({"identity": counts.identity[placed], "row": counts.row[placed]})
     sampled["body"] = body_of[sampled["row"]]
@@ -64,9 +67,15 @@ def sites(capture: Capture) -> Sites:
             "identity": np.append(np.repeat(shown["identity"], lengths), distinct["identity"]),
             "body": np.append(np.repeat(np.arange(len(shown)), lengths), distinct["body"]),
             **{name: take(listing[name], rows) for name in _SHOWN},
-            "category": _categories(capture).take(rows),
+            "arch": archs[rows],
         }
     )
+    operations = [
+        arch.instructions.operation(text) if arch.instructions and text is not pd.NA else None
+        for arch, text in zip(archs[rows], code["instruction"].tolist(), strict=True)
+    ]
+    code["operation"] = pd.Series(operations, dtype=object)
+    code["category"] = pd.array([one and one.category for one in operations], STRING)
     of_pair = np.full(len(placed), -1)
     of_pair[placed] = site
     return Sites(code, *(regrouped(t, of_pair, len(code)) for t in (counts.states, counts.reasons)))
@@ -79,7 +88,8 @@ def routine_at(capture: Capture, site: int) -> tuple[int, Routine]:
     built = _routines(capture)
     if body not in built:
         rows = code[code["body"] == body]
-        flow = Routine(rows["offset"].tolist(), rows["instruction"].fillna("").tolist())
+        texts, isa = rows["instruction"].fillna("").tolist(), rows["arch"].iloc[0].instructions
+        flow = Routine(rows["offset"].tolist(), texts, isa)
         built[body] = int(rows.index[0]), flow
     return built[body]
 
@@ -89,7 +99,9 @@ def _routines(capture: Capture) -> dict[int, tuple[int, Routine]]:
     return {}
 
 
-def _bodies(capture: Capture) -> tuple[list[Rows], Rows, Rows, pd.DataFrame]:
+def _bodies(
+    capture: Capture, archs: NDArray[np.object_]
+) -> tuple[list[Rows], Rows, Rows, pd.DataFrame]:
     """Distinct unbroken runs of code, each raw row's run and place in it, and their kernels."""
     listing = capture["listing"]
     keys = ["process", "symbol_id", "code_object_id"]
@@ -102,27 +114,19 @@ def _bodies(capture: Capture) -> tuple[list[Rows], Rows, Rows, pd.DataFrame]:
     identities = identity_rows(capture, whole.reset_index(drop=True))
     body_of, position_of = np.full((2, len(listing)), -1, dtype=np.intp)
     bodies: list[Rows] = []
-    numbers: dict[tuple[int, bytes, bytes], int] = {}
+    numbers: dict[tuple[int, int, bytes, bytes], int] = {}
     for run in runs:
-        content = (identities[run[0]], offsets[run].tobytes(), texts[run].tobytes())
+        rules = id(archs[rows[run[0]]].instructions)
+        content = (identities[run[0]], rules, offsets[run].tobytes(), texts[run].tobytes())
         if content not in numbers:
             numbers[content] = len(bodies)
             bodies.append(rows[run])
         body_of[rows[run]] = numbers[content]
         position_of[rows[run]] = np.arange(len(run))
-    owned = [(identity, body) for (identity, _, _), body in numbers.items()]
+    owned = [(identity, body) for (identity, *_), body in numbers.items()]
     return (
         bodies,
         body_of,
         position_of,
         pd.DataFrame(owned, columns=["identity", "body"], dtype=np.intp),
     )
-
-
-def _categories(capture: Capture) -> "pd.api.extensions.ExtensionArray":
-    """For each raw listing row. The opcodes are AMD's, so NVIDIA's instructions have none."""
-    texts = capture["listing"]["instruction"].cat
-    in_buffer = bool((capture["gpus"]["arch"] == "gfx90a").any())
-    known = capture.metadata.vendor != "nvidia"
-    names = [operation(t, in_buffer).category if known else None for t in texts.categories.tolist()]
-    return pd.array(names, dtype=STRING).take(texts.codes.to_numpy(), allow_fill=True)

@@ -8,9 +8,8 @@ import pandas as pd
 from rocnb.analysis import Capture
 from rocnb.analysis.counters import counters, coverage, list_metrics, metrics
 from rocnb.analysis.counters.compute import ROOFLINE
-from rocnb.analysis.counters.definitions import TITLES, WITHOUT_METRICS, within
+from rocnb.analysis.counters.definitions import TITLES, WITHOUT_METRICS, architectures, within
 from rocnb.analysis.counters.machine import CONSTANTS, machines, of_gpus
-from rocnb.analysis.counters.terms import ARCHITECTURES
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.options import BLOCKS
 from rocnb.views.model import formats
@@ -127,10 +126,10 @@ def _system_section(capture: Capture) -> Section:
     for place, machine in enumerate(described):
         if machine in described[:place]:
             continue
-        own = recorded if recorded.get("gpu_arch") == machine.arch else {}
+        own = recorded if recorded.get("gpu_arch") == machine.arch.name else {}
         facts = {
             "Model": machine.name,
-            "Architecture": machine.arch,
+            "Architecture": machine.arch.name,
             **{label: machine.constants.get(name) for name, label in CONSTANTS.items()},
             **{label: own[name] for name, label in _RECORDED.items() if name in own},
         }
@@ -154,7 +153,7 @@ def metric_list_page(blocks: Sequence[str] = (), arch: str | None = None) -> Pag
         listed.groupby(keys, sort=False, observed=True)["architectures"].agg(" ".join).reset_index()
     )
     archs = listed["architectures"].map(lambda words: " ".join(sorted(words.split())))
-    listed["only_on"] = archs.where(archs != (arch or " ".join(ARCHITECTURES)))
+    listed["only_on"] = archs.where(archs != (arch or " ".join(architectures())))
     sections = []
     for block, alias in BLOCKS.items():
         rows = listed[listed["block"] == int(block)]
@@ -173,7 +172,7 @@ def metric_list_page(blocks: Sequence[str] = (), arch: str | None = None) -> Pag
             sections.append(Section(f"block_{block}", title, notes=notes, tables=tables))
     count = formats.plural(listed["metric_id"].nunique(), "metric")
     return Page(
-        [f"{count} for {arch or ', '.join(ARCHITECTURES)}."],
+        [f"{count} for {arch or ', '.join(architectures())}."],
         sections,
         notes=["`--block` takes a block's number or alias, or a dotted id such as `12.1.3`."],
     )

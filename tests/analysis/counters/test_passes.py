@@ -10,14 +10,13 @@ from pathlib import Path
 import pytest
 
 from rocnb.analysis.counters import list_metrics
-from rocnb.analysis.counters.definitions import definitions, selected
+from rocnb.analysis.counters.definitions import architectures, definitions, selected
 from rocnb.analysis.counters.passes import EXTRA_COUNTERS, counter_passes
-from rocnb.analysis.counters.terms import ARCHITECTURES
 from rocnb.errors import RocnbError
 
 BLOCKS = ["2", "4", "7", "10", "11", "12", "16", "17"]
 LIMITS = {"SQC?": 8, "SPI": 6, "TCP": 4, "TCC": 4, "TA": 2, "GRBM": 2}
-each_architecture = pytest.mark.parametrize("arch", ARCHITECTURES)
+each_architecture = pytest.mark.parametrize("arch", architectures())
 
 
 def load(counters):
@@ -80,7 +79,7 @@ def test_what_does_not_exist_is_refused(blocks, arch, message):
 def test_an_id_names_one_metric_on_every_architecture():
     listed = list_metrics()
     assert listed.groupby("metric_id", observed=True)["metric"].nunique().max() == 1
-    assert not any(list_metrics(arch=a)["metric_id"].duplicated().any() for a in ARCHITECTURES)
+    assert not any(list_metrics(arch=a)["metric_id"].duplicated().any() for a in architectures())
     assert listed["meaning"].str.endswith(".").all()
     assert listed["block"].unique().tolist() == list(map(int, BLOCKS))
 

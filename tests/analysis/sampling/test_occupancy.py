@@ -7,6 +7,7 @@ from support.compiled import code_hash, compile_cell, decoded, launched
 
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy, occupancy
 from rocnb.analysis.ranks.summary import reduced
+from rocnb.arch.lookup import arch_named
 from rocnb.collect.decode.code import with_code
 
 # Threads, the highest VGPR, AGPR and SGPR in use, and bytes of LDS.
@@ -54,7 +55,7 @@ def test_occupancy_equals_clang_s(arch, caplog):
 )
 def test_what_limits_occupancy(changes, expected):
     modest = {"vgprs": 32, "sgprs": 32, "lds_bytes": 0, "threads": 256}
-    assert occupancy("gfx942", **(modest | changes)) == expected
+    assert occupancy(arch_named("gfx942").limits, **(modest | changes))[:2] == expected
 
 
 def test_dynamic_lds_counts_and_an_unknown_gpu_has_no_figure():

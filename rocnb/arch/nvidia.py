@@ -1,7 +1,22 @@
-"""NVIDIA's stall reasons, under CUPTI's names.
+"""NVIDIA's GPUs, and their stall reasons under CUPTI's names.
 
-Each takes its title and group from the AMD reason that is most like it, so that the two compare.
+Each reason takes its title and group from the AMD reason most like it, so that the two compare.
 """
+
+import re
+
+from rocnb.arch.model import Arch
+
+NAME = re.compile(r"sm_\d+[a-z]?")
+NVIDIA = Arch(
+    vendor="nvidia",
+    runtime="CUDA",
+    lost_in_a_crash="its samples and its last thousand or so launches",
+    blame_error=(
+        "Blame needs AMD's instructions, and this profile is from an NVIDIA GPU.",
+        "Use .lines, where a wait shows on the line that first uses the loaded value.",
+    ),
+)
 
 # The AMD reason, what NVIDIA's means, and what to try.
 NVIDIA_REASONS: dict[str, tuple[str, str, str]] = {

@@ -1,6 +1,7 @@
-"""The words that formulas in metrics.psv share. This is where architectures differ."""
+"""The words that the formulas in metrics.psv share, as gfx942 defines them.
 
-ARCHITECTURES = ("gfx90a", "gfx942", "gfx950")
+Another architecture overrides those in which it differs.
+"""
 
 
 def _valu_flops(kind: str) -> str:
@@ -12,16 +13,11 @@ def _added(prefix: str, kinds: str) -> str:
     return " + ".join(prefix + kind for kind in kinds.split())
 
 
-# A tuple has one entry for each of ARCHITECTURES.
-_TERMS: dict[str, str | tuple[str, str, str]] = {
+TERMS = {
     "cycles": "GRBM_GUI_ACTIVE / num_xcd",
     "cu_cycles": "cycles * cu_per_gpu",
     "busy_simds": "round(mean(4 * SQ_BUSY_CU_CYCLES / cycles))",
-    "launched_waves": (
-        "SPI_CSN_WAVE",
-        "SPI_CSN_WAVE",
-        "SPI_CS0_WAVE + SPI_CS1_WAVE + SPI_CS2_WAVE + SPI_CS3_WAVE",
-    ),
+    "launched_waves": "SPI_CSN_WAVE",
     # Arithmetic.
     "valu_f16_flops": _valu_flops("F16"),
     "valu_f32_flops": _valu_flops("F32"),
@@ -34,58 +30,38 @@ _TERMS: dict[str, str | tuple[str, str, str]] = {
     "narrow_mfmas": f"SQ_INSTS_MFMA - ({_added('SQ_INSTS_VALU_MFMA_', 'I8 F16 BF16 F32 F64')})",
     "f8_mops": "SQ_INSTS_VALU_MFMA_MOPS_F8 or only_zero(narrow_mfmas)",
     "f6f4_mops": "SQ_INSTS_VALU_MFMA_MOPS_F6F4 or only_zero(narrow_mfmas - SQ_INSTS_VALU_MFMA_F8)",
-    "float_mops": ("wide_mops", "wide_mops + f8_mops", "wide_mops + f8_mops + f6f4_mops"),
+    "float_mops": "wide_mops + f8_mops",
     "flops": "valu_flops + 512 * float_mops",
     # Memory, from the compute unit outwards.
-    "vmem_instructions": (
-        "SQ_INSTS_VMEM - SQ_INSTS_FLAT_LDS_ONLY",
-        "SQ_INSTS_VMEM",
-        "SQ_INSTS_VMEM",
-    ),
+    "vmem_instructions": "SQ_INSTS_VMEM",
     "lds_accesses": "SQ_LDS_IDX_ACTIVE - SQ_LDS_BANK_CONFLICT",
     "lds_conflicts": "SQ_LDS_BANK_CONFLICT / lds_accesses",
     "lds_bytes": "lds_accesses * 4 * lds_banks_per_cu",
-    "l1_line": ("64", "128", "128"),
+    "l1_line": "128",
     "l1_bytes": "l1_line * TCP_TOTAL_CACHE_ACCESSES_sum",
     "l1_atomics": "TCP_TCC_ATOMIC_WITH_RET_REQ_sum + TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum",
     "l1_misses": "TCP_TCC_READ_REQ_sum + TCP_TCC_WRITE_REQ_sum + l1_atomics",
     "l1_hit_rate": "100 - 100 * l1_misses / TCP_TOTAL_CACHE_ACCESSES_sum",
     "l2_bytes": "128 * TCC_REQ_sum",
     "l2_hit_rate": "100 * TCC_HIT_sum / (TCC_HIT_sum + TCC_MISS_sum)",
-    "reads_128": ("0", "TCC_BUBBLE_sum", "TCC_EA0_RDREQ_128B_sum"),
-    "reads_64": (
-        "TCC_EA0_RDREQ_sum - TCC_EA0_RDREQ_32B_sum",
-        "TCC_EA0_RDREQ_sum - TCC_EA0_RDREQ_32B_sum - reads_128",
-        "TCC_EA0_RDREQ_64B_sum",
-    ),
+    "reads_128": "TCC_BUBBLE_sum",
+    "reads_64": "TCC_EA0_RDREQ_sum - TCC_EA0_RDREQ_32B_sum - reads_128",
     "fabric_read_bytes": "128 * reads_128 + 64 * reads_64 + 32 * TCC_EA0_RDREQ_32B_sum",
     "fabric_write_bytes": "32 * (TCC_EA0_WRREQ_sum + TCC_EA0_WRREQ_64B_sum)",
     "fabric_bytes": "fabric_read_bytes + fabric_write_bytes",
-    "hbm_writes": (
-        "TCC_EA0_WRREQ_DRAM_sum",
-        "TCC_EA0_WRREQ_DRAM_sum",
-        "TCC_EA0_WRREQ_WRITE_DRAM_sum",
-    ),
+    "hbm_writes": "TCC_EA0_WRREQ_DRAM_sum",
     "remote_reads": "max(TCC_EA0_RDREQ_sum - TCC_EA0_RDREQ_DRAM_sum, 0)",
     "remote_writes": "max(TCC_EA0_WRREQ_sum - TCC_EA0_WRREQ_DRAM_sum, 0)",
     # A peak is what one unit does in a cycle, times the cycles of all such units in a nanosecond.
     "cu_ghz": "cu_per_gpu * max_sclk / 1000",
     "l2_ghz": "total_l2_chan * max_sclk / 1000",
     "sqc_ghz": "sqc_per_gpu * max_sclk / 1000",
-    "vector_f32_rate": ("128", "256", "256"),
-    "matrix_f64_rate": ("256", "256", "128"),
-    "matrix_f16_rate": ("1024", "2048", "4096"),
-    "matrix_8_bit_rate": ("1024", "4096", "8192"),
+    "vector_f32_rate": "256",
+    "matrix_f64_rate": "256",
+    "matrix_f16_rate": "2048",
+    "matrix_8_bit_rate": "4096",
     # What rocprof-compute's tables list, where that is not the data sheet's rate.
-    "listed_f16_rate": ("1024", "4096", "4096"),
-    "listed_i8_rate": ("1024", "8192", "8192"),
-    "listed_l2_rate": ("64", "128", "128"),
+    "listed_f16_rate": "4096",
+    "listed_i8_rate": "8192",
+    "listed_l2_rate": "128",
 }
-
-
-def meaning_of(word: str, arch: str) -> str | None:
-    """The formula that a word stands for. None for a counter, a constant or a launch's fact."""
-    if arch == "gfx90a" and word.startswith("TCC_EA0_"):
-        return word.replace("_EA0_", "_EA_")
-    term = _TERMS.get(word)
-    return term[ARCHITECTURES.index(arch)] if isinstance(term, tuple) else term

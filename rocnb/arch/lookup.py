@@ -1,0 +1,93 @@
+"""Finds the `Arch` of a target's name, of each GPU in a capture, and of each listed instruction."""
+
+import functools
+import importlib
+import pkgutil
+from dataclasses import replace
+
+import pandas as pd
+
+from rocnb.arch import nvidia, rdna, targets
+from rocnb.arch.amd import AMD
+from rocnb.arch.cdna.family import CDNA
+from rocnb.arch.model import Arch
+from rocnb.capture import Capture
+
+_VENDORS = {arch.vendor: arch for arch in (AMD, nvidia.NVIDIA)}
+_UNCLEAR = Arch(missing="Blame is missing for code that could have run on GPUs of several kinds.")
+
+
+@functools.cache
+def known_archs() -> dict[str, Arch]:
+    """Every architecture that has a file in arch/targets, by name."""
+    files = pkgutil.iter_modules(targets.__path__, f"{targets.__name__}.")
+    modules = (importlib.import_module(file.name) for file in files)
+    return {arch.name: arch for module in modules for arch in module.ARCHS}
+
+
+def arch_named(target: object, vendor: str | None = None) -> Arch:
+    """The `Arch` of a target such as "gfx942:xnack-". Without a target, only `vendor` is known."""
+    if not isinstance(target, str) or not target:
+        return _VENDORS.get(vendor, Arch())
+    name = target.partition(":")[0]
+    if name in known_archs():
+        return known_archs()[name]
+    if rdna.NAME.fullmatch(name):
+        return replace(rdna.RDNA, name=name)
+    if nvidia.NAME.fullmatch(name):
+        return replace(nvidia.NVIDIA, name=name)
+    missing = f"Blame and occupancy are missing for {name}, which rocnb does not know."
+    return replace(AMD if name.startswith("gfx") else Arch(), name=name, missing=missing)
+
+
+def gpu_archs(capture: Capture) -> list[Arch]:
+    """One for each row of the raw table `gpus`."""
+    return [arch_named(target, capture.metadata.vendor) for target in capture["gpus"]["arch"]]
+
+
+def capture_archs(capture: Capture) -> list[Arch]:
+    """The distinct ones in a capture. One that lists no GPU has its vendor's."""
+    return list(dict.fromkeys(gpu_archs(capture))) or [arch_named(None, capture.metadata.vendor)]
+
+
+def vendors(capture: Capture) -> set[str]:
+    return {arch.vendor for arch in capture_archs(capture) if arch.vendor}
+
+
+def listing_archs(capture: Capture) -> list[Arch]:
+    """One for each row of the raw table `listing`: that of the GPU on which its code ran."""
+    listing = capture["listing"]
+    gpus = capture["gpus"][["process", "gpu"]].assign(arch=gpu_archs(capture))
+    found: list[Arch] = [_UNCLEAR] * len(listing)
+    for process, code in listing.groupby("process", observed=True):
+        own = gpus[gpus["process"] == process]
+        if own["arch"].nunique() > 1:
+            archs = _by_launches(capture, code, own)
+        else:
+            arch = next(iter(own["arch"]), arch_named(None, capture.metadata.vendor))
+            archs = [_family_of(code["instruction"]) if arch in (AMD, Arch()) else arch] * len(code)
+        for row, arch in zip(code.index.tolist(), archs, strict=True):
+            found[row] = arch
+    return found
+
+
+def _by_launches(capture: Capture, code: pd.DataFrame, gpus: pd.DataFrame) -> list[Arch]:
+    """For a process with unlike GPUs. A code object is built for one architecture."""
+    launched = [
+        capture[name][["process", "symbol_id", "gpu"]] for name in ("dispatches", "overflow")
+    ]
+    ran = pd.concat(launched).drop_duplicates().merge(gpus)
+    ran = ran.merge(capture["symbols"][["process", "symbol_id", "code_object_id"]])
+    found = pd.Series(None, code.index, object)
+    for key in ("symbol_id", "code_object_id"):
+        pairs = ran[[key, "arch"]].dropna().drop_duplicates().drop_duplicates(key, keep=False)
+        found = found.where(found.notna(), code[key].map(pairs.set_index(key)["arch"]))
+    return found.where(found.notna(), _UNCLEAR).tolist()
+
+
+def _family_of(instructions: "pd.Series[str]") -> Arch:
+    """Some files name no target. Their instructions still show the family."""
+    texts = instructions.dropna().unique().tolist()
+    if any(map(rdna.OWN_INSTRUCTIONS.match, texts)):
+        return rdna.RDNA
+    return CDNA if any(text.startswith(("s_", "v_")) for text in texts) else Arch()
