@@ -4,6 +4,7 @@
 #include "host/function_trace.h"
 #include "host/pthread_hooks.h"
 #include "host/python_calls.h"
+#include "host/python_roles.h"
 
 namespace rocnb {
 namespace {
@@ -20,6 +21,9 @@ void lock_and_unlock(int times) {
 }  // namespace
 
 void bind_host(py::module_& module) {
+  const py::object own_file = py::module_::import("rocnb").attr("__file__");
+  const auto path = py::module_::import("os").attr("fsencode")(own_file).cast<std::string>();
+  host::set_package_folder(path.substr(0, path.rfind('/') + 1));
   module.def("start_counting_python_calls", &host::python_calls::start);
   module.def("stop_counting_python_calls", [] {
     const auto outcome = host::python_calls::stop();

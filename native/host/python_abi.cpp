@@ -1,19 +1,22 @@
 #include "host/python_abi.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <cstdlib>
+#include <numeric>
 #include <string_view>
 
 namespace rocnb::host {
 namespace {
 
 constexpr PythonLayout kLayouts[] = {
-    {11, 160, 64, 56, 8, 32, 48, 69, 72, 168, 184, 48, 72},
-    {12, 144, 64, 56, 0, 0, 8, 70, 68, 176, 192, 40, 56},
-    {13, 160, 80, 0, 72, 0, 8, 70, 68, 184, 200, 40, 56},
-    {14, 160, 80, 0, 72, 0, 8, 74, 68, 192, 208, 40, 56},
-    {15, 184, 104, 0, 72, 0, 8, 74, 68, 192, 208, 40, 56},
+    {10, 176, 56, 0, 24, 32, 24, 88, 96, 104, 112, 120, 40, 0, 48, 48, 72},
+    {11, 160, 64, 56, 8, 32, 48, 69, 56, 112, 128, 136, 72, 168, 184, 48, 72},
+    {12, 144, 64, 56, 0, 0, 8, 70, 56, 112, 128, 136, 68, 176, 192, 40, 56},
+    {13, 160, 80, 0, 72, 0, 8, 70, 56, 112, 128, 136, 68, 184, 200, 40, 56},
+    {14, 160, 80, 0, 72, 0, 8, 74, 56, 112, 128, 136, 68, 192, 208, 40, 56},
+    {15, 184, 104, 0, 72, 0, 8, 74, 56, 112, 128, 136, 68, 192, 208, 40, 56},
 };
 
 int (*is_initialised)();
@@ -52,6 +55,19 @@ uintptr_t Python::newest_thread() const {
   return interpreter ? thread_head(interpreter) : 0;
 }
 
+// A thread may end at any time, so its descriptor is never given to the C library. The library is
+// asked once about a stand-in, each of whose words holds its own offset in words.
+int pthread_id_offset() {
+  static const int offset = [] {
+    alignas(64) int32_t words[1024];
+    std::iota(std::begin(words), std::end(words), 0);
+    clockid_t clock = -1;
+    pthread_getcpuclockid(reinterpret_cast<pthread_t>(words), &clock);
+    return int(~(clock >> 3) * sizeof *words);
+  }();
+  return offset;
+}
+
 std::string_view python_version() {
   const char* (*get_version)();
   return find(get_version, "Py_GetVersion") ? get_version() : "";
@@ -64,7 +80,7 @@ const Python* python() {
 
 std::string python_problem() {
   if (python() || python_version().empty()) return "";
-  return "Python lines, stacks and functions are missing: rocnb reads those of Python 3.11 to "
+  return "Python lines, stacks and functions are missing: rocnb reads those of Python 3.10 to "
          "3.15, with the GIL, and this is " +
          std::string(is_free_threaded() ? "free-threaded " : "") + "Python " +
          std::string(python_version().substr(0, python_version().find(' '))) + ".";

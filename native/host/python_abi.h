@@ -8,16 +8,20 @@
 
 namespace rocnb::host {
 
-// Offsets in PyThreadState, _PyInterpreterFrame, PyCodeObject and str.
+// Offsets in PyThreadState, _PyInterpreterFrame (PyFrameObject in 3.10), PyCodeObject and str.
 struct PythonLayout {
   int minor_version;
-  int thread_native_id;
+  int thread_id;  // the kernel's, or in 3.10 a pthread_t
   int thread_profile_function;
   int thread_cframe;  // 0 where the thread state points straight at its frame
   int current_frame;
   int frame_code;
   int frame_previous;
-  int frame_owner;
+  int frame_owner;  // in 3.10, its generator
+  int frame_instruction;
+  int code_file;
+  int code_name;
+  int code_line_table;
   int code_first_line;
   int code_first_traceable;
   int code_instructions;
@@ -26,11 +30,13 @@ struct PythonLayout {
 
   static constexpr int kObjectType = 8, kObjectSize = 16;
   static constexpr int kThreadNext = 8;
-  static constexpr int kFrameInstruction = 56;
   static constexpr int kGeneratorOwner = 1;
   static constexpr int kFirstShimOwner = 3;  // such frames mark an entry from C, and run no code
-  static constexpr int kCodeFile = 112, kCodeName = 128, kCodeLineTable = 136;
+  static constexpr int kCodeFlags310 = 36, kNestedFlag = 0x10;
   static constexpr int kStringState = 32, kBytesContent = 32;
+
+  // 3.11 brought new frames, a new line table and qualified names.
+  bool is_310() const { return minor_version == 10; }
 };
 
 struct Python {
@@ -41,6 +47,9 @@ struct Python {
   uintptr_t this_thread() const;
   uintptr_t newest_thread() const;
 };
+
+// Where the C library keeps the kernel's id of a thread, counted from its pthread_t.
+int pthread_id_offset();
 
 // Empty if there is none.
 std::string_view python_version();

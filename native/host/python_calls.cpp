@@ -26,7 +26,7 @@ struct Api {
   int (*frame_byte)(void*) = find<int(void*)>("PyFrame_GetLasti");
   void (*release)(uintptr_t) = find<void(uintptr_t)>("Py_DecRef");
   uint64_t (*thread_number)(uintptr_t) = find<uint64_t(uintptr_t)>("PyThreadState_GetID");
-  // Python 3.11 has only the second.
+  // Before 3.12 there is only the second.
   void (*set_on_all)(ProfileFunction,
                      void*) = find<void(ProfileFunction, void*)>("PyEval_SetProfileAllThreads");
   int (*set_on)(uintptr_t, ProfileFunction,
@@ -67,19 +67,21 @@ void count(void* frame, int event, uintptr_t code) {
   if (file.role != Role::kUser && file.path != "<string>") return;
   if (event == kReturn) return calls::leave(frame);
   // IPython runs each statement of a cell as a module of its own.
-  const std::string& function = reader.function(code);
-  if (function == "<module>") return;
+  if (reader.function(code) == "<module>") return;
   // `python -c` shares its name with the methods that are made for named tuples and dataclasses.
-  if (file.role != Role::kUser && (function == "<lambda>" || !function.find("__create_fn__")))
-    return;
+  if (file.role != Role::kUser && reader.is_generated(code)) return;
   Callee callee;
   callee.line = reader.first_line(code);
   collector::with_session([&](Session& session) {
     callee.file = session.store().intern(file.path);
-    callee.function = session.store().intern(function);
+    callee.function = session.store().intern(reader.recorded_name(code));
   });
   if (callee.function.id == kUnknown) return;
-  const bool starts = reader.is_starting({code, counter->api.frame_byte(frame) / 2});
+  // 3.10 has no call for this, but its frame objects are the frames that the reader knows.
+  const auto frame_byte = counter->api.frame_byte;
+  const bool starts =
+      reader.is_starting(python()->layout.is_310() ? reader.read_frame(uintptr_t(frame))
+                                                   : PythonFrame{code, frame_byte(frame) / 2});
   calls::enter(callee, frame, starts && collector::recording());
 }
 

@@ -26,11 +26,15 @@ std::vector<PythonThread> PythonReader::threads() {
   std::vector<PythonThread> found;
   uintptr_t state = python_.newest_thread();
   for (size_t seen = 0; state && seen < kMostThreads; ++seen) {
-    if (innermost(state))
-      found.push_back({memory_.at<int64_t>(state + layout_.thread_native_id), state});
+    if (innermost(state)) found.push_back({id_of(state), state});
     state = memory_.at(state + layout_.kThreadNext);
   }
   return found;
+}
+
+int64_t PythonReader::id_of(uintptr_t thread_state) {
+  const uintptr_t id = memory_.at(thread_state + layout_.thread_id);
+  return layout_.is_310() ? memory_.at<int32_t>(id + pthread_id_offset()) : id;
 }
 
 uintptr_t PythonReader::innermost(uintptr_t thread_state) {
@@ -44,8 +48,14 @@ PythonFrame PythonReader::read_frame(uintptr_t frame) {
   const uintptr_t code = memory_.at(frame + layout_.frame_code) & ~uintptr_t{3};
   if (!code || memory_.at(code + layout_.kObjectType) != python_.code_type) return {};
   const uintptr_t first = code + layout_.code_instructions;
-  const int64_t unit = int64_t(memory_.at(frame + layout_.kFrameInstruction) - first) / 2;
-  if (unit < -1 || unit > memory_.at<int64_t>(code + layout_.kObjectSize)) return {};
+  const uintptr_t instruction = frame + layout_.frame_instruction;
+  // 3.10 counts its place in a bytes object. Later versions point into the code object itself.
+  const bool counts = layout_.is_310();
+  const int64_t unit =
+      counts ? memory_.at<int32_t>(instruction) : int64_t(memory_.at(instruction) - first) / 2;
+  const int64_t units = counts ? memory_.at<int64_t>(memory_.at(first) + layout_.kObjectSize) / 2
+                               : memory_.at<int64_t>(code + layout_.kObjectSize);
+  if (unit < -1 || unit > units) return {};
   return {code, int32_t(unit)};
 }
 
@@ -60,7 +70,7 @@ PythonReader::Characters PythonReader::characters(uintptr_t string) {
 }
 
 const PythonFile& PythonReader::file(uintptr_t code) {
-  const uintptr_t string = memory_.at(code + layout_.kCodeFile);
+  const uintptr_t string = memory_.at(code + layout_.code_file);
   const Characters name = characters(string);
   return files_.get(string, name.bytes, [&] {
     const std::string path = utf8(name.bytes, name.width);
@@ -69,17 +79,27 @@ const PythonFile& PythonReader::file(uintptr_t code) {
 }
 
 const std::string& PythonReader::function(uintptr_t code) {
-  const uintptr_t string = memory_.at(code + layout_.kCodeName);
+  const uintptr_t string = memory_.at(code + layout_.code_name);
   const Characters name = characters(string);
   return functions_.get(string, name.bytes, [&] { return utf8(name.bytes, name.width); });
 }
 
+bool PythonReader::is_generated(uintptr_t code) {
+  const std::string& name = function(code);
+  if (name == "<lambda>" || !name.find("__create_fn__")) return true;
+  // Without qualified names, a dataclass's method shows only as a special one inside a function.
+  return layout_.is_310() && !name.find("__") && first_line(code) == 2 &&
+         memory_.at<int32_t>(code + layout_.kCodeFlags310) & layout_.kNestedFlag;
+}
+
 int32_t PythonReader::line(PythonFrame frame) {
   const int64_t first = first_line(frame.code);
-  const uintptr_t bytes = memory_.at(frame.code + layout_.kCodeLineTable);
+  const uintptr_t bytes = memory_.at(frame.code + layout_.code_line_table);
   const size_t size = std::min(memory_.at<size_t>(bytes + layout_.kObjectSize), kLongestLineTable);
   const std::string_view table = memory_.view(bytes + layout_.kBytesContent, size);
-  const auto& ranges = lines_.get(bytes, table, [&] { return decode_lines(table); });
+  const auto& ranges = lines_.get(bytes, table, [&] {
+    return layout_.is_310() ? decode_lines_310(table) : decode_lines(table);
+  });
   const auto range = std::partition_point(ranges.begin(), ranges.end(), [&](LineRange candidate) {
     return candidate.end <= frame.instruction;
   });
@@ -109,6 +129,18 @@ std::vector<PythonReader::LineRange> PythonReader::decode_lines(std::string_view
     end += (head & 7) + 1;
     if (ranges.empty() || ranges.back().line != int32_t(line)) ranges.push_back({0, int32_t(line)});
     ranges.back().end = end;
+  }
+  return ranges;
+}
+
+// Each entry is two bytes: its length in bytes, and how far its line is from the one before.
+std::vector<PythonReader::LineRange> PythonReader::decode_lines_310(std::string_view table) {
+  constexpr int8_t kNoLine = -128;
+  std::vector<LineRange> ranges;
+  int32_t end = 0, line = 0;
+  for (size_t place = 0; place + 1 < table.size(); place += 2) {
+    if (const int8_t step = table[place + 1]; step != kNoLine) line += step;
+    if (const uint8_t length = table[place]) ranges.push_back({(end += length) / 2, line});
   }
   return ranges;
 }

@@ -65,7 +65,7 @@ class PythonReader {
     uintptr_t frame = innermost(thread_state);
     int8_t owner = 0;
     for (int depth = 0; frame && depth < kDeepest; ++depth) {
-      owner = memory_.at<int8_t>(frame + layout_.frame_owner);
+      owner = owner_of(frame);
       if (owner < layout_.kFirstShimOwner) {
         const PythonFrame read = read_frame(frame);
         if (!read.code) return false;
@@ -79,12 +79,20 @@ class PythonReader {
   // A result is valid until the next call of the same method.
   const PythonFile& file(uintptr_t code);
   const std::string& function(uintptr_t code);
+  // A name that lacks its class begins with a dot: see rocnb/collect/host/qualified.py.
+  std::string recorded_name(uintptr_t code) {
+    return (layout_.is_310() ? "." : "") + function(code);
+  }
+  // Whether code from "<string>" is a method made for a named tuple or a dataclass.
+  bool is_generated(uintptr_t code);
   int32_t first_line(uintptr_t code) { return memory_.at<int32_t>(code + layout_.code_first_line); }
   int32_t line(PythonFrame frame);
   // False for a generator or a coroutine that is being resumed.
   bool is_starting(PythonFrame frame) {
+    if (layout_.is_310()) return frame.instruction < 0;
     return frame.instruction <= memory_.at<int32_t>(frame.code + layout_.code_first_traceable);
   }
+  PythonFrame read_frame(uintptr_t frame);
 
  private:
   static constexpr int kDeepest = 20'000;
@@ -98,9 +106,15 @@ class PythonReader {
   };
 
   uintptr_t innermost(uintptr_t thread_state);
-  PythonFrame read_frame(uintptr_t frame);
+  int64_t id_of(uintptr_t thread_state);
+  int8_t owner_of(uintptr_t frame) {
+    const uintptr_t place = frame + layout_.frame_owner;
+    if (layout_.is_310()) return memory_.at(place) ? layout_.kGeneratorOwner : 0;
+    return memory_.at<int8_t>(place);
+  }
   Characters characters(uintptr_t string);
   static std::vector<LineRange> decode_lines(std::string_view table);
+  static std::vector<LineRange> decode_lines_310(std::string_view table);
 
   const Python& python_;
   const PythonLayout& layout_;

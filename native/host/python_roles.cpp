@@ -1,8 +1,7 @@
 #include "host/python_roles.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
+#include <atomic>
 #include <initializer_list>
 #include <string>
 #include <utility>
@@ -15,14 +14,8 @@ bool has_any(std::string_view text, std::initializer_list<std::string_view> part
                      [&](std::string_view part) { return text.find(part) != text.npos; });
 }
 
-// This library lies in the package's folder, wherever that is installed.
-const std::string& own_folder = *[] {
-  Dl_info info{};
-  dladdr(reinterpret_cast<void*>(&has_any), &info);
-  const std::string path = info.dli_fname ? info.dli_fname : "";
-  const std::string folder = path.substr(0, path.rfind('/') + 1);
-  return new std::string(has_any(folder, {"/rocnb/"}) ? folder : "/rocnb/");
-}();
+// Null until rocnb is imported. The sampler's thread may be running by then.
+std::atomic<const std::string*> package_folder;
 
 constexpr std::pair<std::string_view, std::string_view> kCompilers[] = {
     {"/rocnb/hip/module.py", "compile"},
@@ -37,6 +30,8 @@ constexpr std::pair<std::string_view, std::string_view> kCompilers[] = {
 
 }  // namespace
 
+void set_package_folder(std::string folder) { package_folder = new std::string(std::move(folder)); }
+
 Role role_of(std::string_view file) {
   if (!file.find('<')) {
     if (has_any(file, {"-input-", "<stdin", "<dynamic-code>"})) return Role::kUser;
@@ -44,7 +39,8 @@ Role role_of(std::string_view file) {
     return file == "<string>" ? Role::kLibrary : Role::kFramework;
   }
   const bool installed = has_any(file, {"/site-packages/", "/dist-packages/"});
-  if (!file.find(own_folder) ||
+  const std::string* own = package_folder;
+  if ((own && !file.find(*own)) ||
       has_any(file, {"-packages/rocnb/", "/IPython/", "-packages/ipykernel", "-packages/debugpy/"}))
     return Role::kTool;
   if (has_any(file, {"-packages/torch/", "-packages/triton/", "/torchinductor_"}))

@@ -1,6 +1,7 @@
 // Whose code a Python file is.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace rocnb::host {
@@ -11,6 +12,10 @@ enum class Role {
   kFramework,  // the standard library, PyTorch, Triton and the code that they generate
   kTool,       // rocnb and the notebook
 };
+
+// Where rocnb's Python files are. In a clone, or an editable install, that is not beside this
+// library.
+void set_package_folder(std::string folder);
 
 Role role_of(std::string_view file);
 

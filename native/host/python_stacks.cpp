@@ -53,8 +53,8 @@ std::optional<Stack> python_stack(PythonReader& reader, const PythonThread& thre
   Role best = Role::kLibrary;
   for (next = next == seen.end() ? seen.begin() : next; next != seen.end(); ++next) {
     const uintptr_t code = next->frame.code;
-    Frame frame{reader.function(code), reader.file(code).path};
-    stack.compiling |= compiles(frame.file, frame.function);
+    Frame frame{reader.recorded_name(code), reader.file(code).path};
+    stack.compiling |= compiles(frame.file, reader.function(code));
     in_tool = next->role == Role::kTool || (in_tool && next->role != Role::kUser);
     if (in_tool) continue;
     if (next->role <= best) best = next->role, stack.innermost_own = stack.frames.size();

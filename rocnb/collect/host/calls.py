@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rocnb.collect.decode.recording import Recording
+from rocnb.collect.host.qualified import qualifier
 from rocnb.collect.host.symbols import Place, Symbols
 from rocnb.collect.host.tree import ROOT, Tree, shared_start
 
@@ -54,13 +55,14 @@ def thread_calls(
     callers = symbols.places(
         (row["file"], row["offset"]) for row in rows if row["thread"] in traced
     )
-    nodes = {ROOT: ROOT}
+    nodes, qualified = {ROOT: ROOT}, qualifier()
     for number, row in enumerate(rows):
         parent = nodes[row["parent"]]
         if caller := callers.get((row["file"], row["offset"])):
             parent = [parent, *above(row["thread"], caller.function)][-1]
         is_python = row["line"] >= 0
-        place = Place(row["function"], *((row["file"], row["line"]) if is_python else ()))
+        function = qualified(row["function"], row["file"], row["line"])
+        place = Place(function, *((row["file"], row["line"]) if is_python else ()))
         nodes[number] = threads[row["thread"]].add(parent, place, counts[number], times[number])
     return threads
 

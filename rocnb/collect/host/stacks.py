@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocnb.collect.decode.recording import Recording
+from rocnb.collect.host.qualified import qualifier
 from rocnb.collect.host.symbols import Place, Symbols
 from rocnb.collect.host.tree import ROOT, Tree, shared_start
 
@@ -38,9 +39,12 @@ def frame_columns(
         return functools.reduce(tree.child, shared + unsure, ROOT)
 
     frames: list[int] = []
+    qualified = qualifier()
     for row in rows:
         place = native.get((row["file"], row["offset"])) or Place(
-            row["function"], row["file"] or None, row["line"] if row["line"] > 0 else None
+            qualified(row["function"], row["file"], row["line"]),
+            row["file"] or None,
+            row["line"] if row["line"] > 0 else None,
         )
         parent = ROOT if row["parent"] == ROOT else frames[row["parent"]]
         if parent != ROOT and tree.places[parent].function == _TRUNCATED:

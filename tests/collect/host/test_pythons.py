@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.kernel import start_kernel
@@ -12,8 +13,10 @@ from support.kernel import start_kernel
 import rocnb
 from rocnb.devices.rocm.stack import SIMULATED
 
+PYENV = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+
 SCRIPT = """\
-import ctypes, sys, threading, time
+import ctypes, dataclasses, sys, threading, time
 def numbers():
     yield from range(3)
 def wärme(hip):
@@ -26,6 +29,15 @@ thread = threading.Thread(target=Job().run)
 thread.start()
 thread.join()
 sum(numbers())
+@dataclasses.dataclass
+class Other:
+    size: int
+    @staticmethod
+    def run():
+        def inner():
+            pass
+        return (lambda: inner())()
+Other(1).run()
 """
 
 CELL = """%%rocprof --sample --threads --functions -o p
@@ -42,11 +54,14 @@ await asyncio.sleep(0.1)
 @functools.cache
 def pythons():
     found = [sys.executable]
-    for minor in {11, 12, 13, 14, 15} - {sys.version_info.minor}:
-        path = shutil.which(f"python3.{minor}")
-        found += [path] * bool(
-            path and not subprocess.run([path, "-V"], capture_output=True).returncode
-        )
+    for minor in {10, 11, 12, 13, 14, 15} - {sys.version_info.minor}:
+        name = f"python3.{minor}"
+        paths = [shutil.which(name), *map(str, PYENV.glob(f"versions/*/bin/{name}"))]
+        found += [
+            path
+            for path in paths
+            if path and not subprocess.run([path, "-V"], capture_output=True).returncode
+        ][:1]
     return found
 
 
@@ -61,7 +76,10 @@ def test_a_launched_python_has_lines_stacks_and_functions(gpu, python, tmp_path)
     assert "Job.run;wärme" in profile.stacks["stack"].tolist()
     assert "time.sleep(0.3)" in profile.python_lines.set_index("python_line").loc[6, "source"]
     counts = profile.functions.set_index("function")["count"].to_dict()
-    assert counts == {"Job": 1, "Job.run": 1, "wärme": 1, "numbers": 1}
+    names = ["Job", "Job.run", "wärme", "numbers", "Other", "Other.run"]
+    names += ["Other.run.<locals>.inner", "Other.run.<locals>.<lambda>"]
+    counts.pop("Other.__annotate__", None)  # from Python 3.14
+    assert counts == dict.fromkeys(names, 1)
 
 
 @pytest.mark.device(only=("sim",))
