@@ -8,7 +8,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 from support.backends import Backend, Setup
-from support.lab import CHROMIUM, Lab, Watch, new_page, start_chromium, start_server
+from support.viewers.lab import CHROMIUM, Lab, Watch, new_page, start_chromium, start_server
 
 from rocnb.formats.export import export
 

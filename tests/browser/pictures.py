@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 from playwright.sync_api import expect
-from support import demo
 from support.backends import ROOT, Backend, Setup
-from support.lab import Lab, new_page, start_chromium, start_server
+from support.captures import demo
+from support.viewers.lab import Lab, new_page, start_chromium, start_server
 
 
 def take(lab):

@@ -2,7 +2,7 @@
 
 import nbformat
 from playwright.sync_api import expect
-from support import demo, scenes
+from support.captures import demo, scenes
 
 from rocnb.formats.archive import save
 

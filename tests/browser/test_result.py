@@ -4,8 +4,8 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from support import scenes
-from support.lab import Watch
+from support.captures import scenes
+from support.viewers.lab import Watch
 
 from rocnb.formats.export import export
 

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from support import demo
+from support.captures import demo
 
 import rocnb
 

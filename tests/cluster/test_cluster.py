@@ -8,7 +8,7 @@ import types
 
 import pandas as pd
 import pytest
-from support.made_up import job, shown
+from support.captures.made_up import job, shown
 
 import rocnb
 from rocnb.cluster import reduction

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support.recorded import SAVED, arbitrary, small_run
+from support.captures.recorded import SAVED, arbitrary, small_run
 
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.blame import blame

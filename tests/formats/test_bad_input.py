@@ -11,7 +11,7 @@ import zipfile
 from decimal import Decimal
 
 import pytest
-from support import foreign
+from support.captures import foreign
 
 from rocnb.errors import FileError
 from rocnb.formats import archive, files, read

@@ -6,8 +6,9 @@ import sqlite3
 
 import pandas as pd
 import pytest
-from support import foreign, made_up, perfetto_sql
-from support.recorded import small_run, with_every_table
+from support.captures import foreign, made_up
+from support.captures.recorded import small_run, with_every_table
+from support.viewers import perfetto_sql
 
 from rocnb.analysis.catalog import TABLES
 from rocnb.analysis.counters.tables import metrics

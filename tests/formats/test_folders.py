@@ -3,8 +3,8 @@
 import sqlite3
 
 import pytest
-from support import foreign
-from support.foreign import SCALE, SECRET, SUM, process, sample
+from support.captures import foreign
+from support.captures.foreign import SCALE, SECRET, SUM, process, sample
 
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.errors import FileError

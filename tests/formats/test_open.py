@@ -8,8 +8,8 @@ import subprocess
 import sys
 
 import pytest
-from support import foreign
-from support.foreign import SCALE, SUM, process, sample
+from support.captures import foreign
+from support.captures.foreign import SCALE, SUM, process, sample
 from support.kernel import start_kernel
 
 import rocnb

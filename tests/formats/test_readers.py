@@ -6,8 +6,8 @@ import mmap
 
 import pandas as pd
 import pytest
-from support import foreign
-from support.foreign import SCALE, SUM, T0, TOTALS, process, sample
+from support.captures import foreign
+from support.captures.foreign import SCALE, SUM, T0, TOTALS, process, sample
 
 from rocnb.analysis.completeness import completeness
 from rocnb.analysis.kernels.regions import markers

@@ -120,7 +120,7 @@ class Gpu:
 
 
 def open_gpu(backend):
-    from support.nvidia import NvidiaGpu  # which builds on this module
+    from support.cuda.nvidia import NvidiaGpu  # which builds on this module
 
     gpu = (NvidiaGpu if backend.name == "nvidia" else Gpu)(backend)
     if not backend.setup.fresh:

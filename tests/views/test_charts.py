@@ -10,8 +10,8 @@ import altair as alt
 import ipywidgets
 import pytest
 import vl_convert
-from support import scenes
-from support.payloads import unpacked
+from support.captures import scenes
+from support.viewers.payloads import unpacked
 
 from rocnb.formats.archive import save
 from rocnb.views import ResultView, Selection

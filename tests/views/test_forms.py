@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from support import scenes
-from support.payloads import section, unpacked
+from support.captures import scenes
+from support.viewers.payloads import section, unpacked
 
 from rocnb import Profile, compare
 from rocnb.capture import Capture, Metadata

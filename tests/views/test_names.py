@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import scenes
-from support.payloads import unpacked
+from support.captures import scenes
+from support.viewers.payloads import unpacked
 
 from rocnb.views import ResultView
 from rocnb.views.model.names import KernelNames, short_names

@@ -4,8 +4,8 @@ import json
 
 import pandas as pd
 import pytest
-from support import scenes
-from support.payloads import section
+from support.captures import scenes
+from support.viewers.payloads import section
 
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.views import Column, Page, ResultView, Section, Table

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.made_up import capture, job, launches, profile, shown
+from support.captures.made_up import capture, job, launches, profile, shown
 
 from rocnb.analysis.ranks.summary import reduced
 from rocnb.capture import merge

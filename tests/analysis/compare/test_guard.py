@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.made_up import job, launches, noisy, profile, shown
+from support.captures.made_up import job, launches, noisy, profile, shown
 
 from rocnb.capture import Settings, merge
 from rocnb.comparison import Comparison

@@ -1,7 +1,7 @@
 """Which kernels are compared with which, and what the page says about them."""
 
 import pytest
-from support.made_up import launches, profile, shown
+from support.captures.made_up import launches, profile, shown
 
 from rocnb.capture import Capture, Metadata, Settings
 from rocnb.comparison import Comparison

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from support.backends import CAPTURES
-from support.made_up import shown
+from support.captures.made_up import shown
 
 import rocnb
 

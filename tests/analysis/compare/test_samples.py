@@ -1,7 +1,7 @@
 """Stalls by reason, and source lines by their text."""
 
 import pytest
-from support.made_up import launches, profile
+from support.captures.made_up import launches, profile
 
 from rocnb.comparison import Comparison
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from support.made_up import launches, noisy, profile, shown
+from support.captures.made_up import launches, noisy, profile, shown
 
 from rocnb.comparison import Comparison
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support.counted import MI250X, MI300X, MI355X, counted, launch
+from support.captures.counted import MI250X, MI300X, MI355X, counted, launch
 
 from rocnb.analysis.counters import check_blocks, counters, metrics
 from rocnb.analysis.counters.coverage import unsupported

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.compiled import compile_cell, decoded, marked, with_samples
+from support.captures.compiled import compile_cell, decoded, marked, with_samples
 
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.samples import lines

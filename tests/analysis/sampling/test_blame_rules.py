@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support.compiled import handwritten
+from support.captures.compiled import handwritten
 
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.listing import listing, wait_causes

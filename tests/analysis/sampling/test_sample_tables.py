@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from support.compiled import handwritten
+from support.captures.compiled import handwritten
 
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.listing import listing

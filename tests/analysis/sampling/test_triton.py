@@ -5,7 +5,7 @@ import linecache
 from types import SimpleNamespace
 
 import pytest
-from support.compiled import decoded, marked, with_samples
+from support.captures.compiled import decoded, marked, with_samples
 from support.triton_cells import HELPER, MATMUL
 
 from rocnb.analysis.sampling.blame import blame

@@ -1,7 +1,7 @@
 """A Triton kernel from a notebook's cells, launched on the device and sampled."""
 
 import pytest
-from support.compiled import marked
+from support.captures.compiled import marked
 from support.kernel import start_kernel
 from support.triton_cells import HELPER, MATMUL
 

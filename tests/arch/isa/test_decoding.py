@@ -4,14 +4,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.compiled import compile_cell
+from support.captures.compiled import compile_cell
 
 from rocnb.arch import isa
 from rocnb.arch.isa import disassembler
 from rocnb.capture.frames import parse_frames, user_frame
 from rocnb.hip.compiler import compile_source
 
-KERNELS = Path(__file__).parents[2] / "analysis/sampling/findings.hip"
+KERNELS = Path(__file__).parents[2] / "analysis/findings/findings.hip"
 LABELLED = """extern "C" __global__ void k() {
   asm volatile("again:\\n s_nop 0\\n s_cbranch_scc1 again\\n .long 0xffffffff\\n s_nop 1");
 }"""

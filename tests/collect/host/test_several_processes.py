@@ -1,7 +1,7 @@
 """Processes that are opened together keep their own times, threads and sources."""
 
 import pytest
-from support.made_up import capture, launches, shown
+from support.captures.made_up import capture, launches, shown
 
 from rocnb.analysis.findings import verdict
 from rocnb.analysis.host.calls import functions

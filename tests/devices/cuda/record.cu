@@ -1,5 +1,5 @@
 // Writes down what CUPTI tells a subscriber about this program, as JSON lines that
-// tests/support/cupti_replay.py plays back. The named fields are read through NVIDIA's headers.
+// tests/support/cuda/cupti_replay.py plays back. The named fields are read through NVIDIA's headers.
 //
 //   nvcc -arch=native -lineinfo record.cu -lcupti -lcuda && ./a.out | gzip -9n > recorded.jsonl.gz
 #include <cupti.h>

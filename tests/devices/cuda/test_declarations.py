@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from support.backends import ROOT
-from support.nvidia import include_folders
+from support.cuda.nvidia import include_folders
 
 CUPTIS = include_folders("cupti_pcsampling.h")
 # CUPTI's wheel leaves the driver's and the runtime's headers to other wheels.

@@ -3,7 +3,7 @@
 import threading
 
 import pytest
-from support.nvidia import NVTX_FORMS, Nvtx, include_folders
+from support.cuda.nvidia import NVTX_FORMS, Nvtx, include_folders
 
 import rocnb
 from rocnb import _native

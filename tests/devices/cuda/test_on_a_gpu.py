@@ -17,7 +17,7 @@ pytestmark = pytest.mark.device(only=("nvidia",))
 
 PROGRAM = """
 import os, sys
-from support.nvidia import NvidiaGpu
+from support.cuda.nvidia import NvidiaGpu
 from support.programs import play
 gpu = NvidiaGpu()
 play(sys.argv[1], gpu, gpu.markers("vendor"), sys.argv[2], groups=1_000_000)

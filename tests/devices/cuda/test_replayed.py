@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.cupti_replay import Replay, recording
+from support.cuda.cupti_replay import Replay, recording
 
 import rocnb
 from rocnb import _native

@@ -3,7 +3,7 @@
 PYTHONPATH=tests python tests/formats/saved/write.py
 """
 
-from support.recorded import SAVED, small_run
+from support.captures.recorded import SAVED, small_run
 
 from rocnb.formats import archive
 

@@ -1,7 +1,7 @@
 """Each finding from counters, with a kernel that earns it and one that does not."""
 
 import pytest
-from support.counted import counted, launch
+from support.captures.counted import counted, launch
 
 from rocnb.analysis.findings.counters import rule
 

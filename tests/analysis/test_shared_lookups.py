@@ -1,6 +1,6 @@
 """Source lines and names read the same in every table."""
 
-from support import made_up
+from support.captures import made_up
 
 from rocnb.analysis.host.calls import calls
 from rocnb.analysis.host.lines import python_lines

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import made_up
-from support.compiled import compile_cell, decoded, launches, marked, with_samples
+from support.captures import made_up
+from support.captures.compiled import compile_cell, decoded, launches, marked, with_samples
 
 from rocnb.analysis.findings import Finding, findings, ranking, verdict
 from rocnb.capture import Capture, Metadata

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support.made_up import capture, job, launches, shown
+from support.captures.made_up import capture, job, launches, shown
 
 from rocnb.analysis.findings import findings, verdict
 from rocnb.analysis.kernels.tables import kernels

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
-from support.compiled import code_hash, compile_cell, decoded, launched, with_samples
+from support.captures.compiled import code_hash, compile_cell, decoded, launched, with_samples
 
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.samples import instructions, lines

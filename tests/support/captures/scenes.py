@@ -1,7 +1,7 @@
 """Captures for the views: an ordinary one, one with hostile text, and one of any size."""
 
 import numpy as np
-from support.compiled import GPU, launches
+from support.captures.compiled import GPU, launches
 
 from rocnb.capture import Capture, Metadata
 

@@ -33,7 +33,7 @@ def recording():
     """For each step, its lines by kind; under "calls", those of callbacks, in order."""
     steps = defaultdict(lambda: defaultdict(list))
     step = steps["setup"]
-    with gzip.open(Path(__file__).parents[1] / "devices/cuda/recorded.jsonl.gz") as lines:
+    with gzip.open(Path(__file__).parents[2] / "devices/cuda/recorded.jsonl.gz") as lines:
         for kind, *fields in map(json.loads, lines):
             if kind == "step":
                 step = steps[fields[0]]

@@ -1,10 +1,10 @@
 """The sidebar's requests, sent to a real kernel as the extension sends them."""
 
 import pytest
-from support import demo
 from support.backends import Backend, Setup
+from support.captures import demo
 from support.kernel import start_kernel
-from support.payloads import unpacked
+from support.viewers.payloads import unpacked
 
 from rocnb.formats.archive import read
 from rocnb.notebook.cells import BEGIN

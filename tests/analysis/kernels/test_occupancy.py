@@ -2,8 +2,8 @@ import logging
 import re
 
 import pytest
-from support import made_up
-from support.compiled import code_hash, compile_cell, decoded, launched
+from support.captures import made_up
+from support.captures.compiled import code_hash, compile_cell, decoded, launched
 
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy, occupancy
 from rocnb.analysis.ranks.summary import reduced

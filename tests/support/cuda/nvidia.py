@@ -24,7 +24,7 @@ def include_folders(header):
 
 def built(source, *command):
     """A library from a file beside this one, built anew only when that changes."""
-    source = Path(__file__).parents[1] / source
+    source = Path(__file__).parents[2] / source
     digest = hashlib.sha256(source.read_bytes()).hexdigest()[:12]
     target = ROOT / "build/nvidia" / f"lib{source.stem}-{digest}.so"
     if not target.exists():
@@ -38,7 +38,7 @@ class Nvtx:
 
     def __init__(self, form):
         headers = include_folders("nvtx3/nvToolsExt.h")[0]
-        self._library = ctypes.CDLL(built("support/nvtx.cpp", "c++", "-fPIC", f"-I{headers}"))
+        self._library = ctypes.CDLL(built("support/cuda/nvtx.cpp", "c++", "-fPIC", f"-I{headers}"))
         self._library.start.restype = ctypes.c_uint64
         self._form = NVTX_FORMS.index(form)
 
@@ -77,7 +77,7 @@ class NvidiaGpu(Gpu):
     @functools.cached_property
     def _library(self):
         flags = ["-arch=native", "-lineinfo", "-Xcompiler", "-fPIC"]
-        return ctypes.CDLL(built("support/nvidia.cu", "nvcc", *flags))
+        return ctypes.CDLL(built("support/cuda/nvidia.cu", "nvcc", *flags))
 
     def call(self, function, *arguments):
         error = getattr(self._library, function)(*arguments)

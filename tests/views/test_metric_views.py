@@ -4,7 +4,7 @@ import re
 
 import pytest
 import vl_convert
-from support.counted import MI250X, MI300X, counted, launch
+from support.captures.counted import MI250X, MI300X, counted, launch
 
 from rocnb.analysis.counters.passes import counter_passes
 from rocnb.views import Page, ViewSettings
