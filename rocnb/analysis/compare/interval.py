@@ -64,7 +64,9 @@ def change(before: Series, after: Series, *, per_launch: bool) -> Change:
 def _repeats(series: Series) -> int:
     """Half of the time is in kernels that were launched at least this often."""
     calls = np.bincount(series.kernels)[series.kernels]
-    return int(np.quantile(calls, 0.5, weights=series.durations, method="inverted_cdf"))
+    order = np.argsort(calls)
+    time = np.cumsum(series.durations[order])
+    return int(calls[order[np.searchsorted(time, time[-1] / 2)]])
 
 
 def _run_error(series: Series) -> float:
