@@ -9,7 +9,6 @@ namespace rocnb {
 
 namespace py = pybind11;
 
-using SettingsValues = decltype(Settings::values);
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 void bind_host(py::module_& module);

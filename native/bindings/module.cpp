@@ -20,7 +20,7 @@ void bind_sessions(py::module_& module) {
         return py::buffer_info(reinterpret_cast<uint8_t*>(table.data()), table.size());
       });
   module.def(
-      "start", [](const SettingsValues& settings) { return collector::start({settings}); },
+      "start", [](const Settings::Text& text) { return collector::start(Settings::parse(text)); },
       WithoutGil());
   module.def("active", &collector::active);
   module.def("close", &collector::close, WithoutGil());

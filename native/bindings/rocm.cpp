@@ -23,7 +23,9 @@ void bind_rocm(py::module_& module) {
       .def_readonly("power_of_two", &SamplingOffer::power_of_two);
 
   module.def("gpus", [] { return collector::Lock().catalog().gpus; }, WithoutGil());
-  module.def("rocm_arm", [](const SettingsValues& wanted) { rocm::arm({wanted}); }, WithoutGil());
+  module.def(
+      "rocm_arm", [](const Settings::Text& text) { rocm::arm(Settings::parse(text)); },
+      WithoutGil());
   module.def(
       "rocm_load_sdk",
       [] {

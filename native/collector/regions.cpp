@@ -13,10 +13,9 @@ constexpr size_t kMostNotedNames = 100;
 Regions::Regions(const Settings& settings, Store& store, StatusRecord& status)
     : store_(store),
       status_(status),
-      keeps_markers_(settings.contains("domains", "marker_api") ||
-                     settings.contains("domains", "marker_core_range_api")),
-      obeys_pause_(settings.contains("domains", "marker_api")) {
-  for (const auto& name : settings.list("regions")) selected_.insert(name);
+      keeps_markers_(settings.domains.marker_api || settings.domains.marker_core_range_api),
+      obeys_pause_(settings.domains.marker_api) {
+  for (const auto& name : settings.regions) selected_.insert(name);
 }
 
 void Regions::mark(std::string_view name) { keep(name, "mark", thread_id()); }

@@ -17,9 +17,9 @@ void set_origin_finder(OriginFinder finder) { origin_finder = finder; }
 Session::Session(uint64_t id, const Settings& settings, const Catalog& catalog)
     : id_(id),
       catalog_(catalog),
-      uses_gpu_(settings.number("gpu")),
-      sampling_(settings.number("pc_sampling")),
-      store_(settings.number("memory_budget")),
+      uses_gpu_(settings.gpu),
+      sampling_(settings.pc_sampling),
+      store_(settings.memory_budget),
       regions_(settings, store_, status_),
       samples_(catalog, store_, status_) {
   status_.start_ns = now_ns();

@@ -46,8 +46,8 @@ std::map<uint32_t, std::string> query_reasons(CudaContext context) {
 }
 
 uint64_t chosen_interval(const Settings& settings) {
-  for (const char* name : {"pc_sampling_interval", "default_interval"})
-    if (const uint64_t interval = settings.number(name)) return interval;
+  for (const uint64_t interval : {settings.pc_sampling_interval, settings.default_interval})
+    if (interval) return interval;
   return kDefaultInterval;
 }
 
@@ -68,7 +68,7 @@ void await_idle(CudaContext context, uint64_t seconds) {
 }  // namespace
 
 Sampling::Sampling(const Settings& settings, Code& code)
-    : code_(code), interval_(chosen_interval(settings)), wait_seconds_(settings.number("wait")) {
+    : code_(code), interval_(chosen_interval(settings)), wait_seconds_(settings.wait) {
   // CUPTI looks for this on the search path, which may hold another release's copy or none.
   const std::string& cupti = api().cupti_path;
   dlopen((cupti.substr(0, cupti.rfind('/') + 1) + "libnvperf_host.so").c_str(), RTLD_LAZY);

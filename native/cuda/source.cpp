@@ -36,7 +36,7 @@ class CuptiSource : public Source {
 
   void start(const Settings& settings) override {
     problem.clear();
-    if (settings.list("cupti").empty()) return;
+    if (settings.cupti.empty()) return;
     settings_ = settings;
     if (finish_program) return;
     attach();
@@ -54,7 +54,7 @@ class CuptiSource : public Source {
       throw std::runtime_error(
           "Earlier work is still running on the GPU, and CUPTI needs it idle. Let that work end, "
           "or allow it more with --wait.");
-    load(settings_.list("cupti"));
+    load(settings_.cupti);
     tracing_ = new Tracing(settings_);
     phase_ = kRecording;
     tracing_->begin(finish_program ? finish_before_cuda : nullptr);
@@ -147,7 +147,7 @@ const bool added = (collector::add_source(source), true);
 void listen_to_nvtx() { setenv("NVTX_INJECTION64_PATH", own_path(), 0); }
 
 void arm_program(const Settings& settings, void (*finish)()) {
-  if (settings.list("cupti").empty()) return;
+  if (settings.cupti.empty()) return;
   finish_program = finish;
   listen_to_nvtx();
   setenv("CUDA_INJECTION64_PATH", own_path(), 1);

@@ -30,10 +30,10 @@ void give_buffer(uint8_t** buffer, size_t* bytes, size_t* most_records) {
 
 Tracing::Tracing(const Settings& settings)
     : number_(++tracings_made),
-      keeps_calls_(settings.contains("domains", "hip_runtime_api")),
-      keeps_kernels_(settings.contains("domains", "kernel_dispatch")),
-      keeps_copies_(settings.contains("domains", "memory_copy")) {
-  if (settings.number("pc_sampling") && keeps_kernels_)
+      keeps_calls_(settings.domains.hip_runtime_api),
+      keeps_kernels_(settings.domains.kernel_dispatch),
+      keeps_copies_(settings.domains.memory_copy) {
+  if (settings.pc_sampling && keeps_kernels_)
     sampling_ = std::make_unique<Sampling>(settings, work_.code);
   check(api().cuptiSubscribe(&subscriber_, on_callback, this), "attach to this process");
   newest = this;

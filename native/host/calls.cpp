@@ -165,15 +165,15 @@ class Publisher {
 
 class Counting : public Source {
   void start(const Settings& settings) override {
-    const bool hooks = settings.number("threads");
-    if (!(hooks || settings.number("functions")) || tasks::is_function_tracer()) return;
+    const bool hooks = settings.threads;
+    if (!(hooks || settings.functions) || tasks::is_function_tracer()) return;
     ticks.calibrate_from_now();
     // This also makes a launched process keep its records, however soon it ends.
     collector::with_session([](Session& session) {
       ticks.run(session.recording());
       counting = true;
     });
-    if (settings.number("functions") && !settings.number("cell")) {
+    if (settings.functions && !settings.cell) {
       describe_program();
       python_calls::count_from_start();
     }
@@ -183,7 +183,7 @@ class Counting : public Source {
       publisher_->publish(false);
       return std::chrono::microseconds(100'000 + (now_ns() - began) / 10'000);
     };
-    if (hooks) lock_hooks::install(settings.number("cell") && settings.number("ipykernel"));
+    if (hooks) lock_hooks::install(settings.cell && settings.ipykernel);
     try {
       publishing_ = std::make_unique<Periodic>(instalment);
     } catch (const std::system_error&) {  // then all of it comes at the end

@@ -106,7 +106,7 @@ Finder* finder;
 
 class Origins : public Source {
   void start(const Settings& settings) override {
-    if (!settings.number("origins")) return;
+    if (!settings.origins) return;
     if (const std::string problem = python_problem(); !problem.empty()) collector::note(problem);
     {
       const collector::Lock lock;

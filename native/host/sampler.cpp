@@ -39,13 +39,13 @@ struct Thread {
 class Sampler {
  public:
   explicit Sampler(const Settings& settings)
-      : period_ns_(kSecond / settings.number("sample_hz")),
-        keeps_stacks_(settings.number("stacks")),
-        keeps_lines_(settings.number("origins")),
-        by_cpu_(settings.text("sample_clock") == "cpu"),
-        starter_(settings.number("cell") ? thread_id() : getpid()) {
+      : period_ns_(kSecond / settings.sample_hz),
+        keeps_stacks_(settings.stacks),
+        keeps_lines_(settings.origins),
+        by_cpu_(settings.sample_clock == "cpu"),
+        starter_(settings.cell ? thread_id() : getpid()) {
     if (python()) reader_.emplace(*python(), Memory::kGuarded);
-    if (keeps_stacks_ && !settings.number("cell")) unwinder_.emplace(), snapshots_.emplace();
+    if (keeps_stacks_ && !settings.cell) unwinder_.emplace(), snapshots_.emplace();
   }
 
   // Gives the time until the next one, which varies so as not to keep step with a loop.
@@ -208,8 +208,8 @@ class Sampler {
 
 class Sampling : public Source {
   void start(const Settings& settings) override try {
-    if (!settings.number("sample_hz") || tasks::is_function_tracer()) return;
-    if (!settings.number("stacks") && !python()) return;
+    if (!settings.sample_hz || tasks::is_function_tracer()) return;
+    if (!settings.stacks && !python()) return;
     if (const std::string problem = python_problem(); !problem.empty()) collector::note(problem);
     if (char probe, copy; !copy_if_mapped(uintptr_t(&probe), &copy, 1))
       return collector::note(

@@ -85,8 +85,8 @@ void serve() {
   if (!is_own_user(connection)) return;
   for (const int timeout : {SO_RCVTIMEO, SO_SNDTIMEO})
     setsockopt(connection, SOL_SOCKET, timeout, &kPatience, sizeof kPatience);
-  const Settings settings = decode_settings(read_line(connection));
-  if (settings.values.empty() || !collector::start(settings)) return;
+  const std::optional<Settings> settings = decode_settings(read_line(connection));
+  if (!settings || !collector::start(*settings)) return;
   expect_stream();
   const auto send = [&](const Batch& batch) {
     return attacher.is_ours() && write_batch(connection, batch, true);
@@ -96,7 +96,7 @@ void serve() {
     if (listener.is_ours()) Socket(accept4(listener.descriptor(), {}, {}, SOCK_CLOEXEC)).close();
     return is_readable(attacher, milliseconds);
   };
-  stream_session(settings, {send, wants_end});
+  stream_session(*settings, {send, wants_end});
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ namespace {
 const Settings* settings;
 
 void begin_process() {
-  if (settings->number("attachable"))
+  if (settings->attachable)
     accept_attachers();
   else
     record_to_folder(*settings);
@@ -28,11 +28,12 @@ void begin_process() {
 
 [[gnu::constructor]] void begin_program() {
   const char* encoded = std::getenv("ROCNB_LAUNCH");
-  if (!encoded) return;
-  settings = new Settings(decode_settings(encoded));
+  const std::optional<Settings> decoded = decode_settings(encoded ? encoded : "");
+  if (!decoded) return;
+  settings = new Settings(*decoded);
   // A notebook's kernel can be killed with no chance to end its program.
-  if (settings->number("launcher") == uint64_t(getppid())) prctl(PR_SET_PDEATHSIG, SIGTERM);
-  if (!settings->text("sdk").empty()) rocm::arm(*settings);
+  if (settings->launcher == uint64_t(getppid())) prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (!settings->sdk.empty()) rocm::arm(*settings);
   cuda::arm_program(*settings, finish_stream);
   rocm::before_sdk_exit(finish_stream);
   std::atexit(finish_stream);

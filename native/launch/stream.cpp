@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 
 #include "collector/clock.h"
@@ -67,15 +69,19 @@ bool await_launches(const Sink& sink, Patience patience) {
 
 }  // namespace
 
-Settings decode_settings(std::string_view text) {
+std::optional<Settings> decode_settings(std::string_view text) try {
   std::string bytes;
   for (size_t at = 0; at + 1 < text.size(); at += 2)
     bytes += char(std::strtol(std::string(text.substr(at, 2)).c_str(), nullptr, 16));
-  Settings settings;
+  Settings::Text values;
   std::istringstream items(bytes);
   for (std::string name, value; getline(items, name, '\0') && getline(items, value, '\0');)
-    settings.values[name].push_back(value);
-  return settings;
+    values[name].push_back(value);
+  if (values.empty()) return std::nullopt;
+  return Settings::parse(values);
+} catch (const std::invalid_argument& problem) {
+  dprintf(STDERR_FILENO, "rocnb: %s Use one version of rocnb on both sides.\n", problem.what());
+  return std::nullopt;
 }
 
 bool write_batch(int descriptor, const Batch& batch, bool is_socket) {
@@ -106,7 +112,7 @@ void stream_session(const Settings& settings, const Sink& sink) {
       if (asked) flushing = false;
     }
   collector::close();
-  open = open && await_launches(sink, Patience(settings.number("wait")));
+  open = open && await_launches(sink, Patience(settings.wait));
   const Batch last = collector::stop();
   if (open) send_news(sink, last);
   streaming_process = 0;

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "collector/settings.h"
@@ -19,7 +20,7 @@
 namespace rocnb::launch {
 
 // Names and values in turn, each ended by a NUL, and all in hexadecimal.
-Settings decode_settings(std::string_view text);
+std::optional<Settings> decode_settings(std::string_view text);
 
 // False, with errno set, if not all of it was written.
 bool write_batch(int descriptor, const Batch& batch, bool is_socket);

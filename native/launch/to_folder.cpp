@@ -41,7 +41,7 @@ void stream_to_file(const Settings& settings) {
   // A process id can recur on another host, and after exec.
   const std::string name =
       host_name() + "." + std::to_string(getpid()) + "." + std::to_string(now_ns()) + ".records";
-  const std::string folder = settings.text("folder");
+  const std::string folder = settings.folder;
   stream_session(settings, {[&](const Batch& batch) { return append(folder, name, batch); },
                             [](int milliseconds) { return poll(nullptr, 0, milliseconds) > 0; }});
 }
@@ -55,11 +55,11 @@ void record_to_folder(const Settings& settings) {
       expect_stream();
       background_thread([&settings] { stream_to_file(settings); }).detach();
     } catch (const std::system_error& error) {
-      report_failure(settings.text("folder"), error.code().value());
+      report_failure(settings.folder, error.code().value());
     }
   });
   // Calls are traced elsewhere, and are found only by this first batch. An exec can come at once.
-  if (settings.number("functions")) flush_stream();
+  if (settings.functions) flush_stream();
 }
 
 }  // namespace rocnb::launch

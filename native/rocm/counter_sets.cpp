@@ -48,9 +48,9 @@ Handle config_of(Handle agent, std::vector<Handle> counters) {
 }  // namespace
 
 bool define_counters(const Settings& wanted) {
-  const std::string yaml = wanted.text("counter_definitions");
+  const std::string yaml = wanted.counter_definitions;
   if (yaml.empty() || !sdk().has_counters) return false;
-  if (!wanted.number("sdk_needs_no_files") && !has_own_definitions()) return false;
+  if (!wanted.sdk_needs_no_files && !has_own_definitions()) return false;
   sdk().load_counter_definition(yaml.c_str(), yaml.size(),
                                 ROCPROFILER_COUNTER_FLAG_APPEND_DEFINITION);
   return true;

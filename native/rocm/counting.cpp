@@ -58,15 +58,13 @@ void Counting::start(const Settings& settings) {
   std::unique_lock lock(mutex_);
   settings_ = settings;
   take(Turn::kNobody);  // in case the last session could not
-  const bool samples = settings.number("pc_sampling");
-  const bool counts = !settings.list("counter_sets").empty();
+  const bool samples = settings.pc_sampling;
+  const bool counts = !settings.counter_sets.empty();
   if (samples && !sampling_)
     collector::note("PC sampling is not set up in this process, so it has no samples.");
   if (counts && !available_)
     collector::note("rocprofiler-sdk would not collect counters in this process.");
-  spans_.clear();
-  for (const std::string& bound : settings.list("dispatch_spans"))
-    spans_.push_back(std::strtoull(bound.c_str(), nullptr, 10));
+  spans_ = settings.dispatch_spans;
   if (counts && shares_sampler()) {
     collector::note("There are no counters: another process may be sampling this GPU.");
   } else if (counts && available_) {
@@ -107,7 +105,7 @@ void Counting::forked() {
 // Turns change here because, once the SDK has seen a packet, it would make that wait for itself.
 void Counting::before_packet(const hsa_kernel_dispatch_packet_t& packet, bool may_wait) try {
   const std::lock_guard lock(mutex_);
-  if (!wanted_ || !sampling_ || !settings_.number("pc_sampling")) return;
+  if (!wanted_ || !sampling_ || !settings_.pc_sampling) return;
   const auto* shape = reinterpret_cast<const char*>(&packet.workgroup_size_x);
   current_is_covered_ = &covered_[{shape, reinterpret_cast<const char*>(&packet + 1)}];
   const Turn next = *current_is_covered_ ? Turn::kSampler : Turn::kCounters;
@@ -142,13 +140,13 @@ bool Counting::is_selected(uint64_t number) const {
 
 const std::vector<Handle>& Counting::configs_for(Handle agent) {
   const auto [entry, added] = configs_.try_emplace(agent);
-  if (added) entry->second = counter_configs(agent, settings_.list("counter_sets"));
+  if (added) entry->second = counter_configs(agent, settings_.counter_sets);
   return entry->second;
 }
 
 // False if nothing finishes for too long. The turn then stays as it is.
 bool Counting::drain() const {
-  Patience patience(std::max<uint64_t>(settings_.number("wait"), 5));
+  Patience patience(std::max<uint64_t>(settings_.wait, 5));
   for (size_t left; (left = awaited_ + unfinished_work()); poll(nullptr, 0, 1))
     if (!wanted_ || !patience.holds(left)) return false;
   return true;
@@ -160,7 +158,7 @@ void Counting::take(Turn turn) {
   turn_ = Turn::kNobody;
   if (turn == Turn::kCounters && !switch_counters(true))
     throw std::runtime_error("rocprofiler-sdk could not start counting.");
-  if (turn == Turn::kSampler) sampling_->start(settings_.number("pc_sampling_interval"));
+  if (turn == Turn::kSampler) sampling_->start(settings_.pc_sampling_interval);
   turn_ = turn;
 }
 

@@ -126,12 +126,12 @@ Sampling::Sampling(Handle context, std::vector<Agent>& agents, const Settings& w
   for (Agent& agent : agents) {
     if (!agent.visible) continue;
     const auto offers = query_sampling_offers(agent);
-    const SamplingOffer* offer = choose(offers, wanted.text("pc_sampling_method"));
+    const SamplingOffer* offer = choose(offers, wanted.pc_sampling_method);
     if (!offer) {
       agent.gpu.sampling_problem = "unsupported";
       continue;
     }
-    uint64_t interval = wanted.number("pc_sampling_interval");
+    uint64_t interval = wanted.pc_sampling_interval;
     if (!interval)
       interval = offer->method == "stochastic" ? kStochasticInterval : kHostTrapInterval;
     interval = std::clamp(interval, offer->min_interval, offer->max_interval);
@@ -140,7 +140,7 @@ Sampling::Sampling(Handle context, std::vector<Agent>& agents, const Settings& w
       agent.gpu.sampling_problem = "refused";
       continue;
     }
-    if (offer->method != "stochastic" && wanted.text("pc_sampling_method").empty())
+    if (offer->method != "stochastic" && wanted.pc_sampling_method.empty())
       agent.gpu.sampling_problem = "fell_back";
     if (offer->min_interval == offer->max_interval) agent.gpu.sampling_problem = "adopted";
     agent.gpu.sampling_method = offer->method;

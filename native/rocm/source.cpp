@@ -17,7 +17,7 @@ SdkSource::SdkSource(const Settings& wanted) {
   markers_ = add_context(trace_markers);
   copies_ = add_context(trace_copies);
   hip_calls_ = add_context(trace_hip_calls);
-  if (wanted.number("pc_sampling"))
+  if (wanted.pc_sampling)
     sampling_ = std::make_unique<Sampling>(add_context(nullptr), agents, wanted);
   counting_ = std::make_unique<Counting>(add_context(nullptr), sampling_.get(), wanted);
   dispatches_ = add_context(nullptr);
@@ -35,15 +35,14 @@ Handle SdkSource::add_context(void (*configure)(Handle)) {
 }
 
 void SdkSource::start(const Settings& settings) try {
-  if (!usable_ || !settings.number("gpu")) return;
-  retained_warning_bytes_ = settings.number("memory_budget") / 2;
+  if (!usable_ || !settings.gpu) return;
+  retained_warning_bytes_ = settings.memory_budget / 2;
   listen_to_legacy_roctx(true);
   // Ranges select what is recorded even when the marker domain is off.
   check(start_context(markers_), "trace markers");
-  if (settings.contains("domains", "hip_runtime_api"))
-    check(start_context(hip_calls_), "trace HIP calls");
-  if (settings.contains("domains", "memory_copy")) check(start_context(copies_), "trace copies");
-  if (!settings.contains("domains", "kernel_dispatch")) return;
+  if (settings.domains.hip_runtime_api) check(start_context(hip_calls_), "trace HIP calls");
+  if (settings.domains.memory_copy) check(start_context(copies_), "trace copies");
+  if (!settings.domains.kernel_dispatch) return;
   check(start_context(dispatches_), "trace kernels");
   try {
     // First, since the SDK cannot begin to count while it follows a launch.
@@ -51,7 +50,7 @@ void SdkSource::start(const Settings& settings) try {
   } catch (const std::exception& problem) {
     collector::note(std::string(problem.what()) + " This profile has kernel times alone.");
   }
-  watch_queues(true, settings.number("pc_sampling"));
+  watch_queues(true, settings.pc_sampling);
 } catch (const std::exception& problem) {
   collector::note(std::string(problem.what()) + " This profile is incomplete.");
 }

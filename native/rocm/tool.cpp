@@ -127,21 +127,21 @@ int forward_hsa(const ApiTable& table) {
 
 const Sdk& load_fitting_sdk() {
   const Settings wanted = snapshot().wanted;
-  if (wanted.number("sdk_is_fixed")) return load_sdk(wanted.text("sdk"));
+  if (wanted.sdk_is_fixed) return load_sdk(wanted.sdk);
   for (const std::string& path : loaded_libraries("librocprofiler-sdk.so")) return load_sdk(path);
   for (const std::string& path : loaded_libraries("librocprofiler-register.so"))
     for (const char* name : {"librocprofiler-sdk.so.1", "librocprofiler-sdk.so"})
       if (const auto beside = std::filesystem::path(path).replace_filename(name);
           access(beside.c_str(), R_OK) == 0)
         return load_sdk(beside);
-  return load_sdk(wanted.text("sdk"));
+  return load_sdk(wanted.sdk);
 }
 
 void arm(const Settings& wanted) {
   {
     const collector::Lock lock;
     // A launched Python program may use rocnb too, but its launcher has chosen for it.
-    if (tool().wanted.number("launched")) return;
+    if (tool().wanted.launched) return;
     tool().armed = true;
     tool().wanted = wanted;
   }

@@ -67,12 +67,12 @@ int main(int, char** words) {
     dlclose(library);
   });
 
-  const rocnb::Settings settings{{{"threads", {"1"}},
-                                  {"stacks", {"1"}},
-                                  {"origins", {"1"}},
-                                  {"sample_hz", {"2000"}},
-                                  {"domains", {"marker_api"}},
-                                  {"memory_budget", {"100000000"}}}};
+  const auto settings = rocnb::Settings::parse({{"threads", {"1"}},
+                                                {"stacks", {"1"}},
+                                                {"origins", {"1"}},
+                                                {"sample_hz", {"2000"}},
+                                                {"domains", {"marker_api"}},
+                                                {"memory_budget", {"100000000"}}});
   int counted = 0, sampled = 0, forked = 0;
   constexpr int kSessions = 40;
   for (int session = 0; session < kSessions; ++session) {
