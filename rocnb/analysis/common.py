@@ -61,7 +61,7 @@ def distinct_rows(columns: Iterable[Any]) -> tuple[Rows, Rows]:
     """Each row's group of equal rows, and each group's first row. Quicker than a groupby."""
     groups = None
     for column in columns:
-        numbers, values = pd.factorize(column, use_na_sentinel=False)
+        numbers, values = pd.Series(column, copy=False).factorize(use_na_sentinel=False)
         if groups is None:
             groups = numbers
         elif len(values) > 1:

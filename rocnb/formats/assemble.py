@@ -178,7 +178,7 @@ def _with_depths(capture: Capture) -> Capture:
 def _with_device(capture: Capture) -> Capture:
     gpus, metadata = capture["gpus"], capture.metadata
     used = gpus[gpus["gpu"].isin(capture["dispatches"]["gpu"].dropna().unique())]
-    described = (gpus if used.empty else used)[["name", "arch"]].astype(object)
+    described = (gpus if used.empty else used)[["name", "arch"]].astype("string")
     names = described["name"].fillna(described["arch"]).dropna().unique().tolist()
     return Capture(
         dataclasses.replace(

@@ -123,7 +123,8 @@ def _of_process(own: pd.DataFrame, ranges: pd.DataFrame, copies: pd.DataFrame) -
     by_step["host_ns"] = steps.host_ns.reindex(by_step["step"].astype(object)).astype("Int64").array
     by_kernel = own[~collective].groupby("kernel", dropna=False, observed=True)
     kernels = by_kernel.agg(calls=("kernel_ns", "size"), total_ns=("kernel_ns", "sum"))
-    kernels["work_items"] = by_kernel["work_items"].sum(skipna=False)
+    work_items = by_kernel["work_items"]
+    kernels["work_items"] = work_items.sum().where(work_items.count() == work_items.size())
     issued = own[collective].sort_values(["launch_ns", "start_ns"], kind="stable")
     operations = map(_operation, issued["name"], issued["region"], issued["kernel"])
     columns = ["gpu", "step", "group", "group_size", "bytes", "duration_ns"]
