@@ -26,6 +26,10 @@ if TYPE_CHECKING:
     from rocnb.views.page import Charts
 
 
+# The tables that read instructions, and so wait until every sampled kernel is disassembled.
+_NEED_CODE = ("instructions", "lines", "blame", "instruction_mix", "findings")
+
+
 class _Table:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -37,9 +41,10 @@ class _Table:
     def __get__(self, profile: "Profile | None", owner: type) -> "pd.DataFrame | Self":
         if profile is None:
             return self
-        if self._name == "blame" and (error := why_no_blame(profile.capture)):
+        if self._name == "blame" and (error := why_no_blame(profile.capture_so_far)):
             raise RocnbError(*error)
-        return user_copy(TABLES[self._name](profile.capture))
+        capture = profile.capture if self._name in _NEED_CODE else profile.capture_so_far
+        return user_copy(TABLES[self._name](capture))
 
 
 class Displayed(abc.ABC):
@@ -110,10 +115,11 @@ class Profile(Displayed):
     ) -> None:
         self._capture = capture
         self._baseline = baseline
+        self._views: dict[Capture, ResultView] = {}  # the first result, and then the whole one
         self.options = options
 
     def fill(self, capture: Capture) -> None:
-        """Called once, when the profiled block ends."""
+        """Called when the profiled block ends."""
         self._capture = capture
 
     @property
@@ -124,6 +130,12 @@ class Profile(Displayed):
     @property
     def capture(self) -> Capture:
         """The raw tables, whose columns may change between releases."""
+        self._capture = self.capture_so_far.whole()
+        return self._capture
+
+    @property
+    def capture_so_far(self) -> Capture:
+        """The raw tables at once. The least sampled kernels may have no instructions yet."""
         if self._capture is None:
             raise RocnbError("This profile is still running.", "Read it after its block has ended.")
         return self._capture
@@ -131,27 +143,27 @@ class Profile(Displayed):
     @property
     def name(self) -> str | None:
         """As given by `--name`."""
-        return self.options.name or self.capture.metadata.name
+        return self.options.name or self.capture_so_far.metadata.name
 
     @property
     def device(self) -> str | None:
         """What it ran on."""
-        return self.capture.metadata.device
+        return self.capture_so_far.metadata.device
 
     @property
     def simulated(self) -> bool:
         """Whether it came from a simulated device."""
-        return self.capture.metadata.simulated
+        return self.capture_so_far.metadata.simulated
 
     @property
     def completeness(self) -> Completeness:
         """How much of what happened is in the tables."""
-        return completeness(self.capture)
+        return completeness(self.capture_so_far)
 
     @property
     def verdict(self) -> str:
         """The line or two that lead the result."""
-        return verdict(self.capture)
+        return verdict(self.capture_so_far)
 
     @functools.cached_property
     def comparison(self) -> "Comparison | None":
@@ -163,9 +175,16 @@ class Profile(Displayed):
     def filter(self, **options: Any) -> "Profile":
         """A narrower profile, by `kernel`, `dispatch` or `gpu_id`, or one shown another way."""
         checked = Options.from_keywords("filter", options)
-        return Profile(narrow(self.capture, checked), checked)
+        return Profile(narrow(self.capture_so_far, checked).whole(), checked)
 
-    @functools.cached_property
+    @property
+    def selection(self) -> "Selection":
+        """What is selected in the result under the cell, or in the widget."""
+        nothing = type(self.view.selection)()
+        made = (view.selection for view in reversed(self._views.values()))
+        return next((selection for selection in made if selection != nothing), nothing)
+
+    @property
     def view(self) -> "ResultView":
         """The result as it is shown: `.text()` and `.html()`."""
         from rocnb.views import ResultView, ViewSettings
@@ -175,7 +194,10 @@ class Profile(Displayed):
             rows=self.options.pc_sampling_rows,
             list_stats=self.options.list_stats,
         )
-        return ResultView(self.capture, settings)
+        capture = self.capture_so_far
+        if capture not in self._views:
+            self._views[capture] = ResultView(capture, settings)
+        return self._views[capture]
 
     def save(self, path: StrPath) -> None:
         """Write a `.rocnb` file, which `rocnb.open` reads on any machine."""

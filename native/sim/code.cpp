@@ -169,9 +169,20 @@ std::unique_ptr<Module> load_module(const void* data, int gpu) {
     const auto home = section(symbol.st_shndx);
     return image + home.sh_offset + (symbol.st_value - home.sh_addr);
   };
+  // Kernels written in assembly declare no size, and reach to the next function.
+  const auto size_of = [&](const Elf64_Sym& function) {
+    if (function.st_size) return function.st_size;
+    uint64_t end = section(function.st_shndx).sh_addr + section(function.st_shndx).sh_size;
+    for (const auto& [name, other] : symbols)
+      if (other.st_value > function.st_value && ELF64_ST_TYPE(other.st_info) == STT_FUNC)
+        end = std::min(end, other.st_value);
+    uint64_t size = end - function.st_value;
+    while (size >= 4 && !read<uint32_t>(contents(function), size - 4)) size -= 4;  // padding
+    return size;
+  };
   for (const auto& [name, function] : symbols) {
     const auto found = symbols.find(name + ".kd");
-    if (found == symbols.end() || !function.st_size) continue;
+    if (found == symbols.end() || !size_of(function)) continue;
     const char* descriptor = contents(found->second);
     const auto resources = read<uint32_t>(descriptor, 48);
     const uint32_t vgprs = (field(read<uint32_t>(descriptor, 44), 0, 6) + 1) * 4;
@@ -179,7 +190,7 @@ std::unique_ptr<Module> load_module(const void* data, int gpu) {
         Kernel{++kernels_loaded, module->id, gpu, name, found->second.st_value, function.st_value,
                read<uint32_t>(descriptor, 0), read<uint32_t>(descriptor, 4), vgprs,
                (field(resources, 0, 6) + 1) * 8 - vgprs, (field(resources, 6, 4) / 2 + 1) * 16,
-               model(contents(function), function.st_value, function.st_size)}));
+               model(contents(function), function.st_value, size_of(function))}));
   }
   return module;
 }

@@ -16,6 +16,7 @@ def merge(captures: Sequence[Capture]) -> Capture:
     """Every process stays apart: one whose id is taken gets another, and keeps its `pid`."""
     if len(captures) == 1:
         return captures[0]
+    captures = [capture.whole() for capture in captures]
     distinct = _with_distinct_sources(_with_distinct_processes([*map(_with_spans, captures)]))
     filled = {name: [each[name] for each in distinct if len(each[name])] for name in SCHEMA}
     tables = {name: concatenate(name, parts) for name, parts in filled.items() if parts}

@@ -1,6 +1,7 @@
 """`Capture`: the raw tables and the metadata of one run."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,8 @@ class Capture:
 
     metadata: Metadata
     tables: dict[str, pd.DataFrame]
+    # Slow work that a first result does not wait for: it adds rows to `listing` and `sources`.
+    deferred: "Callable[[Capture], Capture] | None" = None
 
     @classmethod
     def build(cls, metadata: Metadata, **tables: Columns) -> Self:
@@ -30,13 +33,20 @@ class Capture:
             name: _EMPTY[name] if columns is _NO_ROWS else conform(name, columns)
             for name, columns in tables.items()
         }
-        return type(self)(self.metadata, {**self.tables, **conformed})
+        return dataclasses.replace(self, tables={**self.tables, **conformed})
 
     def with_metadata(self, **changes: Any) -> Self:
-        return type(self)(dataclasses.replace(self.metadata, **changes), self.tables)
+        return dataclasses.replace(self, metadata=dataclasses.replace(self.metadata, **changes))
 
     def with_notes(self, *notes: str) -> Self:
         return self.with_metadata(notes=tuple(dict.fromkeys((*self.metadata.notes, *notes))))
+
+    def deferring(self, work: "Callable[[Capture], Capture] | None") -> Self:
+        return dataclasses.replace(self, deferred=work)
+
+    def whole(self) -> "Capture":
+        """Returns the capture with its deferred work done."""
+        return self.deferred(self.deferring(None)) if self.deferred else self
 
 
 _NO_ROWS: Columns = {}

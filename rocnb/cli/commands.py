@@ -114,6 +114,7 @@ def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[api.Job], object]
         run(job)
     finally:
         if job.profile.finished and not job.options.quiet:
+            job.profile.fill(job.profile.capture)  # a terminal cannot ask for the rest later
             print(*filter(None, (job.profile, job.profile.comparison)), sep="\n\n")
     return 0
 

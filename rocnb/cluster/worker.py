@@ -70,7 +70,7 @@ def _finish(token: str, wanted: bool) -> bytes | None:
             return None
         session, _session = _session, None
         session.run.finish()
-    return to_bytes(_with_torch_rank(session.captures[0])) if wanted else None
+    return to_bytes(_with_torch_rank(session.captures[0].whole())) if wanted else None
 
 
 def _with_torch_rank(capture: Capture) -> Capture:

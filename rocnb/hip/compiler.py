@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocnb.arch.isa import llvm_tool, unprofiled_environment
+from rocnb.arch.isa.tools import llvm_tool, unprofiled_environment
 from rocnb.errors import CompileError
 
 _PRELUDE = Path(__file__).parent / "include"
@@ -39,15 +39,25 @@ def compile_source(
     ]
     escaped = "".join(f"\\{byte:03o}" for byte in os.fsencode(filename))
     placed = f'#line {first_line} "{escaped}"\n{source}\n'
-    clang = llvm_tool(rocm, "clang++") if rocm else None
     with tempfile.TemporaryDirectory(prefix="rocnb-") as folder:
         image = Path(folder, "kernels.hsaco")
-        if rocm and clang and (rocm / "include/hip/hip_runtime.h").exists():
-            paths = (f"--rocm-path={rocm}", f"--hip-path={rocm}", "-isystem", f"{rocm}/include")
-            _run([clang, *paths, *options, "-o", image], placed)
+        if rocm and (clang := rocm_compiler(rocm)):
+            _run([*clang, *options, "-o", image], placed)
         else:
             _compile_with_zig(placed, options, arch, image)
         return image.read_bytes()
+
+
+def rocm_compiler(rocm: Path) -> Command | None:
+    """The clang of this ROCm with the paths that it needs, if it has clang and HIP's headers."""
+    clang = llvm_tool(rocm, "clang++")
+    if clang is None or not (rocm / "include/hip/hip_runtime.h").exists():
+        return None
+    paths = [f"--rocm-path={rocm}", f"--hip-path={rocm}", "-isystem", f"{rocm}/include"]
+    # TheRock keeps the device libraries where clang does not look for them.
+    if (bitcode := rocm / "lib/llvm/amdgcn/bitcode").is_dir():
+        paths.append(f"--rocm-device-lib-path={bitcode}")
+    return [clang, *paths]
 
 
 def _compile_with_zig(source: str, options: Command, arch: str, image: Path) -> None:

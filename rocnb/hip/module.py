@@ -11,11 +11,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rocnb.arch import isa
+from rocnb.arch.isa.tools import rocm_roots
 from rocnb.capture.names import kernel_name
 from rocnb.devices.rocm.hip_library import Hip
 from rocnb.errors import DeviceError, OptionError
 from rocnb.hip.arguments import declared_parameters, encode
-from rocnb.hip.compiler import compile_source
+from rocnb.hip.compiler import compile_source, rocm_compiler
 from rocnb.hip.device import hip_device
 
 Dimensions = int | Sequence[int]
@@ -166,13 +167,14 @@ def compile(
     if filename is None:
         filename = f"/rocnb/kernels-{hashlib.sha256(source.encode()).hexdigest()[:8]}.hip"
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+    roots = [] if device.stack.simulated else [*rocm_roots(), device.stack.sdk.parents[1]]
     image = compile_source(
         source,
         filename=filename,
         arch=architectures[0],
         first_line=first_line,
         flags=flags,
-        rocm=device.stack.root,
+        rocm=next(filter(rocm_compiler, roots), None),
     )
     return Module(image, source)
 

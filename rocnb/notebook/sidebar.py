@@ -106,7 +106,7 @@ class _Sidebar:
             "executionCount": run.execution_count,
             "cellId": run.cell_id,
             "pinned": run is self._runs.pinned,
-            **brief(run.profile.capture),
+            **brief(run.profile.capture_so_far),
         }
 
     def _compare(self, number: int) -> Any:

@@ -3,10 +3,12 @@ import os
 from pathlib import Path
 
 import pytest
+from support.compiled import listed
 
 from rocnb.arch import isa
+from rocnb.arch.isa import tools
 from rocnb.errors import CompileError
-from rocnb.hip.compiler import compile_source
+from rocnb.hip.compiler import compile_source, rocm_compiler
 
 ROCM = os.environ.get("ROCM_PATH")
 SOURCE = """#include <hip/hip_runtime.h>
@@ -40,9 +42,7 @@ def test_a_kernel_has_its_arguments_resources_and_the_cell_s_lines(build, caplog
         (16, 8, "global_buffer"),
     ]
     assert (kernel.name, kernel.lds_bytes, kernel.max_workgroup_size) == ("k", 512, 128)
-    code = isa.CodeObject(image)
-    listed = isa.decode(code, code.functions).functions[code.function_at(kernel.offset)]
-    [barrier] = [row for row in listed if row.text == "s_barrier"]
+    [barrier] = [row for row in listed(image)["k"] if row.text == "s_barrier"]
     assert len(barrier.frames) > 1
     assert barrier.frames[-1] == (name, 17)
     assert not caplog.text
@@ -75,3 +75,24 @@ def test_with_no_compiler_the_message_says_how_to_get_one(monkeypatch, tmp_path)
     monkeypatch.setattr(importlib.util, "find_spec", lambda _: None)
     with pytest.raises(CompileError, match=r"rocnb\[sim\]"):
         compile_source("", filename="k", arch="gfx942", rocm=tmp_path)
+
+
+def test_the_loaded_runtime_s_installation_comes_first(monkeypatch):
+    monkeypatch.setenv("ROCM_PATH", "/opt/rocm-7.0")
+    loaded = {"libamdhip64.so": ["/site/_rocm_sdk_core/lib/libamdhip64.so.7"]}
+    monkeypatch.setattr(tools._native, "loaded_libraries", lambda name: loaded.get(name, []))
+    assert tools.rocm_roots()[:2] == [Path("/site/_rocm_sdk_core"), Path("/opt/rocm-7.0")]
+
+
+def test_therock_s_layout_compiles_a_call_into_the_device_libraries(tmp_path):
+    if not ROCM or not rocm_compiler(Path(ROCM)):
+        pytest.skip("no compiler in ROCM_PATH")
+    rocm, llvm = Path(ROCM), tmp_path / "lib/llvm"
+    (llvm / "amdgcn").mkdir(parents=True)
+    (llvm / "bin").symlink_to(tools.llvm_tool(rocm, "clang++").parent)
+    (llvm / "amdgcn/bitcode").symlink_to(rocm / "amdgcn/bitcode")
+    for folder in ("bin", "include", "share"):
+        (tmp_path / folder).symlink_to(rocm / folder)
+    image = compile_source(SOURCE, filename="<cell>", arch="gfx942", rocm=tmp_path)
+    assert f"--rocm-device-lib-path={llvm}/amdgcn/bitcode" in rocm_compiler(tmp_path)
+    assert any(row.text.startswith("v_exp_f32") for row in listed(image)["k"])

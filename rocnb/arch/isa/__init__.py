@@ -1,20 +1,21 @@
-"""A code object in; its listing, line table and resources out."""
+"""Reads GPU code: a code object's kernels, and their instructions and source lines."""
 
-from rocnb.arch.isa.decode import Decoded, Instruction, decode
-from rocnb.arch.isa.elf import CodeObject, CodeObjectError, Function
+from rocnb.arch.isa.decode import decode, read_image
+from rocnb.arch.isa.elf import CodeObject
+from rocnb.arch.isa.image import CodeObjectError, Excerpt, Frames, Function, Image, Listing
 from rocnb.arch.isa.metadata import Argument, Kernel, kernels
-from rocnb.arch.isa.tools import llvm_tool, unprofiled_environment
 
 __all__ = [
     "Argument",
     "CodeObject",
     "CodeObjectError",
-    "Decoded",
+    "Excerpt",
+    "Frames",
     "Function",
-    "Instruction",
+    "Image",
     "Kernel",
+    "Listing",
     "decode",
     "kernels",
-    "llvm_tool",
-    "unprofiled_environment",
+    "read_image",
 ]

@@ -1,35 +1,56 @@
-"""Chosen functions of a code object as instructions with their source."""
+"""Turns functions of any number of images into instructions with their source lines."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
 
-from rocnb.arch.isa.disassembler import disassemble
-from rocnb.arch.isa.dwarf import Frames, source_frames
-from rocnb.arch.isa.elf import CodeObject, CodeObjectError, Function
-
-
-class Instruction(NamedTuple):
-    offset: int
-    text: str | None  # missing where there is no disassembler
-    frames: Frames
+from rocnb.arch.isa import cubins
+from rocnb.arch.isa.disassembler import Code, disassemble
+from rocnb.arch.isa.dwarf import source_lines
+from rocnb.arch.isa.elf import CodeObject
+from rocnb.arch.isa.image import CodeObjectError, Excerpt, Image, Listing
+from rocnb.arch.isa.tools import Tick
 
 
-class Decoded(NamedTuple):
-    functions: dict[Function, list[Instruction]]
-    checksums: dict[str, bytes]  # the MD5 of source files, as they were compiled
-    line_problem: str | None  # why the line tables could not be read
+def read_image(image: bytes) -> Image:
+    return cubins.Cubin(image) if cubins.is_cubin(image) else CodeObject(image)
 
 
-def decode(code: CodeObject, functions: Collection[Function]) -> Decoded:
-    texts = disassemble(code, list(functions))
-    offsets = sorted(texts)
+def decode(
+    excerpts: Sequence[Excerpt], tick: Tick = lambda: None, cuda_folders: Sequence[Path] = ()
+) -> dict[Excerpt, Listing]:
+    """A function that cannot be decoded gets an empty listing, whose `problem` says why."""
+    listings = cubins.decode([e for e in excerpts if cubins.is_cubin(e.header)], tick, cuda_folders)
+    by_arch: dict[str, list[Excerpt]] = defaultdict(list)
+    for excerpt in excerpts:
+        if excerpt not in listings:
+            by_arch[excerpt.arch].append(excerpt)
+    by_image: dict[Image | None, dict[Excerpt, Code]] = defaultdict(dict)
+    for own in by_arch.values():
+        try:
+            for excerpt, code in zip(own, disassemble(own, tick), strict=True):
+                by_image[excerpt.image][excerpt] = code
+        except CodeObjectError as error:
+            listings |= dict.fromkeys(own, Listing.failed(error))
+    for image, codes in by_image.items():
+        tick()
+        listings |= _with_lines(image, codes)
+    return listings
+
+
+def _with_lines(image: Image | None, codes: dict[Excerpt, Code]) -> dict[Excerpt, Listing]:
     problem = None
-    try:
-        frames, checksums = source_frames(code, offsets)
-    except CodeObjectError as error:
-        frames, checksums, problem = [()] * len(offsets), {}, str(error)
-    listed: dict[Function, list[Instruction]] = {function: [] for function in functions}
-    for offset, chain in zip(offsets, frames, strict=True):
-        if function := code.function_at(offset):
-            listed[function].append(Instruction(offset, texts[offset], chain))
-    return Decoded(listed, checksums, problem)
+    if isinstance(image, CodeObject):
+        in_order = sorted(codes, key=lambda excerpt: excerpt.function.start)
+        offsets = [e.function.start + at for e in in_order for at in codes[e][0].tolist()]
+        try:
+            frames, checksums, embedded = source_lines(image, offsets)
+        except CodeObjectError as error:
+            problem = f"Some kernels have no source lines. {error}"
+        else:
+            listings, end = {}, 0
+            for excerpt in in_order:
+                start, end = end, end + len(codes[excerpt][0])
+                listings[excerpt] = Listing(*codes[excerpt], frames[start:end], checksums, embedded)
+            return listings
+    return {excerpt: Listing(*code, (), problem=problem) for excerpt, code in codes.items()}

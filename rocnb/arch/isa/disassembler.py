@@ -1,46 +1,54 @@
-"""Instruction text from LLVM, in a subprocess: a second LLVM in the notebook can crash Triton."""
+"""AMD's instructions as text, from one run of LLVM for the functions of all code objects."""
 
-import bisect
 import functools
-import importlib.util
-import json
+import marshal
 import re
-import shlex
 import shutil
-import subprocess
+import struct
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from rocnb.arch.isa.elf import CodeObject, CodeObjectError, Function
-from rocnb.arch.isa.tools import llvm_tool, rocm_roots, unprofiled_environment
+import numpy as np
+from numpy.typing import NDArray
 
-Texts = dict[int, str]  # by offset
+from rocnb.arch.isa.image import CodeObjectError, Excerpt
+from rocnb.arch.isa.tools import Tick, llvm_tool, output_of, package_folders, rocm_roots
 
-_TIMEOUT_SECONDS = 120
-_LINE = re.compile(r"^\s+(\S.*?)\s*// ([0-9A-F]+): ([0-9A-F]{8})", re.MULTILINE)
-_BRANCH = re.compile(r"s_branch |s_cbranch_(?!g_fork|i_fork|join)")
+Code = tuple[NDArray[np.int32], list[str]]  # a function's offsets, and the text at each
+Disassembler = Callable[[Sequence[Excerpt], Tick], list[Code]]
+
+_SECTION = struct.Struct("<IIQQQQIIQQ")
+_NEXT_SECTION = b"Disassembly of section"
+_LINE = re.compile(r"^\t([^/\n]*)// ([0-9A-F]+):", re.MULTILINE)
+_MOST_FUNCTIONS = 60_000  # an ELF header counts its sections in 16 bits
 
 
-def disassemble(code: CodeObject, functions: Sequence[Function]) -> Texts:
-    """The first disassembler that knows the GPU answers. An old one aborts on a newer GPU."""
-    problem = "no disassembler was found"
+def disassemble(excerpts: Sequence[Excerpt], tick: Tick) -> list[Code]:
+    """Takes functions for one GPU. Tries each disassembler, as an old one aborts on a newer GPU."""
+    if len(excerpts) > _MOST_FUNCTIONS:
+        first, rest = excerpts[:_MOST_FUNCTIONS], excerpts[_MOST_FUNCTIONS:]
+        return disassemble(first, tick) + disassemble(rest, tick)
+    cause = "No disassembler was found."
     for disassembler in _disassemblers():
         try:
-            texts = disassembler(code, functions)
-        except (OSError, subprocess.SubprocessError):
-            texts = {}
-        if all(function.start in texts for function in functions):
-            return texts
-        problem = f"the disassembler could not decode this {code.arch} code"
+            found = disassembler(excerpts, tick)
+        except OSError as error:
+            raise CodeObjectError(
+                f"The disassembler's files could not be written: {error.strerror}.",
+                "Free some space, or point TMPDIR elsewhere.",
+            ) from error
+        if len(found) == len(excerpts):
+            return found
+        cause = f"The disassembler could not decode this {excerpts[0].arch} code."
     raise CodeObjectError(
-        f"{problem}. Set ROCM_PATH to a recent ROCm, put a recent LLVM's llvm-objdump on PATH, or "
-        "on Python 3.14 or older run: pip install 'rocnb[sim]'"
+        cause,
+        "Set ROCM_PATH to a recent ROCm, put a recent LLVM's llvm-objdump on PATH, or on Python "
+        "3.14 or older run: pip install 'rocnb[sim]'",
     )
 
 
-def _disassemblers() -> Iterator[Callable[[CodeObject, Sequence[Function]], Texts]]:
+def _disassemblers() -> Iterator[Disassembler]:
     for root in rocm_roots():
         if objdump := llvm_tool(root, "llvm-objdump"):
             yield functools.partial(with_objdump, objdump)
@@ -52,52 +60,59 @@ def _disassemblers() -> Iterator[Callable[[CodeObject, Sequence[Function]], Text
 
 def llvm_library() -> Path | None:
     """The LLVM of rocm-llvm-python, found without loading it."""
-    package = importlib.util.find_spec("rocm")
-    folders = (package and package.submodule_search_locations) or []
-    places = (Path(folder, "llvm", "librocmllvm.so") for folder in folders)
+    places = (folder / "llvm/librocmllvm.so" for folder in package_folders("rocm"))
     return next((place for place in places if place.exists()), None)
 
 
-def with_objdump(objdump: Path, code: CodeObject, functions: Sequence[Function]) -> Texts:
-    # objdump stops at every label, so each label inside a function must be asked for.
-    names = {
-        name
-        for _, start, end in functions
-        for _, name in code.labels[
-            bisect.bisect_left(code.labels, (start,)) : bisect.bisect_left(code.labels, (end,))
-        ]
-    }
-    with tempfile.TemporaryDirectory(prefix="rocnb-") as folder:
-        image, options = Path(folder, "image"), Path(folder, "options")
-        image.write_bytes(code.image)
-        options.write_text(shlex.join(f"--disassemble-symbols={name}" for name in names))
-        output = _run([objdump, "--disassemble-zeroes", f"@{options}", image])
-    wanted, texts = set(functions), {}
-    for text, address, word in _LINE.findall(output):
-        offset = int(address, 16) - code.base
-        if code.function_at(offset) in wanted:
-            # A listing has no labels, so a branch must give its distance.
-            texts[offset] = (
-                f"{text.split()[0]} {int(word, 16) & 0xFFFF}" if _BRANCH.match(text) else text
-            )
-    return texts
+def with_objdump(objdump: Path, excerpts: Sequence[Excerpt], tick: Tick) -> list[Code]:
+    found = []
+    with output_of([objdump, "-d", "-z"], _as_one_object(excerpts), tick) as output:
+        for section in _sections(iter(functools.partial(output.read, 1 << 20), b"")):
+            tick()
+            rows = _LINE.findall(section.decode(errors="replace"))
+            offsets = np.array([int(address, 16) for _, address in rows], np.int32)
+            found.append((offsets, [sys.intern(text.rstrip()) for text, _ in rows]))
+    return found
 
 
-def with_library(library: Path, code: CodeObject, functions: Sequence[Function]) -> Texts:
-    request = [(function.start, code.code(function).hex()) for function in functions]
+def _sections(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Splits objdump's output as it is read, since the whole can be hundreds of megabytes."""
+    unfinished = next(blocks, b"").partition(_NEXT_SECTION)[2]
+    while unfinished:
+        block = next(blocks, b"")
+        *finished, unfinished = (unfinished + block).split(_NEXT_SECTION)
+        yield from finished
+        if not block:
+            yield unfinished
+            return
+
+
+def _as_one_object(excerpts: Sequence[Excerpt]) -> bytes:
+    """An ELF file with a section for each function, and no symbols.
+
+    objdump then reads no other code, and gives each branch's distance in place of a label.
+    """
+    names = b"\0.text\0\0"
+    sections = [bytes(_SECTION.size), _SECTION.pack(0, 3, 0, 0, 64, len(names), 0, 0, 1, 0)]
+    at = 64 + len(names)
+    for excerpt in excerpts:
+        sections.append(_SECTION.pack(1, 1, 6, 0, at, len(excerpt.code), 0, 0, 4, 0))
+        at += len(excerpt.code)
+    padding = bytes(-at % 8)
+    header = bytearray(excerpts[0].header)
+    struct.pack_into("<H", header, 16, 1)  # relocatable
+    struct.pack_into("<QQQ", header, 24, 0, 0, at + len(padding))
+    struct.pack_into("<HHHH", header, 56, 0, _SECTION.size, len(sections), 1)
+    return b"".join([header, names, *(excerpt.code for excerpt in excerpts), padding, *sections])
+
+
+def with_library(library: Path, excerpts: Sequence[Excerpt], tick: Tick) -> list[Code]:
     worker = Path(__file__).with_name("llvm_worker.py")
-    output = _run([sys.executable, "-I", "-S", worker, library, code.arch], json.dumps(request))
-    return dict(json.loads(output))
-
-
-def _run(command: Sequence[str | Path], request: str = "") -> str:
-    return subprocess.run(
-        command,
-        input=request,
-        capture_output=True,
-        check=True,
-        encoding="utf-8",
-        errors="replace",
-        timeout=_TIMEOUT_SECONDS,
-        env=unprofiled_environment(),
-    ).stdout
+    request = marshal.dumps([excerpt.code for excerpt in excerpts])
+    found = []
+    command = [sys.executable, "-I", "-S", str(worker), str(library), excerpts[0].arch]
+    with output_of(command, request, tick) as output:
+        while size := int.from_bytes(output.read(8), "little"):
+            offsets, texts = marshal.loads(output.read(size))
+            found.append((np.array(offsets, np.int32), texts))
+    return found

@@ -1,110 +1,97 @@
 """The parts of an AMDGPU ELF image: functions, code bytes and the metadata note."""
 
-import bisect
-import contextlib
 import io
 import re
-import struct
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+import numpy as np
 from elftools.elf.elffile import ELFFile
 
-from rocnb.errors import RocnbError
+from rocnb.arch.isa.image import CodeObjectError, Excerpt, Function, Image, reading
 
-_SYMBOL = struct.Struct("<IBBHQQ")
-_LABEL, _FUNCTION = 0, 2
+_SYMBOL = np.dtype("<u4,u1,u1,<u2,<u8,<u8")
+_FUNCTION, _GLOBAL_LABEL = 2, 0x10  # a symbol's type; its binding and type together
 _METADATA_NOTE = 32
+_USUAL_INSTRUCTION_BYTES = 6
 
 
-class CodeObjectError(RocnbError):
-    """A code object cannot be read or disassembled."""
+class _Note(msgspec.Struct, rename=lambda name: f"amdhsa.{name}"):
+    target: str = ""
+    kernels: list[msgspec.Raw] = []
 
 
-class Function(NamedTuple):
-    """Offsets count from the start of the loaded image, as those of PC samples do."""
-
-    name: str
-    start: int
-    end: int
+class _Named(msgspec.Struct, rename={"symbol": ".symbol"}):
+    symbol: str
 
 
-@contextlib.contextmanager
-def reading() -> Iterator[None]:
-    """pyelftools meets damaged input with errors of many types."""
-    try:
-        yield
-    except RocnbError:
-        raise
-    except Exception as error:
-        raise CodeObjectError(f"the code object is damaged ({error!r})") from error
+class CodeObject(Image):
+    """`metadata` has each kernel's entry in the metadata note, still packed, by mangled name."""
 
-
-class CodeObject:
     def __init__(self, image: bytes) -> None:
         self.image = image
         with reading():
             self.elf: Any = ELFFile(io.BytesIO(image))
             if self.elf["e_machine"] != "EM_AMDGPU":
-                raise CodeObjectError("the image holds no code for an AMD GPU")
+                raise CodeObjectError("The image holds no code for an AMD GPU.")
             self._segments = list(self.elf.iter_segments("PT_LOAD"))
             # The ELF address of offset 0.
             self.base: int = min(segment["p_vaddr"] for segment in self._segments)
-            self.metadata = self._read_metadata()
-            self.labels, self.functions = self._read_symbols()
+            self.target, self.metadata = self._read_notes()
+            self.entries, self.functions = self._read_symbols()
+            self._has_lines = self.elf.get_section_by_name(".debug_line") is not None
 
-    @cached_property
-    def arch(self) -> str:
-        """Such as "gfx942"."""
-        named = re.search(r"gfx[\w-]+", str(self.metadata.get("amdhsa.target")))
-        return named[0] if named else "unknown"
-
-    def function_at(self, offset: int) -> Function | None:
-        place = bisect.bisect_right(self.functions, offset, key=lambda f: f.start) - 1
-        return self.functions[place] if place >= 0 and offset < self.functions[place].end else None
-
-    def code(self, function: Function) -> bytes:
+    def excerpt(self, function: Function) -> Excerpt:
         address = self.base + function.start
         for segment in self._segments:
             if 0 <= (within := address - segment["p_vaddr"]) < segment["p_filesz"]:
                 start = segment["p_offset"] + within
-                return self.image[start : start + function.end - function.start]
-        raise CodeObjectError(f"the code of {function.name} lies outside the code object")
+                code = self.image[start : start + function.end - function.start]
+                # The linker pads with zeros, which would read as instructions.
+                code = code[: max(len(code.rstrip(b"\0")) + 3, 4) // 4 * 4]
+                # Reading an instruction's lines takes about twice as long as all the rest.
+                cost = len(code) // _USUAL_INSTRUCTION_BYTES * (3 if self._has_lines else 1)
+                header, image = self.image[:64], self if self._has_lines else None
+                return Excerpt(function, code, self.target, header, image, self._has_lines, cost)
+        raise CodeObjectError(f"The code of {function.name} lies outside its code object.")
 
-    def _read_metadata(self) -> dict[str, Any]:
+    def _read_notes(self) -> tuple[str, dict[str, msgspec.Raw]]:
         """A linker that joins several objects keeps the note of each."""
         notes = [
-            msgspec.msgpack.decode(note["n_descdata"])
+            msgspec.msgpack.decode(note["n_descdata"], type=_Note)
             for segment in self.elf.iter_segments("PT_NOTE")
             for note in segment.iter_notes()
             if note["n_name"] == "AMDGPU" and note["n_type"] == _METADATA_NOTE
         ]
-        kernels = [kernel for note in notes for kernel in note.get("amdhsa.kernels", [])]
-        return {**(notes[0] if notes else {}), "amdhsa.kernels": kernels}
+        named = re.search(r"gfx[\w:+-]+", " ".join(note.target for note in notes))
+        return named[0] if named else "unknown", {
+            msgspec.msgpack.decode(kernel, type=_Named).symbol.removesuffix(".kd"): kernel
+            for note in notes
+            for kernel in note.kernels
+        }
 
-    def _read_symbols(self) -> tuple[list[tuple[int, str]], list[Function]]:
-        """Every name for a place in the code, and the functions among them, in order."""
+    def _read_symbols(self) -> tuple[dict[str, int], list[Function]]:
+        """Each function's offset by name, and the functions in order."""
         table = self.elf.get_section_by_name(".symtab") or self.elf.get_section_by_name(".dynsym")
-        strings = table.stringtable.data()
+        strings = table.stringtable["sh_offset"]
         ends = {
             index: section["sh_addr"] + section["sh_size"] - self.base
             for index, section in enumerate(self.elf.iter_sections())
             if section.name.startswith(".text")
         }
-        labels, found = [], {}
-        # Unpacked directly: a library has 100,000 symbols, and pyelftools takes seconds over them.
-        for name_at, info, _, section, address, size in _SYMBOL.iter_unpack(table.data()):
-            if section in ends and info & 15 in (_LABEL, _FUNCTION):
-                name = strings[name_at : strings.index(0, name_at)].decode(errors="replace")
-                start = address - self.base
-                labels.append((start, name))
-                if info & 15 == _FUNCTION:
-                    found[start] = Function(name, start, start + size if size else ends[section])
+        # Tensile's code objects have 100,000 local labels, which pyelftools takes seconds over.
+        symbols = np.frombuffer(table.data(), _SYMBOL)
+        wanted = (symbols["f1"] & 15 == _FUNCTION) | (symbols["f1"] == _GLOBAL_LABEL)
+        entries, found = {}, {}
+        for name_at, info, _, section, address, size in symbols[wanted].tolist():
+            at = strings + name_at
+            name = self.image[at : self.image.index(0, at)].decode(errors="replace")
+            if section in ends and (info != _GLOBAL_LABEL or name in self.metadata):
+                start = entries[name] = address - self.base
+                found[start] = Function(name, start, start + size if size else ends[section])
         # Kernels written in assembly often declare no size, and so reach to the next function.
         starts = sorted(found)
-        return sorted(labels), [
+        return entries, [
             found[start]._replace(end=min(found[start].end, following))
             for start, following in zip(starts, [*starts[1:], 1 << 63], strict=False)
         ]

@@ -1,9 +1,13 @@
 """A code object's kernels, with their resources and argument layouts."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
-from rocnb.arch.isa.elf import CodeObject, reading
+import msgspec
+
+from rocnb.arch.isa.elf import CodeObject
+from rocnb.arch.isa.image import Image, reading
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,17 @@ class Kernel:
     arguments: tuple[Argument, ...]
 
 
-def kernels(image: bytes | CodeObject) -> list[Kernel]:
-    code = image if isinstance(image, CodeObject) else CodeObject(image)
-    entries = {name: offset for offset, name in code.labels}
+def kernels(image: bytes | Image, at: Container[int | None] | None = None) -> list[Kernel]:
+    """All kernels, or those that start `at` these offsets. A cubin has no such metadata."""
+    code = CodeObject(image) if isinstance(image, bytes) else image
+    if not isinstance(code, CodeObject):
+        return []
     with reading():
-        return [_kernel(fields, entries) for fields in code.metadata["amdhsa.kernels"]]
+        return [
+            _kernel(msgspec.msgpack.decode(packed), code.entries)
+            for name, packed in code.metadata.items()
+            if at is None or code.entries.get(name) in at
+        ]
 
 
 def _kernel(fields: dict[str, Any], entries: dict[str, int]) -> Kernel:

@@ -1,7 +1,7 @@
 """Recordings, as a `Capture`."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,20 +70,20 @@ def finish_run(
         *run_notes(capture, opened, launched, options, why_no_launches or device.why_no_launches()),
         *host_notes(capture, options, device),
     )
-    try:
-        return _with_code(capture, recordings, progress)
-    except KeyboardInterrupt:
-        return capture.with_notes("Interrupted before the kernels were disassembled.")
+    if not any("images" in recording for recording in recordings):
+        return capture
+    # A file needs every kernel, so there is nothing to gain by deferring any.
+    defer = not (options.save or options.output_format)
+    return with_code(capture, _images(recordings), progress, defer)
 
 
-def _with_code(capture: Capture, recordings: Sequence[Recording], progress: Progress) -> Capture:
-    images = {}
+def _images(recordings: Sequence[Recording]) -> Iterator[tuple[str, bytes]]:
+    """Copies one at a time, since those of a library can add up to hundreds of megabytes."""
     for recording in recordings:
-        contents, start = recording.bytes_of("image_bytes"), 0
+        end = 0
         for image in recording.rows("images"):
-            images[image["code_hash"]] = contents[start : start + image["bytes"]]
-            start += image["bytes"]
-    return with_code(capture, images, progress) if images else capture
+            start, end = end, end + image["bytes"]
+            yield image["code_hash"], recording.raw("image_bytes")[start:end].tobytes()
 
 
 def _marker_ends(recording: Recording, markers: dict[str, Any], session_end_ns: int) -> Any:

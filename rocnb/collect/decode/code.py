@@ -1,67 +1,93 @@
-"""Give a collected capture the whole ISA of its kernels, and their source."""
+"""Adds the instructions and source of a capture's sampled kernels, the hottest first."""
 
-import hashlib
-from collections import OrderedDict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+import functools
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rocnb.arch import isa
-from rocnb.capture import Capture, conform
-from rocnb.capture.frames import format_frames, user_frame
-from rocnb.capture.merge import concatenate
+from rocnb.capture import Capture
 from rocnb.capture.names import kernel_name
-from rocnb.collect.decode.cubins import NO_DISASSEMBLER, Cubin, is_cubin
-from rocnb.collect.decode.sources import read_sources
-from rocnb.collect.decode.triton_names import TritonNames
+from rocnb.collect.decode.listing import Listings, SampledFunction
+from rocnb.progress import Progress, working
 
-MAX_CACHED_INSTRUCTIONS = 300_000
-_PLACE = ["process", "code_object_id", "offset"]
-
-# By image and function, least recently used first.
-_cache: OrderedDict[tuple[str, isa.Function], tuple[list[isa.Instruction], dict[str, bytes]]] = (
-    OrderedDict()
-)
-
-
-@dataclass
-class _Found:
-    listings: list[pd.DataFrame] = field(default_factory=list)
-    kernels: dict[Any, isa.Kernel] = field(default_factory=dict)  # by row of `symbols`
-    checksums: dict[str, bytes] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+# What a result waits for, in instructions. This many take about a second to decode and analyse.
+FIRST_RESULT_COST = 60_000
+INTERRUPTED = "Interrupted before the kernels were disassembled."
+_LATER = "The tables, such as .blame, add them when first used, and so do .save() and .export()."
+_LOAD = ["process", "code_object_id"]
 
 
 def with_code(
-    capture: Capture, images: Mapping[str, bytes], progress: Callable[[str], None]
+    capture: Capture, images: Iterable[tuple[str, bytes]], progress: Progress, defer: bool = False
 ) -> Capture:
-    """`images` are by `symbols.code_hash`. What cannot be decoded keeps its rows, with a note."""
-    symbols, found, triton = capture["symbols"], _Found(), TritonNames()
-    sampled = _sampled_places(capture)
-    by_image = symbols[symbols["code_hash"].isin(list(images))].groupby("code_hash", observed=True)
-    for number, (code_hash, own) in enumerate(by_image, start=1):
-        progress(f"Disassembling code object {number} of {by_image.ngroups}")
+    """Takes each image with its `symbols.code_hash`. Code that cannot be decoded gets a note.
+
+    With `defer`, whatever would keep the result waiting, or is interrupted, is left for
+    `Capture.whole`.
+    """
+    symbols, places = capture["symbols"], _sampled_places(capture)
+    rows_of = symbols.groupby("code_hash", observed=True).indices
+    places_of = places.groupby("code_hash", observed=True).indices
+    functions: list[SampledFunction] = []
+    kernels: dict[Any, isa.Kernel] = {}
+    for code_hash, contents in images:
+        if code_hash not in rows_of:
+            continue
+        own = symbols.iloc[rows_of.pop(code_hash)]
         try:
-            _add_image(found, str(code_hash), images[str(code_hash)], own, sampled, triton)
+            image = isa.read_image(contents)
+            entries = _entries(own, image)
+            by_entry = {one.offset: one for one in isa.kernels(image, set(entries.values()))}
+            kernels |= {row: by_entry[at] for row, at in entries.items() if at in by_entry}
+            if code_hash in places_of:
+                sampled = places.iloc[places_of[code_hash]]
+                functions += _sampled_functions(code_hash, image, own, entries, sampled)
         except isa.CodeObjectError as error:
-            found.notes.append(f"Some kernels have no instructions: {str(error).rstrip('.')}.")
-    listing = _joined(capture["listing"], found.listings)
-    files = listing["file"].dropna().unique().tolist()
-    edited = [file for file in files if _was_edited(file, found.checksums.get(file))]
-    found.notes += [
-        f"{file} has changed since it was compiled, so its text is not shown. Rebuild it."
-        for file in edited
-    ]
-    read = conform("sources", read_sources(file for file in files if file not in edited))
-    return capture.replace(
-        listing=listing,
-        symbols=_with_resources(symbols, found.kernels),
-        sources=concatenate("sources", [capture["sources"], read]).drop_duplicates("file"),
-    ).with_notes(*found.notes)
+            capture = capture.with_notes(f"Some kernels have no instructions. {error}")
+    capture = capture.replace(symbols=_with_resources(symbols, kernels))
+    if not functions:
+        return capture
+
+    functions.sort(key=lambda function: -function.samples)
+    listings = Listings(capture, functions)
+    costs = list(itertools.accumulate(map(listings.cost, functions)))
+    first = max(int(np.searchsorted(costs, FIRST_RESULT_COST, "right")), 1) if defer else len(costs)
+    try:
+        capture = listings.added(capture, functions[:first], progress)
+    except KeyboardInterrupt:
+        if not defer:
+            return capture.with_notes(INTERRUPTED)
+        return _deferring(capture, listings, functions, f"{INTERRUPTED} {_LATER}")
+    if not (rest := functions[first:]):
+        return capture
+    share = sum(function.samples for function in rest) / capture["samples"]["count"].sum()
+    note = (
+        f"To be quick, this result leaves out the instructions of the {len(rest):,} least sampled "
+        f"of {len(functions):,} kernels, which have {share:.0%} of the samples. {_LATER}"
+    )
+    return _deferring(capture, listings, rest, note)
+
+
+def _deferring(
+    capture: Capture, listings: Listings, rest: Sequence[SampledFunction], note: str
+) -> Capture:
+    return capture.with_notes(note).deferring(functools.partial(_finish, listings, rest, note))
+
+
+def _finish(
+    listings: Listings, rest: Sequence[SampledFunction], note: str, capture: Capture
+) -> Capture:
+    """A capture that was filtered meanwhile needs only the functions that it has samples in."""
+    sampled = capture["samples"][["process", "symbol_id"]].drop_duplicates()
+    left = set(map(tuple, sampled.to_numpy(np.int64, na_value=-1).tolist()))
+    wanted = [function for function in rest if not left.isdisjoint(function.sampled_in)]
+    notes = tuple(other for other in capture.metadata.notes if other != note)
+    with working("Disassembling the remaining kernels") as progress:
+        return listings.added(capture.with_metadata(notes=notes), wanted, progress, late=True)
 
 
 def _with_resources(symbols: pd.DataFrame, kernels: dict[Any, isa.Kernel]) -> pd.DataFrame:
@@ -78,94 +104,51 @@ def _with_resources(symbols: pd.DataFrame, kernels: dict[Any, isa.Kernel]) -> pd
     )
 
 
+def _entries(symbols: pd.DataFrame, image: isa.Image) -> dict[Any, int]:
+    """Each kernel's first offset, by its row. One that does not state it is found by name."""
+    offsets = symbols["offset"]
+    if offsets.isna().any():
+        by_name = {kernel_name(function.name): function.start for function in image.functions}
+        offsets = offsets.fillna(symbols["name"].astype(object).map(by_name).astype("Int64"))
+    return offsets.dropna().to_dict()
+
+
 def _sampled_places(capture: Capture) -> pd.DataFrame:
-    """Each sampled place, with each kernel that was running there."""
-    pairs = capture["samples"][["process", "instruction_id", "symbol_id"]].drop_duplicates()
-    places = capture["listing"][["instruction_id", *_PLACE]].dropna()
-    return places.merge(pairs.dropna(), on=["process", "instruction_id"])
+    """The number of samples at each offset of each loaded image, for each kernel."""
+    keys = ["process", "instruction_id", "symbol_id"]
+    counts = capture["samples"].groupby(keys, dropna=False, observed=True)["count"].sum()
+    places = capture["listing"][[*_LOAD, "instruction_id", "offset"]].dropna()
+    hashes = capture["symbols"][[*_LOAD, "code_hash"]].dropna().drop_duplicates(_LOAD)
+    return counts.reset_index().merge(places, on=keys[:2]).merge(hashes, on=_LOAD)
 
 
-def _add_image(
-    found: _Found,
+def _sampled_functions(
     code_hash: str,
-    image: bytes,
+    image: isa.Image,
     symbols: pd.DataFrame,
-    sampled: pd.DataFrame,
-    triton: TritonNames,
-) -> None:
-    code = Cubin(image) if is_cubin(image) else isa.CodeObject(image)
-    kernels = [] if isinstance(code, Cubin) else isa.kernels(code)
-    by_entry = {kernel.offset: kernel for kernel in kernels}
-    entries = symbols["offset"]
-    if entries.isna().any():
-        by_name = {kernel_name(kernel.name): kernel.offset for kernel in kernels}
-        entries = entries.fillna(symbols["name"].astype(object).map(by_name).astype("Int64"))
-    found.kernels |= {row: by_entry[at] for row, at in entries.dropna().items() if at in by_entry}
-
-    # A device function is listed under the first kernel that was sampled in it.
-    columns = [*_PLACE, "symbol_id"]
-    loads = symbols[_PLACE[:2]].drop_duplicates()
-    places = pd.concat([symbols.assign(offset=entries)[columns], sampled.merge(loads)[columns]])
-    owners: dict[tuple[int, int, isa.Function], int] = {}
-    for process, code_object_id, offset, symbol_id in places.dropna().to_numpy(np.int64).tolist():
-        if function := code.function_at(offset):
-            owners.setdefault((process, code_object_id, function), symbol_id)
-
-    decoded = _decoded(found, code_hash, code, {function for _, _, function in owners})
-    if any(rows and rows[0].text is None for rows in decoded.values()):
-        found.notes.append(NO_DISASSEMBLER)
-    chains = {row.frames for rows in decoded.values() for row in rows if row.frames}
-    texts = {chain: format_frames(now) for chain, now in triton.renamed(image, chains).items()}
-    sources = {chain: (text, *user_frame(text)) for chain, text in texts.items()}
-    rows = [
-        (*load, symbol_id, offset, text, *sources.get(frames, (None, None, None)))
-        for (*load, function), symbol_id in owners.items()
-        for offset, text, frames in decoded[function]
-    ]
-    names = [*_PLACE[:2], "symbol_id", "offset", "instruction", "frames", "file", "line"]
-    listed = pd.DataFrame(rows, columns=names).assign(instruction_id=-1)
-    found.listings.append(conform("listing", listed))
-
-
-def _decoded(
-    found: _Found, code_hash: str, code: isa.CodeObject | Cubin, functions: set[isa.Function]
-) -> dict[isa.Function, list[isa.Instruction]]:
-    known = {f: _cache.pop((code_hash, f)) for f in functions if (code_hash, f) in _cache}
-    problem = None
-    if missing := functions - known.keys():
-        listed, checksums, problem = (
-            code.decode(missing) if isinstance(code, Cubin) else isa.decode(code, missing)
-        )
-        known |= {function: (rows, checksums) for function, rows in listed.items()}
-    if problem:
-        found.notes.append(f"Some kernels have no source lines: {problem}. Rebuild them.")
-    else:
-        _cache.update({(code_hash, function): entry for function, entry in known.items()})
-    held = sum(len(rows) for rows, _ in _cache.values())
-    while held > MAX_CACHED_INSTRUCTIONS:
-        held -= len(_cache.popitem(last=False)[1][0])
-    for _, checksums in known.values():
-        found.checksums |= checksums
-    return {function: rows for function, (rows, _) in known.items()}
-
-
-def _joined(sampled: pd.DataFrame, listings: list[pd.DataFrame]) -> pd.DataFrame:
-    """Sampled places keep their ids, so `samples` needs no change."""
-    if not listings:
-        return sampled
-    whole = concatenate("listing", listings)
-    known = sampled.dropna(subset=_PLACE).drop_duplicates(_PLACE)
-    ids = whole[_PLACE].merge(known[[*_PLACE, "instruction_id"]], how="left")["instruction_id"]
-    fresh = np.arange(len(whole)) + sampled["instruction_id"].to_numpy().max(initial=-1) + 1
-    whole["instruction_id"] = np.where(ids.isna(), fresh, ids).astype(np.int32)
-    both = concatenate("listing", [whole, sampled]).drop_duplicates(["process", "instruction_id"])
-    return both.sort_values(_PLACE, kind="stable")
-
-
-def _was_edited(file: str, checksum: bytes | None) -> bool:
-    if checksum is None or not read_sources([file])["file"]:
-        return False
-    try:
-        return hashlib.md5(Path(file).read_bytes(), usedforsecurity=False).digest() != checksum
-    except OSError:
-        return False
+    entries: dict[Any, int],
+    places: pd.DataFrame,
+) -> list[SampledFunction]:
+    """Every function with samples, and every kernel with samples in the functions that it calls."""
+    ids = symbols[[*_LOAD, "symbol_id"]].to_numpy(np.int64, na_value=-1).tolist()
+    bodies = {
+        tuple(kernel): image.function_at(entries[row])
+        for row, kernel in zip(symbols.index, ids, strict=True)
+        if row in entries
+    }
+    kernel_of = {(process, load, body): symbol for (process, load, symbol), body in bodies.items()}
+    columns = [places[name].to_numpy(np.int64, na_value=-1) for name in (*_LOAD, "symbol_id")]
+    found: dict[isa.Function, SampledFunction] = {}
+    for process, load, symbol, offset, count in zip(
+        *(column.tolist() for column in (*columns, places["offset"], places["count"])), strict=True
+    ):
+        body = bodies.get((process, load, symbol))
+        for function, samples in ((body, 0), (image.function_at(offset), count)):
+            # A device function is listed under the first kernel that was sampled in it.
+            if function and (owner := kernel_of.get((process, load, function), symbol)) >= 0:
+                if function not in found:
+                    found[function] = SampledFunction(code_hash, image.excerpt(function))
+                found[function].samples += samples
+                found[function].owners.setdefault((process, load), owner)
+                found[function].sampled_in.add((process, symbol))
+    return list(found.values())

@@ -5,42 +5,38 @@ that has since been edited. Its key includes each function's first line, so line
 """
 
 import contextlib
-import functools
 import gc
 import linecache
 import re
 import sys
 from typing import Any
 
-from rocnb.arch.isa.dwarf import Frames
+from rocnb.arch.isa import Frames
 from rocnb.capture.frames import is_library
 
 
 class TritonNames:
-    """Looks through the process's `@triton.jit` functions, once, and only if asked."""
+    """Knows the `@triton.jit` functions that the process has now, if they are `needed`."""
+
+    def __init__(self, needed: bool) -> None:
+        self._binaries: list[tuple[Any, list[bytes]]] = []
+        if needed and "triton.runtime.jit" in sys.modules:
+            jit = sys.modules["triton.runtime.jit"].JITFunction
+            # An instance refers to its class, and this search is far faster than one in Python.
+            referring = gc.get_referrers(jit, *jit.__subclasses__())
+            functions = (found for found in referring if _is_jit(found) and hasattr(found, "fn"))
+            self._binaries = [(function, _binaries(function)) for function in functions]
 
     def renamed(self, image: bytes, chains: set[Frames]) -> dict[Frames, Frames]:
-        owners = [
-            function
-            for function in (self._functions if chains else ())
-            if any(image.startswith(binary) for binary in _binaries(function))
-        ]
+        """Returns each chain with its present file names, or nothing if Triton did not build it."""
+        owners = [function for function, built in self._binaries if image.startswith(tuple(built))]
         if not owners:
-            return {chain: chain for chain in chains}
+            return {}
         # A cell that ran again left an older function with the same code.
         recency = {file: place for place, file in enumerate(list(linecache.cache))}
         kernel = max(owners, key=lambda f: (_is_current(f), recency.get(_file(f), -1)))
         functions = _with_callees(kernel)
         return {chain: _rename(functions, chain) for chain in chains}
-
-    @functools.cached_property
-    def _functions(self) -> list[Any]:
-        if "triton.runtime.jit" not in sys.modules:
-            return []
-        jit = sys.modules["triton.runtime.jit"].JITFunction
-        # An instance refers to its class, and this search is far faster than one in Python.
-        referring = gc.get_referrers(jit, *jit.__subclasses__())
-        return [found for found in referring if _is_jit(found) and hasattr(found, "fn")]
 
 
 def _is_jit(value: object) -> bool:

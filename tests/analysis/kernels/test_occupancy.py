@@ -71,7 +71,7 @@ def test_the_sdk_s_halved_register_count_on_gfx950_is_corrected():
     image = compile_cell(KERNEL.format(0, 256, 127, 119, 9, 4), "gfx950")
     capture = launched(image, arch="gfx950")
     from_file = capture.replace(symbols=capture["symbols"].assign(vgprs=124, agprs=0))
-    live = with_code(from_file, {code_hash(image): image}, print)
+    live = with_code(from_file, [(code_hash(image), image)], print)
     found = [
         kernels_with_occupancy(one).loc[0, ["vgprs", "agprs", "occupancy"]].tolist()
         for one in (capture, live, from_file)

@@ -4,10 +4,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.captures.compiled import compile_cell
+from elftools.dwarf import lineprogram
+from elftools.dwarf.die import DIE
+from support.captures.compiled import as_tensile_builds, compile_cell, listed
 
 from rocnb.arch import isa
 from rocnb.arch.isa import disassembler
+from rocnb.arch.isa.tools import llvm_tool
 from rocnb.capture.frames import parse_frames, user_frame
 from rocnb.hip.compiler import compile_source
 
@@ -15,49 +18,83 @@ KERNELS = Path(__file__).parents[2] / "analysis/findings/findings.hip"
 LABELLED = """extern "C" __global__ void k() {
   asm volatile("again:\\n s_nop 0\\n s_cbranch_scc1 again\\n .long 0xffffffff\\n s_nop 1");
 }"""
+SEVERAL = """template <int N> __global__ void each(float* p) {
+  atomicAdd(p + N, p[threadIdx.x] * N);
+  __syncthreads();
+}
+""" + "".join(f"template __global__ void each<{n}>(float*);\n" for n in range(8))
 
 
 def rocm_tool(name):
     rocm = os.environ.get("ROCM_PATH")
-    return (rocm and isa.llvm_tool(Path(rocm), name)) or pytest.skip(f"no {name} in ROCM_PATH")
+    return (rocm and llvm_tool(Path(rocm), name)) or pytest.skip(f"no {name} in ROCM_PATH")
 
 
-@pytest.mark.parametrize("source", [KERNELS.read_text(), LABELLED], ids=["compiled", "labelled"])
-def test_both_disassemblers_agree(source):
+def excerpts(*images):
+    return [code.excerpt(f) for code in map(isa.CodeObject, images) for f in code.functions]
+
+
+def plain(found):
+    return [(offsets.tolist(), texts) for offsets, texts in found]
+
+
+@pytest.mark.parametrize("arch", ["gfx942", "gfx1100"])
+def test_both_disassemblers_agree_over_several_code_objects(arch):
     objdump = rocm_tool("llvm-objdump")
-    code = isa.CodeObject(compile_cell(source))
-    chosen = code.functions[::2]
-    ours = disassembler.with_library(disassembler.llvm_library(), code, chosen)
-    assert ours == disassembler.with_objdump(objdump, code, chosen)
-    assert {code.function_at(offset) for offset in ours} == set(chosen)
+    first = compile_cell(KERNELS.read_text()) if arch == "gfx942" else compile_cell(SEVERAL, arch)
+    chosen = excerpts(first)[::2] + excerpts(compile_cell(LABELLED, arch))
+    ours = plain(disassembler.with_library(disassembler.llvm_library(), chosen, list))
+    assert ours == plain(disassembler.with_objdump(objdump, chosen, list))
+    assert len(ours) == len(chosen) > 2
 
 
 def test_with_no_rocm_and_no_sim_extra_an_objdump_on_path_serves(monkeypatch):
-    code = isa.CodeObject(compile_cell(LABELLED))
-    expected = disassembler.disassemble(code, code.functions)
+    expected = listed(compile_cell(LABELLED))
     monkeypatch.setenv("PATH", str(rocm_tool("llvm-objdump").parent))
     monkeypatch.setattr(disassembler, "rocm_roots", list)
     monkeypatch.setattr(disassembler, "llvm_library", lambda: None)
-    assert disassembler.disassemble(code, code.functions) == expected
+    assert listed(compile_cell(LABELLED)) == expected
 
 
 def test_a_branch_gives_its_distance_and_data_does_not_stop_the_listing():
-    code = isa.CodeObject(compile_cell(LABELLED))
-    [listed] = isa.decode(code, code.functions).functions.values()
-    assert [row.text for row in listed][:4] == [
+    assert [row.text for row in listed(compile_cell(LABELLED))["k"]][:4] == [
         *("s_nop 0", "s_cbranch_scc1 65534", ".long 0xffffffff", "s_nop 1")
     ]
+
+
+def test_assembly_kernels_with_no_size_and_the_same_labels_stay_apart():
+    found = listed(as_tensile_builds(compile_cell(SEVERAL)))
+    for name, rows in listed(compile_cell(SEVERAL)).items():
+        texts = [row.text for row in found[name]]
+        assert texts[: len(rows)] == [row.text for row in rows]
+        assert set(texts[len(rows) :]) <= {"s_nop 0"}
+
+
+def test_only_the_wanted_function_s_lines_and_scopes_are_read(monkeypatch):
+    code = isa.CodeObject(compile_cell(SEVERAL))
+    parsed, parse = [], DIE._parse_DIE
+    monkeypatch.setattr(DIE, "_parse_DIE", lambda die: parsed.append(1) or parse(die))
+    rows, state = [], lineprogram.LineProgramEntry
+    monkeypatch.setattr(lineprogram, "LineProgramEntry", lambda *a: rows.append(1) or state(*a))
+    whole = listed(code.image)
+    all_parsed, all_rows = len(parsed), len(rows)
+    for function in (code.functions[0], code.functions[3], code.functions[-1]):
+        parsed.clear(), rows.clear()
+        [one] = isa.decode([code.excerpt(function)]).values()
+        assert one.frames == [row.frames for row in whole[function.name]]
+        assert max(map(len, one.frames)) > 1
+        assert 0 < len(parsed) < all_parsed / 2
+        assert 0 < len(rows) < all_rows / 6
 
 
 @pytest.mark.parametrize("flags", [[], ["-g"], ["-gdwarf-4"]], ids=str)
 def test_frames_equal_llvm_symbolizer_s(flags, tmp_path):
     symbolizer = rocm_tool("llvm-symbolizer")
     rocm = Path(os.environ["ROCM_PATH"])
-    source = f"namespace inner {{\n{KERNELS.read_text().partition('runtime.h>')[2]}}}"
+    source = f"namespace inner {{\n{KERNELS.read_text().partition('runtime.h>')[2]}}}\n{SEVERAL}"
     image = compile_source(source, filename="/k.hip", arch="gfx942", flags=flags, rocm=rocm)
     (tmp_path / "image").write_bytes(image)
-    code = isa.CodeObject(image)
-    rows = [row for rows in isa.decode(code, code.functions).functions.values() for row in rows]
+    rows = [row for rows in listed(image).values() for row in rows]
     answers = subprocess.check_output(
         [symbolizer, f"--obj={tmp_path / 'image'}", "--output-style=JSON"],
         input="\n".join(hex(row.offset) for row in rows),
@@ -75,8 +112,8 @@ def test_frames_equal_llvm_symbolizer_s(flags, tmp_path):
 
 
 def test_no_llvm_enters_this_process():
-    code = isa.CodeObject(compile_cell(LABELLED))
-    assert disassembler.with_library(disassembler.llvm_library(), code, code.functions)
+    chosen = excerpts(compile_cell(LABELLED))
+    assert disassembler.with_library(disassembler.llvm_library(), chosen, list)
     assert "librocmllvm" not in Path("/proc/self/maps").read_text()
 
 

@@ -11,7 +11,7 @@ from support.programs import ROWS, options_for, play
 
 import rocnb
 from rocnb import _native
-from rocnb.collect.decode import cubins
+from rocnb.arch.isa import cubins
 
 pytestmark = pytest.mark.device(only=("nvidia",))
 
@@ -180,7 +180,7 @@ def test_the_gpu_s_first_use_can_be_inside_the_profile(gpu):
 
 @pytest.mark.device(only=("nvidia",), fresh=True)
 def test_with_no_disassembler_samples_still_have_their_lines(gpu):
-    cubins.disassemblers = list
+    cubins.disassemblers = lambda _: []
     with rocnb.profile(block=21) as p:
         gpu.launch("A", 20 * MILLISECOND)
     assert p.completeness.notes == (cubins.NO_DISASSEMBLER,)

@@ -11,8 +11,9 @@ from support.cuda.cupti_replay import Replay, recording
 
 import rocnb
 from rocnb import _native
+from rocnb.arch.isa import cubins
 from rocnb.arch.reasons import explain
-from rocnb.collect.decode import cubins
+from rocnb.devices.cuda import cuda_folders
 
 # Any device would do. What these need is a process in which rocnb is not armed yet.
 pytestmark = pytest.mark.device(only=("sim",), fresh=True)
@@ -119,7 +120,9 @@ def test_every_stall_reason_of_the_gpu_has_plain_words_and_a_group():
     assert groups == ["memory", "dependency", "barrier", "pipe", "fetch"]
 
 
-@pytest.mark.skipif(not cubins.disassemblers(), reason="needs nvdisasm, as Triton has")
+@pytest.mark.skipif(
+    not cubins.disassemblers(cuda_folders()), reason="needs nvdisasm, as Triton has"
+)
 def test_samples_fall_on_their_instructions_and_lines(gpu):
     replay = Replay()
     with rocnb.profile(block=21) as p:

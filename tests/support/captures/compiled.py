@@ -1,14 +1,18 @@
 """Captures of really compiled kernels, with samples placed by the test."""
 
+import collections
 import functools
 import hashlib
+import itertools
 import linecache
 import re
+import struct
 
 import pandas as pd
 
 from rocnb.arch import isa
-from rocnb.capture import Capture, Metadata
+from rocnb.capture import Capture, Metadata, conform
+from rocnb.capture.merge import concatenate
 from rocnb.collect.decode.code import with_code
 from rocnb.hip.compiler import compile_source
 
@@ -21,6 +25,42 @@ def compile_cell(source, arch="gfx942", flags=()):
     name = f"<cell-{hashlib.sha256(source.encode()).hexdigest()[:8]}>"
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
     return compile_source(source, filename=name, arch=arch, flags=flags)
+
+
+def as_tensile_builds(image):
+    """Every function's symbol has size 0, and the spare local symbols are one repeated label."""
+    changed, code = bytearray(image), isa.CodeObject(image)
+    for table in map(code.elf.get_section_by_name, (".symtab", ".dynsym")):
+        places = range(table["sh_offset"], table["sh_offset"] + table["sh_size"], 24)
+        symbols = dict(zip(places, table.iter_symbols(), strict=True))
+        functions = {at: s for at, s in symbols.items() if s["st_info"]["type"] == "STT_FUNC"}
+        spare = [at for at, symbol in symbols.items() if symbol["st_shndx"] == "SHN_ABS"]
+        for at in functions:
+            struct.pack_into("<Q", changed, at + 16, 0)
+        for at, inside in zip(spare, functions.values(), strict=False):
+            label = (symbols[spare[0]]["st_name"], 0, 0, inside["st_shndx"], inside["st_value"] + 8)
+            struct.pack_into("<IBBHQ", changed, at, *label)
+    return bytes(changed)
+
+
+Instruction = collections.namedtuple("Instruction", "offset text frames")
+
+
+def listed(image, cuda_folders=()):
+    """Each function's instructions, by its name."""
+    code = isa.read_image(image)
+    found = isa.decode(
+        [code.excerpt(function) for function in code.functions], cuda_folders=cuda_folders
+    )
+    return {
+        excerpt.function.name: [
+            Instruction(excerpt.function.start + offset, text, frames or ())
+            for offset, text, frames in itertools.zip_longest(
+                one.offsets.tolist(), one.texts, one.frames
+            )
+        ]
+        for excerpt, one in found.items()
+    }
 
 
 def launched(image, names=None, *, arch="gfx942", workgroups=4096, threads=256, sampled_at=()):
@@ -72,7 +112,20 @@ def code_hash(image):
 
 
 def decoded(image, names=None, **launch):
-    return with_code(launched(image, names, **launch), {code_hash(image): image}, lambda _: None)
+    """Every launched kernel is listed, since it has a sample while it is disassembled."""
+    capture = launched(image, names, **launch)
+    return with_every_kernel(capture, image).replace(samples=capture["samples"])
+
+
+def with_every_kernel(capture, image):
+    extra = capture["symbols"][["process", "symbol_id"]].assign(count=1)
+    extra["instruction_id"] = len(capture["listing"]) + extra.index
+    places = extra[["process", "instruction_id"]].assign(
+        code_object_id=1, offset=capture["symbols"]["offset"]
+    )
+    more = {"samples": extra, "listing": places}
+    tables = {name: concatenate(name, [capture[name], conform(name, more[name])]) for name in more}
+    return with_code(capture.replace(**tables), [(code_hash(image), image)], lambda _: None)
 
 
 def with_samples(capture, *rules):

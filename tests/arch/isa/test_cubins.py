@@ -4,12 +4,14 @@ import shutil
 import subprocess
 
 import pytest
+from support.captures.compiled import listed
 
 from rocnb.arch.isa import CodeObjectError
-from rocnb.collect.decode.cubins import Cubin, disassemblers, is_cubin
+from rocnb.arch.isa.cubins import Cubin, disassemblers, is_cubin
+from rocnb.devices.cuda import cuda_folders
 
 pytestmark = pytest.mark.skipif(
-    not shutil.which("nvcc") or not disassemblers(), reason="needs nvcc and nvdisasm"
+    not shutil.which("nvcc") or not disassemblers(cuda_folders()), reason="needs nvcc and nvdisasm"
 )
 
 SOURCE = """__device__ float near(float* p) { return p[threadIdx.x]; }
@@ -30,19 +32,19 @@ def compiled(folder, *flags):
 
 
 def by_name(cubin):
-    return {f.name: rows for f, rows in cubin.decode(cubin.functions).functions.items()}
+    return listed(cubin.image, list(cuda_folders()))
 
 
 def test_each_function_has_its_own_text_and_frames(tmp_path):
     cubin, file = compiled(tmp_path, "-lineinfo"), str(tmp_path / "k.cu")
-    listed = by_name(cubin)
+    found = by_name(cubin)
     for name in ("first", "second"):  # on one line, which nvdisasm names only once
-        assert {row.frames for row in listed[name]} == {((file, 3),)}
-    (load,) = (row for row in listed["caller"] if row.text.startswith("LDG"))
+        assert {row.frames for row in found[name]} == {((file, 3),)}
+    (load,) = (row for row in found["caller"] if row.text.startswith("LDG"))
     assert load.frames == ((file, 1), (file, 5))
-    for name, rows in listed.items():
+    for name, rows in found.items():
         assert {cubin.function_at(row.offset).name for row in rows} == {name}
-    assert cubin.function_at(0) is None
+    assert (cubin.function_at(0), cubin.target) == (None, "sm_90")
 
 
 def test_code_with_no_line_tables_keeps_its_text(tmp_path):

@@ -4,14 +4,21 @@ import random
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
-from support.captures.compiled import code_hash, compile_cell, decoded, launched, with_samples
+from support.captures.compiled import (
+    code_hash,
+    compile_cell,
+    decoded,
+    launched,
+    listed,
+    with_samples,
+)
 
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.samples import instructions, lines
 from rocnb.arch import isa
 from rocnb.arch.isa import disassembler
 from rocnb.capture import merge
-from rocnb.collect.decode import code, sources
+from rocnb.collect.decode import listing, sources
 from rocnb.collect.decode.code import with_code
 from rocnb.collect.decode.sources import read_sources
 
@@ -26,31 +33,37 @@ extern "C" __global__ void unused(float* x) { x[2] = 0; }
 
 @pytest.fixture(autouse=True)
 def empty_cache():
-    code._cache.clear()
+    listing._cache.clear()
 
 
 @pytest.fixture
 def decodings(monkeypatch):
     calls, real = [], isa.decode
-    monkeypatch.setattr(isa, "decode", lambda *given: calls.append(given[1]) or real(*given))
+    monkeypatch.setattr(isa, "decode", lambda *given: calls.append(given[0]) or real(*given))
     return calls
 
 
-def test_only_dispatched_kernels_are_listed_and_whole():
-    capture = decoded(compile_cell(SOURCE), ["first"])
+def sampled(image, names):
+    """The first of these kernels has one sample."""
+    start = next(kernel.offset for kernel in isa.kernels(image) if kernel.name == names[0])
+    return launched(image, names, sampled_at=[start])
+
+
+def test_only_sampled_kernels_are_listed_and_whole():
+    image = compile_cell(SOURCE)
+    capture = with_code(sampled(image, ["first", "second"]), [(code_hash(image), image)], print)
     listing = capture["listing"]
     assert set(listing["line"].dropna()) == {4}
     assert listing["offset"].iloc[0] == capture["symbols"]["offset"][0]
     assert listing["instruction"].iloc[-1] == "s_endpgm"
     assert listing["instruction_id"].is_unique
-    assert capture["symbols"]["spills"].tolist() == [0]
+    assert capture["symbols"]["spills"].tolist() == [0, 0]
     assert capture["sources"]["text"].tolist() == [SOURCE]
 
 
 def test_a_sampled_device_function_is_listed_and_blamed_for_each_caller():
     image = compile_cell(SOURCE)
-    elf = isa.CodeObject(image)
-    [helper] = isa.decode(elf, [f for f in elf.functions if "helper" in f.name]).functions.values()
+    [helper] = [rows for name, rows in listed(image).items() if "helper" in name]
     wait = [row.offset for row in helper if row.text.startswith("s_waitcnt")][1]
     capture = decoded(image, ["first", "second"], sampled_at=[wait, 3])
     assert instructions(capture).set_index("offset")["line"].dropna().to_dict() == {wait: 2}
@@ -63,15 +76,18 @@ def test_a_sampled_device_function_is_listed_and_blamed_for_each_caller():
 
 def test_an_image_is_decoded_once_for_all_processes_and_cells(decodings):
     image = compile_cell(SOURCE)
-    both = merge([launched(image, ["first"]), launched(image, ["first"])])
-    sizes = with_code(both, {code_hash(image): image}, print)["listing"].groupby("process").size()
+    both = merge([sampled(image, ["first"]), sampled(image, ["first"])])
+    sizes = with_code(both, [(code_hash(image), image)], print)["listing"].groupby("process").size()
     assert sizes.tolist() == [len(decoded(image, ["first"])["listing"])] * 2
     decoded(image, ["first", "second"])
-    assert [[f.name for f in functions] for functions in decodings] == [["first"], ["second"]]
+    assert [[e.function.name for e in excerpts] for excerpts in decodings] == [
+        ["first"],
+        ["second"],
+    ]
 
 
 def test_the_cache_has_a_bound(decodings, monkeypatch):
-    monkeypatch.setattr(code, "MAX_CACHED_INSTRUCTIONS", 1)
+    monkeypatch.setattr(listing, "MAX_CACHED_INSTRUCTIONS", 1)
     for _ in range(2):
         assert len(decoded(compile_cell(SOURCE), ["first"])["listing"]) > 1
     assert len(decodings) == 2
@@ -79,9 +95,9 @@ def test_the_cache_has_a_bound(decodings, monkeypatch):
 
 def test_a_kernel_with_no_entry_offset_is_found_by_name():
     image = compile_cell(SOURCE)
-    capture = launched(image, ["second"])
+    capture = sampled(image, ["second"])
     capture = capture.replace(symbols=capture["symbols"].assign(offset=None))
-    assert 5 in with_code(capture, {code_hash(image): image}, print)["listing"]["line"].array
+    assert 5 in with_code(capture, [(code_hash(image), image)], print)["listing"]["line"].array
 
 
 def test_without_line_tables_the_instructions_remain():
@@ -105,7 +121,7 @@ def test_a_damaged_image_loses_no_sample(seed):
     for _ in range(seed * 8):
         damaged[rng.randrange(len(damaged))] = rng.randrange(256)
     capture = launched(image, sampled_at=[isa.kernels(image)[0].offset])
-    capture = with_code(capture, {code_hash(image): bytes(damaged)}, print)
+    capture = with_code(capture, [(code_hash(image), bytes(damaged))], print)
     assert instructions(capture)["count"].tolist() == [1]
     assert capture.metadata.notes or instructions(capture)["instruction"].notna().all()
 
@@ -132,7 +148,7 @@ def test_only_what_looks_like_source_is_read(tmp_path, monkeypatch):
     os.mkfifo(tmp_path / "pipe.cpp")
     linecache.getlines(str(tmp_path / "notes.txt"))
     read = read_sources([*map(str, tmp_path.iterdir()), str(tmp_path / "absent.h"), "a\0.h"])
-    assert (read["label"], read["text"]) == (["a.cpp"], ["int a;\n// \ufffd"])
+    assert (read["file"], read["text"]) == ([str(tmp_path / "a.cpp")], ["int a;\n// \ufffd"])
 
 
 def test_a_cell_is_labelled_by_its_number(monkeypatch):

@@ -1,0 +1,91 @@
+"""What AMD's code objects and NVIDIA's cubins have in common."""
+
+import abc
+import bisect
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocnb.capture.frames import Frame
+from rocnb.errors import RocnbError
+
+Frames = tuple[Frame, ...]  # innermost first
+
+
+class CodeObjectError(RocnbError):
+    """A code object cannot be read or disassembled."""
+
+
+class Function(NamedTuple):
+    """Offsets count from the start of the loaded image, as those of PC samples do."""
+
+    name: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """One function's instructions. `offsets` count from its first one."""
+
+    offsets: NDArray[np.int32]
+    texts: Sequence[str | None]  # missing where there is no disassembler
+    frames: Sequence[Frames]  # empty with no line tables
+    checksums: Mapping[str, bytes] = field(default_factory=dict)  # each source file's MD5
+    embedded: Sequence[str] = ()  # source texts that the compiler stored in the image
+    problem: str | None = None  # tells the user what is missing, and what to do
+
+    @classmethod
+    def failed(cls, error: CodeObjectError) -> "Listing":
+        problem = f"Some kernels have no instructions. {error}"
+        return cls(np.empty(0, np.int32), (), (), problem=problem)
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """One function, with all that is needed to decode it later.
+
+    It holds the whole image only if decoding reads that, since a library's can be 50 MB.
+    """
+
+    function: Function
+    code: bytes
+    target: str
+    header: bytes  # the image's ELF header
+    image: "Image | None"
+    has_lines: bool
+    cost: int  # how long it takes to decode and analyse, in instructions
+
+    @property
+    def arch(self) -> str:
+        return self.target.partition(":")[0]
+
+
+class Image(abc.ABC):
+    """The compiled code that a runtime loads."""
+
+    image: bytes
+    target: str  # such as "gfx942:xnack-" or "sm_90"
+    functions: list[Function]  # in order of offset
+
+    def function_at(self, offset: int) -> Function | None:
+        place = bisect.bisect_right(self.functions, offset, key=lambda f: f.start) - 1
+        return self.functions[place] if place >= 0 and offset < self.functions[place].end else None
+
+    @abc.abstractmethod
+    def excerpt(self, function: Function) -> Excerpt: ...
+
+
+@contextlib.contextmanager
+def reading() -> Iterator[None]:
+    """pyelftools raises errors of many types on damaged input. This makes them one."""
+    try:
+        yield
+    except RocnbError:
+        raise
+    except Exception as error:
+        raise CodeObjectError(f"The code object is damaged ({error!r}).", "Rebuild it.") from error

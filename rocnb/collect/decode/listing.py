@@ -1,0 +1,247 @@
+"""Decodes sampled functions into rows of `listing` and `sources`."""
+
+import dataclasses
+import hashlib
+import time
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.arch import isa
+from rocnb.arch.isa import rtc
+from rocnb.capture import Capture, conform
+from rocnb.capture.frames import format_frames, user_frame
+from rocnb.capture.merge import concatenate
+from rocnb.collect.decode.rtc_sources import RtcSources
+from rocnb.collect.decode.sources import read_sources
+from rocnb.collect.decode.triton_names import TritonNames
+from rocnb.devices.cuda import cuda_folders
+from rocnb.progress import Progress
+
+MAX_CACHED_INSTRUCTIONS = 2_000_000  # about 20 bytes each
+_RECOMPILING_COST = 25_000
+_PLACE = ["process", "code_object_id", "offset"]
+
+# By code hash, function, and the program that it was compiled again from. Oldest use first.
+_cache: OrderedDict[Hashable, isa.Listing] = OrderedDict()
+_NO_MATCH = isa.Listing(np.empty(0, np.int32), (), ())
+
+
+@dataclass(eq=False)
+class SampledFunction:
+    code_hash: str
+    excerpt: isa.Excerpt
+    samples: int = 0
+    # For each process and code object that loaded it, the symbol that it is listed under.
+    owners: dict[tuple[int, int], int] = field(default_factory=dict)
+    sampled_in: set[tuple[int, int]] = field(default_factory=set)  # processes and symbols
+
+
+Found = dict[SampledFunction, isa.Listing]
+
+
+class Listings:
+    """Made as a profile ends, since it notes the kernels that the notebook has at that time."""
+
+    def __init__(self, capture: Capture, functions: Sequence[SampledFunction]) -> None:
+        self._ended = time.time()
+        self._triton = TritonNames(any(function.excerpt.has_lines for function in functions))
+        self._rtc = RtcSources(capture["dispatches"]["python_file"].dropna().unique())
+
+    def cost(self, function: SampledFunction) -> int:
+        excerpt = function.excerpt
+        recompiled = not excerpt.has_lines and self._rtc.programs(excerpt.function.name)
+        return excerpt.cost + (_RECOMPILING_COST if recompiled else 0)
+
+    def added(
+        self,
+        capture: Capture,
+        functions: Sequence[SampledFunction],
+        progress: Progress,
+        late: bool = False,
+    ) -> Capture:
+        """`late` says that files may have been edited since the profile ended."""
+        if not functions:
+            return capture
+
+        def tick() -> None:
+            progress(f"Disassembling kernels ({len(functions):,})")
+
+        def decode(missing: Sequence[SampledFunction]) -> Sequence[isa.Listing]:
+            return _decode([function.excerpt for function in missing], tick)
+
+        tick()
+        by_image: dict[str, Found] = defaultdict(dict)
+        for function, listing in _cached(functions, None, decode).items():
+            by_image[function.code_hash][function] = listing
+        found: Found = {}
+        for own in by_image.values():
+            found |= self._with_source(own, tick)
+        rows = _rows(found)
+        checksums = {file: md5 for one in found.values() for file, md5 in one.checksums.items()}
+        sources = conform("sources", read_sources(rows["file"].dropna().unique()))
+        since = self._ended if late else None
+        kept = set(capture["sources"]["file"] if late else ())
+        new = [file for file in sources["file"] if file not in kept]
+        edited = [file for file in new if _was_edited(file, checksums.get(file), since)]
+        sources = concatenate(
+            "sources", [capture["sources"], sources[~sources["file"].isin(edited)]]
+        )
+        return capture.replace(
+            listing=_joined(capture["listing"], rows), sources=sources.drop_duplicates("file")
+        ).with_notes(
+            *(listing.problem for listing in found.values() if listing.problem),
+            *(
+                f"{file} has changed since it was compiled, so its text is not shown. Rebuild it."
+                for file in edited
+            ),
+        )
+
+    def _with_source(self, found: Found, tick: Callable[[], None]) -> Found:
+        """Points the lines of one image at the cells or files that its source is in now."""
+        chains, image = _chains(found), next(iter(found)).excerpt.image
+        if chains and image and (renamed := self._triton.renamed(image.image, chains)):
+            return _renamed(found, renamed)
+        own_files = {chain[-1][0] for chain in chains}
+        if own_files and len(read_sources(own_files)["file"]) == len(own_files):
+            return found
+        programs = self._rtc.programs(*(function.excerpt.function.name for function in found))
+        first = next(iter(found.values()))
+        for text in (*first.embedded, *(program.text for program in programs)):
+            if files := {file for file in own_files if first.checksums.get(file) == _md5(text)}:
+                return _renamed(found, self._rtc.moved(chains, files, text))
+        for program in programs:
+
+            def recompile(
+                missing: Sequence[SampledFunction], program: rtc.Program = program
+            ) -> Any:
+                excerpts = [function.excerpt for function in missing]
+                twins = rtc.with_line_tables(program, excerpts, tick, list(cuda_folders()))
+                return _decode(twins, tick) or [_NO_MATCH] * len(missing)
+
+            twins = _cached(list(found), program, recompile)
+            if all(listing.frames for listing in twins.values()):
+                chains = _chains(twins)
+                files = {file for c in chains for file, _ in c if file.endswith(rtc.FILE_NAME)}
+                return _renamed(twins, self._rtc.moved(chains, files, program.text))
+        return found
+
+
+def _decode(excerpts: Sequence[isa.Excerpt], tick: Callable[[], None]) -> list[isa.Listing]:
+    listings = isa.decode(excerpts, tick, list(cuda_folders()))
+    return [listings[excerpt] for excerpt in excerpts]
+
+
+def _cached(
+    functions: Sequence[SampledFunction],
+    program: rtc.Program | None,
+    make: Callable[[Sequence[SampledFunction]], Sequence[isa.Listing]],
+) -> Found:
+    keys = {one: (one.code_hash, one.excerpt.function, program) for one in functions}
+    found = {one: _cache.get(key) for one, key in keys.items()}
+    missing = [one for one, listing in found.items() if listing is None]
+    made = dict(zip(missing, make(missing) if missing else (), strict=True))
+    whole = {one: listing or made[one] for one, listing in found.items()}
+    for one, listing in whole.items():
+        if not listing.problem:  # the user may mend that before the next cell
+            _cache[keys[one]] = listing
+            _cache.move_to_end(keys[one])
+    held = sum(len(listing.offsets) + 1 for listing in _cache.values())
+    while held > MAX_CACHED_INSTRUCTIONS:
+        held -= len(_cache.popitem(last=False)[1].offsets) + 1
+    return whole
+
+
+def _chains(found: Found) -> set[isa.Frames]:
+    return {chain for listing in found.values() for chain in listing.frames if chain}
+
+
+def _renamed(found: Found, renamed: Mapping[isa.Frames, isa.Frames]) -> Found:
+    return {
+        function: dataclasses.replace(listing, frames=[renamed.get(c, c) for c in listing.frames])
+        for function, listing in found.items()
+    }
+
+
+def _rows(found: Found) -> pd.DataFrame:
+    """A copy of each function for each code object that loaded it, in order of place."""
+    copies = sorted(
+        (
+            (*load, function.excerpt.function.start, symbol_id, listing)
+            for function, listing in found.items()
+            for load, symbol_id in function.owners.items()
+        ),
+        key=lambda copy: copy[:3],
+    )
+    *keys, listings = zip(*copies, strict=True)
+    lengths = [len(listing.offsets) for listing in listings]
+    process, load, start, symbol_id = (np.repeat(np.array(key, np.int32), lengths) for key in keys)
+    texts: dict[str | None, int] = {None: -1}
+    chains: dict[isa.Frames, int] = {(): -1}
+    text_ids = np.concatenate([_numbered(one.texts, texts) for one in listings])
+    chain_ids = np.concatenate(
+        [_numbered(one.frames or [()] * len(one.offsets), chains) for one in listings]
+    )
+    frames = [format_frames(chain) for chain in chains if chain]
+    file, line = zip(*map(user_frame, frames), strict=True) if frames else ((), ())
+    by_chain = conform(
+        "listing", {"process": 0, "instruction_id": 0, "frames": frames, "file": file, "line": line}
+    )
+    columns = {
+        "process": process,
+        "code_object_id": load,
+        "symbol_id": symbol_id,
+        "instruction_id": -1,
+        "offset": start + np.concatenate([listing.offsets for listing in listings]),
+        "instruction": pd.Categorical.from_codes(text_ids, pd.Index(list(texts)[1:])),
+        **{
+            name: by_chain[name].array.take(chain_ids, allow_fill=True)
+            for name in ("frames", "file", "line")
+        },
+    }
+    return conform("listing", columns)
+
+
+def _numbered(values: Sequence[Any], numbers: dict[Any, int]) -> Any:
+    """Each value's number in `numbers`, whose first entry is for what is missing."""
+    for value in dict.fromkeys(values):
+        numbers.setdefault(value, len(numbers) - 1)
+    return np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
+
+
+def _joined(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """New rows replace the bare rows of sampled places and take their ids, so `samples` stands."""
+    ids = np.arange(len(new), dtype=np.int32) + old["instruction_id"].to_numpy().max(initial=-1) + 1
+    replaced = np.zeros(len(old), bool)
+    bare = old.loc[old["symbol_id"].isna(), _PLACE].dropna().drop_duplicates()
+    offsets = new["offset"].to_numpy(np.int64)
+    rows_of = new.groupby(_PLACE[:2], observed=True).indices
+    for load, places in bare.groupby(_PLACE[:2], observed=True)["offset"]:
+        if (rows := rows_of.get(load)) is not None:
+            wanted = places.to_numpy(np.int64)
+            nearest = rows[np.searchsorted(offsets[rows], wanted).clip(max=len(rows) - 1)]
+            exact = offsets[nearest] == wanted
+            replaced[places.index[exact]] = True
+            ids[nearest[exact]] = old["instruction_id"].to_numpy()[places.index[exact]]
+    both = concatenate("listing", [new.assign(instruction_id=ids), old[~replaced]])
+    return both.sort_values(_PLACE, kind="stable")
+
+
+def _md5(text: str | bytes) -> bytes:
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    return hashlib.md5(data, usedforsecurity=False).digest()
+
+
+def _was_edited(file: str, checksum: bytes | None, since: float | None) -> bool:
+    """Goes by the compiler's checksum, or else by the time of the file's last change."""
+    try:
+        if checksum is not None:
+            return _md5(Path(file).read_bytes()) != checksum
+        return since is not None and Path(file).stat().st_mtime > since
+    except OSError:  # a cell, which is on no disk
+        return False
