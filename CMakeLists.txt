@@ -3,12 +3,21 @@ project(rocnb LANGUAGES CXX)
 
 option(ROCNB_WERROR "Treat compiler warnings as errors" OFF)
 option(ROCNB_PYTHON "Build the Python module" ON)
+option(ROCNB_STATIC_LIBSTDCXX "Give each library a private libstdc++, for a portable wheel" OFF)
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN")
 add_compile_options(-Wall -Wextra $<$<BOOL:${ROCNB_WERROR}>:-Werror>)
 include_directories(native)
+
+if(ROCNB_STATIC_LIBSTDCXX)
+  # A preloaded library must neither choose the process's libstdc++ nor stand in for it. libgcc_s
+  # stays shared: a thread's cancellation, or an exception, has to pass through our hooks.
+  add_link_options(-static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+  # pybind11 shares its state among modules with one tag, and takes them to share a libstdc++.
+  add_compile_definitions(PYBIND11_COMPILER_TYPE="_rocnb")
+endif()
 
 find_package(Threads REQUIRED)
 
@@ -34,6 +43,11 @@ target_link_libraries(rocnb_launch PRIVATE rocnb_collector)
 rocnb_library(rocnb_sim sim)
 rocnb_library(roctx64_sim sim/legacy)
 set_target_properties(rocnb_sim roctx64_sim PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+foreach(library rocnb_launch rocnb_sim)
+  target_link_options(${library} PRIVATE
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/private_std.map)
+endforeach()
 
 if(ROCNB_PYTHON)
   set(PYBIND11_FINDPYTHON ON)

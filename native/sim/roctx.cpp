@@ -1,4 +1,5 @@
 // The SDK's ROCTx library.
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -56,7 +57,7 @@ SIM_EXPORT int roctxProfilerResume(uint64_t thread) {
 
 SIM_EXPORT int roctxGetThreadId(uint64_t* thread) {
   start_runtime(kRoctx);
-  *thread = gettid();
+  *thread = syscall(SYS_gettid);
   return 0;
 }
 

@@ -1,0 +1,52 @@
+"""What must hold under pandas 2, which has no copy-on-write, as under pandas 3."""
+
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from support.captures.recorded import SAVED
+
+import rocnb
+from rocnb.capture.compat import as_str
+
+FILE = SAVED / "version-1.rocnb"
+
+
+def tables_of(result):
+    names = [name for name in dir(type(result)) if not name.startswith("_")]
+    return {n: table for n in names if isinstance(table := getattr(result, n), pd.DataFrame)}
+
+
+@pytest.mark.parametrize(
+    "make", [rocnb.open, lambda file: rocnb.compare(file, file)], ids=["profile", "comparison"]
+)
+def test_edits_in_place_never_reach_the_next_reader(make):
+    result, edited = make(FILE), 0
+    for table in tables_of(result).values():
+        for place in range(table.shape[1] * (len(table) > 0)):
+            if table.dtypes.iloc[place].kind in "iuf":
+                table.iloc[0, place] = 77
+                edited += 1
+    assert edited > 10
+    untouched = tables_of(make(FILE))
+    for name, table in tables_of(result).items():
+        pd.testing.assert_frame_equal(table, untouched[name], obj=name)
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"), [(["7", None], "category"), (["7", None], object), ([7, None], "Int32")]
+)
+def test_what_is_missing_does_not_become_text(values, dtype):
+    assert as_str(pd.Series(values, dtype=dtype)).dropna().tolist() == ["7"]
+
+
+def test_pandas_options_stay_the_user_s():
+    code = f"""if True:
+        import pandas as pd
+        described = lambda: pd.describe_option(_print_desc=False)
+        before = described()
+        import rocnb
+        repr(rocnb.open({str(FILE)!r}))
+        assert "mode.chained_assignment" in before and described() == before"""
+    subprocess.run([sys.executable, "-c", code], check=True)
