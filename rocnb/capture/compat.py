@@ -1,5 +1,6 @@
 """What pandas 2 and pandas 3 do differently, done one way."""
 
+import warnings
 from typing import Any
 
 import pandas as pd
@@ -7,7 +8,11 @@ import pandas as pd
 # The dtype of text: "str" in pandas 3, and object in pandas 2.
 STR = pd.Index([""]).dtype
 
-_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+_PANDAS_2 = pd.__version__.startswith("2.")
+
+if _PANDAS_2:
+    # pandas 2 announces pandas 3's way to concatenate empty tables. rocnb is tested with both.
+    warnings.filterwarnings("ignore", "The behavior of .* concatenation", FutureWarning, r"rocnb\.")
 
 
 def as_str(column: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -17,4 +22,4 @@ def as_str(column: "pd.Series[Any]") -> "pd.Series[Any]":
 
 def user_copy(table: pd.DataFrame) -> pd.DataFrame:
     """A copy whose edits cannot reach `table`. It is lazy where pandas copies on write."""
-    return table.copy(deep=not _COPY_ON_WRITE)
+    return table.copy(deep=_PANDAS_2)

@@ -41,12 +41,14 @@ def test_what_is_missing_does_not_become_text(values, dtype):
     assert as_str(pd.Series(values, dtype=dtype)).dropna().tolist() == ["7"]
 
 
-def test_pandas_options_stay_the_user_s():
+def test_pandas_keeps_the_user_s_options_and_gives_no_warning(tmp_path):
     code = f"""if True:
         import pandas as pd
         described = lambda: pd.describe_option(_print_desc=False)
         before = described()
         import rocnb
-        repr(rocnb.open({str(FILE)!r}))
+        profile = rocnb.open({str(FILE)!r})
+        repr(profile), profile.export("run.rocpd"), profile.export("run.pftrace")
         assert "mode.chained_assignment" in before and described() == before"""
-    subprocess.run([sys.executable, "-c", code], check=True)
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, b"FutureWarning" in done.stderr) == (0, False), done.stderr

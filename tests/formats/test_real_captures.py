@@ -63,7 +63,7 @@ def check_samples(capture, expected):
     )
     same = ["offset", "instruction", "frames", "name", "process", "code_object_id"]
     totals = rows.groupby(same, dropna=False, observed=True)["count"]
-    rows = rows[totals.transform("sum") >= totals.sum().nlargest(10).min()]
+    rows = rows[totals.transform("sum") >= min(sorted(totals.sum())[-10:])]
     hottest = []
     for _, group in rows.groupby(same, dropna=False, observed=True):
         first = none_for_missing(group.head(1)).iloc[0]
