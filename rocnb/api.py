@@ -184,11 +184,11 @@ def doctor(self_test: bool = False) -> Report:
 
 def with_kernels(profile: "Profile", patterns: Sequence[str]) -> "Profile":
     """One side of a comparison, where a kernel that is absent is no mistake."""
-    from rocnb.capture.select import matching_symbols, select
+    from rocnb.capture.filter import filter_launches, matching_symbols
     from rocnb.result import Profile
 
     symbols = matching_symbols(profile.capture, *patterns)
-    return Profile(select(profile.capture, symbols=symbols), profile.options)
+    return Profile(filter_launches(profile.capture, symbols=symbols), profile.options)
 
 
 def _as_profile(given: Any) -> "Profile":
@@ -206,15 +206,15 @@ def _as_profile(given: Any) -> "Profile":
 
 def _read(options: Options, client: Any = None) -> "Capture":
     from rocnb import formats
-    from rocnb.analysis.narrow import narrow
+    from rocnb.analysis.filter import apply_options
 
     paths = [Path(path) for path in options.path]
     with working("Reading the capture") as progress:
         if client is None:
             root = Path(options.source_root) if options.source_root else None
-            return narrow(formats.read(paths, source_root=root, progress=progress), options)
+            return apply_options(formats.read(paths, source_root=root, progress=progress), options)
         if options.source_root:
             raise OptionError("Summaries from a cluster have no source.", "Leave out source_root.")
         from rocnb.cluster.reduction import read_on_cluster
 
-        return narrow(read_on_cluster(paths, client, progress), options)
+        return apply_options(read_on_cluster(paths, client, progress), options)

@@ -11,8 +11,8 @@ from typing_extensions import Self
 
 from rocnb.analysis.catalog import TABLES
 from rocnb.analysis.completeness import Completeness, completeness
+from rocnb.analysis.filter import apply_options
 from rocnb.analysis.findings import verdict
-from rocnb.analysis.narrow import narrow
 from rocnb.analysis.sampling.blame import why_no_blame
 from rocnb.capture import Capture
 from rocnb.capture.compat import user_copy
@@ -175,7 +175,7 @@ class Profile(Displayed):
     def filter(self, **options: Any) -> "Profile":
         """A narrower profile, by `kernel`, `dispatch` or `gpu_id`, or one shown another way."""
         checked = Options.from_keywords("filter", options)
-        return Profile(narrow(self.capture_so_far, checked).whole(), checked)
+        return Profile(apply_options(self.capture_so_far, checked).whole(), checked)
 
     @property
     def selection(self) -> "Selection":

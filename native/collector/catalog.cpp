@@ -12,6 +12,12 @@ std::string code_hash(std::string_view image) {
 
 Image::Image(std::string contents) : bytes(std::move(contents)), hash(code_hash(bytes)) {}
 
+const CompiledRecord* Image::compiled(std::string_view descriptor_name) const {
+  if (!compiled_) compiled_ = compiled_kernels(bytes);
+  const auto found = compiled_->find(descriptor_name);
+  return found == compiled_->end() ? nullptr : &found->second;
+}
+
 void Catalog::load(int32_t code_object_id, std::shared_ptr<const Image> image) {
   for (const auto& [id, other] : code_objects_)
     if (image && other.image && other.image->hash == image->hash) image = other.image;

@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "collector/compiled.h"
 #include "collector/records.h"
 
 namespace rocnb {
@@ -22,8 +24,14 @@ std::string code_hash(std::string_view image);
 
 struct Image {
   explicit Image(std::string contents);
+  // Null if the image does not describe this kernel. Call it under the collector's lock.
+  const CompiledRecord* compiled(std::string_view descriptor_name) const;
+
   std::string bytes;
   std::string hash;
+
+ private:
+  mutable std::optional<CompiledKernels> compiled_;  // read when a profile first needs it
 };
 
 struct Symbol {

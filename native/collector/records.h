@@ -26,6 +26,13 @@ ROCNB_RECORD(GpuRecord, "gpus", FIELDS);
 ROCNB_RECORD(SymbolRecord, "symbols", FIELDS);
 #undef FIELDS
 
+// What a symbol's code object says of it. `vgpr_count` may include the AGPRs.
+#define FIELDS(X) \
+  X(int32_t, symbol_id) X(int32_t, vgpr_count) X(int32_t, agprs) X(int32_t, sgprs) \
+  X(int32_t, spills)
+ROCNB_RECORD(CompiledRecord, "compiled", FIELDS);
+#undef FIELDS
+
 // The images follow each other in the `image_bytes` table.
 #define FIELDS(X) X(int64_t, bytes) X(Text, code_hash)
 ROCNB_RECORD(ImageRecord, "images", FIELDS);

@@ -145,6 +145,8 @@ void Session::describe_symbol(int32_t symbol_id) {
   if (const Image* image = catalog_.image(record.code_object_id)) {
     record.code_hash = store_.intern(image->hash);
     if (sampling_) keep_image(image->hash, image->bytes);
+    if (const CompiledRecord* own = image->compiled(symbol->name))
+      store_.add(CompiledRecord{symbol_id, own->vgpr_count, own->agprs, own->sgprs, own->spills});
   }
   store_.add(record);
 }

@@ -2,7 +2,8 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import pandas as pd
 from pandas.api.types import union_categoricals
@@ -75,19 +76,11 @@ def _with_files_renamed(capture: Capture, moved: dict[str, str]) -> Capture:
         places = (frame.rpartition(":") for frame in frames.split(" -> "))
         return " -> ".join(moved.get(file, file) + colon + line for file, colon, line in places)
 
-    def of_file(file: str) -> str:
-        return moved.get(file, file)
+    def renaming(rename: Callable[[str], str]) -> Callable[[pd.DataFrame, str], Any]:
+        return lambda table, column: table[column].map(rename, na_action="ignore")
 
-    renames = {"file": of_file, "python_file": of_file, "frames": in_frames}
-    return capture.replace(
-        **{
-            name: table.assign(
-                **{key: table[key].map(renames[key], na_action="ignore") for key in keys}
-            )
-            for name, table in capture.tables.items()
-            if len(table) and (keys := renames.keys() & table.columns)
-        }
-    )
+    capture = capture.map_columns("file", renaming(lambda file: moved.get(file, file)))
+    return capture.map_columns("frames", renaming(in_frames))
 
 
 def _one_for_each_file(sources: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from typing_extensions import Self
 
 from rocnb.capture.metadata import Metadata
-from rocnb.capture.schema import SCHEMA, Columns, conform
+from rocnb.capture.schema import SCHEMA, Columns, columns_meaning, conform
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +34,19 @@ class Capture:
             for name, columns in tables.items()
         }
         return dataclasses.replace(self, tables={**self.tables, **conformed})
+
+    def map_columns(self, meaning: str, change: Callable[[pd.DataFrame, str], Any]) -> Self:
+        """Replace every column of this meaning by `change(table, column)`."""
+        changed: dict[str, pd.DataFrame] = {}
+        for name, column in columns_meaning(meaning):
+            if len(table := changed.get(name, self[name])):
+                changed[name] = table.assign(**{column: change(table, column)})
+        return self.replace(**changed)
+
+    def files(self) -> list[str]:
+        """The paths that any table names."""
+        columns = (self[name][column] for name, column in columns_meaning("file"))
+        return list(dict.fromkeys(file for each in columns for file in each.dropna().unique()))
 
     def with_metadata(self, **changes: Any) -> Self:
         return dataclasses.replace(self, metadata=dataclasses.replace(self.metadata, **changes))

@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rocnb.capture import SCHEMA, Capture, Metadata
+from rocnb.capture import SCHEMA, Capture
 from rocnb.formats import files, migrate
 from rocnb.formats.atomic import replacing
 
-VERSION = max(migrate.STEPS) + 1
+VERSION = 2
 MANIFEST = "manifest.json"
 MAGIC = b"PK\3\4"
 _SIMULATED = "SIMULATED: no GPU ran this, and its figures say nothing about one."
@@ -112,14 +112,13 @@ def _read(file: IO[bytes], label: Path | str) -> Capture:
         unpacked = sum(map(_unpacked_bytes, stored.values()))
         files.check_size(label, unpacked, unpacked)
         tables = {name: _from_arrow(table) for name, table in stored.items()}
-        for older in range(version, VERSION):
-            migrate.STEPS[older](manifest.metadata, tables)
-        unknown = [name for name in manifest.tables if name not in SCHEMA]
-        for name, columns in tables.items():
-            for column in [column for column in columns if column not in SCHEMA[name]]:
-                unknown.append(f"{name}.{column}")
-                del columns[column]
-        capture = Capture.build(msgspec.convert(manifest.metadata, Metadata), **tables)
+        capture = migrate.migrated(version, manifest.metadata, tables)
+        unknown = [name for name in manifest.tables if name not in SCHEMA] + [
+            f"{name}.{column}"
+            for name, columns in tables.items()
+            for column in columns
+            if column not in SCHEMA[name]
+        ]
     if not unknown:
         return capture
     return capture.with_notes(f"A newer rocnb also saved {', '.join(unknown)}. {_UPGRADE}")

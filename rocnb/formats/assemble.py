@@ -10,11 +10,10 @@ import pandas as pd
 from rocnb.capture import SCHEMA, Capture, Metadata, conform
 from rocnb.capture.frames import user_frame
 from rocnb.capture.names import is_simulated, kernel_name
-from rocnb.capture.schema import Columns
+from rocnb.capture.schema import Columns, Role, tables_of
 from rocnb.formats.columns import as_text, pick, positions, rewrite, short_ids
 
-REGISTERS = ("vgprs", "agprs", "sgprs")
-_TIMED = ("dispatches", "copies", "api_calls", "markers")
+REGISTERS = ("vgprs", "agprs", "allocated_vgprs", "sgprs")
 _DIRECTIONS = {
     "hosttodevice": "host_to_device",
     "devicetohost": "device_to_host",
@@ -142,7 +141,7 @@ def _with_launch_times(capture: Capture, marker_ids: Any) -> Capture:
 
 def _in_order(capture: Capture) -> Capture:
     """Sort by time. A record that ends before it starts never finished, and counts as dropped."""
-    for name in _TIMED:
+    for name in tables_of(Role.EVENT):
         table = capture[name]
         unfinished = table["end_ns"].to_numpy() < table["start_ns"].to_numpy()
         if lost := int(unfinished.sum()):

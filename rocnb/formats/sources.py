@@ -9,7 +9,6 @@ from rocnb.errors import FileError
 from rocnb.formats.columns import stack
 
 _LARGEST_SOURCE_BYTES = 8 << 20
-_NAMING = {"listing": "file", "dispatches": "python_file", "api_calls": "python_file"}
 
 
 def with_sources(capture: Capture, root: Path) -> Capture:
@@ -17,12 +16,7 @@ def with_sources(capture: Capture, root: Path) -> Capture:
     tail of each path that exists under `root` counts."""
     if not root.is_dir():
         raise FileError(f"source_root {root} is not a folder.", "Give the folder with your source.")
-    named = {
-        file
-        for table, column in _NAMING.items()
-        for file in capture[table][column].dropna().unique()
-    }
-    lacking = sorted(named - set(capture["sources"]["file"]))
+    lacking = sorted(set(capture.files()) - set(capture["sources"]["file"]))
     texts = {file: _find(file, root.resolve()) for file in lacking}
     found = capture.replace(sources=source_table(texts))["sources"]
     if lacking and found.empty:

@@ -134,7 +134,8 @@ def _unsampled_resources(capture: Capture) -> Iterator[Finding]:
         if (row["kernel"], row["variant"]) in sampled:
             continue
         name, found = named(row["kernel"]), []
-        registers = (row["vgprs"] or 0) + (row["agprs"] or 0)
+        registers = row["vgprs"] and row["vgprs"] + (row["agprs"] or 0)
+        vector = f"{registers} vector registers and " if registers else ""
         if row["spills"]:
             found.append(("spills", f"{name} spills {row['spills']:,} registers.", SPILL_ADVICE))
         if row["occupancy"] and row["occupancy"] <= LOW_OCCUPANCY:
@@ -149,8 +150,8 @@ def _unsampled_resources(capture: Capture) -> Iterator[Finding]:
                 kind=kind,
                 message=message,
                 advice=advice,
-                evidence=f"It takes {duration(row['total_ns'])}, with {registers} vector registers "
-                f"and {row['lds_bytes']} bytes of LDS. PC samples (--block 21) show the cost.",
+                evidence=f"It takes {duration(row['total_ns'])}, with {vector}"
+                f"{row['lds_bytes']} bytes of LDS. PC samples (--block 21) show the cost.",
                 gain_ns=None,
                 kernel=row["kernel"],
                 variant=row["variant"],

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, cached, distinct_rows, rows_in, sums, take
 from rocnb.analysis.kernels.identity import dispatch_identities, identities
@@ -107,28 +106,28 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
         strict=True,
     ):
         main.setdefault(identity, tuple(shape))
-    halved = np.append(_halved(capture), False)
+    symbol_rows = np.append(identities(capture)["symbol_row"].to_numpy(), -1)[rows]
+    allocations = take(capture["symbols"]["allocated_vgprs"], symbol_rows).tolist()
     resources = (table[name].tolist() for name in ("vgprs", "agprs", "sgprs", "lds_bytes"))
-    registers, sizes, found = [], [], []
-    for row, vgprs, agprs, sgprs, static_lds in zip(rows.tolist(), *resources, strict=True):
+    sizes, found = [], []
+    for row, allocated, vgprs, agprs, sgprs, static_lds in zip(
+        rows.tolist(), allocations, *resources, strict=True
+    ):
         # Totalled launches have no shape.
         target, launch_lds, threads = main.get(row, (pd.NA, pd.NA, np.nan))
-        arch = None if pd.isna(target) else target.partition(":")[0]
-        vgprs *= 2 if halved[row] and arch in ("gfx950", None) else 1
         needs = {
-            "vgprs": vgprs + (0 if pd.isna(agprs) else agprs),
             "sgprs": 0 if pd.isna(sgprs) else sgprs,
             "lds_bytes": static_lds if pd.isna(launch_lds) else launch_lds,
             "threads": pd.NA if pd.isna(threads) else int(threads),
         }
         limits, is_known = arch_named(target).limits, not any(map(pd.isna, needs.values()))
-        found.append(occupancy(limits, **needs) if limits and is_known else None)
-        registers.append(vgprs)
+        found.append(
+            _with_padding(limits, vgprs, agprs, allocated, **needs) if limits and is_known else None
+        )
         sizes.append(needs["threads"])
     waves = pd.Series([one and one.waves for one in found], dtype="Int32")
     columns = {
         **table,
-        "vgprs": pd.array(registers, "Int32"),
         "occupancy": waves,
         "occupancy_percent": pd.array([one and one.percent for one in found], "Float64"),
         "occupancy_limit": pd.array([one and one.limit for one in found], STRING),
@@ -138,22 +137,13 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def counted_rightly(symbols: pd.DataFrame) -> NDArray[np.bool_]:
-    """Which symbols have registers that a halving SDK could not have reported."""
-    beyond = (symbols["agprs"] > 0) | (symbols["vgprs"] > 256)
-    return beyond.to_numpy(bool, na_value=False)
-
-
-def _halved(capture: Capture) -> NDArray[np.bool_]:
-    """By identity. AMD's SDK counts gfx950's registers in fours, where they come in eights.
-
-    It then reports no accumulation registers at all, for any kernel, filtered out or not. A kernel
-    with known spills was read from its code object, and is right already.
-    """
-    symbols, gpus = capture["symbols"], capture["gpus"]
-    if not any(arch.startswith("gfx950") for arch in gpus["arch"].cat.categories):
-        return np.zeros(len(identities(capture)), bool)
-    processes = gpus.loc[gpus["arch"].str.startswith("gfx950", na=False), "process"]
-    from_sdk = (symbols["process"].isin(processes) & symbols["spills"].isna()).to_numpy()
-    halved = from_sdk & (not counted_rightly(symbols)[from_sdk].any())
-    return np.asarray(halved[identities(capture)["symbol_row"].to_numpy()])
+def _with_padding(
+    limits: Limits, vgprs: Any, agprs: Any, allocated: Any, **needs: Any
+) -> Occupancy | None:
+    """The compiler may pad an allocation up to another limit, which is then the one to name."""
+    used = vgprs if pd.isna(agprs) else vgprs + agprs
+    if pd.isna(allocated):
+        return None if pd.isna(used) else occupancy(limits, vgprs=used, **needs)
+    padded = occupancy(limits, vgprs=allocated, **needs)
+    unpadded = occupancy(limits, vgprs=0 if pd.isna(agprs) else used, **needs)
+    return unpadded if unpadded.waves <= padded.waves else padded

@@ -8,7 +8,6 @@ import pandas as pd
 
 from rocnb.analysis.common import cached, rows_in, take
 from rocnb.analysis.kernels.identity import dispatch_identities, identities, identity_rows
-from rocnb.analysis.kernels.occupancy import counted_rightly
 from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.analysis.ranks.stepping import find_steps
 from rocnb.capture import Capture, conform
@@ -57,10 +56,7 @@ def reduced(capture: Capture) -> Capture:
     )
     kept = {name: capture[name] for name in _KEPT}
     symbols = capture["symbols"]
-    wanted = rows_in(totals, symbols, "symbol_id") >= 0
-    # One is enough to vouch for the others' registers, even if it never ran.
-    wanted[np.flatnonzero(counted_rightly(symbols))[:1]] = True
-    used = symbols[wanted]
+    used = symbols[rows_in(totals, symbols, "symbol_id") >= 0]
     # Some formats give a kernel's memory only with each launch.
     memory = ["lds_bytes", "scratch_bytes"]
     largest = raw[memory].groupby(dispatch_identities(capture), observed=True).max()

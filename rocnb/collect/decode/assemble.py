@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from rocnb.arch.registers import correct_registers, with_compiled_registers
 from rocnb.capture import SCHEMA, Capture, Metadata, Settings, merge
+from rocnb.capture.filter import filter_by_settings
 from rocnb.capture.names import is_simulated, kernel_name
-from rocnb.capture.select import in_spans, launch_numbers, matching_symbols, select
 from rocnb.collect.decode.code import with_code
 from rocnb.collect.decode.explain import recording_notes, run_notes
 from rocnb.collect.decode.recording import Recording
@@ -45,9 +46,10 @@ def assemble(recording: Recording, options: Options, origin: str, pid: int) -> C
         capture = capture.replace(
             symbols=capture["symbols"].drop_duplicates("symbol_id", keep="last")
         )
+    capture = with_compiled_registers(correct_registers(capture), recording.rows("compiled"))
     capture = with_samples(capture, recording, pid)
     notes = recording_notes(capture, recording, options)
-    return selected(capture, options).with_notes(*notes)
+    return filter_by_settings(capture).with_notes(*notes)
 
 
 def finish_run(
@@ -116,7 +118,7 @@ def _metadata(recording: Recording, options: Options, origin: str) -> Metadata:
         blocks=options.block,
         sampling_method=sampled[0]["sampling_method"] if sampled else None,
         sampling_interval=interval if sampled else None,
-        settings=_settings(options),
+        settings=settings_of(options),
         dropped_launches=status["pending_launches"] + len(recording.rows("unfinished")),
         skipped_launches=status["skipped_launches"],
         dropped_records=status["dropped_records"],
@@ -124,7 +126,7 @@ def _metadata(recording: Recording, options: Options, origin: str) -> Metadata:
     )
 
 
-def _settings(options: Options) -> Settings:
+def settings_of(options: Options) -> Settings:
     return Settings(
         domains=None if set(options.domains) == set(DOMAINS) else options.domains,
         regions=() if "regions" in dict(options.from_environment) else options.regions,
@@ -136,19 +138,3 @@ def _settings(options: Options) -> Settings:
         functions=options.functions,
         from_environment=options.from_environment,
     )
-
-
-def selected(capture: Capture, options: Options) -> Capture:
-    """`--kernel`, `--dispatch` and `--gpu-id`, as they are meant for a live run."""
-    numbers = in_spans(launch_numbers(capture), options.dispatch) if options.dispatch else None
-    kept = select(
-        capture,
-        symbols=matching_symbols(capture, *options.kernel) if options.kernel else None,
-        dispatches=numbers,
-        gpus=options.gpu_id,
-    )
-    if kept is capture:
-        return capture
-    symbols = capture["symbols"]
-    launched = [*kept["dispatches"]["symbol_id"].dropna().unique(), *kept["overflow"]["symbol_id"]]
-    return kept.replace(symbols=symbols[symbols["symbol_id"].isin(launched)])

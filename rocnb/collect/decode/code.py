@@ -33,22 +33,16 @@ def with_code(
     rows_of = symbols.groupby("code_hash", observed=True).indices
     places_of = places.groupby("code_hash", observed=True).indices
     functions: list[SampledFunction] = []
-    kernels: dict[Any, isa.Kernel] = {}
     for code_hash, contents in images:
-        if code_hash not in rows_of:
+        if code_hash not in rows_of or code_hash not in places_of:
             continue
         own = symbols.iloc[rows_of.pop(code_hash)]
         try:
             image = isa.read_image(contents)
-            entries = _entries(own, image)
-            by_entry = {one.offset: one for one in isa.kernels(image, set(entries.values()))}
-            kernels |= {row: by_entry[at] for row, at in entries.items() if at in by_entry}
-            if code_hash in places_of:
-                sampled = places.iloc[places_of[code_hash]]
-                functions += _sampled_functions(code_hash, image, own, entries, sampled)
+            sampled = places.iloc[places_of[code_hash]]
+            functions += _sampled_functions(code_hash, image, own, _entries(own, image), sampled)
         except isa.CodeObjectError as error:
             capture = capture.with_notes(f"Some kernels have no instructions. {error}")
-    capture = capture.replace(symbols=_with_resources(symbols, kernels))
     if not functions:
         return capture
 
@@ -88,20 +82,6 @@ def _finish(
     notes = tuple(other for other in capture.metadata.notes if other != note)
     with working("Disassembling the remaining kernels") as progress:
         return listings.added(capture.with_metadata(notes=notes), wanted, progress, late=True)
-
-
-def _with_resources(symbols: pd.DataFrame, kernels: dict[Any, isa.Kernel]) -> pd.DataFrame:
-    """The compiler's register counts stand where the SDK's are too low, as they are on gfx950."""
-    total, agprs, spills = (
-        pd.Series({row: getattr(one, name) for row, one in kernels.items()}, symbols.index, "Int32")
-        for name in ("vgprs", "agprs", "spills")
-    )
-    too_low = (symbols["vgprs"].fillna(0) + symbols["agprs"].fillna(0) < total).fillna(False)
-    return symbols.assign(
-        vgprs=symbols["vgprs"].mask(too_low, total - agprs),
-        agprs=symbols["agprs"].mask(too_low, agprs),
-        spills=spills,
-    )
 
 
 def _entries(symbols: pd.DataFrame, image: isa.Image) -> dict[Any, int]:

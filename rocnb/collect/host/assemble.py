@@ -16,10 +16,6 @@ from rocnb.collect.host.symbols import Symbols
 from rocnb.options import Options
 
 _MOST_NAMES = 12
-_FILE_COLUMNS = {
-    **dict.fromkeys(("dispatches", "api_calls", "host_lines"), "python_file"),
-    **dict.fromkeys(("host_frames", "calls", "lock_waits"), "file"),
-}
 
 
 @dataclass(frozen=True)
@@ -81,7 +77,8 @@ def with_host(
     capture = capture.replace(
         **{name: {**columns, "process": process} for name, columns in tables.items()}
     )
-    return _with_sources(capture)
+    files = capture.files()
+    return capture.replace(sources=read_sources(files)) if files else capture
 
 
 def _is_chosen(thread: int, name: str, patterns: Collection[str]) -> bool:
@@ -100,14 +97,3 @@ def _unmatched(process: int, sampled: dict[int, str], options: Options) -> Itera
                 f"No thread of process {process} matches --sample-threads {pattern}. "
                 f"These were sampled: {seen or 'none'}."
             )
-
-
-def _with_sources(capture: Capture) -> Capture:
-    files = [
-        file
-        for table, column in _FILE_COLUMNS.items()
-        for file in capture[table][column].cat.categories
-    ]
-    if not files:
-        return capture
-    return capture.replace(sources=read_sources(files))

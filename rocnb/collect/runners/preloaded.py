@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocnb.capture import Capture
+from rocnb.capture.schema import Role, tables_of
 from rocnb.collect.decode.assemble import assemble, finish_run
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.decode.stream import read_stream
@@ -19,7 +20,6 @@ from rocnb.errors import DeviceError
 from rocnb.progress import Progress
 
 _LIBRARIES = ("librocnb_collector.so", "librocnb_launch.so")
-_ACTIVITY = ("dispatches", "overflow", "markers", "copies", "api_calls", "host_samples", "calls")
 
 
 def collector_variables(device: Device, settings: Settings) -> dict[str, str]:
@@ -89,7 +89,8 @@ def _did_anything(capture: Capture) -> bool:
     """Shells and launchers are no processes of the profile."""
     metadata = capture.metadata
     left_out = metadata.dropped_launches + metadata.skipped_launches + metadata.dropped_records
-    return bool(left_out) or any(len(capture[table]) for table in _ACTIVITY)
+    recorded = (len(capture[name]) for name in tables_of(Role.EVENT, Role.ACTIVITY))
+    return bool(left_out) or any(recorded)
 
 
 def _forwarding(command: Sequence[str], variables: list[str]) -> list[str]:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from rocnb import formats
 from rocnb.capture import Capture, Metadata
-from rocnb.collect.decode.assemble import selected
+from rocnb.capture.filter import filter_by_settings
+from rocnb.collect.decode.assemble import settings_of
 from rocnb.collect.decode.explain import run_notes
 from rocnb.collect.decode.sources import read_sources
 from rocnb.collect.runners.passes import Pass, one_pass
@@ -93,9 +94,11 @@ class Rocprofv3Run:
         capture = capture.replace(
             sources=read_sources(capture["listing"]["file"].dropna().unique())
         )
-        named = capture.with_metadata(name=self._options.name, blocks=self._options.block)
+        named = capture.with_metadata(
+            name=self._options.name, blocks=self._options.block, settings=settings_of(self._options)
+        )
         launched = capture["symbols"]["name"].dropna().unique().tolist()
-        kept = selected(named, self._options)
+        kept = filter_by_settings(named)
         return kept.with_notes(*run_notes(kept, (), launched, self._options, "No kernel ran."))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.names import kernel_name
 from rocnb.formats import files
@@ -67,12 +68,13 @@ def read(paths: Sequence[Path]) -> Capture:
         peaks=read_peaks(beside.get("roofline.csv")),
         notes=(*(note for sheet in sheets for note in sheet.notes), *notes),
     )
-    return assemble(
+    capture = assemble(
         metadata,
         gpus=gpu_rows(machine, list(numbers.values()) or [0]),
         counters=values,
         **split_symbols(folded),
     )
+    return correct_registers(capture, system.get(key("rocm_version")))
 
 
 def _accumulator(sheet: Sheet, launches: pd.DataFrame) -> pd.DataFrame:

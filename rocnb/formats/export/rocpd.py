@@ -19,7 +19,7 @@ from rocnb.formats.columns import pick, positions
 from rocnb.formats.export.losses import not_held
 from rocnb.formats.export.sql import cells, insert, json_objects, new_database
 from rocnb.formats.rocprofv3.common import AGENT_FIELDS
-from rocnb.formats.rocprofv3.rocpd import CALLER, EXPORTED, UNKNOWN
+from rocnb.formats.rocprofv3.rocpd import CALLER, CORRECTED, EXPORTED, UNKNOWN
 
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
 _NODE = _CPU = 0
@@ -33,6 +33,7 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
         "uuid": EXPORTED,
         "rocnb_vendor": metadata.vendor or "",
         "rocnb_has_timeline": str(int(metadata.has_timeline)),
+        CORRECTED: "1",
         "rocnb_filtered": str(int(_lacks_launches(capture))),
         **({"SIMULATED": "No GPU ran this."} if metadata.simulated else {}),
     }
@@ -156,6 +157,9 @@ class _Process:
 
     def _symbols(self) -> None:
         symbols = self._tables["symbols"].drop_duplicates("symbol_id")
+        details = symbols[["allocated_vgprs"]].assign(
+            code_hash=symbols["code_hash"].astype("string").fillna("")
+        )
         self._own("info_code_object", id=symbols["code_object_id"].dropna().unique())
         self._own(
             "info_kernel_symbol",
@@ -168,7 +172,7 @@ class _Process:
             sgpr_count=symbols["sgprs"],
             arch_vgpr_count=symbols["vgprs"],
             accum_vgpr_count=symbols["agprs"],
-            extdata=json_objects(symbols[["code_hash"]].astype(object).fillna("")),
+            extdata=json_objects(details),
         )
         launched = self._tables["dispatches"]["symbol_id"].fillna(UNKNOWN).unique().tolist()
         self._own("info_kernel_symbol", id=sorted(set(launched) - set(symbols["symbol_id"])))

@@ -83,13 +83,12 @@ def number_gpus(ranks: Sequence[Rank]) -> list[Capture]:
     """Traces do not say how many CPUs precede the GPUs, so those in use are numbered from 0."""
     agents = [rank.capture["gpus"]["gpu"] for rank in ranks if rank.by_agent]
     numbers = numbered(pd.concat(agents)) if agents else {}
+
+    def number(table: pd.DataFrame, column: str = "gpu") -> Any:
+        return look_up(numbers, table[column])
+
     return [
-        capture.replace(
-            **{
-                name: capture[name].assign(gpu=look_up(numbers, capture[name]["gpu"]))
-                for name in ("gpus", "dispatches", "copies")
-            }
-        )
+        capture.map_columns("gpus", number).replace(gpus=capture["gpus"].assign(gpu=number))
         if by_agent
         else capture
         for capture, by_agent in ranks

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats import files
@@ -122,7 +123,7 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
     if "samples" in found:
         tables |= _sample_tables(found["samples"], tables.get("dispatches"))
     metadata = Metadata("rocprofv3-csv", vendor="amd", machine=machine, notes=(*notes, *remarks))
-    return assemble(metadata, Origin(pid), **tables)
+    return correct_registers(assemble(metadata, Origin(pid), **tables))
 
 
 def _gpu_numbering(

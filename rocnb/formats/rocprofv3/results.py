@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats import files
@@ -71,7 +72,7 @@ def _read_process(path: Path, process: Process) -> Capture:
         machine=gpus.machine(dispatches["gpu"]) if "counters" in tables else {},
         notes=left_out(unread),
     )
-    return assemble(
+    capture = assemble(
         metadata,
         Origin(about.pid, host=about.node.hostname),
         gpus=gpus.table(),
@@ -79,6 +80,7 @@ def _read_process(path: Path, process: Process) -> Capture:
         dispatches=dispatches,
         **tables,
     )
+    return correct_registers(capture)
 
 
 def _launches(process: Process) -> list[Dispatch]:

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
+from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats.assemble import Origin, assemble, copy_kind, left_out
@@ -19,6 +20,7 @@ DISPATCHES = "rocpd_kernel_dispatch"
 # columns in `extdata`.
 EXPORTED = "_rocnb"
 UNKNOWN = -1
+CORRECTED = "rocnb_registers_corrected"
 CALLER = ("operator", "python_file", "python_line")
 _RUNTIMES = ("HIP", "CUDA")
 
@@ -78,7 +80,7 @@ class _Process:
             machine=self._gpus.machine(dispatches["gpu"].array) if len(counters) else {},
             notes=left_out(unread),
         )
-        return assemble(
+        capture = assemble(
             metadata,
             Origin(pid, rank, hosts.get(node), world_size),
             gpus=self._gpus.table(),
@@ -93,6 +95,7 @@ class _Process:
             gpu_metrics=self._readings(),
             **regions,
         )
+        return capture if CORRECTED in facts else correct_registers(capture)
 
     def _has(self, word: str) -> bool:
         """Whether a table with this in its name has rows."""
@@ -141,6 +144,7 @@ class _Process:
         rows = self._rows(
             "SELECT id, code_object_id, coalesce(kernel_name, ''), coalesce(display_name, ''),"
             f" {_extra('extdata', 'kernel_address.handle')}, {_extra('extdata', 'code_hash')},"
+            f" {_extra('extdata', 'allocated_vgprs')},"
             " arch_vgpr_count, accum_vgpr_count, sgpr_count, group_segment_size,"
             " private_segment_size FROM {info_kernel_symbol} WHERE guid = ?1 AND id IN"
             " (SELECT kernel_id FROM {kernel_dispatch} WHERE guid = ?1 AND pid = ?2)"
@@ -149,13 +153,14 @@ class _Process:
             "SELECT id, load_base, load_size FROM {info_code_object} WHERE guid = ?1"
         )
         table = symbol_table(
-            [Symbol(row[0], row[1], row[2], row[3], Handle(row[4]), *row[6:]) for row in rows],
+            [Symbol(row[0], row[1], row[2], row[3], Handle(row[4]), *row[7:]) for row in rows],
             {row[0]: CodeObject(*row) for row in objects},
         )
         exported = (row[5] for row in rows)
         hashes = zip(exported, table["code_hash"], strict=True)
         return {
             **table,
+            "allocated_vgprs": [row[6] for row in rows],
             "code_hash": as_text(derived if own is None else own for own, derived in hashes),
         }
 

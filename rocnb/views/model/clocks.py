@@ -4,12 +4,12 @@ import pandas as pd
 
 from rocnb.analysis import Capture
 from rocnb.analysis.common import cached
+from rocnb.capture.schema import Role, tables_of
 
 NOT_ALIGNED = (
     "These machines' clocks differ, so each is drawn from its own first event. "
     "Times cannot be compared between machines."
 )
-_TIMED = ("dispatches", "copies", "markers", "api_calls")
 
 
 @cached
@@ -18,7 +18,7 @@ def extent(capture: Capture) -> tuple[int, int] | None:
     capture = aligned(capture) or capture
     metadata = capture.metadata
     edges = [edge for edge in (metadata.start_ns, metadata.end_ns) if edge is not None]
-    for name in _TIMED:
+    for name in tables_of(Role.EVENT):
         if len(table := capture[name]):
             edges += [int(table["start_ns"].min()), int(table["end_ns"].max())]
     if not metadata.has_timeline or len(set(edges)) < 2:
@@ -32,7 +32,9 @@ def aligned(capture: Capture) -> Capture | None:
     hosts = capture["processes"].set_index("process")["host"].dropna().astype(str)
     if hosts.nunique() < 2:
         return None
-    events = pd.concat(capture[name][["process", "start_ns", "end_ns"]] for name in _TIMED)
+    events = pd.concat(
+        capture[name][["process", "start_ns", "end_ns"]] for name in tables_of(Role.EVENT)
+    )
     spans = events.groupby(events["process"].map(hosts), observed=True).agg(
         {"start_ns": "min", "end_ns": "max"}
     )
@@ -44,10 +46,8 @@ def aligned(capture: Capture) -> Capture | None:
     if apart.empty:
         return None
     shifts = (start - apart["start_ns"]).reindex(hosts, fill_value=0).set_axis(hosts.index)
-    moved = {}
-    for name, table in capture.tables.items():
-        times = ["time_ns"] if name == "gpu_metrics" else ["launch_ns", "start_ns", "end_ns"]
-        if "process" in table and (keys := table.columns.intersection(times).tolist()):
-            shift = shifts.reindex(table["process"], fill_value=0).to_numpy()
-            moved[name] = table.assign(**{key: table[key] + shift for key in keys})
-    return capture.replace(**moved).with_metadata(start_ns=None, end_ns=None)
+
+    def shifted(table: pd.DataFrame, column: str) -> "pd.Series[int]":
+        return table[column] + shifts.reindex(table["process"], fill_value=0).to_numpy()
+
+    return capture.map_columns("time", shifted).with_metadata(start_ns=None, end_ns=None)

@@ -2,13 +2,10 @@ import logging
 import re
 
 import pytest
-from support.captures import made_up
-from support.captures.compiled import code_hash, compile_cell, decoded, launched
+from support.captures.compiled import compile_cell, decoded, launched
 
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy, occupancy
-from rocnb.analysis.ranks.summary import reduced
 from rocnb.arch.lookup import arch_named
-from rocnb.collect.decode.code import with_code
 
 # Threads, the highest VGPR, AGPR and SGPR in use, and bytes of LDS.
 SHAPES = [
@@ -65,25 +62,3 @@ def test_dynamic_lds_counts_and_an_unknown_gpu_has_no_figure():
     table = kernels_with_occupancy(dynamic)
     assert table[["occupancy", "occupancy_limit"]].to_numpy().tolist() == [[1, "LDS"]]
     assert kernels_with_occupancy(launched(image, arch="sm_90"))["occupancy"].isna().all()
-
-
-def test_the_sdk_s_halved_register_count_on_gfx950_is_corrected():
-    image = compile_cell(KERNEL.format(0, 256, 127, 119, 9, 4), "gfx950")
-    capture = launched(image, arch="gfx950")
-    from_file = capture.replace(symbols=capture["symbols"].assign(vgprs=124, agprs=0))
-    live = with_code(from_file, [(code_hash(image), image)], print)
-    found = [
-        kernels_with_occupancy(one).loc[0, ["vgprs", "agprs", "occupancy"]].tolist()
-        for one in (capture, live, from_file)
-    ]
-    assert found == [[128, 120, 2], [128, 120, 2], [248, 0, 2]]
-
-
-@pytest.mark.parametrize(("agprs", "vgprs"), [(0, 80), (16, 40)], ids=["halved", "right"])
-def test_a_filter_or_a_reduction_changes_no_register_count(agprs, vgprs):
-    plain = made_up.launches("plain", [9000], vgprs=40, agprs=0)
-    capture = made_up.capture(plain, made_up.launches("matrix", [1000], vgprs=64, agprs=agprs))
-    capture = capture.replace(gpus=capture["gpus"].assign(arch="gfx950"))
-    filtered = made_up.shown(capture).filter(kernel="plain").capture
-    for one in (capture, filtered, reduced(capture), reduced(filtered)):
-        assert kernels_with_occupancy(one)["vgprs"][0] == vgprs

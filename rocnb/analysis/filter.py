@@ -1,4 +1,4 @@
-"""`--kernel`, `--dispatch` and `--gpu-id` on a finished profile."""
+"""Check `--kernel`, `--dispatch` and `--gpu-id` against a finished profile."""
 
 import numpy as np
 
@@ -7,14 +7,15 @@ from rocnb.analysis.kernels.identity import identities, identities_of, identity_
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.samples import kernel_samples
 from rocnb.capture import Capture
-from rocnb.capture.select import Mask, in_spans, matching_symbols, select
+from rocnb.capture.filter import Mask, filter_launches, matching_symbols
 from rocnb.errors import OptionError
 from rocnb.options import Options
 
 _MOST_LISTED = 20
 
 
-def narrow(capture: Capture, options: Options) -> Capture:
+def apply_options(capture: Capture, options: Options) -> Capture:
+    """A filter that matches nothing is an error here, since the user can see what there is."""
     if options.block:
         capture = capture.with_metadata(blocks=options.block)
         check_blocks(capture)
@@ -32,10 +33,10 @@ def narrow(capture: Capture, options: Options) -> Capture:
                 f"This profile has no dispatch {named}.", f"{known}; see --list-stats."
             )
     masks = [_symbols_of(capture, word) for word in options.kernel]
-    return select(
+    return filter_launches(
         capture,
         symbols=np.logical_or.reduce(masks) if masks else None,
-        dispatches=in_spans(ids, options.dispatch) if options.dispatch else None,
+        dispatch_ids=options.dispatch,
         gpus=options.gpu_id,
     )
 
