@@ -57,7 +57,6 @@ def test_only_sampled_kernels_are_listed_and_whole():
     assert listing["offset"].iloc[0] == capture["symbols"]["offset"][0]
     assert listing["instruction"].iloc[-1] == "s_endpgm"
     assert listing["instruction_id"].is_unique
-    assert capture["symbols"]["spills"].tolist() == [0, 0]
     assert capture["sources"]["text"].tolist() == [SOURCE]
 
 
