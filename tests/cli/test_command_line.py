@@ -18,6 +18,7 @@ def run(*words, **keywords):
     return subprocess.run([*ROCNB, *words], capture_output=True, text=True, **keywords)
 
 
+@pytest.mark.slow
 def test_profile_analyze_and_compare(gpu, tmp_path):
     for name, blocks in (("before", MILLISECOND), ("after", 2 * MILLISECOND)):
         command = app(gpu, f"groups={blocks} {'A ' * 40} B say=hello")

@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support.compiled import listed
+from support.captures.compiled import listed
 
 from rocnb.arch import isa
 from rocnb.arch.isa import tools

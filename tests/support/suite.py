@@ -10,7 +10,7 @@ from support.backends import CAPTURES, ROOT
 import rocnb
 
 # Left out of the quick tier, along with each test that is marked `slow`.
-SLOW = ("notebooks/", "tests/browser/", "tests/cluster/", "tests/stress/")
+SLOW = [ROOT / name for name in ("notebooks", "tests/browser", "tests/cluster", "tests/stress")]
 
 _WANTS_CAPTURES = re.compile(r"capture|empty parameter set", re.IGNORECASE)
 
@@ -32,9 +32,15 @@ def pytest_configure(config):
         os.environ.setdefault("ROCNB_TEST_DEVICES", "sim")
 
 
+def pytest_ignore_collect(collection_path, config):
+    # Not even imported, so that the quick tier needs none of their tools.
+    slow = any(collection_path.is_relative_to(folder) for folder in SLOW)
+    return True if slow and config.getoption("quick") else None
+
+
 def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
-        slow = {i for i in items if i.nodeid.startswith(SLOW) or i.get_closest_marker("slow")}
+        slow = {item for item in items if item.get_closest_marker("slow")}
         config.hook.pytest_deselected(items=list(slow))
         items[:] = [item for item in items if item not in slow]
 

@@ -29,6 +29,7 @@ def spans(view):
     return pd.DataFrame(section(view, "timeline")["live"]["chart"]["datasets"]["spans"])
 
 
+@pytest.mark.slow
 def test_a_million_dispatches_add_at_most_500_kb(view):
     bundle = view.mimebundle()
     # As a notebook file holds it: text in lines, each of them indented.

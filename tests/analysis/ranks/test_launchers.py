@@ -10,7 +10,7 @@ import pytest
 
 import rocnb
 
-pytestmark = pytest.mark.device(only=("sim",))
+pytestmark = [pytest.mark.device(only=("sim",)), pytest.mark.slow]
 
 RANK = """
 import os

@@ -45,6 +45,7 @@ def images(cache):
 
 
 @pytest.mark.device(only=("sim", "nullgpu"))
+@pytest.mark.slow
 def test_samples_show_on_the_cells_lines_also_from_a_warm_cache(backend, tmp_path):
     compiled = None
     for cells_before in (0, 2):

@@ -39,6 +39,7 @@ def holdings():
 
 
 @pytest.mark.device(only=("sim",))
+@pytest.mark.slow
 def test_hundreds_of_sessions_leave_nothing(gpu):
     def sessions(count):
         for _ in range(count):

@@ -79,6 +79,7 @@ def test_with_none_of_the_users_frames_a_librarys_line_stands_in(gpu):
     assert origins(profile) == [(file, 2), (__file__, line)]
 
 
+@pytest.mark.slow
 @needs_torch
 @pytest.mark.device(only=("sim",), fresh=True)
 def test_operators_forward_and_backward_with_torch_imported_in_the_profile(gpu):
@@ -124,6 +125,7 @@ class Nested(torch.autograd.Function):
 """
 
 
+@pytest.mark.slow
 @needs_torch
 @pytest.mark.device(only=("sim",), fresh=True)
 def test_a_launch_on_autograds_thread_gets_the_line_of_its_backward_call(gpu):

@@ -67,6 +67,7 @@ def test_samples_and_lines_of_kernels_that_still_run_at_exit(gpu):
 
 
 @pytest.mark.parametrize(("method", "count"), [("spawn", 8), ("fork", 3)])
+@pytest.mark.slow
 def test_each_worker_is_a_process(gpu, tmp_path, method, count):
     (script := tmp_path / "workers.py").write_text(WORKERS)
     p = launch([sys.executable, script, method, app(gpu, "")[1], str(count)])
