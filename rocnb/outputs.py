@@ -37,7 +37,7 @@ def write_outputs(profile: "Profile") -> None:
         return
     path = Path(_filled_in(name, profile))
     if options.output_format == "txt":
-        from rocnb.formats.atomic import replacing
+        from rocnb.formats.common.atomic import replacing
 
         with replacing(path) as draft:
             draft.write_text(f"{profile!r}\n", encoding="utf-8")
@@ -48,11 +48,11 @@ def write_outputs(profile: "Profile") -> None:
 def _export_name(options: Options) -> str | None:
     if options.output_format in (None, "stdout"):
         return None
-    from rocnb.formats.export import SUFFIXES
+    from rocnb.formats.export import writer_named
 
-    name = options.output_name or "rocnb-profile"
-    suffixes = SUFFIXES.get(options.output_format, (".txt",))
-    return name if name.endswith(suffixes) else name + suffixes[0]
+    name, format = options.output_name or "rocnb-profile", options.output_format
+    suffixes = (".txt",) if format == "txt" else writer_named(format).suffixes
+    return name + suffixes[0] if suffixes and not name.endswith(suffixes) else name
 
 
 def _filled_in(name: str, profile: "Profile") -> str:

@@ -11,7 +11,8 @@ from rocnb.cluster.dask_client import check_client
 from rocnb.errors import FileError, RocnbError
 from rocnb.formats.archive import from_bytes, to_bytes
 from rocnb.formats.combine import PASS_FOLDER, combine
-from rocnb.formats.search import Found, Part, search
+from rocnb.formats.format import Part
+from rocnb.formats.search import Found, search
 from rocnb.progress import Progress
 
 # Joining costs by the capture, not by its size, so workers join batches of this many first.
@@ -22,10 +23,6 @@ _MOST_NAMED = 8
 def read_on_cluster(paths: Sequence[Path], client: Any, progress: Progress) -> Capture:
     """Only the workers need see the paths. A file that fails is named, and the others are kept."""
     check_client(client)
-    if not paths:
-        raise FileError(
-            "There is nothing to open: the list of paths is empty.", "Check its pattern."
-        )
     with _submitting(client) as submit:
         progress("Waiting for a worker to list the files")
         # Workers have working folders of their own.

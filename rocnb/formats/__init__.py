@@ -1,13 +1,12 @@
-"""One reader for each file format, and rocnb's own file both ways."""
+"""Reading and writing files. Each format has a package, which registry.py lists."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rocnb.capture import Capture
-from rocnb.errors import FileError
 from rocnb.formats.combine import combine
+from rocnb.formats.common.sources import with_sources
 from rocnb.formats.search import search
-from rocnb.formats.sources import with_sources
 
 __all__ = ["read"]
 
@@ -19,10 +18,6 @@ def read(
     progress: Callable[[str], None] = lambda _: None,
 ) -> Capture:
     """Open files and folders as one capture. Source text comes only from under `source_root`."""
-    if not paths:
-        raise FileError(
-            "There is nothing to open: the list of paths is empty.", "Check its pattern."
-        )
     capture = combine(search(paths), progress)
     if source_root is None:
         return capture

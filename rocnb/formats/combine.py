@@ -7,26 +7,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rocnb.capture import Capture, merge
-from rocnb.formats import archive, files, rpd
-from rocnb.formats.compute import analysis_db, workload
-from rocnb.formats.kineto import trace
-from rocnb.formats.replays import fold_passes, with_samples
-from rocnb.formats.rocprofv3 import csv_set, results, rocpd, viewer
-from rocnb.formats.search import Found, Part
+from rocnb.formats.common import files
+from rocnb.formats.common.replays import fold_passes, with_samples
+from rocnb.formats.format import Part
+from rocnb.formats.registry import READERS
+from rocnb.formats.search import Found
 
-_READERS: dict[str, Callable[[Part], list[Capture]]] = {
-    "rocnb": lambda part: [archive.read(part.path)],
-    "rocprofv3-json": lambda part: results.read(part.path),
-    "rocprofv3-csv": lambda part: csv_set.read(part.files),
-    "rocprofv3-viewer": lambda part: [viewer.read(part.path)],
-    "rocpd": lambda part: rocpd.read(part.path),
-    "rpd": lambda part: rpd.read(part.path),
-    "rocprof-compute": lambda part: [workload.read(list(part.files))],
-    "rocprof-compute-db": lambda part: analysis_db.read(part.path),
-}
 PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
 
 
@@ -36,19 +25,21 @@ class _Read(NamedTuple):
 
 
 def combine(found: Found, progress: Callable[[str], None]) -> Capture:
-    ranks: list[trace.Rank] = []
+    unfinished: dict[str, tuple[Part, list[Any]]] = {}
     reads: list[_Read] = []
     for number, part in enumerate(found.parts, start=1):
         place = f" ({number} of {len(found.parts)})" if len(found.parts) > 1 else ""
         progress(f"Reading {part.path.name}{place}")
+        reader = READERS[part.format]
         with files.reading(part.path), _no_garbage_collection():
-            if part.format == "kineto":
-                ranks += trace.read(part.path)
-            else:
-                reads.append(_Read(part, _READERS[part.format](part)))
-    if ranks:
-        traces = next(part for part in found.parts if part.format == "kineto")
-        reads.append(_Read(traces, trace.number_gpus(ranks)))
+            own = list(reader.read(part))
+        if reader.finish:
+            unfinished.setdefault(part.format, (part, []))[1].extend(own)
+        else:
+            reads.append(_Read(part, own))
+    for format, (first, own) in unfinished.items():
+        if finish := READERS[format].finish:
+            reads.append(_Read(first, finish(own)))
     reads, notes = _without_copies(reads)
     return merge(_fold_replays(_join_workloads(reads))).with_notes(*found.notes, *notes)
 

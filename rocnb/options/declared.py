@@ -34,7 +34,6 @@ DOMAINS = (
     "kernel_dispatch",
     "memory_copy",
 )
-OUTPUT_FORMATS = ("stdout", "txt", "csv", "db", "perfetto", "rocpd", "html")
 _ENVIRONMENT_DEFAULTS = {
     "regions": "ROCPROFSYS_SELECTED_REGIONS",
     "domains": "ROCPROFSYS_ROCM_DOMAINS",
@@ -203,9 +202,9 @@ class Options:
     )
     output_format: str | None = _option(
         None,
-        values.one_of(*OUTPUT_FORMATS),
+        values.text,
         "FORMAT",
-        f"Also write {', '.join(OUTPUT_FORMATS)}.",
+        "Also write txt, or an export format such as perfetto, rocpd, db, html or csv.",
         _NEW,
     )
     output_name: str | None = _option(

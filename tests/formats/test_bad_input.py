@@ -14,7 +14,8 @@ import pytest
 from support.captures import foreign
 
 from rocnb.errors import FileError
-from rocnb.formats import archive, files, read
+from rocnb.formats import archive, read
+from rocnb.formats.common import files
 
 
 def resaved(text, *, delimiter=",", header=str, cell=str, above=(), blank=None):

@@ -15,7 +15,8 @@ from rocnb.analysis.kernels.tables import dispatches, kernels
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.samples import instructions, stalls
 from rocnb.errors import FileError
-from rocnb.formats import archive, files, read
+from rocnb.formats import archive, read
+from rocnb.formats.common import files
 from rocnb.formats.kineto import pieces
 
 
@@ -68,7 +69,7 @@ def test_the_contents_decide_and_not_the_name(tmp_path, format):
 
 
 def test_a_file_too_large_for_memory_is_mapped(tmp_path, monkeypatch):
-    monkeypatch.setattr("rocnb.formats.files._IN_MEMORY_BYTES", 100)
+    monkeypatch.setattr("rocnb.formats.common.files._IN_MEMORY_BYTES", 100)
     plain = foreign.rocprofv3_json(tmp_path, process(stochastic=[sample()]))
     packed = tmp_path / "packed.gz"
     packed.write_bytes(gzip.compress(plain.read_bytes()))

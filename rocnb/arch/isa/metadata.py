@@ -1,6 +1,5 @@
 """A code object's kernels, with their resources and argument layouts."""
 
-from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,16 +36,15 @@ class Kernel:
     arguments: tuple[Argument, ...]
 
 
-def kernels(image: bytes | Image, at: Container[int | None] | None = None) -> list[Kernel]:
-    """All kernels, or those that start `at` these offsets. A cubin has no such metadata."""
+def kernels(image: bytes | Image) -> list[Kernel]:
+    """A cubin has no such metadata."""
     code = CodeObject(image) if isinstance(image, bytes) else image
     if not isinstance(code, CodeObject):
         return []
     with reading():
         return [
             _kernel(msgspec.msgpack.decode(packed), code.entries)
-            for name, packed in code.metadata.items()
-            if at is None or code.entries.get(name) in at
+            for packed in code.metadata.values()
         ]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rocnb.capture.schema import Columns
-from rocnb.formats.sheets import Sheet, key
+from rocnb.formats.common.sheets import Sheet, key
 
 # Each fact's name today, then its older ones. The command, host and paths are not among them.
 _WORDS = (

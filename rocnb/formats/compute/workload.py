@@ -10,14 +10,13 @@ import pandas as pd
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.names import kernel_name
-from rocnb.formats import files
-from rocnb.formats.assemble import assemble, flat_sizes, split_symbols
-from rocnb.formats.columns import as_text, look_up, numbered, rewrite, stack
+from rocnb.formats.common import files
+from rocnb.formats.common.assemble import assemble, flat_sizes, split_symbols
+from rocnb.formats.common.columns import as_text, look_up, numbered, rewrite, stack
+from rocnb.formats.common.replays import fold
+from rocnb.formats.common.sheets import Header, Sheet, key
 from rocnb.formats.compute.machine import gpu_rows, machine_facts, read_peaks, read_system
-from rocnb.formats.replays import fold
-from rocnb.formats.sheets import Header, Sheet, key
 
-MERGED = "pmc_perf.csv"
 _LEVEL = re.compile(r"(?:results_|pmc_perf_)?(SQC?_\w*LEVEL\w*?)(?:_ACCUM)?\.csv")
 _ACCUMULATOR = "SQ_ACCUM_PREV_HIRES"
 _SAME = ["dispatch_id", "name", "repeat"]

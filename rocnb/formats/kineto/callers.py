@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture.frames import is_library
-from rocnb.formats.columns import (
+from rocnb.formats.common.columns import (
     Integers,
     as_text,
     encode,

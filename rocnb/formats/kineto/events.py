@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct, field
 
-from rocnb.formats.columns import Integers
+from rocnb.formats.common.columns import Integers
 
 
 class Arguments(Struct, frozen=True, gc=False):

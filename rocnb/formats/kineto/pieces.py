@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from rocnb.formats import files
+from rocnb.formats.common import files
 from rocnb.formats.kineto.events import Event, Trace
 
 _PIECE_BYTES = 1 << 20

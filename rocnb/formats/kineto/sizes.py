@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.formats.columns import Integers, encode
+from rocnb.formats.common.columns import Integers, encode
 from rocnb.formats.kineto.events import Event
 
 # These calls take work-items, and roctracer passes their arguments on unchanged.

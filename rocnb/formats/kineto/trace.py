@@ -12,9 +12,9 @@ import pandas as pd
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.compat import as_str
 from rocnb.capture.schema import Columns
-from rocnb.formats import files
-from rocnb.formats.assemble import Origin, assemble, split_symbols
-from rocnb.formats.columns import (
+from rocnb.formats.common import files
+from rocnb.formats.common.assemble import Origin, assemble, split_symbols
+from rocnb.formats.common.columns import (
     look_up,
     numbered,
     optional_integers,
@@ -64,8 +64,8 @@ def read(path: Path) -> list[Rank]:
         elif event.name == "thread_name":
             names.append(event)
     if not ranks and not trace.devices and any(event.ph in "XB" for event in trace.events):
-        cause = "it is a Chrome trace, but not PyTorch's. Open the profiler's own output instead."
-        raise files.unreadable(path, cause)
+        cause = "it is a Chrome trace, but not PyTorch's."
+        raise files.unreadable(path, cause, "Open the profiler's own output instead.")
     if None in ranks or not ranks:
         # Only a merged trace has a rank on every event. On a few, it is some other rank.
         whole = ranks.pop(None, defaultdict(list))

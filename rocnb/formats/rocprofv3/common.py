@@ -5,8 +5,8 @@ from typing import Any
 
 from rocnb.capture.names import kernel_name
 from rocnb.capture.schema import Columns
-from rocnb.formats.assemble import fingerprint
-from rocnb.formats.columns import as_text, look_up
+from rocnb.formats.common.assemble import fingerprint
+from rocnb.formats.common.columns import as_text, look_up
 from rocnb.formats.rocprofv3.records import GPU, Agent, CodeObject, Symbol
 
 # Each column of `gpus` by its name in an agent record.

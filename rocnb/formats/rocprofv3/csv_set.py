@@ -12,8 +12,8 @@ import pandas as pd
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
-from rocnb.formats import files
-from rocnb.formats.assemble import (
+from rocnb.formats.common import files
+from rocnb.formats.common.assemble import (
     Origin,
     assemble,
     copy_kind,
@@ -22,11 +22,11 @@ from rocnb.formats.assemble import (
     source_columns,
     split_symbols,
 )
-from rocnb.formats.columns import look_up, numbered, pick, positions, rewrite, stack
+from rocnb.formats.common.columns import look_up, numbered, pick, positions, rewrite, stack
+from rocnb.formats.common.sheets import Header, Sheet
 from rocnb.formats.rocprofv3.common import Gpus, call_family, instruction_type, stall_reason
 from rocnb.formats.rocprofv3.records import GPU, Agent, Handle
 from rocnb.formats.rocprofv3.samples import count_equal
-from rocnb.formats.sheets import Header, Sheet
 
 # What tells each table from the others. The first that fits counts.
 _SIGNATURES = {
@@ -44,8 +44,8 @@ TABLE_NAME = re.compile(
     r"|(?:hip|hsa|marker|rccl|rocdecode|rocjpeg)_api)_trace)\.csv"
 )
 _JOINED = (
-    "its rows are from several processes, whose ids collide, so files were joined. "
-    "Open the folder or the list of the files as rocprofv3 wrote them."
+    "its rows are from several processes, whose ids collide, so files were joined.",
+    "Open the folder or the list of the files as rocprofv3 wrote them.",
 )
 _NOT_MARKERS = ("MARKER_CONTROL_API", "MARKER_NAME_API")
 
@@ -71,7 +71,7 @@ def read(paths: Mapping[Path, str]) -> list[Capture]:
         notes += sheet.notes
         if not sheet.has("Guid"):
             if "pid" in rows and rows["pid"].nunique() > 1:
-                raise files.unreadable(path, _JOINED)
+                raise files.unreadable(path, *_JOINED)
             runs[""][table].append(rows)
             continue
         for guid, own in rows.groupby(sheet.text("Guid"), dropna=False, observed=True):

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from msgspec import Raw, Struct
 
-from rocnb.formats import files
-from rocnb.formats.columns import integers, texts
+from rocnb.formats.common import files
+from rocnb.formats.common.columns import integers, texts
 from rocnb.formats.rocprofv3.records import CodeObject, Symbol
 
 SUFFIX = "_code_obj_info.json"

@@ -11,9 +11,9 @@ import pandas as pd
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
-from rocnb.formats import files
-from rocnb.formats.assemble import Origin, assemble, copy_kind, left_out
-from rocnb.formats.columns import (
+from rocnb.formats.common import files
+from rocnb.formats.common.assemble import Origin, assemble, copy_kind, left_out
+from rocnb.formats.common.columns import (
     as_text,
     encode,
     integer_columns,

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture.schema import PIPES, Columns
-from rocnb.formats.assemble import source_columns
-from rocnb.formats.columns import (
+from rocnb.formats.common.assemble import source_columns
+from rocnb.formats.common.columns import (
     as_text,
     encode,
     integers,

@@ -13,10 +13,10 @@ from msgspec import Struct
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.names import kernel_name
 from rocnb.capture.schema import Columns
-from rocnb.formats import files
-from rocnb.formats.assemble import assemble, source_columns
-from rocnb.formats.columns import as_text, pick
-from rocnb.formats.sources import read_source, source_table
+from rocnb.formats.common import files
+from rocnb.formats.common.assemble import assemble, source_columns
+from rocnb.formats.common.columns import as_text, pick
+from rocnb.formats.common.sources import read_source, source_table
 
 _REASONS = (
     "NONE",

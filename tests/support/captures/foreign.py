@@ -205,7 +205,7 @@ def database(path, schema):
 def rocpd(folder):
     """With rocprofv3's habits: ranges named after the call, and a row for each instance."""
     path = folder / "77_results.db"
-    schema = resources.files("rocnb.formats.export").joinpath("rocpd.sql").read_text()
+    schema = resources.files("rocnb.formats.rocpd").joinpath("schema.sql").read_text()
     words = ["HIP_RUNTIME_API_EXT", "hipLaunchKernel", "MARKER_CORE_API", "roctxThreadRangeA"]
     with database(path, schema.replace("_rocnb", "_0a_1b")) as insert:
 

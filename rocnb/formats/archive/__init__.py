@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rocnb.capture import SCHEMA, Capture
-from rocnb.formats import files, migrate
-from rocnb.formats.atomic import replacing
+from rocnb.formats.archive import migrate
+from rocnb.formats.common import files
+from rocnb.formats.common.atomic import replacing
+from rocnb.formats.format import Claim, Clues, Format, Reader
 
 VERSION = 2
 MANIFEST = "manifest.json"
-MAGIC = b"PK\3\4"
 _SIMULATED = "SIMULATED: no GPU ran this, and its figures say nothing about one."
 _UPGRADE = "Upgrade with `pip install --upgrade rocnb`."
 _NULLABLE = {
@@ -135,3 +136,13 @@ def _from_arrow(stored: Any) -> dict[str, Any]:
     return {
         column: table[column].to_pandas(types_mapper=_NULLABLE.get) for column in table.column_names
     }
+
+
+def _claim(clues: Clues) -> Claim | None:
+    is_ours = MANIFEST.encode() in clues.start or clues.path.suffix == ".rocnb"
+    return Claim(remoteness=1) if clues.start.startswith(files.ZIP) and is_ours else None
+
+
+FORMATS = [
+    Format("rocnb", Reader("rocnb", _claim, lambda part: [read(part.path)], names=r".*\.rocnb"))
+]

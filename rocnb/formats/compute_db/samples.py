@@ -8,11 +8,11 @@ import pandas as pd
 
 from rocnb.capture.frames import Frame, format_frames
 from rocnb.capture.schema import Columns
-from rocnb.formats.assemble import source_columns
-from rocnb.formats.columns import rewrite
-from rocnb.formats.database import Database
+from rocnb.formats.common.assemble import source_columns
+from rocnb.formats.common.columns import rewrite
+from rocnb.formats.common.database import Database
+from rocnb.formats.common.sources import source_table
 from rocnb.formats.rocprofv3.common import instruction_type, stall_reason
-from rocnb.formats.sources import source_table
 
 STATES = "compute_pc_sample_state"
 _LINES = "compute_instruction_line"

@@ -15,11 +15,11 @@ from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.capture import Capture
 from rocnb.capture.compat import as_str
 from rocnb.capture.names import is_simulated
-from rocnb.formats.columns import pick, positions
-from rocnb.formats.export.losses import not_held
-from rocnb.formats.export.sql import cells, insert, json_objects, new_database
+from rocnb.formats.common.columns import pick, positions
+from rocnb.formats.common.losses import not_held
+from rocnb.formats.common.sql import cells, insert, json_objects, new_database
+from rocnb.formats.rocpd.reader import CALLER, CORRECTED, EXPORTED, UNKNOWN
 from rocnb.formats.rocprofv3.common import AGENT_FIELDS
-from rocnb.formats.rocprofv3.rocpd import CALLER, CORRECTED, EXPORTED, UNKNOWN
 
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
 _NODE = _CPU = 0
@@ -39,7 +39,7 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
     }
     tables = {name: capture[name] for name in (*_HELD, "threads", "gpus", "symbols")}
     tables["dispatches"] = tables["dispatches"].assign(region=launch_regions(capture))
-    with new_database(path, "rocpd.sql") as connection:
+    with new_database(path, __package__) as connection:
         stored = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         for (name,) in stored.fetchall():
             connection.execute(f"CREATE VIEW {name.removesuffix(EXPORTED)} AS SELECT * FROM {name}")

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from rocnb.capture import Capture
 from rocnb.capture.schema import Columns
 from rocnb.errors import FileError
-from rocnb.formats.columns import stack
+from rocnb.formats.common.columns import stack
 
 _LARGEST_SOURCE_BYTES = 8 << 20
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from rocnb.analysis.catalog import TABLES
 from rocnb.capture import Capture
-from rocnb.formats.export.losses import not_held
+from rocnb.formats.common.losses import not_held
+from rocnb.formats.format import Format, Writer
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
@@ -38,3 +39,6 @@ def _as_text(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA):
         return f"'{value}"
     return value
+
+
+FORMATS = [Format("csv", writer=Writer("csv", write))]

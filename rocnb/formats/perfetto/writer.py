@@ -11,10 +11,10 @@ import pandas as pd
 from rocnb.analysis.host.stacks import stack_spans
 from rocnb.analysis.kernels.tables import dispatches
 from rocnb.capture import Capture
-from rocnb.formats.columns import positions
-from rocnb.formats.export.losses import not_held
-from rocnb.formats.export.sql import cells
-from rocnb.formats.export.track_events import Slice, TraceWriter
+from rocnb.formats.common.columns import positions
+from rocnb.formats.common.losses import not_held
+from rocnb.formats.common.sql import cells
+from rocnb.formats.perfetto.track_events import Slice, TraceWriter
 
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
 _DEEPEST = 250  # Perfetto counts depth in a byte

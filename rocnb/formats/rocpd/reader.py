@@ -1,4 +1,4 @@
-"""rocpd, the SQLite database that rocprofv3 writes by default."""
+"""Read a rocpd database, from rocprofv3 or from rocnb's own export."""
 
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,9 @@ import pandas as pd
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
-from rocnb.formats.assemble import Origin, assemble, copy_kind, left_out
-from rocnb.formats.columns import as_text, either, rewrite, strings_at
-from rocnb.formats.database import Database, open_database
+from rocnb.formats.common.assemble import Origin, assemble, copy_kind, left_out
+from rocnb.formats.common.columns import as_text, either, rewrite, strings_at
+from rocnb.formats.common.database import Database, open_database
 from rocnb.formats.rocprofv3.common import Gpus, call_family, marker_kind, symbol_table
 from rocnb.formats.rocprofv3.records import GPU, Agent, CodeObject, Handle, Symbol
 

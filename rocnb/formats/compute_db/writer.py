@@ -11,8 +11,8 @@ from rocnb.analysis.counters import tables
 from rocnb.analysis.kernels.identity import dispatch_identities, identities, identity_rows
 from rocnb.capture import Capture
 from rocnb.capture.compat import as_str
-from rocnb.formats.export.losses import not_held
-from rocnb.formats.export.sql import as_json, insert, new_database
+from rocnb.formats.common.losses import not_held
+from rocnb.formats.common.sql import as_json, insert, new_database
 
 _HELD = ("dispatches", "samples", "listing", "stored_metrics")
 _VALUES = {"value": "Avg", "peak": "Peak", "percent": "Pct of Peak"}
@@ -22,7 +22,7 @@ _PLACE = ["process", "code_object_id", "offset"]
 def write(capture: Capture, path: Path) -> tuple[str, ...]:
     """A `kernel_uuid` is a row of `identities` plus 1. Uuid 0 stands for an unknown kernel."""
     launched = dispatch_identities(capture) + 1
-    with new_database(path, "analysis_db.sql") as connection:
+    with new_database(path, __package__) as connection:
         _workload(connection, capture)
         names = identities(capture)
         kernels = pd.DataFrame({"kernel_uuid": names.index + 1, "kernel_name": _labels(names)})

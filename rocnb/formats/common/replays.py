@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
-from rocnb.formats.assemble import REGISTERS, split_symbols
-from rocnb.formats.columns import pick, positions, stack
+from rocnb.formats.common.assemble import REGISTERS, split_symbols
+from rocnb.formats.common.columns import pick, positions, stack
 
 _OF_SYMBOL = ("name", "code_hash", *REGISTERS)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.formats import files
+from rocnb.formats.common import files
 
 MAGIC = b"SQLite format 3\0"
 _SMALLEST_PAGE = 512

@@ -27,8 +27,11 @@ _IN_MEMORY_BYTES = 512 << 20  # larger files are mapped, so that the system can 
 _CHUNK_BYTES = 1 << 20
 _GZIP = b"\x1f\x8b"
 _MALFORMED = (pa.ArrowException, ValueError, TypeError, LookupError, OverflowError, AttributeError)
+ZIP = b"PK\3\4"
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 CUT = "Copy it again, once the program that writes it has ended."
+BAD_HEADER = "its header row is missing, cut short or lacks a column.", "Copy it again."
+ONLY_A_SUMMARY = "it is a summary, with no records.", "Open the folder that it is in."
 
 
 def unreadable(path: Path | str, cause: str, remedy: str = "") -> FileError:

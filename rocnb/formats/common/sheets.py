@@ -16,8 +16,8 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from rocnb.errors import FileError
-from rocnb.formats import files
-from rocnb.formats.columns import nullable, rewrite
+from rocnb.formats.common import files
+from rocnb.formats.common.columns import nullable, rewrite
 
 _ORIGINAL = "Use the file as the profiler wrote it, or import its columns as text."
 _ROUNDED = r"^-?\d([.,]\d{1,5})?E\+\d+$"  # how spreadsheets show and save a long number
@@ -241,13 +241,14 @@ class Sheet:
                 row = ragged[0]
                 cause = (
                     f"row {row.number} has {row.actual_columns} cells and the header "
-                    f"{row.expected_columns}, so it is cut short or was edited. {_ORIGINAL}"
+                    f"{row.expected_columns}, so it is cut short or was edited."
                 )
+                remedy = _ORIGINAL
             elif "UTF8" in str(error):
-                cause = "its text is not UTF-8. Save it as CSV UTF-8."
+                cause, remedy = "its text is not UTF-8.", "Save it as CSV UTF-8."
             else:
                 raise
-            raise files.unreadable(self.path, cause) from error
+            raise files.unreadable(self.path, cause, remedy) from error
 
     def _place(self, names: Sequence[str], required: bool) -> int | None:
         place = next((self._places[key(name)] for name in names if key(name) in self._places), None)

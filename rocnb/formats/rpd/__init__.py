@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture, Metadata
-from rocnb.formats.assemble import Origin, assemble, copy_kind, split_symbols
-from rocnb.formats.columns import look_up, numbered, pick, positions, rewrite, strings_at
-from rocnb.formats.database import Database, open_database
+from rocnb.formats.common.assemble import Origin, assemble, copy_kind, split_symbols
+from rocnb.formats.common.columns import look_up, numbered, pick, positions, rewrite, strings_at
+from rocnb.formats.common.database import Database, open_database
+from rocnb.formats.format import Claim, Clues, Format, Reader
 from rocnb.formats.kineto.sizes import IN_WORK_ITEMS
 
 OPERATIONS = "rocpd_op"
@@ -114,3 +115,12 @@ def _readings(database: Database) -> Any:
         "SELECT deviceId AS gpu, start AS time_ns, monitorType AS metric,"
         " CAST(value AS REAL) AS value FROM rocpd_monitor WHERE deviceType = 'gpu'"
     )
+
+
+def _claim(clues: Clues) -> Claim | None:
+    return Claim() if OPERATIONS in clues.tables else None
+
+
+FORMATS = [
+    Format("rpd", Reader("rocmProfileData", _claim, lambda part: read(part.path), names=r".*\.rpd"))
+]

@@ -9,11 +9,11 @@ import numpy as np
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.names import kernel_name
 from rocnb.capture.schema import Columns
-from rocnb.formats.assemble import assemble
-from rocnb.formats.columns import numbered, rewrite
-from rocnb.formats.compute.analysis_samples import sample_tables
+from rocnb.formats.common.assemble import assemble
+from rocnb.formats.common.columns import numbered, rewrite
+from rocnb.formats.common.database import Database, open_database
 from rocnb.formats.compute.machine import gpu_rows, machine_facts, measured_peaks
-from rocnb.formats.database import Database, open_database
+from rocnb.formats.compute_db.samples import sample_tables
 
 DISPATCHES = "compute_dispatch"
 # The tool names a value after its column in the report. The first that a metric has counts.

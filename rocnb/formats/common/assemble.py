@@ -11,7 +11,7 @@ from rocnb.capture import SCHEMA, Capture, Metadata, conform
 from rocnb.capture.frames import user_frame
 from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.capture.schema import Columns, Role, tables_of
-from rocnb.formats.columns import as_text, pick, positions, rewrite, short_ids
+from rocnb.formats.common.columns import as_text, pick, positions, rewrite, short_ids
 
 REGISTERS = ("vgprs", "agprs", "allocated_vgprs", "sgprs")
 _DIRECTIONS = {

@@ -14,14 +14,13 @@ from rocnb.capture.schema import Columns
 
 
 @contextlib.contextmanager
-def new_database(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
+def new_database(path: Path, package: str) -> Iterator[sqlite3.Connection]:
+    """With the tables of that package's schema.sql."""
     with contextlib.closing(sqlite3.connect(path)) as connection:
         # The file is renamed into place only when it is whole, so it needs no journal.
         connection.execute("PRAGMA journal_mode = OFF")
         connection.execute("PRAGMA synchronous = OFF")
-        connection.executescript(
-            resources.files("rocnb.formats.export").joinpath(schema).read_text()
-        )
+        connection.executescript(resources.files(package).joinpath("schema.sql").read_text())
         yield connection
         connection.commit()
 

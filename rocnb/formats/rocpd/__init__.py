@@ -1,0 +1,22 @@
+"""rocpd, the SQLite database that rocprofv3 writes by default."""
+
+from rocnb.formats.format import Claim, Clues, Format, Reader, Writer
+from rocnb.formats.rocpd.reader import DISPATCHES, EXPORTED, read
+from rocnb.formats.rocpd.writer import write
+from rocnb.formats.rocprofv3 import run_of
+
+
+def _claim(clues: Clues) -> Claim | None:
+    if not any(name.startswith(DISPATCHES) for name in clues.tables):
+        return None
+    is_export = DISPATCHES + EXPORTED in clues.tables
+    return Claim(run=run_of(clues.path), rank=2, remoteness=2 if is_export else 0)
+
+
+FORMATS = [
+    Format(
+        "rocpd",
+        Reader("rocprofv3", _claim, lambda part: read(part.path), names=r".*_results\.db"),
+        Writer("rocpd", write, (".rocpd", "_results.db", ".rocpd.db")),
+    )
+]
