@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from harness import Row, report
 
-from rocnb.analysis.findings import verdict
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.listing import listing
 from rocnb.analysis.sampling.mix import instruction_mix, pipes
 from rocnb.analysis.sampling.samples import instructions, lines, stalls
 from rocnb.capture import Capture, Metadata
+from rocnb.views.wording.verdict import verdict
 
 # A loop with a guarded load, a guarded store that nothing waits for, and partial waits.
 LOOP = [

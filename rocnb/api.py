@@ -158,9 +158,9 @@ def compare(
 
 def list_metrics(block: Any = None, arch: str | None = None) -> "pd.DataFrame":
     """The metrics of all blocks, or of these, with their formulas and meanings."""
-    from rocnb.analysis import counters as metrics
+    from rocnb.analysis.counters import definitions
 
-    return metrics.list_metrics(Options.from_keywords("open", {"block": block}).block, arch)
+    return definitions.list_metrics(Options.from_keywords("open", {"block": block}).block, arch)
 
 
 def last() -> "Profile":

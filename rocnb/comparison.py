@@ -7,14 +7,18 @@ import pandas as pd
 
 from rocnb.analysis.compare import runs
 from rocnb.analysis.compare.changes import Changes
-from rocnb.analysis.compare.guard import Allowance, Limits
+from rocnb.analysis.compare.guard import Allowance, Limits, failures
 from rocnb.analysis.compare.matching import Pairs
 from rocnb.capture.compat import user_copy
 from rocnb.errors import RegressionError
 from rocnb.result import Displayed, Profile
+from rocnb.views.wording.comparison import comparison_verdict
+from rocnb.views.wording.findings import as_table
 
 if TYPE_CHECKING:
-    from rocnb.views import Page
+    from rocnb.views.page import Page
+
+_FINDING_COLUMNS = ["kind", "kernel", "message", "evidence", "gain_ns", "advice"]
 
 
 class Comparison(Displayed):
@@ -42,7 +46,7 @@ class Comparison(Displayed):
 
     @property
     def findings(self) -> pd.DataFrame:
-        return user_copy(self._changes.findings)
+        return as_table(self._changes.findings)[_FINDING_COLUMNS]
 
     @property
     def totals(self) -> pd.DataFrame:
@@ -55,7 +59,7 @@ class Comparison(Displayed):
 
     @property
     def verdict(self) -> str:
-        return self._changes.verdict
+        return comparison_verdict(self._changes)
 
     @property
     def simulated(self) -> bool:
@@ -83,9 +87,9 @@ class Comparison(Displayed):
             spills=spills,
             host_copies=host_copies,
         )
-        if failures := self._changes.failures(limits):
-            label = " (SIMULATED)" * self.simulated
-            listed = "".join(f"\n- {sentence}" for sentence in self.view.sentences(failures))
+        if reasons := failures(self._changes, limits):
+            label = " (SIMULATED)" if self.simulated else ""
+            listed = "".join(f"\n- {sentence}" for sentence in self.view.sentences(reasons))
             raise RegressionError(f"The comparison does not pass{label}:{listed}")
 
     @functools.cached_property

@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING, Any, overload
 import pandas as pd
 from typing_extensions import Self
 
-from rocnb.analysis.catalog import TABLES
 from rocnb.analysis.completeness import Completeness, completeness
 from rocnb.analysis.filter import apply_options
-from rocnb.analysis.findings import verdict
 from rocnb.analysis.sampling.blame import why_no_blame
 from rocnb.capture import Capture
 from rocnb.capture.compat import user_copy
 from rocnb.errors import RocnbError
 from rocnb.options import Options, StrPath
 from rocnb.progress import working
+from rocnb.views.catalog import TABLES
+from rocnb.views.wording.verdict import verdict
 
 if TYPE_CHECKING:
     from rocnb.comparison import Comparison
-    from rocnb.views import Page, ResultView, Selection
-    from rocnb.views.page import Charts
+    from rocnb.views.model.selection import Selection
+    from rocnb.views.page import Charts, Page
+    from rocnb.views.result import ResultView
 
 
 # The tables that read instructions, and so wait until every sampled kernel is disassembled.
@@ -187,7 +188,8 @@ class Profile(Displayed):
     @property
     def view(self) -> "ResultView":
         """The result as it is shown: `.text()` and `.html()`."""
-        from rocnb.views import ResultView, ViewSettings
+        from rocnb.views.model.parts import ViewSettings
+        from rocnb.views.result import ResultView
 
         settings = ViewSettings(
             sorting=self.options.pc_sampling_sorting_type,

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import rocnb
-from rocnb.analysis.catalog import TABLES
 from rocnb.capture import Capture, Metadata
 from rocnb.options import BLOCKS, describe
+from rocnb.views.catalog import TABLES
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
 _PLACES = {

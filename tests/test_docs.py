@@ -5,8 +5,8 @@ import pytest
 from support.backends import ROOT
 
 import rocnb
-from rocnb.analysis.catalog import TABLES
 from rocnb.options import describe
+from rocnb.views.catalog import TABLES
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 

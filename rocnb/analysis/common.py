@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.capture import Capture
-
+K = TypeVar("K")
 T = TypeVar("T")
 Rows = NDArray[np.intp]
 
@@ -18,12 +17,12 @@ Rows = NDArray[np.intp]
 STRING = pd.StringDtype("python")
 
 
-def cached(function: Callable[[Capture], T]) -> Callable[[Capture], T]:
-    """Compute once for each capture. Callers must not change the result."""
-    results: WeakKeyDictionary[Capture, T] = WeakKeyDictionary()
+def cached(function: Callable[[K], T]) -> Callable[[K], T]:
+    """Compute once for each capture, or other argument. Callers must not change the result."""
+    results: WeakKeyDictionary[K, T] = WeakKeyDictionary()
 
     @functools.wraps(function)
-    def lookup(capture: Capture) -> T:
+    def lookup(capture: K) -> T:
         if capture not in results:
             results[capture] = function(capture)
         return results[capture]
@@ -76,6 +75,25 @@ def sums(groups: Rows, count: int, values: Any) -> NDArray[np.int64]:
     totals = np.zeros(count, np.int64)
     np.add.at(totals, groups, values)
     return totals
+
+
+def totals_by(table: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
+    """The sums of `columns`, with a row for each distinct value of `keys`, missing ones too."""
+    return table.groupby(keys, dropna=False, as_index=False, observed=True)[columns].sum()
+
+
+def group_numbers(table: pd.DataFrame, keys: list[str]) -> Rows:
+    """For each row, the number of its group of equal `keys`, in their sorted order."""
+    return np.asarray(table.groupby(keys, dropna=False, observed=True).ngroup(), np.intp)
+
+
+def durations(table: pd.DataFrame) -> NDArray[np.int64]:
+    return np.subtract(table["end_ns"].to_numpy(), table["start_ns"].to_numpy(), dtype=np.int64)
+
+
+def named(kernel: str | None) -> str:
+    """A kernel's name for use in a sentence. Views shorten the names that are in backticks."""
+    return "an unnamed kernel" if kernel is None else f"`{kernel}`"
 
 
 def _by_process(table: pd.DataFrame) -> dict[Any, Any]:

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from rocnb.analysis.common import cached
-from rocnb.analysis.sampling.sites import sites
-from rocnb.arch.lookup import gpu_archs
+from rocnb.analysis.sampling.code import sampled_code
+from rocnb.arch.lookup import gpus_with_archs
 from rocnb.capture import Capture
 
 
@@ -52,8 +50,11 @@ def completeness(capture: Capture) -> Completeness:
 
 def _missing_rules(capture: Capture) -> list[str]:
     """Why results are missing on some of the GPUs that ran kernels."""
-    gpus = capture["gpus"][["process", "gpu"]].assign(arch=gpu_archs(capture))
-    gpus = gpus[np.array([bool(arch.missing) for arch in gpus["arch"]], dtype=bool)]
-    used = gpus.merge(capture["dispatches"][["process", "gpu"]])["arch"] if len(gpus) else []
-    listed = sites(capture).code["arch"] if len(capture["samples"]) else []
-    return sorted({arch.missing for arch in (*used, *listed) if arch.missing})
+    gpus, archs = gpus_with_archs(capture), []
+    if any(arch.missing for arch in gpus["arch"]):
+        archs += gpus.merge(capture["dispatches"][["process", "gpu"]].drop_duplicates())[
+            "arch"
+        ].tolist()
+    if len(capture["samples"]):
+        archs += sampled_code(capture).code["arch"].tolist()
+    return sorted({arch.missing for arch in archs if arch.missing})

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rocnb.analysis.counters import check_blocks
-from rocnb.analysis.kernels.identity import identities, identities_of, identity_rows
+from rocnb.analysis.counters.tables import check_blocks
+from rocnb.analysis.kernels.ids import distinct_kernels, kernel_ids, kernel_ids_by_name
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.samples import kernel_samples
 from rocnb.capture import Capture
@@ -44,15 +44,15 @@ def apply_options(capture: Capture, options: Options) -> Capture:
 def _symbols_of(capture: Capture, word: str) -> Mask:
     table = kernels(capture)
     symbols = capture["symbols"]
-    ran = identities_of(capture, table)
+    ran = kernel_ids_by_name(capture, table)
     if table.empty:  # the viewer's output has samples, and no launches
         ran = kernel_samples(capture).index.drop([-1], errors="ignore").to_numpy(np.intp)
-        table = identities(capture).iloc[ran]
-    of_symbol = identity_rows(capture, symbols)
+        table = distinct_kernels(capture).iloc[ran]
+    of_symbol = kernel_ids(capture, symbols)
     if word.isdecimal():
         mask = np.isin(of_symbol, ran[int(word) : int(word) + 1]) & (of_symbol >= 0)
     else:
-        sampled = identity_rows(capture, capture["samples"])
+        sampled = kernel_ids(capture, capture["samples"])
         mask = matching_symbols(capture, word) & np.isin(of_symbol, np.union1d(ran, sampled))
     if mask.any():
         return mask

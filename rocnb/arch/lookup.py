@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from rocnb.arch import nvidia, rdna, targets
@@ -45,6 +46,11 @@ def gpu_archs(capture: Capture) -> list[Arch]:
     return [arch_named(target, capture.metadata.vendor) for target in capture["gpus"]["arch"]]
 
 
+def gpus_with_archs(capture: Capture) -> pd.DataFrame:
+    """The `process`, `gpu` and `arch` of each GPU."""
+    return capture["gpus"][["process", "gpu"]].assign(arch=np.array(gpu_archs(capture), object))
+
+
 def capture_archs(capture: Capture) -> list[Arch]:
     """The distinct ones in a capture. One that lists no GPU has its vendor's."""
     return list(dict.fromkeys(gpu_archs(capture))) or [arch_named(None, capture.metadata.vendor)]
@@ -57,7 +63,7 @@ def vendors(capture: Capture) -> set[str]:
 def listing_archs(capture: Capture) -> list[Arch]:
     """One for each row of the raw table `listing`: that of the GPU on which its code ran."""
     listing = capture["listing"]
-    gpus = capture["gpus"][["process", "gpu"]].assign(arch=gpu_archs(capture))
+    gpus = gpus_with_archs(capture)
     found: list[Arch] = [_UNCLEAR] * len(listing)
     for process, code in listing.groupby("process", observed=True):
         own = gpus[gpus["process"] == process]

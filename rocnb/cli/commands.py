@@ -105,7 +105,7 @@ def _wants_help(words: Sequence[str], usage: str, *modes: Mode) -> bool:
 
 def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[api.Job], object]) -> int:
     if keywords.get("list_metrics"):
-        from rocnb.views.sections.metrics import metric_list_page
+        from rocnb.views.sections.counters.metrics import metric_list_page
 
         print(metric_list_page(Options.from_keywords(mode, {"block": keywords.get("block")}).block))
         return 0

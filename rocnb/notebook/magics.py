@@ -80,7 +80,7 @@ class Magics:
         if other and rest:
             raise OptionError(f"{flag_of(other)} runs nothing.", f"Leave out {rest!r}.")
         if other == "list_metrics":
-            from rocnb.views.sections.metrics import metric_list_page
+            from rocnb.views.sections.counters.metrics import metric_list_page
 
             _show(metric_list_page(self._options("open", {"block": keywords.get("block")}).block))
         elif other == "attach_pid":

@@ -2,37 +2,38 @@
 
 from collections.abc import Callable, Iterable
 
-from rocnb.analysis import Capture
+from rocnb.capture import Capture
 from rocnb.views.model.parts import Section, Track, ViewSettings
-from rocnb.views.sections import findings, kernels, metrics, source, stalls, stragglers, tracks
-from rocnb.views.sections.host import gpu as host_gpu
-from rocnb.views.sections.host import threads as host_threads
+from rocnb.views.sections import findings, kernels, ranks, tracks
+from rocnb.views.sections.counters import metrics
+from rocnb.views.sections.host import gpu, threads
+from rocnb.views.sections.sampling import source, stalls
 
 Sections = Callable[[Capture, ViewSettings], Iterable[Section]]
 
 ABOVE_TIMELINE: list[Sections] = [
     kernels.kernel_sections,
-    stragglers.straggler_sections,
+    ranks.rank_sections,
     stalls.stall_sections,
     source.source_sections,
-    host_threads.stack_sections,
-    host_gpu.python_sections,
-    host_threads.call_sections,
+    threads.stack_sections,
+    gpu.python_sections,
+    threads.call_sections,
 ]
 TRACKS: list[Callable[[Capture], Iterable[Track]]] = [
-    host_threads.stack_tracks,
+    threads.stack_tracks,
     tracks.region_tracks,
     tracks.call_tracks,
     tracks.kernel_tracks,
     tracks.copy_tracks,
-    host_gpu.reading_tracks,
+    gpu.reading_tracks,
 ]
 BELOW_TIMELINE: list[Sections] = [
     findings.finding_sections,
-    host_gpu.idle_sections,
+    gpu.idle_sections,
     metrics.block_sections,
     stalls.mix_sections,
     kernels.region_sections,
-    host_threads.overhead_sections,
+    threads.overhead_sections,
 ]
 LIST_STATS: list[Sections] = [kernels.kernel_sections, kernels.dispatch_sections]

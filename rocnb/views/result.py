@@ -2,8 +2,8 @@
 
 import functools
 
-from rocnb.analysis import Capture
 from rocnb.analysis.completeness import completeness
+from rocnb.capture import Capture
 from rocnb.views import contents
 from rocnb.views.model.clocks import extent
 from rocnb.views.model.names import kernel_names
@@ -11,7 +11,7 @@ from rocnb.views.model.parts import Section, ViewSettings
 from rocnb.views.page import Charts, Page
 from rocnb.views.sections import summary
 from rocnb.views.sections.kernels import kernel_chart
-from rocnb.views.sections.stalls import stall_chart
+from rocnb.views.sections.sampling.stalls import stall_chart
 from rocnb.views.sections.timeline import Timeline
 
 

@@ -10,7 +10,6 @@ from support.captures import foreign, made_up
 from support.captures.recorded import small_run, with_every_table
 from support.viewers import perfetto_sql
 
-from rocnb.analysis.catalog import TABLES
 from rocnb.analysis.counters.tables import metrics
 from rocnb.analysis.kernels.regions import markers
 from rocnb.analysis.kernels.tables import dispatches, kernels
@@ -21,6 +20,7 @@ from rocnb.capture import Capture, Metadata, merge
 from rocnb.errors import FileError, OptionError
 from rocnb.formats import archive, read
 from rocnb.formats.export import export
+from rocnb.views.catalog import TABLES
 
 T0 = foreign.T0
 NAMES = ["run.pftrace", "run.rocpd", "run.db", "run.html", "tables"]

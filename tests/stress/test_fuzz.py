@@ -12,11 +12,11 @@ from support.gpu import MILLISECOND
 from support.native import app, launch
 
 import rocnb
-from rocnb.analysis.catalog import TABLES
 from rocnb.collect.decode.assemble import assemble
 from rocnb.collect.decode.stream import read_stream
 from rocnb.collect.runners import preloaded
 from rocnb.options import Options
+from rocnb.views.catalog import TABLES
 
 pytestmark = [pytest.mark.device(only=("sim",)), pytest.mark.timeout(300 * EFFORT)]
 

@@ -14,10 +14,11 @@ from support.captures import scenes
 from support.viewers.payloads import unpacked
 
 from rocnb.formats.archive import save
-from rocnb.views import ResultView, Selection
 from rocnb.views.model import selection
+from rocnb.views.model.selection import Selection
 from rocnb.views.render import pictures
 from rocnb.views.render.payload import MIME_TYPE
+from rocnb.views.result import ResultView
 
 
 @pytest.fixture(scope="module")

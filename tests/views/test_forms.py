@@ -13,11 +13,13 @@ from support.viewers.payloads import section, unpacked
 from rocnb import Profile, compare
 from rocnb.capture import Capture, Metadata
 from rocnb.options import Options
-from rocnb.views import Column, Page, ResultView, Section, Table, ViewSettings
 from rocnb.views.model import formats
+from rocnb.views.model.parts import Column, Section, Table, ViewSettings
+from rocnb.views.page import Page
 from rocnb.views.render import html
+from rocnb.views.result import ResultView
 from rocnb.views.sections.host.flame import flame_chart
-from rocnb.views.sections.stalls import stall_chart
+from rocnb.views.sections.sampling.stalls import stall_chart
 from rocnb.views.sections.tracks import region_tracks
 
 

@@ -7,9 +7,10 @@ import vl_convert
 from support.captures.counted import MI250X, MI300X, counted, launch
 
 from rocnb.analysis.counters.passes import counter_passes
-from rocnb.views import Page, ViewSettings
 from rocnb.views.model import charts
-from rocnb.views.sections.metrics import block_sections, metric_list_page
+from rocnb.views.model.parts import ViewSettings
+from rocnb.views.page import Page
+from rocnb.views.sections.counters.metrics import block_sections, metric_list_page
 
 
 def page(capture):

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from support.captures import scenes
 from support.viewers.payloads import unpacked
 
-from rocnb.views import ResultView
 from rocnb.views.model.names import KernelNames, short_names
+from rocnb.views.result import ResultView
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,11 @@ from support.captures import scenes
 from support.viewers.payloads import section
 
 from rocnb.analysis.kernels.tables import kernels
-from rocnb.views import Column, Page, ResultView, Section, Table
 from rocnb.views.model.clocks import NOT_ALIGNED
+from rocnb.views.model.parts import Column, Section, Table
+from rocnb.views.page import Page
 from rocnb.views.render import payload
+from rocnb.views.result import ResultView
 
 DISPATCHES = 1_000_000
 

@@ -1,17 +1,17 @@
-"""Everything that a comparison works out, each part when it is first asked for."""
+"""Everything that a comparison works out, each part once and when it is first asked for."""
 
 from functools import cached_property
 
 import pandas as pd
 
-from rocnb.analysis.compare import findings, guard, verdict
+from rocnb.analysis.compare.breakdowns import metric_changes, stall_changes
+from rocnb.analysis.compare.findings import findings
 from rocnb.analysis.compare.kernels import Total, kernel_changes, total_change
 from rocnb.analysis.compare.lines import line_changes
 from rocnb.analysis.compare.matching import Pairs, match
-from rocnb.analysis.compare.metrics import metric_changes
-from rocnb.analysis.compare.stalls import stall_changes
-from rocnb.analysis.compare.totals import run_totals
+from rocnb.analysis.compare.runs import run_totals
 from rocnb.analysis.compare.work import Work, amount_of_work
+from rocnb.analysis.findings.finding import Finding
 from rocnb.capture import Capture
 
 
@@ -50,12 +50,5 @@ class Changes:
         return metric_changes(self.matching, self.kernels)
 
     @cached_property
-    def findings(self) -> pd.DataFrame:
-        return findings.findings(self.matching, self.kernels)
-
-    @cached_property
-    def verdict(self) -> str:
-        return verdict.verdict(self.matching, self.kernels, self.total, self.work)
-
-    def failures(self, limits: guard.Limits) -> list[str]:
-        return guard.failures(self.matching, self.kernels, self.total.change, self.work, limits)
+    def findings(self) -> list[Finding]:
+        return findings(self.matching, self.kernels, self.totals)

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 from typing_extensions import Self
 
+from rocnb.analysis.common import named
 from rocnb.analysis.compare import runs
+from rocnb.analysis.compare.changes import Changes
 from rocnb.analysis.compare.interval import Change
 from rocnb.analysis.compare.kernels import UNEVEN
 from rocnb.analysis.compare.matching import Matching
-from rocnb.analysis.compare.totals import run_totals
 from rocnb.analysis.compare.work import Work
-from rocnb.analysis.findings.finding import named
 from rocnb.errors import OptionError
 
 Allowance = str | int | None
@@ -35,7 +35,7 @@ class Limit(NamedTuple):
         return after - before > (before * self.amount / 100 if self.relative else self.amount)
 
     def __str__(self) -> str:
-        return f"the limit is +{self.amount:g}{'%' * self.relative}"
+        return f"the limit is +{self.amount:g}{'%' if self.relative else ''}"
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Limits:
     """How much each quantity may grow."""
 
     given: dict[str, Limit]
-    by_default: bool  # then what neither run recorded is passed over
+    by_default: bool  # if so, a quantity that neither run recorded is not checked
 
     @classmethod
     def parse(cls, **allowances: Allowance) -> Self:
@@ -64,20 +64,18 @@ def _limit(name: str, value: Any) -> Limit:
     return Limit(int(value), relative=False)
 
 
-def failures(
-    matching: Matching, kernels: pd.DataFrame, total: Change, work: Work, limits: Limits
-) -> list[str]:
+def failures(changes: Changes, limits: Limits) -> list[str]:
     """A sentence for each reason not to pass."""
-    before, after = matching.before.capture, matching.after.capture
+    matching, kernels, work = changes.matching, changes.kernels, changes.work
     if refusals := list(_refusals(matching, kernels)):
         return refusals
-    totals = run_totals(before, after).set_index("quantity")
+    totals = changes.totals.set_index("quantity")
     found: list[str] = []
     if limits.given.keys() - {"registers", "spills"} and _rests_on_unequal_totals(kernels, work):
         found.append(f"{work.difference} Run the same number of steps in both, each in a region.")
     for name, limit in limits.given.items():
         if name == "slower":
-            found += _slower(kernels, total, limit)
+            found += _slower(kernels, changes.total.change, limit)
         elif name == "registers":
             found += _registers(kernels, limit)
         elif name == "spills":

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows
+from rocnb.analysis.common import STRING, Rows, cached, totals_by
 from rocnb.analysis.compare.interval import Change, Series, change
 from rocnb.analysis.compare.launches import Mask, launches, rows_of_each
 from rocnb.analysis.compare.matching import Matching, Side
@@ -27,7 +27,7 @@ class Total(NamedTuple):
     before_ns: float
     after_ns: float
     change: Change
-    flagged: bool  # some launches are left out, or count only as a usual one of their like
+    flagged: bool  # whether any launch was left out or replaced, as warm-up or an outlier
 
 
 class _Timed:
@@ -40,11 +40,11 @@ class _Timed:
         self.flagged = (table["warm_up"] | table["outlier"]).to_numpy()
         self.preparation = table["preparation"].to_numpy()
         self.likenesses = table[["shape", "alike"]].to_numpy(np.intp)
-        self.kernels = table["identity"].to_numpy() + 1
+        self.kernels = table["kernel_id"].to_numpy() + 1
         self.grids = table[["grid_x", "grid_y", "grid_z"]].to_numpy(float, na_value=np.nan).prod(1)
 
     def series(self, rows: Rows, flagged: Mask) -> Series:
-        """A flagged launch takes the mean of those most like it, so that totals still compare."""
+        """A warm-up launch or an outlier counts as the mean of similar ones, so totals compare."""
         durations = self.durations[rows]
         for groups in self.likenesses[rows].T if flagged.any() else ():
             others = (
@@ -54,11 +54,16 @@ class _Timed:
         return Series(durations, self.kernels[rows])
 
 
+@cached
+def _timed(matching: Matching) -> list[_Timed]:
+    return [_Timed(side, len(matching.matches)) for side in matching.sides.values()]
+
+
 def kernel_changes(matching: Matching, work: Work) -> pd.DataFrame:
     """One row for each match, indexed by its number, with the largest total first."""
     count = len(matching.matches)
     old, new = (_figures(side, count) for side in matching.sides.values())
-    timed = [_Timed(side, count) for side in matching.sides.values()]
+    timed = _timed(matching)
     by = pd.Series([match.by for match in matching.matches], dtype=STRING)
     single = (old["kernels"] <= 1) & (new["kernels"] <= 1)
     per_launch = single & ~by.isin(["operator", "region"])
@@ -72,7 +77,8 @@ def kernel_changes(matching: Matching, work: Work) -> pd.DataFrame:
         own = list(_doubts(changes[-1], comparable)) if match.by else []
         if match.by and comparable and not per_launch[number] and work.same is None:
             own.append("equal work is assumed")
-        own += ["other launch sizes"] * bool(per_launch[number] and _resized(timed, number))
+        if per_launch[number] and _resized(timed, number):
+            own.append("other launch sizes")
         notes.append("; ".join(own) or None)
     verdicts = [
         found.verdict if match.by else "added" if kernels else "removed"
@@ -108,7 +114,7 @@ def total_change(matching: Matching) -> Total:
         old_ns, new_ns = (side.parts["total_ns"].sum() for side in sides)
         found = Change(100 * (new_ns / old_ns - 1)) if old_ns and new_ns else Change()
         return Total(old_ns, new_ns, found, flagged=False)
-    timed = [_Timed(side, 0) for side in sides]
+    timed = _timed(matching)
     old, new = (
         side.series(np.flatnonzero(~side.preparation), side.flagged[~side.preparation])
         for side in timed
@@ -134,7 +140,7 @@ def _change(timed: list[_Timed], number: int, per_launch: bool) -> Change:
 
 
 def _measured(durations: NDArray[np.float64], flagged: Mask) -> Series:
-    """Stand-ins keep the mix of problem sizes in the mean, but must not narrow the interval."""
+    """Drops replaced durations, which would narrow the interval, but keeps the mean they gave."""
     kept = durations[~flagged]
     if flagged.any() and kept.any():
         kept = kept * (durations.mean() / kept.mean())
@@ -186,7 +192,7 @@ def _figures(side: Side, count: int) -> pd.DataFrame:
     resources = chosen[["match", "kernel", "variant"]].merge(
         kernels_with_occupancy(side.capture), on=["kernel", "variant"]
     )
-    names = parts.groupby(["match", "kernel"], as_index=False, observed=True)[["total_ns"]].sum()
+    names = totals_by(parts.dropna(subset="kernel"), ["match", "kernel"], ["total_ns"])
     main = names.sort_values("total_ns", ascending=False).drop_duplicates("match")
     return (
         sums.assign(mean_ns=(sums["total_ns"] / sums["calls"]).round().astype("Int64"))

@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached, take
-from rocnb.analysis.kernels import steady
-from rocnb.analysis.kernels.identity import dispatch_identities
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.analysis.kernels.regions import launch_regions
+from rocnb.analysis.kernels.warm_up import autotuning, preparation, warm_up
 from rocnb.capture import Capture
 
 Mask = NDArray[np.bool_]
@@ -32,25 +32,25 @@ def launches(capture: Capture) -> pd.DataFrame:
     process_rows = pd.Index(processes["process"]).get_indexer(raw["process"])
     table = raw[["process", "gpu", "start_ns", "operator", "python_line", *_GRID]].assign(
         rank=take(processes["rank"], process_rows),
-        identity=dispatch_identities(capture),
+        kernel_id=dispatch_kernel_ids(capture),
         region=launch_regions(capture),
         duration=raw["end_ns"] - raw["start_ns"],
-        warm_up=steady.autotuning(capture) | steady.warm_up(capture),
-        preparation=steady.preparation(capture),
+        warm_up=autotuning(capture) | warm_up(capture),
+        preparation=preparation(capture),
     )
     table = table.sort_values(["rank", "process", "gpu", "start_ns"], ignore_index=True)
     durations = table["duration"].to_numpy(float)
-    warm_up, outlier = table["warm_up"].to_numpy(copy=True), np.zeros(len(table), dtype=bool)
+    warming, outlier = table["warm_up"].to_numpy(copy=True), np.zeros(len(table), dtype=bool)
     # One kernel may serve problems of many sizes, so a launch is judged only among its like.
-    shape = ["process", "gpu", "identity", *_GRID]
+    shape = ["process", "gpu", "kernel_id", *_GRID]
     for name, keys in (("shape", shape), ("alike", [*shape, "operator", "python_line"])):
         table[name] = table.groupby(keys, dropna=False, observed=True).ngroup()
     for rows in rows_of_each(table["alike"].to_numpy()):
-        rows = rows[~warm_up[rows]]
+        rows = rows[~warming[rows]]
         slow = _slow_start(durations[rows])
-        warm_up[rows[:slow]] = True
+        warming[rows[:slow]] = True
         outlier[rows[slow:]] = _outliers(durations[rows[slow:]])
-    return table.assign(warm_up=warm_up, outlier=outlier)
+    return table.assign(warm_up=warming, outlier=outlier)
 
 
 def rows_of_each(numbers: NDArray[Any], count: int = 0) -> list[NDArray[np.intp]]:

@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from rocnb.analysis.common import STRING
+from rocnb.analysis.compare.breakdowns import in_order
 from rocnb.analysis.compare.matching import Matching, Side
-from rocnb.analysis.compare.sides import in_order, samples_by_match
 from rocnb.analysis.sampling.samples import lines
 from rocnb.analysis.source import location, source_lines
 
-Place = tuple[str, int]
+FileLine = tuple[str, int]
 Text = tuple[str, ...]
 
 _ALIKE = 0.5  # the least similarity of a line, or a file, to what it became
@@ -42,21 +42,21 @@ class _Sampled:
     """One run's sampled lines and its text."""
 
     def __init__(self, side: Side) -> None:
-        self.capture, self.totals = side.capture, samples_by_match(side)
+        self.capture, self.totals = side.capture, side.samples
         self.texts = source_lines(side.capture)
         table = side.by_kernel(lines(side.capture)).dropna(subset=["file", "line"])
         sums = table.groupby(["match", "file", "line"], observed=True)[["count", "caused"]].sum(
             min_count=1
         )
         self.no_blame = sums["caused"].isna().all()
-        self.of_match: dict[int, dict[Place, tuple[Any, Any]]] = {}
+        self.of_match: dict[int, dict[FileLine, tuple[Any, Any]]] = {}
         for (match, file, line), count, caused in sums.itertuples():
             self.of_match.setdefault(match, {})[file, line] = count, caused
 
     def text(self, file: str) -> Text:
         return tuple(line.strip() for line in self.texts.get(file, ()))
 
-    def columns(self, match: int, place: Place | None) -> dict[str, Any]:
+    def columns(self, match: int, place: FileLine | None) -> dict[str, Any]:
         unsampled = 0, None if self.no_blame else 0
         count, caused = self.of_match[match].get(place or ("", 0), unsampled)
         found = {"count": count, "percent": 100 * count / self.totals[match], "caused": caused}
@@ -90,7 +90,7 @@ def line_changes(matching: Matching, kernels: pd.DataFrame) -> pd.DataFrame:
 
 def _paired(
     old: _Sampled, new: _Sampled, match: int
-) -> Iterator[tuple[str, Place | None, Place | None]]:
+) -> Iterator[tuple[str, FileLine | None, FileLine | None]]:
     old_left, new_left = set(old.of_match[match]), set(new.of_match[match])
     for old_file, new_file in _paired_files(old, new, match):
         old_text, new_text = old.text(old_file), new.text(new_file)

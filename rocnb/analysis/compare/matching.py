@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, Rows
 from rocnb.analysis.compare.launches import launches
-from rocnb.analysis.kernels.identity import identities, identity_rows
+from rocnb.analysis.kernels.ids import distinct_kernels, kernel_columns, kernel_ids
 from rocnb.analysis.sampling.samples import kernel_samples
 from rocnb.arch.lookup import vendors
 from rocnb.capture import Capture
@@ -19,7 +20,7 @@ from rocnb.errors import OptionError
 Names = str | Sequence[str]
 Pairs = Mapping[Names, Names]
 
-_KEYS = ["identity", "operator", "region"]
+_KEYS = ["kernel_id", "operator", "region"]
 _MOST_LISTED = 10
 
 
@@ -36,14 +37,22 @@ class Side:
     parts: pd.DataFrame
     of_launch: Rows  # the match of each row of `launches`
 
+    @cached_property
+    def samples(self) -> "pd.Series[int]":
+        """The PC samples of each match."""
+        totals = kernel_samples(self.capture)
+        names = kernel_columns(self.capture, totals.index.to_numpy(int))
+        table = self.by_kernel(pd.DataFrame({**names, "count": totals.to_numpy()}))
+        return table.groupby("match", observed=True)["count"].sum()
+
     def by_kernel(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table of named kernels with their `match`: the one that has most of their time."""
-        main = self.parts.sort_values("total_ns", ascending=False).drop_duplicates("identity")
+        main = self.parts.sort_values("total_ns", ascending=False).drop_duplicates("kernel_id")
         keys = ["kernel", "variant"]
         return table.dropna(subset="kernel").merge(main[[*keys, "match"]], on=keys)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matching:
     before: Side
     after: Side
@@ -129,17 +138,15 @@ def _parts(capture: Capture) -> tuple[pd.DataFrame, Rows]:
         calls=("duration", "size"), total_ns=("duration", "sum"), steady_ns=("steady_ns", "sum")
     ).reset_index()
     totalled = (
-        overflow[["calls", "total_ns"]]
-        .groupby(identity_rows(capture, overflow), observed=True)
-        .sum()
+        overflow[["calls", "total_ns"]].groupby(kernel_ids(capture, overflow), observed=True).sum()
     )
     totalled["steady_ns"] = totalled["total_ns"]
-    sampled = kernel_samples(capture).index.difference([-1, *recorded["identity"]])
+    sampled = kernel_samples(capture).index.difference([-1, *recorded["kernel_id"]])
     others = totalled.reindex(totalled.index.union(sampled), fill_value=0)
-    parts = pd.concat([recorded, others.rename_axis("identity").reset_index()], ignore_index=True)
-    parts = parts.astype({"identity": np.intp, "operator": STRING, "region": STRING})
-    names = identities(capture)[["kernel", "variant"]]
-    return parts.join(names, on="identity"), np.asarray(groups.ngroup(), np.intp)
+    parts = pd.concat([recorded, others.rename_axis("kernel_id").reset_index()], ignore_index=True)
+    parts = parts.astype({"kernel_id": np.intp, "operator": STRING, "region": STRING})
+    names = distinct_kernels(capture)[["kernel", "variant"]]
+    return parts.join(names, on="kernel_id"), np.asarray(groups.ngroup(), np.intp)
 
 
 def _resolved(
@@ -174,7 +181,7 @@ def _one_named(pattern: str, known: list[str], side: str) -> str:
         return found[0]
     choices = found or known
     listed = "".join(f"\n  {name[:200]}" for name in choices[:_MOST_LISTED])
-    more = f"\n  and {len(choices) - _MOST_LISTED} more" * (len(choices) > _MOST_LISTED)
+    more = f"\n  and {len(choices) - _MOST_LISTED} more" if choices[_MOST_LISTED:] else ""
     problem = f"{len(found)} kernels" if found else "no kernel"
     remedy = f"Give one of:{listed}{more}" if choices else "That run has none."
     raise OptionError(f"{pattern!r} in pairs names {problem} of the run {side}.", remedy)

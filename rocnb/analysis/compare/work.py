@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from rocnb.analysis.common import named
 from rocnb.analysis.compare.matching import Matching
-from rocnb.analysis.findings.finding import named
 from rocnb.analysis.kernels.regions import regions
-from rocnb.analysis.ranks.stepping import family, is_step_name
+from rocnb.analysis.ranks.find_steps import family, is_step_name
 
 
 class Work(NamedTuple):

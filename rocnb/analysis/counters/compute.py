@@ -8,7 +8,7 @@ import numpy as np
 from rocnb.analysis.counters import formula
 from rocnb.analysis.counters.definitions import Metric, is_counter
 from rocnb.analysis.counters.machine import CONSTANTS, Machine
-from rocnb.analysis.counters.readings import LAUNCH_FACTS, Numbers, Readings, Sample
+from rocnb.analysis.counters.readings import LAUNCH_FACTS, Numbers, Operands, Readings
 
 ROOFLINE = 4
 _REPEAT = "Repeat the work or use --rerun."
@@ -29,12 +29,12 @@ def compute(metric: Metric, machine: Machine, readings: Readings) -> dict[str, A
         return described | {"reason": f"Not collected: {_some(absent)}."}
     if unknown := [name for name in used if name in CONSTANTS and name not in machine.constants]:
         return described | {"reason": f"The capture does not record the GPU's {_some(unknown)}."}
-    sample = readings.sample(varying)
-    columns = _statistics(chosen, sample, machine, len(readings.calls))
+    operands = readings.operands(varying)
+    columns = _statistics(chosen, operands, machine, len(readings.calls))
     reasons = np.full(len(readings.calls), None, dtype=object)
     undefined = np.isnan(columns["value"])
     if undefined.any():
-        reasons[undefined] = _reasons(metric, varying, sample, readings)[undefined]
+        reasons[undefined] = _reasons(metric, varying, operands, readings)[undefined]
     return described | columns | {"reason": reasons, "distorted": "ns" in used}
 
 
@@ -49,21 +49,23 @@ def _peak(metric: Metric, machine: Machine) -> tuple[float, str | None]:
     return peak, "measured" if machine.ceilings.keys() & used else "data sheet"
 
 
-def _statistics(chosen: ast.expr, sample: Sample, machine: Machine, count: int) -> dict[str, Any]:
+def _statistics(
+    chosen: ast.expr, operands: Operands, machine: Machine, count: int
+) -> dict[str, Any]:
     def total(values: Any, entries: Any = slice(None)) -> Numbers:
-        return np.bincount(sample.kernel[entries], values[entries], count).astype(float)
+        return np.bincount(operands.kernel[entries], values[entries], count).astype(float)
 
     def mean(values: Numbers) -> Numbers:
         defined = ~np.isnan(values)
-        weight = total(sample.weight, defined)
-        return total(values * sample.weight, defined) / np.where(weight > 0, weight, np.nan)
+        weight = total(operands.weight, defined)
+        return total(values * operands.weight, defined) / np.where(weight > 0, weight, np.nan)
 
-    result = formula.evaluate(chosen, machine.constants | sample.values, mean)
-    combined = total(sample.combined) > 0
+    result = formula.evaluate(chosen, machine.constants | operands.values, mean)
+    combined = total(operands.combined) > 0
     lowest, highest = np.full((2, count), np.nan)
     if not formula.takes_mean(chosen):
-        np.fmin.at(lowest, sample.kernel, result)
-        np.fmax.at(highest, sample.kernel, result)
+        np.fmin.at(lowest, operands.kernel, result)
+        np.fmax.at(highest, operands.kernel, result)
         # Clipping keeps rounding from moving a value that all launches share.
         result = np.clip(mean(result), lowest, highest)
         lowest[combined] = highest[combined] = np.nan
@@ -72,13 +74,13 @@ def _statistics(chosen: ast.expr, sample: Sample, machine: Machine, count: int) 
         "value": result,
         "min": lowest,
         "max": highest,
-        "launches": np.where(known, total(sample.launches), 0),
-        "covered": np.where(known, np.rint(total(sample.weight)), 0),
+        "launches": np.where(known, total(operands.launches), 0),
+        "covered": np.where(known, np.rint(total(operands.weight)), 0),
         "combined": combined & known,
     }
 
 
-def _reasons(metric: Metric, varying: list[str], sample: Sample, readings: Readings) -> Any:
+def _reasons(metric: Metric, varying: list[str], operands: Operands, readings: Readings) -> Any:
     """For each kernel, what to say if it has no value."""
     apart = f"Its counters were read on launches of different shape or length. {_REPEAT}"
     reasons = np.full(len(readings.calls), apart, dtype=object)
@@ -92,7 +94,7 @@ def _reasons(metric: Metric, varying: list[str], sample: Sample, readings: Readi
             reasons[pattern == number] = f"Too few launches to read {_some(names)}. {_REPEAT}"
     # With all its counters read, a formula fails only on a division by zero or a stand-in.
     stood_in = [name for name in metric.counters if name not in readings]
-    reasons[sample.kernel] = (
+    reasons[operands.kernel] = (
         f"Not collected: {_some(stood_in)}." if stood_in else "The kernel did none of this."
     )
     return reasons

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from rocnb.analysis.common import Rows, rows_in, take
 from rocnb.analysis.kernels.distortion import counter_rows
-from rocnb.analysis.kernels.identity import dispatch_identities
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.capture import Capture
 
 Numbers = NDArray[np.float64]
@@ -38,7 +38,7 @@ _UNLIKE_RATIO, _UNLIKE_NS = 1.5, 10_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class Operands:
     """Entries to evaluate a formula on: one for a launch, or for a group that was put together."""
 
     values: dict[str, Numbers]
@@ -49,12 +49,12 @@ class Sample:
 
 
 class Readings:
-    """The counters and facts of some dispatches. A kernel's number is its place in `identities`."""
+    """The counters and facts of some dispatches. Kernels are numbered as in `kernel_ids`."""
 
     def __init__(self, capture: Capture, rows: Rows) -> None:
         raw = capture["dispatches"].iloc[rows]
-        self.identities, self._kernel = np.unique(
-            dispatch_identities(capture)[rows], return_inverse=True
+        self.kernel_ids, self._kernel = np.unique(
+            dispatch_kernel_ids(capture)[rows], return_inverse=True
         )
         self.calls = np.bincount(self._kernel)
         facts = _launch_facts(capture, raw)
@@ -74,7 +74,7 @@ class Readings:
         places = self._read[name][0] if name in self else np.empty(0, np.intp)
         return np.bincount(self._kernel[places], minlength=len(self.calls)) > 0
 
-    def sample(self, names: Sequence[str]) -> Sample:
+    def operands(self, names: Sequence[str]) -> Operands:
         """All of `names` must be among the readings."""
         read = {name: self._read[name] for name in names}
         have = np.zeros(len(self._group), dtype=np.int8)
@@ -85,7 +85,7 @@ class Readings:
         counts = {name: self._by_group(places) for name, (places, _) in read.items()}
         rarest = np.min(list(counts.values()), axis=0)
         pieced = np.flatnonzero((whole_count == 0) & (rarest > 0))
-        return Sample(
+        return Operands(
             values={
                 name: np.append(
                     values[np.searchsorted(places, whole)],

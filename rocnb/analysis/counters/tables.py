@@ -18,11 +18,11 @@ from rocnb.analysis.counters.definitions import (
 from rocnb.analysis.counters.machine import Machine, machines
 from rocnb.analysis.counters.readings import Readings
 from rocnb.analysis.kernels.distortion import counter_rows
-from rocnb.analysis.kernels.identity import (
-    dispatch_identities,
-    identities_of,
-    identity_rows,
+from rocnb.analysis.kernels.ids import (
+    dispatch_kernel_ids,
     kernel_columns,
+    kernel_ids,
+    kernel_ids_by_name,
 )
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.capture import Capture
@@ -52,7 +52,7 @@ def counters(capture: Capture) -> pd.DataFrame:
     """One row for each launch and each counter read during it."""
     raw = capture["counters"]
     names = kernel_columns(
-        capture, np.append(dispatch_identities(capture), -1)[counter_rows(capture)]
+        capture, np.append(dispatch_kernel_ids(capture), -1)[counter_rows(capture)]
     )
     return pd.DataFrame(
         {
@@ -96,29 +96,29 @@ def every_metric(capture: Capture) -> pd.DataFrame:
     """Whatever the blocks, since one block's counters also give some metrics of others."""
     parts = [*_stored(capture)]
     if len(capture["counters"]) or (asks_for_counters(capture) and not parts):
-        told = np.unique(identity_rows(capture, capture["stored_metrics"]))
+        told = np.unique(kernel_ids(capture, capture["stored_metrics"]))
         for machine, rows in machines(capture):
-            untold = rows[~np.isin(dispatch_identities(capture)[rows], told)]
+            untold = rows[~np.isin(dispatch_kernel_ids(capture)[rows], told)]
             if machine.arch.counters and len(untold):
                 parts.append(_computed(capture, machine, untold))
     if not parts:
         return pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in _COLUMNS.items()})
     table = pd.concat(parts, ignore_index=True)
-    ranked = pd.Index(identities_of(capture, kernels(capture)))
-    rank = ranked.get_indexer(pd.Index(table["identity"]))
+    ranked = pd.Index(kernel_ids_by_name(capture, kernels(capture)))
+    rank = ranked.get_indexer(pd.Index(table["kernel_id"]))
     table = table.iloc[np.argsort(np.where(rank < 0, len(ranked), rank), kind="stable")]
-    names: dict[str, Any] = kernel_columns(capture, table["identity"].to_numpy(np.intp))
+    names: dict[str, Any] = kernel_columns(capture, table["kernel_id"].to_numpy(np.intp))
     table = table.assign(**names).reindex(columns=list(_COLUMNS))
     return table.astype(_COLUMNS).reset_index(drop=True)
 
 
 def _computed(capture: Capture, machine: Machine, rows: Rows) -> pd.DataFrame:
     readings = Readings(capture, rows)
-    count = len(readings.identities)
+    count = len(readings.kernel_ids)
     results = [
         _WITH_NO_VALUE
         | {"block": metric.block, "metric_id": metric.id, "metric": metric.name}
-        | {"unit": metric.unit, "table": metric.table, "identity": readings.identities}
+        | {"unit": metric.unit, "table": metric.table, "kernel_id": readings.kernel_ids}
         | compute(metric, machine, readings)
         for metric in definitions(str(machine.arch.name))
     ]
@@ -146,7 +146,7 @@ def _stored(capture: Capture) -> Iterator[pd.DataFrame]:
             **{name: text(raw[name]) for name in ("metric_id", "metric", "unit", "table")},
             **{name: raw[name] for name in ("value", "peak")},
             "percent": raw["percent"].fillna(100 * raw["value"] / raw["peak"].replace(0, None)),
-            "identity": identity_rows(capture, raw),
+            "kernel_id": kernel_ids(capture, raw),
             "device": capture.metadata.device,
         }
     )

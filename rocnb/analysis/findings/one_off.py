@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
-from rocnb.analysis.findings.finding import Finding, duration, named
-from rocnb.analysis.kernels.identity import dispatch_identities, identities
-from rocnb.analysis.kernels.steady import autotuning, warm_up
+from rocnb.analysis.findings.finding import Finding
+from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.timeline import timeline
+from rocnb.analysis.kernels.warm_up import autotuning, warm_up
 from rocnb.capture import Capture
 
 _COMPILATION_NS = 50_000_000
@@ -15,38 +13,15 @@ _COMPILATION_NS = 50_000_000
 
 def rule(capture: Capture) -> Iterator[Finding]:
     launches = timeline(capture)
-    for kind, what, mask in (
-        ("autotuning", "Autotuning", autotuning(capture)),
-        ("warm_up", "Warm-up", warm_up(capture)),
-    ):
+    for kind, mask in (("autotuning", autotuning(capture)), ("warm_up", warm_up(capture))):
         if mask.any():
             total = int(launches.loc[mask[launches.index], "duration"].sum())
-            yield Finding(
-                kind=kind,
-                message=f"{what} took {duration(total)} of kernel time.",
-                advice="Run the cell again, or leave this part out with --regions.",
-                evidence=f"{mask.sum():,} of {len(mask):,} launches, left out of other findings.",
-                gain_ns=total,
-                one_off=True,
-            )
-    pauses = _compilation_pauses(capture)
-    if len(pauses):
-        longest = dispatch_identities(capture)[pauses.index[int(pauses.argmax())]]
-        kernel = identities(capture)["kernel"].iloc[int(longest)]
-        total = int(pauses.groupby(launches["device"], observed=True).sum().max())
-        yield Finding(
-            kind="compilation",
-            message=f"The GPU sat idle for {duration(total)} before kernels' first launches, "
-            "as it does while they are compiled or loaded.",
-            advice="Run the cell again to see it without that.",
-            evidence=f"The longest pause, {duration(pauses.max())}, came before {named(kernel)}.",
-            gain_ns=total,
-            one_off=True,
-        )
-
-
-def _compilation_pauses(capture: Capture) -> "pd.Series[int]":
-    """Long gaps before a kernel's first launch, by raw dispatch."""
-    launches = timeline(capture)
-    first = launches[launches["first"] & (launches["identity"] >= 0)]
-    return first.loc[first["gap"] >= _COMPILATION_NS, "gap"]
+            yield Finding(kind, total, {"left_out": mask.sum(), "calls": len(mask)}, one_off=True)
+    # A long gap before a kernel's first launch is taken for its compilation.
+    first = launches[launches["first"] & (launches["kernel_id"] >= 0)]
+    if len(pauses := first[first["gap"] >= _COMPILATION_NS]):
+        longest = pauses.nlargest(1, "gap").to_dict("records")[0]
+        kernel = distinct_kernels(capture)["kernel"].iloc[longest["kernel_id"]]
+        total = int(pauses.groupby("device", observed=True)["gap"].sum().max())
+        facts = {"longest_ns": longest["gap"], "before": kernel}
+        yield Finding("compilation", total, facts, one_off=True)

@@ -22,20 +22,20 @@ _COPIES = r"aten::(?:copy_|_to_copy|to)$"
 
 @dataclass(frozen=True)
 class Events:
-    """Each table has `place`, a row of `places`, and `process`, `thread` and times."""
+    """Each table has `call_site`, a row of `call_sites`, and `process`, `thread` and times."""
 
-    places: pd.DataFrame  # python_file, python_line and operator
-    line_numbers: Rows  # for each place, a small number that those on one line share
+    call_sites: pd.DataFrame  # python_file, python_line and operator
+    line_numbers: Rows  # for each call_site, a small number that those on one line share
     work: pd.DataFrame  # with `gpu`, and `submitted_ns`, when the host had handed it over, or NEVER
-    holdups: pd.DataFrame  # what kept a launching thread, with its `cause`
-    glances: pd.DataFrame  # the line that such a thread was on at `end_ns`
+    blocking_calls: pd.DataFrame  # what kept a launching thread, with its `cause`
+    stack_samples: pd.DataFrame  # the line that such a thread was on at `end_ns`
 
 
 @cached
 def events(capture: Capture) -> Events:
     launches, copies = capture["dispatches"], capture["copies"]
-    calls, glances = capture["api_calls"], capture["host_lines"]
-    first_call, first_glance = len(launches), len(launches) + len(calls)
+    calls, stack_samples = capture["api_calls"], capture["host_lines"]
+    first_call, first_sample = len(launches), len(launches) + len(calls)
     launch_calls = rows_in(calls, launches, "correlation_id")
     copy_calls = rows_in(calls, copies, "correlation_id")
     launched = launches["launch_ns"].to_numpy(np.int64, na_value=NEVER)
@@ -60,27 +60,29 @@ def events(capture: Capture) -> Events:
     # Others, such as a watchdog, block all the time and hold nothing up.
     causes[~np.isin(threads[:-1], work["thread"].unique())] = -1
     timed_calls = _timed(calls, first_call + np.arange(len(calls))).assign(cause=causes)
-    timed_glances = _timed(glances, first_glance + np.arange(len(glances)))
-    compiling = glances["compiling"].to_numpy()
-    holdups = pd.concat(
-        [timed_calls[causes >= 0], timed_glances[compiling].assign(cause=COMPILATION)]
+    timed_samples = _timed(stack_samples, first_sample + np.arange(len(stack_samples)))
+    compiling = stack_samples["compiling"].to_numpy()
+    blocking_calls = pd.concat(
+        [timed_calls[causes >= 0], timed_samples[compiling].assign(cause=COMPILATION)]
     )
-    seen = timed_glances.assign(thread=_threads(glances))[~compiling]
-    places = _places([launches, calls, glances])
-    files = places["python_file"].cat.codes.to_numpy(np.int64)
-    lines = pd.factorize(files * 2**32 + places["python_line"].to_numpy(np.int64, na_value=0))[0]
-    return Events(places, lines, work, holdups, seen)
+    seen = timed_samples.assign(thread=_threads(stack_samples))[~compiling]
+    call_sites = _call_sites([launches, calls, stack_samples])
+    files = call_sites["python_file"].cat.codes.to_numpy(np.int64)
+    lines = pd.factorize(files * 2**32 + call_sites["python_line"].to_numpy(np.int64, na_value=0))[
+        0
+    ]
+    return Events(call_sites, lines, work, blocking_calls, seen)
 
 
-def _timed(table: pd.DataFrame, places: Rows) -> pd.DataFrame:
-    return table[["process", "start_ns", "end_ns"]].assign(place=places)
+def _timed(table: pd.DataFrame, call_sites: Rows) -> pd.DataFrame:
+    return table[["process", "start_ns", "end_ns"]].assign(call_site=call_sites)
 
 
 def _threads(table: pd.DataFrame) -> NDArray[np.int64]:
     return table["thread"].to_numpy(np.int64, na_value=-1)
 
 
-def _places(tables: list[pd.DataFrame]) -> pd.DataFrame:
+def _call_sites(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """The last row is for -1: nothing is known."""
     missing = pd.Categorical([None], categories=pd.Index([], dtype="str"))
 

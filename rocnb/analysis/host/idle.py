@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached, take
+from rocnb.analysis.host.causes import GpuGaps, gpu_gaps
 from rocnb.analysis.host.events import CAUSES, Events, events
-from rocnb.analysis.host.gaps import GpuGaps, gpu_gaps
 from rocnb.analysis.ranks.summary import is_reduced
 from rocnb.analysis.source import locations
 from rocnb.capture import Capture
 
-_PLACE = ["python_file", "python_line", "operator"]
-_NO_GAPS = dict.fromkeys(("start_ns", "end_ns", "late_ns", "time_ns", "cause", "place"), np.int64)
+_CALL_SITE = ["python_file", "python_line", "operator"]
+_NO_GAPS = dict.fromkeys(
+    ("start_ns", "end_ns", "late_ns", "time_ns", "cause", "call_site"), np.int64
+)
 
 
 def has_gpu_work(capture: Capture) -> bool:
@@ -75,8 +77,8 @@ def may_share_a_gpu(capture: Capture) -> bool:
         )
     )
     # Each process numbers the GPUs that it sees.
-    identity = "bus_address" if rows["bus_address"].notna().all() else "gpu"
-    return bool(rows.drop_duplicates(["process", identity]).duplicated(["host", identity]).any())
+    key = "bus_address" if rows["bus_address"].notna().all() else "gpu"
+    return bool(rows.drop_duplicates(["process", key]).duplicated(["host", key]).any())
 
 
 @cached
@@ -101,7 +103,7 @@ def idle(capture: Capture) -> pd.DataFrame:
 def idle_lines(capture: Capture) -> pd.DataFrame:
     """Idle time for each cause, line and operator, largest first."""
     parts = idle_parts(capture).groupby(
-        ["cause", *_PLACE], dropna=False, as_index=False, observed=True
+        ["cause", *_CALL_SITE], dropna=False, as_index=False, observed=True
     )
     table = (
         parts[["time_ns"]]
@@ -116,13 +118,13 @@ def idle_lines(capture: Capture) -> pd.DataFrame:
 def idle_parts(capture: Capture) -> pd.DataFrame:
     """`between` is false before a GPU's first work and after its last."""
     parts = _stacked([own.parts for _, _, own in _by_gpu(capture)])
-    places = events(capture).places
-    keys = {name: places[name].array.take(parts["place"].to_numpy()) for name in _PLACE}
+    call_sites = events(capture).call_sites
+    keys = {name: call_sites[name].array.take(parts["call_site"].to_numpy()) for name in _CALL_SITE}
     named = pd.DataFrame(
         {**keys, **{name: parts[name] for name in ("cause", "between", "time_ns")}}
     )
     totals = named.groupby(
-        [*_PLACE, "cause", "between"], dropna=False, observed=True, as_index=False
+        [*_CALL_SITE, "cause", "between"], dropna=False, observed=True, as_index=False
     ).sum()
     return totals.assign(cause=_named(totals["cause"])).astype(
         dict.fromkeys(("python_file", "operator"), STRING)
@@ -140,7 +142,7 @@ def raw_gaps(capture: Capture) -> pd.DataFrame:
 @cached
 def gaps(capture: Capture) -> pd.DataFrame:
     """Each stretch of idle time, longest first, with its main cause and where that was."""
-    raw, places = raw_gaps(capture), events(capture).places
+    raw, call_sites = raw_gaps(capture), events(capture).call_sites
     table = pd.DataFrame(
         {
             "gpu": raw["gpu"].astype("Int16"),
@@ -148,7 +150,7 @@ def gaps(capture: Capture) -> pd.DataFrame:
             "end_ns": raw["end_ns"],
             "duration_ns": raw["end_ns"] - raw["start_ns"],
             "cause": _named(raw["cause"]),
-            **{name: take(places[name], raw["place"].to_numpy()) for name in _PLACE},
+            **{name: take(call_sites[name], raw["call_site"].to_numpy()) for name in _CALL_SITE},
             "process": raw["process"].astype("int32"),
         }
     )
@@ -157,8 +159,8 @@ def gaps(capture: Capture) -> pd.DataFrame:
 
 def python_locations(capture: Capture, table: pd.DataFrame) -> "pd.Series[str]":
     """Missing where the line is."""
-    places = pd.DataFrame({"file": table["python_file"], "line": table["python_line"]})
-    return pd.Series(locations(capture, places), table.index).where(places["file"].notna())
+    lines = pd.DataFrame({"file": table["python_file"], "line": table["python_line"]})
+    return pd.Series(locations(capture, lines), table.index).where(lines["file"].notna())
 
 
 def _named(causes: "pd.Series[int]") -> pd.api.extensions.ExtensionArray:
@@ -180,14 +182,16 @@ def _by_gpu(capture: Capture) -> list[tuple[int, int | None, GpuGaps]]:
 def _each_gpu(capture: Capture, every: Events) -> Iterator[tuple[int, int | None, GpuGaps]]:
     metadata = capture.metadata
     for process, work in every.work.groupby("process"):
-        holdups, glances, pauses = (
+        blocking_calls, stack_samples, pauses = (
             table[table["process"] == process]
-            for table in (every.holdups, every.glances, capture["pauses"])
+            for table in (every.blocking_calls, every.stack_samples, capture["pauses"])
         )
         span = recorded_span(capture, process)
         window = span[0] or int(work["start_ns"].min()), span[1] or int(work["end_ns"].max())
         # Work on an unknown GPU may have been on any.
         for gpu in work["gpu"].dropna().unique().tolist() or [None]:
             on_gpu = work[work["gpu"].isna() | work["gpu"].isin([gpu])]
-            own = dataclasses.replace(every, work=on_gpu, holdups=holdups, glances=glances)
+            own = dataclasses.replace(
+                every, work=on_gpu, blocking_calls=blocking_calls, stack_samples=stack_samples
+            )
             yield int(work["process"].iloc[0]), gpu, gpu_gaps(own, pauses, window, metadata)

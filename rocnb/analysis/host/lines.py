@@ -25,8 +25,8 @@ def python_lines(capture: Capture) -> pd.DataFrame:
     is_launch = np.arange(len(every.work)) < len(capture["dispatches"])
     durations = (every.work["end_ns"] - every.work["start_ns"]).to_numpy()
     work = (
-        every.places[_LINE]
-        .iloc[every.work["place"]]
+        every.call_sites[_LINE]
+        .iloc[every.work["call_site"]]
         .assign(
             launches=is_launch.astype(np.int64),
             kernel_ns=durations * is_launch,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached, distinct_rows, rows_in, sums, take
-from rocnb.analysis.kernels.identity import dispatch_identities, identities
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.tables import kernel_totals, launch_durations
 from rocnb.arch.lookup import arch_named
 from rocnb.arch.model import Limits
@@ -61,10 +61,10 @@ def _divide_up(amount: int, unit: int) -> int:
 
 @cached
 def launch_shapes(capture: Capture) -> pd.DataFrame:
-    """Launches summed by `identity`, GPU model, `threads`, `workgroups` and `lds_bytes`."""
-    every, gpus, identity = capture["dispatches"], capture["gpus"], dispatch_identities(capture)
+    """Launches summed by `kernel_id`, GPU model, `threads`, `workgroups` and `lds_bytes`."""
+    every, gpus, kernel_id = capture["dispatches"], capture["gpus"], dispatch_kernel_ids(capture)
     columns = {name: every[name].array for name in _SHAPE}
-    group, first = distinct_rows([identity, *columns.values()])
+    group, first = distinct_rows([kernel_id, *columns.values()])
     raw = {name: column[first] for name, column in columns.items()}
     size, grid = (
         np.array([raw[f"{name}_{axis}"].to_numpy(float, na_value=np.nan) for axis in "xyz"])
@@ -72,7 +72,7 @@ def launch_shapes(capture: Capture) -> pd.DataFrame:
     )
     size = np.where(size > 0, size, np.nan)
     keys = {
-        "identity": identity[first],
+        "kernel_id": kernel_id[first],
         "threads": size.prod(axis=0),
         "workgroups": np.ceil(grid / size).prod(axis=0),
         "lds_bytes": raw["lds_bytes"],
@@ -101,12 +101,12 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     rows, table = kernel_totals(capture)
     shapes = launch_shapes(capture)
     main: dict[int, tuple[Any, Any, float]] = {}
-    for identity, *shape in zip(
-        *(shapes[name].tolist() for name in ("identity", "arch", "lds_bytes", "threads")),
+    for kernel_id, *shape in zip(
+        *(shapes[name].tolist() for name in ("kernel_id", "arch", "lds_bytes", "threads")),
         strict=True,
     ):
-        main.setdefault(identity, tuple(shape))
-    symbol_rows = np.append(identities(capture)["symbol_row"].to_numpy(), -1)[rows]
+        main.setdefault(kernel_id, tuple(shape))
+    symbol_rows = np.append(distinct_kernels(capture)["symbol_row"].to_numpy(), -1)[rows]
     allocations = take(capture["symbols"]["allocated_vgprs"], symbol_rows).tolist()
     resources = (table[name].tolist() for name in ("vgprs", "agprs", "sgprs", "lds_bytes"))
     sizes, found = [], []

@@ -11,12 +11,12 @@ from rocnb.analysis.common import Rows, cached, take, text
 from rocnb.analysis.host.threads import thread_names
 from rocnb.capture import Capture
 
-Stack = tuple[int, ...]  # rows of the raw markers, outermost first
+Nesting = tuple[int, ...]  # rows of the raw markers, outermost first
 
 
 class _Enclosing(NamedTuple):
-    stacks: list[Stack]
-    of_launch: Rows  # for each raw dispatch, its place in `stacks`
+    nestings: list[Nesting]
+    of_launch: Rows  # for each raw dispatch, its place in `nestings`
 
 
 @cached
@@ -46,7 +46,7 @@ def regions(capture: Capture) -> pd.DataFrame:
     )
     raw = capture["dispatches"]
     enclosing = _enclosing(capture)
-    by_stack = (
+    by_nesting = (
         (raw["end_ns"] - raw["start_ns"])
         .groupby(enclosing.of_launch, observed=True)
         .agg(["sum", "size"])
@@ -54,8 +54,8 @@ def regions(capture: Capture) -> pd.DataFrame:
     names = text(capture["markers"]["name"]).tolist()
     kernel_ns: Counter[str] = Counter()
     launches: Counter[str] = Counter()
-    for stack, total, count in by_stack.itertuples():
-        for name in {names[row] for row in enclosing.stacks[stack]}:
+    for nesting, total, count in by_nesting.itertuples():
+        for name in {names[row] for row in enclosing.nestings[nesting]}:
             kernel_ns[name] += total
             launches[name] += count
     # Without launch times no kernel can be placed, and a zero would say that none ran there.
@@ -74,15 +74,17 @@ def launch_regions(capture: Capture) -> Any:
 
 def _innermost_ranges(capture: Capture) -> Rows:
     """For each raw dispatch, the raw marker row of that range, or -1."""
-    stacks, of_launch = _enclosing(capture)
-    return np.array([stack[-1] if stack else -1 for stack in stacks], dtype=np.intp)[of_launch]
+    nestings, of_launch = _enclosing(capture)
+    return np.array([nesting[-1] if nesting else -1 for nesting in nestings], dtype=np.intp)[
+        of_launch
+    ]
 
 
 def launched_in(capture: Capture, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """For each raw dispatch, whether any range around it is among the `chosen` raw markers."""
-    stacks, of_launch = _enclosing(capture)
+    nestings, of_launch = _enclosing(capture)
     rows = set(np.flatnonzero(chosen).tolist())
-    return np.array([not rows.isdisjoint(stack) for stack in stacks])[of_launch]
+    return np.array([not rows.isdisjoint(nesting) for nesting in nestings])[of_launch]
 
 
 @cached
@@ -107,22 +109,22 @@ def _enclosing(capture: Capture) -> _Enclosing:
         candidates = ranges_of[process]
         own = candidates["thread"].isin([thread]) & candidates["thread"].notna()
         times = group["launch_ns"].to_numpy(np.int64)
-        own_stacks, own_at = _open_at(candidates[own], times)
-        other_stacks, other_at = _open_at(candidates[~own], times)
+        own_nestings, own_at = _open_at(candidates[own], times)
+        other_nestings, other_at = _open_at(candidates[~own], times)
         shared = set(candidates.index[candidates["kind"] == "start_stop"])
         pairs, pair_of_launch = np.unique(
-            own_at * len(other_stacks) + other_at, return_inverse=True
+            own_at * len(other_nestings) + other_at, return_inverse=True
         )
-        enclosing.of_launch[group.index] = len(enclosing.stacks) + pair_of_launch
+        enclosing.of_launch[group.index] = len(enclosing.nestings) + pair_of_launch
         for pair in pairs.tolist():
-            mine = own_stacks[pair // len(other_stacks)]
-            others = other_stacks[pair % len(other_stacks)]
+            mine = own_nestings[pair // len(other_nestings)]
+            others = other_nestings[pair % len(other_nestings)]
             joined = [row for row in others if not mine or row in shared] + list(mine)
-            enclosing.stacks.append(tuple(sorted(joined, key=starts.__getitem__)))
+            enclosing.nestings.append(tuple(sorted(joined, key=starts.__getitem__)))
     return enclosing
 
 
-def _open_at(ranges: pd.DataFrame, times: NDArray[np.int64]) -> tuple[list[Stack], Rows]:
+def _open_at(ranges: pd.DataFrame, times: NDArray[np.int64]) -> tuple[list[Nesting], Rows]:
     """The successive sets of open ranges, and which one holds at each time."""
     outer_first = ranges.sort_values(["start_ns", "end_ns"], ascending=[True, False])
     rows = np.tile(outer_first.index.to_numpy(), 2)
@@ -130,11 +132,11 @@ def _open_at(ranges: pd.DataFrame, times: NDArray[np.int64]) -> tuple[list[Stack
     edges = np.concatenate([outer_first["start_ns"], outer_first["end_ns"] + 1])
     order = np.argsort(edges, kind="stable")
     open_rows: dict[int, None] = {}
-    stacks: list[Stack] = [()]
+    nestings: list[Nesting] = [()]
     for row in rows[order].tolist():
         if row in open_rows:
             del open_rows[row]
         else:
             open_rows[row] = None
-        stacks.append(tuple(open_rows))
-    return stacks, np.searchsorted(edges[order], times, side="right")
+        nestings.append(tuple(open_rows))
+    return nestings, np.searchsorted(edges[order], times, side="right")

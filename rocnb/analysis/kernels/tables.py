@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from rocnb.analysis.common import Rows, cached, take, text
 from rocnb.analysis.kernels.distortion import under_counters
-from rocnb.analysis.kernels.identity import (
-    dispatch_identities,
-    identities,
-    identity_rows,
+from rocnb.analysis.kernels.ids import (
+    dispatch_kernel_ids,
+    distinct_kernels,
     kernel_columns,
+    kernel_ids,
 )
 from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.capture import Capture
@@ -26,7 +26,7 @@ def dispatches(capture: Capture) -> pd.DataFrame:
     """One row for each launch, in order of start."""
     raw = capture["dispatches"]
     processes = capture["processes"]
-    names = kernel_columns(capture, dispatch_identities(capture))
+    names = kernel_columns(capture, dispatch_kernel_ids(capture))
     leading = {
         "dispatch_id": raw["dispatch_id"],
         "kernel": names["kernel"],
@@ -55,11 +55,11 @@ def kernels(capture: Capture) -> pd.DataFrame:
 
 @cached
 def kernel_totals(capture: Capture) -> tuple[Rows, dict[str, Any]]:
-    """The columns of `kernels`, after each of its rows' row in `identities`.
+    """The columns of `kernels`, after each of its rows' row in `distinct_kernels`.
 
     In NumPy, since the user waits for this table, and each step in pandas takes a millisecond.
     """
-    known, symbols = identities(capture), capture["symbols"]
+    known, symbols = distinct_kernels(capture), capture["symbols"]
     times = _times(capture, len(known) + 1)
     names = [*known["kernel"].tolist(), None]
     totals = times["total_ns"].tolist()
@@ -93,10 +93,10 @@ def kernel_totals(capture: Capture) -> tuple[Rows, dict[str, Any]]:
 
 
 def _times(capture: Capture, count: int) -> dict[str, NDArray[Any]]:
-    """By row of `identities`, and last for unnamed launches. Totalled launches have no median."""
+    """By kernel id, and last for unnamed launches. Totalled launches have no median."""
     raw, overflow = capture["dispatches"], capture["overflow"]
-    own, durations = dispatch_identities(capture) % count, launch_durations(capture)
-    totalled = identity_rows(capture, overflow) % count if len(overflow) else own[:0]
+    own, durations = dispatch_kernel_ids(capture) % count, launch_durations(capture)
+    totalled = kernel_ids(capture, overflow) % count if len(overflow) else own[:0]
 
     def folded(name: str, fold: np.ufunc, start: int, of_launches: Any) -> NDArray[np.int64]:
         values = np.full(count, start, np.int64)

@@ -5,8 +5,8 @@ import pandas as pd
 
 from rocnb.analysis.common import cached
 from rocnb.analysis.host.idle import recorded_span, why_no_idle
-from rocnb.analysis.host.spans import Spans
-from rocnb.analysis.kernels.identity import dispatch_identities
+from rocnb.analysis.intervals import Intervals
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.capture import Capture
 
 
@@ -17,7 +17,7 @@ def timeline(capture: Capture) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "device": raw.groupby(["process", "gpu"], dropna=False, observed=True).ngroup(),
-            "identity": dispatch_identities(capture),
+            "kernel_id": dispatch_kernel_ids(capture),
             "start": raw["start_ns"],
             "end": raw["end_ns"],
             "duration": raw["end_ns"] - raw["start_ns"],
@@ -35,9 +35,9 @@ def timeline(capture: Capture) -> pd.DataFrame:
     # What ran while nothing was recorded is not known.
     for process, pauses in capture["pauses"].sort_values("start_ns").groupby("process"):
         own = processes == process
-        paused = Spans(pauses["start_ns"].to_numpy(), pauses["end_ns"].to_numpy())
+        paused = Intervals(pauses["start_ns"].to_numpy(), pauses["end_ns"].to_numpy())
         gap[own] -= paused.time_before(start[own]) - paused.time_before(since[own])
     return table.assign(
         gap=gap.clip(min=0) * (not why_no_idle(capture)),
-        first=~table.duplicated(["device", "identity"]),
+        first=~table.duplicated(["device", "kernel_id"]),
     )

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached, rows_in, take
-from rocnb.analysis.kernels.identity import dispatch_identities, identities, identity_rows
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.analysis.kernels.regions import launch_regions
-from rocnb.analysis.ranks.stepping import find_steps
+from rocnb.analysis.ranks.find_steps import find_steps
 from rocnb.capture import Capture, conform
 from rocnb.capture.merge import concatenate
 
@@ -59,8 +59,8 @@ def reduced(capture: Capture) -> Capture:
     used = symbols[rows_in(totals, symbols, "symbol_id") >= 0]
     # Some formats give a kernel's memory only with each launch.
     memory = ["lds_bytes", "scratch_bytes"]
-    largest = raw[memory].groupby(dispatch_identities(capture), observed=True).max()
-    of_used = largest.reindex(identity_rows(capture, used)).set_axis(used.index)
+    largest = raw[memory].groupby(dispatch_kernel_ids(capture), observed=True).max()
+    of_used = largest.reindex(kernel_ids(capture, used)).set_axis(used.index)
     kept["symbols"] = used.assign(**{name: of_used[name].fillna(used[name]) for name in memory})
     built = Capture.build(capture.metadata, overflow=totals, **kept, **summary(capture))
     return built.with_notes(_REDUCED)
@@ -86,14 +86,14 @@ def is_collective(name: Any) -> bool:
 
 def _launches(capture: Capture) -> pd.DataFrame:
     raw, described = capture["dispatches"], capture["collectives"]
-    identity, about = dispatch_identities(capture), rows_in(described, raw, "dispatch_id")
-    names = identities(capture)["kernel"]
-    by_name = np.array([*map(is_collective, names), False])[identity]
+    kernel_id, about = dispatch_kernel_ids(capture), rows_in(described, raw, "dispatch_id")
+    names = distinct_kernels(capture)["kernel"]
+    by_name = np.array([*map(is_collective, names), False])[kernel_id]
     grid = raw[["grid_x", "grid_y", "grid_z"]].to_numpy(float, na_value=np.nan)
     return raw[["process", "gpu", "start_ns", "end_ns"]].assign(
         launch_ns=raw["launch_ns"].fillna(raw["start_ns"]).astype("int64"),
         duration_ns=raw["end_ns"] - raw["start_ns"],
-        kernel=take(names, identity),
+        kernel=take(names, kernel_id),
         region=launch_regions(capture),
         work_items=grid.prod(axis=1),
         collective=by_name | (about >= 0),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached, take, text
-from rocnb.analysis.kernels.identity import identities, identity_rows
+from rocnb.analysis.kernels.ids import distinct_kernels, kernel_ids
 from rocnb.analysis.ranks.members import members
 from rocnb.analysis.ranks.summary import is_collective, summary
 from rocnb.analysis.ranks.waiting import split
@@ -41,8 +41,8 @@ def _past_the_budget(capture: Capture) -> pd.DataFrame:
     """A reduced process's totals are in its summary already."""
     overflow = capture["overflow"]
     overflow = overflow[~overflow["process"].isin(capture["rank_totals"]["process"])]
-    of_kernel = np.array([*map(is_collective, identities(capture)["kernel"]), False])
-    collective = of_kernel[identity_rows(capture, overflow)]
+    of_kernel = np.array([*map(is_collective, distinct_kernels(capture)["kernel"]), False])
+    collective = of_kernel[kernel_ids(capture, overflow)]
     return overflow[["process"]].assign(
         launches=overflow["calls"],
         kernel_ns=overflow["total_ns"] * ~collective,

@@ -3,17 +3,12 @@
 import pandas as pd
 
 from rocnb.analysis.common import cached
-from rocnb.analysis.kernels.identity import kernel_columns
+from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.sampling.charges import charges
-from rocnb.analysis.sampling.sites import sites
+from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.source import locations
 from rocnb.arch.lookup import capture_archs
 from rocnb.capture import Capture
-
-SHARES_ARE_ESTIMATES = (
-    "Where a wait has several causes, their shares are estimates: "
-    "the hardware does not say which one was late."
-)
 
 
 def why_no_blame(capture: Capture) -> tuple[str, str] | None:
@@ -25,12 +20,12 @@ def why_no_blame(capture: Capture) -> tuple[str, str] | None:
 @cached
 def blame(capture: Capture) -> pd.DataFrame:
     """One row for each sampled wait and cause, largest first. `count` adds up to the waits'."""
-    code = sites(capture).code
+    code = sampled_code(capture).code
     charged = charges(capture).sort_values("count", ascending=False, kind="stable")
     wait, cause = (
         code.iloc[charged[end].to_numpy()].reset_index(drop=True) for end in ("wait", "cause")
     )
-    names = kernel_columns(capture, wait["identity"].to_numpy())
+    names = kernel_columns(capture, wait["kernel_id"].to_numpy())
     return pd.DataFrame(
         {
             "kernel": names["kernel"],

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached
-from rocnb.analysis.sampling.sites import routine_at, sites
+from rocnb.analysis.sampling.code import graph_at, sampled_code
 from rocnb.analysis.sampling.tally import Counts, sum_by
 from rocnb.arch.model import Operation
 from rocnb.capture import Capture
@@ -19,13 +19,13 @@ _STORE_DISCOUNT = 0.25  # no wait is there for a store's sake; it is only in the
 @cached
 def blamed(capture: Capture) -> NDArray[np.bool_]:
     """For each site, whether its architecture has rules for blame."""
-    return np.array([arch.has_blame for arch in sites(capture).code["arch"]], dtype=bool)
+    return np.array([arch.has_blame for arch in sampled_code(capture).code["arch"]], dtype=bool)
 
 
 @cached
 def waiting(capture: Capture) -> Counts:
     """For each site, its WAITCNT samples. A host-trap sample counts if it landed on a wait."""
-    code, states, reasons = sites(capture)
+    code, states, reasons = sampled_code(capture)
     at_wait = code["category"].eq("wait").to_numpy(bool, na_value=False)
     counts = states["unknown"] * at_wait + reasons.get("WAITCNT", 0)
     return np.asarray(counts * blamed(capture), dtype=np.int64)
@@ -35,32 +35,32 @@ def waiting(capture: Capture) -> Counts:
 def caused(capture: Capture) -> Counts:
     """For each site, the samples that are charged to it."""
     charged = charges(capture)
-    return sum_by(charged["cause"].to_numpy(), charged["count"], len(sites(capture).code))
+    return sum_by(charged["cause"].to_numpy(), charged["count"], len(sampled_code(capture).code))
 
 
 @cached
 def charges(capture: Capture) -> pd.DataFrame:
     """`wait`, `cause` and `count`, by site. A wait with no known cause is its own."""
-    code, states, _ = sites(capture)
+    code, states, _ = sampled_code(capture)
     samples, issued = waiting(capture), states["issued"].to_numpy()
-    bodies = code["body"].to_numpy()
+    functions = code["function"].to_numpy()
     waits = np.flatnonzero(samples)
     found: list[tuple[int, int, float]] = []
-    for body in np.unique(bodies[waits]).tolist():
-        own = waits[bodies[waits] == body].tolist()
-        if body == -1:
+    for function in np.unique(functions[waits]).tolist():
+        own = waits[functions[waits] == function].tolist()
+        if function == -1:
             found += [(wait, wait, 1.0) for wait in own]
             continue
-        first, routine = routine_at(capture, own[0])
-        causes = routine.causes({wait - first for wait in own})
-        runs = routine.frequencies(issued[bodies == body]).tolist()
+        first, graph = graph_at(capture, own[0])
+        causes = graph.causes({wait - first for wait in own})
+        runs = graph.frequencies(issued[functions == function]).tolist()
         for wait in own:
             # A cause holds a wait no more often than either of them runs.
             found += [
                 (
                     wait,
                     first + at,
-                    _latency(routine.operations[at]) * min(runs[at], runs[wait - first]),
+                    _latency(graph.operations[at]) * min(runs[at], runs[wait - first]),
                 )
                 for at in causes.get(wait - first, ())
             ] or [(wait, wait, 1.0)]

@@ -1,4 +1,4 @@
-"""A routine's control flow: what each wait may wait for, and where an address comes from."""
+"""A graph's control flow: what each wait may wait for, and where an address comes from."""
 
 import heapq
 import itertools
@@ -19,7 +19,7 @@ _MOST_OUTSTANDING = 64  # the widest counter has six bits
 _SEARCH_STEPS = 20_000
 
 
-class Routine:
+class ControlFlowGraph:
     """Consecutive instructions, each known by its position."""
 
     def __init__(self, offsets: Sequence[int], texts: Sequence[str], isa: InstructionSet) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached
-from rocnb.analysis.kernels.identity import kernel_columns
+from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.sampling.charges import blamed, caused, charges, waiting
-from rocnb.analysis.sampling.sites import sites
+from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.tally import commonest, state_columns
 from rocnb.capture import Capture
 
@@ -24,21 +24,21 @@ def listing(capture: Capture) -> pd.DataFrame:
     number, `reason` its commonest stall, `waiting` what it is charged for as a wait, and `caused`
     what it is charged as a cause. `whole` is false where only sampled instructions are known.
     """
-    code, states, reasons = sites(capture)
-    names = kernel_columns(capture, code["identity"].to_numpy())
+    code, states, reasons = sampled_code(capture)
+    names = kernel_columns(capture, code["kernel_id"].to_numpy())
     return pd.DataFrame(
         {
             **names,
             "site": np.arange(len(code)),
             **{
                 name: code[name]
-                for name in code.columns.drop(["identity", "body", "arch", "operation"])
+                for name in code.columns.drop(["kernel_id", "function", "arch", "operation"])
             },
             **state_columns(states),
             "reason": commonest(reasons),
             "waiting": pd.arrays.IntegerArray(waiting(capture), ~blamed(capture)),
             "caused": pd.arrays.IntegerArray(caused(capture), ~blamed(capture)),
-            "whole": code["body"] >= 0,
+            "whole": code["function"] >= 0,
         }
     )
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached
-from rocnb.analysis.kernels.identity import kernel_columns
-from rocnb.analysis.sampling.sites import sites
-from rocnb.analysis.sampling.tally import sample_identities, state_columns
+from rocnb.analysis.kernels.ids import kernel_columns
+from rocnb.analysis.sampling.code import sampled_code
+from rocnb.analysis.sampling.tally import sample_kernel_ids, state_columns
 from rocnb.capture import Capture
 from rocnb.capture.schema import PIPES
 
@@ -33,18 +33,18 @@ def instruction_mix(capture: Capture) -> pd.DataFrame:
     `instructions` counts the listing, where it is whole. `percent` is of the kernel's issuing
     samples, which follow what it executes; it is missing where there are none.
     """
-    code, states, _ = sites(capture)
-    parts = states.assign(identity=code["identity"], category=code["category"])
+    code, states, _ = sampled_code(capture)
+    parts = states.assign(kernel_id=code["kernel_id"], category=code["category"])
     sums = (
-        parts.assign(listed=code["body"] >= 0)
-        .groupby(["identity", "category"], observed=True)
+        parts.assign(listed=code["function"] >= 0)
+        .groupby(["kernel_id", "category"], observed=True)
         .sum()
     )
     sums = sums.reset_index().sort_values(
-        ["identity", "issued", "listed"], ascending=[True, False, False], ignore_index=True
+        ["kernel_id", "issued", "listed"], ascending=[True, False, False], ignore_index=True
     )
-    totals = sums.groupby("identity", observed=True)[["issued", "listed"]].transform("sum")
-    names = kernel_columns(capture, sums["identity"].to_numpy(np.intp))
+    totals = sums.groupby("kernel_id", observed=True)[["issued", "listed"]].transform("sum")
+    names = kernel_columns(capture, sums["kernel_id"].to_numpy(np.intp))
     return pd.DataFrame(
         {
             "kernel": names["kernel"],
@@ -66,9 +66,9 @@ def pipes(capture: Capture) -> pd.DataFrame:
     """
     samples = capture["samples"]
     known = (samples["pipes_issuing"].notna() & samples["pipes_stalled"].notna()).to_numpy()
-    kernel, identities = pd.factorize(sample_identities(capture)[known], sort=True)
+    kernel, ids = pd.factorize(sample_kernel_ids(capture)[known], sort=True)
     counts = samples["count"].to_numpy()[known]
-    totals = np.bincount(kernel, counts, len(identities))
+    totals = np.bincount(kernel, counts, len(ids))
     percents = {}
     for name in ("issuing", "stalled"):
         bits = samples[f"pipes_{name}"].to_numpy(np.uint16, na_value=0)[known]
@@ -79,7 +79,7 @@ def pipes(capture: Capture) -> pd.DataFrame:
     state = np.select(
         [stalled >= _FULL_PERCENT, issuing >= _BUSY_PERCENT], ["full", "busy"], "underused"
     )
-    names = kernel_columns(capture, identities[rows])
+    names = kernel_columns(capture, ids[rows])
     table = pd.DataFrame(
         {
             "kernel": names["kernel"],

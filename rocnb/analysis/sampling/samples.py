@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached, take, text
-from rocnb.analysis.kernels.identity import kernel_columns
+from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.sampling.charges import blamed, caused
-from rocnb.analysis.sampling.sites import sites
+from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.tally import as_dicts, commonest, regrouped, state_columns, tally
 from rocnb.analysis.source import locations, source_texts
 from rocnb.capture import Capture
@@ -22,8 +22,8 @@ def instructions(capture: Capture) -> pd.DataFrame:
     described = listing[_DESCRIBING].iloc[counts.row[placed]]
     groups = np.full(len(counts.row), -1)
     groups[placed] = (
-        described.assign(identity=counts.identity[placed])
-        .groupby(["identity", *_DESCRIBING], dropna=False, observed=True)
+        described.assign(kernel_id=counts.kernel_id[placed])
+        .groupby(["kernel_id", *_DESCRIBING], dropna=False, observed=True)
         .ngroup()
     )
     first = placed[np.unique(groups[placed], return_index=True)[1]]
@@ -31,7 +31,7 @@ def instructions(capture: Capture) -> pd.DataFrame:
         regrouped(part, groups, len(first))
         for part in (counts.states, counts.reasons, counts.types)
     )
-    names = kernel_columns(capture, counts.identity[first])
+    names = kernel_columns(capture, counts.kernel_id[first])
     rows = counts.row[first]
     table = pd.DataFrame(
         {
@@ -57,7 +57,7 @@ def stalls(capture: Capture) -> pd.DataFrame:
     """
     counts = tally(capture)
     totals = kernel_samples(capture)
-    by_kernel = counts.reasons.groupby(counts.identity, observed=True).sum().reindex(totals.index)
+    by_kernel = counts.reasons.groupby(counts.kernel_id, observed=True).sum().reindex(totals.index)
     values = by_kernel.to_numpy(np.int64)
     kernel, reason = values.nonzero()
     order = np.lexsort((-values[kernel, reason], kernel))
@@ -78,9 +78,9 @@ def stalls(capture: Capture) -> pd.DataFrame:
 
 @cached
 def kernel_samples(capture: Capture) -> "pd.Series[int]":
-    """Samples by row of `identities` (-1 for no kernel), most first."""
+    """Samples by row of `distinct_kernels` (-1 for no kernel), most first."""
     counts = tally(capture)
-    totals = counts.states.sum(axis=1).groupby(counts.identity, observed=True).sum()
+    totals = counts.states.sum(axis=1).groupby(counts.kernel_id, observed=True).sum()
     return totals.sort_values(ascending=False, kind="stable")
 
 
@@ -90,14 +90,14 @@ def lines(capture: Capture) -> pd.DataFrame:
 
     Instructions with no source make one row for each kernel, with no file.
     """
-    code, states, _ = sites(capture)
-    keys = ["identity", "file", "line"]
+    code, states, _ = sampled_code(capture)
+    keys = ["kernel_id", "file", "line"]
     counted = states.assign(caused=caused(capture))
     busy = pd.concat([code[keys], counted], axis=1).assign(blamed=blamed(capture))
     sums = (
         busy[counted.any(axis=1)].groupby(keys, dropna=False, as_index=False, observed=True).sum()
     )
-    names = kernel_columns(capture, sums["identity"].to_numpy(np.intp))
+    names = kernel_columns(capture, sums["kernel_id"].to_numpy(np.intp))
     table = pd.DataFrame(
         {
             "kernel": names["kernel"],

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, Rows, cached, rows_in
-from rocnb.analysis.kernels.identity import identity_rows
+from rocnb.analysis.kernels.ids import kernel_ids
 from rocnb.capture import Capture
 
 Counts = NDArray[np.int64]
@@ -16,7 +16,7 @@ Counts = NDArray[np.int64]
 class Tally(NamedTuple):
     """Each array and frame has one entry for each sampled pair of kernel and instruction."""
 
-    identity: Rows  # in `identities`, or -1
+    kernel_id: Rows  # in `distinct_kernels`, or -1
     row: Rows  # in the raw listing, or -1
     states: pd.DataFrame  # issued, stalled, and unknown for host-trap samples
     reasons: pd.DataFrame  # a column for each stall reason
@@ -24,8 +24,8 @@ class Tally(NamedTuple):
 
 
 @cached
-def sample_identities(capture: Capture) -> Rows:
-    return identity_rows(capture, capture["samples"])
+def sample_kernel_ids(capture: Capture) -> Rows:
+    return kernel_ids(capture, capture["samples"])
 
 
 @cached
@@ -33,7 +33,7 @@ def tally(capture: Capture) -> Tally:
     samples = capture["samples"]
     span = len(capture["listing"]) + 1
     rows = rows_in(capture["listing"], samples, "instruction_id")
-    pair, keys = pd.factorize((sample_identities(capture) + 1) * span + rows + 1, sort=True)
+    pair, keys = pd.factorize((sample_kernel_ids(capture) + 1) * span + rows + 1, sort=True)
     counts = samples["count"].to_numpy(np.int64)
 
     def spread(codes: NDArray[Any], names: Any) -> pd.DataFrame:
@@ -44,7 +44,7 @@ def tally(capture: Capture) -> Tally:
     state = samples["issued"].astype("Int8").to_numpy(np.int8, na_value=2)
     reason, kind = samples["reason"].cat, samples["instruction_type"].cat
     return Tally(
-        identity=keys // span - 1,
+        kernel_id=keys // span - 1,
         row=keys % span - 1,
         states=spread(state, ["stalled", "issued", "unknown"]),
         reasons=spread(np.where(state == 0, reason.codes, -1), reason.categories),

@@ -24,7 +24,7 @@ _LIMIT = re.compile(r"(vmcnt|lgkmcnt|expcnt)\((\d+)\)")
 
 
 class CdnaInstructions(AmdInstructions):
-    wait_counters = ("vmcnt", "lgkmcnt", "expcnt")
+    wait_counters: tuple[str, ...] = ("vmcnt", "lgkmcnt", "expcnt")
 
     def operation(self, text: str) -> Operation:
         return _counted(text.partition(" ")[0])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rocnb.analysis.common import rows_in
 from rocnb.analysis.counters import tables
-from rocnb.analysis.kernels.identity import dispatch_identities, identities, identity_rows
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.capture import Capture
 from rocnb.capture.compat import as_str
 from rocnb.formats.common.losses import not_held
@@ -20,13 +20,13 @@ _PLACE = ["process", "code_object_id", "offset"]
 
 
 def write(capture: Capture, path: Path) -> tuple[str, ...]:
-    """A `kernel_uuid` is a row of `identities` plus 1. Uuid 0 stands for an unknown kernel."""
-    launched = dispatch_identities(capture) + 1
+    """A `kernel_uuid` is a kernel id plus 1. Uuid 0 stands for an unknown kernel."""
+    launched = dispatch_kernel_ids(capture) + 1
     with new_database(path, __package__) as connection:
         _workload(connection, capture)
-        names = identities(capture)
+        names = distinct_kernels(capture)
         kernels = pd.DataFrame({"kernel_uuid": names.index + 1, "kernel_name": _labels(names)})
-        ran = np.union1d(launched, identity_rows(capture, capture["samples"]) + 1)
+        ran = np.union1d(launched, kernel_ids(capture, capture["samples"]) + 1)
         insert(connection, "compute_kernel", kernels[kernels["kernel_uuid"].isin(ran)])
         if not launched.all():
             insert(connection, "compute_kernel", {"kernel_uuid": [0]})
@@ -84,11 +84,11 @@ def _workload(connection: sqlite3.Connection, capture: Capture) -> None:
 def _samples(connection: sqlite3.Connection, capture: Capture, ran: np.ndarray) -> list[str]:
     listing, raw = capture["listing"], capture["samples"]
     raw = raw.assign(
-        kernel=identity_rows(capture, raw) + 1, row=rows_in(listing, raw, "instruction_id")
+        kernel=kernel_ids(capture, raw) + 1, row=rows_in(listing, raw, "instruction_id")
     )
     samples = raw[(raw["kernel"] > 0) & (raw["row"] >= 0)]
     whole = pd.DataFrame(
-        {"row": np.arange(len(listing)), "kernel": identity_rows(capture, listing) + 1}
+        {"row": np.arange(len(listing)), "kernel": kernel_ids(capture, listing) + 1}
     )
     whole = whole[(whole["kernel"] > 0) & whole["kernel"].isin(ran)]
     claims = pd.concat([whole, samples[["row", "kernel"]]], ignore_index=True)

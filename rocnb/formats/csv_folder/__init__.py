@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis.catalog import TABLES
 from rocnb.capture import Capture
 from rocnb.formats.common.losses import not_held
 from rocnb.formats.format import Format, Writer
+from rocnb.views.catalog import TABLES
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")

@@ -18,8 +18,8 @@ rocnb.mount(main, JSON.parse(main.dataset.result));
 def report(capture: Capture) -> str:
     """Where scripts are blocked, the static form stays in view."""
     # The charts are slow to import, and no other format needs them.
-    from rocnb.views import ResultView
     from rocnb.views.render.html import TEMPLATES, front_end
+    from rocnb.views.result import ResultView
 
     view, metadata = ResultView(capture), capture.metadata
     script = front_end() + _START

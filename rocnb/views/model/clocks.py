@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from rocnb.analysis import Capture
 from rocnb.analysis.common import cached
+from rocnb.capture import Capture
 from rocnb.capture.schema import Role, tables_of
 
 NOT_ALIGNED = (

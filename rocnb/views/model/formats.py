@@ -25,11 +25,16 @@ def percent(value: float) -> str:
     return "<0.1%" if 0 < value < 0.05 else f"{value:.1f}%"
 
 
-def duration(nanoseconds: float) -> str:
+def duration(nanoseconds: float, padded: bool = True) -> str:
     scale, unit = time_unit(nanoseconds)
     value = nanoseconds / scale
-    digits = f"{value:#.3g}" if scale > 1 and abs(value) < 99.95 else number(value)
+    digits = f"{value:#.3g}" if padded and scale > 1 and abs(value) < 99.95 else number(value)
     return f"{digits} {unit}"
+
+
+def short_duration(nanoseconds: float) -> str:
+    """For sentences. It drops the trailing zeros that line up a column: "2 ms", not "2.00 ms"."""
+    return duration(nanoseconds, padded=False)
 
 
 def size(byte_count: float) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis import Capture
 from rocnb.analysis.common import cached
-from rocnb.analysis.kernels.identity import identities
+from rocnb.analysis.kernels.ids import distinct_kernels
+from rocnb.capture import Capture
 from rocnb.views.model.formats import clip, printable
 
 UNKNOWN = "(unknown kernel)"
@@ -75,7 +75,7 @@ class KernelNames:
 
 @cached
 def kernel_names(capture: Capture) -> KernelNames:
-    return KernelNames(keys_of(identities(capture)))
+    return KernelNames(keys_of(distinct_kernels(capture)))
 
 
 def keys_of(frame: pd.DataFrame) -> list[Key]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from rocnb.analysis import Capture
-from rocnb.analysis.findings import findings
+import pandas as pd
+
+from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
+from rocnb.views.wording.findings import findings
 
 _COLUMNS = (
     Column("gain_ns", "Gain at most", formats.duration),
@@ -15,7 +17,10 @@ _COLUMNS = (
 
 
 def finding_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    frame = findings(capture)
+    return sections_of(findings(capture))
+
+
+def sections_of(frame: pd.DataFrame) -> Iterator[Section]:
     tables = [
         Table(part, _COLUMNS, rows=5, limit=50, caption=caption)
         for caption, part in (

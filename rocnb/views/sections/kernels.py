@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis import Capture
-from rocnb.analysis.kernels.identity import dispatch_identities, identities
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
 from rocnb.analysis.kernels.regions import regions
 from rocnb.analysis.kernels.tables import dispatches, kernels
+from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.charts import BLUE, Drawing, field, layer, records
 from rocnb.views.model.clocks import aligned, extent
@@ -104,11 +104,13 @@ def _windows(capture: Capture, most_cells: int) -> dict[str, Any] | None:
     listed = names.labels(kernels(capture).head(LISTED_KERNELS))
     row_of = {label: row for row, label in enumerate(listed)}
     # The kernels past the table's end share one row, so that shares stay shares of everything.
-    rows = [row_of.get(one, len(listed)) for one in (*names.labels(identities(capture)), UNKNOWN)]
+    rows = [
+        row_of.get(one, len(listed)) for one in (*names.labels(distinct_kernels(capture)), UNKNOWN)
+    ]
     cells = pd.DataFrame(
         {
             "start": launches["start_ns"] - span[0],
-            "row": np.array(rows)[dispatch_identities(capture)],
+            "row": np.array(rows)[dispatch_kernel_ids(capture)],
             "calls": 1,
             "total": launches["end_ns"] - launches["start_ns"],
         }

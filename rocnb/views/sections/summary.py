@@ -1,15 +1,15 @@
 """The top of a result: what ran where, and how complete the record is."""
 
-from rocnb.analysis import Capture
 from rocnb.analysis.common import cached
 from rocnb.analysis.completeness import completeness
-from rocnb.analysis.findings import verdict
-from rocnb.analysis.findings.host import host_summary
 from rocnb.analysis.kernels.distortion import distortion
 from rocnb.analysis.kernels.tables import kernels
+from rocnb.analysis.ranks.summary import is_reduced
+from rocnb.capture import Capture
 from rocnb.views.model.clocks import extent
 from rocnb.views.model.formats import MISSING, duration, percent, plural
 from rocnb.views.model.names import kernel_names
+from rocnb.views.wording.verdict import host_verdict, verdict
 
 
 def headline(capture: Capture) -> str:
@@ -17,7 +17,7 @@ def headline(capture: Capture) -> str:
         return sentence
     if samples := completeness(capture).samples:
         return f"{plural(samples, 'PC sample')}, with no record of kernel times."
-    if sentence := host_summary(capture):
+    if sentence := host_verdict(capture):
         return sentence
     span = extent(capture)
     return f"No kernels were recorded{f' in {duration(span[1] - span[0])}' if span else ''}."
@@ -39,7 +39,7 @@ def facts(capture: Capture) -> list[str]:
     metadata, counts = capture.metadata, completeness(capture)
     found = [metadata.name, metadata.device or "Unknown device"]
     launches = plural(counts.launched, "launch", "launches")
-    if _reduced(capture):
+    if is_reduced(capture):
         found.append(f"{launches}, reduced to totals")
     elif counts.launched:
         found.append(f"{counts.recorded:,} of {launches} recorded")
@@ -65,14 +65,9 @@ def losses(capture: Capture) -> list[str]:
     if counts.dropped:
         launches = plural(counts.dropped, "launch", "launches")
         found.append(f"No table holds the {launches} that never reported an end.")
-    if counts.totalled and not _reduced(capture):
+    if counts.totalled and not is_reduced(capture):
         launches = plural(counts.totalled, "launch", "launches")
         found.append(f"Only the kernel totals hold the {launches} past the memory budget.")
     if counts.dropped_records:
         found.append(f"Lost: {counts.dropped_records:,} of the samples, calls, copies and markers.")
     return found
-
-
-def _reduced(capture: Capture) -> bool:
-    """A cluster's ranks send totals on purpose, and the capture's own note says so."""
-    return len(capture["rank_totals"]) > 0

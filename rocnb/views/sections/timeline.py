@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from rocnb.analysis import Capture
+from rocnb.capture import Capture
 from rocnb.errors import RocnbError
 from rocnb.views.model import charts, formats
 from rocnb.views.model.charts import Drawing, Spec, field, layer

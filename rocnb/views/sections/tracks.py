@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis import Capture
-from rocnb.analysis.kernels.identity import dispatch_identities, identities
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
+from rocnb.capture import Capture
 from rocnb.views.model.names import UNKNOWN, kernel_names
 from rocnb.views.model.parts import SpanTrack
 
@@ -27,8 +27,8 @@ def call_tracks(capture: Capture) -> Iterator[SpanTrack]:
 
 
 def kernel_tracks(capture: Capture) -> Iterator[SpanTrack]:
-    labels = [*kernel_names(capture).labels(identities(capture)), UNKNOWN]
-    codes = dispatch_identities(capture) % len(labels)
+    labels = [*kernel_names(capture).labels(distinct_kernels(capture)), UNKNOWN]
+    codes = dispatch_kernel_ids(capture) % len(labels)
     raw = capture["dispatches"][["process", "gpu", "stream", "start_ns", "end_ns"]]
     named = raw.assign(name=pd.Categorical.from_codes(codes, pd.Index(labels)))
     for name, spans in _split(capture, named, {"gpu": "GPU", "stream": "stream"}, _MOST_STREAMS):

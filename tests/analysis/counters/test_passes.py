@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rocnb.analysis.counters import list_metrics
-from rocnb.analysis.counters.definitions import architectures, definitions, selected
+from rocnb.analysis.counters.definitions import architectures, definitions, list_metrics, selected
 from rocnb.analysis.counters.passes import EXTRA_COUNTERS, counter_passes
 from rocnb.errors import RocnbError
 

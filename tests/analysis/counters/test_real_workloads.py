@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from support.backends import CAPTURES
 
-from rocnb.analysis.counters import counters, metrics
 from rocnb.analysis.counters.machine import machines
 from rocnb.analysis.counters.passes import counter_passes
 from rocnb.analysis.counters.roofline import ceilings, points
+from rocnb.analysis.counters.tables import counters, metrics
 from rocnb.analysis.findings.counters import rule
 from rocnb.analysis.kernels.distortion import distortion
 from rocnb.formats import read

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from support.captures.counted import MI250X, MI300X, MI355X, counted, launch
 
-from rocnb.analysis.counters import check_blocks, counters, metrics
 from rocnb.analysis.counters.coverage import unsupported
 from rocnb.analysis.counters.passes import counter_passes
+from rocnb.analysis.counters.tables import check_blocks, counters, metrics
 from rocnb.analysis.kernels.distortion import distortion, under_counters
 from rocnb.capture import merge
 from rocnb.errors import RocnbError

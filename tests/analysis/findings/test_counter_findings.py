@@ -1,17 +1,24 @@
 """Each finding from counters, with a kernel that earns it and one that does not."""
 
+from types import SimpleNamespace
+
 import pytest
 from support.captures.counted import counted, launch
 
-from rocnb.analysis.findings.counters import rule
+from rocnb.analysis.findings import counters as counter_findings
+from rocnb.views.wording.findings import worded
 
 NS = 100_000
 CU_CYCLES = 210_000 * 304
 CLOCK = {"GRBM_GUI_ACTIVE": 8 * 210_000, "SQ_WAVES": 1000}
 
 
+def rule(capture):
+    return [SimpleNamespace(**vars(one), **worded(one)) for one in counter_findings.rule(capture)]
+
+
 def found(**counters):
-    return list(rule(counted(launch(ns=NS, **CLOCK, **counters))))
+    return rule(counted(launch(ns=NS, **CLOCK, **counters)))
 
 
 def lds(busy, conflicting):

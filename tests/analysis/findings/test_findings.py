@@ -8,8 +8,11 @@ import pytest
 from support.captures import made_up
 from support.captures.compiled import compile_cell, decoded, launches, marked, with_samples
 
-from rocnb.analysis.findings import Finding, findings, ranking, verdict
+from rocnb.analysis.findings import ranking
+from rocnb.analysis.findings.finding import Finding
 from rocnb.capture import Capture, Metadata
+from rocnb.views.wording.findings import WORDING, findings
+from rocnb.views.wording.verdict import verdict
 
 SOURCE = Path(__file__).with_name("findings.hip").read_text()
 # The same model for every kernel, so that only its code decides what is found.
@@ -210,10 +213,13 @@ def test_overlapping_kernels_are_busy_once():
 
 
 def test_another_rule_plugs_in(monkeypatch):
-    extra = Finding(kind="extra", message="More.", advice="", evidence="", gain_ns=5)
+    extra = Finding("extra", 5, {"count": 3})
     once = dataclasses.replace(extra, kind="once", gain_ns=9, one_off=True)
     monkeypatch.setattr(ranking, "RULES", [lambda _: [once, extra]])
-    assert findings(traced("wide_copy"))["kind"].tolist() == ["extra", "once"]
+    for kind in ("extra", "once"):
+        monkeypatch.setitem(WORDING, kind, lambda f: (f"{f.count} more.", "", ""))
+    table = findings(traced("wide_copy"))
+    assert table[["kind", "message"]].values.tolist() == [["extra", "3 more."], ["once", "3 more."]]
 
 
 def test_an_empty_capture_has_no_verdict():

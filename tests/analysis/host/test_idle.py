@@ -12,9 +12,9 @@ from support import backends
 from support.gpu import MILLISECOND, SOURCE
 
 import rocnb
-from rocnb.analysis.findings import findings
 from rocnb.analysis.host.idle import gaps, gpu_usage, idle, idle_lines, why_no_idle
 from rocnb.capture import Capture, Metadata
+from rocnb.views.wording.findings import findings
 
 KINETO = backends.CAPTURES / "kineto"
 MS = 1_000_000

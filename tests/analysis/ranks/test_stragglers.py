@@ -4,16 +4,17 @@ import pandas as pd
 import pytest
 from support.captures.made_up import capture, job, launches, shown
 
-from rocnb.analysis.findings import findings, verdict
 from rocnb.analysis.kernels.tables import kernels
-from rocnb.analysis.ranks import collectives, ranks, steps
 from rocnb.analysis.ranks.members import members
 from rocnb.analysis.ranks.straggler import straggler
 from rocnb.analysis.ranks.summary import reduced
+from rocnb.analysis.ranks.tables import collectives, ranks, steps
 from rocnb.capture import merge
 from rocnb.formats.archive import from_bytes, to_bytes
-from rocnb.views import ResultView
-from rocnb.views.sections.stragglers import heat_map
+from rocnb.views.result import ResultView
+from rocnb.views.sections.ranks import heat_map
+from rocnb.views.wording.findings import findings
+from rocnb.views.wording.verdict import verdict
 
 
 def named(parts):
@@ -169,7 +170,7 @@ def test_a_reduced_job_gives_the_same_tables():
 
 
 def test_the_heat_map_is_bounded_and_keeps_the_straggler_visible(monkeypatch):
-    monkeypatch.setattr("rocnb.views.sections.stragglers._MOST_ROWS", 4)
+    monkeypatch.setattr("rocnb.views.sections.ranks._MOST_ROWS", 4)
     whole = merge(job(6, steps=50, slow=[3]))
     cells = pd.DataFrame(heat_map(whole).to_dict()["datasets"].popitem()[1])
     assert len(cells) == 3 * 25

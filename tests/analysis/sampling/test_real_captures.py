@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from support import backends
 
-from rocnb.analysis.findings import findings
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.samples import lines
 from rocnb.formats import read
+from rocnb.views.wording.findings import findings
 
 CAPTURES = backends.CAPTURES / "pc-sampling"
 pytestmark = pytest.mark.skipif(not CAPTURES.is_dir(), reason="the public captures are absent")

@@ -10,9 +10,9 @@ import time
 import pytest
 
 import rocnb
-from rocnb.analysis.findings.host import host_summary
 from rocnb.analysis.host.stacks import stack_spans
 from rocnb.views.sections.host.flame import flame_boxes
+from rocnb.views.wording.verdict import host_verdict
 
 pytestmark = pytest.mark.usefixtures("host")
 
@@ -50,7 +50,7 @@ def test_thirty_and_seventy_percent(first):
     assert percent(profile, first.__name__) == pytest.approx(100 * less / (less + more), abs=3)
     assert percent(profile, "heavy") == pytest.approx(100 * more / (less + more), abs=3)
     assert profile.stacks["stack"][0].endswith(";heavy;spin")
-    assert host_summary(profile.capture).startswith("`spin` itself takes ")
+    assert host_verdict(profile.capture).startswith("`spin` itself takes ")
     [line] = profile.python_lines.query("source.str.contains('less, more =')").itertuples()
     assert line.host_ns == pytest.approx(profile.stacks["time_ns"].sum(), rel=0.03)
 

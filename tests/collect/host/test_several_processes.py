@@ -3,12 +3,12 @@
 import pytest
 from support.captures.made_up import capture, launches, shown
 
-from rocnb.analysis.findings import verdict
 from rocnb.analysis.host.calls import functions
 from rocnb.analysis.host.idle import gpu_usage
 from rocnb.analysis.host.lines import python_lines
 from rocnb.capture import merge
-from rocnb.views import ResultView
+from rocnb.views.result import ResultView
+from rocnb.views.wording.verdict import verdict
 
 MS = 10**6
 

@@ -14,6 +14,9 @@ from rocnb.views.model.names import KernelNames, keys_of
 from rocnb.views.model.parts import Column, Section, Table
 from rocnb.views.page import Page
 from rocnb.views.sections.compare.kernels import kernel_sections, signed
+from rocnb.views.sections.findings import sections_of
+from rocnb.views.wording.comparison import comparison_verdict
+from rocnb.views.wording.findings import as_table
 
 _QUANTITIES = {
     "kernel_ns": "Kernel time",
@@ -25,20 +28,20 @@ _QUANTITIES = {
 
 
 def comparison_page(changes: Changes, names: tuple[str | None, str | None]) -> Page:
-    before, after = changes.before, changes.after
+    before, after, findings = changes.before, changes.after, as_table(changes.findings)
     kernel_names = KernelNames(
-        key for table in (changes.kernels, changes.findings) for key in keys_of(table)
+        key for table in (changes.kernels, findings) for key in keys_of(table)
     )
     sections = [
         *kernel_sections(changes.kernels, kernel_names),
-        *_findings(changes.findings),
+        *sections_of(findings),
         *_stalls(changes),
         *_lines(changes.lines),
         *_metrics(changes.metrics),
         _totals(changes.totals),
     ]
     return Page(
-        [changes.verdict],
+        [comparison_verdict(changes)],
         sections,
         facts=list(_facts(changes, names)),
         warnings=[
@@ -64,17 +67,6 @@ def _facts(changes: Changes, names: tuple[str | None, str | None]) -> Iterator[s
         yield f"{formats.percent(share)} of kernel time matched"
 
 
-def _findings(frame: pd.DataFrame) -> Iterator[Section]:
-    columns = (
-        Column("gain_ns", "Gain at most", formats.duration),
-        Column("finding", "Finding", style="prose"),
-        Column("advice", "What to try", style="prose"),
-    )
-    if len(frame):
-        frame = frame.assign(finding=frame["message"] + " " + frame["evidence"])
-        yield Section("findings", "Findings", tables=[Table(frame, columns, rows=5, limit=50)])
-
-
 def _stalls(changes: Changes) -> Iterator[Section]:
     frame = changes.stalls
     if frame.empty:
@@ -94,8 +86,8 @@ def _stalls(changes: Changes) -> Iterator[Section]:
         Column("time_ns_after", "Time after", formats.duration, help="That share of its time"),
     )
     table = Table(frame.assign(title=titles), columns, rows=5, limit=1000, follows_kernel=True)
-    notes = ["Vendors name stalls differently, so they are compared by broad group."] * by_group
-    yield Section("stalls", "Stalls", notes=notes, tables=[table])
+    notes = ["Vendors name stalls differently, so they are compared by broad group."]
+    yield Section("stalls", "Stalls", notes=notes if by_group else [], tables=[table])
 
 
 def _lines(frame: pd.DataFrame) -> Iterator[Section]:
@@ -118,7 +110,7 @@ def _lines(frame: pd.DataFrame) -> Iterator[Section]:
     notes = ["A run kept no source text, so lines are paired by number. Open it with source_root."]
     table = Table(frame.assign(source=frame["source"].str.strip()), columns, 8, 500, "", True)
     by_number = bool((frame["status"] == "by_number").any())
-    yield Section("lines", "Source lines", notes=notes * by_number, tables=[table])
+    yield Section("lines", "Source lines", notes=notes if by_number else [], tables=[table])
 
 
 def _metrics(frame: pd.DataFrame) -> Iterator[Section]:

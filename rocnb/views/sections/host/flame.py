@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis import Capture
 from rocnb.analysis.host.stacks import function_tree, stack_totals
 from rocnb.analysis.host.threads import thread_labels
+from rocnb.capture import Capture
 from rocnb.capture.frames import is_library
 from rocnb.views.model import charts, formats
 from rocnb.views.model.charts import Drawing, field, layer, records

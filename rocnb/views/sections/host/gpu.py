@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from rocnb.analysis import Capture
 from rocnb.analysis.host.idle import (
     gaps,
     gpu_usage,
@@ -18,6 +17,7 @@ from rocnb.analysis.host.idle import (
 from rocnb.analysis.host.lines import python_lines
 from rocnb.analysis.host.readings import gpu_metrics
 from rocnb.analysis.source import cell_numbers, location, source_lines
+from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, ReadingTrack, Section, Table, ViewSettings
 

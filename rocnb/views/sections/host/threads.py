@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from rocnb.analysis import Capture
 from rocnb.analysis.host.calls import calls, functions, locks
 from rocnb.analysis.host.readings import overhead
 from rocnb.analysis.host.stacks import sampled_functions, stack_spans, stack_totals
 from rocnb.analysis.host.threads import thread_labels
 from rocnb.analysis.source import locations
+from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, SpanTrack, Table, ViewSettings
 from rocnb.views.sections.host.flame import flame_chart

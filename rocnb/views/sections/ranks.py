@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis import Capture
-from rocnb.analysis.findings.stragglers import rule
-from rocnb.analysis.ranks import ranks, steps
+from rocnb.analysis.findings.ranking import ranked
 from rocnb.analysis.ranks.members import members, missing_ranks, numbers, spans, world_size
 from rocnb.analysis.ranks.straggler import straggler
+from rocnb.analysis.ranks.tables import ranks, steps
 from rocnb.analysis.ranks.waiting import matched
+from rocnb.capture import Capture
 from rocnb.errors import OptionError
 from rocnb.views.model import formats
 from rocnb.views.model.charts import Drawing, by_place, field, layer, records
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
+from rocnb.views.wording.findings import worded
 
 _MOST_ROWS, _MOST_COLUMNS = 64, 48  # of the heat map; more are averaged with their neighbours
 _OUTSIDE = "(no region)"
@@ -34,7 +35,7 @@ _WAITS = (
 _COLLECTIVES = Column("collective_ns", "Collectives", formats.duration)
 
 
-def straggler_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+def rank_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     if len(members(capture)) < 2:
         # One rank's file, opened alone, is no job with ranks missing.
         gathered = len(capture["processes"]) > 1 or capture.metadata.settings.cluster
@@ -52,7 +53,11 @@ def straggler_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sec
     ]
     if len(frame) > Table.rows:
         frame = frame.sort_values("late_ns" if has_waits else "kernel_ns", ascending=False)
-    found = [f"{one.message} {one.evidence}" for one in rule(capture)]
+    found = [
+        "{message} {evidence}".format(**worded(one))
+        for one in ranked(capture)
+        if one.kind == "straggler"
+    ]
     yield Section(
         "ranks",
         "Ranks",

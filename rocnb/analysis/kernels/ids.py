@@ -20,7 +20,7 @@ def _grouped_symbols(capture: Capture) -> tuple[Rows, Rows]:
 
 
 @cached
-def identities(capture: Capture) -> pd.DataFrame:
+def distinct_kernels(capture: Capture) -> pd.DataFrame:
     """One row for each distinct kernel: `kernel`, `variant` and its first `symbol_row`."""
     first = _grouped_symbols(capture)[1]
     names = take(capture["symbols"]["name"], first)
@@ -29,24 +29,26 @@ def identities(capture: Capture) -> pd.DataFrame:
     return pd.DataFrame({"kernel": names, "variant": variants, "symbol_row": first}, copy=False)
 
 
-def identity_rows(capture: Capture, table: pd.DataFrame) -> Rows:
-    """For each row of a table with `symbol_id`, its row in `identities`, or -1 if unnamed."""
+def kernel_ids(capture: Capture, table: pd.DataFrame) -> Rows:
+    """For each row of a table with `symbol_id`, its row in `distinct_kernels`, or -1 if unnamed."""
     of_symbol = np.append(_grouped_symbols(capture)[0], -1)
     return of_symbol[rows_in(capture["symbols"], table, "symbol_id")]
 
 
 @cached
-def dispatch_identities(capture: Capture) -> Rows:
-    return identity_rows(capture, capture["dispatches"])
+def dispatch_kernel_ids(capture: Capture) -> Rows:
+    return kernel_ids(capture, capture["dispatches"])
 
 
 def kernel_columns(capture: Capture, rows: Rows) -> dict[str, object]:
-    """The `kernel` and `variant` columns for rows of `identities`."""
-    known = identities(capture)
+    """The `kernel` and `variant` columns for rows of `distinct_kernels`."""
+    known = distinct_kernels(capture)
     return {name: known[name].array.take(rows, allow_fill=True) for name in ("kernel", "variant")}
 
 
-def identities_of(capture: Capture, table: pd.DataFrame) -> Rows:
-    """For each row of a table with `kernel` and `variant`, its row in `identities`, or -1."""
-    numbered = table[["kernel", "variant"]].merge(identities(capture).reset_index(), how="left")
+def kernel_ids_by_name(capture: Capture, table: pd.DataFrame) -> Rows:
+    """For each row of a table with `kernel` and `variant`, its row in `distinct_kernels`, or -1."""
+    numbered = table[["kernel", "variant"]].merge(
+        distinct_kernels(capture).reset_index(), how="left"
+    )
     return numbered["index"].fillna(-1).to_numpy(np.intp)

@@ -5,18 +5,25 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from rocnb.analysis import Capture
-from rocnb.analysis.counters import counters, coverage, list_metrics, metrics
+from rocnb.analysis.counters import coverage
 from rocnb.analysis.counters.compute import ROOFLINE
-from rocnb.analysis.counters.definitions import TITLES, WITHOUT_METRICS, architectures, within
+from rocnb.analysis.counters.definitions import (
+    TITLES,
+    WITHOUT_METRICS,
+    architectures,
+    list_metrics,
+    within,
+)
 from rocnb.analysis.counters.machine import CONSTANTS, machines, of_gpus
+from rocnb.analysis.counters.tables import counters, metrics
 from rocnb.analysis.kernels.tables import kernels
+from rocnb.capture import Capture
 from rocnb.options import BLOCKS
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.page import Page
+from rocnb.views.sections.counters.roofline import roofline_chart, roofline_notes
 from rocnb.views.sections.kernels import dispatch_sections
-from rocnb.views.sections.roofline import roofline_chart, roofline_notes
 
 _KERNELS_SENT = 20
 _OVERVIEWS = (2, ROOFLINE)

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, Rows, cached, take
-from rocnb.analysis.kernels.identity import identity_rows
-from rocnb.analysis.sampling.flow import Routine
+from rocnb.analysis.kernels.ids import kernel_ids
+from rocnb.analysis.sampling.flow import ControlFlowGraph
 from rocnb.analysis.sampling.tally import regrouped, tally
 from rocnb.arch.lookup import listing_archs
 from rocnb.capture import Capture
@@ -17,11 +17,11 @@ _LONGEST_INSTRUCTION = 20  # bytes
 _SHOWN = ("offset", "instruction", "file", "line", "frames")
 
 
-class Sites(NamedTuple):
+class SampledCode(NamedTuple):
     """A site is an instruction of a kernel. The three frames have a row for each.
 
-    `code` has `identity`, the columns of the raw listing, `arch`, `operation`, `category`,
-    and `body`: a number shared by the sites of one routine, which are consecutive, or -1 where
+    `code` has `kernel_id`, the columns of the raw listing, `arch`, `operation`, `category`,
+    and `function`: a number shared by the sites of one graph, which are consecutive, or -1 where
     only samples are listed.
     """
 
@@ -31,19 +31,19 @@ class Sites(NamedTuple):
 
 
 @cached
-def sites(capture: Capture) -> Sites:
+def sampled_code(capture: Capture) -> SampledCode:
     listing, counts = capture["listing"], tally(capture)
     archs = np.array(listing_archs(capture), dtype=object)
-    bodies, body_of, position_of, owned = _bodies(capture, archs)
+    functions, function_of, position_of, owned = _functions(capture, archs)
     placed = counts.row >= 0
-    sampled = pd.DataFrame({"identity": counts.identity[placed], "row": counts.row[placed]})
-    sampled["body"] = body_of[sampled["row"]]
-    whole = sampled["body"].to_numpy() >= 0
+    sampled = pd.DataFrame({"kernel_id": counts.kernel_id[placed], "row": counts.row[placed]})
+    sampled["function"] = function_of[sampled["row"]]
+    whole = sampled["function"].to_numpy() >= 0
 
     # A kernel shows its own routines, and those of device functions in which it was sampled.
-    pairs = sampled.loc[whole, ["identity", "body"]]
-    shown = pd.concat([owned, pairs]).drop_duplicates().sort_values(["identity", "body"])
-    lengths = np.array([len(bodies[body]) for body in shown["body"]], dtype=np.intp)
+    pairs = sampled.loc[whole, ["kernel_id", "function"]]
+    shown = pd.concat([owned, pairs]).drop_duplicates().sort_values(["kernel_id", "function"])
+    lengths = np.array([len(functions[function]) for function in shown["function"]], dtype=np.intp)
     starts = lengths.cumsum() - lengths
     site = np.empty(len(sampled), dtype=np.intp)
     site[whole] = (
@@ -52,20 +52,22 @@ def sites(capture: Capture) -> Sites:
     )
 
     loose = sampled[~whole]
-    described = listing[list(_SHOWN)].iloc[loose["row"]].assign(identity=loose["identity"].array)
+    described = listing[list(_SHOWN)].iloc[loose["row"]].assign(kernel_id=loose["kernel_id"].array)
     group = (
-        described.groupby(["identity", *_SHOWN], dropna=False, observed=True)
+        described.groupby(["kernel_id", *_SHOWN], dropna=False, observed=True)
         .ngroup()
         .to_numpy(np.intp)
     )
     site[~whole] = lengths.sum() + group
     distinct = loose.iloc[np.unique(group, return_index=True)[1]]
 
-    rows = np.concatenate([*(bodies[body] for body in shown["body"]), distinct["row"]])
+    rows = np.concatenate(
+        [*(functions[function] for function in shown["function"]), distinct["row"]]
+    )
     code = pd.DataFrame(
         {
-            "identity": np.append(np.repeat(shown["identity"], lengths), distinct["identity"]),
-            "body": np.append(np.repeat(np.arange(len(shown)), lengths), distinct["body"]),
+            "kernel_id": np.append(np.repeat(shown["kernel_id"], lengths), distinct["kernel_id"]),
+            "function": np.append(np.repeat(np.arange(len(shown)), lengths), distinct["function"]),
             **{name: take(listing[name], rows) for name in _SHOWN},
             "arch": archs[rows],
         }
@@ -78,28 +80,30 @@ def sites(capture: Capture) -> Sites:
     code["category"] = pd.array([one and one.category for one in operations], STRING)
     of_pair = np.full(len(placed), -1)
     of_pair[placed] = site
-    return Sites(code, *(regrouped(t, of_pair, len(code)) for t in (counts.states, counts.reasons)))
+    return SampledCode(
+        code, *(regrouped(t, of_pair, len(code)) for t in (counts.states, counts.reasons))
+    )
 
 
-def routine_at(capture: Capture, site: int) -> tuple[int, Routine]:
-    """The first site of the routine around a site that is listed whole, and its control flow."""
-    code = sites(capture).code
-    body = int(code["body"].to_numpy()[site])
-    built = _routines(capture)
-    if body not in built:
-        rows = code[code["body"] == body]
+def graph_at(capture: Capture, site: int) -> tuple[int, ControlFlowGraph]:
+    """The first site of the graph around a site that is listed whole, and its control flow."""
+    code = sampled_code(capture).code
+    function = int(code["function"].to_numpy()[site])
+    built = _graphs(capture)
+    if function not in built:
+        rows = code[code["function"] == function]
         texts, isa = rows["instruction"].fillna("").tolist(), rows["arch"].iloc[0].instructions
-        flow = Routine(rows["offset"].tolist(), texts, isa)
-        built[body] = int(rows.index[0]), flow
-    return built[body]
+        flow = ControlFlowGraph(rows["offset"].tolist(), texts, isa)
+        built[function] = int(rows.index[0]), flow
+    return built[function]
 
 
 @cached
-def _routines(capture: Capture) -> dict[int, tuple[int, Routine]]:
+def _graphs(capture: Capture) -> dict[int, tuple[int, ControlFlowGraph]]:
     return {}
 
 
-def _bodies(
+def _functions(
     capture: Capture, archs: NDArray[np.object_]
 ) -> tuple[list[Rows], Rows, Rows, pd.DataFrame]:
     """Distinct unbroken runs of code, each raw row's run and place in it, and their kernels."""
@@ -111,22 +115,22 @@ def _bodies(
     symbols = whole[keys].to_numpy(np.int64, na_value=-1)
     breaks = np.diff(symbols, axis=0).any(axis=1) | (np.diff(offsets) > _LONGEST_INSTRUCTION)
     runs = np.split(np.arange(len(rows)), np.flatnonzero(breaks) + 1) if len(rows) else []
-    identities = identity_rows(capture, whole.reset_index(drop=True))
-    body_of, position_of = np.full((2, len(listing)), -1, dtype=np.intp)
-    bodies: list[Rows] = []
+    ids = kernel_ids(capture, whole.reset_index(drop=True))
+    function_of, position_of = np.full((2, len(listing)), -1, dtype=np.intp)
+    functions: list[Rows] = []
     numbers: dict[tuple[int, int, bytes, bytes], int] = {}
     for run in runs:
         rules = id(archs[rows[run[0]]].instructions)
-        content = (identities[run[0]], rules, offsets[run].tobytes(), texts[run].tobytes())
+        content = (ids[run[0]], rules, offsets[run].tobytes(), texts[run].tobytes())
         if content not in numbers:
-            numbers[content] = len(bodies)
-            bodies.append(rows[run])
-        body_of[rows[run]] = numbers[content]
+            numbers[content] = len(functions)
+            functions.append(rows[run])
+        function_of[rows[run]] = numbers[content]
         position_of[rows[run]] = np.arange(len(run))
-    owned = [(identity, body) for (identity, *_), body in numbers.items()]
+    owned = [(kernel_id, function) for (kernel_id, *_), function in numbers.items()]
     return (
-        bodies,
-        body_of,
+        functions,
+        function_of,
         position_of,
-        pd.DataFrame(owned, columns=["identity", "body"], dtype=np.intp),
+        pd.DataFrame(owned, columns=["kernel_id", "function"], dtype=np.intp),
     )

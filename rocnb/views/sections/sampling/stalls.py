@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from rocnb.analysis import Capture
 from rocnb.analysis.sampling.mix import instruction_mix, pipes
 from rocnb.analysis.sampling.samples import stalls
 from rocnb.arch.reasons import HOST_TRAP_CAVEAT, REASONS, explain
+from rocnb.capture import Capture
 from rocnb.views.model import charts, formats
 from rocnb.views.model.charts import Drawing, field, layer, records
 from rocnb.views.model.names import kernel_names

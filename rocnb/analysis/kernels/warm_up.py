@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached, rows_in
-from rocnb.analysis.kernels.identity import identities
+from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.regions import launched_in
 from rocnb.analysis.kernels.timeline import timeline
 from rocnb.capture import Capture
@@ -20,7 +20,7 @@ _CACHE_CLEAR = "FillFunctor<int>"
 _TRIALS = 5
 
 
-def steady(capture: Capture) -> Capture:
+def without_warm_up(capture: Capture) -> Capture:
     """The capture without the launches of autotuning and warm-up, or their samples."""
     return _reduced(capture) or capture
 
@@ -42,27 +42,28 @@ def _reduced(capture: Capture) -> Capture | None:
 
 @cached
 def autotuning(capture: Capture) -> Mask:
-    """Several variants of one kernel, each timed in turn by Triton's benchmark loop."""
-    known, launches = identities(capture), timeline(capture)
+    """Several variants of one kernel, each timed in streak by Triton's benchmark loop."""
+    known, launches = distinct_kernels(capture), timeline(capture)
     mask = np.zeros(len(launches), dtype=bool)
     clears = np.flatnonzero(known["kernel"].str.contains(_CACHE_CLEAR, regex=False))
     if not len(clears) or not known["variant"].any():
         return mask
     launches = launches.assign(
-        timed=launches["identity"].shift().isin(clears),
-        name=np.append(pd.factorize(known["kernel"])[0], -1)[launches["identity"]],
+        timed=launches["kernel_id"].shift().isin(clears),
+        name=np.append(pd.factorize(known["kernel"])[0], -1)[launches["kernel_id"]],
         place=np.arange(len(launches)),
     )
     several = np.flatnonzero(known["kernel"].duplicated(keep=False))
-    for _, own in launches[launches["identity"].isin(several)].groupby(
+    for _, own in launches[launches["kernel_id"].isin(several)].groupby(
         ["device", "name"], observed=True
     ):
-        # Only a variant's first unbroken turn is a trial: the winner comes back for the real work.
-        turn = own["identity"].ne(own["identity"].shift()).cumsum()
+        # Only a variant's first streak of launches is a trial. The winner runs again later.
+        streak = own["kernel_id"].ne(own["kernel_id"].shift()).cumsum()
         trials = own[
-            own["timed"] & (turn == turn.groupby(own["identity"], observed=True).transform("min"))
+            own["timed"]
+            & (streak == streak.groupby(own["kernel_id"], observed=True).transform("min"))
         ]
-        if (trials["identity"].value_counts() >= _TRIALS).sum() > 1:
+        if (trials["kernel_id"].value_counts() >= _TRIALS).sum() > 1:
             start = own["place"].iloc[0] - own["timed"].iloc[0]
             mask[launches.index[start : trials["place"].max() + 1]] = True
     return _unless_all(mask)
@@ -73,7 +74,7 @@ def warm_up(capture: Capture) -> Mask:
     """Launches in a region of that name, and first launches far slower than their like."""
     raw, launches = capture["dispatches"], timeline(capture)
     alike = launches.join(raw[["grid_x", "grid_y", "grid_z"]]).groupby(
-        ["device", "identity", "grid_x", "grid_y", "grid_z"], dropna=False, observed=True
+        ["device", "kernel_id", "grid_x", "grid_y", "grid_z"], dropna=False, observed=True
     )["duration"]
     rest = launches["duration"].mask(launches["first"]).groupby(alike.ngroup(), observed=True)
     # Against the slow end of the rest, since one kernel may serve problems of many sizes.

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis import Capture
-from rocnb.analysis.counters import metrics
 from rocnb.analysis.counters.compute import ROOFLINE
 from rocnb.analysis.counters.roofline import ceilings, points
+from rocnb.analysis.counters.tables import metrics
+from rocnb.capture import Capture
 from rocnb.views.model import charts, formats
 from rocnb.views.model.charts import Drawing, field, layer, records
 from rocnb.views.model.names import kernel_names

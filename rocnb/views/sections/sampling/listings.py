@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis import Capture
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.listing import NO_LINE_TABLES, listing, wait_causes
 from rocnb.analysis.source import location, source_lines
+from rocnb.capture import Capture
 from rocnb.views.model.formats import MISSING, clip, plural, printable
 from rocnb.views.model.names import kernel_names
 from rocnb.views.model.syntax import Tokens, highlighted

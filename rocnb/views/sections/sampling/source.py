@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from rocnb.analysis import Capture
-from rocnb.analysis.sampling.blame import SHARES_ARE_ESTIMATES, blame
+from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.samples import instructions, lines
 from rocnb.analysis.source import locations
+from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Live, Section, Table, ViewSettings
-from rocnb.views.sections.listings import listings
+from rocnb.views.sections.sampling.listings import listings
+from rocnb.views.wording.sampled import SHARES_ARE_ESTIMATES
 
 _SAMPLES = Column("count", "Samples", formats.count, bar=True)
 

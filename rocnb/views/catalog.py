@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from rocnb.analysis import counters as metrics
-from rocnb.analysis import findings, ranks
+from rocnb.analysis.counters.tables import counters, metrics
 from rocnb.analysis.host import calls, idle, lines, readings, stacks
 from rocnb.analysis.kernels import activity, occupancy, regions
-from rocnb.analysis.kernels import tables as kernels
+from rocnb.analysis.kernels.tables import dispatches
+from rocnb.analysis.ranks.tables import collectives, ranks, steps
 from rocnb.analysis.sampling import blame, mix, samples
 from rocnb.capture import Capture
+from rocnb.views.wording.findings import findings
 
 TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
-    "dispatches": kernels.dispatches,
+    "dispatches": dispatches,
     "kernels": occupancy.kernels_with_occupancy,
     "markers": regions.markers,
     "regions": regions.regions,
@@ -25,9 +26,9 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "blame": blame.blame,
     "instruction_mix": mix.instruction_mix,
     "pipes": mix.pipes,
-    "findings": findings.findings,
-    "counters": metrics.counters,
-    "metrics": metrics.metrics,
+    "findings": findings,
+    "counters": counters,
+    "metrics": metrics,
     "idle": idle.idle,
     "idle_lines": idle.idle_lines,
     "gaps": idle.gaps,
@@ -40,7 +41,7 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "gpu_metrics": readings.gpu_metrics,
     "overhead": readings.overhead,
     "processes": activity.processes,
-    "ranks": ranks.ranks,
-    "steps": ranks.steps,
-    "collectives": ranks.collectives,
+    "ranks": ranks,
+    "steps": steps,
+    "collectives": collectives,
 }

@@ -10,7 +10,7 @@ from rocnb.analysis.common import Rows
 Times = NDArray[np.int64]
 
 
-class Spans(NamedTuple):
+class Intervals(NamedTuple):
     """In order, and with no overlap."""
 
     starts: Times
@@ -29,7 +29,7 @@ class Spans(NamedTuple):
         rows = np.searchsorted(self.starts, moments, side="left") - 1
         return np.where(moments <= np.append(self.ends, 0)[rows], rows, -1)
 
-    def overlaps(self, other: "Spans") -> tuple[Rows, Rows, Times]:
+    def overlaps(self, other: "Intervals") -> tuple[Rows, Rows, Times]:
         """Each pair of rows that overlap, and for how long."""
         first = np.searchsorted(other.ends, self.starts, side="right")
         counts = np.maximum(np.searchsorted(other.starts, self.ends, side="left") - first, 0)
@@ -39,7 +39,7 @@ class Spans(NamedTuple):
         return own, theirs, ends - np.maximum(self.starts[own], other.starts[theirs])
 
 
-def uncovered(starts: Times, ends: Times, first: int, last: int) -> tuple[Spans, Rows, Rows]:
+def uncovered(starts: Times, ends: Times, first: int, last: int) -> tuple[Intervals, Rows, Rows]:
     """What these leave free from `first` to `last`, and the row before and after each, or -1."""
     order = np.argsort(starts, kind="stable")
     reach = np.maximum.accumulate(ends[order])
@@ -48,13 +48,13 @@ def uncovered(starts: Times, ends: Times, first: int, last: int) -> tuple[Spans,
     closes = np.append(starts[order], last).clip(first, last)
     free = closes > opens
     before, after = np.append(-1, order[reaching]), np.append(order, -1)
-    return Spans(opens[free], closes[free]), before[free], after[free]
+    return Intervals(opens[free], closes[free]), before[free], after[free]
 
 
-def first_come(starts: Times, ends: Times) -> tuple[Spans, Rows]:
+def first_come(starts: Times, ends: Times) -> tuple[Intervals, Rows]:
     """Where two overlap, the earlier one keeps that time. Also gives each span's row."""
     order = np.argsort(starts, kind="stable")
     reach = np.maximum.accumulate(ends[order])
     opens = np.maximum(starts[order], np.append(starts[order][:1], reach[:-1]))
     kept = ends[order] > opens
-    return Spans(opens[kept], ends[order][kept]), order[kept]
+    return Intervals(opens[kept], ends[order][kept]), order[kept]

@@ -1,0 +1,1 @@
+"""The sections that PC samples give."""

@@ -1,0 +1,98 @@
+"""The wording of a comparison's verdict and findings."""
+
+import math
+from typing import Any
+
+from rocnb.analysis.common import named
+from rocnb.analysis.compare.changes import Changes
+from rocnb.analysis.compare.kernels import UNEVEN
+from rocnb.analysis.ranks.summary import is_reduced
+from rocnb.views.model.formats import short_duration
+from rocnb.views.wording.kernels import SPILL_ADVICE, Texts, Wording, such_launches
+
+
+def comparison_verdict(changes: Changes) -> str:
+    """All kernel time, and the kernel that moved it most among those that clearly changed."""
+    kernels, total, work, sentences = changes.kernels, changes.total, changes.work, []
+    if not math.isnan(total.change.percent):
+        old, new = (kernels[f"calls_{side}"].sum() for side in ("before", "after"))
+        calls = f", in {new:,} launches against {old:,}" if old != new else ""
+        aside = ", warm-up and outliers aside" if total.flagged else ""
+        sentences.append(
+            f"Kernel time went from {short_duration(total.before_ns)} to "
+            f"{short_duration(total.after_ns)} ({total.change.percent:+.1f}%){calls}{aside}."
+        )
+    matched = kernels[kernels["matched_by"].notna()]
+    sure = matched[matched["verdict"].isin(["faster", "slower"])]
+    if work.steps:
+        sentences.append(work.difference)
+    if matched.empty:
+        sentences.append("No kernel matches: pair the renamed ones.")
+    elif len(sure):
+        top = sure.iloc[[int(sure["lost_ns"].abs().argmax())]].to_dict("records")[0]
+        percent = top["change_percent"]
+        amount = f"{percent:.0f}% more" if percent > 0 else f"{-percent:.0f}% less"
+        each = " for each launch" if top["per"] == "launch" else ""
+        sentences.append(f"{named(top['kernel'])} is {top['verdict']}: {amount} time{each}.")
+        if not each and work.same is None:
+            sentences.append("Equal work is assumed.")
+    elif (matched["verdict"] == "same").all():
+        sentences.append("No matched kernel changed its speed.")
+    else:
+        sentences.append("No kernel is clearly faster or slower.")
+        if is_reduced(changes.before) or is_reduced(changes.after):
+            sentences.append("A run was reduced on a cluster: open it without the client to tell.")
+        elif matched["low_percent"].isna().all() and not matched["note"].eq(UNEVEN).any():
+            sentences.append("Launch each more than once to tell.")
+    return " ".join(sentences)
+
+
+def _lost_time(f: Any) -> Texts:
+    lost = short_duration(f.lost_ns)
+    evidence = (
+        f"Launches: {f.calls_before:,} in {short_duration(f.total_ns_before)} before, "
+        f"{f.calls_after:,} in {short_duration(f.total_ns_after)} after."
+    )
+    if f.verdict == "added":
+        advice = "If it replaces a kernel, pair the two. Otherwise find what launches it."
+        return f"{f.name} is new, and takes {lost}.", advice, evidence
+    advice = "Compare its registers, occupancy and stalls (--block 21)."
+    if f.matched_by == "operator" and f.kernel_before != f.kernel_after:
+        advice = "The library chose other kernels. Tune it for this GPU and these shapes."
+    doubt = "may have " if f.verdict == "inconclusive" else ""
+    return f"{f.name} {doubt}lost {lost} ({f.change_percent:+.0f}%).", advice, evidence
+
+
+def _rose(f: Any, what: str, advice: str) -> Texts:
+    before, after = short_duration(f.before_ns), short_duration(f.after_ns)
+    message = f"The {what} rose from {f.before:,} to {f.after:,}."
+    return message, advice, f"They took {before} before and {after} after."
+
+
+WORDING: Wording = {
+    "lost_time": _lost_time,
+    "half_waves": lambda f: (
+        f"{f.name} runs blocks of {f.threads:.0f} threads on waves of 64 lanes, which leaves "
+        f"{f.unused:.0%} of the lanes empty.",
+        "Use a multiple of 64 threads, and warpSize in place of 32.",
+        such_launches(f),
+    ),
+    "new_spills": lambda f: (
+        f"{f.name} now has {f.after:,} {'spilled registers' if f.counted else 'bytes of scratch'}.",
+        SPILL_ADVICE,
+        "The run before did not record any." if f.before is None else f"It had {f.before:,}.",
+    ),
+    "extra_copies_to_host": lambda f: _rose(
+        f,
+        "copies to the host",
+        "Look for .item(), .cpu() or an operator that falls back to the CPU.",
+    ),
+    "extra_copies_to_device": lambda f: _rose(
+        f, "copies to the device", "Keep the data on the device between steps."
+    ),
+    "extra_synchronisations": lambda f: _rose(
+        f,
+        "synchronising calls",
+        "Find them in the timeline, and wait once at the end or on an event.",
+    ),
+}

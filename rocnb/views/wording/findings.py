@@ -1,0 +1,46 @@
+"""Findings as the table that users see."""
+
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import pandas as pd
+
+from rocnb.analysis.common import STRING, cached, named
+from rocnb.analysis.findings.finding import Finding
+from rocnb.analysis.findings.ranking import ranked
+from rocnb.capture import Capture
+from rocnb.views.wording import comparison, host, kernels, sampled
+
+WORDING = kernels.WORDING | host.WORDING | comparison.WORDING
+_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("kind", "kernel", "message", "evidence"), STRING),
+    "gain_ns": "Int64",
+    **dict.fromkeys(("advice", "file"), STRING),
+    "line": "Int32",
+    "samples": "Int64",
+    "one_off": "bool",
+    "variant": "Int32",
+}
+
+
+@cached
+def findings(capture: Capture) -> pd.DataFrame:
+    """One row for each piece of advice, the largest gain first. Compilation, autotuning and
+    warm-up come last, with `one_off` set."""
+    return as_table(ranked(capture))
+
+
+def worded(finding: Finding, just_named: bool = False) -> dict[str, str]:
+    """Its `message`, `advice` and `evidence`. `just_named` lets "its" stand for the kernel."""
+    values = finding.facts | vars(finding) | {"name": named(finding.kernel)}
+    wording = WORDING if finding.samples is None else sampled.WORDING
+    texts = wording[finding.kind](SimpleNamespace(**values, just_named=just_named))
+    return dict(zip(("message", "advice", "evidence"), texts, strict=True))
+
+
+def as_table(found: Sequence[Finding]) -> pd.DataFrame:
+    rows = [vars(finding) | worded(finding) for finding in found]
+    return pd.DataFrame(
+        {name: pd.Series([row[name] for row in rows], dtype=t) for name, t in _COLUMNS.items()}
+    )
