@@ -46,6 +46,7 @@ def failures(backend, *flags, **variables):
 
 
 @pytest.mark.device(only=("sim",))
+@pytest.mark.slow
 def test_save_then_check(backend):
     (backend.folder / "test_mine.py").write_text(USERS_TESTS)
     saving = failures(backend, "--rocnb-save")

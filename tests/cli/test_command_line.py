@@ -101,6 +101,7 @@ def test_the_self_test_passes(backend):
 
 
 @pytest.mark.device(only=("sim",), sim="lose_completion=chase,uncorrelated_every=1")
+@pytest.mark.slow
 def test_the_self_test_fails_on_a_device_that_loses_records(backend):
     done = backend.run(*ROCNB, "doctor", "--self-test", check=False)
     assert done.returncode == 1

@@ -37,6 +37,7 @@ def assert_matches_log(p, truth):
 
 
 @pytest.mark.device(gpus=2, log=True, fresh=True)
+@pytest.mark.slow
 def test_three_cells_on_two_gpus(gpu):
     rocnb.arm()
     streams = []

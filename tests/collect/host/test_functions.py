@@ -83,6 +83,7 @@ def right(depth):
     return depth and (left(depth - 1), right(depth - 1))
 
 
+@pytest.mark.slow
 def test_a_tree_that_grows_too_large_counts_each_call_and_each_moment_once():
     with rocnb.profile(functions=True, sample_hz=0) as profile:
         left(17)

@@ -43,6 +43,7 @@ def monitored(gpu, library, number):
 
 
 @pytest.mark.device(only=("sim",), gpus=2, fresh=True)
+@pytest.mark.slow
 def test_readings_go_to_the_gpu_at_their_bus_address(gpu, library, tmp_path):
     for number, expected in enumerate([FIRST_GPU, SECOND_GPU]):
         profile = monitored(gpu, library, number)
