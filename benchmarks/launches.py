@@ -94,8 +94,15 @@ class Side:
         with self._folder:
             last_words = self._process.communicate()[0]
         assert self._process.returncode == 0
-        if "SERVICES" in self._variables:
-            assert json.loads(last_words)["records"] >= (WARMING + 2 * TURNS) * LAUNCHES
+        self.check(last_words)
+
+    def check(self, last_words: str) -> None:
+        """Looks at what the process printed as it ended."""
+
+
+class CountingSide(Side):
+    def check(self, last_words: str) -> None:
+        assert json.loads(last_words)["records"] >= (WARMING + 2 * TURNS) * LAUNCHES
 
 
 def ours(mode: str, armed_to_sample: bool, options: dict) -> Side:
@@ -103,7 +110,7 @@ def ours(mode: str, armed_to_sample: bool, options: dict) -> Side:
 
 
 def counting_tool(services: int) -> Side:
-    return Side(
+    return CountingSide(
         *("plain", {}),
         ROCP_TOOL_LIBRARIES=str(on_rocm.BUILD / "counting_tool.so"),
         ROCPROFILER_REGISTER_LIBRARY=str(on_rocm.ROCM / "lib/librocprofiler-sdk.so.1"),

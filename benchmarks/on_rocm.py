@@ -45,13 +45,11 @@ def environment() -> dict[str, str]:
     return backends.Backend(name, backends.Setup(), BUILD).environment
 
 
-def run(script: str, *arguments: object, under: tuple[str, ...] = (), **variables: str) -> dict:
+def run(script: str, *arguments: object, under: tuple[str, ...] = ()) -> dict:
     """Joins the JSON objects that the process prints."""
     command = [*under, sys.executable, script, *map(str, arguments)]
     # rocprofv3 keeps its scratch files in the working folder.
-    done = subprocess.run(
-        command, env=environment() | variables, cwd=BUILD, capture_output=True, text=True
-    )
+    done = subprocess.run(command, env=environment(), cwd=BUILD, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
     printed = (json.loads(line) for line in done.stdout.splitlines() if line.startswith("{"))

@@ -9,7 +9,6 @@ Each figure is the median of fresh processes, and time starts after their import
 
 import gzip
 import json
-import os
 import random
 import re
 import statistics
@@ -25,7 +24,9 @@ from harness import Row, report
 
 from rocnb.capture.schema import PIPES
 
-CAPTURES = Path(os.environ.get("ROCNB_CAPTURES") or Path(__file__).parents[2] / "shared/captures")
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.backends import CAPTURES
+
 DEFAULTS = (
     CAPTURES / "rocprofv3-json/mi350x-training/908_results.json.gz",
     CAPTURES / "kineto/amd-four-ranks-merged/merged_all_events.json.gz",

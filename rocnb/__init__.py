@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 # At the top of a clone Python finds this folder first. The built parts are in the installed one.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-from rocnb.api import attach, compare, doctor, last, launch, list_metrics, open, profile
+from rocnb.api import attach, compare, doctor, launch, list_metrics, open, profile
 from rocnb.devices.arming import arm
 from rocnb.devices.markers import mark, pause, region, resume, start_region
 from rocnb.devices.rocm.machine import has_amd_gpu
@@ -20,6 +20,7 @@ from rocnb.errors import (
     RegressionError,
     RocnbError,
 )
+from rocnb.job import last
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell

@@ -1,7 +1,7 @@
 """`Comparison`: what changed between two profiles, and whether that is acceptable."""
 
 import functools
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import pandas as pd
 
@@ -9,9 +9,10 @@ from rocnb.analysis.compare import runs
 from rocnb.analysis.compare.changes import Changes
 from rocnb.analysis.compare.guard import Allowance, Limits, failures
 from rocnb.analysis.compare.matching import Pairs
+from rocnb.capture import Capture
 from rocnb.capture.compat import user_copy
+from rocnb.displayed import Displayed
 from rocnb.errors import RegressionError
-from rocnb.result import Displayed, Profile
 from rocnb.views.wording.comparison import comparison_verdict
 from rocnb.views.wording.findings import as_table
 
@@ -21,35 +22,55 @@ if TYPE_CHECKING:
 _FINDING_COLUMNS = ["kind", "kernel", "message", "evidence", "gain_ns", "advice"]
 
 
-class Comparison(Displayed):
-    """Two runs side by side. Its tables are plain DataFrames, described in docs/compare.md."""
+class Run(Protocol):
+    """What a comparison needs of a `Profile`."""
 
-    def __init__(self, before: Profile, after: Profile, pairs: Pairs | None = None) -> None:
+    @property
+    def capture(self) -> Capture: ...
+    @property
+    def name(self) -> str | None: ...
+
+
+class Comparison(Displayed):
+    """Two runs side by side. Its tables are plain DataFrames, described in docs/compare.md.
+
+    Example:
+        >>> change = rocnb.compare(before, after)
+        >>> change.kernels
+    """
+
+    def __init__(self, before: Run, after: Run, pairs: Pairs | None = None) -> None:
         self.before, self.after = before, after
         self._changes = Changes(before.capture, after.capture, pairs)
 
     @property
     def kernels(self) -> pd.DataFrame:
+        """One row for each kernel, with its time and resources in both runs, and a verdict."""
         return self._changes.kernels.reset_index(drop=True)
 
     @property
     def stalls(self) -> pd.DataFrame:
+        """Each matched kernel's stall reasons, in both runs."""
         return user_copy(self._changes.stalls)
 
     @property
     def lines(self) -> pd.DataFrame:
+        """The samples on each source line, in both runs."""
         return user_copy(self._changes.lines)
 
     @property
     def metrics(self) -> pd.DataFrame:
+        """Each matched kernel's metrics, in both runs."""
         return user_copy(self._changes.metrics)
 
     @property
     def findings(self) -> pd.DataFrame:
+        """What explains the change, with advice."""
         return as_table(self._changes.findings)[_FINDING_COLUMNS]
 
     @property
     def totals(self) -> pd.DataFrame:
+        """Kernel time, launches, copies and synchronisations, in both runs."""
         return user_copy(self._changes.totals)
 
     @property
@@ -59,11 +80,13 @@ class Comparison(Displayed):
 
     @property
     def verdict(self) -> str:
+        """The line or two that lead the comparison."""
         return comparison_verdict(self._changes)
 
     @property
     def simulated(self) -> bool:
-        return self.before.simulated or self.after.simulated
+        """Whether either run came from a simulated device."""
+        return any(run.capture.metadata.simulated for run in (self.before, self.after))
 
     def check(
         self,
@@ -78,6 +101,16 @@ class Comparison(Displayed):
 
         With no limits, time may grow by 5%, and launches, spills and copies to the host not at all.
         It also raises if nothing matched, records were lost or the device differs.
+
+        Args:
+            slower: How much kernel time may grow, such as "5%".
+            launches: How many more launches there may be, as a number or a percentage.
+            registers: The same, for each matched kernel's VGPRs plus AGPRs.
+            spills: The same, for spilled registers.
+            host_copies: The same, for copies to the host.
+
+        Example:
+            >>> rocnb.compare("baseline.rocnb", p).check(slower="10%", spills=0)
         """
         __tracebackhide__ = True  # pytest then points at the caller
         limits = Limits.parse(

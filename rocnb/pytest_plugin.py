@@ -83,7 +83,7 @@ class Guard:
         name = re.sub(r"[^a-z0-9_-]+", "-", test.lower())[:100].strip("-")
         if name != test:
             name += "-" + hashlib.sha256(test.encode()).hexdigest()[:8]
-        number = f".{self._blocks}" * (self._blocks > 1)
+        number = f".{self._blocks}" if self._blocks > 1 else ""
         return Path("baselines", self._request.path.stem, f"{name}{number}.rocnb")
 
 

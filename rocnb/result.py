@@ -1,6 +1,5 @@
 """`Profile`: the tables, charts and files of one run."""
 
-import abc
 import functools
 import warnings
 from pathlib import Path
@@ -14,6 +13,7 @@ from rocnb.analysis.filter import apply_options
 from rocnb.analysis.sampling.blame import why_no_blame
 from rocnb.capture import Capture
 from rocnb.capture.compat import user_copy
+from rocnb.displayed import Displayed
 from rocnb.errors import RocnbError
 from rocnb.options import Options, StrPath
 from rocnb.progress import working
@@ -23,7 +23,6 @@ from rocnb.views.wording.verdict import verdict
 if TYPE_CHECKING:
     from rocnb.comparison import Comparison
     from rocnb.views.model.selection import Selection
-    from rocnb.views.page import Charts, Page
     from rocnb.views.result import ResultView
 
 
@@ -34,6 +33,7 @@ _NEED_CODE = ("instructions", "lines", "blame", "instruction_mix", "findings")
 class _Table:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
+        self.__doc__ = TABLES[name].__doc__  # for `help()`
 
     @overload
     def __get__(self, profile: None, owner: type) -> Self: ...
@@ -48,37 +48,15 @@ class _Table:
         return user_copy(TABLES[self._name](capture))
 
 
-class Displayed(abc.ABC):
-    """What shows as a result under a cell."""
-
-    @property
-    @abc.abstractmethod
-    def view(self) -> "Page": ...
-
-    @property
-    def charts(self) -> "Charts":
-        """Altair charts, such as `p.charts.stalls()`."""
-        return self.view.charts
-
-    @property
-    def selection(self) -> "Selection":
-        """What is selected in the result under the cell, or in the widget."""
-        return self.view.selection
-
-    def widget(self) -> Any:
-        """The result as an ipywidget."""
-        return self.view.widget()
-
-    def __repr__(self) -> str:
-        return self.view.text()
-
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        with working("Drawing the result"):
-            return self.view.mimebundle()
-
-
 class Profile(Displayed):
-    """One run. Its tables are plain DataFrames, described in docs/reference.md."""
+    """One run. Its tables are plain DataFrames, described in docs/reference.md.
+
+    Get one from `%%rocprof -o p`, `rocnb.profile`, `rocnb.launch`, `rocnb.attach` or `rocnb.open`.
+
+    Example:
+        >>> p = rocnb.open("run.rocnb")
+        >>> p.kernels.head()
+    """
 
     dispatches = _Table()
     kernels = _Table()
@@ -174,7 +152,16 @@ class Profile(Displayed):
         return Comparison(self._baseline, self) if self._baseline else None
 
     def filter(self, **options: Any) -> "Profile":
-        """A narrower profile, by `kernel`, `dispatch` or `gpu_id`, or one shown another way."""
+        """A narrower profile, by `kernel`, `dispatch` or `gpu_id`, or one shown another way.
+
+        Args:
+            **options: `kernel` takes parts of names, or positions in the kernel table. `dispatch`
+                takes dispatch ids, and `gpu_id` GPU numbers. Options for display, such as
+                `pc_sampling_rows`, apply too.
+
+        Example:
+            >>> p.filter(kernel="gemm", gpu_id=0)
+        """
         checked = Options.from_keywords("filter", options)
         return Profile(apply_options(self.capture_so_far, checked).whole(), checked)
 
@@ -202,13 +189,28 @@ class Profile(Displayed):
         return self._views[capture]
 
     def save(self, path: StrPath) -> None:
-        """Write a `.rocnb` file, which `rocnb.open` reads on any machine."""
+        """Write a `.rocnb` file, which `rocnb.open` reads on any machine.
+
+        Args:
+            path: The file. One that exists is replaced only once the new one is whole.
+
+        Example:
+            >>> p.save("run.rocnb")
+        """
         from rocnb.formats.archive import save
 
         save(self.capture.with_metadata(name=self.name), Path(path))
 
     def export(self, path: StrPath, format: str | None = None) -> tuple[str, ...]:
-        """Write "perfetto", "rocpd", "db", "html" or "csv". Says what that format cannot hold."""
+        """Write "perfetto", "rocpd", "db", "html" or "csv". Says what that format cannot hold.
+
+        Args:
+            path: The file, or for "csv" the folder.
+            format: By default the name decides: .pftrace, .rocpd, .db, .html, or a folder.
+
+        Example:
+            >>> p.export("run.pftrace")
+        """
         from rocnb.formats.export import export
 
         with working(f"Writing {Path(path).name}"):

@@ -1,5 +1,6 @@
 """`rocnb doctor --self-test`: profile a kernel whose right answers are known."""
 
+import importlib.metadata
 import platform
 import time
 from collections.abc import Callable, Iterator
@@ -7,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-import rocnb
-from rocnb.api import Profiling
+from rocnb import hip
+from rocnb.devices import markers
 from rocnb.devices.diagnosis import Check, Report
 from rocnb.errors import RocnbError
+from rocnb.job import Profiling
 from rocnb.options import PC_SAMPLING, Options
+from rocnb.result import Profile
 
 _SOURCE = """extern "C" __global__ void chase(const int* next, int* out) {
   int at = blockIdx.x * blockDim.x + threadIdx.x;
@@ -30,7 +33,7 @@ class _Failed(Exception):
 
 
 def tested(report: Report) -> Report:
-    versions = f"rocnb {rocnb.__version__}, Python {platform.python_version()}, "
+    versions = f"rocnb {importlib.metadata.version('rocnb')}, Python {platform.python_version()}, "
     versions += f"Linux {platform.release()}."
     checks = [Check("Versions", "ok", versions), *report.checks]
     if report.ok:
@@ -62,7 +65,7 @@ def _profile(**options: Any) -> Profiling:
     return Profiling(Options(**options))
 
 
-def _expect(holds: object, detail: str, profile: "rocnb.Profile") -> str:
+def _expect(holds: object, detail: str, profile: Profile) -> str:
     if not holds:
         raise _Failed(" ".join((detail, *profile.completeness.notes)))
     return detail
@@ -71,12 +74,12 @@ def _expect(holds: object, detail: str, profile: "rocnb.Profile") -> str:
 class _SelfTest:
     def compiling(self) -> str:
         count = _BLOCKS * _THREADS
-        self._kernel = rocnb.hip.compile(_SOURCE).chase
+        self._kernel = hip.compile(_SOURCE).chase
         # An odd factor permutes a power of two, and sends neighbours far apart.
-        self._next = rocnb.hip.array(np.arange(count) * 1_000_003 % count, "int32")
-        self._out = rocnb.hip.empty(_THREADS, "int32")
+        self._next = hip.array(np.arange(count) * 1_000_003 % count, "int32")
+        self._out = hip.empty(_THREADS, "int32")
         self._launch(1)
-        rocnb.hip.synchronize()
+        hip.synchronize()
         return "A kernel compiles and launches."
 
     def tracing(self) -> str:
@@ -94,11 +97,11 @@ class _SelfTest:
     def regions(self) -> str:
         with _profile(regions=("kept",)) as p:
             self._launch(1)
-            with rocnb.region("kept"):
+            with markers.region("kept"):
                 self._launch(2)
-                rocnb.pause()
+                markers.pause()
                 self._launch(4)
-                rocnb.resume()
+                markers.resume()
             self._launch(8)
         kept = p.completeness.recorded
         return _expect(kept == 2, f"{kept} of 15 launches kept, where 2 are selected.", p)

@@ -58,6 +58,6 @@ def _symbols_of(capture: Capture, word: str) -> Mask:
         return mask
     names = table["kernel"].fillna("(unnamed)").tolist() or symbols["name"].dropna().tolist()
     listed = "".join(f"\n  {n}: {name[:100]}" for n, name in enumerate(names[:_MOST_LISTED]))
-    more = f"\n  and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+    more = f"\n  and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
     choice = f"Give a position or part of a name:{listed}{more}" if names else "It names none."
     raise OptionError(f"This profile has no kernel {word}.", choice)

@@ -15,6 +15,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
@@ -44,16 +45,11 @@ def correct_registers(capture: Capture, rocm_version: str | None = None) -> Capt
     symbols = capture["symbols"]
     if capture.metadata.vendor != "amd" or symbols["vgprs"].isna().all():
         return capture
-    reported = list(
-        zip(
-            _targets(capture),
-            *(
-                symbols[name].to_numpy(object, na_value=None)
-                for name in ("vgprs", "agprs", "sgprs")
-            ),
-            strict=True,
-        )
-    )
+    counts: Any = symbols[["vgprs", "agprs", "sgprs"]]
+    given = counts.to_numpy(object, na_value=None).tolist()
+    reported: list[Any] = [
+        (target, *own) for target, own in zip(_targets(capture), given, strict=True)
+    ]
     pairs = {
         (vgprs, agprs)
         for target, vgprs, agprs, _ in reported
@@ -76,7 +72,7 @@ def with_compiled_registers(capture: Capture, compiled: Sequence[Mapping[str, in
     )
     counts = counts.reindex(symbols["symbol_id"]).set_axis(symbols.index)
     # The count is the sum of both kinds, but on gfx908 the larger of the two.
-    summed = [not target.startswith("gfx908") for target in _targets(capture)]
+    summed = np.array([not target.startswith("gfx908") for target in _targets(capture)])
     counts["vgprs"] = counts.pop("vgpr_count") - counts["agprs"].where(summed, 0)
     return capture.replace(
         symbols=symbols.assign(
@@ -134,7 +130,7 @@ def _targets(capture: Capture) -> list[str]:
     targets: dict[Any, str] = dict(zip(gpus["gpu"], gpus["arch"], strict=True))
     if len(set(targets.values())) <= 1:
         return [next(iter(targets.values()), "")] * len(symbols)
-    ran_on = {}
+    ran_on: dict[int, int] = {}
     for name in ("overflow", "dispatches"):
         launches = capture[name][["symbol_id", "gpu"]].dropna().drop_duplicates()
         ran_on |= dict(zip(launches["symbol_id"], launches["gpu"], strict=True))

@@ -14,7 +14,7 @@ from rocnb.capture.schema import SCHEMA, TEXT
 
 
 def merge(captures: Sequence[Capture]) -> Capture:
-    """Every process stays apart: one whose id is taken gets another, and keeps its `pid`."""
+    """Join captures. A process whose id is taken gets a new one, and keeps its `pid`."""
     if len(captures) == 1:
         return captures[0]
     captures = [capture.whole() for capture in captures]
@@ -44,7 +44,7 @@ def concatenate(table: str, parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _with_spans(capture: Capture) -> Capture:
-    """The processes keep the span that the metadata is about to lose, unless they have theirs."""
+    """Copy the run's start and end into `processes`, since merged metadata spans all runs."""
     metadata, processes = capture.metadata, capture["processes"]
     if metadata.start_ns is None or processes["start_ns"].notna().any():
         return capture
@@ -54,7 +54,7 @@ def _with_spans(capture: Capture) -> Capture:
 
 
 def _with_distinct_sources(captures: Sequence[Capture]) -> list[Capture]:
-    """A file whose name an earlier capture has for another text gets a name of its own."""
+    """Rename a source file where an earlier capture has other text under the same path."""
     texts: dict[str, str] = {}
     distinct = []
     for capture in captures:

@@ -10,6 +10,7 @@ from typing import Any
 
 from rocnb import api
 from rocnb.errors import OptionError
+from rocnb.job import Job, with_kernels
 from rocnb.options import Mode, Options, help_text, parse_words
 
 _SELF_TEST_SECONDS = 300
@@ -27,7 +28,7 @@ def profile(words: Sequence[str]) -> int:
     if "attach_pid" in keywords:
         if command:
             raise OptionError("--attach-pid starts nothing.", "Leave out either it or the command.")
-        return _show("attach", keywords, api.Job.attach)
+        return _show("attach", keywords, Job.attach)
     if keywords.get("attachable"):
         _become(command, Options.from_keywords("launch", keywords))
     return _show("launch", keywords, lambda job: job.launch(command, relay=False))
@@ -44,7 +45,7 @@ def analyze(words: Sequence[str]) -> int:
     keywords = parse_words(named)[0]
     if "path" not in keywords and "list_metrics" not in keywords:
         raise OptionError("There is nothing to analyze.", "Give a file or a folder.")
-    return _show("open", keywords, api.Job.open)
+    return _show("open", keywords, Job.open)
 
 
 def compare(words: Sequence[str]) -> int:
@@ -75,7 +76,7 @@ def compare(words: Sequence[str]) -> int:
                 before.filter(kernel=[word]).kernels["kernel"] if word.isdecimal() else [word]
             )
         ]
-        before, after = (api.with_kernels(profile, patterns) for profile in (before, after))
+        before, after = (with_kernels(profile, patterns) for profile in (before, after))
     comparison = api.compare(before, after, dict(pair.split("=", 1) for pair in given.pair))
     print(comparison)
     limits = {limit: getattr(given, limit) for limit in QUANTITIES}
@@ -103,13 +104,13 @@ def _wants_help(words: Sequence[str], usage: str, *modes: Mode) -> bool:
     return wanted
 
 
-def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[api.Job], object]) -> int:
+def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[Job], object]) -> int:
     if keywords.get("list_metrics"):
         from rocnb.views.sections.counters.metrics import metric_list_page
 
         print(metric_list_page(Options.from_keywords(mode, {"block": keywords.get("block")}).block))
         return 0
-    job = api.Job(Options.from_keywords(mode, keywords))
+    job = Job(Options.from_keywords(mode, keywords))
     try:
         run(job)
     finally:

@@ -36,7 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"rocnb {rocnb.__version__}" if name == "--version" else _USAGE)
         return 0
     if name not in _COMMANDS:
-        print(f"rocnb: there is no command {name}.\n" * bool(name) + _USAGE, file=sys.stderr)
+        problem = f"rocnb: there is no command {name}.\n" if name else ""
+        print(problem + _USAGE, file=sys.stderr)
         return 2
     _behave_as_a_command()
     try:

@@ -4,13 +4,14 @@ import dataclasses
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from rocnb.capture import Capture, merge
 from rocnb.cluster import dask_client
 from rocnb.cluster import worker as cluster_worker
 from rocnb.cluster.dask_client import Gone
+from rocnb.collect.runners.protocol import Deliver
 from rocnb.devices.arming import current_device
 from rocnb.errors import RocnbError
 from rocnb.formats.archive import from_bytes
@@ -28,9 +29,7 @@ _profiling: set[str] = set()  # ids of clients
 class ClusterRun:
     """`deliver` gets the workers' captures as one, even when `finish` then raises an interrupt."""
 
-    def __init__(
-        self, client: Any, options: Options, progress: Progress, deliver: Callable[[Capture], None]
-    ) -> None:
+    def __init__(self, client: Any, options: Options, progress: Progress, deliver: Deliver) -> None:
         dask_client.check_client(client)
         self._client, self._progress, self._deliver = client, progress, deliver
         self._options = dataclasses.replace(options, cluster=None, baseline=None)
@@ -126,8 +125,10 @@ class ClusterRun:
             for address, capture in ordered.items()
         ]
         joined = merge(parts)
-        notes = [f"{self._listed(self._lost, ranked=not by_torch)} The other workers are kept."]
-        notes *= bool(self._lost)
+        notes = []
+        if self._lost:
+            lost = self._listed(self._lost, ranked=not by_torch)
+            notes.append(f"{lost} The other workers are kept.")
         if newcomers:
             notes.append(f"Not recorded: {newcomers:,} of the workers joined during the profile.")
         settings = dataclasses.replace(joined.metadata.settings, cluster=True)
@@ -137,12 +138,13 @@ class ClusterRun:
         alike = defaultdict(list)
         for address in self._ranks:
             if address in reasons:
-                rank = f" (rank {self._ranks[address]})" * ranked
+                rank = f" (rank {self._ranks[address]})" if ranked else ""
                 alike[reasons[address]].append(self._names[address] + rank)
         sentences = []
         for reason, names in list(alike.items())[:_MOST_NAMED]:
-            more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-            who = f"Worker{'s' * (len(names) > 1)} {', '.join(names[:_MOST_NAMED])}{more}"
+            more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+            noun = "Workers" if len(names) > 1 else "Worker"
+            who = f"{noun} {', '.join(names[:_MOST_NAMED])}{more}"
             sentences.append(f"{who} {reason.rstrip('.')}.")
         return " ".join(sentences)
 

@@ -44,6 +44,13 @@ class region:
     """A range on this thread, as a `with` block or a decorator.
 
     Around a coroutine or a generator it is a start/stop range, from its first step to its last.
+
+    Args:
+        name: Shown in `p.regions` and on the timeline. `--regions` selects by it.
+
+    Example:
+        >>> with rocnb.region("attention"):
+        ...     attend(q, k, v)
     """
 
     def __init__(self, name: str) -> None:
@@ -93,6 +100,7 @@ class StartedRegion:
         self._open = [start(_encoded(name))]
 
     def stop(self) -> None:
+        """End the range. A second call does nothing."""
         with contextlib.suppress(IndexError):  # already stopped
             self._stop(self._open.pop())
 
@@ -104,18 +112,39 @@ class StartedRegion:
 
 
 def start_region(name: str) -> StartedRegion:
-    """Open a range that `.stop()` closes, from any thread."""
+    """Open a range that `.stop()` closes, from any thread.
+
+    Args:
+        name: Shown in `p.regions` and on the timeline. `--regions` selects by it.
+
+    Example:
+        >>> request = rocnb.start_region("request")
+        >>> request.stop()
+    """
     return StartedRegion(name)
 
 
 def mark(text: str) -> None:
-    """Note one moment."""
+    """Note one moment.
+
+    Args:
+        text: Shown in `p.markers` and on the timeline.
+
+    Example:
+        >>> rocnb.mark("checkpoint loaded")
+    """
     roctx = _roctx()
     (roctx.roctxMarkA if roctx else _native.mark)(_encoded(text))
 
 
 def pause() -> None:
-    """Record nothing, on any thread, until `resume`."""
+    """Record nothing, on any thread, until `resume`.
+
+    Example:
+        >>> rocnb.pause()
+        >>> load_checkpoint()
+        >>> rocnb.resume()
+    """
     if roctx := _roctx():
         roctx.roctxProfilerPause(0)
     else:
@@ -123,7 +152,13 @@ def pause() -> None:
 
 
 def resume() -> None:
-    """Record again, after `pause`."""
+    """Record again, after `pause`.
+
+    Example:
+        >>> rocnb.pause()
+        >>> load_checkpoint()
+        >>> rocnb.resume()
+    """
     if roctx := _roctx():
         roctx.roctxProfilerResume(0)
     else:

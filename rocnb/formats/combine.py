@@ -28,8 +28,8 @@ def combine(found: Found, progress: Callable[[str], None]) -> Capture:
     unfinished: dict[str, tuple[Part, list[Any]]] = {}
     reads: list[_Read] = []
     for number, part in enumerate(found.parts, start=1):
-        place = f" ({number} of {len(found.parts)})" if len(found.parts) > 1 else ""
-        progress(f"Reading {part.path.name}{place}")
+        count = f" ({number} of {len(found.parts)})" if len(found.parts) > 1 else ""
+        progress(f"Reading {part.path.name}{count}")
         reader = READERS[part.format]
         with files.reading(part.path), _no_garbage_collection():
             own = list(reader.read(part))

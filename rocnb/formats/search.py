@@ -133,7 +133,7 @@ def _once_each(parts: list[Part], notes: list[str]) -> list[Part]:
         runs.setdefault(part.files[part.path].run or part.path, part)
     kept = {id(part) for part in runs.values()}
     if twins := [part.path.name for part in parts if id(part) not in kept]:
-        more = f" and {len(twins) - 1:,} more" * (len(twins) > 1)
+        more = f" and {len(twins) - 1:,} more" if len(twins) > 1 else ""
         notes.append(
             f"Not read, as a fuller format has the same prefix: {twins[0]}{more}. If that is "
             "another run, open it by its own name."

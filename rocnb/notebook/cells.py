@@ -97,7 +97,7 @@ class RunningCells:
 
     def post_execute(self) -> None:
         if self._stack and self._stack[-1].info is None:
-            self._end(self._stack[-1], None)
+            self._end(self._stack, self._stack[-1], None)
 
     def post_run_cell(self, result: Any) -> None:
         if cell := self._cell_of(result):
@@ -107,14 +107,13 @@ class RunningCells:
     def post_run_cell_again(self, result: Any) -> None:
         """One interrupt can cut short only one of the two."""
         if cell := self._cell_of(result):
-            self._end(cell, result)
+            self._end(self._stack, cell, result)
 
     def end_all(self) -> None:
         """The events that would end them are about to be taken away."""
         for stack in list(self._stacks.values()):
             while stack:
-                for action in stack.pop().endings:
-                    action(None)
+                self._end(stack, stack[-1], None)
 
     def _cell_of(self, result: Any) -> _Cell | None:
         # An empty cell ends without having begun, and a cancelled one has no result.
@@ -123,9 +122,9 @@ class RunningCells:
         )
         return next(ended, None)
 
-    def _end(self, cell: _Cell, result: Any) -> None:
+    def _end(self, stack: list[_Cell], cell: _Cell, result: Any) -> None:
         try:
             for action in cell.endings:
                 action(result)
         finally:
-            self._stack.remove(cell)
+            stack.remove(cell)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from IPython.core.error import UsageError
 from IPython.display import display
 
-from rocnb import api
 from rocnb.errors import OptionError, RocnbError
+from rocnb.job import Job
 from rocnb.notebook.cells import RunningCells, below_magic, cell_number, show_magic_as_comment
 from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.runs import Runs
@@ -84,16 +84,16 @@ class Magics:
 
             _show(metric_list_page(self._options("open", {"block": keywords.get("block")}).block))
         elif other == "attach_pid":
-            self._run_job(self._options("attach", keywords), api.Job.attach)
+            self._run_job(self._options("attach", keywords), Job.attach)
         elif other == "path":
-            self._run_job(self._options("open", keywords), api.Job.open)
+            self._run_job(self._options("open", keywords), Job.open)
         elif launches:
             command = [os.path.expanduser(word) for word in split_words(rest, "The command")[1:]]
             self._run_job(self._options("launch", keywords), lambda job: job.launch(command))
         return bool(other or launches)
 
-    def _run_job(self, options: Options, run: Callable[[api.Job], object]) -> None:
-        job = api.Job(options)
+    def _run_job(self, options: Options, run: Callable[[Job], object]) -> None:
+        job = Job(options)
         try:
             with self._progress_line() as line, reporting_to(line):
                 run(job)

@@ -11,7 +11,7 @@ from typing import Any
 from IPython.core.error import UsageError
 from IPython.display import display
 
-import rocnb
+from rocnb import api
 from rocnb.errors import RocnbError
 from rocnb.notebook.cells import BEGIN, cell_number
 from rocnb.notebook.runs import Run, Runs
@@ -59,7 +59,7 @@ class Recorder(ast.NodeTransformer):
         with self._lock:
             if not self.running:
                 raise RocnbError("No cell is running.", "Run one, or profile the selected cell.")
-            manager = rocnb.profile(**options)
+            manager = api.profile(**options)
             self._open = manager, manager.__enter__()
 
     def stop(self) -> Run:

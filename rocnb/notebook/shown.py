@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rocnb import api
+from rocnb.job import Profiling
 from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.usage import as_usage_error
 from rocnb.options import Options
@@ -24,7 +24,7 @@ class ShownProfile:
         self._again, self._progress, self._present = again, progress, present
         self._presented = False
         with reporting_to(progress):
-            self._profiling = api.Profiling(options, self._run_again if again else None)
+            self._profiling = Profiling(options, self._run_again if again else None)
 
     def start(self) -> None:
         self._progress.restart()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import comm
 
-import rocnb
+from rocnb import api
 from rocnb.errors import RocnbError
 from rocnb.notebook.recorder import Recorder
 from rocnb.notebook.runs import Run, Runs
@@ -112,13 +112,12 @@ class _Sidebar:
     def _compare(self, number: int) -> Any:
         if self._runs.pinned is None:
             raise RocnbError("No run is pinned.", "Pin one as the baseline first.")
-        return rocnb.compare(self._runs.pinned.profile, self._runs.get(number).profile).view.packed
+        return api.compare(self._runs.pinned.profile, self._runs.get(number).profile).view.packed
 
     def _export(self, number: int, path: str, format: str, replace: bool) -> list[str] | None:
         """What was written and what it could not hold, or None if something is there already."""
-        from rocnb.formats.export import (
-            export,  # `Profile.export` would warn under the running cell
-        )
+        # `Profile.export` would warn under the running cell.
+        from rocnb.formats.export import export
 
         profile, target = self._runs.get(number).profile, Path(path).expanduser().absolute()
         if target.exists() and not replace:
@@ -130,7 +129,7 @@ class _Sidebar:
 
 
 def _device() -> dict[str, Any]:
-    report = rocnb.doctor()
+    report = api.doctor()
     return {"device": report.device, "checks": list(map(dataclasses.asdict, report.checks))}
 
 

@@ -29,7 +29,7 @@ _NO_LAUNCHES = {
 
 
 def assemble(recording: Recording, options: Options, origin: str, pid: int) -> Capture:
-    """One process, but for its kernels' code."""
+    """Returns one process's capture. `finish_run` adds the code of its kernels."""
     status = recording.rows("status")[-1]
     tables = {name: recording.columns(name) for name in recording if name in SCHEMA}
     tables.pop("samples", None)

@@ -28,10 +28,11 @@ class Extras:
 
 
 def pauses(recording: Recording, options: Options) -> list[tuple[int, int]]:
-    """Recording goes off and on by turns. With `--regions` it begins off."""
+    """Returns the times when nothing was recorded. With `--regions`, recording begins off."""
     status = recording.rows("status")[-1]
     flips = recording.raw("gate")["time_ns"].tolist() if "gate" in recording else []
-    edges = [*[status["start_ns"]] * bool(options.regions), *flips, status["end_ns"]]
+    first = [status["start_ns"]] if options.regions else []
+    edges = [*first, *flips, status["end_ns"]]
     return list(zip(edges[::2], edges[1::2], strict=False))
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.host.qualified import qualifier
-from rocnb.collect.host.symbols import Place, Symbols
+from rocnb.collect.host.symbols import Location, Symbols
 from rocnb.collect.host.tree import ROOT, Tree, shared_start
 
-# A native function's parent (an earlier row, or -1), its place, its count and its time.
-TracedCalls = Sequence[tuple[int, Place, int, int]]
+# A native function's parent (an earlier row, or -1), its location, its count and its time.
+TracedCalls = Sequence[tuple[int, Location, int, int]]
 
 _THREAD_ROOT = "start_thread"
 
@@ -23,8 +23,8 @@ class ThreadCalls:
     counts: Counter[int] = field(default_factory=Counter)
     times: Counter[int] = field(default_factory=Counter)
 
-    def add(self, parent: int, place: Place, count: int, total_ns: int) -> int:
-        node = self.tree.child(parent, place)
+    def add(self, parent: int, location: Location, count: int, total_ns: int) -> int:
+        node = self.tree.child(parent, location)
         self.counts[node] += count
         self.times[node] += total_ns
         return node
@@ -42,9 +42,9 @@ def thread_calls(
     started = {row["thread"] for row in rows if row["function"] == _THREAD_ROOT}
     for thread, functions in traced.items():
         own = threads[thread]
-        nodes = {ROOT: own.tree.child(ROOT, Place(_THREAD_ROOT)) if thread in started else ROOT}
-        for number, (parent, place, count, total_ns) in enumerate(functions):
-            nodes[number] = own.add(nodes[parent], place, count, total_ns)
+        nodes = {ROOT: own.tree.child(ROOT, Location(_THREAD_ROOT)) if thread in started else ROOT}
+        for number, (parent, location, count, total_ns) in enumerate(functions):
+            nodes[number] = own.add(nodes[parent], location, count, total_ns)
 
     # A hook knows its caller but not uftrace's stack, so its calls go under the deepest function
     # that every call of that caller has above it.
@@ -52,7 +52,7 @@ def thread_calls(
     def above(thread: int, caller: str) -> list[int]:
         return shared_start(threads[thread].tree.paths_to(caller))
 
-    callers = symbols.places(
+    callers = symbols.locations(
         (row["file"], row["offset"]) for row in rows if row["thread"] in traced
     )
     nodes, qualified = {ROOT: ROOT}, qualifier()
@@ -62,8 +62,8 @@ def thread_calls(
             parent = [parent, *above(row["thread"], caller.function)][-1]
         is_python = row["line"] >= 0
         function = qualified(row["function"], row["file"], row["line"])
-        place = Place(function, *((row["file"], row["line"]) if is_python else ()))
-        nodes[number] = threads[row["thread"]].add(parent, place, counts[number], times[number])
+        location = Location(function, *((row["file"], row["line"]) if is_python else ()))
+        nodes[number] = threads[row["thread"]].add(parent, location, counts[number], times[number])
     return threads
 
 
@@ -77,20 +77,27 @@ def call_columns(threads: dict[int, ThreadCalls]) -> dict[str, Any]:
             if kept[node] and tree.parents[node] != ROOT:
                 kept[tree.parents[node]] = True
         ids: dict[int, int] = {}
-        for node, (parent, place) in enumerate(zip(tree.parents, tree.places, strict=True)):
+        for node, (parent, location) in enumerate(zip(tree.parents, tree.locations, strict=True)):
             if kept[node]:
                 ids[node] = len(rows)
                 rows.append(
-                    (thread, len(rows), ids.get(parent), *place, own.counts[node], own.times[node])
+                    (
+                        thread,
+                        len(rows),
+                        ids.get(parent),
+                        *location,
+                        own.counts[node],
+                        own.times[node],
+                    )
                 )
-    names = ("thread", "call_id", "parent_id", *Place._fields, "count", "total_ns")
-    return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+    names = ("thread", "call_id", "parent_id", *Location._fields, "count", "total_ns")
+    return {name: [row[at] for row in rows] for at, name in enumerate(names)}
 
 
 def lock_columns(recording: Recording, symbols: Symbols) -> dict[str, Any]:
     rows = recording.rows("contention")
-    places = symbols.places((row["file"], row["offset"]) for row in rows)
-    callers = [places.get((row["file"], row["offset"]), (None, None, None)) for row in rows]
+    locations = symbols.locations((row["file"], row["offset"]) for row in rows)
+    callers = [locations.get((row["file"], row["offset"]), (None, None, None)) for row in rows]
     kept = ("thread", "address", "function", "count", "wait_ns", "max_ns")
     variable = functools.cache(symbols.variable)
     return {

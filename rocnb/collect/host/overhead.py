@@ -37,7 +37,7 @@ def with_estimate(
     launches += metadata.skipped_launches + metadata.dropped_launches
     launching = capture["api_calls"]["correlation_id"].isin(capture["dispatches"]["correlation_id"])
     launch = _launches(device) if launches else None
-    # Each with how many of its events one turn of the work makes.
+    # Each comes with the number of its events in one iteration of the work.
     events: dict[str, tuple[int, Work | None, int]] = {
         "launch": (launches, launch or _runtime_calls(device), 1),
         "other runtime call": (int((~launching).sum()), _runtime_calls(device), 1),

@@ -10,10 +10,10 @@ from rocnb.capture.compat import as_str
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.host.assemble import Extras, pauses, with_host
 from rocnb.collect.host.overhead import with_estimate
-from rocnb.collect.host.smi import GpuMonitor
 from rocnb.collect.host.symbols import Symbols
 from rocnb.collect.host.threads import PythonThreads
 from rocnb.collect.host.uftrace import FunctionTracer, runs_python
+from rocnb.collect.smi.readings import GpuMonitor
 from rocnb.devices.device import Device
 from rocnb.errors import OptionError
 from rocnb.options import Options
@@ -63,7 +63,7 @@ class CellProbes:
             capture = with_estimate(
                 capture, recording, self._options, self._device, self._python_events
             )
-        return capture.with_notes(*[_REPLACED] * self._replaced)
+        return capture.with_notes(_REPLACED) if self._replaced else capture
 
 
 class ProgramProbes:

@@ -26,7 +26,7 @@ _VARIABLE, _FUNCTION = 1, 2
 _LINES_SECONDS = 30
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     function: str
     file: str | None = None
     line: int | None = None
@@ -75,15 +75,17 @@ class Binary:
         holding = [symbol for symbol in aliases if address < symbol.start + symbol.size]
         return min(holding, key=lambda symbol: (len(symbol.name), symbol.name), default=None)
 
-    def places(self, addresses: Sequence[int]) -> list[Place]:
+    def locations(self, addresses: Sequence[int]) -> list[Location]:
         """With no symbol, the binary's name in brackets stands for the function."""
-        places = []
+        locations = []
         for address, chain in zip(addresses, self._frames(addresses), strict=True):
             symbol = self.symbol_at(address)
             function = kernel_name(symbol.name) if symbol else f"[{Path(self.path).name}]"
             file, line = user_frame(chain)
-            places.append(Place(function, file, line) if line else Place(function, self.path))
-        return places
+            locations.append(
+                Location(function, file, line) if line else Location(function, self.path)
+            )
+        return locations
 
     def _symbol(self, row: int) -> Symbol:
         first, *_, start, size = self._symbols[row].item()
@@ -119,16 +121,16 @@ class Symbols:
             self._binaries[path] = Binary(path)
         return self._binaries[path]
 
-    def places(self, addresses: Iterable[Address]) -> dict[Address, Place]:
+    def locations(self, addresses: Iterable[Address]) -> dict[Address, Location]:
         """Leaves out those with no file or a negative address."""
         by_file = defaultdict(list)
         for file, address in dict.fromkeys(addresses):
             if file and address >= 0:
                 by_file[file].append(address)
         return {
-            (file, address): place
+            (file, address): location
             for file, own in by_file.items()
-            for address, place in zip(own, self.binary(file).places(own), strict=True)
+            for address, location in zip(own, self.binary(file).locations(own), strict=True)
         }
 
     def variable(self, file: str, address: int) -> str | None:
@@ -136,4 +138,4 @@ class Symbols:
         if symbol is None:
             return None
         inside = address - symbol.start
-        return kernel_name(symbol.name) + f"+{inside}" * bool(inside)
+        return kernel_name(symbol.name) + (f"+{inside}" if inside else "")

@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from typing import TypeVar
 
-from rocnb.collect.host.symbols import Place
+from rocnb.collect.host.symbols import Location
 
 ROOT = -1
 T = TypeVar("T")
@@ -15,16 +15,16 @@ class Tree:
 
     def __init__(self) -> None:
         self.parents: list[int] = []
-        self.places: list[Place] = []
-        self._children: dict[tuple[int, Place], int] = {}
+        self.locations: list[Location] = []
+        self._children: dict[tuple[int, Location], int] = {}
         self._of_function: dict[str, list[int]] = defaultdict(list)
 
-    def child(self, parent: int, place: Place) -> int:
-        node = self._children.setdefault((parent, place), len(self.parents))
+    def child(self, parent: int, location: Location) -> int:
+        node = self._children.setdefault((parent, location), len(self.parents))
         if node == len(self.parents):
             self.parents.append(parent)
-            self.places.append(place)
-            self._of_function[place.function].append(node)
+            self.locations.append(location)
+            self._of_function[location.function].append(node)
         return node
 
     def path(self, node: int) -> list[int]:

@@ -45,7 +45,7 @@ class FunctionTracer:
             *(self._program, "record", "--force", "--patch=.", "--unpatch=.@python"),
             *("--no-libcall", "--no-event", "--no-sched", "--clock=boot", "--demangle=no"),
             *(f"--data={self._data}", f"--logfile={self._log}", "--debug-domain=dynamic:2"),
-            *[f"--size-filter={self._min_size}"] * bool(self._min_size),
+            *([f"--size-filter={self._min_size}"] if self._min_size else []),
             *("--", *words),
         ]
 
@@ -114,8 +114,8 @@ class FunctionTracer:
 def _named(nodes: list[tuple[int, int, int, int]], binary: Binary, bias: int) -> list[Any]:
     addresses = {address - bias for _, address, _, _ in nodes}
     starts = [symbol.start if (symbol := binary.symbol_at(one)) else one for one in addresses]
-    places = dict(zip(addresses, binary.places(starts), strict=True))
-    return [(parent, places[address - bias], *totals) for parent, address, *totals in nodes]
+    locations = dict(zip(addresses, binary.locations(starts), strict=True))
+    return [(parent, locations[address - bias], *totals) for parent, address, *totals in nodes]
 
 
 def _next_exec(tasks: str, pid: int, start_ns: int, forked: bool) -> int:

@@ -20,6 +20,7 @@ from rocnb.collect.runners.launched import scratch_folder
 from rocnb.collect.runners.passes import Pass, one_pass
 from rocnb.collect.runners.preloaded import collector_variables
 from rocnb.collect.runners.program import check_command, did_not_start
+from rocnb.collect.runners.protocol import Deliver
 from rocnb.collect.runners.rocprofv3 import attach_with_rocprofv3
 from rocnb.collect.runners.settings import collector_settings, encoded
 from rocnb.devices.arming import current_device
@@ -53,61 +54,75 @@ def attachable_environment(command: Sequence[str], options: Options) -> dict[str
     return {**os.environ, **collector_variables(device, settings | own)}
 
 
-def start_attachable(command: Sequence[str], options: Options) -> Capture:
-    """In the background, since the caller is to attach. The capture only names the process."""
-    environment = attachable_environment(command, options)
-    try:
-        process = subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
-        )
-    except OSError as error:
-        raise did_not_start(command, error) from None
-    threading.Thread(target=process.wait, name="rocnb", daemon=True).start()
-    note = (
-        f"Process {process.pid} runs in the background. Record it with --attach-pid {process.pid}."
-    )
-    return Capture.build(
-        Metadata("launch", notes=(note,)), processes={"process": [process.pid], "pid": process.pid}
-    )
+class AttachableRun:
+    """Starts a program in the background, for the caller to attach to. It records nothing."""
 
+    def __init__(self, command: Sequence[str], options: Options, deliver: Deliver) -> None:
+        self._command, self._options, self._deliver = command, options, deliver
 
-def attach(options: Options, progress: Progress, deliver: Callable[[Capture], None]) -> None:
-    """With no duration, an interrupt is the way to detach, and is not raised again."""
-    pid = options.attach_pid
-    assert pid is not None
-    _check_process(pid)
-    device = current_device()
-    device.check_attach(options)
-    with (
-        contextlib.suppress(*[KeyboardInterrupt] * (options.attach_duration_msec is None)),
-        postponed_interrupt() as interrupted,
-        scratch_folder(shared=False) as folder,
-    ):
-        connection = _connect(pid) if options.backend == "sdk" else None
-        if connection is None:
-            deliver(attach_with_rocprofv3(options, device, folder, interrupted, progress))
-            return
-        run = one_pass(options, device)
-        probes = ProgramProbes(options, device, folder)
-        with connection:
-            probes.start()
-            try:
-                data = _receive(
-                    connection,
-                    encoded(collector_settings(device, run)),
-                    options,
-                    interrupted,
-                    progress,
-                )
-            finally:
-                probes.stop()
-        if (recording := read_stream(data)) is None:
-            raise ProgramError(
-                f"Process {pid} did not start to record.",
-                "It may be stopped, or being profiled already: try again when that has ended.",
+    def start(self) -> None:
+        environment = attachable_environment(self._command, self._options)
+        try:
+            self._process = subprocess.Popen(
+                self._command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
             )
-        capture = probes.add_to(assemble(recording, options, "attach", pid), recording, pid)
-        deliver(finish_run([capture], [recording], options, "attach", device, progress))
+        except OSError as error:
+            raise did_not_start(self._command, error) from None
+        threading.Thread(target=self._process.wait, name="rocnb", daemon=True).start()
+
+    def finish(self) -> None:
+        pid = self._process.pid
+        note = f"Process {pid} runs in the background. Record it with --attach-pid {pid}."
+        processes = {"process": [pid], "pid": pid}
+        self._deliver(Capture.build(Metadata("launch", notes=(note,)), processes=processes))
+
+
+class AttachedRun:
+    """With no duration, an interrupt is the way to detach, and is not raised again."""
+
+    def __init__(self, options: Options, progress: Progress, deliver: Deliver) -> None:
+        assert options.attach_pid is not None
+        self._pid, self._options = options.attach_pid, options
+        self._progress, self._deliver = progress, deliver
+
+    def start(self) -> None:
+        _check_process(self._pid)
+        current_device().check_attach(self._options)
+
+    def finish(self) -> None:
+        pid, options, device = self._pid, self._options, current_device()
+        progress, deliver = self._progress, self._deliver
+        ways_to_detach = () if options.attach_duration_msec else (KeyboardInterrupt,)
+        with (
+            contextlib.suppress(*ways_to_detach),
+            postponed_interrupt() as interrupted,
+            scratch_folder(shared=False) as folder,
+        ):
+            connection = _connect(pid) if options.backend == "sdk" else None
+            if connection is None:
+                deliver(attach_with_rocprofv3(options, device, folder, interrupted, progress))
+                return
+            run = one_pass(options, device)
+            probes = ProgramProbes(options, device, folder)
+            with connection:
+                probes.start()
+                try:
+                    data = _receive(
+                        connection,
+                        encoded(collector_settings(device, run)),
+                        options,
+                        interrupted,
+                        progress,
+                    )
+                finally:
+                    probes.stop()
+            if (recording := read_stream(data)) is None:
+                raise ProgramError(
+                    f"Process {pid} did not start to record.",
+                    "It may be stopped, or being profiled already: try again when that has ended.",
+                )
+            capture = probes.add_to(assemble(recording, options, "attach", pid), recording, pid)
+            deliver(finish_run([capture], [recording], options, "attach", device, progress))
 
 
 def _check_process(pid: int) -> None:

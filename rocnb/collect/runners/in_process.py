@@ -9,7 +9,7 @@ from rocnb.capture import Capture
 from rocnb.collect.decode.assemble import assemble, finish_run
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.host import CellProbes
-from rocnb.collect.runners.passes import Pass, one_pass, turn_notes
+from rocnb.collect.runners.passes import Pass, multiplexing_notes, one_pass
 from rocnb.collect.runners.settings import collector_settings
 from rocnb.collect.runners.waiting import wait_for_earlier_work, wait_for_launches
 from rocnb.devices.arming import current_device
@@ -97,5 +97,5 @@ class InProcessRun:
         capture = assemble(recording, self._options, "cell", os.getpid())
         capture = self._probes.add_to(capture, recording).with_notes(*self._notes)
         if self._takes_turns:
-            capture = capture.with_notes(*turn_notes(capture, len(self._pass.counter_sets)))
+            capture = capture.with_notes(*multiplexing_notes(capture, len(self._pass.counter_sets)))
         return finish_run([capture], [recording], self._options, "cell", self._device, progress)

@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rocnb.capture import Capture
@@ -13,6 +13,7 @@ from rocnb.collect.host import with_overhead
 from rocnb.collect.runners.passes import Pass, announce, repeated_passes, with_counters_of
 from rocnb.collect.runners.preloaded import PreloadedRun
 from rocnb.collect.runners.program import Program, check_command
+from rocnb.collect.runners.protocol import Backend, Deliver
 from rocnb.collect.runners.rocprofv3 import Rocprofv3Run
 from rocnb.devices.arming import current_device
 from rocnb.errors import FileError, ProgramError
@@ -25,28 +26,30 @@ _JOB_LAUNCHERS = ("srun", "mpirun", "mpiexec", "flux", "jsrun", "aprun")
 _KEPT = "What was recorded until then is kept: in rocnb.last(), and in any --save file."
 
 
-class Launch:
-    """`deliver` gets what was recorded, even if `run` then raises."""
+class LaunchedRun:
+    """With `relay`, the program's output goes through Python's streams."""
 
     def __init__(
         self,
         command: Sequence[str],
         options: Options,
         progress: Progress,
-        deliver: Callable[[Capture], None],
+        deliver: Deliver,
         relay: bool,
     ) -> None:
-        check_command(command)
         self._command, self._options, self._relay = command, options, relay
         self._progress, self._deliver = progress, deliver
-        self._device = current_device()
-        self._device.check_launch(options)
-        self._passes = repeated_passes(options, self._device)
-        self._runs = len(self._passes) + options.overhead
         self._captures: list[Capture] = []
         self._elapsed_ns: list[int] = []
 
-    def run(self) -> None:
+    def start(self) -> None:
+        check_command(self._command)
+        self._device = current_device()
+        self._device.check_launch(self._options)
+        self._passes = repeated_passes(self._options, self._device)
+        self._runs = len(self._passes) + self._options.overhead
+
+    def finish(self) -> None:
         with postponed_interrupt() as interrupted:
             try:
                 for each in self._passes:
@@ -61,7 +64,7 @@ class Launch:
     def _record(self, one: Pass, interrupted: threading.Event) -> None:
         backend = Rocprofv3Run if self._options.backend == "rocprofv3" else PreloadedRun
         with scratch_folder(Path(self._command[0]).name.startswith(_JOB_LAUNCHERS)) as folder:
-            run = backend(self._command, one, self._device, folder)
+            run: Backend = backend(self._command, one, self._device, folder)
             program = self._start(run.command, run.variables)
             try:
                 run.started()
@@ -105,7 +108,7 @@ class Launch:
             raise ProgramError(failure, _KEPT, program.status, program.tail)
 
     def _notes(self, program: Program, interrupted: threading.Event) -> Iterator[str]:
-        run = f" in run {len(self._captures) + 1} of {self._runs}" * (self._runs > 1)
+        run = f" in run {len(self._captures) + 1} of {self._runs}" if self._runs > 1 else ""
         if interrupted.is_set():
             yield f"The program was interrupted{run}, so this profile is partial."
         elif program.status:

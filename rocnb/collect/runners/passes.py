@@ -17,7 +17,7 @@ _SAME_LAUNCH = ["place", "name", *_SHAPE, "ordinal"]
 
 @dataclass(frozen=True)
 class Pass:
-    """One run. With several sets, each kernel's launches take them in turn."""
+    """One run. Several sets are multiplexed: each launch of a kernel reads the next one."""
 
     options: Options
     counter_sets: Sequence[tuple[str, ...]] = ()
@@ -34,7 +34,7 @@ def one_pass(options: Options, device: Device) -> Pass:
 
 
 def repeated_passes(options: Options, device: Device) -> list[Pass]:
-    """The first has all but counters too. If it samples it has no counters, and so true times."""
+    """Returns the runs. Only the first traces and samples, and if it samples it has no counters."""
     sets = [[names] for names in one_pass(options, device).counter_sets]
     first = Pass(options, sets.pop(0) if sets and not options.pc_sampling else ())
     counters_alone = Options(
@@ -55,7 +55,7 @@ def announce(number: int, total: int) -> str:
 
 
 def with_counters_of(first: Capture, others: Sequence[Capture]) -> Capture:
-    """Give each launch the counters of the launch that had its kernel, shape and turn."""
+    """Give each launch the counters of its twin: the nth launch of that kernel and shape."""
     if not others:
         return first
     launches, parts, notes = _launches(first), [first["counters"]], []
@@ -85,7 +85,7 @@ def with_counters_of(first: Capture, others: Sequence[Capture]) -> Capture:
 
 
 def _launches(capture: Capture) -> pd.DataFrame:
-    """Process ids change from run to run, so a process is known by its rank, or by its turn."""
+    """Process ids change from run to run, so a process is known by rank or by start order."""
     dispatches = capture["dispatches"]
     active = capture["processes"][capture["processes"]["process"].isin(dispatches["process"])]
     places = active.sort_values("rank", kind="stable")[["process"]].assign(place=range(len(active)))
@@ -101,8 +101,8 @@ def _launches(capture: Capture) -> pd.DataFrame:
     )
 
 
-def turn_notes(capture: Capture, sets: int) -> list[str]:
-    """Where counters and the sampler shared one run."""
+def multiplexing_notes(capture: Capture, sets: int) -> list[str]:
+    """Says which launches were counted, where counters and PC sampling shared one run."""
     counted = capture["counters"]["dispatch_id"].nunique()
     if not counted:
         return []

@@ -58,7 +58,6 @@ class PreloadedRun:
         self._probes.start()
 
     def ended(self, status: int) -> int:
-        """Gives the program's own exit status, which a wrapper around it may have hidden."""
         self._probes.stop()
         return self._probes.status(status)
 

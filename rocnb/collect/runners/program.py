@@ -80,11 +80,11 @@ class Program:
         self.pid = self._process.pid
         self.status = self.elapsed_ns = self.left_running = 0
 
-    def wait(self, patience: float, interrupted: threading.Event, progress: Progress) -> None:
-        """Processes that outlive a program that went well get `patience` seconds to end."""
+    def wait(self, timeout: float, interrupted: threading.Event, progress: Progress) -> None:
+        """Processes that outlive a program that went well get `timeout` seconds to end."""
         try:
             self._wait_for_exit(interrupted)
-            deadline = time.monotonic() + (patience if self._process.returncode == 0 else 0)
+            deadline = time.monotonic() + (timeout if self._process.returncode == 0 else 0)
             while (left := self._living()) and time.monotonic() < deadline:
                 if interrupted.is_set():
                     break

@@ -5,17 +5,20 @@ from collections.abc import Callable
 from rocnb.capture import Capture
 from rocnb.collect.runners.in_process import InProcessRun
 from rocnb.collect.runners.passes import announce, repeated_passes, with_counters_of
+from rocnb.collect.runners.protocol import Deliver
 from rocnb.devices.arming import current_device
 from rocnb.options import Options
 from rocnb.progress import Progress
 
 
 class RepeatedRun:
+    """`again` runs the cell once more, and `failed` says whether its first run raised."""
+
     def __init__(
         self,
         options: Options,
         progress: Progress,
-        deliver: Callable[[Capture], None],
+        deliver: Deliver,
         again: Callable[[], object],
         failed: Callable[[], bool],
     ) -> None:

@@ -36,7 +36,7 @@ _START_ATTACHABLE = "Start it with `rocnb profile --attachable -- COMMAND`"
 
 
 class Rocprofv3Run:
-    """One pass, with the face of `PreloadedRun`."""
+    """The `Backend` that runs a program under rocprofv3."""
 
     def __init__(self, command: Sequence[str], run: Pass, device: Device, folder: Path) -> None:
         self._options, self._folder = run.options, folder / "output"
@@ -125,7 +125,7 @@ def attach_with_rocprofv3(
     command = [
         *run.command,
         *("--attach", str(pid), "--attach-duration-msec", str(options.attach_duration_msec)),
-        *["--attach-sync-output"] * (b"--attach-sync-output" in usage),
+        *(["--attach-sync-output"] if b"--attach-sync-output" in usage else []),
     ]
     program = Program(command, {**os.environ, **run.variables}, relay=True)
     program.wait(options.wait, interrupted, progress)

@@ -49,7 +49,7 @@ def nullable(values: Any) -> Any:
 
 
 def encode(values: Iterable[H]) -> tuple[Integers, list[H]]:
-    """Each value's place among the distinct values, and those. Only they stay in memory."""
+    """Returns each value's index among the distinct values, and the distinct values."""
     places: defaultdict[H, int] = defaultdict(itertools.count().__next__)
     return np.fromiter(map(places.__getitem__, values), np.int64), list(places)
 
@@ -71,7 +71,7 @@ def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:
 
 
 def positions(keys: Any, wanted: Any) -> Integers:
-    """For each wanted integer, the place of the first equal key, or -1."""
+    """For each wanted integer, the index of the first equal key, or -1."""
     keys, wanted = pd.array(keys, dtype="Int64"), pd.array(wanted, dtype="Int64")
     known = np.flatnonzero(~keys.isna())
     distinct, first = np.unique(keys[known].to_numpy(np.int64), return_index=True)

@@ -84,7 +84,7 @@ class Sheet:
             if header is None:
                 raise files.unreadable(path, "it is empty or has no header row.", files.CUT)
             self.header = header
-            self._places = {key(name): n for n, name in reversed(list(enumerate(header.names)))}
+            self._indices = {key(name): n for n, name in reversed(list(enumerate(header.names)))}
             data = files.contents(path)
             self._ends_in_a_row = data[-1:] not in (b"\n", b"\r")
             table = self._parse(data)
@@ -100,22 +100,22 @@ class Sheet:
         return len(self._rows)
 
     def has(self, *names: str) -> bool:
-        return any(key(name) in self._places for name in names)
+        return any(key(name) in self._indices for name in names)
 
     def text(self, *names: str, required: bool = False, typed: bool = False) -> Any:
         """No tool writes a no-break space, so one is a pasted space, unless a user `typed` it."""
-        place = self._place(names, required)
-        if place is None:
+        index = self._index(names, required)
+        if index is None:
             return pd.Categorical.from_codes(np.full(len(self), -1), pd.Index([], dtype="str"))
         return rewrite(
-            self._table[place].to_pandas(),
+            self._table[index].to_pandas(),
             str.strip if typed else lambda cell: _NO_BREAK_SPACE.sub(" ", cell).strip(),
         )
 
     def refuse_words(self, name: str) -> None:
         """For a column of numbers that is not read, but tells records from units and totals."""
-        places = [self._place([name], required=True) or 0]
-        self._expect(r"^\d", self._cells(places).fill_null(""), places, "is not a number")
+        indices = [self._index([name], required=True) or 0]
+        self._expect(r"^\d", self._cells(indices).fill_null(""), indices, "is not a number")
 
     def refuse_second_row(self) -> None:
         if len(self) > 1:
@@ -128,33 +128,33 @@ class Sheet:
     def refuse_empty(self, name: str, among: Any = True) -> None:
         """A row that lacks this is no record, but a total that someone added."""
         if (empty := np.flatnonzero(self.text(name).isna() & among)).size:
-            raise self._bad_cell(empty[0], self._places[key(name)], "", "must not be empty")
+            raise self._bad_cell(empty[0], self._indices[key(name)], "", "must not be empty")
 
     def integers(self, *names: str, required: bool = False) -> Any:
-        place = self._place(names, required)
-        if place is None:
+        index = self._index(names, required)
+        if index is None:
             return nullable(pa.nulls(len(self), pa.int64()))
-        cells = self._cells([place])
+        cells = self._cells([index])
         if required:
-            self._refuse(cells.is_null(), cells, [place], "must not be empty")
+            self._refuse(cells.is_null(), cells, [index], "must not be empty")
         if not pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
             cells = _spelt_out(cells)
-            self._expect(_WHOLE, cells, [place], "is not a plain whole number")
+            self._expect(_WHOLE, cells, [index], "is not a plain whole number")
             cells = pc.replace_substring_regex(cells, r"[.,]0+$", "")
         with files.reading(self.path):
             return nullable(cells.cast(pa.int64()))
 
     def decimals(self, *names: str) -> NDArray[np.float64]:
         """A row of values for each of these columns. Empty cells are NaN."""
-        places = [self._place([name], required=True) or 0 for name in names]
-        cells = _spelt_out(self._cells(places))
-        self._refuse(pc.match_substring_regex(cells, _ROUNDED), cells, places, "")
+        indices = [self._index([name], required=True) or 0 for name in names]
+        cells = _spelt_out(self._cells(indices))
+        self._refuse(pc.match_substring_regex(cells, _ROUNDED), cells, indices, "")
         if self.header.delimiter != ",":
-            cells = self._with_points(cells, places)
+            cells = self._with_points(cells, indices)
         try:
             values = cells.cast(pa.float64())
         except pa.ArrowInvalid:
-            self._expect(_DECIMAL, cells, places, "is not a plain number")
+            self._expect(_DECIMAL, cells, indices, "is not a plain number")
             raise
         return np.asarray(values, np.float64).reshape(len(names), len(self))
 
@@ -175,23 +175,23 @@ class Sheet:
             )
         return {"start_ns": first, "end_ns": last}
 
-    def _with_points(self, cells: Any, places: Sequence[int]) -> Any:
+    def _with_points(self, cells: Any, indices: Sequence[int]) -> Any:
         """A spreadsheet that parts cells by something else may write decimal commas."""
         points, commas = (pc.match_substring(cells, mark) for mark in ".,")
         grouped = pc.match_substring_regex(cells, _GROUPED)
         if pc.all(pc.equal(grouped, pc.or_(points, commas))).as_py():
-            self._refuse(grouped, cells, places, "may be a fraction or a number of thousands")
+            self._refuse(grouped, cells, indices, "may be a fraction or a number of thousands")
         if pc.any(commas).as_py():
-            self._refuse(points, cells, places, "has a point, though other values have a comma")
+            self._refuse(points, cells, indices, "has a point, though other values have a comma")
         return pc.replace_substring(cells, ",", ".")
 
     def _split(self, name: str) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        places = [self._place([name], required=True) or 0]
-        cells = _spelt_out(self._cells(places))
-        self._refuse(cells.is_null(), cells, places, "must not be empty")
+        indices = [self._index([name], required=True) or 0]
+        cells = _spelt_out(self._cells(indices))
+        self._refuse(cells.is_null(), cells, indices, "must not be empty")
         # pandas writes a float of 17 digits or more with an exponent.
         exact = r"^\d{1,18}([.,]\d*)?$|^\d\.\d{12,}e\+1[67]$"
-        self._expect(exact, cells, places, "is not a timestamp")
+        self._expect(exact, cells, indices, "is not a timestamp")
         if pc.any(pc.match_substring(cells, "e")).as_py():
             return cells.cast(pa.float64()).to_numpy().astype(np.int64), np.zeros(len(self))
         whole = pc.replace_substring_regex(cells, r"[.,].*", "")
@@ -210,10 +210,10 @@ class Sheet:
 
         # Names repeat on every row and reach kilobytes, so each is kept once.
         types = {
-            str(place): pa.dictionary(pa.int32(), pa.string())
+            str(index): pa.dictionary(pa.int32(), pa.string())
             if _LONG_TEXT.search(key(name))
             else pa.string()
-            for place, name in enumerate(header.names)
+            for index, name in enumerate(header.names)
         }
         if len(data) < 1 << 20 and self._ends_in_a_row:
             data = bytes(data) + b"\n"  # Arrow cannot skip a header that has no end
@@ -250,27 +250,29 @@ class Sheet:
                 raise
             raise files.unreadable(self.path, cause, remedy) from error
 
-    def _place(self, names: Sequence[str], required: bool) -> int | None:
-        place = next((self._places[key(name)] for name in names if key(name) in self._places), None)
-        if place is None and required:
+    def _index(self, names: Sequence[str], required: bool) -> int | None:
+        index = next(
+            (self._indices[key(name)] for name in names if key(name) in self._indices), None
+        )
+        if index is None and required:
             raise files.unreadable(self.path, f"it has no column {names[0]}.", _ORIGINAL)
-        return place
+        return index
 
-    def _cells(self, places: Sequence[int]) -> Any:
-        chunks = [chunk for n in places for chunk in self._table[n].cast(pa.string()).chunks]
+    def _cells(self, indices: Sequence[int]) -> Any:
+        chunks = [chunk for n in indices for chunk in self._table[n].cast(pa.string()).chunks]
         return pc.utf8_trim_whitespace(pa.chunked_array(chunks, pa.string()).combine_chunks())
 
-    def _expect(self, pattern: str, cells: Any, places: Sequence[int], fault: str) -> None:
-        self._refuse(pc.invert(pc.match_substring_regex(cells, pattern)), cells, places, fault)
+    def _expect(self, pattern: str, cells: Any, indices: Sequence[int], fault: str) -> None:
+        self._refuse(pc.invert(pc.match_substring_regex(cells, pattern)), cells, indices, fault)
 
-    def _refuse(self, wrong: Any, cells: Any, places: Sequence[int], fault: str) -> None:
+    def _refuse(self, wrong: Any, cells: Any, indices: Sequence[int], fault: str) -> None:
         first = pc.index(wrong, True).as_py()
         if first >= 0:
             column, row = divmod(first, len(self))
-            raise self._bad_cell(row, places[column], cells[first].as_py() or "", fault)
+            raise self._bad_cell(row, indices[column], cells[first].as_py() or "", fault)
 
-    def _bad_cell(self, row: int, place: int, value: str, fault: str) -> FileError:
+    def _bad_cell(self, row: int, index: int, value: str, fault: str) -> FileError:
         if re.fullmatch(r"\d([.,]\d+)?[eE]\+?\d+", value):
             fault = "was rounded by a spreadsheet, and its digits are lost"
-        cell = f"in row {self._rows[row]}, {self.header.names[place]} {value[:40]!r}"
+        cell = f"in row {self._rows[row]}, {self.header.names[index]} {value[:40]!r}"
         return files.unreadable(self.path, f"{cell} {fault}.", _ORIGINAL)

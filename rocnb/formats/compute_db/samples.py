@@ -60,7 +60,7 @@ def sample_tables(database: Database, workload: int) -> dict[str, Columns]:
             **source_columns(rewrite(lines["comment"], str)),
         ),
         "sources": _sources(database, workload),
-        "samples": {name: [row[place] for row in rows] for place, name in enumerate(_COLUMNS)},
+        "samples": {name: [row[index] for row in rows] for index, name in enumerate(_COLUMNS)},
     }
 
 

@@ -84,8 +84,8 @@ def _innermost(calls: Sequence[Event], scopes: Sequence[Event]) -> Integers:
         while (ended := end[parent] < end).any():
             parent[ended] = parent[parent[ended]]
         time = times[of_call == thread]
-        place = np.searchsorted(starts[rows], time, side="right") - 1
-        while (ended := end[place] < time).any():
-            place[ended] = parent[place[ended]]
-        found[of_call == thread] = np.append(rows, -1)[place]
+        index = np.searchsorted(starts[rows], time, side="right") - 1
+        while (ended := end[index] < time).any():
+            index[ended] = parent[index[ended]]
+        found[of_call == thread] = np.append(rows, -1)[index]
     return found

@@ -210,17 +210,17 @@ def _gpus(trace: Trace, used: list[int], vendor: str | None, by_agent: bool) -> 
 def _collectives(kernels: list[Event], operators: list[Event], operator: list[int]) -> Columns:
     """The details are on the kernel, or in older traces only on its operator."""
     rows = []
-    for place, kernel in enumerate(kernels):
+    for index, kernel in enumerate(kernels):
         about = kernel.args
-        if about.collective is None and operator[place] >= 0 and "ccl" in kernel.name:
-            about = operators[operator[place]].args
+        if about.collective is None and operator[index] >= 0 and "ccl" in kernel.name:
+            about = operators[operator[index]].args
         if about.collective is None:
             continue
         elements = max(about.elements_in or 0, about.elements_out or 0)
         width = 1 if str(about.dtype).startswith("Float8") else _ELEMENT_BYTES.get(about.dtype, 0)
         group = None if about.group is None else str(about.group)
         rows.append(
-            (place + 1, str(about.collective), group, about.group_size, elements * width or None)
+            (index + 1, str(about.collective), group, about.group_size, elements * width or None)
         )
     names = ("dispatch_id", "name", "group", "group_size", "bytes")
-    return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+    return {name: [row[index] for row in rows] for index, name in enumerate(names)}

@@ -99,16 +99,16 @@ class Copy(Call, gc=False):
     dst_agent_id: Handle = NO_HANDLE
 
 
-class Place(Struct, frozen=True, gc=False):
+class ProgramCounter(Struct, frozen=True, gc=False):
     code_object_id: int | None = None
     code_object_offset: int | None = None
 
 
-NO_PLACE = Place()
+NO_PC = ProgramCounter()
 
 
 class Wave(Struct, frozen=True, gc=False):
-    pc: Place = NO_PLACE
+    pc: ProgramCounter = NO_PC
     dispatch_id: int | None = None
     wave_issued: bool | int | None = None
     # Millions of samples share a few values of these, which are decoded once each.

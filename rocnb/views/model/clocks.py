@@ -47,7 +47,7 @@ def aligned(capture: Capture) -> Capture | None:
         return None
     shifts = (start - apart["start_ns"]).reindex(hosts, fill_value=0).set_axis(hosts.index)
 
-    def shifted(table: pd.DataFrame, column: str) -> "pd.Series[int]":
+    def shifted(table: pd.DataFrame, column: str) -> object:
         return table[column] + shifts.reindex(table["process"], fill_value=0).to_numpy()
 
     return capture.map_columns("time", shifted).with_metadata(start_ns=None, end_ns=None)

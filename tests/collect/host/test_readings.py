@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import rocnb
-from rocnb.collect.host import smi
+from rocnb.collect.smi import readings as smi
 
 SECOND_GPU = {
     "busy_percent": 22,

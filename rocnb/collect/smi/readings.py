@@ -122,7 +122,7 @@ class GpuMonitor:
 
 def _start_reader(library: Path) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", Path(__file__).with_name("smi_reader.py"), library],
+        [sys.executable, "-I", "-S", Path(__file__).with_name("reader.py"), library],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

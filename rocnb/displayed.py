@@ -1,0 +1,43 @@
+"""What a profile and a comparison share: how they show under a cell."""
+
+import abc
+from typing import TYPE_CHECKING, Any
+
+from rocnb.progress import working
+
+if TYPE_CHECKING:
+    from rocnb.views.model.selection import Selection
+    from rocnb.views.page import Charts, Page
+
+
+class Displayed(abc.ABC):
+    """What shows as a result under a cell."""
+
+    @property
+    @abc.abstractmethod
+    def view(self) -> "Page": ...
+
+    @property
+    def charts(self) -> "Charts":
+        """Altair charts, such as `p.charts.stalls()`."""
+        return self.view.charts
+
+    @property
+    def selection(self) -> "Selection":
+        """What is selected in the result under the cell, or in the widget."""
+        return self.view.selection
+
+    def widget(self) -> Any:
+        """The result as an ipywidget.
+
+        Example:
+            >>> ipywidgets.VBox([slider, p.widget()])
+        """
+        return self.view.widget()
+
+    def __repr__(self) -> str:
+        return self.view.text()
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        with working("Drawing the result"):
+            return self.view.mimebundle()
