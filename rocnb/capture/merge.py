@@ -10,7 +10,7 @@ from pandas.api.types import union_categoricals
 
 from rocnb.capture.metadata import Metadata
 from rocnb.capture.model import Capture
-from rocnb.capture.schema import SCHEMA, TEXT
+from rocnb.capture.schema import SCHEMA
 
 
 def merge(captures: Sequence[Capture]) -> Capture:
@@ -20,7 +20,7 @@ def merge(captures: Sequence[Capture]) -> Capture:
     captures = [capture.whole() for capture in captures]
     distinct = _with_distinct_sources(_with_distinct_processes([*map(_with_spans, captures)]))
     filled = {name: [each[name] for each in distinct if len(each[name])] for name in SCHEMA}
-    tables = {name: concatenate(name, parts) for name, parts in filled.items() if parts}
+    tables = {name: concatenate(parts) for name, parts in filled.items() if parts}
     if "sources" in tables:
         tables["sources"] = _one_for_each_file(tables["sources"])
     metadata = _merge_metadata([capture.metadata for capture in captures])
@@ -30,14 +30,14 @@ def merge(captures: Sequence[Capture]) -> Capture:
     return Capture.build(metadata, **tables)
 
 
-def concatenate(table: str, parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Stack conforming parts of one table, without expanding their text."""
+def concatenate(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Stack tables of the same columns, without spelling out their text for each row."""
     return pd.DataFrame(
         {
             column: union_categoricals([part[column] for part in parts])
-            if dtype == TEXT
+            if isinstance(dtype, pd.CategoricalDtype)
             else pd.concat([part[column] for part in parts], ignore_index=True)
-            for column, dtype in SCHEMA[table].items()
+            for column, dtype in parts[0].dtypes.items()
         },
         copy=False,
     )

@@ -40,7 +40,7 @@ def summary(capture: Capture) -> dict[str, pd.DataFrame]:
                 tables[0]["idle_ns"] = pd.NA
             for name, table in zip(TABLES, tables, strict=True):
                 parts[name].append(conform(name, table.assign(process=process)))
-    return {name: concatenate(name, own) if own[1:] else own[0] for name, own in parts.items()}
+    return {name: concatenate(own) if own[1:] else own[0] for name, own in parts.items()}
 
 
 def reduced(capture: Capture) -> Capture:

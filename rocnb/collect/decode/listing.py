@@ -89,9 +89,7 @@ class Listings:
         kept = set(capture["sources"]["file"] if late else ())
         new = [file for file in sources["file"] if file not in kept]
         edited = [file for file in new if _was_edited(file, checksums.get(file), since)]
-        sources = concatenate(
-            "sources", [capture["sources"], sources[~sources["file"].isin(edited)]]
-        )
+        sources = concatenate([capture["sources"], sources[~sources["file"].isin(edited)]])
         return capture.replace(
             listing=_joined(capture["listing"], rows), sources=sources.drop_duplicates("file")
         ).with_notes(
@@ -228,7 +226,7 @@ def _joined(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
             exact = offsets[nearest] == wanted
             replaced[places.index[exact]] = True
             ids[nearest[exact]] = old["instruction_id"].to_numpy()[places.index[exact]]
-    both = concatenate("listing", [new.assign(instruction_id=ids), old[~replaced]])
+    both = concatenate([new.assign(instruction_id=ids), old[~replaced]])
     return both.sort_values(_PLACE, kind="stable")
 
 

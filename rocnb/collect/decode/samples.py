@@ -18,7 +18,7 @@ def with_samples(capture: Capture, recording: Recording, process: int) -> Captur
     listing = {**places, "process": process, "instruction_id": range(len(places.get("offset", ())))}
     samples = conform("samples", _expanded(recording, "samples", process))
     if "stray_samples" in recording:
-        samples = concatenate("samples", [samples, _placed_strays(capture, recording, process)])
+        samples = concatenate([samples, _placed_strays(capture, recording, process)])
     return capture.replace(samples=samples, listing=listing)
 
 

@@ -73,11 +73,7 @@ def with_counters_of(first: Capture, others: Sequence[Capture]) -> Capture:
             )
         notes += other.metadata.notes
     keys = ["process", "dispatch_id", "counter"]
-    counters = (
-        concatenate("counters", parts)
-        .groupby(keys, as_index=False, observed=True)[["value"]]
-        .mean()
-    )
+    counters = concatenate(parts).groupby(keys, as_index=False, observed=True)[["value"]].mean()
     dropped = sum(capture.metadata.dropped_records for capture in (first, *others))
     return (
         first.replace(counters=counters).with_notes(*notes).with_metadata(dropped_records=dropped)

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
-from pandas.api.types import union_categoricals
 
 from rocnb.capture.compat import STR
 
@@ -61,7 +60,7 @@ def texts(records: Sequence[object], field: str) -> Any:
 
 def as_text(values: Iterable[str | None]) -> Any:
     """A text column, in which the empty string is missing."""
-    return pd.Categorical(pd.array([value or None for value in values], dtype=STR))
+    return pd.Categorical(pd.Series([value or None for value in values], dtype=STR))
 
 
 def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:
@@ -106,19 +105,6 @@ def short_ids(ids: Any) -> Any:
     """Ids that fit 32 bits. Some tools give queues and streams by their address."""
     ids = pd.array(ids, dtype="Int64")
     return look_up(numbered(ids), ids) if (abs(ids) >= 1 << 31).any() else ids
-
-
-def stack(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Concatenate tables of the same columns, without spelling out their text for each row."""
-    return pd.DataFrame(
-        {
-            name: union_categoricals([part[name] for part in parts])
-            if isinstance(dtype, pd.CategoricalDtype)
-            else pd.concat([part[name] for part in parts], ignore_index=True)
-            for name, dtype in parts[0].dtypes.items()
-        },
-        copy=False,
-    )
 
 
 def either(preferred: Any, otherwise: Any) -> Any:

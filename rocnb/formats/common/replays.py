@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
+from rocnb.capture.merge import concatenate
 from rocnb.formats.common.assemble import REGISTERS, split_symbols
-from rocnb.formats.common.columns import pick, positions, stack
+from rocnb.formats.common.columns import pick, positions
 
 _OF_SYMBOL = ("name", "code_hash", *REGISTERS)
 
@@ -56,7 +57,7 @@ def fold_passes(passes: Sequence[Capture]) -> Capture:
         row = positions(dispatches["dispatch_id"], capture["counters"]["dispatch_id"])
         counters.append(capture["counters"].assign(row=row + rows)[row >= 0])
         rows += len(dispatches)
-    folded, values, notes = fold(stack(launches), stack(counters))
+    folded, values, notes = fold(concatenate(launches), concatenate(counters))
     process = passes[0]["processes"]["process"].iloc[0]
     tables = {**split_symbols(folded), "counters": values}
     capture = passes[0].replace(
@@ -84,7 +85,9 @@ def with_samples(counted: Capture, sampled: Sequence[Capture]) -> Capture:
         own = capture.replace(
             **{name: rows.assign(process=process) for name, rows in added.items()}
         )
-        counted = counted.replace(**{name: stack([counted[name], own[name]]) for name in added})
+        counted = counted.replace(
+            **{name: concatenate([counted[name], own[name]]) for name in added}
+        )
         counted = counted.with_notes(*capture.metadata.notes).with_metadata(
             sampling_method=capture.metadata.sampling_method,
             sampling_interval=capture.metadata.sampling_interval,

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from rocnb.capture import Capture
+from rocnb.capture.merge import concatenate
 from rocnb.capture.schema import Columns
 from rocnb.errors import FileError
-from rocnb.formats.common.columns import stack
 
 _LARGEST_SOURCE_BYTES = 8 << 20
 
@@ -24,7 +24,7 @@ def with_sources(capture: Capture, root: Path) -> Capture:
         return capture.with_notes(
             f"None of the source files, such as {example}, is in source_root."
         )
-    return capture.replace(sources=stack([capture["sources"], found]))
+    return capture.replace(sources=concatenate([capture["sources"], found]))
 
 
 def source_table(texts: Mapping[str, str | None]) -> Columns:

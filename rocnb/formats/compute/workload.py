@@ -9,10 +9,11 @@ import pandas as pd
 
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
+from rocnb.capture.merge import concatenate
 from rocnb.capture.names import kernel_name
 from rocnb.formats.common import files
 from rocnb.formats.common.assemble import assemble, flat_sizes, split_symbols
-from rocnb.formats.common.columns import as_text, look_up, numbered, rewrite, stack
+from rocnb.formats.common.columns import as_text, look_up, numbered, rewrite
 from rocnb.formats.common.replays import fold
 from rocnb.formats.common.sheets import Header, Sheet, key
 from rocnb.formats.compute.machine import gpu_rows, machine_facts, read_peaks, read_system
@@ -51,9 +52,9 @@ def read(paths: Sequence[Path]) -> Capture:
         launches.append(own)
         counters.append(values.assign(row=values["row"] + rows))
         rows += len(own)
-    every = stack(launches)
+    every = concatenate(launches)
     counters += [_accumulator(Sheet(path), every) for path in levels]
-    folded, values, notes = fold(every, stack(counters), _SAME)
+    folded, values, notes = fold(every, concatenate(counters), _SAME)
     numbers = numbered(folded["gpu"])
     folded = folded.drop(columns="repeat").assign(gpu=look_up(numbers, folded["gpu"]))
     system = read_system(beside.get("sysinfo.csv"))

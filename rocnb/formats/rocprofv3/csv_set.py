@@ -11,6 +11,7 @@ import pandas as pd
 
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
+from rocnb.capture.merge import concatenate
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files
 from rocnb.formats.common.assemble import (
@@ -22,7 +23,7 @@ from rocnb.formats.common.assemble import (
     source_columns,
     split_symbols,
 )
-from rocnb.formats.common.columns import look_up, numbered, pick, positions, rewrite, stack
+from rocnb.formats.common.columns import look_up, numbered, pick, positions, rewrite
 from rocnb.formats.common.sheets import Header, Sheet
 from rocnb.formats.rocprofv3.common import Gpus, call_family, instruction_type, stall_reason
 from rocnb.formats.rocprofv3.records import GPU, Agent, Handle
@@ -83,7 +84,7 @@ def read(paths: Mapping[Path, str]) -> list[Capture]:
     prefix = prefix_of(next(iter(paths)))
     pid = int(prefix) if prefix.isdecimal() and len(prefix) < 10 and len(runs) == 1 else None
     return [
-        _read_run({table: stack(parts) for table, parts in run.items()}, pid, notes)
+        _read_run({table: concatenate(parts) for table, parts in run.items()}, pid, notes)
         for run in list(runs.values()) or [defaultdict(list)]
     ]
 
@@ -104,7 +105,7 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
         if parts:
             counted = counted[~counted["dispatch_id"].isin(parts[0]["dispatch_id"])]
         parts.append(counted.drop(columns=["counter", "value"]))
-    launches = stack(parts) if parts else None
+    launches = concatenate(parts) if parts else None
     gpu_of, remarks = _gpu_numbering(gpus if "agents" in found else None, launches)
     machine = {}
     if launches is not None:

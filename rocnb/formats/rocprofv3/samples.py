@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from rocnb.capture.merge import concatenate
 from rocnb.capture.schema import PIPES, Columns
 from rocnb.formats.common.assemble import source_columns
 from rocnb.formats.common.columns import (
@@ -17,7 +18,6 @@ from rocnb.formats.common.columns import (
     pick,
     positions,
     rewrite,
-    stack,
 )
 from rocnb.formats.rocprofv3.common import instruction_type, stall_reason
 from rocnb.formats.rocprofv3.records import Buffers, Sample, Strings
@@ -116,7 +116,7 @@ def _listing(places: pd.DataFrame, strings: Strings, whole: pd.DataFrame) -> tup
         comment=from_table(strings.pc_sample_comments),
     )
     known_first = sampled.iloc[np.argsort(sampled["instruction"].isna().to_numpy(), kind="stable")]
-    listing = stack([whole, known_first]).drop_duplicates(_PLACE)
+    listing = concatenate([whole, known_first]).drop_duplicates(_PLACE)
     listing = listing.sort_values(_PLACE, ignore_index=True)
     listing["instruction_id"] = np.arange(len(listing))
     rows = np.full(len(places), -1)

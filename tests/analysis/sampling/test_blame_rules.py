@@ -82,7 +82,7 @@ def test_a_branch_that_never_issues_gets_little():
     capture = handwritten(texts, {13: 1000})
     running = {"process": 1, "symbol_id": 0, "instruction_id": range(7, 14), "issued": True}
     both = [capture["samples"], conform("samples", {**running, "count": 100})]
-    assert shares(capture.replace(samples=concatenate("samples", both)))[7] > 980
+    assert shares(capture.replace(samples=concatenate(both)))[7] > 980
 
 
 def test_host_trap_samples_are_charged_by_their_instruction():

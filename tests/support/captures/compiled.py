@@ -124,7 +124,7 @@ def with_every_kernel(capture, image):
         code_object_id=1, offset=capture["symbols"]["offset"]
     )
     more = {"samples": extra, "listing": places}
-    tables = {name: concatenate(name, [capture[name], conform(name, more[name])]) for name in more}
+    tables = {name: concatenate([capture[name], conform(name, more[name])]) for name in more}
     return with_code(capture.replace(**tables), [(code_hash(image), image)], lambda _: None)
 
 
