@@ -22,7 +22,7 @@ struct Gpu {
 
 std::string code_hash(std::string_view image);
 
-struct Image {
+struct Image : std::enable_shared_from_this<Image> {
   explicit Image(std::string contents);
   // Null if the image does not describe this kernel. Call it under the collector's lock.
   const CompiledRecord* compiled(std::string_view descriptor_name) const;

@@ -33,7 +33,7 @@ ROCNB_RECORD(SymbolRecord, "symbols", FIELDS);
 ROCNB_RECORD(CompiledRecord, "compiled", FIELDS);
 #undef FIELDS
 
-// The images follow each other in the `image_bytes` table.
+// Each image is an `image_bytes` table of its own, in the order of these records.
 #define FIELDS(X) X(int64_t, bytes) X(Text, code_hash)
 ROCNB_RECORD(ImageRecord, "images", FIELDS);
 #undef FIELDS

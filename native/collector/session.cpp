@@ -30,11 +30,11 @@ void Session::note(std::string_view sentence) {
   if (notes_.insert(text.id).second) store_.add(NoteRecord{text});
 }
 
-void Session::keep_image(const std::string& hash, std::string_view bytes) {
+void Session::keep_image(const std::string& hash, std::shared_ptr<const std::string> bytes) {
   static const auto* layout = new std::string("image_bytes 1");
   if (!kept_images_.insert(hash).second) return;
-  store_.add_bytes(*layout, bytes.data(), bytes.size());
-  store_.add(ImageRecord{static_cast<int64_t>(bytes.size()), store_.intern(hash)});
+  store_.add_table({*layout, bytes});
+  store_.add(ImageRecord{static_cast<int64_t>(bytes->size()), store_.intern(hash)});
 }
 
 Submission Session::submission() {
@@ -141,10 +141,10 @@ void Session::describe_symbol(int32_t symbol_id) {
   if (!symbol) return;
   SymbolRecord record = symbol->record;
   record.name = store_.intern(symbol->name);
-  // The image is copied now because its code object may be unloaded before the session ends.
+  // The image is kept now because its code object may be unloaded before the session ends.
   if (const Image* image = catalog_.image(record.code_object_id)) {
     record.code_hash = store_.intern(image->hash);
-    if (sampling_) keep_image(image->hash, image->bytes);
+    if (sampling_) keep_image(image->hash, {image->shared_from_this(), &image->bytes});
     if (const CompiledRecord* own = image->compiled(symbol->name))
       store_.add(CompiledRecord{symbol_id, own->vgpr_count, own->agprs, own->sgprs, own->spills});
   }

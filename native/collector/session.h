@@ -56,7 +56,7 @@ class Session {
   }
   void note(std::string_view sentence);
   // Once for each hash.
-  void keep_image(const std::string& hash, std::string_view bytes);
+  void keep_image(const std::string& hash, std::shared_ptr<const std::string> bytes);
 
   Submission submission();
   // `launch` needs no times, thread or origin. False if it is not recorded.

@@ -20,9 +20,12 @@ namespace rocnb {
 class Table {
  public:
   explicit Table(const std::string& layout) : layout_(&layout) {}
+  // Shows bytes that never change, without copying them.
+  Table(const std::string& layout, std::shared_ptr<const std::string> bytes)
+      : layout_(&layout), shared_(std::move(bytes)), size_(shared_->size()) {}
   bool append(const void* data, size_t bytes);
   const std::string& layout() const { return *layout_; }
-  char* data() const { return data_.get(); }
+  char* data() const { return shared_ ? const_cast<char*>(shared_->data()) : data_.get(); }
   size_t size() const { return size_; }
 
  private:
@@ -31,6 +34,7 @@ class Table {
   };
   const std::string* layout_;
   std::unique_ptr<char, Free> data_;
+  std::shared_ptr<const std::string> shared_;
   size_t size_ = 0;
   size_t capacity_ = 0;
 };
@@ -57,6 +61,7 @@ class Store {
   }
 
   void add_bytes(const std::string& layout, const void* data, size_t bytes);
+  void add_table(Table table) { tables_.push_back(std::move(table)); }
   Text intern(std::string_view text);
   bool full() const { return full_; }
   bool empty() const { return tables_.empty(); }

@@ -116,7 +116,7 @@ Place Code::place(Session& session, int32_t era, uint64_t crc, const std::string
     kernel->module = module;
     describe(session, *kernel);
   }
-  session.keep_image(module->hash, module->image);
+  session.keep_image(module->hash, {module->shared_from_this(), &module->image});
   return {symbol_id, module->number, start};
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -11,7 +12,7 @@
 
 namespace rocnb::cuda {
 
-class Module {
+class Module : public std::enable_shared_from_this<Module> {
  public:
   struct Function {
     int64_t start = kUnknown;  // of its code, in the cubin's file

@@ -2,11 +2,12 @@
 
 from rocnb.arch.isa.decode import decode, read_image
 from rocnb.arch.isa.elf import CodeObject
-from rocnb.arch.isa.image import CodeObjectError, Excerpt, Frames, Function, Image, Listing
+from rocnb.arch.isa.image import Bytes, CodeObjectError, Excerpt, Frames, Function, Image, Listing
 from rocnb.arch.isa.metadata import Argument, Kernel, kernels
 
 __all__ = [
     "Argument",
+    "Bytes",
     "CodeObject",
     "CodeObjectError",
     "Excerpt",

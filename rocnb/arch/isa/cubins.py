@@ -19,7 +19,16 @@ import numpy as np
 from elftools.elf.elffile import ELFFile
 
 from rocnb import _native
-from rocnb.arch.isa.image import CodeObjectError, Excerpt, Frames, Function, Image, Listing, reading
+from rocnb.arch.isa.image import (
+    Bytes,
+    CodeObjectError,
+    Excerpt,
+    Frames,
+    Function,
+    Image,
+    Listing,
+    reading,
+)
 from rocnb.arch.isa.tools import Tick, output_of
 from rocnb.capture.frames import is_library
 
@@ -45,11 +54,13 @@ _LINE = re.compile(
 _Rows = list[tuple[int, str | None, Frames]]  # each instruction's offset, text and frames
 
 
-def is_cubin(image: bytes) -> bool:
+def is_cubin(image: Bytes) -> bool:
     return image[_MACHINE] == _EM_CUDA
 
 
 class Cubin(Image):
+    image: bytes
+
     def __init__(self, image: bytes) -> None:
         self.image = image
         with reading():

@@ -8,12 +8,12 @@ from rocnb.arch.isa import cubins
 from rocnb.arch.isa.disassembler import Code, disassemble
 from rocnb.arch.isa.dwarf import source_lines
 from rocnb.arch.isa.elf import CodeObject
-from rocnb.arch.isa.image import CodeObjectError, Excerpt, Image, Listing
+from rocnb.arch.isa.image import Bytes, CodeObjectError, Excerpt, Image, Listing
 from rocnb.arch.isa.tools import Tick
 
 
-def read_image(image: bytes) -> Image:
-    return cubins.Cubin(image) if cubins.is_cubin(image) else CodeObject(image)
+def read_image(image: Bytes) -> Image:
+    return cubins.Cubin(bytes(image)) if cubins.is_cubin(image) else CodeObject(image)
 
 
 def decode(

@@ -2,17 +2,18 @@
 
 import io
 import re
+import struct
 from typing import Any
 
 import msgspec
 import numpy as np
 from elftools.elf.elffile import ELFFile
 
-from rocnb.arch.isa.image import CodeObjectError, Excerpt, Function, Image, reading
+from rocnb.arch.isa.image import Bytes, CodeObjectError, Excerpt, Function, Image, reading
 
 _SYMBOL = np.dtype("<u4,u1,u1,<u2,<u8,<u8")
 _FUNCTION, _GLOBAL_LABEL = 2, 0x10  # a symbol's type; its binding and type together
-_METADATA_NOTE = 32
+_NOTE, _METADATA_NOTE = struct.Struct("<III"), 32
 _USUAL_INSTRUCTION_BYTES = 6
 
 
@@ -25,13 +26,33 @@ class _Named(msgspec.Struct, rename={"symbol": ".symbol"}):
     symbol: str
 
 
+class _Stream(io.RawIOBase):
+    """Reads an image where it is. BytesIO would copy it."""
+
+    def __init__(self, image: Bytes) -> None:
+        self._image, self._at = image, 0
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._at = offset + (0, self._at, len(self._image))[whence]
+        return self._at
+
+    def read(self, size: int = -1) -> bytes:
+        data = bytes(self._image[self._at : self._at + size if size >= 0 else None])
+        self._at += len(data)
+        return data
+
+
+def _padded(size: int) -> int:
+    return (size + 3) // 4 * 4
+
+
 class CodeObject(Image):
     """`metadata` has each kernel's entry in the metadata note, still packed, by mangled name."""
 
-    def __init__(self, image: bytes) -> None:
+    def __init__(self, image: Bytes) -> None:
         self.image = image
         with reading():
-            self.elf: Any = ELFFile(io.BytesIO(image))
+            self.elf: Any = ELFFile(_Stream(image))
             if self.elf["e_machine"] != "EM_AMDGPU":
                 raise CodeObjectError("The image holds no code for an AMD GPU.")
             self._segments = list(self.elf.iter_segments("PT_LOAD"))
@@ -46,23 +67,28 @@ class CodeObject(Image):
         for segment in self._segments:
             if 0 <= (within := address - segment["p_vaddr"]) < segment["p_filesz"]:
                 start = segment["p_offset"] + within
-                code = self.image[start : start + function.end - function.start]
+                code = bytes(self.image[start : start + function.end - function.start])
                 # The linker pads with zeros, which would read as instructions.
-                code = code[: max(len(code.rstrip(b"\0")) + 3, 4) // 4 * 4]
+                code = code[: _padded(len(code.rstrip(b"\0"))) or 4]
                 # Reading an instruction's lines takes about twice as long as all the rest.
                 cost = len(code) // _USUAL_INSTRUCTION_BYTES * (3 if self._has_lines else 1)
-                header, image = self.image[:64], self if self._has_lines else None
+                header, image = bytes(self.image[:64]), self if self._has_lines else None
                 return Excerpt(function, code, self.target, header, image, self._has_lines, cost)
         raise CodeObjectError(f"The code of {function.name} lies outside its code object.")
 
     def _read_notes(self) -> tuple[str, dict[str, msgspec.Raw]]:
         """A linker that joins several objects keeps the note of each."""
-        notes = [
-            msgspec.msgpack.decode(note["n_descdata"], type=_Note)
-            for segment in self.elf.iter_segments("PT_NOTE")
-            for note in segment.iter_notes()
-            if note["n_name"] == "AMDGPU" and note["n_type"] == _METADATA_NOTE
-        ]
+        notes = []
+        for segment in self.elf.iter_segments("PT_NOTE"):
+            # Unpacked directly, since Tensile has a note for each of thousands of kernels.
+            at, end = segment["p_offset"], segment["p_offset"] + segment["p_filesz"]
+            while at < end:
+                name_size, size, kind = _NOTE.unpack_from(self.image, at)
+                start = at + _NOTE.size + _padded(name_size)
+                if kind == _METADATA_NOTE:
+                    packed = self.image[start : start + size]
+                    notes.append(msgspec.msgpack.decode(packed, type=_Note))
+                at = start + _padded(size)
         named = re.search(r"gfx[\w:+-]+", " ".join(note.target for note in notes))
         return named[0] if named else "unknown", {
             msgspec.msgpack.decode(kernel, type=_Named).symbol.removesuffix(".kd"): kernel
@@ -73,19 +99,18 @@ class CodeObject(Image):
     def _read_symbols(self) -> tuple[dict[str, int], list[Function]]:
         """Each function's offset by name, and the functions in order."""
         table = self.elf.get_section_by_name(".symtab") or self.elf.get_section_by_name(".dynsym")
-        strings = table.stringtable["sh_offset"]
+        strings = table.stringtable.data()
         ends = {
             index: section["sh_addr"] + section["sh_size"] - self.base
             for index, section in enumerate(self.elf.iter_sections())
             if section.name.startswith(".text")
         }
         # Tensile's code objects have 100,000 local labels, which pyelftools takes seconds over.
-        symbols = np.frombuffer(table.data(), _SYMBOL)
+        symbols = np.frombuffer(self.image, _SYMBOL, table.num_symbols(), table["sh_offset"])
         wanted = (symbols["f1"] & 15 == _FUNCTION) | (symbols["f1"] == _GLOBAL_LABEL)
         entries, found = {}, {}
         for name_at, info, _, section, address, size in symbols[wanted].tolist():
-            at = strings + name_at
-            name = self.image[at : self.image.index(0, at)].decode(errors="replace")
+            name = strings[name_at : strings.index(0, name_at)].decode(errors="replace")
             if section in ends and (info != _GLOBAL_LABEL or name in self.metadata):
                 start = entries[name] = address - self.base
                 found[start] = Function(name, start, start + size if size else ends[section])

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rocnb.capture.frames import Frame
 from rocnb.errors import RocnbError
 
+Bytes = bytes | memoryview
 Frames = tuple[Frame, ...]  # innermost first
 
 
@@ -68,7 +69,7 @@ class Excerpt:
 class Image(abc.ABC):
     """The compiled code that a runtime loads."""
 
-    image: bytes
+    image: Bytes
     target: str  # such as "gfx942:xnack-" or "sm_90"
     functions: list[Function]  # in order of offset
 

@@ -1,7 +1,7 @@
 """Recordings, as a `Capture`."""
 
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -72,20 +72,14 @@ def finish_run(
         *run_notes(capture, opened, launched, options, why_no_launches or device.why_no_launches()),
         *host_notes(capture, options, device),
     )
-    if not any("images" in recording for recording in recordings):
-        return capture
+    images = {
+        row["code_hash"]: image
+        for recording in recordings
+        for row, image in zip(recording.rows("images"), recording.images, strict=True)
+    }
     # A file needs every kernel, so there is nothing to gain by deferring any.
     defer = not (options.save or options.output_format)
-    return with_code(capture, _images(recordings), progress, defer)
-
-
-def _images(recordings: Sequence[Recording]) -> Iterator[tuple[str, bytes]]:
-    """Copies one at a time, since those of a library can add up to hundreds of megabytes."""
-    for recording in recordings:
-        end = 0
-        for image in recording.rows("images"):
-            start, end = end, end + image["bytes"]
-            yield image["code_hash"], recording.raw("image_bytes")[start:end].tobytes()
+    return with_code(capture, images, progress, defer) if images else capture
 
 
 def _marker_ends(recording: Recording, markers: dict[str, Any], session_end_ns: int) -> Any:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,9 +22,9 @@ _LOAD = ["process", "code_object_id"]
 
 
 def with_code(
-    capture: Capture, images: Iterable[tuple[str, bytes]], progress: Progress, defer: bool = False
+    capture: Capture, images: Mapping[str, isa.Bytes], progress: Progress, defer: bool = False
 ) -> Capture:
-    """Takes each image with its `symbols.code_hash`. Code that cannot be decoded gets a note.
+    """`images` are by `symbols.code_hash`. Code that cannot be decoded gets a note.
 
     With `defer`, whatever would keep the result waiting, or is interrupted, is left for
     `Capture.whole`.
@@ -36,9 +36,9 @@ def with_code(
     for code_hash, contents in images:
         if code_hash not in rows_of or code_hash not in places_of:
             continue
-        own = symbols.iloc[rows_of.pop(code_hash)]
+        own = symbols.iloc[rows_of[code_hash]]
         try:
-            image = isa.read_image(contents)
+            image = isa.read_image(images[code_hash])
             sampled = places.iloc[places_of[code_hash]]
             functions += _sampled_functions(code_hash, image, own, _entries(own, image), sampled)
         except isa.CodeObjectError as error:
@@ -117,13 +117,17 @@ def _sampled_functions(
         if row in entries
     }
     kernel_of = {(process, load, body): symbol for (process, load, symbol), body in bodies.items()}
-    columns = [places[name].to_numpy(np.int64, na_value=-1) for name in (*_LOAD, "symbol_id")]
+    # A large kernel has thousands of sampled places, so they are summed for each function first.
+    starts, ends = np.array([(0, 0), *((one.start, one.end) for one in image.functions)]).T
+    offsets = places["offset"].to_numpy(np.int64)
+    within = np.searchsorted(starts, offsets, "right") - 1
+    keys = [places[name].to_numpy(np.int64, na_value=-1) for name in (*_LOAD, "symbol_id")]
+    sums = places["count"].groupby([*keys, np.where(offsets < ends[within], within, 0)]).sum()
+    functions = [None, *image.functions]
     found: dict[isa.Function, SampledFunction] = {}
-    for process, load, symbol, offset, count in zip(
-        *(column.tolist() for column in (*columns, places["offset"], places["count"])), strict=True
-    ):
+    for (process, load, symbol, number), count in zip(sums.index, sums.tolist(), strict=True):
         body = bodies.get((process, load, symbol))
-        for function, samples in ((body, 0), (image.function_at(offset), count)):
+        for function, samples in ((body, 0), (functions[number], count)):
             # A device function is listed under the first kernel that was sampled in it.
             if function and (owner := kernel_of.get((process, load, function), symbol)) >= 0:
                 if function not in found:

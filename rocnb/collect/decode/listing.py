@@ -24,7 +24,7 @@ from rocnb.devices.cuda import cuda_folders
 from rocnb.progress import Progress
 
 MAX_CACHED_INSTRUCTIONS = 2_000_000  # about 20 bytes each
-_RECOMPILING_COST = 25_000
+_FINDINGS_COST, _RECOMPILING_COST = 5_000, 25_000
 _PLACE = ["process", "code_object_id", "offset"]
 
 # By code hash, function, and the program that it was compiled again from. Oldest use first.
@@ -56,7 +56,9 @@ class Listings:
     def cost(self, function: SampledFunction) -> int:
         excerpt = function.excerpt
         recompiled = not excerpt.has_lines and self._rtc.programs(excerpt.function.name)
-        return excerpt.cost + (_RECOMPILING_COST if recompiled else 0)
+        # Findings cost about the same for any kernel that has enough samples for them.
+        findings = _FINDINGS_COST * min(function.samples, 100) // 100
+        return excerpt.cost + findings + (_RECOMPILING_COST if recompiled else 0)
 
     def added(
         self,

@@ -41,6 +41,8 @@ class Recording:
         for layout, data in pieces:
             table, dtype, self._text_fields[layout.split()[0]] = _parse_layout(layout)
             parts[table].append(np.frombuffer(data, dtype))
+        # Never joined or copied, since a library's add up to hundreds of megabytes.
+        self.images = [image.data for image in parts.pop("image_bytes", ())]
         self._tables = {
             table: arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
             for table, arrays in parts.items()

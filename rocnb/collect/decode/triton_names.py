@@ -11,7 +11,7 @@ import re
 import sys
 from typing import Any
 
-from rocnb.arch.isa import Frames
+from rocnb.arch.isa import Bytes, Frames
 from rocnb.capture.frames import is_library
 
 
@@ -27,9 +27,9 @@ class TritonNames:
             functions = (found for found in referring if _is_jit(found) and hasattr(found, "fn"))
             self._binaries = [(function, _binaries(function)) for function in functions]
 
-    def renamed(self, image: bytes, chains: set[Frames]) -> dict[Frames, Frames]:
+    def renamed(self, image: Bytes, chains: set[Frames]) -> dict[Frames, Frames]:
         """Returns each chain with its present file names, or nothing if Triton did not build it."""
-        owners = [function for function, built in self._binaries if image.startswith(tuple(built))]
+        owners = [f for f, built in self._binaries if any(image[: len(b)] == b for b in built)]
         if not owners:
             return {}
         # A cell that ran again left an older function with the same code.

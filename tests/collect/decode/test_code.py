@@ -51,7 +51,7 @@ def sampled(image, names):
 
 def test_only_sampled_kernels_are_listed_and_whole():
     image = compile_cell(SOURCE)
-    capture = with_code(sampled(image, ["first", "second"]), [(code_hash(image), image)], print)
+    capture = with_code(sampled(image, ["first", "second"]), {code_hash(image): image}, print)
     listing = capture["listing"]
     assert set(listing["line"].dropna()) == {4}
     assert listing["offset"].iloc[0] == capture["symbols"]["offset"][0]
@@ -76,7 +76,7 @@ def test_a_sampled_device_function_is_listed_and_blamed_for_each_caller():
 def test_an_image_is_decoded_once_for_all_processes_and_cells(decodings):
     image = compile_cell(SOURCE)
     both = merge([sampled(image, ["first"]), sampled(image, ["first"])])
-    sizes = with_code(both, [(code_hash(image), image)], print)["listing"].groupby("process").size()
+    sizes = with_code(both, {code_hash(image): image}, print)["listing"].groupby("process").size()
     assert sizes.tolist() == [len(decoded(image, ["first"])["listing"])] * 2
     decoded(image, ["first", "second"])
     assert [[e.function.name for e in excerpts] for excerpts in decodings] == [
@@ -96,7 +96,7 @@ def test_a_kernel_with_no_entry_offset_is_found_by_name():
     image = compile_cell(SOURCE)
     capture = sampled(image, ["second"])
     capture = capture.replace(symbols=capture["symbols"].assign(offset=None))
-    assert 5 in with_code(capture, [(code_hash(image), image)], print)["listing"]["line"].array
+    assert 5 in with_code(capture, {code_hash(image): image}, print)["listing"]["line"].array
 
 
 def test_without_line_tables_the_instructions_remain():
@@ -120,7 +120,7 @@ def test_a_damaged_image_loses_no_sample(seed):
     for _ in range(seed * 8):
         damaged[rng.randrange(len(damaged))] = rng.randrange(256)
     capture = launched(image, sampled_at=[isa.kernels(image)[0].offset])
-    capture = with_code(capture, [(code_hash(image), bytes(damaged))], print)
+    capture = with_code(capture, {code_hash(image): bytes(damaged)}, print)
     assert instructions(capture)["count"].tolist() == [1]
     assert capture.metadata.notes or instructions(capture)["instruction"].notna().all()
 

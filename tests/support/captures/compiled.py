@@ -125,7 +125,7 @@ def with_every_kernel(capture, image):
     )
     more = {"samples": extra, "listing": places}
     tables = {name: concatenate([capture[name], conform(name, more[name])]) for name in more}
-    return with_code(capture.replace(**tables), [(code_hash(image), image)], lambda _: None)
+    return with_code(capture.replace(**tables), {code_hash(image): image}, lambda _: None)
 
 
 def with_samples(capture, *rules):
