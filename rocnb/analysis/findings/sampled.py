@@ -82,6 +82,8 @@ def _sampled_kernels(capture: Capture) -> Iterator[_Kernel]:
     names = distinct_kernels(capture)[["kernel", "variant"]]
     table = names.merge(kernels_with_occupancy(capture), how="left").astype({"total_ns": "Int64"})
     costs = _costs(capture)
+    if capture.deferred:  # a kernel that has no instructions yet cannot be judged
+        totals = totals[totals.index.isin(costs.loc[costs["function"] >= 0, "kernel_id"])]
     for kernel_id, samples in zip(totals.index.tolist(), totals.tolist(), strict=True):
         facts = table.iloc[kernel_id].dropna().to_dict() if kernel_id >= 0 else {}
         yield _Kernel(capture, facts, costs[costs["kernel_id"] == kernel_id], samples)

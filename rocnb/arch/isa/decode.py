@@ -44,13 +44,13 @@ def _with_lines(image: Image | None, codes: dict[Excerpt, Code]) -> dict[Excerpt
         in_order = sorted(codes, key=lambda excerpt: excerpt.function.start)
         offsets = [e.function.start + at for e in in_order for at in codes[e][0].tolist()]
         try:
-            frames, checksums, embedded = source_lines(image, offsets)
+            frames, checksums = source_lines(image, offsets)
         except CodeObjectError as error:
             problem = f"Some kernels have no source lines. {error}"
         else:
             listings, end = {}, 0
             for excerpt in in_order:
                 start, end = end, end + len(codes[excerpt][0])
-                listings[excerpt] = Listing(*codes[excerpt], frames[start:end], checksums, embedded)
+                listings[excerpt] = Listing(*codes[excerpt], frames[start:end], checksums)
             return listings
     return {excerpt: Listing(*code, (), problem=problem) for excerpt, code in codes.items()}

@@ -35,12 +35,11 @@ _FORMS = {
 class Lines(NamedTuple):
     frames: list[Frames]
     checksums: dict[str, bytes]
-    embedded: list[str]
 
 
 def source_lines(code: CodeObject, offsets: Sequence[int]) -> Lines:
     """Returns the frames at each of the sorted offsets, and what is known of their files."""
-    lines = Lines([()] * len(offsets), {}, [])
+    lines = Lines([()] * len(offsets), {})
     with reading():
         dwarf = code.elf.get_dwarf_info(relocate_dwarf_sections=False)
         addresses = [code.base + offset for offset in offsets]
@@ -155,8 +154,6 @@ class _Unit:
         for number, entry in enumerate(header.get("file_names") or ()):
             if digest := entry.get("DW_LNCT_MD5"):
                 lines.checksums[self._files[number]] = bytes(digest)
-            if text := entry.get("DW_LNCT_LLVM_source"):
-                lines.embedded.append(text.decode(errors="replace"))
 
 
 def _skipper(abbreviation: Any) -> tuple[re.Pattern[bytes] | None, bool]:

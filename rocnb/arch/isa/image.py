@@ -37,7 +37,6 @@ class Listing:
     texts: Sequence[str | None]  # missing where there is no disassembler
     frames: Sequence[Frames]  # empty with no line tables
     checksums: Mapping[str, bytes] = field(default_factory=dict)  # each source file's MD5
-    embedded: Sequence[str] = ()  # source texts that the compiler stored in the image
     problem: str | None = None  # tells the user what is missing, and what to do
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from rocnb.arch.isa.elf import CodeObject
-from rocnb.arch.isa.image import Image, reading
+from rocnb.arch.isa.image import reading
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,8 @@ class Kernel:
     arguments: tuple[Argument, ...]
 
 
-def kernels(image: bytes | Image) -> list[Kernel]:
-    """A cubin has no such metadata."""
-    code = CodeObject(image) if isinstance(image, bytes) else image
-    if not isinstance(code, CodeObject):
-        return []
+def kernels(image: bytes) -> list[Kernel]:
+    code = CodeObject(image)
     with reading():
         return [
             _kernel(msgspec.msgpack.decode(packed), code.entries)

@@ -33,7 +33,7 @@ def with_code(
     rows_of = symbols.groupby("code_hash", observed=True).indices
     places_of = places.groupby("code_hash", observed=True).indices
     functions: list[SampledFunction] = []
-    for code_hash, contents in images:
+    for code_hash in images:
         if code_hash not in rows_of or code_hash not in places_of:
             continue
         own = symbols.iloc[rows_of[code_hash]]

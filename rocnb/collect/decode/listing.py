@@ -24,7 +24,7 @@ from rocnb.devices.cuda import cuda_folders
 from rocnb.progress import Progress
 
 MAX_CACHED_INSTRUCTIONS = 2_000_000  # about 20 bytes each
-_FINDINGS_COST, _RECOMPILING_COST = 5_000, 25_000
+_FINDINGS_COST, _RECOMPILING_COST = 5_000, 10_000
 _PLACE = ["process", "code_object_id", "offset"]
 
 # By code hash, function, and the program that it was compiled again from. Oldest use first.
@@ -111,10 +111,6 @@ class Listings:
         if own_files and len(read_sources(own_files)["file"]) == len(own_files):
             return found
         programs = self._rtc.programs(*(function.excerpt.function.name for function in found))
-        first = next(iter(found.values()))
-        for text in (*first.embedded, *(program.text for program in programs)):
-            if files := {file for file in own_files if first.checksums.get(file) == _md5(text)}:
-                return _renamed(found, self._rtc.moved(chains, files, text))
         for program in programs:
 
             def recompile(
@@ -126,9 +122,7 @@ class Listings:
 
             twins = _cached(list(found), program, recompile)
             if all(listing.frames for listing in twins.values()):
-                chains = _chains(twins)
-                files = {file for c in chains for file, _ in c if file.endswith(rtc.FILE_NAME)}
-                return _renamed(twins, self._rtc.moved(chains, files, program.text))
+                return _renamed(twins, self._rtc.moved(_chains(twins), program.text))
         return found
 
 
@@ -232,16 +226,11 @@ def _joined(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     return both.sort_values(_PLACE, kind="stable")
 
 
-def _md5(text: str | bytes) -> bytes:
-    data = text.encode(errors="replace") if isinstance(text, str) else text
-    return hashlib.md5(data, usedforsecurity=False).digest()
-
-
 def _was_edited(file: str, checksum: bytes | None, since: float | None) -> bool:
     """Goes by the compiler's checksum, or else by the time of the file's last change."""
     try:
         if checksum is not None:
-            return _md5(Path(file).read_bytes()) != checksum
+            return hashlib.md5(Path(file).read_bytes(), usedforsecurity=False).digest() != checksum
         return since is not None and Path(file).stat().st_mtime > since
     except OSError:  # a cell, which is on no disk
         return False

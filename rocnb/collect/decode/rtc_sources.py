@@ -1,26 +1,33 @@
 """Finds the strings that hiprtc and NVRTC may have compiled, since no file holds their source.
 
-They are only candidates. One is shown if its checksum is in the kernel's line tables, or if
-compiling it again gives the very same code.
+They are only candidates. One is shown only if compiling it again gives the very same code.
 """
 
 import ast
 import contextlib
 import gc
 import hashlib
+import itertools
 import linecache
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from rocnb.arch.isa import Frames
-from rocnb.arch.isa.rtc import Program
+from rocnb.arch.isa.rtc import FILE_NAME, Program
 from rocnb.capture.names import kernel_name
-from rocnb.collect.decode.sources import read_sources
+from rocnb.collect.decode.sources import MAX_FILE_BYTES, read_sources
 
 _KERNEL = "__global__"
-_MOST_TRIED = 4  # each may cost a compilation
+_MOST_TRIED = 6  # each may cost a compilation
+# Options that change the code, and that neither write a file nor run anything.
+_OPTION = re.compile(
+    r"""-[DUI].+ | -O\w | -[gG] | --?std=.+ | -[fm](no-)?[\w-]*(math|fp|denormals|unroll)[\w=-]*
+    | --?(use_fast_math|(ftz|fmad|prec-div|prec-sqrt|maxrregcount)=\w+)""",
+    re.VERBOSE,
+)
 
 
 class RtcSources:
@@ -31,13 +38,18 @@ class RtcSources:
         read = read_sources([*reversed(cells), *launching_files])
         pages = zip(read["file"], read["text"], strict=True)
         self._pages = {file: text for file, text in pages if _KERNEL in text}  # newest first
-        variables = list(vars(sys.modules["__main__"]).values())
-        values = [
-            *reversed(variables),
-            *(v for page in self._pages.values() for v in _literals(page)),
-        ]
-        texts = [text for text in map(_as_source, values) if text]
-        self._programs = [*_of_cupy(variables, texts), *map(Program, texts)]
+        variables = list(vars(sys.modules["__main__"]).values())[::-1]
+        literals = {page: _literals(page) for page in self._pages.values()}
+        lists = [one for one in variables if type(one) in (list, tuple) and len(one) < 64]
+        in_variables = _options(itertools.chain(*lists))
+        self._programs = _cupy_kernels(variables)
+        for text in _texts([*variables, *itertools.chain(*literals.values())]):
+            if _KERNEL in text:
+                # Nothing keeps the options, but they are usually written beside the source.
+                beside = next((own for own in literals.values() if text in _texts(own)), ())
+                options = (_options(beside), in_variables, ())
+                self._programs += [Program(text, own) for own in options]
+                self._programs += _as_cupy(text, options[0], ())
 
     def programs(self, *mangled: str) -> list[Program]:
         """Those that mention any of these functions, the likeliest first."""
@@ -48,8 +60,8 @@ class RtcSources:
         found = (one for one in self._programs if words.intersection(re.findall(r"\w+", one.text)))
         return list(dict.fromkeys(found))[:_MOST_TRIED]
 
-    def moved(self, chains: set[Frames], files: set[str], text: str) -> dict[Frames, Frames]:
-        """Moves the frames in `files`, whose source is `text`, to the lines where it is written."""
+    def moved(self, chains: set[Frames], text: str) -> dict[Frames, Frames]:
+        """Moves the frames of the recompiled `text` to the lines where it is written."""
         for home, page in self._pages.items():  # noqa: B007
             if (at := page.find(text)) >= 0:
                 above = page.count("\n", 0, at)
@@ -60,7 +72,7 @@ class RtcSources:
             linecache.cache[home] = (len(text), None, text.splitlines(keepends=True), home)
         return {
             chain: tuple(
-                (home, line and line + above) if file in files else (file, line)
+                (home, line and line + above) if file.endswith(FILE_NAME) else (file, line)
                 for file, line in chain
             )
             for chain in chains
@@ -74,11 +86,15 @@ def _has_kernel(entry: tuple[object, ...]) -> bool:
     return False
 
 
-def _as_source(value: object) -> str | None:
-    # Not isinstance, which would wake lazy proxies.
-    if type(value) is bytes and len(value) < 1 << 21 and _KERNEL.encode() in value:
-        return value.decode(errors="replace")
-    return value if type(value) is str and len(value) < 1 << 21 and _KERNEL in value else None
+def _texts(values: Iterable[Any]) -> Iterator[str]:
+    for value in values:
+        # Not isinstance, which would wake lazy proxies.
+        if type(value) in (str, bytes) and len(value) <= MAX_FILE_BYTES:
+            yield value if type(value) is str else value.decode(errors="replace")
+
+
+def _options(values: Iterable[Any]) -> tuple[str, ...]:
+    return tuple(filter(_OPTION.fullmatch, _texts(values)))
 
 
 def _literals(python: str) -> list[object]:
@@ -90,21 +106,26 @@ def _literals(python: str) -> list[object]:
     return []
 
 
-def _of_cupy(variables: list[object], texts: list[str]) -> list[Program]:
-    """Each RawKernel's program, and then each text as CuPy would compile it."""
-    programs: list[Program] = []
-    if (cupy := sys.modules.get("cupy")) is None:
-        return programs
-    # These are CuPy's private names. Without them, kernels compiled with -g still have source.
+def _cupy_kernels(variables: list[Any]) -> list[Program]:
+    """The program of each RawKernel, those in variables first."""
+    kind = getattr(sys.modules.get("cupy"), "RawKernel", None)
+    kernels = [one for one in (*variables, *gc.get_objects()) if type(one) is kind] if kind else []
+    return [
+        program
+        for state in (kernel.__getstate__() for kernel in kernels)
+        if state.get("code")
+        for program in _as_cupy(state["code"], state["options"], state.get("name_expressions"))
+    ]
+
+
+def _as_cupy(text: str, options: tuple[str, ...], names: Iterable[str] | None) -> list[Program]:
+    """The program as CuPy would compile it, if CuPy is in use and its private names still hold."""
     with contextlib.suppress(Exception), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        kernels = [one for one in (*variables, *gc.get_objects()) if type(one) is cupy.RawKernel]
-        states = [kernel.__getstate__() for kernel in kernels]
-        given = [(s["code"], s["options"], s["name_expressions"]) for s in states if s["code"]]
-        is_hip = cupy.cuda.runtime.is_hip and bool(given or texts)
-        folders = getattr(cupy._environment, "_get_hipcc_include_dirs", list)() if is_hip else ()
-        for text, options, names in (*given, *((text, (), ()) for text in texts)):
-            options = cupy._core.core.assemble_cupy_compiler_options(options)
+        cupy = sys.modules["cupy"]
+        options = cupy._core.core.assemble_cupy_compiler_options(options)
+        if cupy.cuda.runtime.is_hip:
+            folders = getattr(cupy._environment, "_get_hipcc_include_dirs", list)()
             options += tuple(f"-I{folder}" for folder in folders)
-            programs.append(Program(text, options, tuple(names or ()), by_cupy=True))
-    return programs
+        return [Program(text, options, tuple(names or ()), by_cupy=True)]
+    return []
