@@ -78,7 +78,7 @@ def main() -> None:
     six = run(__file__, "six", "blame", **more)
     many, alone = (run(__file__, "many", ask, **more) for ask in ("result", "nothing"))
     assert many["kernels"] > 100
-    what = f"{many['kernels']} rocBLAS kernels of {many['instructions'] / 1e6:.1f} million instructions"
+    what = f"{many['kernels']} rocBLAS kernels ({many['instructions']:,} instructions)"
     report(
         Row("Six rocBLAS GEMMs to the blame table", six["blame"], None, "", "s", "ours <= 3"),
         Row(f"{what}, to the result", many["result"], None, "", "s", "ours <= 3"),
