@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 # The dtype of text: "str" in pandas 3, and object in pandas 2.
-STR = pd.Index([""]).dtype
+STR: Any = pd.Index([""]).dtype
 
 _PANDAS_2 = pd.__version__.startswith("2.")
 

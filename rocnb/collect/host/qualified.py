@@ -4,6 +4,7 @@ import ast
 import functools
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 from rocnb.collect.decode.sources import read_sources
 
@@ -45,15 +46,15 @@ def _scopes(source: str) -> Scopes:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Python gave them when it compiled this
-            waiting: list[tuple[ast.AST, str]] = [(ast.parse(source), "")]
+            waiting: list[tuple[Any, str]] = [(ast.parse(source), "")]
     except (SyntaxError, ValueError, RecursionError):
         return {}
     scopes: Scopes = {}
     for node, prefix in waiting:
-        if isinstance(node, (ast.ClassDef, *_FUNCTIONS, *_UNNAMED)):
-            name = _UNNAMED.get(type(node)) or vars(node)["name"]
-            first = min(part.lineno for part in [node, *vars(node).get("decorator_list", [])])
-            scopes.setdefault(name, []).append((first, node.end_lineno or first, prefix + name))
+        if type(node) in (ast.ClassDef, *_FUNCTIONS, *_UNNAMED):
+            name = _UNNAMED.get(type(node)) or node.name
+            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+            scopes.setdefault(name, []).append((first, node.end_lineno, prefix + name))
             prefix += name + (".<locals>." if isinstance(node, _FUNCTIONS) else ".")
         waiting += [(child, prefix) for child in ast.iter_child_nodes(node)]
     return scopes
