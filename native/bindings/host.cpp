@@ -1,6 +1,7 @@
 #include <pthread.h>
 
 #include "bindings/bindings.h"
+#include "host/call_tree.h"
 #include "host/function_trace.h"
 #include "host/pthread_hooks.h"
 #include "host/python_calls.h"
@@ -25,16 +26,14 @@ void bind_host(py::module_& module) {
   const auto path = py::module_::import("os").attr("fsencode")(own_file).cast<std::string>();
   host::set_package_folder(path.substr(0, path.rfind('/') + 1));
   module.def("start_counting_python_calls", &host::python_calls::start);
-  module.def("stop_counting_python_calls", [] {
-    const auto outcome = host::python_calls::stop();
-    return std::pair(outcome.events, outcome.was_replaced);
-  });
+  module.def("stop_counting_python_calls", &host::python_calls::stop);
   module.def(
       "fold_function_trace",
       [](const std::string& path, host::Span within, int64_t end_ns,
          const std::vector<host::Span>& pauses) {
         auto folded = host::fold_function_trace(path, within, end_ns, pauses);
-        return std::tuple(std::move(folded.nodes), folded.complete, folded.is_flattened);
+        return std::tuple(std::move(folded.nodes), folded.complete,
+                          folded.is_flattened ? host::kFlattenedNote : "");
       },
       WithoutGil());
   module.def("lock_and_unlock", &lock_and_unlock);

@@ -15,6 +15,10 @@
 
 namespace rocnb::host {
 
+inline constexpr const char* kFlattenedNote =
+    "A thread's call tree grew too large, so its later branches are at depth 1, and out of their "
+    "callers' total_ns. Counts and self_ns are still exact.";
+
 template <typename T>
 struct Malloc {
   using value_type = T;

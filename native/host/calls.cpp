@@ -142,10 +142,7 @@ class Publisher {
       locate(store, callee.caller, record.file, record.offset);
       session.keep(record);
     }
-    if (gains.is_flattened)
-      session.note(
-          "A thread's call tree grew too large, so its later branches are at depth 1, and out of "
-          "their callers' total_ns. Counts and self_ns are still exact.");
+    if (gains.is_flattened) session.note(kFlattenedNote);
   }
 
   void locate(Store& store, uintptr_t address, Text& file, int64_t& offset) const {

@@ -43,6 +43,10 @@ struct Counter {
 };
 Counter* counter;
 
+constexpr const char* kReplacedNote =
+    "Another profiler took over Python's profile function, so --functions missed the calls after "
+    "that. Take it out, or use --sample.";
+
 template <typename Visit>
 void for_each_thread(Visit visit) {
   Memory memory(Memory::kDirect);
@@ -111,16 +115,18 @@ void start() {
   set_everywhere(on_event);
 }
 
-Outcome stop() {
-  if (!counter) return {};
-  Outcome outcome{counter->events};
+int64_t stop() {
+  if (!counter) return 0;
+  const int64_t events = counter->events;
+  bool was_replaced = false;
   for_each_thread([&](uintptr_t state, ProfileFunction function) {
-    outcome.was_replaced |=
+    was_replaced |=
         function != on_event && counter->api.thread_number(state) <= counter->newest_thread;
   });
   set_everywhere(nullptr);
   delete std::exchange(counter, nullptr);
-  return outcome;
+  if (was_replaced) collector::note(kReplacedNote);
+  return events;
 }
 
 void count_from_start() {
@@ -132,9 +138,7 @@ void count_from_start() {
       [](const char* event, void*, void*) {
         if (!counter && !std::strncmp(event, "cpython.run_", 12)) start();
         if (counter && !counter->is_setting && !std::strcmp(event, "sys.setprofile"))
-          collector::note(
-              "The program set Python's profile function itself, so --functions missed the calls "
-              "after that. Take its own profiler out, or use --sample.");
+          collector::note(kReplacedNote);
         return 0;
       },
       nullptr);

@@ -5,14 +5,9 @@
 
 namespace rocnb::host::python_calls {
 
-struct Outcome {
-  int64_t events = 0;
-  bool was_replaced = false;  // by another profile function, on some thread
-};
-
 // These two need the GIL.
 void start();
-Outcome stop();
+int64_t stop();  // gives the number of events
 
 // For a launched program whose Python, if it has one, is yet to start.
 void count_from_start();

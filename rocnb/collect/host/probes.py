@@ -18,17 +18,12 @@ from rocnb.devices.device import Device
 from rocnb.errors import OptionError
 from rocnb.options import Options
 
-_REPLACED = (
-    "Another profiler took over Python's profile function during the run, so --functions missed "
-    "the calls after that."
-)
-
 
 class CellProbes:
     def __init__(self, options: Options, device: Device) -> None:
         self._options, self._device = options, device
         self._threads, self._monitor = PythonThreads(), GpuMonitor(device)
-        self._python_events, self._replaced = 0, False
+        self._python_events = 0
 
     def check(self) -> None:
         """Raise, before anything starts, for what cannot be honoured."""
@@ -50,7 +45,7 @@ class CellProbes:
     def stop(self) -> None:
         """The session is about to close. Any thread may call this."""
         if self._options.functions:
-            self._python_events, self._replaced = _native.stop_counting_python_calls()
+            self._python_events = _native.stop_counting_python_calls()
         self._threads.stop()
         self._monitor.stop()
 
@@ -63,7 +58,7 @@ class CellProbes:
             capture = with_estimate(
                 capture, recording, self._options, self._device, self._python_events
             )
-        return capture.with_notes(_REPLACED) if self._replaced else capture
+        return capture
 
 
 class ProgramProbes:

@@ -76,10 +76,7 @@ class FunctionTracer:
             if nodes:
                 traced[thread] = _named(nodes, binary, program["bias"])
             if flattened:
-                notes.append(
-                    "A thread's call tree grew too large, so its later branches are at depth 1, "
-                    "and out of their callers' totals. Raise --min-function-size."
-                )
+                notes.append(f"{flattened} Raise --min-function-size.")
             if not complete:
                 notes.append(
                     "Some calls are missing from the counts: uftrace lost records, or calls "

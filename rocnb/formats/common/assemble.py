@@ -1,13 +1,12 @@
 """What every reader does last: make one process's tables into a `Capture`."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rocnb.capture import SCHEMA, Capture, Metadata, conform
+from rocnb.capture import SCHEMA, Capture, Metadata
 from rocnb.capture.frames import user_frame
 from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.capture.schema import Columns, Role, tables_of
@@ -42,8 +41,7 @@ def assemble(metadata: Metadata, origin: Origin = _UNKNOWN, /, **tables: Columns
     marker_ids = tables.get("markers", {}).get("correlation_id")
     own = {name: _owned(name, columns, process) for name, columns in tables.items()}
     processes = {"process": [process], "pid": [pid], "rank": [rank], "host": [host or None]}
-    capture = Capture.build(metadata, processes={**processes, "world_size": [world_size]})
-    capture = Capture(metadata, {**capture.tables, **own})
+    capture = Capture.build(metadata, processes={**processes, "world_size": [world_size]}, **own)
     capture = _with_depths(_in_order(_with_launch_times(capture, marker_ids)))
     return _with_method(_with_device(capture))
 
@@ -102,17 +100,13 @@ def left_out(what: Mapping[str, object]) -> tuple[str, ...]:
     return (f"Not read from this capture: {', '.join(present)}.",) if present else ()
 
 
-def _owned(table: str, columns: Columns, process: int) -> pd.DataFrame:
+def _owned(table: str, columns: Columns, process: int) -> Columns:
     given = {str(name): values for name, values in columns.items()}
     if table == "markers":
         given.pop("correlation_id", None)
     for name in given.keys() & {"queue", "stream"}:
         given[name] = short_ids(given[name])
-    return conform(table, given | ({"process": process} if "process" in SCHEMA[table] else {}))
-
-
-def _with(capture: Capture, **tables: pd.DataFrame) -> Capture:
-    return Capture(capture.metadata, {**capture.tables, **tables})
+    return given | {"process": process} if "process" in SCHEMA[table] else given
 
 
 def _with_launch_times(capture: Capture, marker_ids: Any) -> Capture:
@@ -136,7 +130,7 @@ def _with_launch_times(capture: Capture, marker_ids: Any) -> Capture:
             capture = capture.with_notes(
                 "HIP calls were not traced, so a launch is dated by the start of its range."
             )
-    return _with(capture, dispatches=dispatches)
+    return capture.replace(dispatches=dispatches)
 
 
 def _in_order(capture: Capture) -> Capture:
@@ -151,7 +145,7 @@ def _in_order(capture: Capture) -> Capture:
             capture = capture.with_notes("Records that end before they start were left out.")
         if not table["start_ns"].is_monotonic_increasing:
             table = table.sort_values("start_ns", kind="stable", ignore_index=True)
-        capture = _with(capture, **{name: table})
+        capture = capture.replace(**{name: table})
     if len(capture["dispatches"]) and not capture["dispatches"]["end_ns"].any():
         capture = capture.with_metadata(has_timeline=False).with_notes(
             "This capture has no timestamps, so its times read 0. Add --kernel-trace to get them."
@@ -171,7 +165,7 @@ def _with_depths(capture: Capture) -> Capture:
         opens = (end > start) & (own["kind"] != "mark").to_numpy()
         closed = np.searchsorted(np.sort(end[opens]), start, side="right")
         depth[own.index.to_numpy()] = np.cumsum(opens) - opens - closed
-    return _with(capture, markers=markers.assign(depth=markers["depth"].array.fillna(depth)))
+    return capture.replace(markers=markers.assign(depth=markers["depth"].array.fillna(depth)))
 
 
 def _with_device(capture: Capture) -> Capture:
@@ -179,13 +173,9 @@ def _with_device(capture: Capture) -> Capture:
     used = gpus[gpus["gpu"].isin(capture["dispatches"]["gpu"].dropna().unique())]
     described = (gpus if used.empty else used)[["name", "arch"]].astype("string")
     names = described["name"].fillna(described["arch"]).dropna().unique().tolist()
-    return Capture(
-        dataclasses.replace(
-            metadata,
-            device=metadata.device or " + ".join(names) or None,
-            simulated=metadata.simulated or any(map(is_simulated, gpus["name"].dropna())),
-        ),
-        capture.tables,
+    return capture.with_metadata(
+        device=metadata.device or " + ".join(names) or None,
+        simulated=metadata.simulated or any(map(is_simulated, gpus["name"].dropna())),
     )
 
 
