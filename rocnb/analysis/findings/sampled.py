@@ -155,6 +155,8 @@ def _narrow_loads(kernel: _Kernel) -> Iterator[Finding]:
     widths = pd.Series([one.width for one in code["operation"]], code.index, float)
     narrow = code[code["instruction"].str.contains("_load_") & (widths <= _NARROW_LOAD)]
     costs = narrow["memory"] + narrow["pipe"]
+    if not kernel.notable(costs.sum()):  # before the slow tracing below
+        return
     # A gather cannot be widened.
     traced = costs[costs > 0].nlargest(_LOADS_TRACED).index
     costs = costs.drop([row for row in traced if _address_source(kernel, row) is not None])

@@ -3,7 +3,6 @@
 An offset counts from the start of the cubin's file, since each function is a section of its own.
 """
 
-import io
 import os
 import re
 import shutil
@@ -16,10 +15,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
-from elftools.elf.elffile import ELFFile
 
 from rocnb import _native
 from rocnb.arch.isa.image import (
+    SYMBOL_TABLE,
     Bytes,
     CodeObjectError,
     Excerpt,
@@ -27,7 +26,10 @@ from rocnb.arch.isa.image import (
     Function,
     Image,
     Listing,
+    Section,
+    has_line_tables,
     reading,
+    sections,
 )
 from rocnb.arch.isa.tools import Tick, output_of
 from rocnb.capture.frames import is_library
@@ -38,8 +40,8 @@ NO_DISASSEMBLER = (
 )
 _MACHINE = slice(18, 20)
 _EM_CUDA = (190).to_bytes(2, "little")
-_SECTION, _SYMBOL = struct.Struct("<IIQQQQIIQQ"), struct.Struct("<IBBHQQ")
-_SYMBOL_TABLE, _FUNCTION = 2, 2
+_SYMBOL = struct.Struct("<IBBHQQ")
+_FUNCTION = 2
 _INSTRUCTION_BYTES = 16
 # nvdisasm takes one cubin at a time, and needs a third of a second to start.
 _WORKERS = min(len(os.sched_getaffinity(0)), 8)
@@ -64,13 +66,13 @@ class Cubin(Image):
     def __init__(self, image: bytes) -> None:
         self.image = image
         with reading():
-            header = ELFFile(io.BytesIO(image)).header
-            self._symbol_index = dict(self._read_functions(header["e_shoff"], header["e_shnum"]))
+            headers = sections(image)
+            self._symbol_index = dict(self._read_functions(headers))
+            self._has_lines = has_line_tables(image, headers)
         self.functions = sorted(self._symbol_index, key=lambda function: function.start)
-        self._has_lines = b".debug_line\0" in image
         # From version 8 of the format, the number is in the second byte of the flags.
-        number = header["e_flags"] >> (8 if header["e_ident"]["EI_ABIVERSION"] >= 8 else 0)
-        self.target = f"sm_{number & 255}"
+        number = image[49 if image[8] >= 8 else 48]
+        self.target = f"sm_{number}"
 
     def excerpt(self, function: Function) -> Excerpt:
         code = self.image[function.start : function.end]
@@ -91,16 +93,14 @@ class Cubin(Image):
             return [Listing.failed(failed)] * len(functions)
         return [_listing(self._lines_alone(function), NO_DISASSEMBLER) for function in functions]
 
-    def _read_functions(self, start: int, count: int) -> Iterator[tuple[Function, int]]:
-        # Unpacked directly, since pyelftools takes seconds over a library's thousands of sections.
-        sections = list(_SECTION.iter_unpack(self.image[start : start + count * _SECTION.size]))
-        _, _, _, _, start, size, link, *_ = next(s for s in sections if s[1] == _SYMBOL_TABLE)
-        names = sections[link][4]
-        symbols = _SYMBOL.iter_unpack(self.image[start : start + size])
+    def _read_functions(self, headers: list[Section]) -> Iterator[tuple[Function, int]]:
+        table = next(section for section in headers if section.type == SYMBOL_TABLE)
+        names = headers[table.link].offset
+        symbols = _SYMBOL.iter_unpack(self.image[table.offset : table.offset + table.size])
         for index, (name_at, info, _, section, value, _) in enumerate(symbols):
             if info & 15 == _FUNCTION and section and not value:
                 name = self.image[names + name_at : self.image.index(0, names + name_at)]
-                start, size = sections[section][4:6]
+                start, size = headers[section].offset, headers[section].size
                 yield Function(name.decode(errors="replace"), start, start + size), index
 
     def _disassemble(self, program: str, functions: Sequence[Function], tick: Tick) -> list[_Rows]:

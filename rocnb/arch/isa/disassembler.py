@@ -12,13 +12,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rocnb.arch.isa.image import CodeObjectError, Excerpt
+from rocnb.arch.isa.image import SECTION, CodeObjectError, Excerpt
 from rocnb.arch.isa.tools import Tick, llvm_tool, output_of, package_folders, rocm_roots
 
 Code = tuple[NDArray[np.int32], list[str]]  # a function's offsets, and the text at each
 Disassembler = Callable[[Sequence[Excerpt], Tick], list[Code]]
 
-_SECTION = struct.Struct("<IIQQQQIIQQ")
 _NEXT_SECTION = b"Disassembly of section"
 _LINE = re.compile(r"^\t([^/\n]*)// ([0-9A-F]+):", re.MULTILINE)
 _MOST_FUNCTIONS = 60_000  # an ELF header counts its sections in 16 bits
@@ -93,16 +92,16 @@ def _as_one_object(excerpts: Sequence[Excerpt]) -> bytes:
     objdump then reads no other code, and gives each branch's distance in place of a label.
     """
     names = b"\0.text\0\0"
-    sections = [bytes(_SECTION.size), _SECTION.pack(0, 3, 0, 0, 64, len(names), 0, 0, 1, 0)]
+    sections = [bytes(SECTION.size), SECTION.pack(0, 3, 0, 0, 64, len(names), 0, 0, 1, 0)]
     at = 64 + len(names)
     for excerpt in excerpts:
-        sections.append(_SECTION.pack(1, 1, 6, 0, at, len(excerpt.code), 0, 0, 4, 0))
+        sections.append(SECTION.pack(1, 1, 6, 0, at, len(excerpt.code), 0, 0, 4, 0))
         at += len(excerpt.code)
     padding = bytes(-at % 8)
     header = bytearray(excerpts[0].header)
     struct.pack_into("<H", header, 16, 1)  # relocatable
     struct.pack_into("<QQQ", header, 24, 0, 0, at + len(padding))
-    struct.pack_into("<HHHH", header, 56, 0, _SECTION.size, len(sections), 1)
+    struct.pack_into("<HHHH", header, 56, 0, SECTION.size, len(sections), 1)
     return b"".join([header, names, *(excerpt.code for excerpt in excerpts), padding, *sections])
 
 

@@ -9,11 +9,23 @@ import msgspec
 import numpy as np
 from elftools.elf.elffile import ELFFile
 
-from rocnb.arch.isa.image import Bytes, CodeObjectError, Excerpt, Function, Image, reading
+from rocnb.arch.isa.image import (
+    SYMBOL_TABLE,
+    Bytes,
+    CodeObjectError,
+    Excerpt,
+    Function,
+    Image,
+    Section,
+    has_line_tables,
+    reading,
+    sections,
+)
 
 _SYMBOL = np.dtype("<u4,u1,u1,<u2,<u8,<u8")
 _FUNCTION, _GLOBAL_LABEL = 2, 0x10  # a symbol's type; its binding and type together
 _NOTE, _METADATA_NOTE = struct.Struct("<III"), 32
+_DYNAMIC_SYMBOLS, _EXECUTABLE = 11, 4
 _USUAL_INSTRUCTION_BYTES = 6
 
 
@@ -50,7 +62,7 @@ class CodeObject(Image):
     """`metadata` has each kernel's entry in the metadata note, still packed, by mangled name."""
 
     def __init__(self, image: Bytes) -> None:
-        self.image = image
+        self.image = memoryview(image)
         with reading():
             self.elf: Any = ELFFile(_Stream(image))
             if self.elf["e_machine"] != "EM_AMDGPU":
@@ -59,8 +71,9 @@ class CodeObject(Image):
             # The ELF address of offset 0.
             self.base: int = min(segment["p_vaddr"] for segment in self._segments)
             self.target, self.metadata = self._read_notes()
-            self.entries, self.functions = self._read_symbols()
-            self._has_lines = self.elf.get_section_by_name(".debug_line") is not None
+            headers = sections(image)
+            self.entries, self.functions = self._read_symbols(headers)
+            self._has_lines = has_line_tables(image, headers)
 
     def excerpt(self, function: Function) -> Excerpt:
         address = self.base + function.start
@@ -96,17 +109,20 @@ class CodeObject(Image):
             for kernel in note.kernels
         }
 
-    def _read_symbols(self) -> tuple[dict[str, int], list[Function]]:
+    def _read_symbols(self, headers: list[Section]) -> tuple[dict[str, int], list[Function]]:
         """Each function's offset by name, and the functions in order."""
-        table = self.elf.get_section_by_name(".symtab") or self.elf.get_section_by_name(".dynsym")
-        strings = table.stringtable.data()
+        tables = (
+            one for kind in (SYMBOL_TABLE, _DYNAMIC_SYMBOLS) for one in headers if one.type == kind
+        )
+        table = next(tables)
+        strings = bytes(self.image[headers[table.link].offset :][: headers[table.link].size])
         ends = {
-            index: section["sh_addr"] + section["sh_size"] - self.base
-            for index, section in enumerate(self.elf.iter_sections())
-            if section.name.startswith(".text")
+            index: section.address + section.size - self.base
+            for index, section in enumerate(headers)
+            if section.flags & _EXECUTABLE
         }
         # Tensile's code objects have 100,000 local labels, which pyelftools takes seconds over.
-        symbols = np.frombuffer(self.image, _SYMBOL, table.num_symbols(), table["sh_offset"])
+        symbols = np.frombuffer(self.image, _SYMBOL, table.size // _SYMBOL.itemsize, table.offset)
         wanted = (symbols["f1"] & 15 == _FUNCTION) | (symbols["f1"] == _GLOBAL_LABEL)
         entries, found = {}, {}
         for name_at, info, _, section, address, size in symbols[wanted].tolist():

@@ -3,6 +3,7 @@
 import abc
 import bisect
 import contextlib
+import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,6 +16,32 @@ from rocnb.errors import RocnbError
 
 Bytes = bytes | memoryview
 Frames = tuple[Frame, ...]  # innermost first
+
+
+SECTION = struct.Struct("<IIQQQQIIQQ")
+SYMBOL_TABLE = 2
+
+
+class Section(NamedTuple):
+    name: int
+    type: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+
+
+def sections(image: Bytes) -> list[Section]:
+    """Unpacked directly, since pyelftools takes seconds over a library's sections and tables."""
+    start, count = struct.unpack_from("<Q12xH", image, 40)
+    headers = SECTION.iter_unpack(image[start : start + count * SECTION.size])
+    return [Section(*fields[:7]) for fields in headers]
+
+
+def has_line_tables(image: Bytes, headers: Sequence[Section]) -> bool:
+    names = headers[int.from_bytes(image[62:64], "little")]
+    return b".debug_line\0" in bytes(image[names.offset : names.offset + names.size])
 
 
 class CodeObjectError(RocnbError):

@@ -35,7 +35,8 @@ def listings(capture: Capture, detail: float) -> dict[str, Any]:
     ranked = sorted(
         groups, key=lambda label: (-groups[label]["count"].sum(), by_time.get(label, len(by_time)))
     )
-    chosen = ranked[: math.ceil(_MOST_KERNELS * detail)]
+    ready = [label for label in ranked if not capture.deferred or groups[label]["whole"].any()]
+    chosen = ready[: math.ceil(_MOST_KERNELS * detail)]
     room, colours = int(_MOST_INSTRUCTIONS * detail), _Colours(capture)
     made = []
     for index, label in enumerate(chosen):
