@@ -46,7 +46,7 @@ class Comparison(Displayed):
     @property
     def kernels(self) -> pd.DataFrame:
         """One row for each kernel, with its time and resources in both runs, and a verdict."""
-        return self._changes.kernels.reset_index(drop=True)
+        return user_copy(self._changes.kernels).reset_index(drop=True)
 
     @property
     def stalls(self) -> pd.DataFrame:

@@ -3,11 +3,13 @@
 import functools
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from rocnb.capture import Capture
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -28,6 +30,22 @@ def cached(function: Callable[[K], T]) -> Callable[[K], T]:
         return results[capture]
 
     return lookup
+
+
+_wholes: WeakKeyDictionary[Capture, ref[Capture]] = WeakKeyDictionary()
+
+
+def subset(capture: Capture, dispatches: pd.DataFrame, samples: pd.DataFrame) -> Capture:
+    """The capture with fewer launches and samples. The two share the analysis of their code."""
+    part = capture.replace(dispatches=dispatches, samples=samples)
+    _wholes[part] = ref(capture)
+    return part
+
+
+def cached_for_code(function: Callable[[Capture], T]) -> Callable[[Capture], T]:
+    """As `cached`, for a result that a `subset` takes from the whole capture."""
+    lookup = cached(function)
+    return lambda capture: lookup((capture in _wholes and _wholes[capture]()) or capture)
 
 
 def codes(column: "pd.Series[Any]") -> Any:
@@ -71,9 +89,9 @@ def distinct_rows(columns: Iterable[Any]) -> tuple[Rows, Rows]:
 
 
 def sums(groups: Rows, count: int, values: Any) -> NDArray[np.int64]:
-    """For each of `count` groups. Exact, which np.bincount's floats are not."""
+    """The sum of `values` in each of `count` groups. np.bincount would round them to floats."""
     totals = np.zeros(count, np.int64)
-    np.add.at(totals, groups, values)
+    np.add.at(totals, groups, np.asarray(values, np.int64))
     return totals
 
 

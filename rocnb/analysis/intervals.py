@@ -1,4 +1,4 @@
-"""Sets of stretches of time."""
+"""Sets of intervals of time."""
 
 from typing import NamedTuple
 
@@ -16,16 +16,20 @@ class Intervals(NamedTuple):
     starts: Times
     ends: Times
 
+    @property
+    def lengths(self) -> Times:
+        return self.ends - self.starts
+
     def time_before(self, moments: Times) -> Times:
-        """How much of the spans has passed at each moment."""
-        whole = np.append(0, np.cumsum(self.ends - self.starts))
+        """How much of the intervals has passed at each moment."""
+        whole = np.append(0, np.cumsum(self.lengths))
         begun = np.searchsorted(self.starts, moments, side="right")
         last_end = np.append(0, self.ends)[begun]
         passed: Times = whole[begun] - np.maximum(last_end - moments, 0) * (begun > 0)
         return passed
 
     def holding(self, moments: Times) -> Rows:
-        """The span that began before each moment and has not ended before it, or -1."""
+        """The interval that began before each moment and has not ended before it, or -1."""
         rows = np.searchsorted(self.starts, moments, side="left") - 1
         return np.where(moments <= np.append(self.ends, 0)[rows], rows, -1)
 
@@ -40,7 +44,7 @@ class Intervals(NamedTuple):
 
 
 def uncovered(starts: Times, ends: Times, first: int, last: int) -> tuple[Intervals, Rows, Rows]:
-    """What these leave free from `first` to `last`, and the row before and after each, or -1."""
+    """Returns the gaps from `first` to `last`, and the rows before and after each gap, or -1."""
     order = np.argsort(starts, kind="stable")
     reach = np.maximum.accumulate(ends[order])
     reaching = np.maximum.accumulate(np.where(ends[order] == reach, np.arange(len(order)), 0))
@@ -52,7 +56,7 @@ def uncovered(starts: Times, ends: Times, first: int, last: int) -> tuple[Interv
 
 
 def first_come(starts: Times, ends: Times) -> tuple[Intervals, Rows]:
-    """Where two overlap, the earlier one keeps that time. Also gives each span's row."""
+    """Where two overlap, the earlier one keeps that time. Also gives each interval's row."""
     order = np.argsort(starts, kind="stable")
     reach = np.maximum.accumulate(ends[order])
     opens = np.maximum(starts[order], np.append(starts[order][:1], reach[:-1]))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rocnb.arch.model import Arch, Operation
 
-AMD = Arch(vendor="amd")
+AMD = Arch(vendor="amd", smi_library="libamd_smi.so")
 
 # The first pattern that matches the start of an opcode decides.
 _CATEGORIES = {

@@ -64,7 +64,8 @@ class Arch:
     instructions: InstructionSet | None = None
     limits: Limits | None = None
     counters: Counters | None = None
-    runtime: str = "HIP"  # the programming interface whose calls are traced
+    api_domain: str = "HIP_RUNTIME_API_EXT"  # what rocpd calls the traced runtime calls
+    smi_library: str | None = None  # reads power, temperature and load
     lost_in_a_crash: str = "its last 20 ms or so"  # what a killed program has not yet written
     missing: str | None = None  # tells the user which results this GPU lacks, and why
     blame_error: tuple[str, str] | None = None  # the cause and remedy, where blame is refused

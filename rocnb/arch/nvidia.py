@@ -10,13 +10,19 @@ from rocnb.arch.model import Arch
 NAME = re.compile(r"sm_\d+[a-z]?")
 NVIDIA = Arch(
     vendor="nvidia",
-    runtime="CUDA",
+    api_domain="CUDA_RUNTIME_API",
     lost_in_a_crash="its samples and its last thousand or so launches",
     blame_error=(
         "Blame needs AMD's instructions, and this profile is from an NVIDIA GPU.",
         "Use .lines, where a wait shows on the line that first uses the loaded value.",
     ),
 )
+
+
+def target(major: int, minor: int | None) -> str:
+    """The target of a compute capability."""
+    return f"sm_{major}{minor}"
+
 
 # The AMD reason, what NVIDIA's means, and what to try.
 NVIDIA_REASONS: dict[str, tuple[str, str, str]] = {

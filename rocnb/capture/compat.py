@@ -1,5 +1,6 @@
 """What pandas 2 and pandas 3 do differently, done one way."""
 
+import copy
 import warnings
 from typing import Any
 
@@ -21,5 +22,8 @@ def as_str(column: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def user_copy(table: pd.DataFrame) -> pd.DataFrame:
-    """A copy whose edits cannot reach `table`. It is lazy where pandas copies on write."""
-    return table.copy(deep=_PANDAS_2)
+    """A copy whose edits cannot reach `table`, even through `.to_numpy()` or a dict in a cell."""
+    copied = table.copy()
+    for name in table.columns[table.dtypes == object]:  # noqa: E721
+        copied[name] = pd.Series(map(copy.copy, table[name]), table.index, object)
+    return copied

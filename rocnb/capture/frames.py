@@ -10,7 +10,7 @@ _SEPARATOR = " -> "
 _FRAME = re.compile(r"(.*?)(?::(\d+|\?)(?::\d+)?)?(?: \(discriminator \d+\))?", re.DOTALL)
 _LIBRARY = re.compile(
     r"""
-    /(site|dist)-packages/
+    /(site|dist)-packages/ | /lib(64)?/python3 | ^<(frozen|string)
     | ^/opt/rocm[^/]*/ | ^/usr/(local/)?(include|lib|lib64|cuda[^/]*)/
     | /include/(hip|hsa|c\+\+|ck|ck_tile|rocprim|hipcub|rocwmma|rocrand|hiprand|thrust|cub)/
     | /lib/clang/[^/]+/include/ | /(rocm-)?device-libs/
@@ -37,8 +37,13 @@ def format_frames(frames: Iterable[Frame]) -> str:
 
 
 def is_library(file: str) -> bool:
-    """Whether a path lies in a toolchain or an installed package."""
+    """Whether a file is not the user's own: a toolchain's, an installed package's or Python's."""
     return _LIBRARY.search(file) is not None
+
+
+def is_python(file: str) -> bool:
+    """Code with no file, such as a cell's, has a name in angle brackets."""
+    return file.endswith((".py", ">"))
 
 
 @functools.lru_cache(maxsize=16384)

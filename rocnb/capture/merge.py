@@ -106,14 +106,24 @@ def _with_distinct_processes(captures: Sequence[Capture]) -> list[Capture]:
 
 
 def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:
-    # Processes that never touched a GPU know no device, so they must not speak for the run.
-    lead = next((part for part in parts if part.sampling_method == "stochastic"), None)
-    lead = lead or next((part for part in parts if part.sampling_method), None)
-    lead = lead or next((part for part in parts if part.vendor), parts[0])
-    devices = dict.fromkeys(part.device for part in parts if part.device and part.vendor)
+    # The part that knows most speaks for the run, so the order of the parts does not matter.
+    lead = max(
+        parts,
+        key=lambda part: (
+            part.sampling_method == "stochastic",
+            bool(part.sampling_method),
+            part.vendor or "",
+        ),
+    )
+    described = next((part for part in (lead, *parts) if part.machine), lead)
+    vendors = {part.vendor for part in parts if part.vendor}
+    devices = sorted({part.device for part in parts if part.device and part.vendor})
     return dataclasses.replace(
         lead,
         device=" + ".join(devices) or lead.device,
+        vendor=lead.vendor if len(vendors) < 2 else None,
+        machine=described.machine,
+        peaks=described.peaks,
         simulated=any(part.simulated for part in parts),
         start_ns=min((p.start_ns for p in parts if p.start_ns is not None), default=None),
         end_ns=max((p.end_ns for p in parts if p.end_ns is not None), default=None),

@@ -1,16 +1,16 @@
 """Sections under a headline: the one thing that is displayed."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rocnb.views.model.charts import Drawing
-from rocnb.views.model.formats import clip, printable
+from rocnb.views.model.document import Document
 from rocnb.views.model.grid import abridged
-from rocnb.views.model.names import KernelNames, keys_of
+from rocnb.views.model.messages import MIME_TYPE, Packed
 from rocnb.views.model.parts import Section
 from rocnb.views.model.selection import Selection, listen, selection_from
-from rocnb.views.render.payload import MIME_TYPE, packed
+from rocnb.views.render.payload import packed
 from rocnb.views.render.pictures import warm_up
 from rocnb.views.render.text import as_text
 
@@ -18,33 +18,8 @@ if TYPE_CHECKING:
     from rocnb.views.render.widget import ResultWidget
 
 
-class Page:
-    """`facts` are short phrases that stand on one line, such as the device and the counts."""
-
-    def __init__(
-        self,
-        headline: Sequence[str],
-        sections: Iterable[Section],
-        *,
-        facts: Sequence[str] = (),
-        warnings: Sequence[str] = (),
-        notes: Sequence[str] = (),
-        simulated: bool = False,
-        names: KernelNames | None = None,
-        origin_ns: int = 0,
-    ) -> None:
-        self.headline = headline
-        self.sections = list(sections)
-        self.facts = facts
-        self.warnings = warnings
-        self.notes = notes
-        self.simulated = simulated
-        self.selection = Selection()
-        self._origin_ns = origin_ns
-        frames = [table.frame for section in self.sections for table in section.tables]
-        self.names = names or KernelNames(
-            key for frame in frames if "kernel" in frame for key in keys_of(frame)
-        )
+class Page(Document):
+    selection = Selection()
 
     def text(self) -> str:
         return as_text(self, self.sections)
@@ -57,31 +32,25 @@ class Page:
             warm_up()
         return {
             "text/plain": as_text(self, abridged(self.sections)),
-            MIME_TYPE: self.packed | {"address": self._address},
+            MIME_TYPE: {**self.packed, "address": self._address},
             "text/html": self.html(),
         }
 
     def widget(self) -> "ResultWidget":
         from rocnb.views.render.widget import ResultWidget  # ipywidgets is slow to import
 
-        return ResultWidget(self)
+        return ResultWidget(self.packed, self.select, self.text)
 
-    def select(self, message: dict[str, Any]) -> None:
-        self.selection = selection_from(message, self.names, self._origin_ns)
+    def select(self, message: dict[str, Any]) -> Selection:
+        self.selection = selection_from(message, self.names, self.origin_ns)
+        return self.selection
 
     @property
     def charts(self) -> "Charts":
         return Charts(self)
 
-    def sentences(self, texts: Iterable[str]) -> list[str]:
-        return [printable(clip(self.names.shorten(text), 1000)) for text in texts]
-
-    def full_name(self, label: str, limit: int) -> str:
-        name, _ = self.names.keys.get(label, (None, 0))
-        return printable(clip(name or label, limit))
-
     @cached_property
-    def packed(self) -> dict[str, Any]:
+    def packed(self) -> Packed:
         return packed(self)
 
     @cached_property
@@ -99,6 +68,10 @@ class Page:
 
     def __repr__(self) -> str:
         return self.text()
+
+
+def _chart_bundle(section: Section) -> dict[str, Any]:
+    return Page([], [section]).mimebundle()
 
 
 class Charts:
@@ -119,7 +92,8 @@ class Charts:
             from rocnb.views.render.offline import for_users  # loads Altair
 
             title = self._titles.get(name, name.capitalize())
-            return for_users(self._makers[name](*args, **kwargs), title, self._simulated)
+            drawing = self._makers[name](*args, **kwargs)
+            return for_users(drawing, title, self._simulated, _chart_bundle)
 
         return make
 

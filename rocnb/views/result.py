@@ -37,7 +37,7 @@ class ResultView(Page):
             warnings=summary.losses(capture),
             notes=completeness(capture).notes,
             simulated=capture.metadata.simulated,
-            names=kernel_names(capture),
+            kernel_names=kernel_names(capture),
             origin_ns=(extent(capture) or (0, 0))[0],
         )
 

@@ -15,9 +15,9 @@ from support.viewers.payloads import unpacked
 
 from rocnb.formats.archive import save
 from rocnb.views.model import selection
+from rocnb.views.model.messages import MIME_TYPE
 from rocnb.views.model.selection import Selection
 from rocnb.views.render import pictures
-from rocnb.views.render.payload import MIME_TYPE
 from rocnb.views.result import ResultView
 
 

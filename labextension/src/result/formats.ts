@@ -1,4 +1,4 @@
-/** For the few figures that are worked out here, in the manner of rocnb/views/formats.py. */
+/** For the few figures that are worked out here, in the manner of rocnb/views/model/formats.py. */
 
 const UNITS = [
   [1e9, "s"],

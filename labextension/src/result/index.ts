@@ -5,7 +5,8 @@ import { chart } from "./chart";
 import type { Context } from "./context";
 import { addStyle, fill, h, messageOf, paragraphs } from "./dom";
 import { kernels } from "./kernels";
-import { type Packed, type Result, type Section, unpack } from "./payload";
+import type { Packed, Result, SectionData } from "./payload";
+import { unpack } from "./unpack";
 import { source } from "./source";
 import { type Selection, Store } from "./store";
 import { TableView } from "./table";
@@ -62,7 +63,7 @@ function draw(result: Result, host: Host): HTMLElement[] {
   return result.headline.length > 0 ? [head, ...sections] : sections;
 }
 
-function body(section: Section, result: Result, context: Context): HTMLElement[] {
+function body(section: SectionData, result: Result, context: Context): HTMLElement[] {
   const { live, tables } = section;
   const plainTables = () => tables.map((grid) => new TableView(grid, context).element);
   switch (live?.kind) {

@@ -1,7 +1,9 @@
-/** What rocnb/views/payload.py sends. Kernels go by their short, distinct labels. */
+// scripts/payload.py writes this from rocnb/views/model/messages.py. Do not edit.
 
 export const MIME_TYPE = "application/vnd.rocnb.result+json";
-const VERSION = 1;
+export const VERSION = 1;
+
+export type Spec = Record<string, unknown>;
 
 export interface Packed {
   version: number;
@@ -12,6 +14,13 @@ export interface Packed {
 export interface Place {
   file: string;
   line: number;
+}
+
+export interface Heading {
+  key: string;
+  label: string;
+  style: string;
+  help: string;
 }
 
 export interface Cell {
@@ -29,14 +38,12 @@ export interface Row {
 
 export interface Grid {
   caption: string;
-  columns: { key: string; label: string; style: string; help: string }[];
+  columns: Heading[];
   rows: Row[];
   total: number;
   shown: number;
   followsKernel: boolean;
 }
-
-export type Spec = Record<string, unknown>;
 
 /** Parallel arrays: what began in each `step` of time, for each row of the kernel table. */
 export interface Windows {
@@ -47,21 +54,25 @@ export interface Windows {
   total: number[];
 }
 
-export interface SourceLine extends Place {
+/** Each token is its kind and its text. */
+export interface SourceLine {
+  file: string;
+  line: number;
   label: string;
-  tokens: [kind: string, text: string][];
+  tokens: [string, string][];
   count: number;
   caused: number;
   skipped: number;
 }
 
+/** Each cause is the index of an instruction, and the samples charged to it. */
 export interface Instruction {
   offset: number | null;
   text: string;
   line: number | null;
   count: number;
   reason: string | null;
-  causes: [instruction: number, count: number][];
+  causes: [number, number][];
   skipped: number;
 }
 
@@ -73,6 +84,17 @@ export interface Listing {
   notes: string[];
 }
 
+export interface KernelData {
+  kind: "kernels";
+  windows: Windows | null;
+}
+
+export interface SourceData {
+  kind: "source";
+  listings: Listing[];
+  absent: string;
+}
+
 export interface TimelineData {
   kind: "timeline";
   chart: Spec;
@@ -80,12 +102,7 @@ export interface TimelineData {
   notes: string[];
 }
 
-export type Live =
-  | { kind: "kernels"; windows: Windows | null }
-  | { kind: "source"; listings: Listing[]; absent: string }
-  | TimelineData;
-
-export interface Section {
+export interface SectionData {
   name: string;
   title: string;
   notes: string[];
@@ -93,27 +110,16 @@ export interface Section {
   collapsed: boolean;
   chart: Spec | null;
   tables: Grid[];
-  live: Live | null;
+  live: KernelData | SourceData | TimelineData | null;
 }
 
+/** Each of `names` is a kernel's label and its full name. */
 export interface Result {
   headline: string[];
   facts: string[];
   warnings: string[];
   notes: string[];
   simulated: boolean;
-  names: [label: string, full: string][];
-  sections: Section[];
-}
-
-export async function unpack(packed: Packed): Promise<Result> {
-  if (packed.version !== VERSION) {
-    throw new Error(
-      `This result has format ${packed.version}, and this extension reads format ${VERSION}. ` +
-        "Install the same version of rocnb for JupyterLab and for the kernel.",
-    );
-  }
-  const bytes = Uint8Array.from(atob(packed.deflated), (character) => character.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return (await new Response(stream).json()) as Result;
+  names: [string, string][];
+  sections: SectionData[];
 }

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rocnb.analysis.common import cached, take
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.analysis.kernels.regions import launch_regions
+from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.analysis.kernels.warm_up import autotuning, preparation, warm_up
 from rocnb.capture import Capture
 
@@ -34,7 +35,7 @@ def launches(capture: Capture) -> pd.DataFrame:
         rank=take(processes["rank"], process_rows),
         kernel_id=dispatch_kernel_ids(capture),
         region=launch_regions(capture),
-        duration=raw["end_ns"] - raw["start_ns"],
+        duration=launch_durations(capture),
         warm_up=autotuning(capture) | warm_up(capture),
         preparation=preparation(capture),
     )

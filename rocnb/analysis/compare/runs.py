@@ -6,8 +6,8 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, durations
 from rocnb.analysis.completeness import completeness
+from rocnb.analysis.gaps import is_reduced
 from rocnb.analysis.ranks.members import numbers, present_ranks
-from rocnb.analysis.ranks.summary import is_reduced
 from rocnb.arch.lookup import vendors
 from rocnb.capture import Capture, Settings
 from rocnb.options import flag_of

@@ -29,7 +29,7 @@ def partial(table: pd.DataFrame) -> list[str]:
         notes.append("These are the database's own averages, over all the launches that it holds.")
     if table["combined"].any():
         notes.append(
-            "Counter sets took turns. A value marked * joins counters from different launches of "
+            "Counters were multiplexed. A value marked * joins counters from different launches of "
             "one shape and length, and assumes that they did the same work."
         )
     if (table["value"].notna() & (table["covered"] < table["calls"])).any():

@@ -7,15 +7,9 @@ import pandas as pd
 
 from rocnb.analysis.common import totals_by
 from rocnb.analysis.findings.finding import Finding
+from rocnb.analysis.gaps import has_gpu_work, recorded_span
 from rocnb.analysis.host.calls import locks
-from rocnb.analysis.host.idle import (
-    gpu_usage,
-    has_gpu_work,
-    idle_parts,
-    may_share_a_gpu,
-    raw_gaps,
-    recorded_span,
-)
+from rocnb.analysis.host.idle import gpu_usage, idle_parts, may_share_a_gpu, raw_gaps
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
 

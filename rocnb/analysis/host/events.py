@@ -27,7 +27,7 @@ class Events:
     call_sites: pd.DataFrame  # python_file, python_line and operator
     line_numbers: Rows  # for each call_site, a small number that those on one line share
     work: pd.DataFrame  # with `gpu`, and `submitted_ns`, when the host had handed it over, or NEVER
-    blocking_calls: pd.DataFrame  # what kept a launching thread, with its `cause`
+    blocking_calls: pd.DataFrame  # the calls that blocked a launching thread, with their `cause`
     stack_samples: pd.DataFrame  # the line that such a thread was on at `end_ns`
 
 
@@ -57,7 +57,7 @@ def events(capture: Capture) -> Events:
     outlasts_copy = np.zeros(len(call_ends), bool)
     outlasts_copy[copy_calls[copies["end_ns"].to_numpy() <= call_ends[copy_calls]]] = True
     causes = _call_causes(calls, outlasts_copy[:-1])
-    # Others, such as a watchdog, block all the time and hold nothing up.
+    # Threads that launch nothing, such as a watchdog, may block all the time without delaying work.
     causes[~np.isin(threads[:-1], work["thread"].unique())] = -1
     timed_calls = _timed(calls, first_call + np.arange(len(calls))).assign(cause=causes)
     timed_samples = _timed(stack_samples, first_sample + np.arange(len(stack_samples)))

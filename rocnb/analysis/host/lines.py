@@ -1,21 +1,21 @@
 """What each line of the user's Python cost, on the GPU and on the host."""
 
-import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached
+from rocnb.analysis.gaps import why_no_idle
 from rocnb.analysis.host.events import events
-from rocnb.analysis.host.idle import idle_parts, python_locations, why_no_idle
+from rocnb.analysis.host.idle import idle_parts, python_locations
 from rocnb.analysis.host.stacks import frame_parents, inclusive, sample_frames
 from rocnb.analysis.source import source_texts
 from rocnb.capture import Capture
+from rocnb.capture.frames import is_library, is_python
 
 _LINE = ["python_file", "python_line"]
 _TOTALS = ["launches", "kernel_ns", "copy_ns", "idle_ns", "host_ns"]
-_INSTALLED = re.compile(r"/(site|dist)-packages/|/lib(64)?/python3|^<frozen")
 
 
 @cached
@@ -63,7 +63,7 @@ def _sampled(capture: Capture) -> pd.DataFrame:
     own = [
         file
         for file in frames["python_file"].cat.categories
-        if file.endswith((".py", ">")) and not _INSTALLED.search(file)
+        if is_python(file) and not is_library(file)
     ]
     groups = frames[frames["python_file"].isin(own)].groupby(_LINE, observed=True)
     keys = groups.ngroup().reindex(frames.index).fillna(-1).to_numpy(np.intp)

@@ -11,6 +11,7 @@ from rocnb.analysis.common import STRING, Rows, cached, rows_in, take
 from rocnb.analysis.host.threads import thread_names
 from rocnb.analysis.source import cell_numbers, location
 from rocnb.capture import Capture
+from rocnb.capture.frames import is_python
 
 
 @cached
@@ -35,7 +36,7 @@ def function_tree(capture: Capture) -> tuple[pd.DataFrame, Rows]:
     for row, (caller, function, file) in enumerate(places):
         parent = of_frame[caller] if 0 <= caller < row else -1
         # The lines of one native function can lie in many headers.
-        own_file = file if str(file).endswith((".py", ">")) else None
+        own_file = file if is_python(str(file)) else None
         of_frame.append(
             nodes.setdefault((parent, _label(capture, function, file), own_file), len(nodes))
         )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rocnb.analysis.common import cached, text
+from rocnb.analysis.common import cached, durations, text
 from rocnb.capture import Capture
 
 
@@ -25,7 +25,7 @@ def _in_time_order(raw: pd.DataFrame) -> pd.DataFrame:
         for name in raw.columns
     }
     leading = {name: columns[name] for name in ("name", "start_ns", "end_ns")}
-    return pd.DataFrame({**leading, "duration_ns": raw["end_ns"] - raw["start_ns"], **columns})
+    return pd.DataFrame({**leading, "duration_ns": durations(raw), **columns})
 
 
 @cached

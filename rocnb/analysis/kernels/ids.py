@@ -1,4 +1,4 @@
-"""Which loaded symbols are the same kernel."""
+"""Which loaded symbols are the same kernel. A kernel's id is its row in `distinct_kernels`."""
 
 import itertools
 from collections import defaultdict
@@ -6,11 +6,11 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows, cached, codes, distinct_rows, rows_in, take
+from rocnb.analysis.common import Rows, cached, cached_for_code, codes, distinct_rows, rows_in, take
 from rocnb.capture import Capture
 
 
-@cached
+@cached_for_code
 def _grouped_symbols(capture: Capture) -> tuple[Rows, Rows]:
     """Each symbol's kernel, or -1 if it is unnamed; and each kernel's first symbol."""
     names, hashes = (codes(capture["symbols"][column]) for column in ("name", "code_hash"))
@@ -19,7 +19,7 @@ def _grouped_symbols(capture: Capture) -> tuple[Rows, Rows]:
     return of_symbol, named[first]
 
 
-@cached
+@cached_for_code
 def distinct_kernels(capture: Capture) -> pd.DataFrame:
     """One row for each distinct kernel: `kernel`, `variant` and its first `symbol_row`."""
     first = _grouped_symbols(capture)[1]
@@ -30,7 +30,7 @@ def distinct_kernels(capture: Capture) -> pd.DataFrame:
 
 
 def kernel_ids(capture: Capture, table: pd.DataFrame) -> Rows:
-    """For each row of a table with `symbol_id`, its row in `distinct_kernels`, or -1 if unnamed."""
+    """For each row of a table with `symbol_id`, its kernel id, or -1 if unnamed."""
     of_symbol = np.append(_grouped_symbols(capture)[0], -1)
     return of_symbol[rows_in(capture["symbols"], table, "symbol_id")]
 
@@ -41,13 +41,13 @@ def dispatch_kernel_ids(capture: Capture) -> Rows:
 
 
 def kernel_columns(capture: Capture, rows: Rows) -> dict[str, object]:
-    """The `kernel` and `variant` columns for rows of `distinct_kernels`."""
+    """The `kernel` and `variant` columns for some kernel ids."""
     known = distinct_kernels(capture)
     return {name: known[name].array.take(rows, allow_fill=True) for name in ("kernel", "variant")}
 
 
 def kernel_ids_by_name(capture: Capture, table: pd.DataFrame) -> Rows:
-    """For each row of a table with `kernel` and `variant`, its row in `distinct_kernels`, or -1."""
+    """For each row of a table with `kernel` and `variant`, its kernel id, or -1."""
     numbered = table[["kernel", "variant"]].merge(
         distinct_kernels(capture).reset_index(), how="left"
     )

@@ -100,47 +100,39 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     SIMD, for the launch shape that took most time."""
     rows, table = kernel_totals(capture)
     shapes = launch_shapes(capture)
-    main: dict[int, tuple[Any, Any, float]] = {}
-    for kernel_id, *shape in zip(
-        *(shapes[name].tolist() for name in ("kernel_id", "arch", "lds_bytes", "threads")),
-        strict=True,
-    ):
-        main.setdefault(kernel_id, tuple(shape))
+    # Shapes come longest first. Launches that were only totalled have none.
+    ids, first = np.unique(shapes["kernel_id"], return_index=True)
+    main = np.append(first, -1)[pd.Index(ids).get_indexer(pd.Index(rows))]
     symbol_rows = np.append(distinct_kernels(capture)["symbol_row"].to_numpy(), -1)[rows]
-    allocations = take(capture["symbols"]["allocated_vgprs"], symbol_rows).tolist()
-    resources = (table[name].tolist() for name in ("vgprs", "agprs", "sgprs", "lds_bytes"))
-    sizes, found = [], []
-    for row, allocated, vgprs, agprs, sgprs, static_lds in zip(
-        rows.tolist(), allocations, *resources, strict=True
-    ):
-        # Totalled launches have no shape.
-        target, launch_lds, threads = main.get(row, (pd.NA, pd.NA, np.nan))
-        needs = {
-            "sgprs": 0 if pd.isna(sgprs) else sgprs,
-            "lds_bytes": static_lds if pd.isna(launch_lds) else launch_lds,
-            "threads": pd.NA if pd.isna(threads) else int(threads),
-        }
-        limits, is_known = arch_named(target).limits, not any(map(pd.isna, needs.values()))
-        found.append(
-            _with_padding(limits, vgprs, agprs, allocated, **needs) if limits and is_known else None
-        )
-        sizes.append(needs["threads"])
+    threads = take(shapes["threads"], main).astype("Int32")
+    needs = (
+        take(shapes["arch"], main),
+        threads,
+        pd.Series(take(shapes["lds_bytes"], main)).fillna(pd.Series(table["lds_bytes"])),
+        *(table[name] for name in ("vgprs", "agprs", "sgprs")),
+        take(capture["symbols"]["allocated_vgprs"], symbol_rows),
+    )
+    found = list(map(_of_kernel, *(column.tolist() for column in needs)))
     waves = pd.Series([one and one.waves for one in found], dtype="Int32")
     columns = {
         **table,
         "occupancy": waves,
         "occupancy_percent": pd.array([one and one.percent for one in found], "Float64"),
         "occupancy_limit": pd.array([one and one.limit for one in found], STRING),
-        "workgroup_size": pd.array(sizes, "Int32"),
+        "workgroup_size": threads,
     }
     columns["variant"] = columns.pop("variant")
     return pd.DataFrame(columns, copy=False)
 
 
-def _with_padding(
-    limits: Limits, vgprs: Any, agprs: Any, allocated: Any, **needs: Any
+def _of_kernel(
+    target: Any, threads: Any, lds_bytes: Any, vgprs: Any, agprs: Any, sgprs: Any, allocated: Any
 ) -> Occupancy | None:
     """The compiler may pad an allocation up to another limit, which is then the one to name."""
+    limits = arch_named(target).limits
+    if not limits or pd.isna(threads) or pd.isna(lds_bytes):
+        return None
+    needs = {"sgprs": 0 if pd.isna(sgprs) else sgprs, "lds_bytes": lds_bytes, "threads": threads}
     used = vgprs if pd.isna(agprs) else vgprs + agprs
     if pd.isna(allocated):
         return None if pd.isna(used) else occupancy(limits, vgprs=used, **needs)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, take, text
+from rocnb.analysis.common import Rows, cached, durations, take, text
 from rocnb.analysis.host.threads import thread_names
 from rocnb.capture import Capture
 
@@ -28,7 +28,7 @@ def markers(capture: Capture) -> pd.DataFrame:
             "name": text(raw["name"]),
             "kind": text(raw["kind"]),
             **{name: raw[name] for name in ("thread", "depth", "start_ns", "end_ns")},
-            "duration_ns": raw["end_ns"] - raw["start_ns"],
+            "duration_ns": durations(raw),
             "thread_name": thread_names(capture, raw),
             "process": raw["process"],
         }
@@ -47,9 +47,7 @@ def regions(capture: Capture) -> pd.DataFrame:
     raw = capture["dispatches"]
     enclosing = _enclosing(capture)
     by_nesting = (
-        (raw["end_ns"] - raw["start_ns"])
-        .groupby(enclosing.of_launch, observed=True)
-        .agg(["sum", "size"])
+        pd.Series(durations(raw)).groupby(enclosing.of_launch, observed=True).agg(["sum", "size"])
     )
     names = text(capture["markers"]["name"]).tolist()
     kernel_ns: Counter[str] = Counter()
@@ -67,17 +65,12 @@ def regions(capture: Capture) -> pd.DataFrame:
     return table.sort_values(["total_ns", "name"], ascending=[False, True], ignore_index=True)
 
 
+@cached
 def launch_regions(capture: Capture) -> Any:
     """For each raw dispatch, the name of the innermost range around its launch."""
-    return take(capture["markers"]["name"], _innermost_ranges(capture))
-
-
-def _innermost_ranges(capture: Capture) -> Rows:
-    """For each raw dispatch, the raw marker row of that range, or -1."""
     nestings, of_launch = _enclosing(capture)
-    return np.array([nesting[-1] if nesting else -1 for nesting in nestings], dtype=np.intp)[
-        of_launch
-    ]
+    innermost = np.array([nesting[-1] if nesting else -1 for nesting in nestings], dtype=np.intp)
+    return take(capture["markers"]["name"], innermost[of_launch])
 
 
 def launched_in(capture: Capture, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, take, text
+from rocnb.analysis.common import Rows, cached, durations, sums, take, text
 from rocnb.analysis.kernels.distortion import under_counters
 from rocnb.analysis.kernels.ids import (
     dispatch_kernel_ids,
@@ -31,7 +31,7 @@ def dispatches(capture: Capture) -> pd.DataFrame:
         "dispatch_id": raw["dispatch_id"],
         "kernel": names["kernel"],
         **{name: raw[name] for name in ("gpu", "stream", "start_ns", "end_ns")},
-        "duration_ns": raw["end_ns"] - raw["start_ns"],
+        "duration_ns": launch_durations(capture),
         "region": launch_regions(capture),
         "operator": text(raw["operator"]),
         "python_line": raw["python_line"],
@@ -55,7 +55,7 @@ def kernels(capture: Capture) -> pd.DataFrame:
 
 @cached
 def kernel_totals(capture: Capture) -> tuple[Rows, dict[str, Any]]:
-    """The columns of `kernels`, after each of its rows' row in `distinct_kernels`.
+    """Returns the kernel id of each row of `kernels`, and that table's columns.
 
     In NumPy, since the user waits for this table, and each step in pandas takes a millisecond.
     """
@@ -95,7 +95,7 @@ def kernel_totals(capture: Capture) -> tuple[Rows, dict[str, Any]]:
 def _times(capture: Capture, count: int) -> dict[str, NDArray[Any]]:
     """By kernel id, and last for unnamed launches. Totalled launches have no median."""
     raw, overflow = capture["dispatches"], capture["overflow"]
-    own, durations = dispatch_kernel_ids(capture) % count, launch_durations(capture)
+    own, lengths = dispatch_kernel_ids(capture) % count, launch_durations(capture)
     totalled = kernel_ids(capture, overflow) % count if len(overflow) else own[:0]
 
     def folded(name: str, fold: np.ufunc, start: int, of_launches: Any) -> NDArray[np.int64]:
@@ -105,17 +105,17 @@ def _times(capture: Capture, count: int) -> dict[str, NDArray[Any]]:
             fold.at(values, totalled, overflow[name].to_numpy())
         return values
 
-    medians = pd.Series(durations, copy=False).groupby(own, observed=True).median()
+    medians = pd.Series(lengths, copy=False).groupby(own, observed=True).median()
     median_ns = np.full(count, np.nan)
     median_ns[medians.index] = medians.to_numpy()
     median_ns[totalled] = np.nan
     limits = np.iinfo(np.int64)
     return {
-        "calls": folded("calls", np.add, 0, 1),
-        "total_ns": folded("total_ns", np.add, 0, durations),
+        "calls": np.bincount(own, minlength=count) + sums(totalled, count, overflow["calls"]),
+        "total_ns": sums(own, count, lengths) + sums(totalled, count, overflow["total_ns"]),
         "median_ns": median_ns,
-        "min_ns": folded("min_ns", np.minimum, limits.max, durations),
-        "max_ns": folded("max_ns", np.maximum, limits.min, durations),
+        "min_ns": folded("min_ns", np.minimum, limits.max, lengths),
+        "max_ns": folded("max_ns", np.maximum, limits.min, lengths),
         **{
             name: folded(name, np.maximum, -1, raw[name].to_numpy(np.int64, na_value=-1))
             for name in _PER_LAUNCH
@@ -123,6 +123,6 @@ def _times(capture: Capture, count: int) -> dict[str, NDArray[Any]]:
     }
 
 
+@cached
 def launch_durations(capture: Capture) -> NDArray[np.int64]:
-    raw = capture["dispatches"]
-    return np.subtract(raw["end_ns"].to_numpy(), raw["start_ns"].to_numpy(), dtype=np.int64)
+    return durations(capture["dispatches"])

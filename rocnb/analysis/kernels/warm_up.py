@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, rows_in
+from rocnb.analysis.common import cached, rows_in, subset
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.regions import launched_in
 from rocnb.analysis.kernels.timeline import timeline
@@ -32,12 +32,13 @@ def preparation(capture: Capture) -> Mask:
 
 @cached
 def _reduced(capture: Capture) -> Capture | None:
+    """None if nothing is left out. A capture that held itself in a cache would never be freed."""
     apart = autotuning(capture) | warm_up(capture)
     if not apart.any():
         return None
     raw, samples = capture["dispatches"], capture["samples"]
     of_sample = np.append(apart, False)[rows_in(raw, samples, "dispatch_id")]
-    return capture.replace(dispatches=raw[~apart], samples=samples[~of_sample])
+    return subset(capture, raw[~apart], samples[~of_sample])
 
 
 @cached
@@ -71,7 +72,7 @@ def autotuning(capture: Capture) -> Mask:
 
 @cached
 def warm_up(capture: Capture) -> Mask:
-    """Launches in a region of that name, and first launches far slower than their like."""
+    """Launches in a region of that name, and first launches far slower than similar ones."""
     raw, launches = capture["dispatches"], timeline(capture)
     alike = launches.join(raw[["grid_x", "grid_y", "grid_z"]]).groupby(
         ["device", "kernel_id", "grid_x", "grid_y", "grid_z"], dropna=False, observed=True
@@ -92,6 +93,7 @@ def warm_up(capture: Capture) -> Mask:
     )
 
 
+@cached
 def _in_warm_up_region(capture: Capture) -> Mask:
     chosen = capture["markers"]["name"].str.contains(_WARM_UP_REGION, na=False).to_numpy(bool)
     if not chosen.any():

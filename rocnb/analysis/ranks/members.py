@@ -64,5 +64,5 @@ def numbers(noun: str, values: Iterable[int]) -> str:
 def spans(noun: str, ranges: list[range]) -> str:
     words = [f"{r[0]}–{r[-1]}" if len(r) > 1 else str(r[0]) for r in ranges[:_MOST_SPANS]]
     rest = sum(map(len, ranges[_MOST_SPANS:]))
-    plural = "s" * (sum(map(len, ranges)) > 1)
-    return f"{noun}{plural} {', '.join(words)}" + f" and {rest:,} more" * bool(rest)
+    plural = "s" if sum(map(len, ranges)) > 1 else ""
+    return f"{noun}{plural} {', '.join(words)}" + (f" and {rest:,} more" if rest else "")

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached, rows_in, take
+from rocnb.analysis.common import cached, durations, rows_in, take
+from rocnb.analysis.gaps import gpu_gaps
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.analysis.ranks.find_steps import find_steps
@@ -36,8 +37,7 @@ def summary(capture: Capture) -> dict[str, pd.DataFrame]:
         for process, own in _launches(capture).groupby("process"):
             ranges = markers.iloc[ranges_of.get(process, [])]
             tables = _of_process(own, ranges, copies.iloc[copies_of.get(process, [])])
-            if not _has_every_launch(capture, process):
-                tables[0]["idle_ns"] = pd.NA
+            tables[0]["idle_ns"] = _idle_ns(capture, process)
             for name, table in zip(TABLES, tables, strict=True):
                 parts[name].append(conform(name, table.assign(process=process)))
     return {name: concatenate(own) if own[1:] else own[0] for name, own in parts.items()}
@@ -46,7 +46,7 @@ def summary(capture: Capture) -> dict[str, pd.DataFrame]:
 def reduced(capture: Capture) -> Capture:
     """Each kernel's exact totals and the summary, and nothing that grows with the launches."""
     raw = capture["dispatches"]
-    duration = raw["end_ns"] - raw["start_ns"]
+    duration = durations(raw)
     keys = ["process", "symbol_id", "gpu"]
     launches = raw[keys].assign(calls=1, total_ns=duration, min_ns=duration, max_ns=duration)
     totals = (
@@ -66,18 +66,17 @@ def reduced(capture: Capture) -> Capture:
     return built.with_notes(_REDUCED)
 
 
-def is_reduced(capture: Capture) -> bool:
-    return len(capture["rank_totals"]) > 0
-
-
-def _has_every_launch(capture: Capture, process: Any) -> bool:
-    """If not, what is absent would pass for idle time."""
+def _idle_ns(capture: Capture, process: Any) -> int | None:
+    """Between first and last work, averaged over its GPUs. None if launches are absent."""
     metadata = capture.metadata
     totalled, paused = (
         capture[name]["process"].eq(process).any() for name in ("overflow", "pauses")
     )
     left_out = metadata.filtered or totalled or (paused and metadata.skipped_launches)
-    return metadata.has_timeline and not left_out
+    if left_out or not metadata.has_timeline:
+        return None
+    gpus = [own for own in gpu_gaps(capture) if own.process == process]
+    return sum(int(own.gaps.lengths[own.between].sum()) for own in gpus) // len(gpus)
 
 
 def is_collective(name: Any) -> bool:
@@ -92,7 +91,7 @@ def _launches(capture: Capture) -> pd.DataFrame:
     grid = raw[["grid_x", "grid_y", "grid_z"]].to_numpy(float, na_value=np.nan)
     return raw[["process", "gpu", "start_ns", "end_ns"]].assign(
         launch_ns=raw["launch_ns"].fillna(raw["start_ns"]).astype("int64"),
-        duration_ns=raw["end_ns"] - raw["start_ns"],
+        duration_ns=durations(raw),
         kernel=take(names, kernel_id),
         region=launch_regions(capture),
         work_items=grid.prod(axis=1),
@@ -143,13 +142,6 @@ def _operation(described: Any, region: Any, kernel: Any) -> str:
 
 
 def _totals(launches: pd.DataFrame, copies: pd.DataFrame) -> pd.DataFrame:
-    starts, ends = (
-        np.sort(np.concatenate([launches[edge], copies[edge]])) for edge in ("start_ns", "end_ns")
-    )
-    return pd.DataFrame(
-        {
-            "span_ns": [ends[-1] - starts[0]],
-            "idle_ns": np.maximum(starts[1:] - ends[:-1], 0).sum(),
-            "copy_ns": (copies["end_ns"] - copies["start_ns"]).sum(),
-        }
-    )
+    work = pd.concat([table[["start_ns", "end_ns"]] for table in (launches, copies)])
+    span_ns = work["end_ns"].max() - work["start_ns"].min()
+    return pd.DataFrame({"span_ns": [span_ns], "copy_ns": durations(copies).sum()})

@@ -53,7 +53,8 @@ def matched(capture: Capture) -> Matched:
         notes.append(f"Not split, since a sender need not wait: {', '.join(left)}.")
     if unmatched := int(two_sided.sum()) - len(rows):
         labels = members(capture)["label"].reindex(odd).tolist()
-        whose = f", on {', '.join(labels[:4])}{' and others' * bool(labels[4:])}" * bool(labels)
+        others = " and others" if labels[4:] else ""
+        whose = f", on {', '.join(labels[:4])}{others}" if labels else ""
         notes.append(f"{unmatched:,} collective kernels match no other rank's{whose}.")
     if rows.empty:
         return Matched(rows, "no two ranks ran the same collectives", notes)

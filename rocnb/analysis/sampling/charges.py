@@ -4,27 +4,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached
+from rocnb.analysis.common import cached, sums
 from rocnb.analysis.sampling.code import graph_at, sampled_code
-from rocnb.analysis.sampling.tally import Counts, sum_by
+from rocnb.analysis.sampling.tally import Counts
 from rocnb.arch.model import Operation
 from rocnb.capture import Capture
 
 # Rough latencies in cycles. Only their ratios matter, and only where a wait has several causes.
 _LATENCY = {"global memory": 500, "scratch memory": 500, "scalar memory": 100}
 _SHORT_LATENCY = 60
-_STORE_DISCOUNT = 0.25  # no wait is there for a store's sake; it is only in the queue
+_STORE_DISCOUNT = 0.25  # a wait needs no result of a store, which only stands in the queue
 
 
 @cached
 def blamed(capture: Capture) -> NDArray[np.bool_]:
-    """For each site, whether its architecture has rules for blame."""
+    """For each instruction, whether its architecture has rules for blame."""
     return np.array([arch.has_blame for arch in sampled_code(capture).code["arch"]], dtype=bool)
 
 
 @cached
 def waiting(capture: Capture) -> Counts:
-    """For each site, its WAITCNT samples. A host-trap sample counts if it landed on a wait."""
+    """Each instruction's WAITCNT samples. A host-trap sample counts if it landed on a wait."""
     code, states, reasons = sampled_code(capture)
     at_wait = code["category"].eq("wait").to_numpy(bool, na_value=False)
     counts = states["unknown"] * at_wait + reasons.get("WAITCNT", 0)
@@ -33,14 +33,14 @@ def waiting(capture: Capture) -> Counts:
 
 @cached
 def caused(capture: Capture) -> Counts:
-    """For each site, the samples that are charged to it."""
+    """For each instruction, the samples that are charged to it."""
     charged = charges(capture)
-    return sum_by(charged["cause"].to_numpy(), charged["count"], len(sampled_code(capture).code))
+    return sums(charged["cause"].to_numpy(), len(sampled_code(capture).code), charged["count"])
 
 
 @cached
 def charges(capture: Capture) -> pd.DataFrame:
-    """`wait`, `cause` and `count`, by site. A wait with no known cause is its own."""
+    """`wait`, `cause` and `count`, by row of `code`. A wait with no known cause is its own."""
     code, states, _ = sampled_code(capture)
     samples, issued = waiting(capture), states["issued"].to_numpy()
     functions = code["function"].to_numpy()
@@ -52,7 +52,6 @@ def charges(capture: Capture) -> pd.DataFrame:
             found += [(wait, wait, 1.0) for wait in own]
             continue
         first, graph = graph_at(capture, own[0])
-        causes = graph.causes({wait - first for wait in own})
         runs = graph.frequencies(issued[functions == function]).tolist()
         for wait in own:
             # A cause holds a wait no more often than either of them runs.
@@ -62,7 +61,7 @@ def charges(capture: Capture) -> pd.DataFrame:
                     first + at,
                     _latency(graph.operations[at]) * min(runs[at], runs[wait - first]),
                 )
-                for at in causes.get(wait - first, ())
+                for at in graph.causes(wait - first)
             ] or [(wait, wait, 1.0)]
     table = pd.DataFrame(found, columns=["wait", "cause", "weight"])
     table = table.astype({"wait": np.intp, "cause": np.intp, "weight": float})
@@ -78,6 +77,6 @@ def _apportion(waits: NDArray[np.intp], weights: NDArray[np.float64], samples: C
     """Whole shares by largest remainder, so that each wait's add up exactly."""
     exact = samples[waits] * weights / np.bincount(waits, weights)[waits]
     shares = np.floor(exact).astype(np.int64)
-    left = samples - sum_by(waits, shares, len(samples))
+    left = samples - sums(waits, len(samples), shares)
     rank = pd.Series(shares - exact).groupby(waits, observed=True).rank(method="first").to_numpy()
     return np.asarray(shares + (rank <= left[waits]))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, take
+from rocnb.analysis.common import STRING, Rows, cached, cached_for_code, group_numbers, take
 from rocnb.analysis.kernels.ids import kernel_ids
 from rocnb.analysis.sampling.flow import ControlFlowGraph
 from rocnb.analysis.sampling.tally import regrouped, tally
@@ -18,11 +18,10 @@ _SHOWN = ("offset", "instruction", "file", "line", "frames")
 
 
 class SampledCode(NamedTuple):
-    """A site is an instruction of a kernel. The three frames have a row for each.
+    """Three frames, each with a row for every instruction of every kernel.
 
-    `code` has `kernel_id`, the columns of the raw listing, `arch`, `operation`, `category`,
-    and `function`: a number shared by the sites of one graph, which are consecutive, or -1 where
-    only samples are listed.
+    `code` has `kernel_id`, the raw listing's columns, `arch`, `operation`, `category` and
+    `function`. That numbers the unbroken runs of code, and is -1 where only samples are listed.
     """
 
     code: pd.DataFrame
@@ -32,6 +31,18 @@ class SampledCode(NamedTuple):
 
 @cached
 def sampled_code(capture: Capture) -> SampledCode:
+    code, row_of = _code(capture)
+    counts = tally(capture)
+    known = row_of.index.get_indexer(pd.MultiIndex.from_arrays([counts.kernel_id, counts.row]))
+    rows = np.append(row_of, -1)[known]
+    return SampledCode(
+        code, *(regrouped(t, rows, len(code)) for t in (counts.states, counts.reasons))
+    )
+
+
+@cached_for_code
+def _code(capture: Capture) -> tuple[pd.DataFrame, "pd.Series[int]"]:
+    """Also returns the row of each sampled pair of kernel id and raw listing row."""
     listing, counts = capture["listing"], tally(capture)
     archs = np.array(listing_archs(capture), dtype=object)
     functions, function_of, position_of, owned = _functions(capture, archs)
@@ -40,25 +51,21 @@ def sampled_code(capture: Capture) -> SampledCode:
     sampled["function"] = function_of[sampled["row"]]
     whole = sampled["function"].to_numpy() >= 0
 
-    # A kernel shows its own routines, and those of device functions in which it was sampled.
+    # A kernel shows its own functions, and the device functions in which it was sampled.
     pairs = sampled.loc[whole, ["kernel_id", "function"]]
     shown = pd.concat([owned, pairs]).drop_duplicates().sort_values(["kernel_id", "function"])
     lengths = np.array([len(functions[function]) for function in shown["function"]], dtype=np.intp)
     starts = lengths.cumsum() - lengths
-    site = np.empty(len(sampled), dtype=np.intp)
-    site[whole] = (
+    code_row = np.empty(len(sampled), dtype=np.intp)
+    code_row[whole] = (
         starts[pd.MultiIndex.from_frame(shown).get_indexer(pd.MultiIndex.from_frame(pairs))]
         + position_of[sampled["row"][whole]]
     )
 
     loose = sampled[~whole]
     described = listing[list(_SHOWN)].iloc[loose["row"]].assign(kernel_id=loose["kernel_id"].array)
-    group = (
-        described.groupby(["kernel_id", *_SHOWN], dropna=False, observed=True)
-        .ngroup()
-        .to_numpy(np.intp)
-    )
-    site[~whole] = lengths.sum() + group
+    group = group_numbers(described, ["kernel_id", *_SHOWN])
+    code_row[~whole] = lengths.sum() + group
     distinct = loose.iloc[np.unique(group, return_index=True)[1]]
 
     rows = np.concatenate(
@@ -78,27 +85,21 @@ def sampled_code(capture: Capture) -> SampledCode:
     ]
     code["operation"] = pd.Series(operations, dtype=object)
     code["category"] = pd.array([one and one.category for one in operations], STRING)
-    of_pair = np.full(len(placed), -1)
-    of_pair[placed] = site
-    return SampledCode(
-        code, *(regrouped(t, of_pair, len(code)) for t in (counts.states, counts.reasons))
-    )
+    return code, pd.Series(code_row, pd.MultiIndex.from_frame(sampled[["kernel_id", "row"]]))
 
 
-def graph_at(capture: Capture, site: int) -> tuple[int, ControlFlowGraph]:
-    """The first site of the graph around a site that is listed whole, and its control flow."""
-    code = sampled_code(capture).code
-    function = int(code["function"].to_numpy()[site])
-    built = _graphs(capture)
+def graph_at(capture: Capture, row: int) -> tuple[int, ControlFlowGraph]:
+    """Returns the first row of the function around a row of `code`, and that function's graph."""
+    code, built = _code(capture)[0], _graphs(capture)
+    function = int(code["function"].to_numpy()[row])
     if function not in built:
         rows = code[code["function"] == function]
         texts, isa = rows["instruction"].fillna("").tolist(), rows["arch"].iloc[0].instructions
-        flow = ControlFlowGraph(rows["offset"].tolist(), texts, isa)
-        built[function] = int(rows.index[0]), flow
+        built[function] = int(rows.index[0]), ControlFlowGraph(rows["offset"].tolist(), texts, isa)
     return built[function]
 
 
-@cached
+@cached_for_code
 def _graphs(capture: Capture) -> dict[int, tuple[int, ControlFlowGraph]]:
     return {}
 

@@ -1,4 +1,4 @@
-"""A graph's control flow: what each wait may wait for, and where an address comes from."""
+"""A function's control flow: what each wait may wait for, and where an address comes from."""
 
 import heapq
 import itertools
@@ -45,15 +45,19 @@ class ControlFlowGraph:
         if at in self._targets:
             yield self._targets[at]
 
-    def causes(self, waits: set[int]) -> dict[int, list[int]]:
-        """For each of these waits, the operations that it has to see complete on some path."""
-        found: dict[int, set[int]] = {}
+    def causes(self, wait: int) -> list[int]:
+        """The operations that a wait has to see complete, on some path."""
+        awaited = ((counted, bits.get(wait, 0)) for counted, bits in self._awaited_by_counter)
+        return sorted({counted[bit] for counted, bits in awaited for bit in _set_bits(bits)})
+
+    @cached_property
+    def _awaited_by_counter(self) -> list[tuple[list[int], dict[int, int]]]:
+        """For each wait counter: the operations that it counts, and each wait's set of them."""
+        found = []
         for counter in self._isa.wait_counters:
-            counted = [at for at, op in enumerate(self.operations) if counter in op.counters]
-            for wait, bits in self._awaited(counter, counted).items() if counted else ():
-                if bits and wait in waits:
-                    found.setdefault(wait, set()).update(counted[bit] for bit in _set_bits(bits))
-        return {wait: sorted(operations) for wait, operations in found.items()}
+            if counted := [at for at, op in enumerate(self.operations) if counter in op.counters]:
+                found.append((counted, self._awaited(counter, counted)))
+        return found
 
     def _awaited(self, counter: str, counted: list[int]) -> dict[int, int]:
         """Carries what is outstanding along every edge until nothing changes.

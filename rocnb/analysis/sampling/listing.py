@@ -10,17 +10,12 @@ from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.tally import commonest, state_columns
 from rocnb.capture import Capture
 
-NO_LINE_TABLES = (
-    "This code has no line tables. Compile it with -gline-tables-only (or -g; for nvcc, -lineinfo) "
-    "to see its source."
-)
-
 
 @cached
 def listing(capture: Capture) -> pd.DataFrame:
     """Every known instruction of every kernel, each kernel's in order of offset.
 
-    The same code on several GPUs or in several processes is one listing. `site` is the row's own
+    The same code on several GPUs or in several processes is one listing. `row` is the row's own
     number, `reason` its commonest stall, `waiting` what it is charged for as a wait, and `caused`
     what it is charged as a cause. `whole` is false where only sampled instructions are known.
     """
@@ -29,7 +24,7 @@ def listing(capture: Capture) -> pd.DataFrame:
     return pd.DataFrame(
         {
             **names,
-            "site": np.arange(len(code)),
+            "row": np.arange(len(code)),
             **{
                 name: code[name]
                 for name in code.columns.drop(["kernel_id", "function", "arch", "operation"])
@@ -45,7 +40,7 @@ def listing(capture: Capture) -> pd.DataFrame:
 
 @cached
 def wait_causes(capture: Capture) -> dict[int, list[tuple[int, int]]]:
-    """For the `site` of each sampled wait, the site and share of each known cause."""
+    """For the `row` of each sampled wait, the row and share of each known cause."""
     found: dict[int, list[tuple[int, int]]] = {}
     largest_first = charges(capture).sort_values("count", ascending=False, kind="stable")
     for wait, cause, count in largest_first.to_numpy().tolist():

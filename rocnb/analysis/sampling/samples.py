@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached, take, text
+from rocnb.analysis.common import cached, group_numbers, take, text
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.sampling.charges import blamed, caused
 from rocnb.analysis.sampling.code import sampled_code
@@ -21,11 +21,8 @@ def instructions(capture: Capture) -> pd.DataFrame:
     placed = np.flatnonzero(counts.row >= 0)
     described = listing[_DESCRIBING].iloc[counts.row[placed]]
     groups = np.full(len(counts.row), -1)
-    groups[placed] = (
-        described.assign(kernel_id=counts.kernel_id[placed])
-        .groupby(["kernel_id", *_DESCRIBING], dropna=False, observed=True)
-        .ngroup()
-    )
+    keys = ["kernel_id", *_DESCRIBING]
+    groups[placed] = group_numbers(described.assign(kernel_id=counts.kernel_id[placed]), keys)
     first = placed[np.unique(groups[placed], return_index=True)[1]]
     states, reasons, types = (
         regrouped(part, groups, len(first))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, rows_in
+from rocnb.analysis.common import STRING, Rows, cached, rows_in, sums
 from rocnb.analysis.kernels.ids import kernel_ids
 from rocnb.capture import Capture
 
@@ -38,8 +38,8 @@ def tally(capture: Capture) -> Tally:
 
     def spread(codes: NDArray[Any], names: Any) -> pd.DataFrame:
         width = len(names) + 1  # the first column takes what has no name
-        sums = sum_by(pair * width + codes + 1, counts, len(keys) * width)
-        return pd.DataFrame(sums.reshape(len(keys), width)[:, 1:], columns=names)
+        totals = sums(pair * width + codes + 1, len(keys) * width, counts)
+        return pd.DataFrame(totals.reshape(len(keys), width)[:, 1:], columns=names)
 
     state = samples["issued"].astype("Int8").to_numpy(np.int8, na_value=2)
     reason, kind = samples["reason"].cat, samples["instruction_type"].cat
@@ -52,14 +52,10 @@ def tally(capture: Capture) -> Tally:
     )
 
 
-def sum_by(groups: Rows, counts: Any, size: int) -> Counts:
-    return np.bincount(groups, counts, size).astype(np.int64)
-
-
 def regrouped(table: pd.DataFrame, groups: Rows, size: int) -> pd.DataFrame:
     """A frame of the tally, summed into `size` groups. Group -1 is left out."""
-    sums = {name: sum_by(groups + 1, table[name], size + 1)[1:] for name in table}
-    return pd.DataFrame(sums, index=pd.RangeIndex(size))
+    totals = {name: sums(groups + 1, size + 1, table[name])[1:] for name in table}
+    return pd.DataFrame(totals, index=pd.RangeIndex(size))
 
 
 def state_columns(states: pd.DataFrame) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from rocnb.arch.lookup import capture_archs
 from rocnb.capture import Capture
 from rocnb.capture.names import matches
 from rocnb.collect.decode.recording import Recording
@@ -91,9 +92,7 @@ def run_notes(
 
 
 def _lost_in_a_crash(capture: Capture) -> str:
-    if capture.metadata.vendor == "nvidia":
-        return "its samples and its last thousand or so launches"
-    return "its last 20 ms or so"
+    return capture_archs(capture)[0].lost_in_a_crash
 
 
 def _listed(names: Iterable[str]) -> str:

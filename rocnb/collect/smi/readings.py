@@ -17,6 +17,7 @@ from typing import Any
 
 import pandas as pd
 
+from rocnb.arch.lookup import arch_named
 from rocnb.capture import Capture
 from rocnb.devices.device import Device
 from rocnb.devices.rocm.stack import find_library
@@ -48,7 +49,7 @@ os.register_at_fork(after_in_child=_idle.clear)
 
 @functools.cache
 def _library(device: Device) -> Path | None:
-    return find_library("libamd_smi.so") if device.kind == "amd" else None
+    return find_library(name) if (name := arch_named(None, device.kind).smi_library) else None
 
 
 class GpuMonitor:

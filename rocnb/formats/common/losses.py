@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from rocnb.analysis.ranks.summary import is_reduced
+from rocnb.analysis.gaps import is_reduced
 from rocnb.capture import Capture
 from rocnb.capture.schema import RAW_TABLES
 

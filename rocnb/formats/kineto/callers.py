@@ -60,7 +60,7 @@ def python_columns(calls: Sequence[Event], functions: Sequence[Event]) -> dict[s
 
 def _user_frame(name: str) -> tuple[str, int] | None:
     match = _FRAME.fullmatch(name)
-    if match is None or match[1].startswith(("<frozen", "<string")) or is_library(match[1]):
+    if match is None or is_library(match[1]):
         return None
     package = match[1].split("/")[0].removesuffix(".py")
     return None if package in _FRAMEWORKS else (match[1], int(match[2]))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rocnb.arch import nvidia
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.compat import as_str
 from rocnb.capture.schema import Columns
@@ -122,8 +123,10 @@ def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event
     }
     moved = _on_device(copies, trace.base_ns)
     used = {*numbered(launches["gpu"]), *numbered(moved["gpu"])}
-    vendor = _vendor(trace, api_calls["name"].categories, bool(used))
-    by_agent = vendor == "amd" and trace.sdk_version is None
+    is_hip = _is_hip(trace, api_calls["name"].categories)
+    is_cuda = not is_hip and bool(used) and bool(trace.devices or len(api_calls["name"].categories))
+    vendor = "amd" if is_hip else "nvidia" if is_cuda else None
+    by_agent = is_hip and trace.sdk_version is None
     on_host = calls or events["operators"] or events["markers"]
     pids = Counter(event.args.pid_raw or event.pid for event in on_host[:1000])
     pid = next((pid for pid, _ in pids.most_common() if isinstance(pid, int)), None)
@@ -132,7 +135,7 @@ def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event
     capture = assemble(
         Metadata("kineto", vendor=vendor),
         Origin(pid, rank, trace.host_name, trace.distribution.world_size),
-        gpus=_gpus(trace, sorted(used), vendor, by_agent),
+        gpus=_gpus(trace, sorted(used), is_cuda, by_agent),
         threads={"thread": _numbers(threads, "tid"), "name": texts(threads, "args.name")},
         api_calls={**api_calls, "operator": pick(operators, operator)},
         copies={
@@ -178,17 +181,15 @@ def _copy_kind(name: str) -> str | None:
     return f"{_SIDES[match[1]]}_to_{_SIDES[match[2]]}" if match else None
 
 
-def _vendor(trace: Trace, calls: Sequence[str], used_gpu: bool) -> str | None:
-    if (
+def _is_hip(trace: Trace, calls: Sequence[str]) -> bool:
+    return bool(
         trace.hip_runtime_version
         or any(name.startswith("hip") for name in calls)
         or any(device.wave_size == 64 or "AMD" in device.name for device in trace.devices)
-    ):
-        return "amd"
-    return "nvidia" if used_gpu and (trace.devices or len(calls)) else None
+    )
 
 
-def _gpus(trace: Trace, used: list[int], vendor: str | None, by_agent: bool) -> Columns:
+def _gpus(trace: Trace, used: list[int], is_cuda: bool, by_agent: bool) -> Columns:
     devices = {device.id: device for device in trace.devices}
     if by_agent:
         # An agent's number does not say which device it is, which matters only if they differ.
@@ -199,7 +200,7 @@ def _gpus(trace: Trace, used: list[int], vendor: str | None, by_agent: bool) -> 
         "gpu": used,
         "name": [(row and row.name) or None for row in rows],
         "arch": [
-            f"sm_{row.major}{row.minor}" if row and row.major and vendor == "nvidia" else None
+            nvidia.target(row.major, row.minor) if row and row.major and is_cuda else None
             for row in rows
         ],
         "compute_units": [row and row.compute_units for row in rows],

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.kernels.regions import launch_regions
+from rocnb.arch.lookup import arch_named
 from rocnb.capture import Capture
 from rocnb.capture.compat import as_str
 from rocnb.capture.names import is_simulated
@@ -228,7 +229,7 @@ class _Process:
 
     def _regions(self) -> None:
         calls, markers = self._tables["api_calls"], self._tables["markers"]
-        runtime = "CUDA_RUNTIME_API" if self._metadata.vendor == "nvidia" else "HIP_RUNTIME_API_EXT"
+        runtime = arch_named(None, self._metadata.vendor).api_domain
         details = markers[["name", "kind", "depth"]].rename(columns={"name": "message"})
         markers = markers.assign(
             event=self._events(_MARKER, markers, extdata=json_objects(details))

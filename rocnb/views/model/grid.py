@@ -4,45 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any, TypedDict
+from typing import Any
 
 import pandas as pd
 
 from rocnb.views.model.formats import MISSING, clip, printable
+from rocnb.views.model.messages import Cell, Grid, Heading, Row
 from rocnb.views.model.names import KernelNames
 from rocnb.views.model.parts import Column, Section, Table
 
 _CELL_LIMITS = {"text": 120, "code": 200, "prose": 600}
 _MOST_PRINTED_CELLS = 2500
-
-
-class Heading(TypedDict):
-    key: str
-    label: str
-    style: str
-    help: str
-
-
-class Cell(TypedDict, total=False):
-    text: str
-    value: float
-    bar: float
-    detail: str
-
-
-class Row(TypedDict):
-    cells: list[Cell]
-    kernel: str | None
-    place: dict[str, Any] | None
-
-
-class Grid(TypedDict):
-    caption: str
-    columns: list[Heading]
-    rows: list[Row]
-    total: int
-    shown: int
-    followsKernel: bool
 
 
 def grid(table: Table, names: KernelNames, rows: int) -> Grid:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
 from rocnb.views.model.charts import Drawing
 from rocnb.views.model.formats import Format
+from rocnb.views.model.messages import LiveData
 
 
 @dataclass(frozen=True)
@@ -53,17 +54,6 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Live:
-    """Data for a view of its own in the front end, which draws the section in its own way.
-
-    `data` takes the share of its usual size that there is room for.
-    """
-
-    kind: str
-    data: Callable[[float], dict[str, Any]]
-
-
-@dataclass(frozen=True)
 class Section:
     """In `notes` and `warnings`, backticks mark code.
 
@@ -71,6 +61,9 @@ class Section:
     and it fills the output. `p.charts.<name>()` returns it as an Altair chart.
     The front end sets a chart's parameter `selected_kernel`, if it has one, to the selected
     kernel's label (see `kernel_names`), and a click on a mark with the field `kernel` selects it.
+
+    `live` gives the data of a view that the front end draws in its own way. Its argument is the
+    share of the usual size that there is room for.
     """
 
     name: str
@@ -80,7 +73,7 @@ class Section:
     chart: Callable[[], Drawing] | None = None
     warnings: Sequence[str] = ()
     collapsed: bool = False
-    live: Live | None = None
+    live: Callable[[float], LiveData] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from weakref import WeakMethod
 from rocnb.views.model.names import KernelNames
 
 _CHANNEL = "rocnb.selection"
-_listeners: dict[str, WeakMethod[Callable[[dict[str, Any]], None]]] = {}
+_listeners: dict[str, WeakMethod[Callable[[dict[str, Any]], object]]] = {}
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def selection_from(message: dict[str, Any], names: KernelNames, origin_ns: int) 
     )
 
 
-def listen(method: Callable[[dict[str, Any]], None]) -> str:
+def listen(method: Callable[[dict[str, Any]], object]) -> str:
     """An address at which the front end reaches `method`, for as long as its object lives."""
     _open_channel()
     address = uuid.uuid4().hex

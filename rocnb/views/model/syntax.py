@@ -29,7 +29,8 @@ def highlighted(file: str, lines: list[str]) -> list[Tokens]:
     for token, text in lexer.get_tokens("".join(printable(line) + "\n" for line in lines)):
         kind = next((kind for parent, kind in _KINDS if token in parent), "")
         for index, part in enumerate(text.split("\n")):
-            found += [[]] * (index > 0)
+            if index:
+                found.append([])
             found[-1].append((kind, part))
     return [_joined(tokens) for tokens in found[: len(lines)]]
 

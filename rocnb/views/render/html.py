@@ -2,20 +2,15 @@
 
 import functools
 import re
-from collections.abc import Sequence
 from importlib import resources
-from typing import TYPE_CHECKING
 
 import jinja2
 from markupsafe import Markup
 
-from rocnb.views.model.charts import WIDTH, at_width, specification
+from rocnb.views.model.charts import WIDTH, at_width
+from rocnb.views.model.document import Document
 from rocnb.views.model.grid import abridged, printed
-from rocnb.views.model.parts import Section
 from rocnb.views.render.pictures import picture
-
-if TYPE_CHECKING:
-    from rocnb.views.page import Page
 
 _MOST_CHARACTERS = 180_000
 
@@ -38,7 +33,7 @@ def front_end() -> str:
     return notices + static_file("vega.js") + static_file("rocnb.js")
 
 
-def as_html(page: "Page") -> str:
+def as_html(page: Document) -> str:
     """The largest pictures give way where the whole would be too large."""
     render = functools.partial(
         TEMPLATES.get_template("page.html").render,
@@ -48,15 +43,11 @@ def as_html(page: "Page") -> str:
         printed=printed,
         code_spans=re.compile(r"`([^`]+)`").split,
     )
-    pictures = _pictures(page.sections)
+    pictures = {
+        name: image
+        for name, spec in page.specs.items()
+        if (image := picture(at_width(spec, WIDTH)))
+    }
     while len(text := render(pictures=pictures)) > _MOST_CHARACTERS and pictures:
         del pictures[max(pictures, key=lambda name: len(pictures[name]))]
     return text
-
-
-def _pictures(sections: Sequence[Section]) -> dict[str, str]:
-    return {
-        section.name: image
-        for section in sections
-        if section.chart and (image := picture(at_width(specification(section.chart()), WIDTH)))
-    }

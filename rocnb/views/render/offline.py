@@ -5,14 +5,15 @@ that has one of ours anywhere in it, and passes every other chart on unchanged.
 """
 
 import copy
+import functools
 import json
+from collections.abc import Callable
 from typing import Any
 
 import altair as alt
 
 from rocnb.views.model.charts import Drawing, Spec
 from rocnb.views.model.parts import Section
-from rocnb.views.page import Page
 
 # However charts are combined, Altair lifts their parameters to the top.
 _OURS = {"name": "rocnb_offline", "value": True}
@@ -22,9 +23,11 @@ with alt.renderers.enable("default"):
     _altairs_own: Any = alt.renderers.get()
 
 
-def for_users(drawing: Drawing, description: str, simulated: bool) -> Any:
+def for_users(
+    drawing: Drawing, description: str, simulated: bool, show: Callable[[Section], Any]
+) -> Any:
     """A chart that stays offline through the user's changes, and says if it is simulated."""
-    alt.renderers.register("default", _render)
+    alt.renderers.register("default", functools.partial(_render, show))
     if alt.renderers.active == "default":
         alt.renderers.enable("default", **alt.renderers.options)
     spec: Spec = drawing.spec | {"description": description}
@@ -47,11 +50,10 @@ def _as_altair(spec: Spec, drawing: Drawing) -> Any:
     return alt.Chart(data, mark=alt.MarkDef(**rest.pop("mark")), **rest).encode(**encoding)
 
 
-def _render(spec: Spec, **options: Any) -> Any:
+def _render(show: Callable[[Section], Any], spec: Spec, **options: Any) -> Any:
     layout = {name: part for name, part in spec.items() if name != "datasets"}
     # Our front end loads nothing, so it would leave out what the user's own part gives by address.
     if _OURS not in spec.get("params", ()) or '"url":' in json.dumps(layout):
         return _altairs_own(spec, **options)
     drawing = Drawing(layout, spec.get("datasets", {}))
-    section = Section("chart", spec.get("description", "Chart"), chart=lambda: drawing)
-    return Page([], [section]).mimebundle()
+    return show(Section("chart", spec.get("description", "Chart"), chart=lambda: drawing))

@@ -1,37 +1,34 @@
-"""A page as the front end's data. labextension/src/result/payload.ts declares the same shape."""
+"""A page as the front end's data."""
 
 import base64
 import zlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
-from rocnb.views.model.charts import at_width, specification
+from rocnb.views.model.charts import at_width
+from rocnb.views.model.document import Document
 from rocnb.views.model.grid import grid
+from rocnb.views.model.messages import VERSION, Packed, Result, SectionData
 from rocnb.views.model.parts import Section
-
-if TYPE_CHECKING:
-    from rocnb.views.page import Page
-
-MIME_TYPE = "application/vnd.rocnb.result+json"
-VERSION = 1
 
 _NAME_CHARACTERS = 60_000
 _SECTION_BYTES = 160_000  # deflated, for all sections together
 _LEAST_DETAIL = 1 / 16
 
 
-def packed(page: "Page") -> dict[str, Any]:
+def packed(page: Document) -> Packed:
     """Deflated, since a notebook file would give each number of plain JSON a line of its own."""
     return {"version": VERSION, "deflated": base64.b64encode(_deflated(payload(page))).decode()}
 
 
-def payload(page: "Page") -> dict[str, Any]:
+def payload(page: Document) -> Result:
     sections = _within_budget(page)
     grids = [table for section in sections for table in section["tables"]]
     labels = dict.fromkeys(row["kernel"] for table in grids for row in table["rows"])
-    listed = (one for section in sections for one in (section["live"] or {}).get("listings", ()))
-    labels |= dict.fromkeys(one["kernel"] for one in listed)
+    for live in (section["live"] for section in sections):
+        if live and live["kind"] == "source":
+            labels |= dict.fromkeys(one["kernel"] for one in live["listings"])
     names, room = [], _NAME_CHARACTERS
     for label in filter(None, labels):
         # The first kernels, which are the largest, keep their whole names.
@@ -48,45 +45,39 @@ def payload(page: "Page") -> dict[str, Any]:
     }
 
 
-def _within_budget(page: "Page") -> list[dict[str, Any]]:
+def _within_budget(page: Document) -> list[SectionData]:
     """Halves the detail of the largest section until all fit. Each says what it leaves out."""
-    sections = [_frame(page, section) | _content(page, section, 1) for section in page.sections]
+    sections = [_section(page, section, 1) for section in page.sections]
     sizes = [len(_deflated(section)) for section in sections]
     details = dict.fromkeys(range(len(sections)), 1.0)
     while details and sum(sizes) > _SECTION_BYTES:
         largest = max(details, key=sizes.__getitem__)
         details[largest] /= 2
-        sections[largest] |= _content(page, page.sections[largest], details[largest])
+        sections[largest] = _section(page, page.sections[largest], details[largest])
         sizes[largest] = len(_deflated(sections[largest]))
         if details[largest] <= _LEAST_DETAIL:
             del details[largest]
     return sections
 
 
-def _frame(page: "Page", section: Section) -> dict[str, Any]:
-    chart = None
-    if section.chart and not section.live:
-        chart = at_width(specification(section.chart()), "container")
+def _section(page: Document, section: Section, detail: float) -> SectionData:
+    live = section.live
+    share = 1 if live else detail  # live data refers to its table's rows
     return {
         "name": section.name,
         "title": page.sentences([section.title])[0],
         "notes": page.sentences(section.notes),
         "warnings": page.sentences(section.warnings),
         "collapsed": section.collapsed,
-        "chart": chart,
-    }
-
-
-def _content(page: "Page", section: Section, detail: float) -> dict[str, Any]:
-    live = section.live
-    share = 1 if live else detail  # live data refers to its table's rows
-    return {
+        "chart": at_width(page.specs[section.name], "container")
+        if section.chart and not live
+        else None,
         "tables": [
             grid(table, page.names, max(int(table.limit * share), min(table.rows, table.limit)))
             for table in section.tables
             if table.limit
         ],
-        "live": live and {"kind": live.kind, **live.data(detail)},
+        "live": live(detail) if live else None,
     }
 
 

@@ -2,18 +2,15 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from rocnb.views.model.document import Document
 from rocnb.views.model.grid import Grid, printed
 from rocnb.views.model.parts import Section
-
-if TYPE_CHECKING:
-    from rocnb.views.page import Page
 
 _PROSE_WIDTH = 60
 
 
-def as_text(page: "Page", sections: Sequence[Section]) -> str:
+def as_text(page: Document, sections: Sequence[Section]) -> str:
     blocks = [
         [
             *(["SIMULATED: no figure here was measured on a GPU."] if page.simulated else []),
@@ -28,7 +25,7 @@ def as_text(page: "Page", sections: Sequence[Section]) -> str:
         lines = [title, "-" * len(title)]
         lines += [f"Warning: {warning}" for warning in page.sentences(section.warnings)]
         for index, table in enumerate(section.tables):
-            lines += [""] * (index > 0) + list(_table(printed(table, page.names)))
+            lines += ([""] if index else []) + list(_table(printed(table, page.names)))
         lines += page.sentences(section.notes)
         if len(lines) > 2:
             blocks.append(lines)

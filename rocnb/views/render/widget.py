@@ -1,17 +1,16 @@
 """A page as an ipywidget, drawn by the same front end as the notebook's output."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import anywidget
 import ipywidgets
 import traitlets
 
+from rocnb.views.model.messages import Packed
 from rocnb.views.model.selection import Selection
 from rocnb.views.render.html import front_end, static_file
-
-if TYPE_CHECKING:
-    from rocnb.views.page import Page
 
 
 class _FrontEnd(anywidget.AnyWidget):
@@ -35,14 +34,15 @@ class ResultWidget(anywidget.AnyWidget):
     _selected = traitlets.Dict().tag(sync=True)
     selection = traitlets.Instance(Selection, args=(), read_only=True)
 
-    def __init__(self, page: "Page") -> None:
-        self._page = page
-        super().__init__(_front_end=_front_end(), _result=page.packed)
+    def __init__(
+        self, packed: Packed, select: Callable[[Any], Selection], text: Callable[[], str]
+    ) -> None:
+        self._on_select, self._text = select, text
+        super().__init__(_front_end=_front_end(), _result=packed)
 
     @traitlets.observe("_selected")
     def _select(self, change: dict[str, Any]) -> None:
-        self._page.select(change["new"])
-        self.set_trait("selection", self._page.selection)
+        self.set_trait("selection", self._on_select(change["new"]))
 
     def __repr__(self) -> str:
-        return self._page.text()
+        return self._text()

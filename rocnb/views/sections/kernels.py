@@ -1,7 +1,6 @@
 """The kernel table, the dispatch list and the regions."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,13 +8,14 @@ import pandas as pd
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
 from rocnb.analysis.kernels.regions import regions
-from rocnb.analysis.kernels.tables import dispatches, kernels
+from rocnb.analysis.kernels.tables import dispatches, kernels, launch_durations
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.charts import BLUE, Drawing, field, layer, records
 from rocnb.views.model.clocks import aligned, extent
+from rocnb.views.model.messages import KernelData, Windows
 from rocnb.views.model.names import UNKNOWN, kernel_names
-from rocnb.views.model.parts import Column, Live, Section, Table, ViewSettings
+from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 
 LISTED_KERNELS = 200
 _MOST_CELLS = 5000
@@ -43,7 +43,10 @@ def kernel_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     known = [c for c in _DETAILS if c.key in frame and frame[c.key].fillna(0).gt(0).any()]
     rows = LISTED_KERNELS if settings.list_stats else 10
     table = Table(frame, (_KERNEL, *_TIMES, *known), rows, LISTED_KERNELS)
-    live = Live("kernels", lambda detail: {"windows": _windows(capture, int(_MOST_CELLS * detail))})
+
+    def live(detail: float) -> KernelData:
+        return {"kind": "kernels", "windows": _windows(capture, int(_MOST_CELLS * detail))}
+
     yield Section("kernels", "Kernels", tables=[table], live=live)
 
 
@@ -95,7 +98,7 @@ def kernel_chart(capture: Capture, rows: int = 20) -> Drawing:
     return Drawing(bars, {"kernels": records(data)})
 
 
-def _windows(capture: Capture, most_cells: int) -> dict[str, Any] | None:
+def _windows(capture: Capture, most_cells: int) -> Windows | None:
     """Launches and time for each kernel and step of time, from which any window adds up exactly."""
     span = extent(capture)
     if span is None:
@@ -112,7 +115,7 @@ def _windows(capture: Capture, most_cells: int) -> dict[str, Any] | None:
             "start": launches["start_ns"] - span[0],
             "row": np.array(rows)[dispatch_kernel_ids(capture)],
             "calls": 1,
-            "total": launches["end_ns"] - launches["start_ns"],
+            "total": launch_durations(capture),
         }
     )
     step = 1
@@ -120,4 +123,5 @@ def _windows(capture: Capture, most_cells: int) -> dict[str, Any] | None:
         step = max(2 * step, (span[1] - span[0]) // most_cells)
         cells["start"] -= cells["start"] % step
         cells = cells.groupby(["start", "row"], as_index=False, observed=True).sum()
-    return {"step": step, **{str(name): cells[name].tolist() for name in cells}}
+    start, row, calls, total = (cells[name].tolist() for name in ("start", "row", "calls", "total"))
+    return Windows(step=step, start=start, row=row, calls=calls, total=total)

@@ -2,9 +2,9 @@
 
 from rocnb.analysis.common import cached
 from rocnb.analysis.completeness import completeness
+from rocnb.analysis.gaps import is_reduced
 from rocnb.analysis.kernels.distortion import distortion
 from rocnb.analysis.kernels.tables import kernels
-from rocnb.analysis.ranks.summary import is_reduced
 from rocnb.capture import Capture
 from rocnb.views.model.clocks import extent
 from rocnb.views.model.formats import MISSING, duration, percent, plural

@@ -9,7 +9,8 @@ from rocnb.views.model import charts, formats
 from rocnb.views.model.charts import Drawing, Spec, field, layer
 from rocnb.views.model.clocks import NOT_ALIGNED, aligned, extent
 from rocnb.views.model.lanes import READING_ROWS, Lanes, lay_out
-from rocnb.views.model.parts import Live, ReadingTrack, Section, SpanTrack, Track
+from rocnb.views.model.messages import TimelineData
+from rocnb.views.model.parts import ReadingTrack, Section, SpanTrack, Track
 
 _LIVE_SPANS = 4000
 _PICTURED_SPANS = 600
@@ -40,7 +41,7 @@ class Timeline:
                 "Timeline",
                 warnings=self._warnings,
                 chart=lambda: _pictured(lay_out(tracks, origin, _PICTURED_SPANS), end - origin),
-                live=Live("timeline", lambda detail: _live(tracks, origin, end, detail)),
+                live=lambda detail: _live(tracks, origin, end, detail),
             )
 
     def chart(self, start_ns: int | None = None, end_ns: int | None = None) -> Drawing:
@@ -61,18 +62,19 @@ class Timeline:
             if isinstance(track, SpanTrack):
                 spans = track.spans
                 spans = spans[(spans["end_ns"] >= start) & (spans["start_ns"] <= end)]
-                within += [SpanTrack(track.name, spans, track.category)] * (len(spans) > 0)
+                within += [SpanTrack(track.name, spans, track.category)] if len(spans) else []
             elif len(readings := track.readings[track.readings["time_ns"].between(start, end)]):
                 within.append(ReadingTrack(track.name, readings, track.unit, track.maximum))
         return within
 
 
-def _live(tracks: Sequence[Track], origin: int, end: int, detail: float) -> dict[str, Any]:
+def _live(tracks: Sequence[Track], origin: int, end: int, detail: float) -> TimelineData:
     lanes = lay_out(tracks, origin, int(_LIVE_SPANS * detail))
     window = {"name": "time_window", "value": [0, end - origin]}
     chart = _chart(lanes, end - origin, "time_window", params=[window, *charts.PARAMETERS])
     zoom_in = "`.charts.timeline(start_ns, end_ns)` draws a part in more detail."
     return {
+        "kind": "timeline",
         "chart": charts.at_width(charts.specification(chart), "container"),
         "length": end - origin,
         "notes": [*lanes.notes, zoom_in] if lanes.notes else [],

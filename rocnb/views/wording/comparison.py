@@ -6,7 +6,7 @@ from typing import Any
 from rocnb.analysis.common import named
 from rocnb.analysis.compare.changes import Changes
 from rocnb.analysis.compare.kernels import UNEVEN
-from rocnb.analysis.ranks.summary import is_reduced
+from rocnb.analysis.gaps import is_reduced
 from rocnb.views.model.formats import short_duration
 from rocnb.views.wording.kernels import SPILL_ADVICE, Texts, Wording, such_launches
 

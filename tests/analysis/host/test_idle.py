@@ -12,7 +12,8 @@ from support import backends
 from support.gpu import MILLISECOND, SOURCE
 
 import rocnb
-from rocnb.analysis.host.idle import gaps, gpu_usage, idle, idle_lines, why_no_idle
+from rocnb.analysis.gaps import why_no_idle
+from rocnb.analysis.host.idle import gaps, gpu_usage, idle, idle_lines
 from rocnb.capture import Capture, Metadata
 from rocnb.views.wording.findings import findings
 

@@ -67,7 +67,7 @@ def kernel_sections(frame: pd.DataFrame, names: KernelNames) -> Iterator[Section
             Column("calls", "Calls", formats.count),
         ]
         renamed = lone["verdict"].nunique() == 2
-        notes = ['To compare a renamed kernel, give `pairs={"old": "new"}`.'] * renamed
+        notes = ['To compare a renamed kernel, give `pairs={"old": "new"}`.'] if renamed else []
         yield Section("unmatched", "In one run only", notes=notes, tables=[Table(shown, columns)])
 
 
@@ -89,7 +89,7 @@ def _details(row: dict[Any, Any]) -> Iterator[str]:
         yield f"{row['matched_by']} total"
     elif row["matched_by"] == "pair":
         [old] = short_names([row["kernel_before"]]).values()
-        yield f"was {old}" + ", totals of several kernels" * (row["per"] == "run")
+        yield f"was {old}" + (", totals of several kernels" if row["per"] == "run" else "")
     for name, (label, format) in _CHANGES.items():
         old_value, new_value = row[f"{name}_before"], row[f"{name}_after"]
         if old_value is not None and new_value is not None and old_value != new_value:

@@ -50,7 +50,7 @@ def comparison_page(changes: Changes, names: tuple[str | None, str | None]) -> P
             *dict.fromkeys([*distortion(before), *distortion(after)]),
         ],
         simulated=before.metadata.simulated or after.metadata.simulated,
-        names=kernel_names,
+        kernel_names=kernel_names,
     )
 
 

@@ -44,15 +44,7 @@ def flame_boxes(capture: Capture) -> pd.DataFrame:
         for node in sorted(times, key=lambda node: (-times[node], node)):
             left, depth = free[parents[node]]
             free[parents[node]], free[node] = (left + times[node], depth), (left, depth + 1)
-            boxes.append(
-                (
-                    names[node],
-                    _kind(names[node], files[node]),
-                    depth,
-                    left,
-                    times[node],
-                )
-            )
+            boxes.append((names[node], _kind(names[node], files[node]), depth, left, times[node]))
         offset += thread_ns
     table = pd.DataFrame(boxes, columns=["name", "kind", "depth", "left", "time_ns"])
     table = table[(table["time_ns"] >= _NARROWEST * whole) & (table["depth"] < _DEEPEST)]
@@ -69,7 +61,7 @@ def flame_boxes(capture: Capture) -> pd.DataFrame:
 
 
 def _kind(name: str, file: Any) -> str:
-    installed = isinstance(file, str) and (is_library(file) or "/lib/python3" in file)
+    installed = isinstance(file, str) and is_library(file)
     of_system = name.startswith(("[", "(", "_")) and pd.isna(file)
     return "library" if installed or of_system else "code"
 

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from rocnb.analysis.gaps import has_gpu_work, why_no_idle
 from rocnb.analysis.host.idle import (
     gaps,
     gpu_usage,
-    has_gpu_work,
     idle,
     idle_lines,
     may_share_a_gpu,
     python_locations,
-    why_no_idle,
 )
 from rocnb.analysis.host.lines import python_lines
 from rocnb.analysis.host.readings import gpu_metrics
@@ -53,9 +52,8 @@ def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     )
     if not known or (lines := python_lines(capture)).empty:
         return
-    columns = [Column("launches", "Launches", formats.count, missing="")] * bool(
-        lines["launches"].any()
-    )
+    launches = Column("launches", "Launches", formats.count, missing="")
+    columns = [launches] if lines["launches"].any() else []
     columns += [
         Column(key, label, formats.duration, bar=float(lines[key].max()), help=meaning, missing="")
         for key, (label, meaning) in _TIMES.items()
@@ -88,7 +86,7 @@ def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
             Table(
                 frame,
                 [Column("location", "Line"), *columns, source],
-                caption="Other lines" * bool(shown),
+                caption="Other lines" if shown else "",
             )
         )
     yield Section("python_lines", "Python lines", tables=tables)
@@ -127,7 +125,7 @@ def idle_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
     length = Column("duration_ns", "Gap", formats.duration, bar=True)
     tables = [
         Table(_in_words(causes), [cause, time, share]),
-        *[Table(_in_words(lines), [*where, cause, time, share], 5, 50, "Where")] * bool(where),
+        *([Table(_in_words(lines), [*where, cause, time, share], 5, 50, "Where")] if where else []),
         Table(
             _in_words(longest),
             [length, cause, *where],
@@ -147,7 +145,7 @@ def reading_tracks(capture: Capture) -> Iterator[ReadingTrack]:
     readings = gpu_metrics(capture)
     gpus = readings.groupby(["process", "gpu"], dropna=False, observed=True)
     for (process, gpu), own in list(gpus)[:_MOST_GPUS]:
-        whose = f", process {process!s}" * (readings["process"].nunique() > 1)
+        whose = f", process {process!s}" if readings["process"].nunique() > 1 else ""
         for metric, values in own.groupby("metric", observed=True):
             name, unit, scale, maximum = _READINGS.get(str(metric), (str(metric), "", 1, None))
             scaled = values[["time_ns"]].assign(value=values["value"] / scale)

@@ -147,4 +147,4 @@ def _located(capture: Capture, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _where(table: pd.DataFrame, label: str) -> list[Column]:
-    return [Column("location", label, missing="")] * bool(table["location"].notna().any())
+    return [Column("location", label, missing="")] if table["location"].notna().any() else []

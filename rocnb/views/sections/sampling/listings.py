@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.kernels.tables import kernels
-from rocnb.analysis.sampling.listing import NO_LINE_TABLES, listing, wait_causes
+from rocnb.analysis.sampling.listing import listing, wait_causes
 from rocnb.analysis.source import location, source_lines
 from rocnb.capture import Capture
 from rocnb.views.model.formats import MISSING, clip, plural, printable
+from rocnb.views.model.messages import Instruction, Listing, SourceData, SourceLine
 from rocnb.views.model.names import kernel_names
 from rocnb.views.model.syntax import Tokens, highlighted
 
@@ -20,9 +21,13 @@ _MOST_OF_ONE_KERNEL = 2000
 _MOST_LINES = 300  # for each kernel
 _MOST_CAUSES = 16  # for each wait
 _CONTEXT = 3
+NO_LINE_TABLES = (
+    "This code has no line tables. Compile it with -gline-tables-only (or -g; for nvcc, -lineinfo) "
+    "to see its source."
+)
 
 
-def listings(capture: Capture, detail: float) -> dict[str, Any]:
+def listings(capture: Capture, detail: float) -> SourceData:
     """The most sampled kernels first, then the longest running."""
     names = kernel_names(capture)
     groups = {
@@ -42,12 +47,12 @@ def listings(capture: Capture, detail: float) -> dict[str, Any]:
     for index, label in enumerate(chosen):
         # Each of the kernels to come keeps room for its hottest instructions.
         own_room = min(room - 60 * (len(chosen) - index - 1), _MOST_OF_ONE_KERNEL)
-        made.append({"kernel": label, **_listing(capture, groups[label], own_room, colours)})
+        made.append(_listing(capture, label, groups[label], own_room, colours))
         room -= len(made[-1]["instructions"])
     absent = "has no instructions in this profile."
     if len(chosen) < len(ranked):
         absent = f"is not among the {len(chosen)} listed here. `.filter(kernel=…)` shows it."
-    return {"listings": made, "absent": absent}
+    return {"kind": "source", "listings": made, "absent": absent}
 
 
 class _Colours(dict[str, list[Tokens]]):
@@ -61,15 +66,17 @@ class _Colours(dict[str, list[Tokens]]):
         return self[file]
 
 
-def _listing(capture: Capture, code: pd.DataFrame, room: int, colours: _Colours) -> dict[str, Any]:
+def _listing(
+    capture: Capture, label: str, code: pd.DataFrame, room: int, colours: _Colours
+) -> Listing:
     samples = int(code["count"].sum())
     kept = _hottest(code, room)
     lines = _lines(capture, code, colours)
     shown = code.iloc[kept].astype(object).where(code.iloc[kept].notna(), None)
     line_at = {(line["file"], line["line"]): index for index, line in enumerate(lines)}
-    place_of = {site: index for index, site in enumerate(shown["site"])}
+    place_of = {at: index for index, at in enumerate(shown["row"])}
     causes = wait_causes(capture)
-    instructions = [
+    instructions: list[Instruction] = [
         {
             "offset": row["offset"],
             "text": printable(clip(row["instruction"] or MISSING, 160)),
@@ -77,9 +84,9 @@ def _listing(capture: Capture, code: pd.DataFrame, room: int, colours: _Colours)
             "count": row["count"],
             "reason": row["reason"],
             "causes": [
-                (place_of[site], share)
-                for site, share in causes.get(row["site"], [])[:_MOST_CAUSES]
-                if site in place_of
+                (place_of[at], share)
+                for at, share in causes.get(row["row"], [])[:_MOST_CAUSES]
+                if at in place_of
             ],
             "skipped": skipped,
         }
@@ -99,7 +106,9 @@ def _listing(capture: Capture, code: pd.DataFrame, room: int, colours: _Colours)
         notes.append("This capture has line numbers, but not the text of the source.")
     if (placed := len(code[["file", "line"]].dropna().drop_duplicates())) > _MOST_LINES:
         notes.append(f"Left out: {plural(placed - _MOST_LINES, 'cooler line')}.")
-    return {"samples": samples, "lines": lines, "instructions": instructions, "notes": notes}
+    return Listing(
+        kernel=label, samples=samples, lines=lines, instructions=instructions, notes=notes
+    )
 
 
 def _hottest(code: pd.DataFrame, room: int) -> Any:
@@ -111,7 +120,7 @@ def _hottest(code: pd.DataFrame, room: int) -> Any:
     )
 
 
-def _lines(capture: Capture, code: pd.DataFrame, colours: _Colours) -> list[dict[str, Any]]:
+def _lines(capture: Capture, code: pd.DataFrame, colours: _Colours) -> list[SourceLine]:
     """The lines that have instructions, and the text around them as far as there is room."""
     sums = code.groupby(["file", "line"], observed=True)[["count", "caused"]].sum()
     sums = sums.loc[sums.sum(axis=1).sort_values(ascending=False, kind="stable").index]
@@ -122,7 +131,7 @@ def _lines(capture: Capture, code: pd.DataFrame, colours: _Colours) -> list[dict
             near = (line - distance, line + distance)
             places |= {(file, n): None for n in near if 0 < n <= len(colours[file])}
     files = list(dict.fromkeys(file for file, _ in own))
-    found: list[dict[str, Any]] = []
+    found: list[SourceLine] = []
     for file, line in sorted(list(places)[:_MOST_LINES], key=lambda p: (files.index(p[0]), p[1])):
         count, caused = own.get((file, line), (0, 0))
         follows = bool(found) and found[-1]["file"] == file

@@ -9,7 +9,7 @@ from rocnb.analysis.sampling.samples import instructions, lines
 from rocnb.analysis.source import locations
 from rocnb.capture import Capture
 from rocnb.views.model import formats
-from rocnb.views.model.parts import Column, Live, Section, Table, ViewSettings
+from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.sections.sampling.listings import listings
 from rocnb.views.wording.sampled import SHARES_ARE_ESTIMATES
 
@@ -27,7 +27,7 @@ def source_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
         tables=tables,
         notes=[SHARES_ARE_ESTIMATES] if waits["estimated"].any() else [],
         collapsed=not tables,
-        live=Live("source", lambda detail: listings(capture, detail)),
+        live=lambda detail: listings(capture, detail),
     )
 
 

@@ -1,0 +1,98 @@
+"""When each GPU had nothing to do. Every figure of idle time comes from here."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import Rows, cached
+from rocnb.analysis.intervals import Intervals, uncovered
+from rocnb.capture import Capture
+
+
+class GpuGaps(NamedTuple):
+    """The gaps of one GPU, as one process saw it. Its work is its kernels, copies and fills.
+
+    Work is numbered through the raw dispatches and then the raw copies. A pause is not a gap.
+    """
+
+    process: int
+    gpu: int | None
+    gaps: Intervals
+    before: Rows  # for each gap, the work that ends at its start, or -1
+    after: Rows  # the work that starts at its end, or -1
+    after_pause: NDArray[np.bool_]
+    between: NDArray[np.bool_]  # whether it lies between the GPU's first work and its last
+    busy_ns: int
+
+
+@cached
+def gpu_gaps(capture: Capture) -> list[GpuGaps]:
+    """These are idle time only where all of the work was recorded: see `why_no_idle`."""
+    columns = ["process", "gpu", "start_ns", "end_ns"]
+    every = pd.concat(
+        [capture["dispatches"][columns], capture["copies"][columns]], ignore_index=True
+    )
+    found = []
+    for process in np.unique(every["process"]).tolist():
+        work, pauses = (table[table["process"] == process] for table in (every, capture["pauses"]))
+        span = recorded_span(capture, process)
+        window = span[0] or int(work["start_ns"].min()), span[1] or int(work["end_ns"].max())
+        for gpu in work["gpu"].dropna().unique().tolist() or [None]:
+            # Work on an unknown GPU may have been on any.
+            own = work[work["gpu"].isna() | work["gpu"].isin([gpu])]
+            starts, ends = (np.append(own[edge], pauses[edge]) for edge in ("start_ns", "end_ns"))
+            gaps, before, after = uncovered(starts, ends, *window)
+            free = (
+                uncovered(starts[: len(own)], ends[: len(own)], *window)[0] if len(pauses) else gaps
+            )
+            rows = np.append(own.index, np.full(len(pauses) + 1, -1))
+            between = (gaps.starts > own["start_ns"].min()) & (rows[after] >= 0)
+            busy_ns = window[1] - window[0] - int(free.lengths.sum())
+            neighbours = rows[before], rows[after], before >= len(own)
+            found.append(GpuGaps(process, gpu, gaps, *neighbours, between, busy_ns))
+    return found
+
+
+def known_gaps(capture: Capture) -> list[GpuGaps]:
+    return [] if why_no_idle(capture) else gpu_gaps(capture)
+
+
+def is_reduced(capture: Capture) -> bool:
+    """Whether a cluster cut some processes down to their totals."""
+    return len(capture["rank_totals"]) > 0
+
+
+def has_gpu_work(capture: Capture) -> bool:
+    return bool(len(capture["dispatches"]) or len(capture["copies"]))
+
+
+def why_no_idle(capture: Capture) -> str:
+    """A sentence if there was GPU work but not all of it is here, so that its gaps are unknown."""
+    metadata = capture.metadata
+    if not has_gpu_work(capture):
+        return ""
+    if not metadata.has_timeline:
+        return "Idle time is unknown, because these times come from several runs."
+    if metadata.filtered or not metadata.settings.traces("kernel_dispatch"):
+        return "Idle time is unknown, because some launches were left out."
+    if is_reduced(capture):
+        return "Idle time is unknown, because some processes were reduced on a cluster."
+    if len(capture["overflow"]):
+        return "Idle time is unknown, because the memory budget was spent."
+    return ""
+
+
+def recorded_span(capture: Capture, process: Any) -> tuple[int | None, int | None]:
+    """When one process was recorded. A file does not say."""
+    processes = capture["processes"]
+    if processes["start_ns"].notna().any():
+        own = processes.loc[processes["process"] == process, ["start_ns", "end_ns"]].dropna()
+        return (
+            (int(own["start_ns"].iloc[0]), int(own["end_ns"].iloc[0])) if len(own) else (None, None)
+        )
+    # Each machine has a clock of its own, so the span of a run on several means nothing.
+    if processes["host"].nunique() > 1:
+        return None, None
+    return capture.metadata.start_ns, capture.metadata.end_ns

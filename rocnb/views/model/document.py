@@ -1,0 +1,41 @@
+"""What a page says, apart from how it is drawn."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+
+from rocnb.views.model.charts import Spec, specification
+from rocnb.views.model.formats import clip, printable
+from rocnb.views.model.names import KernelNames, keys_of
+from rocnb.views.model.parts import Section
+
+
+@dataclass(eq=False, repr=False)
+class Document:
+    headline: Sequence[str]
+    sections: Sequence[Section]
+    _: KW_ONLY
+    facts: Sequence[str] = ()  # short phrases on one line, such as the device and the counts
+    warnings: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    simulated: bool = False
+    kernel_names: KernelNames | None = None  # if not given, those of the kernels in the tables
+    origin_ns: int = 0  # the time from which the timeline counts
+
+    @cached_property
+    def names(self) -> KernelNames:
+        frames = [table.frame for section in self.sections for table in section.tables]
+        keys = (key for frame in frames if "kernel" in frame for key in keys_of(frame))
+        return self.kernel_names or KernelNames(keys)
+
+    @cached_property
+    def specs(self) -> dict[str, Spec]:
+        """Each section's chart, made once for the picture and the front end."""
+        return {part.name: specification(part.chart()) for part in self.sections if part.chart}
+
+    def sentences(self, texts: Iterable[str]) -> list[str]:
+        return [printable(clip(self.names.shorten(text), 1000)) for text in texts]
+
+    def full_name(self, label: str, limit: int) -> str:
+        name, _ = self.names.keys.get(label, (None, 0))
+        return printable(clip(name or label, limit))
