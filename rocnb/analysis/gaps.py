@@ -28,25 +28,20 @@ class GpuGaps(NamedTuple):
 
 
 @cached
-def gpu_gaps(capture: Capture) -> list[GpuGaps]:
-    """These are idle time only where all of the work was recorded: see `why_no_idle`."""
-    columns = ["process", "gpu", "start_ns", "end_ns"]
-    every = pd.concat(
-        [capture["dispatches"][columns], capture["copies"][columns]], ignore_index=True
-    )
+def known_gaps(capture: Capture) -> list[GpuGaps]:
+    """Empty unless all of the work was recorded: see `why_no_idle`."""
+    if why_no_idle(capture):
+        return []
     found = []
-    for process in np.unique(every["process"]).tolist():
-        work, pauses = (table[table["process"] == process] for table in (every, capture["pauses"]))
+    for process in np.unique(_work(capture)["process"]).tolist():
+        work, pauses = _of_process(capture, process)
         span = recorded_span(capture, process)
         window = span[0] or int(work["start_ns"].min()), span[1] or int(work["end_ns"].max())
         for gpu in work["gpu"].dropna().unique().tolist() or [None]:
             # Work on an unknown GPU may have been on any.
             own = work[work["gpu"].isna() | work["gpu"].isin([gpu])]
-            starts, ends = (np.append(own[edge], pauses[edge]) for edge in ("start_ns", "end_ns"))
-            gaps, before, after = uncovered(starts, ends, *window)
-            free = (
-                uncovered(starts[: len(own)], ends[: len(own)], *window)[0] if len(pauses) else gaps
-            )
+            gaps, before, after = _uncovered([own, pauses], window)
+            free = _uncovered([own], window)[0] if len(pauses) else gaps
             rows = np.append(own.index, np.full(len(pauses) + 1, -1))
             between = (gaps.starts > own["start_ns"].min()) & (rows[after] >= 0)
             busy_ns = window[1] - window[0] - int(free.lengths.sum())
@@ -55,8 +50,28 @@ def gpu_gaps(capture: Capture) -> list[GpuGaps]:
     return found
 
 
-def known_gaps(capture: Capture) -> list[GpuGaps]:
-    return [] if why_no_idle(capture) else gpu_gaps(capture)
+def process_idle_ns(capture: Capture, process: int) -> int:
+    """How long none of a process's GPUs had work, between its first work and its last."""
+    work, pauses = _of_process(capture, process)
+    window = int(work["start_ns"].min()), int(work["end_ns"].max())
+    return int(_uncovered([work, pauses], window)[0].lengths.sum())
+
+
+@cached
+def _work(capture: Capture) -> pd.DataFrame:
+    columns = ["process", "gpu", "start_ns", "end_ns"]
+    return pd.concat(
+        [capture[name][columns] for name in ("dispatches", "copies")], ignore_index=True
+    )
+
+
+def _of_process(capture: Capture, process: int) -> list[pd.DataFrame]:
+    return [table[table["process"] == process] for table in (_work(capture), capture["pauses"])]
+
+
+def _uncovered(tables: list[pd.DataFrame], window: tuple[int, int]) -> tuple[Intervals, Rows, Rows]:
+    starts, ends = (np.concatenate([t[edge] for t in tables]) for edge in ("start_ns", "end_ns"))
+    return uncovered(starts, ends, *window)
 
 
 def is_reduced(capture: Capture) -> bool:

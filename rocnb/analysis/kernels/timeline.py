@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached, durations, group_numbers
-from rocnb.analysis.gaps import known_gaps
+from rocnb.analysis.gaps import known_gaps, recorded_span
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.capture import Capture
 
@@ -27,5 +27,8 @@ def timeline(capture: Capture) -> pd.DataFrame:
     gpu = raw["gpu"].to_numpy(np.int64, na_value=-1)[table.index]
     for own in known_gaps(capture):
         rows = (process == own.process) & (gpu == (-1 if own.gpu is None else own.gpu))
-        gap[rows] = np.diff(own.gaps.time_before(start[rows]), prepend=0)
+        idle = own.gaps.time_before(start[rows])
+        # A file does not say when recording began, so its first launch follows no known gap.
+        began = recorded_span(capture, own.process)[0] is not None
+        gap[rows] = np.diff(idle, prepend=0 if began else idle[:1])
     return table.assign(gap=gap, first=~table.duplicated(["device", "kernel_id"]))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached, durations, rows_in, take
-from rocnb.analysis.gaps import gpu_gaps
+from rocnb.analysis.gaps import process_idle_ns
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.analysis.ranks.find_steps import find_steps
@@ -67,16 +67,13 @@ def reduced(capture: Capture) -> Capture:
 
 
 def _idle_ns(capture: Capture, process: Any) -> int | None:
-    """Between first and last work, averaged over its GPUs. None if launches are absent."""
+    """None if launches are absent, since they would pass for idle time."""
     metadata = capture.metadata
     totalled, paused = (
         capture[name]["process"].eq(process).any() for name in ("overflow", "pauses")
     )
     left_out = metadata.filtered or totalled or (paused and metadata.skipped_launches)
-    if left_out or not metadata.has_timeline:
-        return None
-    gpus = [own for own in gpu_gaps(capture) if own.process == process]
-    return sum(int(own.gaps.lengths[own.between].sum()) for own in gpus) // len(gpus)
+    return process_idle_ns(capture, process) if metadata.has_timeline and not left_out else None
 
 
 def is_collective(name: Any) -> bool:

@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from rocnb.views.model.document import Document
-from rocnb.views.model.grid import Grid, printed
+from rocnb.views.model.grid import printed
+from rocnb.views.model.messages import Grid
 from rocnb.views.model.parts import Section
 
 _PROSE_WIDTH = 60

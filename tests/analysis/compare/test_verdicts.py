@@ -42,8 +42,9 @@ def test_unchanged_code_is_rarely_called_slower_or_faster(rng, noise, count):
     assert verdicts["slower"] + verdicts["faster"] <= 0.05 * TRIALS
 
 
-def test_a_long_run_of_unchanged_code_is_often_called_the_same(rng):
-    assert Counter(trials(rng, 1)["verdict"])["same"] > 0.2 * TRIALS
+@pytest.mark.parametrize(("noise", "least"), list(zip(NOISES, (0.2, 0.15, 0.15), strict=True)))
+def test_a_long_run_of_unchanged_code_is_often_called_the_same(rng, noise, least):
+    assert Counter(trials(rng, 1, **noise)["verdict"])["same"] > least * TRIALS
 
 
 def test_a_short_run_still_shows_a_large_change(rng):
