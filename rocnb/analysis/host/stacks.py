@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, rows_in, take
+from rocnb.analysis.common import STRING, Rows, cached, rows_in, take, totals_by
 from rocnb.analysis.host.threads import thread_names
 from rocnb.analysis.source import cell_numbers, location
 from rocnb.capture import Capture
@@ -62,10 +62,8 @@ def _label(capture: Capture, function: Any, file: Any) -> str:
 def stack_totals(capture: Capture) -> pd.DataFrame:
     """`count` and `time_ns` of each thread and `node` of the function tree."""
     samples = capture["host_samples"].assign(node=function_tree(capture)[1])
-    groups = samples[samples["node"] >= 0].groupby(
-        ["process", "thread", "node"], as_index=False, observed=True
-    )
-    return groups[["count", "time_ns"]].sum()
+    keys = ["process", "thread", "node"]
+    return totals_by(samples[samples["node"] >= 0], keys, ["count", "time_ns"])
 
 
 @cached

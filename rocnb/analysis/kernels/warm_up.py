@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, rows_in, subset
+from rocnb.analysis.common import cached, group_numbers, rows_in, subset
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.regions import launched_in
 from rocnb.analysis.kernels.timeline import timeline
@@ -74,11 +74,10 @@ def autotuning(capture: Capture) -> Mask:
 def warm_up(capture: Capture) -> Mask:
     """Launches in a region of that name, and first launches far slower than similar ones."""
     raw, launches = capture["dispatches"], timeline(capture)
-    alike = launches.join(raw[["grid_x", "grid_y", "grid_z"]]).groupby(
-        ["device", "kernel_id", "grid_x", "grid_y", "grid_z"], dropna=False, observed=True
-    )["duration"]
-    rest = launches["duration"].mask(launches["first"]).groupby(alike.ngroup(), observed=True)
-    # Against the slow end of the rest, since one kernel may serve problems of many sizes.
+    keys = ["device", "kernel_id", "grid_x", "grid_y", "grid_z"]
+    alike = group_numbers(launches.join(raw[keys[2:]]), keys)
+    rest = launches["duration"].mask(launches["first"]).groupby(alike, observed=True)
+    # Compare with the slow end of the other launches, since one kernel may serve many sizes.
     slow = (
         launches["first"]
         & (rest.transform("count") >= 2)

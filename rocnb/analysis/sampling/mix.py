@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached
+from rocnb.analysis.common import STRING, cached, totals_by
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.tally import sample_kernel_ids, state_columns
@@ -35,12 +35,8 @@ def instruction_mix(capture: Capture) -> pd.DataFrame:
     """
     code, states, _ = sampled_code(capture)
     parts = states.assign(kernel_id=code["kernel_id"], category=code["category"])
-    sums = (
-        parts.assign(listed=code["function"] >= 0)
-        .groupby(["kernel_id", "category"], observed=True)
-        .sum()
-    )
-    sums = sums.reset_index().sort_values(
+    parts = parts.assign(listed=code["function"] >= 0).dropna(subset="category")
+    sums = totals_by(parts, ["kernel_id", "category"], [*map(str, states), "listed"]).sort_values(
         ["kernel_id", "issued", "listed"], ascending=[True, False, False], ignore_index=True
     )
     totals = sums.groupby("kernel_id", observed=True)[["issued", "listed"]].transform("sum")

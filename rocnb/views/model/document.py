@@ -22,6 +22,9 @@ class Document:
     kernel_names: KernelNames | None = None  # if not given, those of the kernels in the tables
     origin_ns: int = 0  # the time from which the timeline counts
 
+    def __post_init__(self) -> None:
+        self.sections = list(self.sections)
+
     @cached_property
     def names(self) -> KernelNames:
         frames = [table.frame for section in self.sections for table in section.tables]

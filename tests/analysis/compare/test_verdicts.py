@@ -72,18 +72,21 @@ def test_one_launch_is_inconclusive(after):
 @pytest.mark.parametrize(("factor", "verdict"), [(1, "same"), (1.1, "slower"), (0.9, "faster")])
 @pytest.mark.parametrize("spoilt", ["before", "after"])
 @pytest.mark.parametrize("counts", [(100, 100), (20, 35)])
+@pytest.mark.parametrize("scatter", [300, 1000])
 def test_warm_up_and_an_outlier_are_flagged_and_change_nothing(
-    rng, factor, verdict, spoilt, counts
+    rng, factor, verdict, spoilt, counts, scatter
 ):
     runs = {
-        "before": rng.normal(1e5, 300, counts[0]),
-        "after": factor * rng.normal(1e5, 300, counts[1]),
+        "before": rng.normal(1e5, scatter, counts[0]),
+        "after": factor * rng.normal(1e5, scatter, counts[1]),
     }
     clean = row(*runs.values())
     runs[spoilt][:3] *= [20, 3, 1.5]
     runs[spoilt][11] *= 100
     found = row(*runs.values())
-    assert clean["verdict"] == found["verdict"] == verdict
+    # A short run at 1% of scatter must allow too much for a wandering clock to give "same".
+    expected = "inconclusive" if (factor, scatter, counts) == (1, 1000, (20, 35)) else verdict
+    assert clean["verdict"] == found["verdict"] == expected
     assert found["change_percent"] == pytest.approx(clean["change_percent"], abs=0.5)
     assert (found[f"warm_up_{spoilt}"], found[f"outliers_{spoilt}"]) == (3, 1)
     assert found[f"total_ns_{spoilt}"] == np.round(runs[spoilt]).sum()
