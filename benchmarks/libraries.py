@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import json
+import os
 import resource
 import sys
 import time
@@ -84,10 +85,10 @@ def main() -> None:
     if not (ROCM / "lib/librocblas.so").exists():
         sys.exit(f"This benchmark needs rocBLAS in {ROCM}. Set ROCM_PATH.")
     # On nullgpu, each GEMM must last long enough to be sampled.
-    more = {"NULLGPU_KERNELS": "Cijk_* time=5ms", "NULLGPU_SAMPLES_PER_TICK": "64"}
-    more["LD_LIBRARY_PATH"] = str(ROCM / "lib")
-    six = run(__file__, "six", "blame", **more)
-    many, alone = (run(__file__, "many", ask, **more) for ask in ("result", "nothing"))
+    os.environ |= {"NULLGPU_KERNELS": "Cijk_* time=5ms", "NULLGPU_SAMPLES_PER_TICK": "64"}
+    os.environ["LD_LIBRARY_PATH"] = str(ROCM / "lib")
+    six = run(__file__, "six", "blame")
+    many, alone = (run(__file__, "many", ask) for ask in ("result", "nothing"))
     assert many["kernels"] > 100
     what = f"{many['kernels']} rocBLAS kernels ({many['instructions']:,} instructions)"
     report(

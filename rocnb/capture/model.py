@@ -61,6 +61,10 @@ class Capture:
         """Returns the capture with its deferred work done."""
         return self.deferred(self.deferring(None)) if self.deferred else self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        whole = self.whole()
+        return type(self), (whole.metadata, whole.tables)
+
 
 _NO_ROWS: Columns = {}
 _EMPTY = {name: conform(name, {}) for name in SCHEMA}

@@ -1,6 +1,7 @@
 """The subcommands that give a profile, a comparison or a report."""
 
 import argparse
+import contextlib
 import faulthandler
 import os
 import signal
@@ -115,7 +116,8 @@ def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[Job], object]) ->
         run(job)
     finally:
         if job.profile.finished and not job.options.quiet:
-            job.profile.fill(job.profile.capture)  # a terminal cannot ask for the rest later
+            with contextlib.suppress(KeyboardInterrupt):  # a terminal cannot ask for the rest later
+                job.profile.fill(job.profile.capture)
             print(*filter(None, (job.profile, job.profile.comparison)), sep="\n\n")
     return 0
 

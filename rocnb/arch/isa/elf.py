@@ -64,7 +64,7 @@ class CodeObject(Image):
     def __init__(self, image: Bytes) -> None:
         self.image = memoryview(image)
         with reading():
-            self.elf: Any = ELFFile(_Stream(image))
+            self.elf: Any = ELFFile(_Stream(image))  # type: ignore[arg-type]
             if self.elf["e_machine"] != "EM_AMDGPU":
                 raise CodeObjectError("The image holds no code for an AMD GPU.")
             self._segments = list(self.elf.iter_segments("PT_LOAD"))

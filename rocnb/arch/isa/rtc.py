@@ -43,7 +43,7 @@ def with_line_tables(
     library = next(iter(_native.loaded_libraries(f"lib{api}.so")), None) or next(installed, None)
     if library is None:
         return []
-    worker = [sys.executable, "-I", "-S", Path(__file__).with_name("rtc_worker.py")]
+    worker = [sys.executable, "-I", "-S", str(Path(__file__).with_name("rtc_worker.py"))]
     request = marshal.dumps((program.text, FILE_NAME, options, program.name_expressions))
     with contextlib.suppress(CodeObjectError, KeyError, OSError):
         with output_of([*worker, library, api, getter], request, tick) as output:

@@ -29,6 +29,15 @@ def with_code(
     With `defer`, whatever would keep the result waiting, or is interrupted, is left for
     `Capture.whole`.
     """
+    try:
+        return _with_code(capture, images, progress, defer)
+    except KeyboardInterrupt:
+        return capture.with_notes(INTERRUPTED)
+
+
+def _with_code(
+    capture: Capture, images: Mapping[str, isa.Bytes], progress: Progress, defer: bool
+) -> Capture:
     symbols, places = capture["symbols"], _sampled_places(capture)
     rows_of = symbols.groupby("code_hash", observed=True).indices
     places_of = places.groupby("code_hash", observed=True).indices
@@ -54,7 +63,7 @@ def with_code(
         capture = listings.added(capture, functions[:first], progress)
     except KeyboardInterrupt:
         if not defer:
-            return capture.with_notes(INTERRUPTED)
+            raise
         return _deferring(capture, listings, functions, f"{INTERRUPTED} {_LATER}")
     if not (rest := functions[first:]):
         return capture

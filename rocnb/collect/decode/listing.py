@@ -214,7 +214,7 @@ def _joined(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     replaced = np.zeros(len(old), bool)
     bare = old.loc[old["symbol_id"].isna(), _PLACE].dropna().drop_duplicates()
     offsets = new["offset"].to_numpy(np.int64)
-    rows_of = new.groupby(_PLACE[:2], observed=True).indices
+    rows_of: dict[Any, Any] = new.groupby(_PLACE[:2], observed=True).indices
     for load, places in bare.groupby(_PLACE[:2], observed=True)["offset"]:
         if (rows := rows_of.get(load)) is not None:
             wanted = places.to_numpy(np.int64)

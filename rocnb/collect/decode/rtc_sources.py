@@ -125,7 +125,7 @@ def _as_cupy(text: str, options: tuple[str, ...], names: Iterable[str] | None) -
         cupy = sys.modules["cupy"]
         options = cupy._core.core.assemble_cupy_compiler_options(options)
         if cupy.cuda.runtime.is_hip:
-            folders = getattr(cupy._environment, "_get_hipcc_include_dirs", list)()
+            folders: list[str] = getattr(cupy._environment, "_get_hipcc_include_dirs", list)()
             options += tuple(f"-I{folder}" for folder in folders)
         return [Program(text, options, tuple(names or ()), by_cupy=True)]
     return []

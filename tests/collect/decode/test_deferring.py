@@ -1,6 +1,7 @@
 """A cell of many kernels shows the hottest first. Whatever is asked for afterwards is whole."""
 
 import os
+import pickle
 import signal
 import subprocess
 
@@ -92,6 +93,7 @@ def test_files_filters_and_comparisons_are_whole(bare, tmp_path):
     assert len(pd.read_csv(tmp_path / "tables/lines.csv")["source"].dropna()) == 3
     assert "p[p[0]] = 0;" in repr(profile(bare).filter(kernel="cold"))
     assert len(rocnb.compare(profile(bare), profile(bare)).lines) == 3
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(profile(bare))).blame, whole.blame)
     both = merge([profile(bare).capture_so_far] * 2)
     assert len(both["listing"]) == 2 * len(whole.capture["listing"])
 
