@@ -70,9 +70,12 @@ def test_code_with_no_target_is_known_by_its_instructions():
     assert blame(handwritten(["s_clause 0x1", *CODE], {2: 7})).empty
 
 
+@pytest.mark.parametrize("lists_its_gpu", [True, False])
 @pytest.mark.parametrize("table", [blame, lines, instruction_mix])
-def test_the_order_of_two_vendors_does_not_matter(table):
+def test_the_order_of_two_vendors_does_not_matter(table, lists_its_gpu):
     parts = [on("gfx942", name="a"), on("sm_90", "nvidia", "b")]
+    if not lists_its_gpu:
+        parts[0] = parts[0].replace(gpus={})
     one, other = merge(parts), merge(parts[::-1])
     assert one.metadata == other.metadata
     assert why_no_blame(one) is None

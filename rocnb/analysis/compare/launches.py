@@ -1,4 +1,4 @@
-"""One run's launches in order, with those that say nothing about its steady speed."""
+"""One run's launches in order, with warm-up and outliers flagged."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 _LONGEST_WARM_UP = 20  # a longer slow start is a phase of the work, such as a prefill
 _WARM_UP_FACTOR = 1.2
 _OUTLIER_FACTOR = 5
-_MOST_OUTLIERS = 5  # more are how the kernel behaves
+_MOST_OUTLIERS = 5  # more than this are normal for the kernel
 _OUTLIER_SHARE = 0.02
 _GRID = ["grid_x", "grid_y", "grid_z"]
 
@@ -42,7 +42,7 @@ def launches(capture: Capture) -> pd.DataFrame:
     table = table.sort_values(["rank", "process", "gpu", "start_ns"], ignore_index=True)
     durations = table["duration"].to_numpy(float)
     warming, outlier = table["warm_up"].to_numpy(copy=True), np.zeros(len(table), dtype=bool)
-    # One kernel may serve problems of many sizes, so a launch is judged only among its like.
+    # One kernel may serve problems of many sizes, so a launch is compared only with similar ones.
     shape = ["process", "gpu", "kernel_id", *_GRID]
     for name, keys in (("shape", shape), ("alike", [*shape, "operator", "python_line"])):
         table[name] = table.groupby(keys, dropna=False, observed=True).ngroup()
@@ -55,7 +55,7 @@ def launches(capture: Capture) -> pd.DataFrame:
 
 
 def rows_of_each(numbers: NDArray[Any], count: int = 0) -> list[NDArray[np.intp]]:
-    """The places of the 0s, of the 1s and so on, in at least `count` lists."""
+    """The positions of the 0s, of the 1s and so on, in at least `count` lists."""
     sizes = np.bincount(numbers, minlength=count)
     return np.split(np.argsort(numbers, kind="stable"), sizes.cumsum())[:-1]
 

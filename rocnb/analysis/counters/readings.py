@@ -2,8 +2,8 @@
 
 A *group* is launches that appear to do the same work: they have one kernel, grid, workgroup and
 LDS size, and like durations. Where some launches of a group have all of a formula's counters,
-they speak for it. Otherwise each counter is averaged over the launches of the group that have it.
-Groups then weigh by their number of launches.
+their values stand for it. Otherwise each counter is averaged over the launches that have it.
+Groups are then weighted by their number of launches.
 """
 
 from collections.abc import Sequence
@@ -61,7 +61,7 @@ class Readings:
         self._group = _groups(raw.assign(kernel=self._kernel), facts["ns"])
         self._group_size = np.bincount(self._group)
         self._group_kernel = self._kernel[np.unique(self._group, return_index=True)[1]]
-        # Sparse, since a launch under rotation has few of the counters: its places, then values.
+        # Sparse, since a multiplexed launch has few of the counters: positions, then values.
         self._read = _counters(capture, rows) | {
             name: (np.flatnonzero(~np.isnan(values)), values[~np.isnan(values)])
             for name, values in facts.items()

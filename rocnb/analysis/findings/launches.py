@@ -32,7 +32,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
 def _small_grids(capture: Capture) -> Iterator[Finding]:
     shapes = launch_shapes(capture)
     unused = 1 - shapes["workgroups"] / shapes["compute_units"].to_numpy(float, na_value=np.nan)
-    # A tiny kernel's time is its launch, whatever its grid.
+    # A tiny kernel's time is mostly launch overhead, so a larger grid would not help it.
     small = (unused >= 0.25) & (shapes["total_ns"] >= TINY_NS * shapes["calls"])
     return _idle_hardware(capture, "small_grid", unused.where(small))
 

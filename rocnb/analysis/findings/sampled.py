@@ -18,10 +18,10 @@ from rocnb.analysis.source import location
 from rocnb.arch.reasons import explain
 from rocnb.capture import Capture
 
-MIN_SAMPLES = 100  # a share is then right to within 10 points, 19 times in 20
+MIN_SAMPLES = 100  # a share then has a 95% interval of at most ±10 points
 _NOTABLE = 0.1  # of a kernel's samples
-_NOTABLE_SCRATCH = 0.01  # the remedy is plain, so a small share is worth a word
-_MINOR = 0.005  # of all samples: a kernel with fewer has nothing to give
+_NOTABLE_SCRATCH = 0.01  # spills are easy to remedy, so a small share is reported
+_MINOR = 0.005  # of all samples; a kernel with fewer is not worth a finding
 LOW_OCCUPANCY = 3
 WIDEST_LOAD, _NARROW_LOAD = 16, 4
 _LOADS_TRACED = 8
@@ -114,7 +114,7 @@ def _memory(kernel: _Kernel) -> Iterator[Finding]:
     waited = code[(code["memory"] > 0) & ~code["category"].isin(["LDS", "scratch memory"])]
     if not kernel.notable(waited["memory"].sum()):
         return
-    # Without a line, an instruction stands alone.
+    # An instruction with no source line makes a group of its own.
     places = waited.assign(alone=waited.index.where(waited["line"].isna(), -1))
     by_line = places.groupby(["file", "line", "alone"], dropna=False, observed=True)["memory"]
     line_of, sums = by_line.ngroup(), by_line.sum().reset_index(drop=True)

@@ -135,7 +135,7 @@ def _late_lines(
 
     of_pairs, of_gaps = by_line(line_pairs[samples.gap]), by_line(samples.gap)
     pair = line_pairs[of_pairs.gap]
-    # Of repeated assignments the last stays, which is the heaviest.
+    # Where an index repeats, NumPy keeps the last assignment, which is the heaviest line.
     heaviest = np.full(len(line_pairs), -1)
     heaviest[pair] = of_pairs.call_site
     unseen = heaviest[line_pairs] < 0

@@ -101,7 +101,7 @@ def gaps(capture: Capture) -> pd.DataFrame:
 
 
 def python_locations(capture: Capture, table: pd.DataFrame) -> "pd.Series[str]":
-    """Missing where the line is."""
+    """Each row's Python line as text, or missing if it has none."""
     lines = pd.DataFrame({"file": table["python_file"], "line": table["python_line"]})
     return pd.Series(locations(capture, lines), table.index).where(lines["file"].notna())
 

@@ -26,7 +26,7 @@ def without_warm_up(capture: Capture) -> Capture:
 
 
 def preparation(capture: Capture) -> Mask:
-    """The launches that come on top of the work, unlike a first one that is merely slow."""
+    """Autotuning and warm-up regions. Unlike a slow first launch, these are extra work."""
     return autotuning(capture) | (warm_up(capture) & _in_warm_up_region(capture))
 
 
@@ -101,5 +101,5 @@ def _in_warm_up_region(capture: Capture) -> Mask:
 
 
 def _unless_all(mask: Mask) -> Mask:
-    """Where nothing else ran, this is what the user meant to measure."""
+    """Flags nothing if it would flag every launch: the user then meant to measure those."""
     return np.zeros_like(mask) if mask.all() else mask

@@ -29,11 +29,11 @@ class Straggler:
     late_ns: int  # against the median rank
     by_collectives: bool
     cause: Cause | None  # None where launches were left out, since any of them may be the cause
-    # What it has beyond the median of the ranks that are on time.
+    # Its extra time, against the median of the ranks that are on time.
     slower_ns: int
     more_work_ns: int
     idle_ns: int | None
-    kernel: str | None  # that adds most to the cause
+    kernel: str | None  # the one that accounts for most of the extra time
 
 
 @cached

@@ -13,7 +13,8 @@ from rocnb.capture import Capture
 
 def why_no_blame(capture: Capture) -> tuple[str, str] | None:
     """The error to give for `blame`, if there are samples and every GPU refuses it."""
-    errors = [arch.blame_error for arch in capture_archs(capture)]
+    archs = [*capture_archs(capture), *sampled_code(capture).code["arch"]]
+    errors = [arch.blame_error for arch in archs]
     return errors[0] if all(errors) and len(capture["samples"]) else None
 
 

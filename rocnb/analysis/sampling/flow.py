@@ -60,7 +60,7 @@ class ControlFlowGraph:
         return found
 
     def _awaited(self, counter: str, counted: list[int]) -> dict[int, int]:
-        """Carries what is outstanding along every edge until nothing changes.
+        """Propagates the outstanding operations along every edge, to a fixed point.
 
         That finds what a walk back from each wait would, but visits shared paths once.
         """
@@ -128,7 +128,7 @@ class ControlFlowGraph:
 
     def address_source(self, load: int) -> int | None:
         """The load of data from which this load's address is computed, if there is one."""
-        # A kernel's arguments are loaded too, but from an address that it is simply given.
+        # Loads of the kernel's arguments do not count. No other load feeds their address.
         of_data = (at for at in self._feeding(load) if next(self._feeding(at), None) is not None)
         return next(of_data, None)
 

@@ -16,7 +16,7 @@ Counts = NDArray[np.int64]
 class Tally(NamedTuple):
     """Each array and frame has one entry for each sampled pair of kernel and instruction."""
 
-    kernel_id: Rows  # in `distinct_kernels`, or -1
+    kernel_id: Rows  # or -1 for no kernel
     row: Rows  # in the raw listing, or -1
     states: pd.DataFrame  # issued, stalled, and unknown for host-trap samples
     reasons: pd.DataFrame  # a column for each stall reason

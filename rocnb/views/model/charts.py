@@ -61,7 +61,7 @@ def field(shorthand: str, **properties: Any) -> Spec:
 
 
 def by_place(name: str) -> Spec:
-    """A sort by a column of numbers. A list of names would become code, which `if` breaks."""
+    """Sorts by a column of numbers. Vega compiles a list of names, and fails on one like `if`."""
     return {"field": name, "op": "min"}
 
 

@@ -34,7 +34,7 @@ def front_end() -> str:
 
 
 def as_html(page: Document) -> str:
-    """The largest pictures give way where the whole would be too large."""
+    """Drops the largest pictures until the page is small enough."""
     render = functools.partial(
         TEMPLATES.get_template("page.html").render,
         page=page,

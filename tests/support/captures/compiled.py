@@ -78,6 +78,7 @@ def launched(image, names=None, *, arch="gfx942", workgroups=4096, threads=256, 
             "code_object_id": 1,
             "code_hash": code_hash(image),
             "vgprs": [kernel.vgprs - kernel.agprs for kernel in kernels],
+            "spills": [kernel.spills for kernel in kernels],
             **{
                 field: [getattr(kernel, field) for kernel in kernels]
                 for field in ("name", "offset", "agprs", "sgprs", "lds_bytes", "scratch_bytes")

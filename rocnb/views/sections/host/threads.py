@@ -56,7 +56,7 @@ def stack_tracks(capture: Capture) -> Iterator[SpanTrack]:
     if capture["host_samples"].empty:
         return
     spans = stack_spans(capture, _DEEPEST_TRACK)
-    # Those with the most changes say the most.
+    # Show the threads whose stacks changed most often.
     threads = (
         capture["host_samples"][["process", "thread"]]
         .value_counts()
