@@ -60,11 +60,12 @@ def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
     """A folder may hold one run twice: as it was recorded, and converted to another format."""
     if len({read.part.format for read in reads}) == 1:
         return reads, []
+    # Only AMD's tools write the viewer's files, so those repeat no profile of another tool.
     sampled = any(
         len(capture["samples"])
         for part, captures in reads
         for capture in captures
-        if part.format != "rocprofv3-viewer"
+        if part.format.startswith(("rocprof", "rocpd")) and part.format != "rocprofv3-viewer"
     )
     seen: dict[tuple[int, ...], Part] = {}
     copies = []

@@ -171,3 +171,13 @@ def test_the_analysis_database_s_own_metrics_are_kept():
     assert flops["peak"].tolist() == [72089.6] * 7
     assert flops["percent"].tolist() == pytest.approx((flops["value"] / 720.896).tolist())
     assert stored.loc[stored["metric_id"].str.startswith("16.2."), "value"].notna().any()
+
+
+def test_the_viewer_s_output_is_no_repeat_of_a_saved_profile():
+    paths = [
+        CAPTURES / "pc-sampling/gemm-stochastic-viewer",
+        Path(__file__).parent / "saved/version-1.rocnb",
+    ]
+    counts = [read([path])["samples"]["count"].sum() for path in paths]
+    assert all(counts)
+    assert read(paths)["samples"]["count"].sum() == sum(counts)
