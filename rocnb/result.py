@@ -9,6 +9,7 @@ import pandas as pd
 from typing_extensions import Self
 
 from rocnb.analysis.completeness import Completeness, completeness
+from rocnb.analysis.elapsed.summary import Elapsed, elapsed
 from rocnb.analysis.filter import apply_options
 from rocnb.analysis.sampling.blame import why_no_blame
 from rocnb.capture import Capture
@@ -138,6 +139,11 @@ class Profile(Displayed):
     def completeness(self) -> Completeness:
         """How much of what happened is in the tables."""
         return completeness(self.capture_so_far)
+
+    @property
+    def elapsed(self) -> Elapsed:
+        """How long the run took as recorded, and an estimate of that with no profiler."""
+        return elapsed(self.capture_so_far)
 
     @property
     def verdict(self) -> str:

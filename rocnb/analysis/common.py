@@ -42,10 +42,15 @@ def subset(capture: Capture, dispatches: pd.DataFrame, samples: pd.DataFrame) ->
     return part
 
 
+def whole_of(capture: Capture) -> Capture:
+    """The capture that a `subset` came from, and any other capture itself."""
+    return (capture in _wholes and _wholes[capture]()) or capture
+
+
 def cached_for_code(function: Callable[[Capture], T]) -> Callable[[Capture], T]:
     """As `cached`, for a result that a `subset` takes from the whole capture."""
     lookup = cached(function)
-    return lambda capture: lookup((capture in _wholes and _wholes[capture]()) or capture)
+    return lambda capture: lookup(whole_of(capture))
 
 
 def codes(column: "pd.Series[Any]") -> Any:

@@ -21,6 +21,7 @@ _COLUMNS: dict[str, Any] = {
     "samples": "Int64",
     "one_off": "bool",
     "variant": "Int32",
+    "estimate_ns": "Int64",
 }
 
 

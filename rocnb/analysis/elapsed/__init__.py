@@ -1,0 +1,1 @@
+"""One model of elapsed time, which can be replayed with something changed."""
