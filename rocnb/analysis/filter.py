@@ -6,6 +6,7 @@ from rocnb.analysis.counters.tables import check_blocks
 from rocnb.analysis.kernels.ids import distinct_kernels, kernel_ids, kernel_ids_by_name
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.samples import kernel_samples
+from rocnb.analysis.sampling.tally import sample_kernel_ids
 from rocnb.capture import Capture
 from rocnb.capture.filter import Mask, filter_launches, matching_symbols
 from rocnb.errors import OptionError
@@ -52,7 +53,7 @@ def _symbols_of(capture: Capture, word: str) -> Mask:
     if word.isdecimal():
         mask = np.isin(of_symbol, ran[int(word) : int(word) + 1]) & (of_symbol >= 0)
     else:
-        sampled = kernel_ids(capture, capture["samples"])
+        sampled = sample_kernel_ids(capture)
         mask = matching_symbols(capture, word) & np.isin(of_symbol, np.union1d(ran, sampled))
     if mask.any():
         return mask

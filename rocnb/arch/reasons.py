@@ -1,5 +1,6 @@
 """Stall reasons in plain words."""
 
+import re
 from typing import Literal, NamedTuple
 
 from rocnb.arch.nvidia import NVIDIA_REASONS
@@ -75,6 +76,12 @@ REASONS: dict[str, Reason] = {
         "Poll less, or split the kernel where it waits.",
         "other",
     ),
+    "IDLE": Reason(
+        "Between instructions",
+        "The wave offered nothing: it fetched code, lacked a register, or another wave went first.",
+        "After a jump, this is the instruction cache. Elsewhere, interleave independent work.",
+        "other",
+    ),
     "NONE": Reason(
         "No reason recorded",
         "The wave did not issue, and the hardware gave no reason.",
@@ -82,6 +89,22 @@ REASONS: dict[str, Reason] = {
         "other",
     ),
 }
+
+
+# A thread trace says how long an instruction stalled, and its opcode says why.
+_TRACED = {
+    "s_(wait_alu|waitcnt_depctr|delay_alu)": "ALU_DEPENDENCY",
+    "s_waitcnt|s_wait_": "WAITCNT",
+    "s_barrier": "BARRIER_WAIT",
+    "s_sleep": "SLEEP_WAIT",
+    "[sv]_nop|s_setprio": "INTERNAL_INSTRUCTION",
+}
+_TRACED_OPCODE = re.compile("|".join(f"(?P<{name}>{start})" for start, name in _TRACED.items()))
+
+
+def traced_reason(instruction: str) -> str:
+    match = _TRACED_OPCODE.match(instruction)
+    return (match and match.lastgroup) or "ARBITER_WIN_EX_STALL"
 
 
 def explain(reason: str) -> Reason:

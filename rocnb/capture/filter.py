@@ -68,6 +68,8 @@ def filter_launches(
         # A row that names its own kernel needs no launch to pass a filter by kernel.
         if by_number or gpus or "symbol_id" not in SCHEMA[name]:
             keep[name] &= _refers_to(capture[name], kept, key)
+    for name, key in keys_to("waves"):
+        keep[name] &= _refers_to(capture[name], capture["waves"][keep["waves"]], key)
     # One call may launch many kernels, as a graph's does. It stays if any of them does.
     calls = capture["api_calls"]
     keep["api_calls"] &= _refers_to(calls, kept, "correlation_id") | ~_refers_to(
@@ -94,7 +96,8 @@ def filter_by_settings(capture: Capture) -> Capture:
     if kept is capture:
         return capture
     symbols = capture["symbols"]
-    launched = [_refers_to(symbols, kept[name], "symbol_id") for name in ("dispatches", "overflow")]
+    ran = ("dispatches", "overflow", "traced")
+    launched = [_refers_to(symbols, kept[name], "symbol_id") for name in ran]
     return kept.replace(symbols=symbols[np.any(launched, axis=0)])
 
 

@@ -43,6 +43,7 @@ class Table(NamedTuple):
 
 
 TIME, OPTIONAL_TIME = Column("int64", "time"), Column("Int64", "time")
+CYCLES = ("hits", "latency_cycles", "stall_cycles", "idle_cycles")
 FILE, FRAMES = Column(TEXT, "file"), Column(TEXT, "frames")
 
 
@@ -222,6 +223,53 @@ RAW_TABLES: dict[str, Table] = {
         pipes_issuing="UInt16",  # one bit for each of PIPES
         pipes_stalled="UInt16",
         count="int32",
+    ),
+    # A thread trace's totals for each instruction that ran. Latency includes stall, but not idle.
+    "traced": _table(
+        Role.ACTIVITY,
+        "thread traces",
+        process="int32",
+        dispatch_id=key("dispatches", "Int64"),
+        symbol_id=key("symbols", "Int32"),
+        instruction_id=key("listing", "int32"),
+        **dict.fromkeys(CYCLES, "int64"),
+    ),
+    # Cycles are on the clock of the wave's shader engine.
+    "waves": _table(
+        Role.ACTIVITY,
+        "thread traces",
+        process="int32",
+        wave_id="int32",
+        dispatch_id=key("dispatches", "Int64"),
+        symbol_id=key("symbols", "Int32"),
+        shader_engine="int16",
+        compute_unit="int16",
+        simd="int16",
+        slot="int16",
+        start_cycle="int64",
+        end_cycle="int64",
+    ),
+    # Each instruction that a wave ran, wave by wave and in order.
+    "wave_steps": _table(
+        Role.ACTIVITY,
+        "thread traces",
+        process="int32",
+        wave_id=key("waves", "int32"),
+        instruction_id=key("listing", "Int32"),
+        cycle="int64",  # of its first attempt to issue
+        stall_cycles="int32",
+        latency_cycles="int32",
+    ),
+    # How often AMD's decoder saw a wait cover the instruction `cause_id`.
+    "awaited": _table(
+        Role.ACTIVITY,
+        "thread traces",
+        process="int32",
+        dispatch_id=key("dispatches", "Int64"),
+        symbol_id=key("symbols", "Int32"),
+        instruction_id=key("listing", "int32"),
+        cause_id="int32",
+        count="int64",
     ),
     # `cell` is the execution count of a notebook cell, and is missing for a file on disk.
     "sources": _table(Role.LOOKUP, "source text", file=FILE, cell="Int32", text=TEXT),

@@ -15,6 +15,7 @@ from rocnb.formats.common.replays import fold_passes, with_samples
 from rocnb.formats.format import Part
 from rocnb.formats.registry import READERS
 from rocnb.formats.search import Found
+from rocnb.formats.thread_trace.join import join_traces
 
 PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
 
@@ -41,7 +42,9 @@ def combine(found: Found, progress: Callable[[str], None]) -> Capture:
         if finish := READERS[format].finish:
             reads.append(_Read(first, finish(own)))
     reads, notes = _without_copies(reads)
-    return merge(_fold_replays(_join_workloads(reads))).with_notes(*found.notes, *notes)
+    return merge(_fold_replays(_join_workloads(_join_traces(reads)))).with_notes(
+        *found.notes, *notes
+    )
 
 
 @contextlib.contextmanager
@@ -79,6 +82,23 @@ def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
             copies.append(part)
     notes = [f"{part.path.name} repeats another file, so it was not counted." for part in copies]
     return [read for read in reads if read.part not in copies], notes
+
+
+def _join_traces(reads: list[_Read]) -> list[_Read]:
+    """A pass of a replay is left alone, since folding it would renumber its launches."""
+    traces = [read for read in reads if read.part.format == "thread-trace"]
+    if not traces:
+        return reads
+    rest = [read for read in reads if read.part.format != "thread-trace"]
+    runs = [r for r in rest if not any(map(PASS_FOLDER.fullmatch, r.part.path.parts[-3:]))]
+    joined = iter(
+        join_traces(
+            *([(r.part.path, c) for r in own for c in r.captures] for own in (traces, runs))
+        )
+    )
+    for run in runs:
+        run.captures[:] = [next(joined) for _ in run.captures]
+    return [*rest, _Read(traces[0].part, list(joined))]
 
 
 def _join_workloads(reads: list[_Read]) -> list[_Read]:

@@ -14,6 +14,7 @@ from rocnb.formats.format import Claim, Clues, Format, Refusal
 _PACKAGES = (
     "archive",
     "rocprofv3",
+    "thread_trace",
     "perfetto",
     "rocpd",
     "compute",

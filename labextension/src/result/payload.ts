@@ -79,6 +79,7 @@ export interface Instruction {
 export interface Listing {
   kernel: string;
   samples: number;
+  unit: string;
   lines: SourceLine[];
   instructions: Instruction[];
   notes: string[];

@@ -14,6 +14,7 @@ from rocnb.analysis.kernels.warm_up import without_warm_up
 from rocnb.analysis.sampling.charges import blamed, caused, charges
 from rocnb.analysis.sampling.code import graph_at, sampled_code
 from rocnb.analysis.sampling.samples import kernel_samples
+from rocnb.analysis.sampling.tally import unit
 from rocnb.analysis.source import location
 from rocnb.arch.reasons import explain
 from rocnb.capture import Capture
@@ -51,6 +52,7 @@ class _Kernel:
         hottest = self.code.loc[[row]].dropna(axis=1).to_dict("records")[0]
         facts |= {
             "cost": cost,
+            "unit": unit(self.capture),
             "kernel_samples": self.samples,
             "instruction": hottest.get("instruction"),
             "location": self.location(row),

@@ -6,6 +6,7 @@ from rocnb.analysis.findings.sampled import MIN_SAMPLES
 from rocnb.analysis.kernels.ids import kernel_ids_by_name
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.samples import kernel_samples
+from rocnb.analysis.traces.cycles import is_traced
 from rocnb.capture import Capture
 
 _USUAL_CLOCK_MHZ = 2000
@@ -15,7 +16,7 @@ _MARGIN = 1.5
 def sample_shortage(capture: Capture) -> tuple[int, int | None] | None:
     """If the largest kernel has too few samples: how many, and how often to repeat the work."""
     metadata, totals, table = capture.metadata, kernel_samples(capture), kernels(capture)
-    if metadata.sampling_method is None and totals.empty:
+    if is_traced(capture) or (metadata.sampling_method is None and totals.empty):
         return None
     if table.empty:
         have, total_ns = int(totals.to_numpy().max(initial=0)), 0

@@ -7,6 +7,7 @@ from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.sampling.charges import charges
 from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.source import locations
+from rocnb.analysis.traces.distances import blame_columns
 from rocnb.arch.lookup import capture_archs
 from rocnb.capture import Capture
 
@@ -39,5 +40,6 @@ def blame(capture: Capture) -> pd.DataFrame:
             "cause_location": locations(capture, cause),
             "location": locations(capture, wait),
             "variant": names["variant"],
+            **blame_columns(capture, charged),
         }
     )

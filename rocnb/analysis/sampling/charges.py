@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from rocnb.analysis.common import cached, sums
 from rocnb.analysis.sampling.code import graph_at, sampled_code
 from rocnb.analysis.sampling.tally import Counts
+from rocnb.analysis.traces.cycles import is_traced
+from rocnb.analysis.traces.places import listed_causes
 from rocnb.arch.model import Operation
 from rocnb.capture import Capture
 
@@ -19,7 +21,8 @@ _STORE_DISCOUNT = 0.25  # a wait needs no result of a store, which only stands i
 @cached
 def blamed(capture: Capture) -> NDArray[np.bool_]:
     """For each instruction, whether its architecture has rules for blame."""
-    return np.array([arch.has_blame for arch in sampled_code(capture).code["arch"]], dtype=bool)
+    rules = np.array([arch.has_blame for arch in sampled_code(capture).code["arch"]], dtype=bool)
+    return rules | is_traced(capture)
 
 
 @cached
@@ -44,11 +47,14 @@ def charges(capture: Capture) -> pd.DataFrame:
     code, states, _ = sampled_code(capture)
     samples, issued = waiting(capture), states["issued"].to_numpy()
     functions = code["function"].to_numpy()
-    waits = np.flatnonzero(samples)
-    found: list[tuple[int, int, float]] = []
+    # Where a thread trace saw what each wait covered, the code need not be asked.
+    listed, operations = listed_causes(capture), code["operation"].to_numpy()
+    found = [(wait, at, _latency(operations[at]) * float(times)) for wait, at, times in listed]
+    seen = [wait for wait, _, _ in listed]
+    waits, followed = np.setdiff1d(np.flatnonzero(samples), seen), {-1, *functions[seen]}
     for function in np.unique(functions[waits]).tolist():
         own = waits[functions[waits] == function].tolist()
-        if function == -1:
+        if function in followed:
             found += [(wait, wait, 1.0) for wait in own]
             continue
         first, graph = graph_at(capture, own[0])

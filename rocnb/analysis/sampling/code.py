@@ -31,13 +31,18 @@ class SampledCode(NamedTuple):
 
 @cached
 def sampled_code(capture: Capture) -> SampledCode:
-    code, row_of = _code(capture)
-    counts = tally(capture)
-    known = row_of.index.get_indexer(pd.MultiIndex.from_arrays([counts.kernel_id, counts.row]))
-    rows = np.append(row_of, -1)[known]
+    code, counts, rows = _code(capture)[0], tally(capture), tallied_rows(capture)
     return SampledCode(
         code, *(regrouped(t, rows, len(code)) for t in (counts.states, counts.reasons))
     )
+
+
+@cached
+def tallied_rows(capture: Capture) -> Rows:
+    """For each entry of the tally, its row of `code`, or -1."""
+    row_of, counts = _code(capture)[1], tally(capture)
+    known = row_of.index.get_indexer(pd.MultiIndex.from_arrays([counts.kernel_id, counts.row]))
+    return np.append(row_of, -1)[known]
 
 
 @cached_for_code

@@ -6,7 +6,7 @@ import pandas as pd
 from rocnb.analysis.common import STRING, cached, totals_by
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.sampling.code import sampled_code
-from rocnb.analysis.sampling.tally import sample_kernel_ids, state_columns
+from rocnb.analysis.sampling.tally import observations, sample_kernel_ids, state_columns
 from rocnb.capture import Capture
 from rocnb.capture.schema import PIPES
 
@@ -60,7 +60,7 @@ def pipes(capture: Capture) -> pd.DataFrame:
     A sample's arbiter bits describe its whole SIMD. `state` is "full" (relieve that pipe), "busy"
     (it is making progress) or "underused" (it waits for work).
     """
-    samples = capture["samples"]
+    samples = observations(capture)
     known = (samples["pipes_issuing"].notna() & samples["pipes_stalled"].notna()).to_numpy()
     kernel, ids = pd.factorize(sample_kernel_ids(capture)[known], sort=True)
     counts = samples["count"].to_numpy()[known]

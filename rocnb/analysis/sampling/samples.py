@@ -9,6 +9,8 @@ from rocnb.analysis.sampling.charges import blamed, caused
 from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.tally import as_dicts, commonest, regrouped, state_columns, tally
 from rocnb.analysis.source import locations, source_texts
+from rocnb.analysis.traces.cycles import cycle_columns
+from rocnb.analysis.traces.places import code_cycles
 from rocnb.capture import Capture
 
 _DESCRIBING = ["process", "code_object_id", "offset", "instruction", "file", "line", "frames"]
@@ -24,9 +26,9 @@ def instructions(capture: Capture) -> pd.DataFrame:
     keys = ["kernel_id", *_DESCRIBING]
     groups[placed] = group_numbers(described.assign(kernel_id=counts.kernel_id[placed]), keys)
     first = placed[np.unique(groups[placed], return_index=True)[1]]
-    states, reasons, types = (
+    states, reasons, types, cycles = (
         regrouped(part, groups, len(first))
-        for part in (counts.states, counts.reasons, counts.types)
+        for part in (counts.states, counts.reasons, counts.types, counts.cycles)
     )
     names = kernel_columns(capture, counts.kernel_id[first])
     rows = counts.row[first]
@@ -41,9 +43,12 @@ def instructions(capture: Capture) -> pd.DataFrame:
             "frames": take(listing["frames"], rows),
             "process": listing["process"].to_numpy()[rows],
             "variant": names["variant"],
+            **cycle_columns(cycles),
         }
     )
-    return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
+    return table.sort_values(
+        ["stall_cycles", "count"], ascending=False, kind="stable", ignore_index=True
+    )
 
 
 @cached
@@ -89,7 +94,7 @@ def lines(capture: Capture) -> pd.DataFrame:
     """
     code, states, _ = sampled_code(capture)
     keys = ["kernel_id", "file", "line"]
-    counted = states.assign(caused=caused(capture))
+    counted = states.assign(caused=caused(capture)).join(code_cycles(capture))
     busy = pd.concat([code[keys], counted], axis=1).assign(blamed=blamed(capture))
     sums = (
         busy[counted.any(axis=1)].groupby(keys, dropna=False, as_index=False, observed=True).sum()
@@ -105,6 +110,8 @@ def lines(capture: Capture) -> pd.DataFrame:
             "caused": sums["caused"].astype("Int64").where(sums["blamed"] > 0),
             "location": locations(capture, sums),
             "variant": names["variant"],
+            **cycle_columns(sums),
         }
     )
-    return table.sort_values(["count", "caused"], ascending=False, kind="stable", ignore_index=True)
+    hottest = ["stall_cycles", "count", "caused"]
+    return table.sort_values(hottest, ascending=False, kind="stable", ignore_index=True)

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, Rows, cached, rows_in, sums
 from rocnb.analysis.kernels.ids import kernel_ids
+from rocnb.analysis.traces.cycles import as_samples, is_traced
 from rocnb.capture import Capture
+from rocnb.capture.schema import CYCLES
 
 Counts = NDArray[np.int64]
 
@@ -21,16 +23,26 @@ class Tally(NamedTuple):
     states: pd.DataFrame  # issued, stalled, and unknown for host-trap samples
     reasons: pd.DataFrame  # a column for each stall reason
     types: pd.DataFrame  # a column for each instruction type
+    cycles: pd.DataFrame  # a thread trace's own totals; no columns for samples
+
+
+def observations(capture: Capture) -> pd.DataFrame:
+    """The PC samples, or a thread trace in their form. `count` is in `unit(capture)`."""
+    return as_samples(capture) if is_traced(capture) else capture["samples"]
+
+
+def unit(capture: Capture) -> str:
+    return "cycle" if is_traced(capture) else "sample"
 
 
 @cached
 def sample_kernel_ids(capture: Capture) -> Rows:
-    return kernel_ids(capture, capture["samples"])
+    return kernel_ids(capture, observations(capture))
 
 
 @cached
 def tally(capture: Capture) -> Tally:
-    samples = capture["samples"]
+    samples = observations(capture)
     span = len(capture["listing"]) + 1
     rows = rows_in(capture["listing"], samples, "instruction_id")
     pair, keys = pd.factorize((sample_kernel_ids(capture) + 1) * span + rows + 1, sort=True)
@@ -49,6 +61,7 @@ def tally(capture: Capture) -> Tally:
         states=spread(state, ["stalled", "issued", "unknown"]),
         reasons=spread(np.where(state == 0, reason.codes, -1), reason.categories),
         types=spread(kind.codes.to_numpy(), kind.categories),
+        cycles=pd.DataFrame({n: sums(pair, len(keys), samples[n]) for n in CYCLES if n in samples}),
     )
 
 

@@ -44,12 +44,9 @@ def _rest_of_set(path: Path) -> Iterator[Path]:
             yield other
 
 
-def _claim_viewer(clues: Clues) -> Claim | Refusal | None:
-    if not {"code", "header"} <= clues.keys.keys():
-        return None
-    if b"PC_Issued" in bytes(clues.keys["header"]):
-        return Claim()
-    return Refusal("it holds a thread trace and no PC samples.", "Use AMD's viewer for it.")
+def _claim_viewer(clues: Clues) -> Claim | None:
+    is_ours = "code" in clues.keys and b"PC_Issued" in bytes(clues.keys.get("header", b""))
+    return Claim() if is_ours else None
 
 
 _JSON = Reader(

@@ -63,7 +63,7 @@ def read(path: Path) -> Capture:
             **source_columns(lines["Source"]),
         },
         samples=samples.assign(symbol_id=symbol.take(samples["instruction_id"].to_numpy())),
-        sources=_snapshots(path.parent),
+        sources=snapshots(path.parent),
     )
 
 
@@ -90,7 +90,7 @@ def _samples(lines: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _snapshots(folder: Path) -> Columns:
+def snapshots(folder: Path) -> Columns:
     """The copies of the source that rocprofv3 put in the folder. No other file is followed."""
     index = folder / "snapshots.json"
     if not index.is_file():

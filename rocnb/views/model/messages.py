@@ -88,6 +88,7 @@ class Instruction(TypedDict):
 class Listing(TypedDict):
     kernel: str
     samples: int
+    unit: str  # of every count: "sample", or "cycle" in a thread trace
     lines: list[SourceLine]
     instructions: list[Instruction]
     notes: list[str]

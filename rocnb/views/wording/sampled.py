@@ -20,9 +20,9 @@ def _at(location: str | None) -> str:
 
 def _texts(f: Any, predicate: str, advice: str) -> Texts:
     """Each message begins with the share of the kernel's samples, and `predicate` ends it."""
-    samples = "its samples" if f.just_named else f"the samples of {f.name}"
+    samples = f"its {f.unit}s" if f.just_named else f"the {f.unit}s of {f.name}"
     evidence = [
-        f"{f.cost:,} of {f.kernel_samples:,} samples, most for "
+        f"{f.cost:,} of {f.kernel_samples:,} {f.unit}s, most for "
         f"{f.instruction or 'an instruction'} {_at(f.location)}.",
         SHARES_ARE_ESTIMATES if f.estimated else "",
         HOST_TRAP_CAVEAT if f.host_trap else "",

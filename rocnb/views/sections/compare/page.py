@@ -8,6 +8,7 @@ import pandas as pd
 from rocnb.analysis.compare import runs
 from rocnb.analysis.compare.changes import Changes
 from rocnb.analysis.kernels.distortion import distortion
+from rocnb.analysis.sampling.tally import observations, unit
 from rocnb.arch.reasons import explain
 from rocnb.views.model import formats
 from rocnb.views.model.names import KernelNames, keys_of
@@ -36,7 +37,7 @@ def comparison_page(changes: Changes, names: tuple[str | None, str | None]) -> P
         *kernel_sections(changes.kernels, kernel_names),
         *sections_of(findings),
         *_stalls(changes),
-        *_lines(changes.lines),
+        *_lines(changes.lines, _unit(changes)),
         *_metrics(changes.metrics),
         _totals(changes.totals),
     ]
@@ -67,15 +68,19 @@ def _facts(changes: Changes, names: tuple[str | None, str | None]) -> Iterator[s
         yield f"{formats.percent(share)} of kernel time matched"
 
 
+def _unit(changes: Changes) -> str:
+    return " or ".join(dict.fromkeys(f"{unit(run)}s" for run in (changes.before, changes.after)))
+
+
 def _stalls(changes: Changes) -> Iterator[Section]:
     frame = changes.stalls
     if frame.empty:
-        if all(len(run["samples"]) for run in (changes.before, changes.after)):
+        if all(len(observations(run)) for run in (changes.before, changes.after)):
             yield Section("stalls", "Stalls", notes=["No kernel has stall reasons in both runs."])
         return
     by_group = changes.matching.across_vendors
     titles = [name.capitalize() if by_group else explain(name).title for name in frame["reason"]]
-    of_samples = "Of the kernel's samples"
+    of_samples = f"Of the kernel's {_unit(changes)}"
     columns = (
         Column("title", "Kind of stall")
         if by_group
@@ -90,10 +95,13 @@ def _stalls(changes: Changes) -> Iterator[Section]:
     yield Section("stalls", "Stalls", notes=notes if by_group else [], tables=[table])
 
 
-def _lines(frame: pd.DataFrame) -> Iterator[Section]:
+def _lines(frame: pd.DataFrame, units: str) -> Iterator[Section]:
     if frame.empty:
         return
-    of_samples, caused = "Of the kernel's samples", "Samples that waited for this line"
+    of_samples, caused = (
+        f"Of the kernel's {units}",
+        f"{units.capitalize()} that waited for this line",
+    )
     columns = [
         Column("line_before", "Was", str, missing=""),
         Column("line_after", "Line", str, missing=""),

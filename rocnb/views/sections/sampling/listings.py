@@ -8,6 +8,7 @@ import pandas as pd
 
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.listing import listing, wait_causes
+from rocnb.analysis.sampling.tally import unit
 from rocnb.analysis.source import location, source_lines
 from rocnb.capture import Capture
 from rocnb.views.model.formats import MISSING, clip, plural, printable
@@ -96,7 +97,7 @@ def _listing(
     ]
     notes = []
     if len(kept) < len(code):
-        hidden = plural(samples - int(shown["count"].sum()), "sample")
+        hidden = plural(samples - int(shown["count"].sum()), unit(capture))
         notes.append(f"Left out: {len(code) - len(kept):,} cooler instructions, with {hidden}.")
     if not code["whole"].any():
         notes.append("Only sampled instructions are listed, so each wait is charged to itself.")
@@ -107,7 +108,12 @@ def _listing(
     if (placed := len(code[["file", "line"]].dropna().drop_duplicates())) > _MOST_LINES:
         notes.append(f"Left out: {plural(placed - _MOST_LINES, 'cooler line')}.")
     return Listing(
-        kernel=label, samples=samples, lines=lines, instructions=instructions, notes=notes
+        kernel=label,
+        samples=samples,
+        unit=unit(capture),
+        lines=lines,
+        instructions=instructions,
+        notes=notes,
     )
 
 

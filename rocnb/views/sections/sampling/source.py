@@ -6,21 +6,27 @@ import pandas as pd
 
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.samples import instructions, lines
+from rocnb.analysis.sampling.tally import unit
 from rocnb.analysis.source import locations
+from rocnb.analysis.traces.cycles import is_traced
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.sections.sampling.listings import listings
 from rocnb.views.wording.sampled import SHARES_ARE_ESTIMATES
 
-_SAMPLES = Column("count", "Samples", formats.count, bar=True)
+_STALL = Column("stall_cycles", "Stall", formats.count, help="Cycles in which it could not issue")
+
+
+def _count(capture: Capture) -> Column:
+    return Column("count", f"{unit(capture).title()}s", formats.count, bar=True)
 
 
 def source_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     if capture["listing"].empty:
         return
     waits = blame(capture)
-    tables = [*_hot_lines(capture), *_waits(waits), *_instructions(capture, settings)]
+    tables = [*_hot_lines(capture), *_waits(capture, waits), *_instructions(capture, settings)]
     yield Section(
         "source",
         "Source",
@@ -37,24 +43,28 @@ def _hot_lines(capture: Capture) -> Iterator[Table]:
         return
     heat = frame[["count", "caused"]].max(axis=1).sort_values(ascending=False, kind="stable")
     frame = frame.loc[heat.index].assign(source=frame["source"].str.strip())
-    waited_for = "Samples spent waiting for this line's memory operations"
+    waited_for = f"{unit(capture).title()}s spent waiting for this line's memory operations"
     columns = [
         Column("location", "Line"),
-        _SAMPLES,
+        _count(capture),
+        *([_STALL] if is_traced(capture) else []),
         Column("caused", "Caused", formats.count, bar=True, help=waited_for),
         Column("source", "Source", style="code"),
     ]
     yield Table(frame, _with_kernel(frame, columns), limit=0, caption="Hot lines")
 
 
-def _waits(waits: pd.DataFrame) -> Iterator[Table]:
+def _waits(capture: Capture, waits: pd.DataFrame) -> Iterator[Table]:
     frame = waits[waits["cause_known"] & (waits["count"] > 0)]
     columns = [
         Column("instruction", "Wait", style="code"),
-        _SAMPLES,
+        _count(capture),
         Column("cause_instruction", "Waits for", style="code"),
         Column("cause_location", "At"),
     ]
+    if frame["distance_cycles"].notna().any():
+        ahead = "Mean cycles from its issue to the start of the wait"
+        columns.append(Column("distance_cycles", "Issued before", formats.count, help=ahead))
     if len(frame):
         yield Table(frame, _with_kernel(frame, columns), 5, 0, "Loads behind the waits")
 
@@ -63,12 +73,15 @@ def _instructions(capture: Capture, settings: ViewSettings) -> Iterator[Table]:
     frame = instructions(capture)
     if settings.sorting == "offset":
         frame = frame.sort_values(["process", "code_object_id", "offset"], kind="stable")
+    states = [Column(key, key.title(), formats.count) for key in ("issued", "stalled")]
+    if is_traced(capture):
+        idle = Column("idle_cycles", "Idle", formats.count)
+        states = [Column("hits", "Hits", formats.count), _STALL, idle]
     columns = [
         Column("offset", "Offset", formats.offset),
         Column("instruction", "Instruction", style="code"),
-        _SAMPLES,
-        Column("issued", "Issued", formats.count),
-        Column("stalled", "Stalled", formats.count),
+        _count(capture),
+        *states,
         Column("reason", "Main stall"),
         Column("location", "Line"),
     ]
@@ -79,7 +92,8 @@ def _instructions(capture: Capture, settings: ViewSettings) -> Iterator[Table]:
         rows = settings.rows or len(frame)
         # The front end lists these itself, unless the user asked for another order or length.
         limit = 0 if (settings.sorting, settings.rows) == ("count", ViewSettings.rows) else rows
-        caption = f"Instructions, by {settings.sorting}"
+        by_stall = is_traced(capture) and settings.sorting == "count"
+        caption = f"Instructions, by {'stall' if by_stall else settings.sorting}"
         yield Table(frame, _with_kernel(frame, columns), rows, limit, caption)
 
 

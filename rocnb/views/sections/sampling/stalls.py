@@ -7,6 +7,7 @@ import pandas as pd
 
 from rocnb.analysis.sampling.mix import instruction_mix, pipes
 from rocnb.analysis.sampling.samples import stalls
+from rocnb.analysis.sampling.tally import observations, unit
 from rocnb.arch.reasons import HOST_TRAP_CAVEAT, REASONS, explain
 from rocnb.capture import Capture
 from rocnb.views.model import charts, formats
@@ -37,8 +38,8 @@ def stall_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
     )
     columns = (
         Column("title", "Reason", detail="reason"),
-        Column("percent_of_samples", "Of its samples", formats.percent, bar=100),
-        Column("count", "Samples", formats.count),
+        Column("percent_of_samples", f"Of its {unit(capture)}s", formats.percent, bar=100),
+        Column("count", f"{unit(capture).title()}s", formats.count),
         Column("advice", "What it means, and what to try", style="prose"),
     )
     table = Table(frame, columns, rows=4, limit=1000, follows_kernel=True)
@@ -46,12 +47,12 @@ def stall_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
 
 
 def mix_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    if capture["samples"].empty:
+    if observations(capture).empty:
         return
     mix = (
         Column("category", "Kind of instruction"),
         Column("percent", "Of issued", formats.percent, bar=100),
-        Column("count", "Samples", formats.count),
+        Column("count", f"{unit(capture).title()}s", formats.count),
         Column("instructions", "In the code", formats.count),
     )
     arbiter = (
@@ -86,14 +87,14 @@ def stall_chart(capture: Capture, kernels: int = 8) -> Drawing:
         order=[list(_COLOURS).index(cause) for cause in causes],
     )
     legend = {"orient": "top", "values": [cause for cause in _COLOURS if cause in causes]}
-    of = f"each of the {kernels} most sampled kernels" if len(labels) > kernels else "each kernel"
+    of = f"each of the {kernels} hottest kernels" if len(labels) > kernels else "each kernel"
     label_pixels = {"expr": "title_pixels < 100 ? 60 : 340"}
     bars = layer(
         "stalls",
         {"type": "bar"},
         x=field(
             "share:Q",
-            title=f"Stalled share of the samples of {of}",
+            title=f"Stalled share of the {unit(capture)}s of {of}",
             scale={"domain": [0, 1]},
             axis={"format": "%", "tickCount": 5},
         ),

@@ -1,0 +1,51 @@
+"""A thread trace in the form of PC samples, as if each wave were sampled in every cycle."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import cached, codes, rows_in
+from rocnb.arch.reasons import traced_reason
+from rocnb.capture import Capture
+from rocnb.capture.schema import CYCLES, conform
+
+
+def is_traced(capture: Capture) -> bool:
+    return len(capture["traced"]) > 0
+
+
+@cached
+def listed_reasons(capture: Capture) -> Any:
+    """For each row of the raw listing, and then for none, why that instruction would stall."""
+    texts = capture["listing"]["instruction"]
+    reasons = np.array([*map(traced_reason, texts.cat.categories), "NONE"], dtype=object)
+    return reasons[np.append(codes(texts), -1)]
+
+
+@cached
+def as_samples(capture: Capture) -> pd.DataFrame:
+    """Three rows for each instruction that ran: its cycles of issue, of stall and of idleness.
+
+    The first of them also has the trace's own four totals.
+    """
+    traced = capture["traced"]
+    size, stalls = len(traced), traced["stall_cycles"].to_numpy()
+    reasons = listed_reasons(capture)[rows_in(capture["listing"], traced, "instruction_id")]
+    keys = traced.drop(columns=list(CYCLES)).iloc[np.tile(np.arange(size), 3)]
+    states = {
+        "issued": np.repeat([True, False, False], size),
+        "reason": np.concatenate([[None] * size, reasons, ["IDLE"] * size]),
+        "count": 0,
+    }
+    issuing = (traced["latency_cycles"].to_numpy() - stalls).clip(min=0)
+    return conform("samples", {**keys, **states}).assign(
+        count=np.concatenate([issuing, stalls, traced["idle_cycles"]]),  # may pass 32 bits
+        **{name: np.pad(traced[name].to_numpy(), (0, 2 * size)) for name in CYCLES},
+    )
+
+
+def cycle_columns(totals: pd.DataFrame) -> dict[str, Any]:
+    """`hits` and the three kinds of cycles. Samples, whose `totals` lack them, leave them missing."""
+    unknown = pd.array([pd.NA] * len(totals), "Int64")
+    return {n: totals[n].astype("Int64").array if n in totals else unknown for n in CYCLES}
