@@ -42,9 +42,8 @@ def combine(found: Found, progress: Callable[[str], None]) -> Capture:
         if finish := READERS[format].finish:
             reads.append(_Read(first, finish(own)))
     reads, notes = _without_copies(reads)
-    return merge(_fold_replays(_join_workloads(_join_traces(reads)))).with_notes(
-        *found.notes, *notes
-    )
+    reads = _join_workloads(_join_traces(reads))
+    return merge(_fold_replays(reads)).with_notes(*found.notes, *notes)
 
 
 @contextlib.contextmanager

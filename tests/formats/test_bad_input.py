@@ -229,7 +229,7 @@ def zipped():
         (b"[1, 2]", "not a capture"),
         (b'{"traceEvents": [{"ph": "X", "cat": "v8"}]}', "not PyTorch's"),
         (b'{"rocprofiler-sdk-tool": 3}', "does not allow"),
-        (b'{"code": [], "header": ["ISA", "Latency"]}', "thread trace"),
+        (b'{"code": [], "header": ["ISA", "Latency"]}', "not a capture"),
         (b"Name,Calls,TotalDurationNs\n", "a summary"),
         ("Kernel_Name,Agent_Id,x\n".encode("utf-16"), "UTF-16"),
         (b"Kernel_Name,Agent_Id,Dispatch_Id\n\xe9,1,1\n", "not UTF-8"),

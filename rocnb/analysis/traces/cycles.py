@@ -46,6 +46,6 @@ def as_samples(capture: Capture) -> pd.DataFrame:
 
 
 def cycle_columns(totals: pd.DataFrame) -> dict[str, Any]:
-    """`hits` and the three kinds of cycles. Samples, whose `totals` lack them, leave them missing."""
+    """`hits` and the three kinds of cycles. They are missing for samples."""
     unknown = pd.array([pd.NA] * len(totals), "Int64")
     return {n: totals[n].astype("Int64").array if n in totals else unknown for n in CYCLES}

@@ -40,7 +40,7 @@ def join_traces(traces: Sequence[Opened], others: Sequence[Opened]) -> list[Capt
             continue
         if len(trace["traced"]) and any(len(others[n][1]["dispatches"]) for n in near):
             trace = trace.with_notes(
-                f"The thread trace {place.name} fits no one launch in its folder, so it stands apart."
+                f"The thread trace {place.name} fits no one launch beside it, so it stands apart."
             )
         alone[place.parent].append(trace)
     hosts = [_with_traces(capture, joined[n]) for n, (_, capture) in enumerate(others)]
