@@ -1,25 +1,35 @@
-"""What a result shows, from the top. A function that has nothing to show yields nothing."""
+"""What a result shows, from the top. A function that has nothing to show yields nothing.
 
-from collections.abc import Callable, Iterable
+The answer comes first: the findings, and then what the user asked to collect. The rest is folded.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from rocnb.capture import Capture
 from rocnb.views.model.parts import Section, Track, ViewSettings
-from rocnb.views.sections import findings, kernels, ranks, tracks
+from rocnb.views.sections import findings, kernels, ranks, timeline, tracks
 from rocnb.views.sections.counters import metrics
 from rocnb.views.sections.host import gpu, threads
 from rocnb.views.sections.sampling import source, stalls
 
 Sections = Callable[[Capture, ViewSettings], Iterable[Section]]
 
-ABOVE_TIMELINE: list[Sections] = [
-    kernels.kernel_sections,
-    ranks.rank_sections,
-    stalls.stall_sections,
-    source.source_sections,
-    threads.stack_sections,
-    gpu.python_sections,
-    threads.call_sections,
-]
+
+def folded(make: Sections) -> Sections:
+    """A click away, unless it warns of something or is the first finding's evidence."""
+
+    def sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+        for section in make(capture, settings):
+            yield section if section.warnings else replace(section, collapsed=True)
+
+    return sections
+
+
+def _timeline(capture: Capture, settings: ViewSettings) -> Iterable[Section]:
+    return timeline.Timeline(capture, TRACKS).sections()
+
+
 TRACKS: list[Callable[[Capture], Iterable[Track]]] = [
     threads.stack_tracks,
     tracks.region_tracks,
@@ -28,12 +38,21 @@ TRACKS: list[Callable[[Capture], Iterable[Track]]] = [
     tracks.copy_tracks,
     gpu.reading_tracks,
 ]
-BELOW_TIMELINE: list[Sections] = [
+SECTIONS: list[Sections] = [
     findings.finding_sections,
-    gpu.idle_sections,
+    ranks.rank_sections,
+    # Above the tables that it narrows, so that it stays under the pointer.
+    folded(_timeline),
+    kernels.kernel_sections,
+    folded(stalls.stall_sections),
+    source.source_sections,
     metrics.block_sections,
-    stalls.mix_sections,
-    kernels.region_sections,
+    threads.stack_sections,
+    threads.call_sections,
+    folded(gpu.python_sections),
+    folded(gpu.idle_sections),
+    folded(stalls.mix_sections),
+    folded(kernels.region_sections),
     threads.overhead_sections,
 ]
 LIST_STATS: list[Sections] = [kernels.kernel_sections, kernels.dispatch_sections]

@@ -7,7 +7,7 @@ from rocnb.capture import Capture
 from rocnb.views import contents
 from rocnb.views.model.clocks import extent
 from rocnb.views.model.names import kernel_names
-from rocnb.views.model.parts import Section, ViewSettings
+from rocnb.views.model.parts import ViewSettings
 from rocnb.views.page import Charts, Page
 from rocnb.views.sections import summary
 from rocnb.views.sections.kernels import kernel_chart
@@ -19,17 +19,8 @@ class ResultView(Page):
     def __init__(self, capture: Capture, settings: ViewSettings | None = None) -> None:
         settings = settings or ViewSettings()
         self._capture = capture
-        self._timeline = Timeline(capture, contents.TRACKS)
-
-        def made_by(makers: list[contents.Sections]) -> list[Section]:
-            return [section for make in makers for section in make(capture, settings)]
-
-        if settings.list_stats:
-            sections = made_by(contents.LIST_STATS)
-        else:
-            sections = made_by(contents.ABOVE_TIMELINE)
-            sections += self._timeline.sections()
-            sections += made_by(contents.BELOW_TIMELINE)
+        makers = contents.LIST_STATS if settings.list_stats else contents.SECTIONS
+        sections = [section for make in makers for section in make(capture, settings)]
         super().__init__(
             [summary.headline(capture)],
             sections,
@@ -47,5 +38,5 @@ class ResultView(Page):
             self,
             kernels=functools.partial(kernel_chart, self._capture),
             stalls=functools.partial(stall_chart, self._capture),
-            timeline=self._timeline.chart,
+            timeline=Timeline(self._capture, contents.TRACKS).chart,
         )

@@ -49,8 +49,8 @@ def ordinary():
 
 def test_text_reads_from_the_verdict_down(ordinary):
     text = ordinary.text()
-    in_order = ["SIMULATED", "`gather` takes 75%", "4 of 4 launches recorded", "\nKernels\n"]
-    in_order += ["\nStalls\n", "Waiting for memory", "\nSource\n", "s_waitcnt", "\nFindings\n"]
+    in_order = ["SIMULATED", "`gather` takes 75%", "4 of 4 launches recorded", "\nFindings\n"]
+    in_order += ["\nKernels\n", "\nStalls\n", "\nSource\n", "Hot lines", "Loads behind the waits"]
     places = [text.index(words) for words in in_order]
     assert places == sorted(places)
     assert re.search(r"gather +75\.0% +6\.00 ms +2 +3\.00 ms", text)
@@ -60,7 +60,7 @@ def test_the_static_form_has_the_tables_and_the_charts(ordinary):
     parsed = Parsed(ordinary.html())
     for words in ("SIMULATED", "75.0%", "Waiting for memory", "use(v);", "global_load_dword"):
         assert words in parsed.text
-    stalls, timeline, *_ = ("".join(picture.itertext()) for picture in parsed.pictures)
+    timeline, stalls, *_ = ("".join(picture.itertext()) for picture in parsed.pictures)
     assert "Waiting for memory" in stalls
     assert "gather" in timeline
 

@@ -7,6 +7,7 @@ import pandas as pd
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
+from rocnb.views.sections.evidence import evidence_sections
 from rocnb.views.wording.findings import findings
 
 _COLUMNS = (
@@ -21,8 +22,9 @@ def finding_sections(capture: Capture, settings: ViewSettings) -> Iterator[Secti
 
 
 def sections_of(frame: pd.DataFrame) -> Iterator[Section]:
+    frame = frame.assign(jumps=evidence_sections(frame))
     tables = [
-        Table(part, _COLUMNS, rows=5, limit=50, caption=caption)
+        Table(part, _COLUMNS, rows=5, limit=50, caption=caption, jumps="jumps")
         for caption, part in (
             ("", frame[~frame["one_off"]]),
             ("One-off costs", frame[frame["one_off"]]),

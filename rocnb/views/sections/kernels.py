@@ -22,13 +22,15 @@ _MOST_CELLS = 5000
 
 _KERNEL = Column("kernel", "Kernel")
 _TIMES = (
-    Column("percent", "Share", formats.percent, bar=True, help="Of all kernel time"),
-    Column("total_ns", "Total", formats.duration),
-    Column("calls", "Calls", formats.count),
-    Column("mean_ns", "Mean", formats.duration),
+    Column(
+        "percent", "Share", formats.percent, bar=True, help="Of all kernel time", narrowed="share"
+    ),
+    Column("total_ns", "Total", formats.duration, narrowed="time"),
+    Column("calls", "Calls", formats.count, narrowed="launches"),
+    Column("mean_ns", "Mean", formats.duration, narrowed="mean"),
 )
 _DETAILS = (
-    Column("max_ns", "Max", formats.duration),
+    Column("max_ns", "Max", formats.duration, narrowed="blank"),
     Column("vgprs", "VGPRs", formats.count, help="Vector registers for each work-item"),
     Column("lds_bytes", "LDS", formats.size, help="Shared memory for each workgroup"),
     Column("scratch_bytes", "Scratch", formats.size, help="Private memory, such as spills"),

@@ -82,6 +82,7 @@ def _block_section(capture: Capture, block: int, rows: pd.DataFrame, asked: bool
         tables=tables,
         chart=functools.partial(roofline_chart, capture) if block == ROOFLINE else None,
         collapsed=not asked and block not in _OVERVIEWS,
+        asked=asked,
     )
 
 

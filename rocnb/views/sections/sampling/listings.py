@@ -1,6 +1,7 @@
 """Source and instructions for the front end, cut down to the parts where the samples are."""
 
 import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,10 @@ from rocnb.views.model.formats import MISSING, clip, plural, printable
 from rocnb.views.model.messages import Instruction, Listing, SourceData, SourceLine
 from rocnb.views.model.names import kernel_names
 from rocnb.views.model.syntax import Tokens, highlighted
+from rocnb.views.sections.sampling.extras import Annotation, OtherListing
+
+ANNOTATIONS: list[Callable[[Capture, pd.DataFrame], Iterable[Annotation]]] = []
+OTHER_LISTINGS: list[Callable[[Capture, pd.DataFrame], Iterable[OtherListing]]] = []
 
 _MOST_KERNELS = 24
 _MOST_INSTRUCTIONS = 5000

@@ -1,0 +1,41 @@
+"""Which section bears a finding out."""
+
+from typing import Any
+
+import pandas as pd
+
+# Where a kind's evidence is not found by its kernel or its line.
+_BY_KIND = {
+    "straggler": ("ranks",),
+    "exposed_communication": ("communication", "ranks", "timeline"),
+    "lock_contention": ("calls", "stacks"),
+    "launch_bound": ("idle",),
+    "warm_up": ("timeline",),
+    "autotuning": ("timeline",),
+    "bandwidth_bound": ("roofline", "block_2"),
+    "compute_bound": ("roofline", "block_2"),
+    "bank_conflicts": ("block_12", "block_2"),
+    "poor_coalescing": ("block_16", "block_2"),
+    "matrix_units_unused": ("operators",),
+    "unaligned_shapes": ("operators",),
+    "unfused_chain": ("operators",),
+    "lost_time": ("lines",),
+    "extra_copies_to_host": ("totals",),
+    "extra_copies_to_device": ("totals",),
+    "extra_synchronisations": ("totals",),
+}
+
+
+def evidence_sections(findings: pd.DataFrame) -> list[tuple[str, ...]]:
+    """For each finding, names of sections, best first. The first that the page has is used."""
+    return [_sections(finding) for finding in findings.to_dict("records")]
+
+
+def _sections(finding: dict[Any, Any]) -> tuple[str, ...]:
+    own = _BY_KIND.get(finding["kind"], ())
+    if pd.notna(finding["samples"]):
+        return ("source", *own) if pd.notna(finding["line"]) else (*own, "source")
+    if pd.notna(finding["kernel"]):
+        return (*own, "kernels")
+    on_line = ("python_lines",) if pd.notna(finding["line"]) else ()
+    return (*own, *on_line, "idle", "stacks", "timeline", "kernels")
