@@ -52,6 +52,7 @@ class Counters:
     expand: Callable[[str], str | None]  # the formula that a word of the table stands for
     registers: Mapping[str, int]  # how many counters each hardware block reads in one pass
     hbm_gb_per_s: Mapping[str, float]  # by model; the first stands in where none is named
+    cautions: Mapping[str, str]  # by a pattern for a metric's block and name
     l2_channels_per_xcd: int = 16
     lds_banks: int = 32
     xcds: int | None = None  # where every GPU of the architecture has the same number

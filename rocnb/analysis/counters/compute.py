@@ -17,7 +17,7 @@ _NAMED = 3
 
 def compute(metric: Metric, machine: Machine, readings: Readings) -> dict[str, Any]:
     """Columns of the metrics table. Each is one value, or an array with one for each kernel."""
-    peak, peak_kind = _peak(metric, machine)
+    peak, peak_kind = peak_of(metric, machine)
     described = {"peak": peak, "peak_kind": peak_kind}
     if metric.formula is None:
         reason = f"rocprof-compute has no formula for it on {machine.arch.name}."
@@ -38,7 +38,7 @@ def compute(metric: Metric, machine: Machine, readings: Readings) -> dict[str, A
     return described | columns | {"reason": reasons, "distorted": "ns" in used}
 
 
-def _peak(metric: Metric, machine: Machine) -> tuple[float, str | None]:
+def peak_of(metric: Metric, machine: Machine) -> tuple[float, str | None]:
     known = machine.constants | machine.ceilings
     chosen = formula.choose(metric.peak, known) if metric.peak else None
     if chosen is None or not known.keys() >= set(used := formula.names(chosen)):

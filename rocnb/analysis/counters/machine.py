@@ -108,7 +108,7 @@ def _complete(known: dict[str, float], counters: Counters, name: str | None) -> 
         known.setdefault("sqc_per_gpu", engines * math.ceil(units / engines / 2))
     if "num_xcd" in known:
         known.setdefault("total_l2_chan", counters.l2_channels_per_xcd * known["num_xcd"])
-    known.setdefault("lds_banks_per_cu", counters.lds_banks)
+    known["lds_banks_per_cu"] = counters.lds_banks  # rocprof-compute records 32 on any GPU
     if "max_mclk" in known and "num_hbm_channels" in known:
         channels = known["num_hbm_channels"]
         known.setdefault("hbm_bw", known["max_mclk"] * channels * _BYTES_PER_HBM_CLOCK / 1000)

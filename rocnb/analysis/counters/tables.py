@@ -8,6 +8,7 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, Rows, cached, text
 from rocnb.analysis.counters.compute import ROOFLINE, compute
+from rocnb.analysis.counters.corrections import caution, corrected
 from rocnb.analysis.counters.definitions import (
     architectures,
     check_ids,
@@ -40,6 +41,7 @@ _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("min", "max"), "Float64"),
     **dict.fromkeys(("peak_kind", "table", "device"), STRING),
     "variant": "Int32",
+    "caution": STRING,
 }
 _WITH_NO_VALUE = {"launches": 0, "covered": 0, "combined": False, "distorted": False} | (
     dict.fromkeys(("value", "min", "max"), np.nan)
@@ -109,6 +111,7 @@ def every_metric(capture: Capture) -> pd.DataFrame:
     table = table.iloc[np.argsort(np.where(rank < 0, len(ranked), rank), kind="stable")]
     names: dict[str, Any] = kernel_columns(capture, table["kernel_id"].to_numpy(np.intp))
     table = table.assign(**names).reindex(columns=list(_COLUMNS))
+    table["caution"] = table["caution"].where(table["value"].fillna(0) != 0)
     return table.astype(_COLUMNS).reset_index(drop=True)
 
 
@@ -119,6 +122,7 @@ def _computed(capture: Capture, machine: Machine, rows: Rows) -> pd.DataFrame:
         _WITH_NO_VALUE
         | {"block": metric.block, "metric_id": metric.id, "metric": metric.name}
         | {"unit": metric.unit, "table": metric.table, "kernel_id": readings.kernel_ids}
+        | {"caution": caution(machine, metric.block, metric.name)}
         | compute(metric, machine, readings)
         for metric in definitions(str(machine.arch.name))
     ]
@@ -160,6 +164,8 @@ def _stored(capture: Capture) -> Iterator[pd.DataFrame]:
         reason=table["value"].isna().map({True: "The database gives no average for it."}),
         distorted=table["unit"].str.contains(_RATE_OR_TIME, na=False) & table["value"].notna(),
     )
+    if len(kinds := machines(capture)) == 1:
+        table = corrected(table, kinds[0][0])
     ids = table["metric_id"].fillna("")
     order = pd.Index(sorted(ids.unique(), key=id_order)).get_indexer(pd.Index(ids))
     yield table.iloc[np.argsort(order, kind="stable")]

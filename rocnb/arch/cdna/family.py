@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocnb.arch.amd import AMD, AmdInstructions, classify
+from rocnb.arch.cdna.cautions import WIDE_LINE_CAUTIONS
 from rocnb.arch.model import Counters, Limits, Operation
 
 # The wait counters of each kind of operation, and whether such operations complete in order.
@@ -58,4 +59,5 @@ counters = functools.partial(
     Counters,
     table=Path(__file__).with_name("metrics.psv"),
     registers={"SQ": 8, "SPI": 6, "TCP": 4, "TCC": 4, "TA": 2, "GRBM": 2},
+    cautions=WIDE_LINE_CAUTIONS,
 )

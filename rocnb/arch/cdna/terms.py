@@ -60,8 +60,5 @@ TERMS = {
     "matrix_f64_rate": "256",
     "matrix_f16_rate": "2048",
     "matrix_8_bit_rate": "4096",
-    # What rocprof-compute's tables list, where that is not the data sheet's rate.
-    "listed_f16_rate": "4096",
-    "listed_i8_rate": "8192",
-    "listed_l2_rate": "128",
+    "lds_peak": "4 * lds_banks_per_cu * cu_ghz",
 }

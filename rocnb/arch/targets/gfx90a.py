@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from rocnb.arch.cdna.cautions import CAUTIONS
 from rocnb.arch.cdna.family import CDNA, LIMITS, CdnaInstructions, counters
 from rocnb.arch.cdna.terms import TERMS
 from rocnb.arch.model import Operation
@@ -16,9 +17,6 @@ _TERMS = TERMS | {
     "vector_f32_rate": "128",
     "matrix_f16_rate": "1024",
     "matrix_8_bit_rate": "1024",
-    "listed_f16_rate": "1024",
-    "listed_i8_rate": "1024",
-    "listed_l2_rate": "64",
 }
 # Scratch is a buffer whose descriptor is in the first four scalar registers.
 _SCRATCH = re.compile(r"buffer_\w+ [^,]+, (off|v\d+), s\[0:3\], (0|s3[23])\b")
@@ -40,6 +38,7 @@ _COUNTERS = counters(
     hbm_gb_per_s={"MI200": 1638.4},
     l2_channels_per_xcd=32,
     xcds=1,
+    cautions=CAUTIONS,
 )
 ARCHS = [
     replace(CDNA, name="gfx90a", instructions=_Instructions(), limits=LIMITS, counters=_COUNTERS)

@@ -16,5 +16,7 @@ _TERMS = TERMS | {
     "matrix_8_bit_rate": "8192",
 }
 _LIMITS = replace(LIMITS, lds_bytes=163_840, lds_granule=1280)
-_COUNTERS = counters(metric_set="gfx950", expand=_TERMS.get, hbm_gb_per_s={"MI350": 8000.0})
+_COUNTERS = counters(
+    metric_set="gfx950", expand=_TERMS.get, hbm_gb_per_s={"MI350": 8000.0}, lds_banks=64
+)
 ARCHS = [replace(CDNA, name="gfx950", limits=_LIMITS, counters=_COUNTERS)]

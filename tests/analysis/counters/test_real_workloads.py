@@ -50,6 +50,8 @@ def test_every_cell_equals_rocprof_compute_s_tables(name):
             assert (row["table"], row["metric"]) == (title.replace("_", " "), theirs["Metric"])
             for column in OURS.keys() & set(theirs.index):
                 expected, found = theirs[column], row[OURS[column]]
+                if column == "Peak" and row["metric"].upper().endswith(("F16)", "INT8)")):
+                    found *= 2  # theirs is twice the data sheet's
                 if pd.isna(expected):
                     assert pd.isna(found), (row["metric"], column)
                 else:
@@ -139,6 +141,21 @@ def test_a_database_s_stored_metrics_fill_the_same_table():
     chosen = metrics(capture.with_metadata(blocks=("2.1.1", "12.1")))
     assert list(chosen["metric_id"].unique()) == ["2.1.1", "12.1.0", "12.1.1", "12.1.2", "12.1.3"]
     assert 2139.02 in chosen["value"].round(2).dropna().tolist()
+
+
+def test_a_database_s_peaks_become_the_hardware_s():
+    capture = opened(DATABASE)
+    ours, theirs = by_id(capture), capture["stored_metrics"]
+    [largest] = theirs.loc[theirs["value"] == ours["value"].iloc[0], "symbol_id"].unique()
+    theirs = theirs[theirs["symbol_id"] == largest]
+    theirs = theirs.set_index(theirs["metric_id"].astype(str))
+    cycles = 256 * 2.2
+    [f6f4] = ours.query("block == 2 and metric == 'MFMA FLOPs (F6F4)'")["peak"]
+    assert (f6f4, ours.loc["2.1.18", "peak"]) == pytest.approx((16384 * cycles, 256 * cycles))
+    for lds in ("2.1.18", "4.1.13"):
+        assert ours.loc[lds, "value"] == 2 * theirs.loc[lds, "value"]
+    assert ours.loc["2.1.18", "percent"] == pytest.approx(theirs.loc["2.1.18", "percent"])
+    assert "8-byte" in ours.loc["16.1.3", "caution"]
 
 
 def test_a_database_s_roofline_points_are_its_own():

@@ -10,6 +10,8 @@ from rocnb.analysis.counters.tables import check_blocks, counters, metrics
 from rocnb.analysis.kernels.distortion import distortion, under_counters
 from rocnb.capture import merge
 from rocnb.errors import RocnbError
+from rocnb.options import Options
+from rocnb.result import Profile
 
 L2_HIT_RATE, ACTIVE_CUS = "2.1.20", "2.1.7"
 
@@ -214,3 +216,28 @@ def test_only_times_taken_under_counters_are_distorted():
     assert "distorted for 1 of 2 launches" in distortion(capture)[0]
     assert [row(capture, each).distorted for each in ("2.1.21", L2_HIT_RATE)] == [True, False]
     assert distortion(counted(launch())) == []
+
+
+@pytest.mark.parametrize("card", [MI250X, MI300X, MI355X])
+def test_a_unit_has_one_peak_in_every_block(card):
+    table = metrics(counted(launch(), gpus=[card], blocks=("2", "4", "11")))
+    alike = {"Theoretical LDS Bandwidth": "LDS Bandwidth", "L2 Cache BW": "L2 Cache Bandwidth"}
+    names = table["metric"].replace(alike).str.upper()
+    peaks = table.dropna(subset="peak").groupby(names)["peak"]
+    assert (peaks.size() > 1).sum() >= 9
+    assert peaks.nunique().max() == 1
+
+
+def test_gfx950_has_64_lds_banks_whatever_a_workload_records():
+    full = launch(ns=1000, SQ_LDS_IDX_ACTIVE=256 * 2400, SQ_LDS_BANK_CONFLICT=0)
+    capture = counted(full, gpus=[MI355X], machine={"lds_banks_per_cu": 32.0})
+    assert row(capture, "2.1.16").value == pytest.approx(256 * 256 * 2.4)
+    assert row(capture, "2.1.16").percent == pytest.approx(100)
+    assert row(capture, "12.1.2").value == pytest.approx(100)
+
+
+@pytest.mark.parametrize(("card", "misleads"), [(MI250X, False), (MI300X, True)])
+def test_a_value_that_misleads_shows_its_caution(card, misleads):
+    capture = counted(launch(TCP_TOTAL_CACHE_ACCESSES_sum=9), gpus=[card], blocks=("2.1.19",))
+    assert pd.notna(row(capture, "2.1.19").caution) == misleads
+    assert ("Counts 128 bytes" in str(Profile(capture, Options()))) == misleads

@@ -43,6 +43,7 @@ _OPTIONAL = (
     Column("ceiling", "Peak is", missing=""),
     Column("rests_on", "Launches", missing="", help="Those on which its counters were read"),
     Column("reason", "Why N/A", style="prose", missing=""),
+    Column("caution", "Caution", style="prose", missing=""),
 )
 
 
