@@ -77,6 +77,37 @@ struct CUpti_CallbackData {
   uint32_t correlationId;
 };
 
+// A cooperative launch has the same, up to `kernelParams`.
+struct cuLaunchKernel_params {
+  void* f;
+  uint32_t gridDimX;
+  uint32_t gridDimY;
+  uint32_t gridDimZ;
+  uint32_t blockDimX;
+  uint32_t blockDimY;
+  uint32_t blockDimZ;
+  uint32_t sharedMemBytes;
+  void* hStream;
+  void** kernelParams;
+  void** extra;
+};
+
+struct CUlaunchConfig {
+  uint32_t gridDimX;
+  uint32_t gridDimY;
+  uint32_t gridDimZ;
+  uint32_t blockDimX;
+  uint32_t blockDimY;
+  uint32_t blockDimZ;
+};
+
+struct cuLaunchKernelEx_params {
+  const CUlaunchConfig* config;
+  void* f;
+  void** kernelParams;
+  void** extra;
+};
+
 struct CUpti_ResourceData {
   CudaContext context;
   void* resourceHandle;

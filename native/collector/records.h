@@ -48,6 +48,10 @@ ROCNB_RECORD(ImageRecord, "images", FIELDS);
 ROCNB_RECORD(DispatchRecord, "dispatches", FIELDS);
 #undef FIELDS
 
+#define FIELDS(X) X(int64_t, dispatch_id) X(Text, hex)
+ROCNB_RECORD(ArgumentsRecord, "kernel_arguments", FIELDS);
+#undef FIELDS
+
 // A launch whose completion never arrived.
 #define FIELDS(X) X(int32_t, symbol_id) X(int16_t, gpu)
 ROCNB_RECORD(UnfinishedRecord, "unfinished", FIELDS);

@@ -62,6 +62,14 @@ bool Session::launch(const Submission& submission, DispatchRecord launch) {
   return true;
 }
 
+void Session::add_arguments(int64_t dispatch_id, std::string_view bytes) {
+  if (bytes.empty() || store_.full()) return;
+  std::string hex;
+  for (const unsigned char byte : bytes)
+    for (const int digit : {byte >> 4, byte & 15}) hex += "0123456789abcdef"[digit];
+  store_.add(ArgumentsRecord{dispatch_id, store_.intern(hex)});
+}
+
 void Session::complete_launch(int64_t dispatch_id, int64_t start_ns, int64_t end_ns) {
   auto pending = launches_.extract(dispatch_id);
   if (!pending) return;

@@ -10,6 +10,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "collector/arguments.h"
 #include "collector/catalog.h"
 #include "collector/records.h"
 #include "collector/regions.h"
@@ -61,6 +62,11 @@ class Session {
   Submission submission();
   // `launch` needs no times, thread or origin. False if it is not recorded.
   bool launch(const Submission& submission, DispatchRecord launch);
+  // `launch` names a kernel and its shape. If true, the source reads its arguments and adds them.
+  bool wants_arguments(std::initializer_list<uint64_t> launch) {
+    return sampling_ && argument_quota_.admits(launch);
+  }
+  void add_arguments(int64_t dispatch_id, std::string_view bytes);
   void complete_launch(int64_t dispatch_id, int64_t start_ns, int64_t end_ns);
   bool awaits_launch(int64_t dispatch_id) const { return launches_.count(dispatch_id) > 0; }
   void begin_copy(uint64_t token, const Submission& submission, CopyRecord copy);
@@ -89,6 +95,7 @@ class Session {
   StatusRecord drained_status_;
   Regions regions_;
   Samples samples_;
+  ArgumentQuota argument_quota_;
   std::unordered_map<int64_t, DispatchRecord> launches_;
   std::unordered_map<uint64_t, CopyRecord> copies_;
   std::map<std::pair<int32_t, int16_t>, OverflowRecord> overflow_;

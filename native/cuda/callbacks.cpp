@@ -4,6 +4,7 @@
 
 #include "collector/clock.h"
 #include "collector/collector.h"
+#include "cuda/arguments.h"
 #include "cuda/tracing.h"
 
 namespace rocnb::cuda {
@@ -80,6 +81,8 @@ void Tracing::on_exit(Role role, const CUpti_CallbackData& call) {
     const int64_t submitted = std::exchange(own.submitting, kUnknown);
     if (failed && submitted != kUnknown)
       collector::with_session([&](Session&) { work_.withdraw(submitted); });
+    if (!failed && sampling_ && role == Role::kKernel && own.entry.recording)
+      keep_arguments(submitted, call);
     if (role == Role::kUnload) own.unloading = false;
     if (role == Role::kPause) collector::with_regions([](Regions& all) { all.pause(); });
     if (role == Role::kResume) collector::with_regions([](Regions& all) { all.resume(); });
@@ -94,6 +97,22 @@ void Tracing::on_exit(Role role, const CUpti_CallbackData& call) {
         [&](Session& session) { session.add_call(own.entry, call.functionName, end_ns); });
   }
   open_calls_ -= own.entry.session != 0;
+}
+
+// At the end of the call, when the driver has accepted them and CUPTI has named the module.
+void Tracing::keep_arguments(int64_t id, const CUpti_CallbackData& call) {
+  const LaunchCall launch(call);
+  if (!launch.function || !call.symbolName) return;
+  std::shared_ptr<Module> module;
+  collector::with_session([&](Session& session) {
+    const Module* own = work_.module_of(id);
+    if (own && session.wants_arguments({uintptr_t(launch.function), launch.blocks, launch.threads}))
+      module = std::const_pointer_cast<Module>(own->shared_from_this());
+  });
+  if (!module) return;
+  module->read();
+  std::string bytes = launch.arguments(module->function(call.symbolName).parameters);
+  collector::with_session([&](Session&) { work_.set_arguments(id, std::move(bytes)); });
 }
 
 void Tracing::on_resource(uint32_t id, const CUpti_ResourceData& resource) {

@@ -20,7 +20,14 @@ struct StackSize {
   uint32_t symbol;
   int32_t bytes;  // -1 for a recursive function
 };
+struct ParameterInfo {
+  uint32_t index;
+  uint16_t ordinal, offset;
+  uint32_t flags;  // they hold its size
+};
 constexpr uint8_t kSizedFormat = 4, kLeastStackSize = 0x12;
+constexpr uint8_t kParameter = 0x17, kLargeParameter = 0x45;
+constexpr std::string_view kKernelInfo = ".nv.info.";
 
 // Zeros, if it lies past the end.
 template <typename Entry>
@@ -37,18 +44,36 @@ std::string_view text_at(std::string_view cubin, uint64_t offset) {
   return rest.substr(0, rest.find('\0'));
 }
 
-// By index in the symbol table.
-std::unordered_map<uint32_t, int32_t> stack_sizes(std::string_view cubin, const Elf64_Shdr& info) {
-  std::unordered_map<uint32_t, int32_t> sizes;
+// Calls `visit(kind, offset)` for each attribute that has bytes.
+template <typename Visit>
+void each_attribute(std::string_view cubin, const Elf64_Shdr& info, Visit visit) {
   for (uint64_t at = info.sh_offset; at < info.sh_offset + info.sh_size;) {
     const auto attribute = entry_at<Attribute>(cubin, at);
     at += sizeof attribute;
     if (attribute.format != kSizedFormat) continue;
-    const auto size = entry_at<StackSize>(cubin, at);
-    if (attribute.kind == kLeastStackSize) sizes[size.symbol] = size.bytes;
+    visit(attribute.kind, at);
     at += attribute.bytes;
   }
+}
+
+// By index in the symbol table.
+std::unordered_map<uint32_t, int32_t> stack_sizes(std::string_view cubin, const Elf64_Shdr& info) {
+  std::unordered_map<uint32_t, int32_t> sizes;
+  each_attribute(cubin, info, [&](uint8_t kind, uint64_t at) {
+    const auto size = entry_at<StackSize>(cubin, at);
+    if (kind == kLeastStackSize) sizes[size.symbol] = size.bytes;
+  });
   return sizes;
+}
+
+std::vector<Module::Parameter> parameters_of(std::string_view cubin, const Elf64_Shdr& info) {
+  std::vector<Module::Parameter> found;
+  each_attribute(cubin, info, [&](uint8_t kind, uint64_t at) {
+    const auto one = entry_at<ParameterInfo>(cubin, at);
+    if (kind == kParameter) found.push_back({one.ordinal, one.offset, uint16_t(one.flags >> 18)});
+    if (kind == kLargeParameter) found.push_back({one.ordinal, one.offset, uint16_t(one.flags)});
+  });
+  return found;
 }
 
 }  // namespace
@@ -61,6 +86,7 @@ void Module::parse() {
     return entry_at<Elf64_Shdr>(cubin, header.e_shoff, index);
   };
   Elf64_Shdr symbols{}, info{};
+  std::unordered_map<std::string_view, Elf64_Shdr> kernel_infos;
   for (size_t index = 0; index < header.e_shnum; ++index) {
     const auto one = section(index);
     const std::string_view name =
@@ -68,6 +94,8 @@ void Module::parse() {
     if (one.sh_offset > cubin.size() || one.sh_size > cubin.size()) continue;
     if (name == ".symtab") symbols = one;
     if (name == ".nv.info") info = one;
+    if (sampled_ && name.rfind(kKernelInfo, 0) == 0)
+      kernel_infos[name.substr(kKernelInfo.size())] = one;
   }
   const auto stacks = stack_sizes(cubin, info);
   for (size_t row = 0; row < symbols.sh_size / sizeof(Elf64_Sym); ++row) {
@@ -79,6 +107,8 @@ void Module::parse() {
                                 stack == stacks.end() ? kUnknown : stack->second});
   }
   if (!sampled_) return;
+  for (auto& [name, function] : functions_)
+    function.parameters = parameters_of(cubin, kernel_infos[name]);
   image = cubin;
   CUpti_GetCubinCrcParams query{sizeof query, cubin.size(), cubin.data(), 0};
   api().cuptiGetCubinCrc(&query);

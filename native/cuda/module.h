@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "collector/layout.h"
 
@@ -14,10 +15,14 @@ namespace rocnb::cuda {
 
 class Module : public std::enable_shared_from_this<Module> {
  public:
+  struct Parameter {
+    uint16_t ordinal, offset, size;
+  };
   struct Function {
     int64_t start = kUnknown;  // of its code, in the cubin's file
     // For spills and local arrays. CUPTI's records have a field for this, which is always zero.
     int32_t stack_bytes = kUnknown;
+    std::vector<Parameter> parameters{};  // only for sampling
   };
 
   // `cubin` must last until it is read. It is copied only for sampling.

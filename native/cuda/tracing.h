@@ -45,6 +45,7 @@ class Tracing {
   void enable_callbacks();
   void on_enter(Role role, const CUpti_CallbackData& call);
   void on_exit(Role role, const CUpti_CallbackData& call);
+  void keep_arguments(int64_t id, const CUpti_CallbackData& call);
   void on_resource(uint32_t id, const CUpti_ResourceData& resource);
   void ask_for_modules(bool wanted);
   void read_modules();

@@ -68,6 +68,15 @@ void Work::set_module(int64_t id, const Module* module) {
   if (Call* call = find(id); call && call->one_kernel) call->module = module;
 }
 
+const Module* Work::module_of(int64_t id) {
+  const Call* call = find(id);
+  return call ? call->module : nullptr;
+}
+
+void Work::set_arguments(int64_t id, std::string bytes) {
+  if (find(id)) arguments_[id] = std::move(bytes);
+}
+
 void Work::withdraw(int64_t id) {
   if (Call* call = find(id)) end(*call);
 }
@@ -145,6 +154,8 @@ void Work::add_kernel(Session& session, const CUpti_ActivityKernel9& kernel) {
   // The last flush also gives the records of work that has not ended, with no times.
   if (session.launch(on_stream(session, *call, kernel), launch) && kernel.start && kernel.end)
     session.complete_launch(launch.dispatch_id, kernel.start, kernel.end);
+  if (const auto given = arguments_.extract(call->id()))
+    session.add_arguments(launch.dispatch_id, given.mapped());
   if (call->one_kernel) end(*call);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <set>
 
 #include "collector/session.h"
@@ -17,6 +18,8 @@ class Work {
   // A graph or a copy can give any number of records, so only single kernels are awaited.
   void submit(const Submission& submission, bool one_kernel);
   void set_module(int64_t id, const Module* module);
+  const Module* module_of(int64_t id);
+  void set_arguments(int64_t id, std::string bytes);
   // The call failed.
   void withdraw(int64_t id);
   // The call added a node to a graph. If it was a single launch, that was all it did.
@@ -49,6 +52,7 @@ class Work {
   void add_copy(Session& session, const Record& record, const char* name, const char* kind);
 
   std::deque<Call> calls_;  // in order of id, so that a launch nearly always just appends
+  std::map<int64_t, std::string> arguments_;  // of a few calls
   std::set<uint32_t> null_streams_;
   int64_t first_id_ = INT64_MAX, launches_ = 0, copies_ = 0;
   size_t awaited_ = 0, kept_calls_ = 0;

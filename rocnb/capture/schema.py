@@ -134,6 +134,14 @@ RAW_TABLES: dict[str, Table] = {
         python_file=FILE,
         python_line="Int32",
     ),
+    # What a few launches of each sampled kernel were given, as the kernel sees it.
+    "kernel_arguments": _table(
+        Role.ACTIVITY,
+        None,
+        process="int32",
+        dispatch_id=key("dispatches", "int64"),
+        hex=TEXT,
+    ),
     # Exact totals of the launches that came after the memory budget was spent.
     "overflow": _table(
         Role.ACTIVITY,

@@ -49,11 +49,14 @@ _START_COST = 20_000
 _LINE = re.compile(
     r"""^\s*(?: \.section\s+\.text\.(?P<function>[^,]+),
     | //\#\#\ File\ "(?P<file>.*?)",\ line\ (?P<line>\d+)
+    | (?P<label>[.$][^\s:]+):$
     | /\*(?P<offset>[0-9a-f]{4,})\*/\s+(?P<text>.*?)\s*; )""",
     re.VERBOSE | re.MULTILINE,
 )
+_LABEL = re.compile(r"\.L_x_\d+|(?<=`\()\$[^)]+")
 
-_Rows = list[tuple[int, str | None, Frames]]  # each instruction's offset, text and frames
+_Row = tuple[int, str | None, Frames]  # an instruction's offset, text and frames
+_Rows = list[_Row]
 
 
 def is_cubin(image: Bytes) -> bool:
@@ -170,7 +173,11 @@ def _parse(text: str) -> dict[str, _Rows]:
     rows: _Rows = []
     frames: Frames = ()
     in_run = False
+    labels: dict[str, int] = {}
     for match in _LINE.finditer(text):
+        if match["label"]:
+            labels[match["label"]] = len(rows) * _INSTRUCTION_BYTES
+            continue
         if match["function"]:
             rows, frames = listed.setdefault(match["function"], []), ()
         elif match["line"]:
@@ -178,7 +185,20 @@ def _parse(text: str) -> dict[str, _Rows]:
         else:
             rows.append((int(match["offset"], 16), sys.intern(match["text"]), frames))
         in_run = bool(match["line"])
-    return listed
+    return {name: [_with_distances(row, labels) for row in rows] for name, rows in listed.items()}
+
+
+def _with_distances(row: _Row, labels: dict[str, int]) -> _Row:
+    """A listing keeps no labels, so each becomes its distance from the instruction: `.+0x40`."""
+    offset, text, frames = row
+
+    def distance(label: re.Match[str]) -> str:
+        if label[0] not in labels:
+            return label[0]
+        function = f" {label[0]}" if label[0].startswith("$") else ""
+        return f".{labels[label[0]] - offset:+#x}{function}"
+
+    return (offset, _LABEL.sub(distance, text), frames) if text and "(" in text else row
 
 
 def _listing(rows: _Rows, problem: str | None = None) -> Listing:

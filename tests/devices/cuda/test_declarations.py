@@ -17,6 +17,7 @@ PRELUDE = """
 #include <cupti_driver_cbid.h>
 #include <cupti_pcsampling.h>
 #include <cupti_version.h>
+#include <generated_cuda_meta.h>
 #include <cstdio>
 #include <type_traits>
 
