@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rocnb.analysis.counters.own import with_own_metrics
 from rocnb.analysis.counters.tables import check_blocks
 from rocnb.analysis.kernels.ids import distinct_kernels, kernel_ids, kernel_ids_by_name
 from rocnb.analysis.kernels.tables import kernels
@@ -20,6 +21,8 @@ def apply_options(capture: Capture, options: Options) -> Capture:
     if options.block:
         capture = capture.with_metadata(blocks=options.block)
         check_blocks(capture)
+    if options.metric:
+        capture = with_own_metrics(capture, options.metric)
     raw = capture["dispatches"]
     known_gpus = sorted({*raw["gpu"].dropna(), *capture["gpus"]["gpu"]})
     if absent := [gpu for gpu in options.gpu_id if gpu not in known_gpus]:

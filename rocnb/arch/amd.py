@@ -8,6 +8,10 @@ from rocnb.arch.model import Arch, Operation
 
 AMD = Arch(vendor="amd", smi_library="libamd_smi.so")
 
+# How many counters each hardware block reads in one pass. Every other block has at least two.
+COUNTER_REGISTERS = {"SQ": 8, "SPI": 6} | dict.fromkeys(
+    ("TCP", "TCC", "TCA", "GDS", "GL1A", "GL1C", "GL2A", "GL2C"), 4
+)
 # The first pattern that matches the start of an opcode decides.
 _CATEGORIES = {
     "s_waitcnt|s_wait_": "wait",

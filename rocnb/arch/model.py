@@ -50,11 +50,11 @@ class Counters:
     table: Path  # of metrics and their formulas
     metric_set: str  # the name under which the table lists this architecture's rows
     expand: Callable[[str], str | None]  # the formula that a word of the table stands for
-    registers: Mapping[str, int]  # how many counters each hardware block reads in one pass
     hbm_gb_per_s: Mapping[str, float]  # by model; the first stands in where none is named
     cautions: Mapping[str, str]  # by a pattern for a metric's block and name
     l2_channels_per_xcd: int = 16
     lds_banks: int = 32
+    scheduler_pipes: int = 4
     xcds: int | None = None  # where every GPU of the architecture has the same number
 
 

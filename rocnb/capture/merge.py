@@ -129,6 +129,7 @@ def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:
         end_ns=max((p.end_ns for p in parts if p.end_ns is not None), default=None),
         has_timeline=all(part.has_timeline for part in parts),
         blocks=tuple(dict.fromkeys(block for part in parts for block in part.blocks)),
+        formulas=tuple({name: text for part in parts for name, text in part.formulas}.items()),
         filtered=any(part.filtered for part in parts),
         dropped_launches=sum(part.dropped_launches for part in parts),
         skipped_launches=sum(part.skipped_launches for part in parts),

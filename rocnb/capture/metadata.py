@@ -22,6 +22,7 @@ class Settings:
     threads: bool = False
     functions: bool = False
     cluster: bool = False
+    pmc: tuple[str, ...] = ()
     # Each option that an environment variable set, with the variable's name. Free text from a
     # variable is not kept, so `regions` is then empty.
     from_environment: tuple[tuple[str, str], ...] = ()
@@ -46,6 +47,7 @@ class Metadata:
     # False where timestamps come from several passes, so that only durations mean anything.
     has_timeline: bool = True
     blocks: tuple[str, ...] = ()
+    formulas: tuple[tuple[str, str], ...] = ()  # the user's own metrics, each with its name
     sampling_method: str | None = None
     sampling_interval: Int64 | None = None
     settings: Settings = Settings()

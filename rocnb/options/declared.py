@@ -68,6 +68,15 @@ class Options:
         _NEW,
         "-b",
     )
+    pmc: tuple[str, ...] = _option(
+        (), values.counters, "LIST", "Hardware counters to collect, by name.", _LIVE
+    )
+    metric: tuple[tuple[str, str], ...] = _option(
+        (),
+        values.formulas,
+        "LIST",
+        "Metrics of your own, as NAME=FORMULA. Their counters are collected.",
+    )
     domains: tuple[str, ...] = _option(
         DOMAINS,
         values.list_of(values.one_of(*DOMAINS)),
@@ -185,6 +194,7 @@ class Options:
     pc_sampling_rows: int = _option(10, values.whole(0), "N", "Instructions to show; 0 shows all.")
     list_stats: bool = _flag("Show only the top kernels and the dispatch list.")
     list_metrics: bool = _flag("List the blocks and their metrics, and run nothing.")
+    list_counters: bool = _flag("List this GPU's counters, and run nothing.")
     baseline: Any = _option(
         None, values.unchanged, "NAME", "Compare with this run, variable or saved file.", _NEW
     )
@@ -226,8 +236,8 @@ class Options:
                 raise OptionError(
                     "--out is for the magics.", "In Python, keep the returned profile."
                 )
-            if name == "list_metrics":
-                raise OptionError("Use `%rocprof --list-metrics` alone, or rocnb.list_metrics().")
+            if name in ("list_metrics", "list_counters"):
+                raise OptionError(f"Use `%rocprof {flag_of(name)}` alone, or rocnb.{name}().")
             if mode not in DECLARED[name]["modes"]:
                 usable = " or ".join(_MODE_NAMES[other] for other in DECLARED[name]["modes"])
                 raise OptionError(
@@ -255,6 +265,11 @@ class Options:
     def counter_blocks(self) -> tuple[str, ...]:
         """The requested blocks, tables and metrics that need hardware counters."""
         return tuple(b for b in self.block if b.partition(".")[0] not in ("0", "1", PC_SAMPLING))
+
+    @property
+    def counts(self) -> bool:
+        """Whether a live run needs hardware counters."""
+        return bool(self.counter_blocks or self.pmc or self.metric)
 
     def stack_rate(self, has_gpu: bool) -> int:
         """Host stack samples a second."""
@@ -296,11 +311,12 @@ class Options:
             raise OptionError("--output-name has no effect alone.", "Add --output-format.")
         if mode not in _LIVE:
             return
-        if (self.pc_sampling or self.counter_blocks) and "kernel_dispatch" not in self.domains:
+        if (self.pc_sampling or self.counts) and "kernel_dispatch" not in self.domains:
             raise OptionError(
-                "Blocks are collected for kernels.", "Add kernel_dispatch to --domains."
+                "Blocks and counters are collected for kernels.",
+                "Add kernel_dispatch to --domains.",
             )
-        if self.pc_sampling and self.counter_blocks and (mode == "attach" or self.cluster):
+        if self.pc_sampling and self.counts and (mode == "attach" or self.cluster):
             raise OptionError(
                 "Counters and PC sampling cannot take turns safely on a GPU that other processes "
                 "may share.",

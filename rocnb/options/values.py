@@ -13,13 +13,20 @@ BLOCKS = {
     "0": "topstats",
     "1": "sysinfo",
     "2": "sol",
+    "3": "memchart",
     "4": "roof",
+    "5": "cpc",
+    "6": "spi",
     "7": "wavefront",
     "10": "cu_ins",
     "11": "cu_pipe",
     "12": "lds",
+    "13": "ins_cache",
+    "14": "sl1d",
+    "15": "tatd",
     "16": "vl1d",
     "17": "l2",
+    "18": "l2_per_channel",
     PC_SAMPLING: "pc_sampling",
 }
 _BLOCK_OF_ALIAS = {alias: number for number, alias in BLOCKS.items()}
@@ -76,6 +83,27 @@ def block(value: Any) -> str:
     return PC_SAMPLING if block.startswith(f"{PC_SAMPLING}.") else block
 
 
+def counter(value: Any) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z]\w*", value, re.ASCII):
+        raise ValueError("give names of counters, such as SQ_WAVES,SQ_INSTS_LDS")
+    return value
+
+
+def counters(value: Any) -> tuple[str, ...]:
+    """rocprofv3 parts them by spaces."""
+    return list_of(counter)(",".join(value.split()) if isinstance(value, str) else value)
+
+
+def formulas(value: Any) -> tuple[tuple[str, str], ...]:
+    """Names and formulas, from "name=formula" or a dict. With no name, a formula is its own."""
+    given = [f"{a}={b}" for a, b in value.items()] if isinstance(value, dict) else value
+    parts = (item.rpartition("=") for item in list_of(text)(given))
+    named = [(name.strip() or formula.strip(), formula.strip()) for name, _, formula in parts]
+    if len(dict(named)) < len(named):
+        raise ValueError("give each formula a name of its own")
+    return tuple(named)
+
+
 def span(value: Any) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]+)(?:[:-]([0-9]+))?", str(value))
     if not match or int(match[2] or match[1]) < int(match[1]):
@@ -113,6 +141,10 @@ def switch(value: Any) -> bool:
 
 def unchanged(value: Any) -> Any:
     return value
+
+
+def looks_like_counters(word: str) -> bool:
+    return bool(re.fullmatch(r"([A-Z][A-Z0-9]*(_\w+)+,?)+", word))
 
 
 def looks_like_blocks(word: str) -> bool:

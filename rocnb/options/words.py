@@ -7,11 +7,12 @@ from typing import Any
 
 from rocnb.errors import OptionError
 from rocnb.options.declared import DECLARED, flag_of, no_such_option
-from rocnb.options.values import looks_like_blocks
+from rocnb.options.values import looks_like_blocks, looks_like_counters
 
 _NAME_OF_FLAG = {flag_of(name): name for name in DECLARED} | {
     declared["short"]: name for name, declared in DECLARED.items() if declared["short"]
 }
+_GOES_ON = {"block": looks_like_blocks, "pmc": looks_like_counters}
 
 
 def parse_words(words: Sequence[str]) -> tuple[dict[str, Any], int]:
@@ -36,7 +37,7 @@ def parse_words(words: Sequence[str]) -> tuple[dict[str, Any], int]:
                 raise OptionError(f"{flag} needs a value: {flag} {placeholder}.")
             value = following
             position += 1
-        while name == "block" and position < len(words) and looks_like_blocks(words[position]):
+        while name in _GOES_ON and position < len(words) and _GOES_ON[name](words[position]):
             value += "," + words[position]
             position += 1
         if name == "path":

@@ -10,6 +10,7 @@ from rocnb.views.model.names import kernel_names
 from rocnb.views.model.parts import ViewSettings
 from rocnb.views.page import Charts, Page
 from rocnb.views.sections import summary
+from rocnb.views.sections.counters.roofline import roofline_chart
 from rocnb.views.sections.kernels import kernel_chart
 from rocnb.views.sections.sampling.stalls import stall_chart
 from rocnb.views.sections.timeline import Timeline
@@ -38,5 +39,6 @@ class ResultView(Page):
             self,
             kernels=functools.partial(kernel_chart, self._capture),
             stalls=functools.partial(stall_chart, self._capture),
+            roofline=functools.partial(roofline_chart, self._capture),
             timeline=Timeline(self._capture, contents.TRACKS).chart,
         )

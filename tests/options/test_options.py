@@ -30,7 +30,7 @@ def test_commas_inside_a_name_or_a_path_stay():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("--block 3", "there is no block 3"),
+        ("--block 8", "there is no block 8"),
         ("--block", "needs a value"),
         ("--quiet=yes", "takes no value"),
         ("-n a -n b", "given twice"),

@@ -52,7 +52,7 @@ def test_only_the_blocks_asked_for_have_sections():
         return [section.name for section in page(capture).sections]
 
     assert names("0", "1", "12.1") == ["dispatches", "system", "block_12"]
-    assert names() == ["block_2", "block_7", "block_17", "counters"], "those with any value"
+    assert names() == ["counters", "block_2", "memory_chart", "block_17", "block_18"], "with values"
     assert page(counted(launch(), blocks=("21",))).sections == []
 
 
@@ -66,7 +66,14 @@ def test_system_info_has_a_table_for_each_kind_of_gpu():
 def test_counters_of_another_architecture_show_raw():
     text = page(counted(launch(GL2C_HIT=4), launch(GL2C_HIT=8), gpus=[{"arch": "gfx1100"}])).text()
     assert "2 of 2 launches have no metrics" in text
-    assert line_of(text, "GL2C_HIT") == ["GL2C_HIT", "6", "2"]
+    assert line_of(text, "Kernel") + line_of(text, "k") == [
+        "Kernel",
+        "GL2C_HIT",
+        "Launches",
+        "k",
+        "6",
+        "2",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -87,11 +94,29 @@ def test_the_roofline_places_kernels_and_labels_its_ceilings(peaks, label, hbm):
     assert "No point is drawn for 1 kernel " in shown.text()
 
 
-def test_a_roofline_with_nothing_known_still_draws():
-    shown = page(counted(launch(), gpus=[{"arch": "gfx942"}], blocks=("4",)))
-    spec = charts.at_width(charts.specification(shown.charts.roofline()), 800)
-    assert ">HBM 5.32 TB/s<" in vl_convert.vegalite_to_svg(spec)
-    assert "does not name its model" in shown.text()
+@pytest.mark.parametrize(
+    ("only", "why"),
+    [(launch(), "Not collected: SQ_"), (computing(fmas=0), "no kernel did any float")],
+)
+def test_an_empty_roofline_says_why_in_place_of_the_chart(only, why):
+    [section] = page(counted(only, gpus=[{"arch": "gfx942"}], blocks=("4",))).sections
+    assert section.chart is None
+    assert why in section.notes[0]
+    assert "does not name its model" in section.warnings[0]
+
+
+def test_the_memory_chart_has_each_arrow_s_bytes_and_marks_the_busiest_level():
+    zeros = dict.fromkeys(set().union(*counter_passes(["3"], "gfx942")), 0)
+    # 128 MiB from HBM in 100 µs, through every level.
+    lines = dict.fromkeys(["TCC_EA0_RDREQ_sum", "TCC_EA0_RDREQ_DRAM_sum", "TCC_BUBBLE_sum"], 2**20)
+    lines |= {"TCC_REQ_sum": 2**20, "TCP_TCC_READ_REQ_sum": 2**20}
+    copy = launch(**zeros | lines | {"TCP_TOTAL_CACHE_ACCESSES_sum": 2**21})
+    shown = page(counted(copy, blocks=("3",)))
+    chart = shown.charts.memory_chart()
+    drawn = vl_convert.vegalite_to_svg(charts.at_width(charts.specification(chart), 800))
+    assert re.findall(r">([^<>]+): busiest<", drawn) == ["HBM"]
+    assert (drawn.count(">128 MiB<"), drawn.count(">1,342 GB/s<")) == (3, 3)
+    assert "is HBM, at 25.2% of its peak" in shown.text()
 
 
 def test_the_list_of_metrics_needs_no_capture():

@@ -12,6 +12,7 @@ from rocnb.analysis.counters.readings import LAUNCH_FACTS, Numbers, Operands, Re
 
 ROOFLINE = 4
 _REPEAT = "Repeat the work or use --rerun."
+_NOTHING = ("The kernel did none of this.", "The formula divides by zero.")
 _NAMED = 3
 
 
@@ -29,7 +30,7 @@ def compute(metric: Metric, machine: Machine, readings: Readings) -> dict[str, A
         return described | {"reason": f"Not collected: {_some(absent)}."}
     if unknown := [name for name in used if name in CONSTANTS and name not in machine.constants]:
         return described | {"reason": f"The capture does not record the GPU's {_some(unknown)}."}
-    operands = readings.operands(varying)
+    operands = readings.operands(varying or ["ns"])  # every launch has a duration
     columns = _statistics(chosen, operands, machine, len(readings.calls))
     reasons = np.full(len(readings.calls), None, dtype=object)
     undefined = np.isnan(columns["value"])
@@ -55,7 +56,11 @@ def _statistics(
     def total(values: Any, entries: Any = slice(None)) -> Numbers:
         return np.bincount(operands.kernel[entries], values[entries], count).astype(float)
 
+    def each(values: Any) -> Numbers:
+        return np.broadcast_to(values, len(operands.kernel))
+
     def mean(values: Numbers) -> Numbers:
+        values = each(values)
         defined = ~np.isnan(values)
         weight = total(operands.weight, defined)
         return total(values * operands.weight, defined) / np.where(weight > 0, weight, np.nan)
@@ -64,6 +69,7 @@ def _statistics(
     combined = total(operands.combined) > 0
     lowest, highest = np.full((2, count), np.nan)
     if not formula.takes_mean(chosen):
+        result = each(result)
         np.fmin.at(lowest, operands.kernel, result)
         np.fmax.at(highest, operands.kernel, result)
         # Clipping keeps rounding from moving a value that all launches share.
@@ -84,6 +90,7 @@ def _reasons(metric: Metric, varying: list[str], operands: Operands, readings: R
     """For each kernel, what to say if it has no value."""
     apart = f"Its counters were read on launches of different shape or length. {_REPEAT}"
     reasons = np.full(len(readings.calls), apart, dtype=object)
+    varying = varying or ["ns"]
     lacking = np.array([~readings.kernels_with(name) for name in varying])
     patterns, pattern = np.unique(lacking, axis=1, return_inverse=True)
     for number, flags in enumerate(patterns.T):
@@ -95,7 +102,7 @@ def _reasons(metric: Metric, varying: list[str], operands: Operands, readings: R
     # With all its counters read, a formula fails only on a division by zero or a stand-in.
     stood_in = [name for name in metric.counters if name not in readings]
     reasons[operands.kernel] = (
-        f"Not collected: {_some(stood_in)}." if stood_in else "The kernel did none of this."
+        f"Not collected: {_some(stood_in)}." if stood_in else _NOTHING[metric.block is None]
     )
     return reasons
 

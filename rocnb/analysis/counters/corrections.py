@@ -13,7 +13,7 @@ _WRONG_PEAKS = re.compile(rf"(2|11) mfma (fl|i)ops .*|2 l2 cache bw|{_LDS}")
 _IN_LDS_BANKS = (_LDS, "4 lds bandwidth", "12 theoretical bandwidth")
 
 
-def caution(machine: Machine, block: int, metric: str) -> str | None:
+def caution(machine: Machine, block: int | None, metric: str) -> str | None:
     cautions = machine.arch.counters.cautions if machine.arch.counters else {}
     name = f"{block} {metric}"
     return next((text for pattern, text in cautions.items() if re.fullmatch(pattern, name)), None)

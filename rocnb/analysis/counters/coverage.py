@@ -10,7 +10,8 @@ from rocnb.capture import Capture
 
 def unsupported(capture: Capture) -> list[str]:
     """A sentence for each kind of GPU whose launches get no metrics."""
-    if not (len(capture["counters"]) or asks_for_counters(capture)):
+    by_name = capture.metadata.settings.pmc or capture.metadata.formulas
+    if not (asks_for_counters(capture) or (len(capture["counters"]) and not by_name)):
         return []
     return [
         f"{len(rows):,} of {len(capture['dispatches']):,} launches have no metrics: they ran on "

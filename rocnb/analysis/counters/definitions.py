@@ -18,6 +18,8 @@ from rocnb.arch.lookup import arch_named, known_archs
 from rocnb.arch.model import Counters
 from rocnb.errors import DeviceError, OptionError
 
+CHANNELS = "18"
+OWN = "user"  # the ids of the user's own metrics start with this
 TITLES = {
     "0": "Top Stats",
     "0.1": "Top Kernels",
@@ -26,9 +28,19 @@ TITLES = {
     "1.1": "System Info",
     "2": "System Speed-of-Light",
     "2.1": "Speed-of-Light",
+    "3": "Memory Chart",
+    "3.1": "Memory Chart",
+    "3.2": "Traffic",
+    "3.3": "Load on Each Level",
     "4": "Roofline",
     "4.1": "Roofline Performance Rates",
     "4.2": "Roofline Plot Points",
+    "5": "Command Processor (CPC/CPF)",
+    "5.1": "Command Processor Fetcher",
+    "5.2": "Packet Processor",
+    "6": "Workgroup Manager (SPI)",
+    "6.1": "Workgroup Manager Utilizations",
+    "6.2": "Workgroup Manager - Resource Allocation",
     "7": "Wavefront",
     "7.1": "Wavefront Launch Stats",
     "7.2": "Wavefront Runtime Stats",
@@ -44,6 +56,17 @@ TITLES = {
     "12": "Local Data Share (LDS)",
     "12.1": "Speed-of-Light",
     "12.2": "LDS Stats",
+    "13": "Instruction Cache",
+    "13.1": "Speed-of-Light",
+    "13.2": "Instruction Cache Accesses",
+    "13.3": "Instruction Cache - L2 Interface",
+    "14": "Scalar L1 Data Cache",
+    "14.1": "Speed-of-Light",
+    "14.2": "Scalar L1D Cache Accesses",
+    "14.3": "Scalar L1D Cache - L2 Interface",
+    "15": "Address Processing Unit and Data Return Path (TA/TD)",
+    "15.1": "Address Processing Unit",
+    "15.2": "Data-Return Path",
     "16": "Vector L1 Data Cache",
     "16.1": "Speed-of-Light",
     "16.2": "L1D Cache Stalls (%)",
@@ -58,7 +81,20 @@ TITLES = {
     "17.4": "L2 - Fabric Interface Stalls",
     "17.5": "L2 - Fabric Detailed Transaction Breakdown",
     "17.6": "L2 Cache Stalls",
+    "18": "L2 Cache (per Channel)",
+    "18.1": "Aggregate Stats (All channels)",
+    "18.2": "L2 Cache Hit Rate (pct)",
+    "18.3": "L2 Requests (per normUnit)",
+    "18.4": "L2 Requests (per normUnit)",
+    "18.5": "L2-Fabric Requests (per normUnit)",
+    "18.6": "L2-Fabric Read Latency (Cycles)",
+    "18.7": "L2-Fabric Write and Atomic Latency (Cycles)",
+    "18.8": "L2-Fabric Atomic Latency (Cycles)",
+    "18.9": "L2-Fabric Read Stall (Cycles per normUnit)",
+    "18.10": "L2-Fabric Write and Atomic Stall (Cycles per normUnit)",
+    "18.12": "L2-Fabric (128B read requests per normUnit)",
     "21": "PC Sampling",
+    OWN: "Your metrics",
 }
 WITHOUT_METRICS = ("0", "0.1", "0.2", "1", "1.1", "21")
 
@@ -73,8 +109,14 @@ class Metric:
     meaning: str
 
     @property
-    def block(self) -> int:
-        return int(self.id.partition(".")[0])
+    def block(self) -> int | None:
+        number = self.id.partition(".")[0]
+        return None if number == OWN else int(number)
+
+    @property
+    def by_channel(self) -> bool:
+        """The id of each of its values ends in the number of an L2 channel."""
+        return within(self.id, [CHANNELS]) and not within(self.id, [f"{CHANNELS}.1"])
 
     @property
     def table(self) -> str:

@@ -26,15 +26,45 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def parse(text: str, meaning_of: Callable[[str], str | None]) -> ast.expr:
+def parse(text: str, meaning_of: Callable[[str], str | None] | None = None) -> ast.expr:
     """Words that stand for other formulas are replaced by them."""
 
     def expand(node: ast.expr) -> ast.expr:
-        if isinstance(node, ast.Name) and (meaning := meaning_of(node.id)):
+        if isinstance(node, ast.Name) and meaning_of and (meaning := meaning_of(node.id)):
             return parse(meaning, meaning_of)
         return _with_operands(node, expand)
 
-    return expand(ast.parse(text, mode="eval").body)
+    parsed = ast.parse(text, mode="eval").body
+    return expand(parsed) if meaning_of else parsed
+
+
+def unknown_part(node: ast.expr) -> str | None:
+    """The first piece of a parsed text that is no part of a formula."""
+    match node:
+        case ast.Name() | ast.BoolOp(op=ast.Or()) | ast.UnaryOp(op=ast.USub()):
+            known = True
+        case ast.Constant(value=number):
+            known = type(number) in (int, float) and abs(number) < 1e300  # type: ignore[arg-type]
+        case ast.BinOp(op=operator):
+            known = type(operator) in _OPERATORS
+        case ast.Call(func=ast.Name(id=name), args=given, keywords=[]):
+            known = name in (*_FUNCTIONS, "mean") and len(given) == 1 + (name in ("min", "max"))
+        case _:
+            known = False
+    inner = filter(None, map(unknown_part, _operands(node)))
+    return next(inner, None) if known else ast.unparse(node)
+
+
+def names_outside_means(node: ast.expr) -> tuple[str, ...]:
+    if isinstance(node, ast.Call) and ast.unparse(node.func) == "mean":
+        return ()
+    inner = tuple(name for operand in _operands(node) for name in names_outside_means(operand))
+    return (node.id,) if isinstance(node, ast.Name) else inner
+
+
+def has_nested_means(node: ast.expr) -> bool:
+    calls = (part for part in ast.walk(node) if isinstance(part, ast.Call))
+    return any(ast.unparse(call.func) == "mean" and takes_mean(call.args[0]) for call in calls)
 
 
 def choose(node: ast.expr, known: Container[str] = ()) -> ast.expr:
@@ -64,12 +94,14 @@ def evaluate(
     """Values are numbers or arrays. What is undefined, such as a division by zero, is NaN."""
     operands = [evaluate(operand, values, mean) for operand in _operands(node)]
     match node:
-        case ast.Constant(value=int(number)):
+        case ast.Constant(value=int(number) | float(number)):
             return np.float64(number)
         case ast.Name(id=name):
             return values[name]
         case ast.BinOp(op=operator):
             return _OPERATORS[type(operator)](*operands)
+        case ast.UnaryOp():
+            return -operands[0]
         case ast.Call(func=ast.Name(id=function)):
             return (mean if function == "mean" else _FUNCTIONS[function])(*operands)
     raise ValueError(f"not a formula: {ast.unparse(node)}")
@@ -79,6 +111,8 @@ def _operands(node: ast.expr) -> list[ast.expr]:
     match node:
         case ast.BinOp():
             return [node.left, node.right]
+        case ast.UnaryOp():
+            return [node.operand]
         case ast.Call():
             return node.args
         case ast.BoolOp():
@@ -91,6 +125,8 @@ def _with_operands(node: ast.expr, change: Callable[[ast.expr], ast.expr]) -> as
     match node:
         case ast.BinOp():
             return ast.BinOp(operands[0], node.op, operands[1])
+        case ast.UnaryOp():
+            return ast.UnaryOp(node.op, operands[0])
         case ast.Call():
             return ast.Call(node.func, operands, [])
         case ast.BoolOp():

@@ -20,6 +20,7 @@ CONSTANTS = {
     "max_sclk": "Peak clock (MHz)",
     "num_xcd": "Compute dies (XCDs)",
     "se_per_gpu": "Shader engines",
+    "pipes_per_gpu": "Scheduler pipes",
     "sqc_per_gpu": "Scalar and instruction caches",
     "lds_banks_per_cu": "LDS banks",
     "total_l2_chan": "L2 channels",
@@ -108,6 +109,7 @@ def _complete(known: dict[str, float], counters: Counters, name: str | None) -> 
         known.setdefault("sqc_per_gpu", engines * math.ceil(units / engines / 2))
     if "num_xcd" in known:
         known.setdefault("total_l2_chan", counters.l2_channels_per_xcd * known["num_xcd"])
+    known.setdefault("pipes_per_gpu", counters.scheduler_pipes)
     known["lds_banks_per_cu"] = counters.lds_banks  # rocprof-compute records 32 on any GPU
     if "max_mclk" in known and "num_hbm_channels" in known:
         channels = known["num_hbm_channels"]

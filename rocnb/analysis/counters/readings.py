@@ -6,7 +6,9 @@ their values stand for it. Otherwise each counter is averaged over the launches 
 Groups are then weighted by their number of launches.
 """
 
-from collections.abc import Sequence
+import copy
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +33,7 @@ LAUNCH_FACTS = {
     "lds_per_workgroup": "LDS size",
     "scratch_per_workitem": "scratch size",
 }
+CHANNEL = re.compile(r"(\w+)\[(\d{1,3})\]")  # a counter of one L2 channel
 _GRID = ["grid_x", "grid_y", "grid_z"]
 _WORKGROUP = ["workgroup_x", "workgroup_y", "workgroup_z"]
 # A step of both these sizes between sorted durations means other work, whatever the shape.
@@ -51,7 +54,8 @@ class Operands:
 class Readings:
     """The counters and facts of some dispatches. Kernels are numbered as in `kernel_ids`."""
 
-    def __init__(self, capture: Capture, rows: Rows) -> None:
+    def __init__(self, capture: Capture, rows: Rows, wave_size: float | None = None) -> None:
+        """With `wave_size`, the launches' shapes stand in where SQ_WAVES was never read."""
         raw = capture["dispatches"].iloc[rows]
         self.kernel_ids, self._kernel = np.unique(
             dispatch_kernel_ids(capture)[rows], return_inverse=True
@@ -62,13 +66,46 @@ class Readings:
         self._group_size = np.bincount(self._group)
         self._group_kernel = self._kernel[np.unique(self._group, return_index=True)[1]]
         # Sparse, since a multiplexed launch has few of the counters: positions, then values.
-        self._read = _counters(capture, rows) | {
+        self._read = _counters(capture, rows)
+        if self._read and wave_size and "SQ_WAVES" not in self:
+            whole, rest = np.divmod(facts["grid_size"], facts["workgroup_size"].clip(min=1))
+            waves = whole * np.ceil(facts["workgroup_size"] / wave_size) + np.ceil(rest / wave_size)
+            facts["SQ_WAVES"] = waves
+        self._read |= {
             name: (np.flatnonzero(~np.isnan(values)), values[~np.isnan(values)])
             for name, values in facts.items()
         }
 
     def __contains__(self, name: object) -> bool:
         return name in self._read
+
+    def by_channel(self, names: Collection[str]) -> "tuple[Readings, int]":
+        """The readings of `names` with each L2 channel as a kernel of its own, channel by channel.
+
+        Also gives the number of channels, which is 0 if none was read.
+        """
+        read = ((CHANNEL.fullmatch(name), values) for name, values in self._read.items())
+        own = {(match[1], int(match[2])): values for match, values in read if match}
+        channels = 1 + max((channel for _, channel in own), default=-1)
+        launches, kernels, groups = len(self._group), len(self.calls), len(self._group_size)
+
+        def repeated(numbers: Rows, step: int) -> Rows:
+            return np.add.outer(step * np.arange(channels), numbers).ravel()
+
+        split = copy.copy(self)
+        split.kernel_ids, split.calls = repeated(self.kernel_ids, 0), repeated(self.calls, 0)
+        split._kernel, split._group = repeated(self._kernel, kernels), repeated(self._group, groups)
+        split._group_size = repeated(self._group_size, 0)
+        split._group_kernel = repeated(self._group_kernel, kernels)
+        split._read = {}
+        for name in names:
+            whole = None if name.startswith("TCC_") else self._read.get(name)
+            if parts := [(n, one) for n in range(channels) if (one := own.get((name, n), whole))]:
+                split._read[name] = (
+                    np.concatenate([places + n * launches for n, (places, _) in parts]),
+                    np.concatenate([values for _, (_, values) in parts]),
+                )
+        return split, channels
 
     def kernels_with(self, name: str) -> Flags:
         places = self._read[name][0] if name in self else np.empty(0, np.intp)
@@ -128,7 +165,8 @@ def _counters(capture: Capture, rows: Rows) -> dict[str, tuple[Rows, Numbers]]:
         if len(unique):
             read[str(name)] = (unique, np.bincount(entry, values[usable]) / repeats)
     # Raw counters are summed over their instances already, so TCC_HIT is TCC_HIT_sum.
-    return {f"{name}_sum": reading for name, reading in read.items()} | read
+    summed = {f"{name}_sum": reading for name, reading in read.items()}
+    return summed | {name.removesuffix("_sum"): reading for name, reading in read.items()} | read
 
 
 def _launch_facts(capture: Capture, raw: pd.DataFrame) -> dict[str, Numbers]:

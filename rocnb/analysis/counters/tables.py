@@ -1,15 +1,19 @@
 """The public tables `counters` and `metrics`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, Rows, cached, text
+from rocnb.analysis.common import STRING, cached, text
 from rocnb.analysis.counters.compute import ROOFLINE, compute
 from rocnb.analysis.counters.corrections import caution, corrected
 from rocnb.analysis.counters.definitions import (
+    CHANNELS,
+    OWN,
+    Metric,
     architectures,
     check_ids,
     definitions,
@@ -17,6 +21,7 @@ from rocnb.analysis.counters.definitions import (
     within,
 )
 from rocnb.analysis.counters.machine import Machine, machines
+from rocnb.analysis.counters.own import own_metrics
 from rocnb.analysis.counters.readings import Readings
 from rocnb.analysis.kernels.distortion import counter_rows
 from rocnb.analysis.kernels.ids import (
@@ -72,12 +77,32 @@ def counters(capture: Capture) -> pd.DataFrame:
 @cached
 def metrics(capture: Capture) -> pd.DataFrame:
     """One row for each kernel and metric of the chosen blocks, the largest kernel first."""
-    table, blocks = every_metric(capture), capture.metadata.blocks
+    table, blocks = every_metric(capture), shown_blocks(capture)
+    if not blocks or any(within(block, [CHANNELS]) for block in blocks):
+        channels = [
+            _by_channel(capture, *found) for found in _readings(capture) if found[0].arch.counters
+        ]
+        table = _in_order(capture, channels, table)
     if not blocks:
         return table
     ids = table["metric_id"].dropna().unique()
-    wanted = table["metric_id"].isin([each for each in ids if within(each, blocks)])
+    wanted = table["metric_id"].isin([each for each in ids if within(each, [*blocks, OWN])])
     return table[wanted].reset_index(drop=True)
+
+
+@cached
+def counted_metrics(capture: Capture) -> pd.DataFrame:
+    """The built-in metrics that have a value, but for those that need no counter."""
+    table = every_metric(capture).dropna(subset=["block", "value"])
+    archs = {str(machine.arch.name) for machine, _ in _readings(capture) if machine.arch.counters}
+    plain = {metric.id for arch in archs for metric in definitions(arch) if not metric.counters}
+    return table[~table["metric_id"].isin(plain)]
+
+
+def shown_blocks(capture: Capture) -> tuple[str, ...]:
+    """Empty for all. Counters that were picked by name give whatever metrics they allow."""
+    picked = capture.metadata.settings.pmc and not asks_for_counters(capture)
+    return () if picked else capture.metadata.blocks
 
 
 def asks_for_counters(capture: Capture) -> bool:
@@ -97,26 +122,67 @@ def check_blocks(capture: Capture) -> None:
 def every_metric(capture: Capture) -> pd.DataFrame:
     """Whatever the blocks, since one block's counters also give some metrics of others."""
     parts = [*_stored(capture)]
-    if len(capture["counters"]) or (asks_for_counters(capture) and not parts):
-        told = np.unique(kernel_ids(capture, capture["stored_metrics"]))
-        for machine, rows in machines(capture):
-            untold = rows[~np.isin(dispatch_kernel_ids(capture)[rows], told)]
-            if machine.arch.counters and len(untold):
-                parts.append(_computed(capture, machine, untold))
+    for machine, readings in _readings(capture):
+        built_in = definitions(str(machine.arch.name)) if machine.arch.counters else ()
+        own = own_metrics(capture.metadata.formulas, machine.arch)
+        if wanted := [*own, *(metric for metric in built_in if not metric.by_channel)]:
+            parts.append(_computed(capture, machine, readings, wanted))
+    nothing = pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in _COLUMNS.items()})
+    return _in_order(capture, parts, nothing)
+
+
+@cached
+def _readings(capture: Capture) -> list[tuple[Machine, Readings]]:
+    """For each kind of GPU, those of the kernels that have no stored metrics."""
+    stored = capture["stored_metrics"]
+    wanted = (asks_for_counters(capture) or capture.metadata.formulas) and stored.empty
+    if capture["counters"].empty and not wanted:
+        return []
+    untold = ~np.isin(dispatch_kernel_ids(capture), kernel_ids(capture, stored))
+    return [
+        (machine, Readings(capture, rows[untold[rows]], _fixed_wave_size(machine)))
+        for machine, rows in machines(capture)
+        if untold[rows].any()
+    ]
+
+
+def _fixed_wave_size(machine: Machine) -> float | None:
+    """On the architectures that have no metrics, each kernel chooses its own."""
+    return machine.constants.get("wave_size") if machine.arch.counters else None
+
+
+def _in_order(capture: Capture, parts: list[pd.DataFrame], earlier: pd.DataFrame) -> pd.DataFrame:
+    """Adds `parts` to a finished table, with the largest kernel first."""
     if not parts:
-        return pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in _COLUMNS.items()})
+        return earlier
     table = pd.concat(parts, ignore_index=True)
-    ranked = pd.Index(kernel_ids_by_name(capture, kernels(capture)))
-    rank = ranked.get_indexer(pd.Index(table["kernel_id"]))
-    table = table.iloc[np.argsort(np.where(rank < 0, len(ranked), rank), kind="stable")]
     names: dict[str, Any] = kernel_columns(capture, table["kernel_id"].to_numpy(np.intp))
     table = table.assign(**names).reindex(columns=list(_COLUMNS))
     table["caution"] = table["caution"].where(table["value"].fillna(0) != 0)
-    return table.astype(_COLUMNS).reset_index(drop=True)
+    table = table.astype(_COLUMNS)
+    table = pd.concat([earlier, table], ignore_index=True) if len(earlier) else table
+    ranked = pd.Index(kernel_ids_by_name(capture, kernels(capture)))
+    rank = ranked.get_indexer(pd.Index(kernel_ids_by_name(capture, table)))
+    order = np.argsort(np.where(rank < 0, len(ranked), rank), kind="stable")
+    return table.iloc[order].reset_index(drop=True)
 
 
-def _computed(capture: Capture, machine: Machine, rows: Rows) -> pd.DataFrame:
-    readings = Readings(capture, rows)
+def _by_channel(capture: Capture, machine: Machine, readings: Readings) -> pd.DataFrame:
+    """Where only the channels' sums were read, each metric has one row, which says so."""
+    wanted = [metric for metric in definitions(str(machine.arch.name)) if metric.by_channel]
+    split, channels = readings.by_channel({name for one in wanted for name in one.counters})
+    if not channels:
+        unread = [replace(metric, formula=None) for metric in wanted]
+        table = _computed(capture, machine, readings, unread)
+        return table.assign(reason="Not collected: the counters of each L2 channel.")
+    table = _computed(capture, machine, split, wanted)
+    channel = np.tile(np.arange(channels).repeat(len(readings.calls)), len(wanted))
+    return table.assign(metric_id=table["metric_id"] + "." + channel.astype(str).astype(object))
+
+
+def _computed(
+    capture: Capture, machine: Machine, readings: Readings, wanted: Sequence[Metric]
+) -> pd.DataFrame:
     count = len(readings.kernel_ids)
     results = [
         _WITH_NO_VALUE
@@ -124,11 +190,11 @@ def _computed(capture: Capture, machine: Machine, rows: Rows) -> pd.DataFrame:
         | {"unit": metric.unit, "table": metric.table, "kernel_id": readings.kernel_ids}
         | {"caution": caution(machine, metric.block, metric.name)}
         | compute(metric, machine, readings)
-        for metric in definitions(str(machine.arch.name))
+        for metric in wanted
     ]
 
     def column(name: str) -> Any:
-        kind = object if _COLUMNS.get(name) == STRING else None
+        kind = object if _COLUMNS.get(name) == STRING or name == "block" else None
         parts = [np.broadcast_to(np.asarray(each[name], kind), count) for each in results]
         return pd.Series(np.concatenate(parts), dtype=kind)
 

@@ -14,6 +14,7 @@ from rocnb.capture import Capture
 
 _NOTABLE_PERCENT = 1  # of all kernel time
 _CONFLICTS = 0.25  # for each access
+_EXTRA_CYCLES = 0.5  # for each instruction, which takes at least two
 _LOST_CYCLES = 0.02  # of a compute unit's
 _SCATTERED_LOOKUPS = 24  # in L1, for each instruction; a contiguous one needs up to 16
 _BUSY_L1_PERCENT = 25
@@ -51,12 +52,22 @@ def rule(capture: Capture) -> Iterator[Finding]:
 
 def _bank_conflicts(kernel: _Kernel) -> Iterator[Finding]:
     conflicts = kernel.value(12, "Bank Conflicts/Access")
+    if math.isnan(conflicts):
+        yield from _conflict_cycles(kernel)
     if not conflicts >= _CONFLICTS:
         return
     wasted = conflicts / (conflicts + 1)
     lost = wasted * kernel.value(12, "Utilization") / 100
     if math.isnan(lost) or lost >= _LOST_CYCLES:
         yield kernel.finding("bank_conflicts", lost, conflicts=conflicts, wasted=wasted, lost=lost)
+
+
+def _conflict_cycles(kernel: _Kernel) -> Iterator[Finding]:
+    """Without the count of accesses, the lost cycles are held against the launch's duration."""
+    lost = kernel.value(12, "Conflict Time") / 100
+    extra = kernel.value(12, "Conflict Cycles per Instruction")
+    if lost >= _LOST_CYCLES and not extra < _EXTRA_CYCLES:
+        yield kernel.finding("bank_conflicts", lost, conflicts=None, extra=extra, lost=lost)
 
 
 def _poor_coalescing(kernel: _Kernel) -> Iterator[Finding]:

@@ -1,7 +1,9 @@
 """Metrics that equal rocprof-compute's and mislead, by a pattern for their block and name."""
 
 CAUTIONS = {
-    r"16 Coalescing": "Contiguous 8-byte accesses also read 25%, like scattered ones.",
+    r"16 Coalescing|3 VL1 Coalesce": (
+        "Contiguous 8-byte accesses also read 25%, like scattered ones."
+    ),
     r"\d+ Spill/Stack .*": (
         "Counts all buffer instructions, which Triton and libraries use for ordinary memory. "
         "Only a kernel with scratch memory spills."

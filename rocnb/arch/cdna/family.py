@@ -58,6 +58,5 @@ LIMITS = Limits(
 counters = functools.partial(
     Counters,
     table=Path(__file__).with_name("metrics.psv"),
-    registers={"SQ": 8, "SPI": 6, "TCP": 4, "TCC": 4, "TA": 2, "GRBM": 2},
     cautions=WIDE_LINE_CAUTIONS,
 )

@@ -17,7 +17,16 @@ TERMS = {
     "cycles": "GRBM_GUI_ACTIVE / num_xcd",
     "cu_cycles": "cycles * cu_per_gpu",
     "busy_simds": "round(mean(4 * SQ_BUSY_CU_CYCLES / cycles))",
+    "active_cus": (
+        "min(floor(8 * busy_simds / max_waves_per_cu + min(busy_simds % max_waves_per_cu, 8)), "
+        "cu_per_gpu)"
+    ),
+    # The workgroup managers.
     "launched_waves": "SPI_CSN_WAVE",
+    "launched_groups": "SPI_CSN_NUM_THREADGROUPS",
+    "busy_pipes": "SPI_CSN_BUSY",
+    "manager_cycles": "GRBM_SPI_BUSY / num_xcd * se_per_gpu",
+    "vgpr_write_cycles": "4 * SPI_VWC_CSC_WR",
     # Arithmetic.
     "valu_f16_flops": _valu_flops("F16"),
     "valu_f32_flops": _valu_flops("F32"),
@@ -42,6 +51,7 @@ TERMS = {
     "l1_atomics": "TCP_TCC_ATOMIC_WITH_RET_REQ_sum + TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum",
     "l1_misses": "TCP_TCC_READ_REQ_sum + TCP_TCC_WRITE_REQ_sum + l1_atomics",
     "l1_hit_rate": "100 - 100 * l1_misses / TCP_TOTAL_CACHE_ACCESSES_sum",
+    "scalar_misses": _added("SQC_TC_DATA_", "READ_REQ WRITE_REQ ATOMIC_REQ"),
     "l2_bytes": "128 * TCC_REQ_sum",
     "l2_hit_rate": "100 * TCC_HIT_sum / (TCC_HIT_sum + TCC_MISS_sum)",
     "reads_128": "TCC_BUBBLE_sum",
@@ -52,6 +62,8 @@ TERMS = {
     "hbm_writes": "TCC_EA0_WRREQ_DRAM_sum",
     "remote_reads": "max(TCC_EA0_RDREQ_sum - TCC_EA0_RDREQ_DRAM_sum, 0)",
     "remote_writes": "max(TCC_EA0_WRREQ_sum - TCC_EA0_WRREQ_DRAM_sum, 0)",
+    "remote_read_share": "remote_reads / max(TCC_EA0_RDREQ_sum, 1)",
+    "remote_write_share": "remote_writes / max(TCC_EA0_WRREQ_sum, 1)",
     # A peak is what one unit does in a cycle, times the cycles of all such units in a nanosecond.
     "cu_ghz": "cu_per_gpu * max_sclk / 1000",
     "l2_ghz": "total_l2_chan * max_sclk / 1000",

@@ -5,8 +5,16 @@ from dataclasses import replace
 from rocnb.arch.cdna.family import CDNA, LIMITS, counters
 from rocnb.arch.cdna.terms import TERMS
 
+
+def _of_pipes(event: str) -> str:
+    return " + ".join(f"SPI_CS{pipe}_{event}" for pipe in range(4))
+
+
 _TERMS = TERMS | {
-    "launched_waves": "SPI_CS0_WAVE + SPI_CS1_WAVE + SPI_CS2_WAVE + SPI_CS3_WAVE",
+    "launched_waves": _of_pipes("WAVE"),
+    "launched_groups": _of_pipes("NUM_THREADGROUPS"),
+    "busy_pipes": _of_pipes("BUSY"),
+    "vgpr_write_cycles": "SPI_VWC0_VDATA_VALID_WR + SPI_VWC1_VDATA_VALID_WR",
     "float_mops": "wide_mops + f8_mops + f6f4_mops",
     "reads_128": "TCC_EA0_RDREQ_128B_sum",
     "reads_64": "TCC_EA0_RDREQ_64B_sum",

@@ -130,5 +130,6 @@ def settings_of(options: Options) -> Settings:
         sample_clock=options.sample_clock,
         threads=options.threads,
         functions=options.functions,
+        pmc=options.pmc,
         from_environment=options.from_environment,
     )

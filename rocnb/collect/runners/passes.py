@@ -24,13 +24,13 @@ class Pass:
 
 
 def one_pass(options: Options, device: Device) -> Pass:
-    blocks = options.counter_blocks
-    if not blocks:
+    if not options.counts:
         return Pass(options)
     # An attached process holds the sampler itself, and checks for others on its own.
     if options.attach_pid is None:
         device.check_no_sampler()
-    return Pass(options, counter_passes(blocks, device.counter_architecture()))
+    blocks, arch = options.counter_blocks, device.counter_architecture()
+    return Pass(options, counter_passes(blocks, arch, options.pmc, options.metric))
 
 
 def repeated_passes(options: Options, device: Device) -> list[Pass]:
@@ -39,6 +39,8 @@ def repeated_passes(options: Options, device: Device) -> list[Pass]:
     first = Pass(options, sets.pop(0) if sets and not options.pc_sampling else ())
     counters_alone = Options(
         block=options.counter_blocks,
+        pmc=options.pmc,
+        metric=options.metric,
         sample_hz=0,
         from_environment=options.from_environment,
         **{

@@ -52,6 +52,9 @@ def _counted(f: Any, evidence: str) -> str:
 
 
 def _conflicts(f: Any) -> str:
+    if not f.conflicts:
+        each = "" if math.isnan(f.extra) else f"They add {f.extra:.3g} cycles to an instruction. "
+        return f"{each}SQ_LDS_IDX_ACTIVE would give their degree."
     cost = "" if math.isnan(f.lost) else f", or {f.lost:.0%} of all the cycles of a compute unit"
     return f"{f.conflicts:.3g} conflicts for each access: {f.wasted:.0%} of the LDS's cycles{cost}."
 
@@ -97,7 +100,9 @@ WORDING: Wording = {
     ),
     "bank_conflicts": lambda f: (
         f"LDS bank conflicts make the accesses of {f.name} take {f.conflicts + 1:.3g} times "
-        "as long.",
+        "as long."
+        if f.conflicts
+        else f"LDS bank conflicts take {min(f.lost, 1):.0%} of the cycles of {f.name}.",
         "Pad each row of the shared array, as in tile[32][33], or swizzle its index, so that "
         "neighbouring lanes use different banks.",
         _counted(f, _conflicts(f)),

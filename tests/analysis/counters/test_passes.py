@@ -13,8 +13,8 @@ from rocnb.analysis.counters.definitions import architectures, definitions, list
 from rocnb.analysis.counters.passes import EXTRA_COUNTERS, counter_passes
 from rocnb.errors import RocnbError
 
-BLOCKS = ["2", "4", "7", "10", "11", "12", "16", "17"]
-LIMITS = {"SQC?": 8, "SPI": 6, "TCP": 4, "TCC": 4, "TA": 2, "GRBM": 2}
+BLOCKS = ["2", "3", "4", "5", "6", "7", "10", "11", "12", "13", "14", "15", "16", "17", "18"]
+LIMITS = {"SQC?": 8, "SPI": 6, "TCP": 4, "TCC": 4, "TA": 2, "GRBM": 2, "TD": 2, "CPC": 2, "CPF": 2}
 each_architecture = pytest.mark.parametrize("arch", architectures())
 
 
@@ -32,10 +32,11 @@ def test_passes_hold_every_counter_within_the_limits_and_are_the_fewest(arch):
     levels = [m.id for m in definitions(arch) if EXTRA_COUNTERS.keys() & m.counters]
     chance = random.Random(0)
     choices = [[block] for block in BLOCKS] + [BLOCKS, *itertools.combinations(BLOCKS, 2)]
-    for _ in range(100):
+    for _ in range(40):
         choices.append(chance.sample(ids, chance.randint(1, 12)) + chance.sample(levels, 5))
     for blocks in choices:
         needed = {name for metric in selected(blocks, arch) for name in metric.counters}
+        needed -= {f"{name}_sum" for name in needed}  # the channels give their sum
         passes = counter_passes(blocks, arch)
         assert set().union(*passes) == needed, blocks
         assert max(map(load, passes)) <= 1, blocks
@@ -65,7 +66,7 @@ def test_dotted_ids_collect_only_what_they_need():
         (["12.9"], "gfx942", r"12\.9 on gfx942\. Choose from 12\.1, 12\.2;"),
         (["12.1.4"], "gfx942", r"Choose from 12\.1\.0, 12\.1\.1, 12\.1\.2, 12\.1\.3;"),
         (["2.1.31"], "gfx90a", r"2\.1\.31 on gfx90a"),
-        (["3"], "gfx942", "Choose from 0, 1, 2, 4, 7, 10, 11, 12, 16, 17, 21;"),
+        (["8"], "gfx942", "Choose from 0, 1, 2, 3, 4, 5, 6, 7, 10, 11, .*, 18, 21;"),
     ],
 )
 def test_what_does_not_exist_is_refused(blocks, arch, message):

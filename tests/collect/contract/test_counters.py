@@ -181,4 +181,4 @@ def test_the_counters_that_the_sdk_lacks_are_defined():
 
 def test_the_simulator_knows_every_counter():
     known = Path(rocnb.__file__).with_name("sim_counters.txt").read_text().split()
-    assert set(known) == names_of(*BLOCKS)
+    assert set(known) == set().union(*map(names_of, BLOCKS))

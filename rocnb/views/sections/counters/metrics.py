@@ -1,13 +1,15 @@
 """The counter blocks, the machine, and the list of metrics."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from rocnb.analysis.counters import coverage
 from rocnb.analysis.counters.compute import ROOFLINE
 from rocnb.analysis.counters.definitions import (
+    CHANNELS,
     TITLES,
     WITHOUT_METRICS,
     architectures,
@@ -15,19 +17,30 @@ from rocnb.analysis.counters.definitions import (
     within,
 )
 from rocnb.analysis.counters.machine import CONSTANTS, machines, of_gpus
-from rocnb.analysis.counters.tables import counters, metrics
+from rocnb.analysis.counters.memory import MEMORY_CHART, memory_levels
+from rocnb.analysis.counters.roofline import points
+from rocnb.analysis.counters.tables import counted_metrics, metrics, shown_blocks
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.capture import Capture
 from rocnb.options import BLOCKS
 from rocnb.views.model import formats
+from rocnb.views.model.charts import Drawing
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.page import Page
+from rocnb.views.sections.counters.channels import (
+    REQUESTS,
+    by_channel,
+    channel_chart,
+    channel_table,
+)
+from rocnb.views.sections.counters.memory_chart import memory_chart, memory_notes
+from rocnb.views.sections.counters.raw import counter_sections
 from rocnb.views.sections.counters.roofline import roofline_chart, roofline_notes
 from rocnb.views.sections.kernels import dispatch_sections
 
 _KERNELS_SENT = 20
-_OVERVIEWS = (2, ROOFLINE)
-_FEW_COUNTERS = 64
+_OVERVIEWS = (2, MEMORY_CHART, ROOFLINE)
+_NAMES = {MEMORY_CHART: "memory_chart", ROOFLINE: "roofline"}
 _RECORDED = {
     "compute_partition": "Compute partition",
     "memory_partition": "Memory partition",
@@ -55,14 +68,19 @@ def block_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
         yield from dispatch_sections(capture, settings)
     if within("1.1", blocks):
         yield _system_section(capture)
-    table = metrics(capture)
-    for block, rows in table.groupby("block", observed=True):
-        if blocks or rows["value"].notna().any():
-            yield _block_section(capture, int(str(block)), rows, asked=bool(blocks))
-    yield from _counter_sections(capture)
+    picked = list(counter_sections(capture))
+    yield from picked
+    asked, counted = bool(shown_blocks(capture)), set(counted_metrics(capture)["block"])
+    for block, rows in metrics(capture).groupby("block", observed=True):
+        if asked or block in counted:
+            section = _block_section(capture, int(str(block)), rows, asked)
+            # What a few counters give is listed beside them.
+            yield replace(section, collapsed=True) if picked and not asked else section
 
 
 def _block_section(capture: Capture, block: int, rows: pd.DataFrame, asked: bool) -> Section:
+    if len(channels := by_channel(rows) if block == int(CHANNELS) else rows[:0]):
+        rows = rows[rows["metric_id"].str.startswith(f"{CHANNELS}.1.")]
     rows = _described(capture, rows)
     places = rows["metric_id"].str.rpartition(".")[0]
     tables = [
@@ -71,17 +89,28 @@ def _block_section(capture: Capture, block: int, rows: pd.DataFrame, asked: bool
         if asked or part["value"].notna().any()
     ]
     notes = [*coverage.partial(rows)]
+    chart: Callable[[], Drawing] | None = None
     if block == ROOFLINE:
         notes += roofline_notes(capture)
+        chart = functools.partial(roofline_chart, capture) if len(points(capture)) else None
+    elif block == MEMORY_CHART:
+        notes += memory_notes(capture)
+        chart = functools.partial(memory_chart, capture) if memory_levels(capture) else None
+        # The chart has what these say. Its tables are for those who asked for the block.
+        tables = tables if asked or not chart else []
+    elif len(channels):
+        tables.append(channel_table(channels))
+        if (channels["metric"] == REQUESTS).any():
+            chart = functools.partial(channel_chart, capture, channels)
     if (count := len(rows[["kernel", "variant"]].drop_duplicates())) > 1:
         notes.append(f"One of {count:,} kernels shows. Select another, or give `--kernel`.")
     return Section(
-        "roofline" if block == ROOFLINE else f"block_{block}",
+        _NAMES.get(block, f"block_{block}"),
         f"{block}. {TITLES.get(str(block), 'Stored metrics')}",
         notes=notes,
         warnings=[note for machine, _ in machines(capture) for note in machine.notes],
         tables=tables,
-        chart=functools.partial(roofline_chart, capture) if block == ROOFLINE else None,
+        chart=chart,
         collapsed=not asked and block not in _OVERVIEWS,
         asked=asked,
     )
@@ -106,27 +135,6 @@ def _table(place: str, rows: pd.DataFrame) -> Table:
     caption = f"{place} {rows['table'].fillna('').iloc[0]}, for"
     columns = (*_NAME, *device, *_VALUE, *known)
     return Table(rows, columns, each, each * _KERNELS_SENT, caption, follows_kernel=True)
-
-
-def _counter_sections(capture: Capture) -> Iterator[Section]:
-    """Counters that the user picked by hand need not belong to any metric."""
-    warnings = coverage.unsupported(capture)
-    names = capture["counters"]["counter"].nunique()
-    tables = []
-    if 0 < names <= _FEW_COUNTERS and not capture.metadata.blocks:
-        keys = ["kernel", "variant"]
-        by_counter = counters(capture).groupby([*keys, "counter"], dropna=False, observed=True)[
-            "value"
-        ]
-        means = kernels(capture)[keys].merge(by_counter.agg(["mean", "size"]).reset_index())
-        columns = (
-            Column("counter", "Counter"),
-            Column("mean", "Mean", formats.number),
-            Column("size", "Launches", formats.count),
-        )
-        tables = [Table(means, columns, names, names * _KERNELS_SENT, "For", follows_kernel=True)]
-    if tables or warnings:
-        yield Section("counters", "Counters", tables=tables, warnings=warnings)
 
 
 def _system_section(capture: Capture) -> Section:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rocnb.analysis.counters.compute import ROOFLINE
 from rocnb.analysis.counters.roofline import ceilings, points
-from rocnb.analysis.counters.tables import metrics
+from rocnb.analysis.counters.tables import every_metric, metrics
 from rocnb.capture import Capture
 from rocnb.views.model import charts, formats
 from rocnb.views.model.charts import Drawing, field, layer, records
@@ -24,6 +24,8 @@ _ORIGINS = {
 
 
 def roofline_notes(capture: Capture) -> list[str]:
+    if points(capture).empty:
+        return [f"There is no chart, because {_why_empty(capture)}"]
     kinds = ceilings(capture)["peak_kind"].unique()
     some = "Ceilings" if len(kinds) == 1 else "Some ceilings"
     notes = [f"{some} are {_ORIGINS[kind]}." for kind in kinds]
@@ -38,6 +40,16 @@ def roofline_notes(capture: Capture) -> list[str]:
     if placed > _MOST_KERNELS:
         notes.append(f"The chart has the {_MOST_KERNELS} largest of {placed:,} kernels.")
     return notes
+
+
+def _why_empty(capture: Capture) -> str:
+    table = every_metric(capture)
+    plotted = table[table["metric_id"].str.startswith(f"{ROOFLINE}.2.", na=False)]
+    totals = plotted.loc[plotted["unit"] == "GFLOP/s", "value"]
+    if len(totals) and totals.notna().all() and not totals.any():
+        return "no kernel did any float operations. The table has the bandwidths."
+    reason = next(iter(plotted["reason"].dropna()), "Profile with `--block 4`.")
+    return f"no kernel has both its float operations and its bytes. {reason}"
 
 
 def roofline_chart(capture: Capture) -> Drawing:
