@@ -61,6 +61,8 @@ class Profile(Displayed):
 
     dispatches = _Table()
     kernels = _Table()
+    operators = _Table()
+    modules = _Table()
     markers = _Table()
     regions = _Table()
     copies = _Table()
@@ -89,6 +91,9 @@ class Profile(Displayed):
     ranks = _Table()
     steps = _Table()
     collectives = _Table()
+    communication = _Table()
+    memory = _Table()
+    allocations = _Table()
 
     def __init__(
         self, capture: Capture | None, options: Options, baseline: "Profile | None" = None

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from rocnb.arch.model import Arch, Operation
 
 AMD = Arch(vendor="amd", smi_library="libamd_smi.so")
+RUNTIME_KERNELS = "__amd_rocclr"  # begins the names of those with which HIP copies and fills
 
 # How many counters each hardware block reads in one pass. Every other block has at least two.
 COUNTER_REGISTERS = {"SQ": 8, "SPI": 6} | dict.fromkeys(

@@ -18,6 +18,7 @@ _LIBRARY = re.compile(
     """,
     re.VERBOSE,
 )
+_GENERATED = re.compile(r"/torchinductor_|(^|/)c[a-z2-7]{51}(\.debug/\w+)?\.py$|^<eval_with_key")
 
 
 def parse_frames(chain: str) -> list[Frame]:
@@ -38,7 +39,12 @@ def format_frames(frames: Iterable[Frame]) -> str:
 
 def is_library(file: str) -> bool:
     """Whether a file is not the user's own: a toolchain's, an installed package's or Python's."""
-    return _LIBRARY.search(file) is not None
+    return _LIBRARY.search(file) is not None or is_generated(file)
+
+
+def is_generated(file: str) -> bool:
+    """Whether torch.compile wrote a file. Its cache may be anywhere, but names files by a hash."""
+    return _GENERATED.search(file) is not None
 
 
 def is_python(file: str) -> bool:

@@ -130,7 +130,58 @@ RAW_TABLES: dict[str, Table] = {
         workgroup_z="UInt16",
         lds_bytes="Int32",  # static and dynamic
         scratch_bytes="Int32",
+        operator=TEXT,  # the innermost
+        python_file=FILE,
+        python_line="Int32",
+        operator_call=key("operator_calls", "Int32"),
+        module=TEXT,
+        phase=TEXT,  # forward, backward or optimizer
+        graph="boolean",  # whether a graph's replay launched it
+        library_file=FILE,  # the innermost line of a library that the user's line called
+        library_line="Int32",
+    ),
+    # Each call of an operator that carries some work's meaning: see pytorch/calls.py.
+    "operator_calls": _table(
+        Role.LOOKUP,
+        "operators' shapes",
+        process="int32",
+        operator_call="int32",
         operator=TEXT,
+        shapes=TEXT,  # these two are JSON: see pytorch/arguments.py
+        arguments=TEXT,
+        module=TEXT,
+        phase=TEXT,
+        launches="int32",  # before any filter; 0 for a call that ran on the CPU
+        host_ns="Int64",  # of a call that ran on the CPU
+    ),
+    # The tree of `nn.Module`s, by the paths that other tables give as `module`.
+    "modules": _table(Role.LOOKUP, None, process="int32", module=TEXT, parent=TEXT, type=TEXT),
+    # What torch.compile made each of its kernels from. `library_file` is the code that calls it.
+    "generated": _table(
+        Role.LOOKUP,
+        "the sources of generated kernels",
+        process="int32",
+        name=TEXT,
+        library_file=FILE,
+        operators=TEXT,
+        frames=FRAMES,  # the lines that the operators came from
+        source=TEXT,
+    ),
+    # `bytes` is negative for a release. The two totals are the allocator's own, where it has them.
+    "memory_events": _table(
+        Role.CONTEXT,
+        "allocations",
+        process="int32",
+        gpu=key("gpus", "Int16"),
+        time_ns=TIME,
+        allocator=TEXT,  # pytorch or runtime
+        address="Int64",
+        bytes="Int64",
+        failed="boolean",
+        allocated_bytes="Int64",
+        reserved_bytes="Int64",
+        operator=TEXT,
+        module=TEXT,
         python_file=FILE,
         python_line="Int32",
     ),
@@ -189,6 +240,7 @@ RAW_TABLES: dict[str, Table] = {
         start_ns=TIME,
         end_ns=TIME,
         bytes="Int64",
+        pageable="boolean",  # whether its host memory was not pinned
     ),
     "api_calls": _table(
         Role.EVENT,

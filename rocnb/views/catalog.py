@@ -8,6 +8,7 @@ from rocnb.analysis.counters.tables import counters, metrics
 from rocnb.analysis.host import calls, idle, lines, readings, stacks
 from rocnb.analysis.kernels import activity, occupancy, regions
 from rocnb.analysis.kernels.tables import dispatches
+from rocnb.analysis.model import communication, memory, modules, operators
 from rocnb.analysis.ranks.tables import collectives, ranks, steps
 from rocnb.analysis.sampling import blame, mix, samples
 from rocnb.capture import Capture
@@ -16,6 +17,8 @@ from rocnb.views.wording.findings import findings
 TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "dispatches": dispatches,
     "kernels": occupancy.kernels_with_occupancy,
+    "operators": operators.operators,
+    "modules": modules.modules,
     "markers": regions.markers,
     "regions": regions.regions,
     "copies": activity.copies,
@@ -44,4 +47,7 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "ranks": ranks,
     "steps": steps,
     "collectives": collectives,
+    "communication": communication.communication,
+    "memory": memory.memory,
+    "allocations": memory.allocations,
 }

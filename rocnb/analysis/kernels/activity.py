@@ -8,8 +8,10 @@ from rocnb.capture import Capture
 
 @cached
 def copies(capture: Capture) -> pd.DataFrame:
-    """Each copy that the device reported. Fills are not copies."""
-    return _in_time_order(capture["copies"].query("kind != 'fill'"))
+    """Each copy that the device reported, with its rate. Fills are not copies."""
+    table = _in_time_order(capture["copies"].query("kind != 'fill'"))
+    seconds = table["duration_ns"].where(table["duration_ns"] > 0).astype("Float64") / 1e9
+    return table.assign(bytes_per_s=table["bytes"] / seconds)
 
 
 @cached

@@ -40,7 +40,11 @@ def dispatches(capture: Capture) -> pd.DataFrame:
         "variant": names["variant"],
         "python_file": text(raw["python_file"]),
     }
-    rest = {name: raw[name] for name in raw.columns if name not in leading and name != "symbol_id"}
+    rest = {
+        name: text(raw[name]) if raw[name].dtype == "category" else raw[name]
+        for name in raw.columns
+        if name not in (*leading, "symbol_id", "operator_call")
+    }
     table = pd.DataFrame({**leading, **rest, "distorted": under_counters(capture)}, copy=False)
     if table["start_ns"].is_monotonic_increasing:
         return table

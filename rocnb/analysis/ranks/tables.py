@@ -5,6 +5,7 @@ import pandas as pd
 
 from rocnb.analysis.common import cached, take, text
 from rocnb.analysis.kernels.ids import distinct_kernels, kernel_ids
+from rocnb.analysis.model.communication import bus_rates
 from rocnb.analysis.ranks.members import members
 from rocnb.analysis.ranks.summary import is_collective, summary
 from rocnb.analysis.ranks.waiting import split
@@ -86,5 +87,6 @@ def collectives(capture: Capture) -> pd.DataFrame:
             **{name: raw[name] for name in ("group_size", "bytes", "duration_ns")},
             **{name: parts[name] for name in ("transfer_ns", "waiting_ns")},
             "process": raw["process"],
+            "bus_bytes_per_s": bus_rates(raw, parts["transfer_ns"]),
         }
     )

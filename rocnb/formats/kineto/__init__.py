@@ -3,6 +3,7 @@
 import re
 
 from rocnb.formats.format import Claim, Clues, Format, Reader
+from rocnb.formats.kineto.graphs import beside_a_run
 from rocnb.formats.kineto.trace import number_gpus, read
 
 _KEYS = re.compile(rb'"traceEvents"\s*:\s*\[|"deviceProperties"\s*:|"distributedInfo"\s*:')
@@ -17,6 +18,7 @@ _READER = Reader(
     _claim,
     lambda part: read(part.path),
     finish=number_gpus,
+    hides=beside_a_run,
     names=r".*(\.trace|rank.?\d+)\.json",
 )
 FORMATS = [Format("kineto", _READER)]

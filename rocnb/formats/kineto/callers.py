@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -37,7 +37,7 @@ def operator_rows(calls: Sequence[Event], operators: Sequence[Event]) -> Integer
     began, own = span(calls, 0)["start_ns"], span(operators, 0)
     # Old traces put the correlation id there, which may equal some other operator's id.
     wrong = (named < 0) | (began < own["start_ns"][named]) | (began > own["end_ns"][named])
-    return np.where(wrong, _innermost(calls, operators), named) if wrong.any() else named
+    return np.where(wrong, innermost(calls, operators), named) if wrong.any() else named
 
 
 def by_external_id(events: Sequence[Event], operators: Sequence[Event]) -> Integers:
@@ -48,44 +48,72 @@ def by_external_id(events: Sequence[Event], operators: Sequence[Event]) -> Integ
 
 def python_columns(calls: Sequence[Event], functions: Sequence[Event]) -> dict[str, Any]:
     """The innermost of the user's functions. A trace knows only the line on which it begins."""
-    frames = {name: _user_frame(name) for name in set(map(attrgetter("name"), functions))}
+    return _place_columns("python", calls, functions, lambda file: not is_library(file))
+
+
+def library_columns(calls: Sequence[Event], functions: Sequence[Event]) -> dict[str, Any]:
+    """The innermost function of an installed package that is no framework."""
+    return _place_columns("library", calls, functions, lambda file: "-packages/" in file)
+
+
+def _place_columns(
+    prefix: str, calls: Sequence[Event], functions: Sequence[Event], wanted: Callable[[str], bool]
+) -> dict[str, Any]:
+    frames = {name: _frame(name, wanted) for name in set(map(attrgetter("name"), functions))}
     own = [function for function in functions if frames[function.name]]
-    names = pick(texts(own, "name"), _innermost(calls, own))
+    names = pick(texts(own, "name"), innermost(calls, own))
     places = [frames[name] or ("", 0) for name in names.categories]
+    lines = pd.array([line for _, line in places], dtype="Int64")
     return {
-        "python_file": pick(as_text(file for file, _ in places), names.codes),
-        "python_line": pick(pd.array([line for _, line in places], dtype="Int64"), names.codes),
+        f"{prefix}_file": pick(as_text(file for file, _ in places), names.codes),
+        f"{prefix}_line": pick(lines, names.codes),
     }
 
 
-def _user_frame(name: str) -> tuple[str, int] | None:
+def _frame(name: str, wanted: Callable[[str], bool]) -> tuple[str, int] | None:
     match = _FRAME.fullmatch(name)
-    if match is None or is_library(match[1]):
+    if match is None or not wanted(match[1]):
         return None
-    package = match[1].split("/")[0].removesuffix(".py")
+    package = match[1].rpartition("-packages/")[2].split("/")[0].removesuffix(".py")
     return None if package in _FRAMEWORKS else (match[1], int(match[2]))
 
 
-def _innermost(calls: Sequence[Event], scopes: Sequence[Event]) -> Integers:
+def innermost(calls: Sequence[Event], scopes: Sequence[Event]) -> Integers:
     """For each call, the scope of its thread that began last and has not ended, or -1."""
     found = np.full(len(calls), -1)
-    if not scopes:
+    if not scopes or not calls:
         return found
     threads, _ = encode(map(attrgetter("tid"), [*calls, *scopes]))
     of_call, of_scope = threads[: len(calls)], threads[len(calls) :]
     times = span(calls, 0)["start_ns"]
     starts, ends = span(scopes, 0).values()
     for thread in np.unique(of_call):
-        rows = np.flatnonzero(of_scope == thread)
-        rows = rows[np.lexsort((-ends[rows], starts[rows]))]
-        # Index -1 stands for an outermost scope that never ends.
-        end = np.append(ends[rows], np.iinfo(np.int64).max)
-        parent = np.append(np.arange(len(rows)) - 1, -1)
-        while (ended := end[parent] < end).any():
-            parent[ended] = parent[parent[ended]]
+        rows, end, parent = _nested(np.flatnonzero(of_scope == thread), starts, ends)
         time = times[of_call == thread]
         index = np.searchsorted(starts[rows], time, side="right") - 1
         while (ended := end[index] < time).any():
             index[ended] = parent[index[ended]]
         found[of_call == thread] = np.append(rows, -1)[index]
     return found
+
+
+def parents(scopes: Sequence[Event]) -> Integers:
+    """For each scope, the innermost one around it, or -1."""
+    found = np.full(len(scopes), -1)
+    threads, _ = encode(map(attrgetter("tid"), scopes))
+    starts, ends = span(scopes, 0).values()
+    for thread in np.unique(threads):
+        rows, _, parent = _nested(np.flatnonzero(threads == thread), starts, ends)
+        found[rows] = np.append(rows, -1)[parent[:-1]]
+    return found
+
+
+def _nested(rows: Integers, starts: Integers, ends: Integers) -> tuple[Integers, ...]:
+    """Returns the rows in order, their ends, and the place of each one's parent."""
+    rows = rows[np.lexsort((-ends[rows], starts[rows]))]
+    # Index -1 stands for an outermost scope that never ends.
+    end = np.append(ends[rows], np.iinfo(np.int64).max)
+    parent = np.append(np.arange(len(rows)) - 1, -1)
+    while (ended := end[parent] < end).any():
+        parent[ended] = parent[parent[ended]]
+    return rows, end, parent

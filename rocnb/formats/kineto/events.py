@@ -5,7 +5,8 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
+from msgspec.structs import force_setattr
 
 from rocnb.formats.common.columns import Integers
 
@@ -31,6 +32,20 @@ class Arguments(Struct, frozen=True, gc=False):
     elements_in: Any = field(name="In msg nelems", default=None)
     elements_out: Any = field(name="Out msg nelems", default=None)
     dtype: Any = None
+    kernel: Any = None
+    sequence: Any = field(name="Sequence number", default=None)
+    forward_thread: Any = field(name="Fwd thread id", default=None)
+    # These four stay JSON, which `detach` makes bytes, since few of them are ever read.
+    dims: Raw = field(name="Input Dims", default=Raw())
+    types: Raw = field(name="Input type", default=Raw())
+    strides: Raw = field(name="Input Strides", default=Raw())
+    values: Raw = field(name="Concrete Inputs", default=Raw())
+    size: Any = field(name="Bytes", default=None)
+    address: Any = field(name="Addr", default=None)
+    device_id: Any = field(name="Device Id", default=None)
+    device_type: Any = field(name="Device Type", default=None)
+    allocated: Any = field(name="Total Allocated", default=None)
+    reserved: Any = field(name="Total Reserved", default=None)
 
 
 NO_ARGUMENTS = Arguments()
@@ -69,6 +84,16 @@ class Trace(Struct):
     host_name: str | None = None
     hip_runtime_version: Any = None
     sdk_version: Any = field(name="rocprofiler-sdk_version", default=None)
+
+
+def detach(events: list[Event]) -> list[Event]:
+    """Frees the text that the events were decoded from, which their raw arguments hold on to."""
+    known: dict[bytes, bytes] = {}
+    for args in [event.args for event in events if event.args.dims]:
+        for name in ("dims", "types", "strides", "values"):
+            text = bytes(getattr(args, name))
+            force_setattr(args, name, known.setdefault(text, text))
+    return events
 
 
 def span(events: Sequence[Event], base_ns: int) -> dict[str, Integers]:

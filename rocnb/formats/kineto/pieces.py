@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from rocnb.formats.common import files
-from rocnb.formats.kineto.events import Event, Trace
+from rocnb.formats.kineto.events import Event, Trace, detach
 
 _PIECE_BYTES = 1 << 20
 _OPENING = re.compile(rb'"traceEvents"\s*:\s*\[')
@@ -20,10 +20,10 @@ def decode_trace(path: Path) -> Trace:
     for chunk in files.chunks(path):
         text += chunk
         if len(text) >= enough:
-            events += _take_events(text)
+            events += detach(_take_events(text))
             enough = max(_PIECE_BYTES, 2 * len(text))
     trace = files.decode_text(text, Trace)
-    events += trace.events
+    events += detach(trace.events)
     trace.events = events
     return trace
 

@@ -24,10 +24,13 @@ from rocnb.formats.common.columns import (
     rewrite,
     texts,
 )
-from rocnb.formats.kineto.callers import by_external_id, operator_rows, python_columns
+from rocnb.formats.kineto.callers import by_external_id
 from rocnb.formats.kineto.events import Event, Trace, span
+from rocnb.formats.kineto.graphs import capture_traces, captured_graphs, is_replay, replays
+from rocnb.formats.kineto.model import Model
 from rocnb.formats.kineto.pieces import decode_trace
 from rocnb.formats.kineto.sizes import launch_sizes
+from rocnb.pytorch.graphs import Graph, with_replays
 
 # Before 2022 the categories had other names.
 _KINDS = {
@@ -62,6 +65,8 @@ def read(path: Path) -> list[Rank]:
     for event in trace.events:
         if event.ph == "X" and event.cat in _KINDS:
             ranks[event.args.rank][_KINDS[event.cat]].append(event)
+        elif event.name in ("[memory]", "[OutOfMemory]"):
+            ranks[event.args.rank]["allocations"].append(event)
         elif event.name == "thread_name":
             names.append(event)
     if not ranks and not trace.devices and any(event.ph in "XB" for event in trace.events):
@@ -73,9 +78,11 @@ def read(path: Path) -> list[Rank]:
         for others in ranks.values():
             for kind, events in others.items():
                 whole[kind] += events
-        return [_read_rank(trace, trace.distribution.rank, whole, names)]
+        return [_read_rank(path, trace, trace.distribution.rank, whole, names)]
     return [
-        _read_rank(trace, rank, ranks[rank], [name for name in names if name.args.rank == rank])
+        _read_rank(
+            path, trace, rank, ranks[rank], [name for name in names if name.args.rank == rank]
+        )
         for rank in sorted(ranks)
     ]
 
@@ -88,28 +95,33 @@ def number_gpus(ranks: Sequence[Rank]) -> list[Capture]:
     def number(table: pd.DataFrame, column: str = "gpu") -> Any:
         return look_up(numbers, table[column])
 
-    return [
-        capture.map_columns("gpus", number).replace(gpus=capture["gpus"].assign(gpu=number))
-        if by_agent
-        else capture
-        for capture, by_agent in ranks
-    ]
+    def renumbered(capture: Capture) -> Capture:
+        gpus, memory = capture["gpus"].assign(gpu=number), capture["memory_events"]
+        # Allocations have PyTorch's number for their GPU, and not the agent's.
+        if len(gpus) == memory["gpu"].nunique():
+            own = dict(zip(numbered(memory["gpu"]), gpus["gpu"], strict=True))
+            memory = memory.assign(gpu=look_up(own, memory["gpu"]))
+        return capture.map_columns("gpus", number).replace(gpus=gpus, memory_events=memory)
+
+    return [renumbered(capture) if by_agent else capture for capture, by_agent in ranks]
 
 
-def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event]) -> Rank:
+def _read_rank(
+    path: Path, trace: Trace, rank: int | None, events: Events, names: list[Event]
+) -> Rank:
     kernels, calls, copies = events["kernels"], events["calls"], events["copies"]
     kernels.sort(key=lambda kernel: kernel.ts)
+    model = Model(events)
     api_calls = {
         "name": texts(calls, "name"),
         "thread": _numbers(calls, "tid"),
         "correlation_id": optional_integers(calls, "args.correlation"),
         **span(calls, trace.base_ns),
-        **python_columns(calls, events["functions"]),
+        **model.python,
     }
     operators = texts(events["operators"], "name")
-    operator = operator_rows(calls, events["operators"])
     call = positions(api_calls["correlation_id"], optional_integers(kernels, "args.correlation"))
-    of_kernel = np.append(operator, -1)[call]
+    of_kernel = np.append(model.operator, -1)[call]
     if (call < 0).any():
         of_kernel = np.where(call < 0, by_external_id(kernels, events["operators"]), of_kernel)
     launches = {
@@ -118,8 +130,8 @@ def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event
         **launch_sizes(kernels, calls, call, from_sdk=trace.sdk_version is not None),
         "vgprs": optional_integers(kernels, "args.registers"),
         "lds_bytes": optional_integers(kernels, "args.shared_memory"),
-        "operator": pick(operators, of_kernel),
-        **{name: pick(api_calls[name], call) for name in ("python_file", "python_line")},
+        **model.origins(call, of_kernel),
+        "graph": pd.arrays.BooleanArray(is_replay(calls)[call], (call < 0) & (of_kernel < 0)),
     }
     moved = _on_device(copies, trace.base_ns)
     used = {*numbered(launches["gpu"]), *numbered(moved["gpu"])}
@@ -137,11 +149,12 @@ def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event
         Origin(pid, rank, trace.host_name, trace.distribution.world_size),
         gpus=_gpus(trace, sorted(used), is_cuda, by_agent),
         threads={"thread": _numbers(threads, "tid"), "name": texts(threads, "args.name")},
-        api_calls={**api_calls, "operator": pick(operators, operator)},
+        api_calls={**api_calls, "operator": pick(operators, model.operator)},
         copies={
             **moved,
             "kind": rewrite(moved["name"], _copy_kind),
             "bytes": optional_integers(copies, "args.bytes"),
+            "pageable": _pageable(moved["name"]),
         },
         markers={
             "name": texts(events["markers"], "name"),
@@ -150,9 +163,26 @@ def _read_rank(trace: Trace, rank: int | None, events: Events, names: list[Event
             **span(events["markers"], trace.base_ns),
         },
         collectives=_collectives(kernels, events["operators"], of_kernel.tolist()),
+        operator_calls=model.calls.table(of_kernel),
+        modules=model.modules,
+        memory_events=model.memory_events(events["allocations"], trace.base_ns),
         **split_symbols(launches),
     )
+    if launched := replays(calls, events["markers"]):
+        graphs = captured_graphs(events, model)
+        for beside, size in capture_traces(path, rank, launched.values()).items():
+            graphs += _graphs_in(beside, size)
+        capture = with_replays(capture, graphs, launched)
     return Rank(capture, by_agent)
+
+
+def _graphs_in(path: Path, size: int | None) -> list[Graph]:
+    events: Events = defaultdict(list)
+    with files.reading(path):
+        for event in decode_trace(path).events:
+            if event.ph == "X" and event.cat in _KINDS:
+                events[_KINDS[event.cat]].append(event)
+        return captured_graphs(events, Model(events), size)
 
 
 def _on_device(events: list[Event], base_ns: int) -> dict[str, Any]:
@@ -179,6 +209,15 @@ def _copy_kind(name: str) -> str | None:
         return "fill"
     match = re.search(r"\b([HDPA])to([HDPA])\b", name)
     return f"{_SIDES[match[1]]}_to_{_SIDES[match[2]]}" if match else None
+
+
+def _pageable(names: Any) -> Any:
+    """AMD's traces say only "Host"."""
+    known = [
+        True if "Pageable" in name else False if "Pinned" in name else None
+        for name in names.categories
+    ]
+    return pick(pd.array(known, "boolean"), names.codes)
 
 
 def _is_hip(trace: Trace, calls: Sequence[str]) -> bool:

@@ -1,0 +1,1 @@
+"""What rocnb knows of PyTorch, alike for live profiles and opened traces. It never imports it."""
