@@ -79,7 +79,7 @@ def record_case(case, source, folder, twins):
         save(profile, folder / f"{case.name}{suffix}.rocnb")
     plain_ns, *fixed_ns = (statistics.median(times) for times in zip(*rounds, strict=True))
     truth = {"kind": case.kind, "lines": marked_lines(source, case.name), "plain_ns": plain_ns}
-    truth |= {"fixed_ns": next(iter(fixed_ns), None), "rounds": rounds}
+    truth |= {"fixed_ns": next(iter(fixed_ns), None), "judged": case.judged, "rounds": rounds}
     (folder / f"{case.name}.json").write_text(json.dumps(truth) + "\n")
 
 
@@ -148,7 +148,9 @@ def score_case(path):
     close = abs(own_ns - plain_ns) <= CLOSE_TIME * plain_ns
     if truth["kind"] is None:
         quiet = bool((found["estimate_ns"] <= FALSE_ALARM * plain_ns).all())
-        return Score(path.stem, None, None, quiet, close, details)
+        return Score(
+            path.stem, None, None, quiet if truth.get("judged", True) else None, close, details
+        )
     saved_ns, right_kind = plain_ns - truth["fixed_ns"], first["kind"] == truth["kind"]
     near = saved_ns / CLOSE_ESTIMATE <= first["estimate_ns"] <= saved_ns * CLOSE_ESTIMATE
     lines = "/".join(str(line) for _, line in truth["lines"])

@@ -36,6 +36,7 @@ class Case:
     kind: str | None  # of the right first finding; None for a healthy program
     build: Callable[..., Callable[[], object]]
     options: dict[str, Any]  # for rocnb.profile
+    judged: bool = True  # whether its findings are scored, beside its time
 
 
 def fault(kind: str, **options: Any) -> Callable[[Callable[[bool], Any]], Case]:
@@ -46,3 +47,8 @@ def fault(kind: str, **options: Any) -> Callable[[Callable[[bool], Any]], Case]:
 def healthy(**options: Any) -> Callable[[Callable[[], Any]], Case]:
     """Declares a case with nothing worth fixing, whose function takes no argument."""
     return lambda build: Case(build.__name__, None, build, options)
+
+
+def timing() -> Callable[[Callable[[], Any]], Case]:
+    """Declares a case with no twin, for which only the estimate of its time is scored."""
+    return lambda build: Case(build.__name__, None, build, {}, judged=False)

@@ -71,7 +71,8 @@ ROCNB_RECORD(CopyRecord, "copies", FIELDS);
 
 #define FIELDS(X) \
   X(int64_t, thread) X(int64_t, correlation_id) X(int64_t, start_ns) X(int64_t, end_ns) \
-  X(Text, name) X(Text, operator_) X(Text, python_file) X(int32_t, python_line)
+  X(Text, name) X(Text, operator_) X(Text, python_file) X(int32_t, python_line) \
+  X(int32_t, operators) X(int8_t, loads_code)
 ROCNB_RECORD(ApiCallRecord, "api_calls", FIELDS);
 #undef FIELDS
 

@@ -102,10 +102,11 @@ void Session::complete_copy(uint64_t token, int64_t start_ns, int64_t end_ns) {
 }
 
 void Session::add_call(const Submission& entry, std::string_view name, int64_t end_ns) {
+  const SinceLastCall since = std::exchange(since_last_call(), {});
   if (entry.session != id_ || !entry.recording) return;
   keep(ApiCallRecord{entry.thread, entry.call.correlation_id, entry.time_ns, end_ns,
                      store_.intern(name), entry.origin.operator_, entry.origin.python_file,
-                     entry.origin.python_line});
+                     entry.origin.python_line, since.operators, since.loaded_code});
 }
 
 int32_t Session::stream_number(uint64_t stream) {

@@ -8,6 +8,7 @@ namespace {
 
 thread_local int64_t cached_id = 0;
 thread_local CurrentCall call;
+thread_local SinceLastCall since;
 thread_local bool own_work = false;
 
 }  // namespace
@@ -22,5 +23,7 @@ void forget_thread_id() { cached_id = 0; }
 bool& is_own_work() { return own_work; }
 
 CurrentCall& current_call() { return call; }
+
+SinceLastCall& since_last_call() { return since; }
 
 }  // namespace rocnb

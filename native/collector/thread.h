@@ -34,4 +34,12 @@ struct CurrentCall {
 
 CurrentCall& current_call();
 
+// What this thread has done since its last recorded call ended. The next one takes it.
+struct SinceLastCall {
+  int32_t operators = 0;  // each costs the program a callback
+  bool loaded_code = false;
+};
+
+SinceLastCall& since_last_call();
+
 }  // namespace rocnb

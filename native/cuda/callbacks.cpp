@@ -122,6 +122,7 @@ void Tracing::on_resource(uint32_t id, const CUpti_ResourceData& resource) {
   switch (id) {
     // This cubin can be the program's own buffer, which it may free at once.
     case CUPTI_CBID_RESOURCE_MODULE_LOADED:
+      since_last_call().loaded_code |= thread_state.outermost != nullptr;
       collector::with_session([&](Session&) { module(); });
       return read_modules();
     // CUPTI names the module inside each launch, even one that was loaded before it was attached.

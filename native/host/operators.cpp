@@ -11,6 +11,8 @@
 #include <memory>
 #include <utility>
 
+#include "collector/thread.h"
+
 namespace rocnb::host::operators {
 namespace {
 
@@ -62,6 +64,7 @@ struct OpenOperators {
 thread_local OpenOperators open;
 
 std::unique_ptr<char> on_start(const void* record) {
+  ++since_last_call().operators;
   OpenOperators& own = open;
   if (const uint64_t now = handle.load(std::memory_order_acquire); own.handle != now)
     own.handle = now, own.count = 0;

@@ -32,7 +32,8 @@ struct PythonLayout {
   static constexpr int kThreadNext = 8;
   static constexpr int kGeneratorOwner = 1;
   static constexpr int kFirstShimOwner = 3;  // such frames mark an entry from C, and run no code
-  static constexpr int kCodeFlags310 = 36, kNestedFlag = 0x10;
+  static constexpr int kCodeFlags310 = 36, kCodeFlags = 48;
+  static constexpr int kNestedFlag = 0x10, kGeneratorFlag = 0x20;
   static constexpr int kStringState = 32, kBytesContent = 32;
 
   // 3.11 brought new frames, a new line table and qualified names.

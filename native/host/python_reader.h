@@ -85,6 +85,10 @@ class PythonReader {
   }
   // Whether code from "<string>" is a method made for a named tuple or a dataclass.
   bool is_generated(uintptr_t code);
+  bool is_generator(uintptr_t code) {
+    const int flags = layout_.is_310() ? layout_.kCodeFlags310 : layout_.kCodeFlags;
+    return memory_.at<int32_t>(code + flags) & layout_.kGeneratorFlag;
+  }
   int32_t first_line(uintptr_t code) { return memory_.at<int32_t>(code + layout_.code_first_line); }
   int32_t line(PythonFrame frame);
   // False for a generator or a coroutine that is being resumed.

@@ -20,12 +20,19 @@ std::atomic<const std::string*> package_folder;
 constexpr std::pair<std::string_view, std::string_view> kCompilers[] = {
     {"/rocnb/hip/module.py", "compile"},
     {"/triton/compiler/compiler.py", "compile"},
+    {"/triton/compiler/compiler.py", "_init_handles"},
+    {"/triton/runtime/jit.py", "_do_compile"},
+    {"/numba/core/compiler.py", "compile_extra"},
     {"/triton/runtime/build.py", "_build"},
     {"/torch/_dynamo/convert_frame.py", "_compile"},
     {"/torch/_inductor/compile_fx.py", "compile_fx_inner"},
     {"/torch/utils/cpp_extension.py", "_jit_compile"},
     {"/cupy/cuda/compiler.py", "_compile_module_with_cache"},
     {"/jax/_src/compiler.py", "compile_or_get_cached"},
+    {"/jax/_src/interpreters/pxla.py", "from_hlo"},
+    {"/jax/_src/interpreters/pxla.py", "lower_sharding_computation"},
+    {"/jax/_src/interpreters/partial_eval.py", "trace_to_jaxpr"},
+    {"/jax/_src/interpreters/partial_eval.py", "trace_to_jaxpr_dynamic"},
 };
 
 }  // namespace
@@ -50,6 +57,7 @@ Role role_of(std::string_view file) {
 }
 
 bool compiles(std::string_view file, std::string_view function) {
+  function.remove_prefix(function.rfind('.') + 1);  // a method's class, from Python 3.11
   return std::any_of(std::begin(kCompilers), std::end(kCompilers), [&](const auto& entry) {
     return function == entry.second && has_any(file, {entry.first});
   });

@@ -30,6 +30,26 @@ bool read_frames(PythonReader& reader, uintptr_t state, std::vector<Seen>& seen)
   return false;
 }
 
+// For a frame that the user's code has called.
+Input input_of(PythonReader& reader, const Seen& seen) {
+  const uintptr_t code = seen.frame.code;
+  const std::string& file = reader.file(code).path;
+  const std::string& function = reader.function(code);
+  const auto has = [](const std::string& text, const char* part) {
+    return text.find(part) != text.npos;
+  };
+  if (has(file, "/torch/utils/data/")) {
+    if (has(file, "/_utils/fetch.py")) return Input::kLoaderAlone;
+    if (has(function, "_get_data") || has(function, "_MultiProcessing"))
+      return Input::kLoaderWorkers;
+    return has(file, "/dataloader.py") ? Input::kLoader : Input::kNone;
+  }
+  if (seen.role > Role::kLibrary || has(function, "<genexpr>")) return Input::kNone;
+  const bool own_generator = seen.role == Role::kUser && reader.is_generator(code);
+  const bool iterates = has(function, "__next__") || has(function, "__iter__");
+  return own_generator || iterates ? Input::kIterator : Input::kNone;
+}
+
 }  // namespace
 
 std::optional<Stack> python_stack(PythonReader& reader, const PythonThread& thread) {
@@ -57,6 +77,7 @@ std::optional<Stack> python_stack(PythonReader& reader, const PythonThread& thre
     stack.compiling |= compiles(frame.file, reader.function(code));
     in_tool = next->role == Role::kTool || (in_tool && next->role != Role::kUser);
     if (in_tool) continue;
+    if (!stack.frames.empty()) stack.input = std::max(stack.input, input_of(reader, *next));
     if (next->role <= best) best = next->role, stack.innermost_own = stack.frames.size();
     frame.line = reader.line(next->frame);
     stack.frames.push_back(std::move(frame));

@@ -24,13 +24,13 @@ ROCNB_RECORD(StackNodeRecord, "stack_nodes", FIELDS);
 // `frame_id` is a row of `stack_nodes`.
 #define FIELDS(X) \
   X(int64_t, thread) X(int64_t, start_ns) X(int64_t, end_ns) X(int64_t, time_ns) \
-  X(int32_t, frame_id) X(int32_t, count)
+  X(int32_t, frame_id) X(int32_t, count) X(Text, state)
 ROCNB_RECORD(HostSampleRecord, "host_samples", FIELDS);
 #undef FIELDS
 
 #define FIELDS(X) \
   X(int64_t, thread) X(int64_t, start_ns) X(int64_t, end_ns) X(Text, python_file) \
-  X(int32_t, python_line) X(int8_t, compiling)
+  X(Text, input) X(int32_t, python_line) X(int32_t, workers) X(int8_t, compiling)
 ROCNB_RECORD(HostLineRecord, "host_lines", FIELDS);
 #undef FIELDS
 

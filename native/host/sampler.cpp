@@ -34,6 +34,8 @@ struct Thread {
   Stack last_running{{{"(no stack)", ""}}};
   std::vector<Interval> owed;  // time for which the next stack of the running thread will stand
   Snapshot* snapshot = nullptr;
+  int32_t workers = 0;  // of its DataLoaders, as of `counted_ns`
+  int64_t counted_ns = 0;
 };
 
 class Sampler {
@@ -108,8 +110,11 @@ class Sampler {
     if (keeps_stacks_ && (thread.name.empty() || ticks_ % 16 == 0)) learn_name(thread);
     if (thread.is_profilers || !(keeps_stacks_ || is_main || calls_gpu(thread))) return;
 
-    if (!thread.now)
+    if (!thread.now) {
       thread.now = found.state ? python_stack(*reader_, found) : blocked_stack(thread);
+      if (thread.now && found.state && keeps_stacks_)
+        thread.now->state = by_cpu_ ? "running" : tasks::state(thread.id);
+    }
     if (keeps_lines_ && thread.now && (is_main || calls_gpu(thread))) keep_line(thread, passed);
     if (!keeps_stacks_) return;
     if (!by_cpu_ && thread.now) {
@@ -166,14 +171,29 @@ class Sampler {
     collector::with_session([&](Session& session) { log_.flush(session, before_ns); });
   }
 
-  void keep_line(const Thread& thread, Interval passed) {
+  void keep_line(Thread& thread, Interval passed) {
     const Stack& stack = *thread.now;
     if (stack.innermost_own == kUnknown) return;
     const Frame& frame = stack.frames[stack.innermost_own];
+    const int32_t workers = stack.input == Input::kLoaderWorkers ? count_workers(thread, passed)
+                            : stack.input == Input::kLoaderAlone ? 0
+                                                                 : kUnknown;
     collector::with_session([&](Session& session) {
+      const char* name = stack.input == Input::kIterator ? "iterator" : "DataLoader";
+      const Text input = stack.input == Input::kNone ? Text{} : session.store().intern(name);
       session.keep(HostLineRecord{thread.id, passed.start_ns, passed.end_ns,
-                                  session.store().intern(frame.file), frame.line, stack.compiling});
+                                  session.store().intern(frame.file), input, frame.line, workers,
+                                  stack.compiling});
     });
+  }
+
+  // PyTorch gives its workers this name. Reading it takes a file for each, so it is done seldom.
+  static int32_t count_workers(Thread& thread, Interval passed) {
+    if (passed.end_ns - thread.counted_ns > kSecond / 20) {
+      thread.counted_ns = passed.end_ns;
+      thread.workers = tasks::children_named(thread.id, "pt_data_worker");
+    }
+    return thread.workers ? thread.workers : kUnknown;
   }
 
   void learn_name(Thread& thread) {

@@ -6,9 +6,11 @@ void StackLog::add(Session& session, int64_t thread, Stack& stack, Interval inte
   if (stack.frames.empty()) return;
   if (stack.node == kUnknown) stack.node = node_of(session.store(), stack);
   if (stack.node == kUnknown) return void(++session.status().dropped_records);
-  const HostSampleRecord fresh{thread, interval.start_ns, interval.start_ns, 0, stack.node, 0};
+  const Text state = stack.state ? session.store().intern(stack.state) : Text{};
+  const int64_t start_ns = interval.start_ns;
+  const HostSampleRecord fresh{thread, start_ns, start_ns, 0, stack.node, 0, state};
   HostSampleRecord& run = latest_.try_emplace(thread, fresh).first->second;
-  if (run.frame_id != stack.node || run.end_ns != interval.start_ns)
+  if (run.frame_id != stack.node || run.state.id != state.id || run.end_ns != start_ns)
     session.keep(std::exchange(run, fresh));
   run.end_ns = interval.end_ns;
   run.time_ns += interval.time_ns;

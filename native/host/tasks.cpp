@@ -1,12 +1,15 @@
 #include "host/tasks.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <string_view>
 
 namespace rocnb::host::tasks {
@@ -21,6 +24,18 @@ std::string first_line(int64_t thread, const char* file) {
   close(descriptor);
   const std::string_view all(text, size < 0 ? 0 : size);
   return std::string(all.substr(0, all.find('\n')));
+}
+
+// The GIL is a part of this variable, while the program's own locks are not.
+bool is_in_python_runtime(uintptr_t address) {
+  static const auto span = [] {
+    void* const runtime = dlsym(RTLD_DEFAULT, "_PyRuntime");
+    Dl_info place;
+    void* symbol = nullptr;
+    if (runtime) dladdr1(runtime, &place, &symbol, RTLD_DL_SYMENT);
+    return std::pair(uintptr_t(runtime), symbol ? static_cast<ElfW(Sym)*>(symbol)->st_size : 0);
+  }();
+  return address - span.first < span.second;
 }
 
 }  // namespace
@@ -39,6 +54,14 @@ bool exists(int64_t thread) {
 }
 
 std::string name(int64_t thread) { return first_line(thread, "comm"); }
+
+int children_named(int64_t thread, std::string_view name) {
+  std::ifstream children("/proc/self/task/" + std::to_string(thread) + "/children");
+  int count = 0;
+  for (std::string child, own; children >> child;)
+    count += std::getline(std::ifstream("/proc/" + child + "/comm"), own) && own == name;
+  return count;
+}
 
 // As pthread_getcpuclockid makes it.
 clockid_t cpu_clock(int64_t thread) { return clockid_t(~uint32_t(thread) << 3 | 6); }
@@ -65,6 +88,17 @@ std::optional<Position> where_blocked(int64_t thread) {
   };
   const Position position{address_after(call.rfind(' ', last - 1)), address_after(last)};
   return position.instruction ? std::optional(position) : std::nullopt;
+}
+
+// The same file starts with the system call's number and its arguments.
+const char* state(int64_t thread) {
+  const std::string call = first_line(thread, "syscall");
+  if (call.empty()) return nullptr;
+  char* arguments;
+  const long number = std::strtol(call.c_str(), &arguments, 10);
+  if (call == "running" || number < 0) return "running";
+  if (number != SYS_futex) return "blocked";
+  return is_in_python_runtime(std::strtoull(arguments, nullptr, 16)) ? "gil" : "lock";
 }
 
 bool is_function_tracer() { return std::string_view(program_invocation_short_name) == "uftrace"; }

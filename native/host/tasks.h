@@ -5,6 +5,7 @@
 #include <ctime>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rocnb::host::tasks {
@@ -12,6 +13,9 @@ namespace rocnb::host::tasks {
 std::vector<int64_t> all();
 bool exists(int64_t thread);
 std::string name(int64_t thread);
+
+// How many of the processes that a thread has started bear this name.
+int children_named(int64_t thread, std::string_view name);
 
 clockid_t cpu_clock(int64_t thread);
 // Negative once the thread has ended.
@@ -23,6 +27,9 @@ struct Position {
   uintptr_t stack, instruction;
 };
 std::optional<Position> where_blocked(int64_t thread);
+
+// "running", "gil", "lock" (any other wait for a thread) or "blocked". Null if it is unknown.
+const char* state(int64_t thread);
 
 // uftrace, which starts a program for --functions, has the collector preloaded too.
 bool is_function_tracer();

@@ -87,6 +87,7 @@ void on_symbol(const KernelSymbol& kernel) {
 
 void on_code_object(rocprofiler_callback_tracing_record_t record, uint64_t*, void*) try {
   const bool loading = record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER;
+  since_last_call().loaded_code |= loading && current_call().correlation_id != kUnknown;
   if (record.operation == ROCPROFILER_CODE_OBJECT_LOAD && has_size<Load>(record.payload))
     on_load(*static_cast<const Load*>(record.payload), loading);
   if (record.operation == ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER && loading &&

@@ -254,6 +254,8 @@ RAW_TABLES: dict[str, Table] = {
         operator=TEXT,
         python_file=FILE,
         python_line="Int32",
+        operators="Int32",  # that rocnb followed on this thread since its last call
+        loads_code="Int8",  # 1 if the runtime loaded a code object inside it
     ),
     # `symbol_id` is set only where the kernel is listed whole, which blame needs.
     "listing": _table(
@@ -391,6 +393,7 @@ RAW_TABLES: dict[str, Table] = {
         end_ns=TIME,
         count="int32",
         time_ns="int64",  # of the wall or CPU clock, whichever was sampled
+        state=TEXT,  # of a Python thread: running, or waiting for the gil, a lock, or else blocked
     ),
     # Stack samples of the threads that launch GPU work, which name the lines behind idle time.
     "host_lines": _table(
@@ -403,6 +406,8 @@ RAW_TABLES: dict[str, Table] = {
         python_file=FILE,
         python_line="Int32",
         compiling="bool",
+        input=TEXT,  # DataLoader or iterator, while it fetches from one
+        workers="Int32",  # of that DataLoader
     ),
     # Exact counts and times, as a tree for each thread. A parent has the smaller id.
     "calls": _table(

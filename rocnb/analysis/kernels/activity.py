@@ -17,7 +17,7 @@ def copies(capture: Capture) -> pd.DataFrame:
 @cached
 def api_calls(capture: Capture) -> pd.DataFrame:
     """Each call of the GPU's runtime."""
-    return _in_time_order(capture["api_calls"])
+    return _in_time_order(capture["api_calls"].drop(columns=["operators", "loads_code"]))
 
 
 def _in_time_order(raw: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from rocnb.devices.device import Device, Settings
 from rocnb.options import Options
 
 # With a GPU, its launching threads are watched at this rate even when no stacks are kept.
-_WATCH_HZ = 100
+_WATCH_HZ = 250
 
 
 def host_settings(options: Options, device: Device) -> Settings:
