@@ -36,7 +36,7 @@ class Displayed(abc.ABC):
         return self.view.widget()
 
     def __repr__(self) -> str:
-        return self.view.text()
+        return self.view.brief()
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         with working("Drawing the result"):

@@ -23,7 +23,6 @@ from rocnb.views.wording.verdict import verdict
 
 if TYPE_CHECKING:
     from rocnb.comparison import Comparison
-    from rocnb.views.model.selection import Selection
     from rocnb.views.result import ResultView
 
 
@@ -177,15 +176,8 @@ class Profile(Displayed):
         return Profile(apply_options(self.capture_so_far, checked).whole(), checked)
 
     @property
-    def selection(self) -> "Selection":
-        """What is selected in the result under the cell, or in the widget."""
-        nothing = type(self.view.selection)()
-        made = (view.selection for view in reversed(self._views.values()))
-        return next((selection for selection in made if selection != nothing), nothing)
-
-    @property
     def view(self) -> "ResultView":
-        """The result as it is shown: `.text()` and `.html()`."""
+        """The result with every section: `.text()` and `.html()`."""
         from rocnb.views.model.parts import ViewSettings
         from rocnb.views.result import ResultView
 
@@ -193,10 +185,12 @@ class Profile(Displayed):
             sorting=self.options.pc_sampling_sorting_type,
             rows=self.options.pc_sampling_rows,
             list_stats=self.options.list_stats,
+            show=self.options.show,
         )
         capture = self.capture_so_far
         if capture not in self._views:
-            self._views[capture] = ResultView(capture, settings)
+            selected = next((view.selected for view in self._views.values()), None)
+            self._views[capture] = ResultView(capture, settings, selected)
         return self._views[capture]
 
     def save(self, path: StrPath) -> None:

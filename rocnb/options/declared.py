@@ -192,6 +192,9 @@ class Options:
         "Sort shown instructions by count or offset.",
     )
     pc_sampling_rows: int = _option(10, values.whole(0), "N", "Instructions to show; 0 shows all.")
+    show: tuple[str, ...] = _option(
+        (), values.list_of(values.text), "SECTION", "Open these sections, or all, and print them."
+    )
     list_stats: bool = _flag("Show only the top kernels and the dispatch list.")
     list_metrics: bool = _flag("List the blocks and their metrics, and run nothing.")
     list_counters: bool = _flag("List this GPU's counters, and run nothing.")

@@ -9,8 +9,9 @@ from rocnb.views.model.document import Document
 from rocnb.views.model.grid import abridged
 from rocnb.views.model.messages import MIME_TYPE, Packed
 from rocnb.views.model.parts import Section
-from rocnb.views.model.selection import Selection, listen, selection_from
-from rocnb.views.render.payload import packed
+from rocnb.views.model.selection import Selected, Selection, selection_from
+from rocnb.views.render.channel import Address
+from rocnb.views.render.payload import packed, packed_piece, pieces
 from rocnb.views.render.pictures import warm_up
 from rocnb.views.render.text import as_text
 
@@ -19,10 +20,21 @@ if TYPE_CHECKING:
 
 
 class Page(Document):
-    selection = Selection()
+    @cached_property
+    def selected(self) -> Selected:
+        return Selected()
+
+    @property
+    def selection(self) -> Selection:
+        return selection_from(self.selected.message, self)
 
     def text(self) -> str:
+        """Every section."""
         return as_text(self, self.sections)
+
+    def brief(self, stored: bool = False) -> str:
+        """What `print` shows, or with `stored`, what a notebook keeps as text."""
+        return as_text(self, abridged(self.sections) if stored else self.sections)
 
     def html(self) -> str:
         return self._html
@@ -30,20 +42,13 @@ class Page(Document):
     def mimebundle(self) -> dict[str, Any]:
         if any(section.chart for section in self.sections):
             warm_up()
-        return {
-            "text/plain": as_text(self, abridged(self.sections)),
-            MIME_TYPE: {**self.packed, "address": self._address},
-            "text/html": self.html(),
-        }
+        text = self.brief(stored=True)
+        return {"text/plain": text, MIME_TYPE: self.addressed, "text/html": self.html()}
 
     def widget(self) -> "ResultWidget":
         from rocnb.views.render.widget import ResultWidget  # ipywidgets is slow to import
 
-        return ResultWidget(self.packed, self.select, self.text)
-
-    def select(self, message: dict[str, Any]) -> Selection:
-        self.selection = selection_from(message, self.names, self.origin_ns)
-        return self.selection
+        return ResultWidget(self)
 
     @property
     def charts(self) -> "Charts":
@@ -51,11 +56,27 @@ class Page(Document):
 
     @cached_property
     def packed(self) -> Packed:
+        """The bounded summary."""
         return packed(self)
 
+    @property
+    def addressed(self) -> Packed:
+        """The summary, with the address at which this kernel gives the rest."""
+        return {**self.packed, "address": self._address.name}
+
+    @property
+    def whole(self) -> Packed:
+        """The summary and every piece, for where no kernel will answer."""
+        made = {name: packed_piece(make) for name, make in pieces(self).items()}
+        return {**self.packed, "pieces": made}
+
+    def piece(self, name: str) -> str | None:
+        make = pieces(self).get(name)
+        return packed_piece(make) if make else None
+
     @cached_property
-    def _address(self) -> str:
-        return listen(self.select)
+    def _address(self) -> Address:
+        return Address(self)
 
     @cached_property
     def _html(self) -> str:
@@ -67,7 +88,7 @@ class Page(Document):
         return self.mimebundle()
 
     def __repr__(self) -> str:
-        return self.text()
+        return self.brief()
 
 
 def _chart_bundle(section: Section) -> dict[str, Any]:

@@ -1,14 +1,23 @@
 """The page of one profile."""
 
 import functools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from rocnb.analysis.completeness import completeness
+from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.capture import Capture
 from rocnb.views import contents
-from rocnb.views.model.clocks import extent
+from rocnb.views.model.clocks import aligned, extent
+from rocnb.views.model.grid import abridged
 from rocnb.views.model.names import kernel_names
-from rocnb.views.model.parts import ViewSettings
+from rocnb.views.model.parts import Section, ViewSettings
+from rocnb.views.model.selection import Selected
 from rocnb.views.page import Charts, Page
+from rocnb.views.render.text import one_screen
 from rocnb.views.sections import summary
 from rocnb.views.sections.counters.roofline import roofline_chart
 from rocnb.views.sections.kernels import kernel_chart
@@ -17,7 +26,12 @@ from rocnb.views.sections.timeline import Timeline
 
 
 class ResultView(Page):
-    def __init__(self, capture: Capture, settings: ViewSettings | None = None) -> None:
+    def __init__(
+        self,
+        capture: Capture,
+        settings: ViewSettings | None = None,
+        selected: Selected | None = None,
+    ) -> None:
         settings = settings or ViewSettings()
         self._capture = capture
         makers = contents.LIST_STATS if settings.list_stats else contents.SECTIONS
@@ -31,7 +45,31 @@ class ResultView(Page):
             simulated=capture.metadata.simulated,
             kernel_names=kernel_names(capture),
             origin_ns=(extent(capture) or (0, 0))[0],
+            launch_times=functools.partial(_launch_times, capture),
         )
+        self.selected = selected or Selected()
+        self.sections = self._opened(settings.show)
+
+    def _opened(self, show: Sequence[str]) -> list[Section]:
+        """With the first finding's evidence open, and all that `--show` names."""
+        names = [section.name for section in self.sections]
+        tables = (table for section in self.sections for table in section.tables)
+        evidence = next((self.jumps(table)[:1] for table in tables if table.jumps), [])
+        if absent := [name for name in show if name not in ("all", *names)]:
+            has = f"It has {', '.join(names)}." if names else "It has no sections."
+            self.warnings = [
+                *self.warnings,
+                f"This result has no {', '.join(absent)} to show. {has}",
+            ]
+        return [
+            replace(section, collapsed=False, asked=True)
+            if {section.name, "all"} & {*show}
+            else replace(section, collapsed=section.collapsed and section.name not in evidence)
+            for section in self.sections
+        ]
+
+    def brief(self, stored: bool = False) -> str:
+        return one_screen(self, abridged(self.sections) if stored else self.sections)
 
     @property
     def charts(self) -> Charts:
@@ -42,3 +80,9 @@ class ResultView(Page):
             roofline=functools.partial(roofline_chart, self._capture),
             timeline=Timeline(self._capture, contents.TRACKS).chart,
         )
+
+
+def _launch_times(capture: Capture) -> tuple[Any, Any]:
+    start = (aligned(capture) or capture)["dispatches"]["start_ns"].to_numpy(np.int64)
+    span = extent(capture)
+    return start - span[0] if span else np.zeros_like(start), launch_durations(capture)

@@ -29,7 +29,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     addResultStyle();
     addStyle("rocnb-lab-style", labStyle);
     const icon = new LabIcon({ name: "rocnb:icon", svgstr: iconSource });
-    renderers.addFactory(outputFactory(notebooks));
+    renderers.addFactory(outputFactory(notebooks, renderers));
 
     const viewers = new WidgetTracker<IDocumentWidget>({ namespace: "rocnb-viewer" });
     addViewer(app, icon).widgetCreated.connect((_, widget) => void viewers.add(widget));

@@ -65,7 +65,7 @@ async function read(services: ServiceManager.IManager, path: string): Promise<Pa
   });
   try {
     // A JSON string is a Python string too.
-    const result = `rocnb.open(${JSON.stringify(`./${name}`)}).view.packed`;
+    const result = `rocnb.open(${JSON.stringify(`./${name}`)}).view.whole`;
     const code = `import rocnb\ndisplay({"${MIME_TYPE}": ${result}}, raw=True)`;
     const future = session.kernel?.requestExecute({ code });
     if (!future) throw new Error("No kernel started. Open the file with `rocnb.open` instead.");

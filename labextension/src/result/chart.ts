@@ -1,61 +1,39 @@
 import type { View } from "vega";
 import type { Context } from "./context";
-import { fill, h, messageOf } from "./dom";
+import { fill, h, messageOf, Tooltip } from "./dom";
 import type { Spec } from "./payload";
-
-export type Datum = Record<string, unknown>;
-
-interface Options {
-  label: string;
-  describe?: (datum: Datum) => string[] | null;
-  prepare?: (view: View) => void;
-}
 
 // Above this many marks, SVG is slow to redraw.
 const MOST_SVG_MARKS = 1500;
 const NARROW_PIXELS = 600;
 
 /** An Altair chart that fills its width, and follows and sets the selected kernel. */
-export function chart(spec: Spec, context: Context, options: Options): HTMLElement {
+export function chart(spec: Spec, context: Context, label: string): HTMLElement {
   const { store, loadEngine, disposed } = context;
   if (!loadEngine) return h("p", "rocnb-note", "Trust this notebook to see its charts.");
-  const plot = h("div", { className: "rocnb-plot", role: "img", ariaLabel: options.label });
-  const tooltip = h("div", { className: "rocnb-tooltip", hidden: true });
-  const element = h("div", "rocnb-chart", plot, tooltip);
+  const plot = h("div", { className: "rocnb-plot", role: "img", ariaLabel: label });
+  const tooltip = new Tooltip();
+  const element = h("div", "rocnb-chart", plot, tooltip.element);
   const parameters = (spec.params ?? []) as { name: string }[];
+  const linked = context.titles.has("kernels");
   const has = (wanted: string) => parameters.some(({ name }) => name === wanted);
-
-  function showTooltip(event: MouseEvent, datum: Datum | undefined, value: unknown): void {
-    tooltip.hidden = value == null || !datum;
-    if (value == null || !datum) return;
-    const fields =
-      typeof value === "string"
-        ? [value]
-        : Object.entries(value).map(([name, text]) => `${name}: ${String(text)}`);
-    const lines = options.describe?.(datum) ?? fields;
-    fill(tooltip, ...lines.map((line) => h("div", {}, line)));
-    const box = element.getBoundingClientRect();
-    const left = Math.min(event.clientX - box.left + 12, box.width - tooltip.offsetWidth);
-    tooltip.style.left = `${Math.max(left, 0)}px`;
-    tooltip.style.top = `${event.clientY - box.top - tooltip.offsetHeight - 10}px`;
-  }
 
   async function create(load: NonNullable<typeof loadEngine>): Promise<View> {
     const marks = Object.values((spec.datasets ?? {}) as Record<string, unknown[]>).flat().length;
     const view = (await load()).createView(spec, plot, marks > MOST_SVG_MARKS ? "canvas" : "svg");
-    view.tooltip((_, event, item, value) => {
-      showTooltip(event, (item as { datum?: Datum } | undefined)?.datum, value);
+    view.tooltip((_, event, __, value: object | string | null | undefined) => {
+      const fields = Object.entries(value ?? {}).map(([name, text]) => `${name}: ${String(text)}`);
+      tooltip.show(typeof value === "string" ? [value] : fields, event);
     });
     view.addEventListener("click", (_, item) => {
-      const kernel = (item?.datum as Datum | undefined)?.kernel;
-      if (typeof kernel === "string" && context.fullNames.has(kernel)) store.toggleKernel(kernel);
+      const kernel = (item?.datum as { kernel?: unknown } | undefined)?.kernel;
+      if (typeof kernel === "string" && linked) store.toggleKernel(kernel);
     });
     if (has("selected_kernel")) {
       const follow = () => view.signal("selected_kernel", store.selection.kernel ?? "");
       follow();
       store.watch(["kernel"], () => void follow().runAsync());
     }
-    options.prepare?.(view);
     disposed.addEventListener("abort", () => view.finalize());
     return view;
   }

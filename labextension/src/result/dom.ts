@@ -38,30 +38,40 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-const STEPS: Partial<Record<string, number>> = {
-  ArrowDown: 1,
-  ArrowUp: -1,
-  PageDown: 10,
-  PageUp: -10,
-  End: Infinity,
-  Home: -Infinity,
-};
+/** Calls `act` once, when the element is attached, open and near the part that is in view. */
+export function whenSeen(element: Element, disposed: AbortSignal, act: () => void): void {
+  const observer = new IntersectionObserver((entries) => {
+    if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
+    observer.disconnect();
+    act();
+  });
+  observer.observe(element);
+  disposed.addEventListener("abort", () => observer.disconnect());
+}
 
-/** Makes a list one stop for Tab. Arrows move within it, and Enter or Space clicks. */
-export function navigable(list: HTMLElement): void {
-  const items = () => [...list.querySelectorAll<HTMLElement>(":scope > [tabindex]")];
-  list.addEventListener("focusin", ({ target }) => {
-    for (const item of items()) item.tabIndex = item === target ? 0 : -1;
-  });
-  list.addEventListener("keydown", (event) => {
-    const all = items();
-    const at = all.findIndex((item) => item === event.target);
-    const step = STEPS[event.key];
-    if (at < 0 || event.shiftKey || event.ctrlKey || event.metaKey) return;
-    if (step) all[Math.max(0, Math.min(all.length - 1, at + step))]?.focus();
-    else if (event.key === "Enter" || event.key === " ") all[at]?.click();
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
-  });
+/** Scrolls by as much as `change` moves the element, which then stays under the pointer. */
+export function keepInPlace(element: Element | null, change: () => void): void {
+  const top = () => element?.getBoundingClientRect().top ?? 0;
+  const before = top();
+  change();
+  for (let around = element?.parentElement; around; around = around.parentElement) {
+    if (Math.abs(top() - before) < 1) return;
+    around.scrollTop += top() - before;
+  }
+}
+
+/** Stands above the pointer, within the element that holds it. */
+export class Tooltip {
+  readonly element = h("div", { className: "rocnb-tooltip", hidden: true });
+
+  show(lines: string[], pointer: MouseEvent | null): void {
+    const { element } = this;
+    const box = element.parentElement?.getBoundingClientRect();
+    element.hidden = lines.length === 0 || !pointer;
+    if (element.hidden || !pointer || !box) return;
+    fill(element, ...lines.map((line) => h("div", {}, line)));
+    const left = Math.min(pointer.clientX - box.left + 12, box.width - element.offsetWidth);
+    element.style.left = `${Math.max(left, 0)}px`;
+    element.style.top = `${pointer.clientY - box.top - element.offsetHeight - 10}px`;
+  }
 }

@@ -1,43 +1,77 @@
 /** Draws a result. The notebook's output, the widget, the file viewer and the report all do so. */
 import pageStyle from "../../../rocnb/views/static/page.css";
+import lanesStyle from "../../style/lanes.css";
 import resultStyle from "../../style/result.css";
+import sourceStyle from "../../style/source.css";
 import { chart } from "./chart";
-import type { Context } from "./context";
-import { addStyle, fill, h, messageOf, paragraphs } from "./dom";
-import { kernels } from "./kernels";
+import type { Context, KernelLink } from "./context";
+import { addStyle, fill, h, keepInPlace, messageOf, paragraphs, whenSeen } from "./dom";
+import { shareKeys } from "./keys";
+import { LanesView } from "./lanes";
 import type { Packed, Result, SectionData } from "./payload";
-import { unpack } from "./unpack";
+import { Names, Pieces, unpack } from "./pieces";
 import { source } from "./source";
-import { type Selection, Store } from "./store";
-import { TableView } from "./table";
-import { timeline } from "./timeline";
+import { EVERY_KEY, NOTHING, Store } from "./store";
+import { Narrowing } from "./tables/narrowing";
+import { TableView } from "./tables/table";
 
 export interface Host extends Pick<Context, "loadEngine" | "disposed"> {
-  onSelect?: (selection: Selection) => void;
+  link?: KernelLink;
 }
 
 export function addResultStyle(): void {
-  addStyle("rocnb-result-style", pageStyle + resultStyle);
+  addStyle("rocnb-result-style", pageStyle + resultStyle + lanesStyle + sourceStyle);
 }
 
 export async function mount(target: HTMLElement, packed: Packed, host: Host): Promise<void> {
   addResultStyle();
   const root = h("div", "rocnb rocnb-live");
-  // Keeps JupyterLab's shortcuts, such as the arrows that change cell, off our keys.
-  root.dataset.lmSuppressShortcuts = "true";
+  shareKeys(root, host.disposed);
   try {
-    fill(root, ...draw(await unpack(packed), host));
+    draw(root, await unpack(packed), new Pieces(packed, host.link), host);
   } catch (error) {
     fill(root, h("div", "rocnb-head", h("p", "rocnb-warning", messageOf(error))));
   }
   if (!host.disposed.aborted) fill(target, root);
 }
 
-function draw(result: Result, host: Host): HTMLElement[] {
-  const store = new Store();
-  const context = { ...host, store, fullNames: new Map(result.names) };
-  store.watch(["kernel", "line", "offset", "window"], () => host.onSelect?.(store.selection));
-  const head = h(
+function draw(root: HTMLElement, result: Result, pieces: Pieces, host: Host): void {
+  const store = new Store((redraw) =>
+    keepInPlace(root.querySelector(".rocnb-section:hover"), redraw),
+  );
+  const context: Context = {
+    ...host,
+    store,
+    pieces,
+    names: new Names(result, pieces),
+    narrowing: new Narrowing(result, store, pieces),
+    titles: new Map(result.sections.map(({ name, title }) => [name, title])),
+    reveal: (name) => sections.get(name)?.reveal(),
+  };
+  const sections = new Map(result.sections.map((one) => [one.name, section(one, context)]));
+  const elements = [...sections.values()].map(({ element }) => element);
+  fill(root, result.headline.length > 0 && head(result), ...elements);
+  if (host.link && result.headline.length > 0) connect(root, store, host.link, host.disposed);
+}
+
+/** Keeps the views and Python's `selection` the same. */
+function connect(root: HTMLElement, store: Store, link: KernelLink, disposed: AbortSignal): void {
+  let following = false;
+  store.watch(EVERY_KEY, () => {
+    if (!following) link.select(store.selection);
+  });
+  // An output knows its notebook only once it is attached.
+  whenSeen(root, disposed, () =>
+    link.follow((selection) => {
+      following = true;
+      store.update({ ...NOTHING, ...selection });
+      following = false;
+    }, disposed),
+  );
+}
+
+function head(result: Result): HTMLElement {
+  return h(
     "div",
     "rocnb-head",
     ...paragraphs(result.headline, "rocnb-verdict"),
@@ -50,35 +84,36 @@ function draw(result: Result, host: Host): HTMLElement[] {
     ...paragraphs(result.warnings, "rocnb-warning"),
     ...paragraphs(result.notes, "rocnb-note"),
   );
-  const sections = result.sections.map((section) =>
-    h(
-      "details",
-      { className: `rocnb-section rocnb-section-${section.name}`, open: !section.collapsed },
-      h("summary", {}, section.title),
-      ...paragraphs(section.warnings, "rocnb-warning"),
-      ...body(section, result, context),
-      ...paragraphs(section.notes, "rocnb-note"),
-    ),
-  );
-  return result.headline.length > 0 ? [head, ...sections] : sections;
 }
 
-function body(section: SectionData, result: Result, context: Context): HTMLElement[] {
-  const { live, tables } = section;
-  const plainTables = () => tables.map((grid) => new TableView(grid, context).element);
-  switch (live?.kind) {
-    case "kernels":
-      return tables.flatMap((grid) => kernels(grid, live.windows, context));
-    case "source":
-      return [source(live.listings, live.absent, context), ...plainTables()];
-    case "timeline": {
-      const table = result.sections.map(({ live }) => live).find((l) => l?.kind === "kernels");
-      return timeline(live, table?.windows?.step ?? 1, context);
-    }
-    default:
-      return [
-        ...(section.chart ? [chart(section.chart, context, { label: section.title })] : []),
-        ...plainTables(),
-      ];
+/** A folded section is built when it is first opened. */
+function section(data: SectionData, context: Context) {
+  const summary = h("summary", {}, data.title);
+  const className = `rocnb-section rocnb-section-${data.name}`;
+  const element = h("details", { className, open: !data.collapsed }, summary);
+  function build(): void {
+    if (!element.open || element.children.length > 1) return;
+    element.append(
+      ...paragraphs(data.warnings, "rocnb-warning"),
+      ...view(data, context),
+      ...data.tables.map((grid, at) => new TableView(grid, data.name, at, context).element),
+      ...paragraphs(data.notes, "rocnb-note"),
+    );
   }
+  function reveal(): void {
+    element.open = true;
+    build();
+    element.scrollIntoView({ block: "nearest" });
+    summary.focus({ preventScroll: true });
+    element.animate({ backgroundColor: ["rgb(43 143 208 / 0.2)", "transparent"] }, 900);
+  }
+  element.ontoggle = build;
+  build();
+  return { element, reveal };
+}
+
+function view({ name, title, live, chart: spec }: SectionData, context: Context): HTMLElement[] {
+  if (live?.kind === "source") return [source(name, live, context)];
+  if (live?.kind === "lanes") return [new LanesView(name, title, live, context).element];
+  return spec ? [chart(spec, context, title)] : [];
 }

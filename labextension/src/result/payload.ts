@@ -1,14 +1,25 @@
 // scripts/payload.py writes this from rocnb/views/model/messages.py. Do not edit.
 
 export const MIME_TYPE = "application/vnd.rocnb.result+json";
-export const VERSION = 1;
+export const VERSION = 2;
+export const PIECE_SPANS = 16384;
+export const NAMED_KERNELS = 30;
+export const MISSING = "N/A";
+export const TIME_UNITS = [
+  [1000000000, "s"],
+  [1000000, "ms"],
+  [1000, "µs"],
+  [1, "ns"],
+] as const;
 
 export type Spec = Record<string, unknown>;
 
+/** Pieces come with it, or from the kernel that answers at its `address`, or not at all. */
 export interface Packed {
   version: number;
   deflated: string;
   address?: string;
+  pieces?: Record<string, string>;
 }
 
 export interface Place {
@@ -21,6 +32,7 @@ export interface Heading {
   label: string;
   style: string;
   help: string;
+  narrowed?: "time" | "launches" | "share" | "mean" | "blank";
 }
 
 export interface Cell {
@@ -34,6 +46,15 @@ export interface Row {
   cells: Cell[];
   kernel: string | null;
   place?: Place | null;
+  jump?: string;
+}
+
+/** `rows` has the table's row for each group of launches. It knows only the `listed` first. */
+export interface Linked {
+  selects: "kernel" | "operator" | "module";
+  rows: number[];
+  parents: number[];
+  listed: number;
 }
 
 export interface Grid {
@@ -43,15 +64,25 @@ export interface Grid {
   total: number;
   shown: number;
   followsKernel: boolean;
+  linked?: Linked;
 }
 
-/** Parallel arrays: what began in each `step` of time, for each row of the kernel table. */
-export interface Windows {
-  step: number;
+/** Each `start` counts from the one before. */
+export interface LaunchList {
   start: number[];
-  row: number[];
+  group: number[];
+  time: number[];
+}
+
+/** The `first` and `last` start in each step, and then the sums for each step and group. */
+export interface BreakdownData {
+  first: number[];
+  last: number[];
+  step: number[];
+  group: number[];
   calls: number[];
   total: number[];
+  stored: LaunchList | null;
 }
 
 /** Each token is its kind and its text. */
@@ -76,18 +107,42 @@ export interface Instruction {
   skipped: number;
 }
 
+/** From the instruction at `first` to that at `last`. */
+export interface Loop {
+  first: number;
+  last: number;
+  depth: number;
+  count: number;
+  text: string;
+}
+
+/** Each text comes with the index of its instruction or line. */
+export interface Annotated {
+  label: string;
+  help: string;
+  column: boolean;
+  instructions: [number, string][];
+  lines: [number, string][];
+}
+
+/** Each row is its text, and the index of its source line. */
+export interface OtherForm {
+  title: string;
+  rows: ([string, number | null])[];
+}
+
+/** One that is `partial` has a piece that holds all of it. */
 export interface Listing {
   kernel: string;
   samples: number;
   unit: string;
   lines: SourceLine[];
   instructions: Instruction[];
+  loops: Loop[];
+  annotations: Annotated[];
+  others: OtherForm[];
+  partial: boolean;
   notes: string[];
-}
-
-export interface KernelData {
-  kind: "kernels";
-  windows: Windows | null;
 }
 
 export interface SourceData {
@@ -96,10 +151,60 @@ export interface SourceData {
   absent: string;
 }
 
-export interface TimelineData {
-  kind: "timeline";
-  chart: Spec;
+export interface Kind {
+  name: string;
+  colour: number;
+  detail?: string;
+  kernel?: string;
+  offset?: number;
+}
+
+/**
+ * Parallel arrays. Each `start` and `link` counts from the one before.
+ *
+ * A block of `count` spans has its largest one's kind or value, and `holds` their kernels as bits.
+ * A span's partner, its call or its work, is at place `link` of lane `linkLane`.
+ */
+export interface Spans {
+  start: number[];
+  length: number[];
+  kind: number[];
+  kinds: Kind[];
+  value?: number[];
+  count?: number[];
+  busy?: number[];
+  holds?: number[];
+  linkLane?: number[];
+  link?: number[];
+}
+
+export interface Scale {
+  full: number;
+  unit: string;
+}
+
+/** Only a track's first lane has a title, and only a lane of readings a scale. */
+export interface Lane {
+  title: string;
+  summary: Spans;
+  kernels: string[];
+  scale?: Scale;
+}
+
+export interface Colour {
+  label: string;
+  fill: string;
+  ink: string;
+}
+
+export interface LanesData {
+  kind: "lanes";
+  unit: "ns" | "cycles" | "share";
   length: number;
+  lanes: Lane[];
+  colours: Colour[];
+  legend: boolean;
+  narrows: boolean;
   notes: string[];
 }
 
@@ -111,10 +216,10 @@ export interface SectionData {
   collapsed: boolean;
   chart: Spec | null;
   tables: Grid[];
-  live: KernelData | SourceData | TimelineData | null;
+  live: SourceData | LanesData | null;
 }
 
-/** Each of `names` is a kernel's label and its full name. */
+/** Each of `names` is a kernel's label and its full name. There are `kernels` in all. */
 export interface Result {
   headline: string[];
   facts: string[];
@@ -122,5 +227,7 @@ export interface Result {
   notes: string[];
   simulated: boolean;
   names: [string, string][];
+  kernels: number;
+  breakdown: BreakdownData | null;
   sections: SectionData[];
 }

@@ -9,10 +9,10 @@ declare const rocnbEngine: Engine;
 export function mount(
   target: HTMLElement,
   packed: Packed,
-  onSelect?: Host["onSelect"],
+  link?: Host["link"],
 ): () => void {
   const life = new AbortController();
   const loadEngine = () => Promise.resolve(rocnbEngine);
-  void mountResult(target, packed, { loadEngine, onSelect, disposed: life.signal });
+  void mountResult(target, packed, { loadEngine, link, disposed: life.signal });
   return () => life.abort();
 }

@@ -27,7 +27,7 @@ def report(capture: Capture) -> str:
     return TEMPLATES.get_template("report.html").render(
         title=" · ".join(view.sentences(part for part in parts if part)),
         static=Markup(view.html()),
-        packed=view.packed,
+        packed=view.whole,
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -79,6 +79,12 @@ def colour_of(name: str, colours: dict[str, str]) -> Spec:
     return {"value": {"expr": f"{json.dumps(colours)}[datum.{name}]"}}
 
 
+def ink_on(colour: str) -> str:
+    """For text on a mark of this colour."""
+    red, green, blue = bytes.fromhex(colour[1:7])
+    return "white" if 0.3 * red + 0.59 * green + 0.11 * blue < 100 else "black"
+
+
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = json.loads(frame.to_json(orient="records"))
     return rows
@@ -98,7 +104,8 @@ def specification(drawing: Drawing) -> Spec:
 def fills_width(spec: Spec) -> bool:
     faceted = {"row", "column", "facet"} & spec.get("encoding", {}).keys()
     single = ("mark" in spec or "layer" in spec) and not faceted
-    return single and spec.get("width", "container") == "container"
+    # Our own width is for where there is no container to fill, as in a saved file.
+    return single and spec.get("width", WIDTH) in ("container", WIDTH)
 
 
 def at_width(spec: Spec, width: int | str) -> Spec:

@@ -1,13 +1,17 @@
 """What a page says, apart from how it is drawn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from typing import Any
 
+from numpy.typing import NDArray
+
+from rocnb.views.model.breakdown import Breakdown
 from rocnb.views.model.charts import Spec, specification
 from rocnb.views.model.formats import clip, printable
 from rocnb.views.model.names import KernelNames, keys_of
-from rocnb.views.model.parts import Section
+from rocnb.views.model.parts import Section, Table
 
 
 @dataclass(eq=False, repr=False)
@@ -21,6 +25,8 @@ class Document:
     simulated: bool = False
     kernel_names: KernelNames | None = None  # if not given, those of the kernels in the tables
     origin_ns: int = 0  # the time from which the timeline counts
+    # Each launch's start, counted from there, and its duration. Linked tables need them.
+    launch_times: Callable[[], tuple[NDArray[Any], NDArray[Any]]] | None = None
 
     def __post_init__(self) -> None:
         self.sections = list(self.sections)
@@ -35,6 +41,22 @@ class Document:
     def specs(self) -> dict[str, Spec]:
         """Each section's chart, made once for the picture and the front end."""
         return {part.name: specification(part.chart()) for part in self.sections if part.chart}
+
+    @cached_property
+    def linked_tables(self) -> list[Table]:
+        return [table for part in self.sections for table in part.tables if table.launches]
+
+    @cached_property
+    def breakdown(self) -> Breakdown | None:
+        if not (self.launch_times and self.linked_tables):
+            return None
+        return Breakdown(self.linked_tables, *self.launch_times())
+
+    def jumps(self, table: Table) -> list[str | None]:
+        """The section that each row leads to."""
+        here = {section.name for section in self.sections}
+        wanted = table.frame[table.jumps] if table.jumps else ()
+        return [next((name for name in names if name in here), None) for names in wanted]
 
     def sentences(self, texts: Iterable[str]) -> list[str]:
         return [printable(clip(self.names.shorten(text), 1000)) for text in texts]

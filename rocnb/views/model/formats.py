@@ -7,7 +7,7 @@ from typing import Any
 Format = Callable[[Any], str]
 
 MISSING = "N/A"
-_TIME_UNITS = ((10**9, "s"), (10**6, "ms"), (10**3, "µs"), (1, "ns"))
+TIME_UNITS = ((10**9, "s"), (10**6, "ms"), (10**3, "µs"), (1, "ns"))
 _SIZE_UNITS = ((2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB"), (1, "B"))
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -51,7 +51,7 @@ def plural(amount: int, noun: str, nouns: str | None = None) -> str:
 
 
 def time_unit(nanoseconds: float) -> tuple[int, str]:
-    return _unit(nanoseconds, _TIME_UNITS)
+    return _unit(nanoseconds, TIME_UNITS)
 
 
 def printable(text: str) -> str:

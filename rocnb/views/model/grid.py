@@ -55,17 +55,21 @@ def printed(table: Table, names: KernelNames) -> Grid:
 
 
 def _places(frame: pd.DataFrame) -> list[Any]:
-    if not {"kernel", "file", "line"} <= set(frame):
+    keys = ["file", "line"] if "kernel" in frame else ["python_file", "python_line"]
+    if not set(keys) <= set(frame):
         return [None] * len(frame)
     return [
         None if pd.isna(file) or pd.isna(line) else {"file": file, "line": int(line)}
-        for file, line in zip(frame["file"], frame["line"], strict=True)
+        for file, line in frame[keys].itertuples(index=False)
     ]
 
 
 def _heading(column: Column) -> Heading:
     style = "number" if column.format else "kernel" if column.key == "kernel" else column.style
-    return Heading(key=column.key, label=printable(column.label), style=style, help=column.help)
+    made = Heading(key=column.key, label=printable(column.label), style=style, help=column.help)
+    if column.narrowed:
+        made["narrowed"] = column.narrowed
+    return made
 
 
 def _full_bar(column: Column, frame: pd.DataFrame) -> float:

@@ -10,13 +10,20 @@ from typing_extensions import NotRequired, TypedDict
 from rocnb.views.model.charts import Spec
 
 MIME_TYPE = "application/vnd.rocnb.result+json"
-VERSION = 1
+VERSION = 2
+PIECE_SPANS = 16_384
+NAMED_KERNELS = 30  # of a lane, each with a bit in `holds`
+
+Unit = Literal["ns", "cycles", "share"]
 
 
 class Packed(TypedDict):
+    """Pieces come with it, or from the kernel that answers at its `address`, or not at all."""
+
     version: int
     deflated: str
     address: NotRequired[str]
+    pieces: NotRequired[dict[str, str]]
 
 
 class Place(TypedDict):
@@ -29,6 +36,7 @@ class Heading(TypedDict):
     label: str
     style: str
     help: str
+    narrowed: NotRequired[Literal["time", "launches", "share", "mean", "blank"]]
 
 
 class Cell(TypedDict):
@@ -42,6 +50,16 @@ class Row(TypedDict):
     cells: list[Cell]
     kernel: str | None
     place: NotRequired[Place | None]
+    jump: NotRequired[str]
+
+
+class Linked(TypedDict):
+    """`rows` has the table's row for each group of launches. It knows only the `listed` first."""
+
+    selects: Literal["kernel", "operator", "module"]
+    rows: list[int]
+    parents: list[int]
+    listed: int
 
 
 class Grid(TypedDict):
@@ -51,16 +69,27 @@ class Grid(TypedDict):
     total: int
     shown: int
     followsKernel: bool
+    linked: NotRequired[Linked]
 
 
-class Windows(TypedDict):
-    """Parallel arrays: what began in each `step` of time, for each row of the kernel table."""
+class LaunchList(TypedDict):
+    """Each `start` counts from the one before."""
 
-    step: int
     start: list[int]
-    row: list[int]
+    group: list[int]
+    time: list[int]
+
+
+class BreakdownData(TypedDict):
+    """The `first` and `last` start in each step, and then the sums for each step and group."""
+
+    first: list[int]
+    last: list[int]
+    step: list[int]
+    group: list[int]
     calls: list[int]
     total: list[int]
+    stored: LaunchList | None
 
 
 class SourceLine(Place):
@@ -85,18 +114,46 @@ class Instruction(TypedDict):
     skipped: int
 
 
+class Loop(TypedDict):
+    """From the instruction at `first` to that at `last`."""
+
+    first: int
+    last: int
+    depth: int
+    count: int
+    text: str
+
+
+class Annotated(TypedDict):
+    """Each text comes with the index of its instruction or line."""
+
+    label: str
+    help: str
+    column: bool
+    instructions: list[tuple[int, str]]
+    lines: list[tuple[int, str]]
+
+
+class OtherForm(TypedDict):
+    """Each row is its text, and the index of its source line."""
+
+    title: str
+    rows: list[tuple[str, int | None]]
+
+
 class Listing(TypedDict):
+    """One that is `partial` has a piece that holds all of it."""
+
     kernel: str
     samples: int
     unit: str  # of every count: "sample", or "cycle" in a thread trace
     lines: list[SourceLine]
     instructions: list[Instruction]
+    loops: list[Loop]
+    annotations: list[Annotated]
+    others: list[OtherForm]
+    partial: bool
     notes: list[str]
-
-
-class KernelData(TypedDict):
-    kind: Literal["kernels"]
-    windows: Windows | None
 
 
 class SourceData(TypedDict):
@@ -105,14 +162,65 @@ class SourceData(TypedDict):
     absent: str
 
 
-class TimelineData(TypedDict):
-    kind: Literal["timeline"]
-    chart: Spec
+class Kind(TypedDict):
+    name: str
+    colour: int
+    detail: NotRequired[str]
+    kernel: NotRequired[str]
+    offset: NotRequired[int]
+
+
+class Spans(TypedDict):
+    """Parallel arrays. Each `start` and `link` counts from the one before.
+
+    A block of `count` spans has its largest one's kind or value, and `holds` their kernels as bits.
+    A span's partner, its call or its work, is at place `link` of lane `linkLane`.
+    """
+
+    start: list[int]
+    length: list[int]
+    kind: list[int]
+    kinds: list[Kind]
+    value: NotRequired[list[float]]
+    count: NotRequired[list[int]]
+    busy: NotRequired[list[int]]
+    holds: NotRequired[list[int]]
+    linkLane: NotRequired[list[int]]
+    link: NotRequired[list[int]]
+
+
+class Scale(TypedDict):
+    full: float
+    unit: str
+
+
+class Lane(TypedDict):
+    """Only a track's first lane has a title, and only a lane of readings a scale."""
+
+    title: str
+    summary: Spans
+    kernels: list[str]
+    scale: NotRequired[Scale]
+
+
+class Colour(TypedDict):
+    label: str
+    fill: str
+    ink: str
+
+
+class LanesData(TypedDict):
+    kind: Literal["lanes"]
+    unit: Unit
     length: int
+    lanes: list[Lane]
+    colours: list[Colour]
+    legend: bool
+    narrows: bool
     notes: list[str]
 
 
-LiveData = KernelData | SourceData | TimelineData
+LiveData = SourceData | LanesData
 
 
 class SectionData(TypedDict):
@@ -127,7 +235,7 @@ class SectionData(TypedDict):
 
 
 class Result(TypedDict):
-    """Each of `names` is a kernel's label and its full name."""
+    """Each of `names` is a kernel's label and its full name. There are `kernels` in all."""
 
     headline: list[str]
     facts: list[str]
@@ -135,4 +243,6 @@ class Result(TypedDict):
     notes: list[str]
     simulated: bool
     names: list[tuple[str, str]]
+    kernels: int
+    breakdown: BreakdownData | None
     sections: list[SectionData]

@@ -1,16 +1,13 @@
-"""What the user has selected in a displayed page, and its way back to Python."""
+"""What the user has selected in a displayed page."""
 
-import functools
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakMethod
 
-from rocnb.views.model.names import KernelNames
+from rocnb.views.model.document import Document
 
-_CHANNEL = "rocnb.selection"
-_listeners: dict[str, WeakMethod[Callable[[dict[str, Any]], object]]] = {}
+Message = dict[str, Any]  # the front end's own form of a selection
 
 
 @dataclass(frozen=True)
@@ -24,36 +21,38 @@ class Selection:
     offset: int | None = None
     start_ns: int | None = None
     end_ns: int | None = None
+    operator: str | None = None
+    module: str | None = None
 
 
-def selection_from(message: dict[str, Any], names: KernelNames, origin_ns: int) -> Selection:
-    kernel, variant = names.keys.get(message.get("kernel") or "", (None, None))
-    start, end = [origin_ns + round(edge) for edge in message.get("window") or ()] or [None, None]
+class Selected:
+    """The one selection that every display of a profile shows."""
+
+    def __init__(self) -> None:
+        self.message: Message = {}
+        self._followers: list[WeakMethod[Callable[[Message], object]]] = []
+
+    def follow(self, method: Callable[[Message], object]) -> None:
+        """Calls `method` with each new selection, for as long as its object lives."""
+        self._followers.append(WeakMethod(method, self._followers.remove))
+
+    def set(self, message: Message) -> None:
+        if message != self.message:
+            self.message = message
+            for method in filter(None, [follower() for follower in self._followers]):
+                method(message)
+
+
+def selection_from(message: Message, page: Document) -> Selection:
+    kernel, variant = page.names.keys.get(message.get("kernel") or "", (None, None))
+    edges = [page.origin_ns + round(edge) for edge in message.get("window") or ()]
+    start, end = edges or (None, None)
     place = message.get("line") or {}
-    return Selection(
-        kernel, variant, place.get("file"), place.get("line"), message.get("offset"), start, end
-    )
-
-
-def listen(method: Callable[[dict[str, Any]], object]) -> str:
-    """An address at which the front end reaches `method`, for as long as its object lives."""
-    _open_channel()
-    address = uuid.uuid4().hex
-    _listeners[address] = WeakMethod(method, lambda _: _listeners.pop(address))
-    return address
-
-
-@functools.cache
-def _open_channel() -> None:
-    import comm
-
-    # Not announced, so other front ends see no error. Ours finds it among the kernel's comms.
-    channel = comm.create_comm(target_name=_CHANNEL, comm_id=_CHANNEL, primary=False)
-    channel.on_msg(_receive)
-    comm.get_comm_manager().register_comm(channel)
-
-
-def _receive(message: dict[str, Any]) -> None:
-    data = message["content"]["data"]
-    if (listener := _listeners.get(data["address"])) and (method := listener()):
-        method(data["selection"])
+    chosen = {
+        key: table.frame[key].to_numpy(object, na_value=None)[message[key]]
+        for table in page.linked_tables
+        if table.launches and (key := table.launches.selects) != "kernel"
+        if message.get(key) is not None
+    }
+    file, line, offset = place.get("file"), place.get("line"), message.get("offset")
+    return Selection(kernel, variant, file, line, offset, start, end, **chosen)

@@ -1,7 +1,9 @@
-"""A page as the front end's data."""
+"""A page as the front end's data: a bounded summary, and pieces that hold the rest."""
 
 import base64
+import functools
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -9,17 +11,24 @@ import msgspec
 from rocnb.views.model.charts import at_width
 from rocnb.views.model.document import Document
 from rocnb.views.model.grid import grid
-from rocnb.views.model.messages import VERSION, Packed, Result, SectionData
-from rocnb.views.model.parts import Section
+from rocnb.views.model.messages import VERSION, Grid, Packed, Result, SectionData
+from rocnb.views.model.parts import Pieces, Section, Table
 
-_NAME_CHARACTERS = 60_000
+_NAME_BYTES = 40_000  # deflated
+_LONGEST_NAME = 100_000
 _SECTION_BYTES = 160_000  # deflated, for all sections together
 _LEAST_DETAIL = 1 / 16
+_MOST_ROWS = 5000  # of a whole table
 
 
 def packed(page: Document) -> Packed:
     """Deflated, since a notebook file would give each number of plain JSON a line of its own."""
     return {"version": VERSION, "deflated": base64.b64encode(_deflated(payload(page))).decode()}
+
+
+def packed_piece(make: Callable[[], Any]) -> str:
+    """Someone waits for a piece, so it is deflated quickly and not tightly."""
+    return base64.b64encode(_deflated(make(), level=1)).decode()
 
 
 def payload(page: Document) -> Result:
@@ -29,11 +38,10 @@ def payload(page: Document) -> Result:
     for live in (section["live"] for section in sections):
         if live and live["kind"] == "source":
             labels |= dict.fromkeys(one["kernel"] for one in live["listings"])
-    names, room = [], _NAME_CHARACTERS
-    for label in filter(None, labels):
-        # The first kernels, which are the largest, keep their whole names.
-        names.append((label, page.full_name(label, max(room // 8, 100))))
-        room -= len(names[-1][1])
+    names = _names(page, list(filter(None, labels)))
+    # The first kernels, which are the largest, keep their names. The rest are in a piece.
+    while len(_deflated(names)) > _NAME_BYTES:
+        names = names[: len(names) // 2]
     return {
         "headline": page.sentences(page.headline),
         "facts": page.sentences(page.facts),
@@ -41,8 +49,28 @@ def payload(page: Document) -> Result:
         "notes": page.sentences(page.notes),
         "simulated": page.simulated,
         "names": names,
+        "kernels": len(page.names.keys),
+        "breakdown": page.breakdown.data() if page.breakdown else None,
         "sections": sections,
     }
+
+
+def pieces(page: Document) -> Pieces:
+    found: dict[str, Callable[[], Any]] = {"names": lambda: _names(page, list(page.names.keys))}
+    if page.breakdown:
+        found |= {f"launches/{name}": make for name, make in page.breakdown.pieces().items()}
+    for section in page.sections:
+        own = section.pieces() if section.pieces else {}
+        found |= {f"{section.name}/{name}": make for name, make in own.items()}
+        for number, table in enumerate(table for table in section.tables if table.limit):
+            if len(table.frame) > table.rows:
+                whole = functools.partial(_grid, page, table, max(_MOST_ROWS, table.limit))
+                found[f"{section.name}/table/{number}"] = whole
+    return found
+
+
+def _names(page: Document, labels: list[str]) -> list[tuple[str, str]]:
+    return [(label, page.full_name(label, _LONGEST_NAME)) for label in labels]
 
 
 def _within_budget(page: Document) -> list[SectionData]:
@@ -62,7 +90,6 @@ def _within_budget(page: Document) -> list[SectionData]:
 
 def _section(page: Document, section: Section, detail: float) -> SectionData:
     live = section.live
-    share = 1 if live else detail  # live data refers to its table's rows
     return {
         "name": section.name,
         "title": page.sentences([section.title])[0],
@@ -73,7 +100,7 @@ def _section(page: Document, section: Section, detail: float) -> SectionData:
         if section.chart and not live
         else None,
         "tables": [
-            grid(table, page.names, max(int(table.limit * share), min(table.rows, table.limit)))
+            _grid(page, table, max(int(table.limit * detail), min(table.rows, table.limit)))
             for table in section.tables
             if table.limit
         ],
@@ -81,5 +108,15 @@ def _section(page: Document, section: Section, detail: float) -> SectionData:
     }
 
 
-def _deflated(data: Any) -> bytes:
-    return zlib.compress(msgspec.json.encode(data))
+def _grid(page: Document, table: Table, rows: int) -> Grid:
+    made = grid(table, page.names, rows)
+    for row, section in zip(made["rows"], page.jumps(table), strict=False):
+        if section:
+            row["jump"] = section
+    if table.launches and page.breakdown:
+        made["linked"] = page.breakdown.linked[page.linked_tables.index(table)]
+    return made
+
+
+def _deflated(data: Any, level: int = -1) -> bytes:
+    return zlib.compress(msgspec.json.encode(data), level)

@@ -1,16 +1,23 @@
 """A page as an ipywidget, drawn by the same front end as the notebook's output."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import anywidget
 import ipywidgets
 import traitlets
 
 from rocnb.views.model.messages import Packed
-from rocnb.views.model.selection import Selection
+from rocnb.views.model.selection import Message, Selection
+from rocnb.views.render.channel import Answering
 from rocnb.views.render.html import front_end, static_file
+
+
+class Shown(Answering, Protocol):
+    @property
+    def packed(self) -> Packed: ...
+    @property
+    def selection(self) -> Selection: ...
 
 
 class _FrontEnd(anywidget.AnyWidget):
@@ -34,15 +41,23 @@ class ResultWidget(anywidget.AnyWidget):
     _selected = traitlets.Dict().tag(sync=True)
     selection = traitlets.Instance(Selection, args=(), read_only=True)
 
-    def __init__(
-        self, packed: Packed, select: Callable[[Any], Selection], text: Callable[[], str]
-    ) -> None:
-        self._on_select, self._text = select, text
-        super().__init__(_front_end=_front_end(), _result=packed)
+    def __init__(self, page: Shown) -> None:
+        self._page = page
+        selected = page.selected.message
+        super().__init__(_front_end=_front_end(), _result=page.packed, _selected=selected)
+        page.selected.follow(self._follow)
+        self.on_msg(self._send_piece)
 
     @traitlets.observe("_selected")
     def _select(self, change: dict[str, Any]) -> None:
-        self.set_trait("selection", self._on_select(change["new"]))
+        self._page.selected.set(change["new"])
+        self.set_trait("selection", self._page.selection)
+
+    def _follow(self, message: Message) -> None:
+        self._selected = message
+
+    def _send_piece(self, _: object, request: dict[str, Any], buffers: object) -> None:
+        self.send({"piece": request["piece"], "answer": self._page.piece(request["piece"])})
 
     def __repr__(self) -> str:
-        return self._text()
+        return repr(self._page)

@@ -3,22 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
+from rocnb.analysis.common import Rows
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
 from rocnb.analysis.kernels.regions import regions
-from rocnb.analysis.kernels.tables import dispatches, kernels, launch_durations
+from rocnb.analysis.kernels.tables import dispatches, kernels
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.charts import BLUE, Drawing, field, layer, records
-from rocnb.views.model.clocks import aligned, extent
-from rocnb.views.model.messages import KernelData, Windows
 from rocnb.views.model.names import UNKNOWN, kernel_names
-from rocnb.views.model.parts import Column, Section, Table, ViewSettings
+from rocnb.views.model.parts import Column, Launches, Section, Table, ViewSettings
 
 LISTED_KERNELS = 200
-_MOST_CELLS = 5000
 
 _KERNEL = Column("kernel", "Kernel")
 _TIMES = (
@@ -44,12 +41,9 @@ def kernel_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
         return
     known = [c for c in _DETAILS if c.key in frame and frame[c.key].fillna(0).gt(0).any()]
     rows = LISTED_KERNELS if settings.list_stats else 10
-    table = Table(frame, (_KERNEL, *_TIMES, *known), rows, LISTED_KERNELS)
-
-    def live(detail: float) -> KernelData:
-        return {"kind": "kernels", "windows": _windows(capture, int(_MOST_CELLS * detail))}
-
-    yield Section("kernels", "Kernels", tables=[table], live=live)
+    launches = Launches(lambda: _launch_rows(capture), "kernel")
+    table = Table(frame, (_KERNEL, *_TIMES, *known), rows, LISTED_KERNELS, launches=launches)
+    yield Section("kernels", "Kernels", tables=[table], asked=settings.list_stats)
 
 
 def dispatch_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
@@ -63,7 +57,7 @@ def dispatch_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
     )
     if not frame.empty:
         table = Table(frame, columns, min(settings.rows or 1000, 1000), 1000)
-        yield Section("dispatches", "Dispatches", tables=[table])
+        yield Section("dispatches", "Dispatches", tables=[table], asked=True)
 
 
 def region_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
@@ -100,30 +94,10 @@ def kernel_chart(capture: Capture, rows: int = 20) -> Drawing:
     return Drawing(bars, {"kernels": records(data)})
 
 
-def _windows(capture: Capture, most_cells: int) -> Windows | None:
-    """Launches and time for each kernel and step of time, from which any window adds up exactly."""
-    span = extent(capture)
-    if span is None:
-        return None
-    launches, names = (aligned(capture) or capture)["dispatches"], kernel_names(capture)
-    listed = names.labels(kernels(capture).head(LISTED_KERNELS))
-    row_of = {label: row for row, label in enumerate(listed)}
-    # The kernels past the table's end share one row, so that shares stay shares of everything.
-    rows = [
-        row_of.get(one, len(listed)) for one in (*names.labels(distinct_kernels(capture)), UNKNOWN)
-    ]
-    cells = pd.DataFrame(
-        {
-            "start": launches["start_ns"] - span[0],
-            "row": np.array(rows)[dispatch_kernel_ids(capture)],
-            "calls": 1,
-            "total": launch_durations(capture),
-        }
-    )
-    step = 1
-    while len(cells) > most_cells:
-        step = max(2 * step, (span[1] - span[0]) // most_cells)
-        cells["start"] -= cells["start"] % step
-        cells = cells.groupby(["start", "row"], as_index=False, observed=True).sum()
-    start, row, calls, total = (cells[name].tolist() for name in ("start", "row", "calls", "total"))
-    return Windows(step=step, start=start, row=row, calls=calls, total=total)
+def _launch_rows(capture: Capture) -> Rows:
+    """Each launch's row of the kernel table."""
+    names = kernel_names(capture)
+    table = names.labels(kernels_with_occupancy(capture))
+    row_of = {label: row for row, label in enumerate(table)}
+    rows = [row_of.get(one, -1) for one in (*names.labels(distinct_kernels(capture)), UNKNOWN)]
+    return np.array(rows, np.intp)[dispatch_kernel_ids(capture)]

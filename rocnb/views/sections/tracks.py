@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocnb.analysis.common import distinct_rows, rows_in
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
+from rocnb.analysis.source import location
 from rocnb.capture import Capture
+from rocnb.views.model import formats
 from rocnb.views.model.names import UNKNOWN, kernel_names
 from rocnb.views.model.parts import SpanTrack
 
-_MOST_STREAMS = 8
+_MOST_STREAMS = 16
 _MOST_THREADS = 4
+_SPAN = ["process", "start_ns", "end_ns"]
 
 
 def region_tracks(capture: Capture) -> Iterator[SpanTrack]:
@@ -22,22 +26,58 @@ def region_tracks(capture: Capture) -> Iterator[SpanTrack]:
 
 
 def call_tracks(capture: Capture) -> Iterator[SpanTrack]:
-    for name, spans in _split(capture, capture["api_calls"], {"thread": "thread"}, _MOST_THREADS):
+    calls = capture["api_calls"]
+    calls = calls[[*_SPAN, "name", "thread"]].assign(
+        call=np.arange(len(calls)), detail=_origins(capture, calls)
+    )
+    for name, spans in _split(capture, calls, {"thread": "thread"}, _MOST_THREADS):
         yield SpanTrack(_joined("Runtime calls", name), spans, "call")
 
 
 def kernel_tracks(capture: Capture) -> Iterator[SpanTrack]:
     labels = [*kernel_names(capture).labels(distinct_kernels(capture)), UNKNOWN]
     codes = dispatch_kernel_ids(capture) % len(labels)
-    raw = capture["dispatches"][["process", "gpu", "stream", "start_ns", "end_ns"]]
-    named = raw.assign(name=pd.Categorical.from_codes(codes, pd.Index(labels)))
+    launches, kernels = capture["dispatches"], pd.Categorical.from_codes(codes, pd.Index(labels))
+    named = launches[[*_SPAN, "gpu", "stream"]].assign(
+        name=kernels,
+        kernel=kernels,
+        call=_calls(capture, launches),
+        detail=_origins(capture, launches),
+    )
     for name, spans in _split(capture, named, {"gpu": "GPU", "stream": "stream"}, _MOST_STREAMS):
         yield SpanTrack(_joined("Kernels", name), spans, "kernel")
 
 
 def copy_tracks(capture: Capture) -> Iterator[SpanTrack]:
-    for name, spans in _split(capture, capture["copies"], {"gpu": "GPU"}, _MOST_STREAMS):
+    copies = capture["copies"]
+    codes, sizes = pd.factorize(copies["bytes"])
+    copies = copies.assign(
+        call=_calls(capture, copies), detail=_categorical(list(map(formats.size, sizes)), codes)
+    )
+    for name, spans in _split(capture, copies, {"gpu": "GPU"}, _MOST_STREAMS):
         yield SpanTrack(_joined("Copies", name), spans, "copy")
+
+
+def _calls(capture: Capture, work: pd.DataFrame) -> Any:
+    if not capture["api_calls"]["correlation_id"].count():
+        return -1
+    return rows_in(capture["api_calls"], work, "correlation_id")
+
+
+def _origins(capture: Capture, table: pd.DataFrame) -> Any:
+    """Each row's operator and Python line, as far as they are known."""
+    keys = ["operator", "python_file", "python_line"]
+    codes, first = distinct_rows(table[key] for key in keys)
+    texts = []
+    for operator, file, line in table[keys].take(first).itertuples(index=False):
+        parts = [operator, None if pd.isna(file) else location(capture, file, line)]
+        texts.append(" · ".join(filter(pd.notna, parts)) or None)
+    return _categorical(texts, codes)
+
+
+def _categorical(texts: list[Any], codes: Any) -> Any:
+    """Unlike `from_codes`, it lets texts repeat or be missing."""
+    return pd.Categorical(texts).take(codes, allow_fill=True)
 
 
 def _split(

@@ -12,7 +12,7 @@ from rocnb.analysis.source import locations
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, SpanTrack, Table, ViewSettings
-from rocnb.views.sections.host.flame import flame_chart
+from rocnb.views.sections.host.flame import flame_section
 
 _FEW_SAMPLES = 100
 _MOST_THREADS = 4
@@ -39,7 +39,7 @@ def stack_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
     ]
     if count < _FEW_SAMPLES:
         notes.append("With so few, shares are rough. Run for longer, or raise `--sample-hz`.")
-    frame = _located(capture, sampled_functions(capture).head(200).assign(line=None))
+    frame = _located(capture, sampled_functions(capture).assign(line=None))
     columns = [
         _FUNCTION,
         _SELF,
@@ -47,8 +47,8 @@ def stack_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
         Column("percent", "Share", formats.percent),
         *_where(frame, "File"),
     ]
-    yield Section(
-        "stacks", "Host stacks", notes, [Table(frame, columns)], lambda: flame_chart(capture)
+    yield flame_section(
+        capture, "stacks", "Host stacks", notes=notes, tables=[Table(frame, columns)]
     )
 
 

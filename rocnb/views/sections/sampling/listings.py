@@ -1,20 +1,33 @@
-"""Source and instructions for the front end, cut down to the parts where the samples are."""
+"""Source and instructions for the front end: the hottest parts, and each whole kernel."""
 
+import functools
 import math
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rocnb.analysis.common import cached
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.listing import listing, wait_causes
+from rocnb.analysis.sampling.loops import loops
 from rocnb.analysis.sampling.tally import unit
 from rocnb.analysis.source import location, source_lines
 from rocnb.capture import Capture
 from rocnb.views.model.formats import MISSING, clip, plural, printable
-from rocnb.views.model.messages import Instruction, Listing, SourceData, SourceLine
+from rocnb.views.model.messages import (
+    Annotated,
+    Instruction,
+    Listing,
+    Loop,
+    OtherForm,
+    SourceData,
+    SourceLine,
+)
 from rocnb.views.model.names import kernel_names
+from rocnb.views.model.parts import Pieces
 from rocnb.views.model.syntax import Tokens, highlighted
 from rocnb.views.sections.sampling.extras import Annotation, OtherListing
 
@@ -26,7 +39,10 @@ _MOST_INSTRUCTIONS = 5000
 _MOST_OF_ONE_KERNEL = 2000
 _MOST_LINES = 300  # for each kernel
 _MOST_CAUSES = 16  # for each wait
-_CONTEXT = 3
+_CONTEXT = 3  # instructions
+_LINES_AROUND = 8
+_LONGEST_INSTRUCTION = 1000
+_Places = Mapping[Any, int]
 NO_LINE_TABLES = (
     "This code has no line tables. Compile it with -gline-tables-only (or -g; for nvcc, -lineinfo) "
     "to see its source."
@@ -34,31 +50,47 @@ NO_LINE_TABLES = (
 
 
 def listings(capture: Capture, detail: float) -> SourceData:
-    """The most sampled kernels first, then the longest running."""
-    names = kernel_names(capture)
-    groups = {
-        names.label(*key): code
-        for key, code in listing(capture).groupby(
-            ["kernel", "variant"], dropna=False, observed=True
-        )
-    }
-    by_time = {label: place for place, label in enumerate(names.labels(kernels(capture)))}
-    ranked = sorted(
-        groups, key=lambda label: (-groups[label]["count"].sum(), by_time.get(label, len(by_time)))
-    )
-    ready = [label for label in ranked if not capture.deferred or groups[label]["whole"].any()]
-    chosen = ready[: math.ceil(_MOST_KERNELS * detail)]
-    room, colours = int(_MOST_INSTRUCTIONS * detail), _Colours(capture)
-    made = []
+    """The summary. Each kernel keeps its hottest instructions."""
+    ranked = _ranked(capture)
+    chosen = _ready(capture)[: math.ceil(_MOST_KERNELS * detail)]
+    room, made = int(_MOST_INSTRUCTIONS * detail), []
     for index, label in enumerate(chosen):
         # Each of the kernels to come keeps room for its hottest instructions.
         own_room = min(room - 60 * (len(chosen) - index - 1), _MOST_OF_ONE_KERNEL)
-        made.append(_listing(capture, label, groups[label], own_room, colours))
+        made.append(_listing(capture, label, own_room))
         room -= len(made[-1]["instructions"])
     absent = "has no instructions in this profile."
     if len(chosen) < len(ranked):
-        absent = f"is not among the {len(chosen)} listed here. `.filter(kernel=…)` shows it."
+        absent = "is not among the kernels listed here. `.filter(kernel=…)` shows it."
     return {"kind": "source", "listings": made, "absent": absent}
+
+
+def whole_listings(capture: Capture) -> Pieces:
+    """All of each kernel that is in the summary or was sampled."""
+    return {
+        f"kernel/{label}": functools.partial(_listing, capture, label, None)
+        for place, label in enumerate(_ready(capture))
+        if place < _MOST_KERNELS or _ranked(capture)[label]["count"].any()
+    }
+
+
+@cached
+def _ranked(capture: Capture) -> dict[str, pd.DataFrame]:
+    """Each kernel's code: the most sampled first, then the longest running."""
+    names = kernel_names(capture)
+    groups = listing(capture).groupby(["kernel", "variant"], dropna=False, observed=True)
+    by_time = {label: place for place, label in enumerate(names.labels(kernels(capture)))}
+    return dict(
+        sorted(
+            ((names.label(*key), code) for key, code in groups),
+            key=lambda one: (-one[1]["count"].sum(), by_time.get(one[0], len(by_time))),
+        )
+    )
+
+
+def _ready(capture: Capture) -> list[str]:
+    ranked = _ranked(capture)
+    return [label for label in ranked if not capture.deferred or ranked[label]["whole"].any()]
 
 
 class _Colours(dict[str, list[Tokens]]):
@@ -72,34 +104,19 @@ class _Colours(dict[str, list[Tokens]]):
         return self[file]
 
 
-def _listing(
-    capture: Capture, label: str, code: pd.DataFrame, room: int, colours: _Colours
-) -> Listing:
-    samples = int(code["count"].sum())
-    kept = _hottest(code, room)
-    lines = _lines(capture, code, colours)
-    shown = code.iloc[kept].astype(object).where(code.iloc[kept].notna(), None)
+_colours = cached(_Colours)
+
+
+def _listing(capture: Capture, label: str, room: int | None) -> Listing:
+    """With `room` for that many instructions, or with None all of it, in its other forms too."""
+    code = _ranked(capture)[label]
+    samples, kept = int(code["count"].sum()), _hottest(code, room)
+    others = [other for make in OTHER_LISTINGS for other in make(capture, code)]
+    forms = [(other.title, other.rows()) for other in others] if room is None else []
+    lines, lines_left_out = _lines(capture, code, None if room is None else _MOST_LINES)
+    shown = code.iloc[kept]
     line_at = {(line["file"], line["line"]): index for index, line in enumerate(lines)}
-    place_of = {at: index for index, at in enumerate(shown["row"])}
-    causes = wait_causes(capture)
-    instructions: list[Instruction] = [
-        {
-            "offset": row["offset"],
-            "text": printable(clip(row["instruction"] or MISSING, 160)),
-            "line": line_at.get((row["file"], row["line"])),
-            "count": row["count"],
-            "reason": row["reason"],
-            "causes": [
-                (place_of[at], share)
-                for at, share in causes.get(row["row"], [])[:_MOST_CAUSES]
-                if at in place_of
-            ],
-            "skipped": skipped,
-        }
-        for row, skipped in zip(
-            shown.to_dict("records"), (np.diff(kept, prepend=-1) - 1).tolist(), strict=True
-        )
-    ]
+    place_of = {at: index for index, at in enumerate(shown["row"].tolist())}
     notes = []
     if len(kept) < len(code):
         hidden = plural(samples - int(shown["count"].sum()), unit(capture))
@@ -110,19 +127,84 @@ def _listing(
         notes.append(NO_LINE_TABLES)
     elif not any(line["tokens"] for line in lines):
         notes.append("This capture has line numbers, but not the text of the source.")
-    if (placed := len(code[["file", "line"]].dropna().drop_duplicates())) > _MOST_LINES:
-        notes.append(f"Left out: {plural(placed - _MOST_LINES, 'cooler line')}.")
+    if lines_left_out:
+        notes.append(f"Left out: {plural(lines_left_out, 'cooler line')}.")
     return Listing(
         kernel=label,
         samples=samples,
         unit=unit(capture),
         lines=lines,
-        instructions=instructions,
+        instructions=_instructions(capture, shown, kept, line_at, place_of),
+        loops=list(_loops(capture, code, shown["row"].to_numpy())),
+        annotations=[
+            Annotated(
+                label=printable(one.label),
+                help=one.help,
+                column=one.column,
+                instructions=_placed(one.instructions, place_of),
+                lines=_placed(one.lines, line_at),
+            )
+            for make in ANNOTATIONS
+            for one in make(capture, code)
+        ],
+        others=[
+            OtherForm(
+                title=title,
+                rows=[(printable(text), line_at.get(tuple(place))) for text, *place in rows],
+            )
+            for title, rows in forms
+        ],
+        partial=room is not None and bool(len(kept) < len(code) or lines_left_out or others),
         notes=notes,
     )
 
 
-def _hottest(code: pd.DataFrame, room: int) -> Any:
+def _instructions(
+    capture: Capture, shown: pd.DataFrame, kept: Any, line_at: _Places, place_of: _Places
+) -> list[Instruction]:
+    causes = wait_causes(capture)
+    keys = ("row", "offset", "instruction", "file", "line", "count", "reason")
+    columns = [shown[key].astype(object).where(shown[key].notna(), None).tolist() for key in keys]
+    gaps = (np.diff(kept, prepend=-1) - 1).tolist()
+    return [
+        {
+            "offset": offset,
+            "text": printable(clip(text or MISSING, _LONGEST_INSTRUCTION)),
+            "line": line_at.get((file, line)),
+            "count": count,
+            "reason": reason,
+            "causes": [
+                (place_of[at], share)
+                for at, share in causes.get(row, [])[:_MOST_CAUSES]
+                if at in place_of
+            ],
+            "skipped": skipped,
+        }
+        for row, offset, text, file, line, count, reason, skipped in zip(
+            *columns, gaps, strict=True
+        )
+    ]
+
+
+def _placed(texts: Mapping[Any, str], places: _Places) -> list[tuple[int, str]]:
+    return [(places[key], printable(text)) for key, text in texts.items() if key in places]
+
+
+def _loops(capture: Capture, code: pd.DataFrame, shown_rows: Any) -> Iterator[Loop]:
+    """Each loop's size and mix are of all its instructions, shown or not."""
+    rows, counts = code["row"].to_numpy(), code["count"].to_numpy(np.int64)
+    categories = code["category"].fillna("other").tolist()
+    for loop in loops(capture, code["row"]):
+        first, end = np.searchsorted(shown_rows, [loop.first, loop.last + 1]).tolist()
+        if first < end:
+            own = slice(*np.searchsorted(rows, [loop.first, loop.last + 1]))
+            mix = ", ".join(f"{n:,} {kind}" for kind, n in Counter(categories[own]).most_common())
+            text = f"{plural(len(counts[own]), 'instruction')}: {mix}"
+            count = int(counts[own].sum())
+            yield Loop(first=first, last=end - 1, depth=loop.depth, count=count, text=text)
+
+
+def _hottest(code: pd.DataFrame, room: int | None) -> Any:
     """Positions of the hottest instructions and their neighbours, in order."""
     heat = (code["count"] + code["caused"].fillna(0)).astype(float).reset_index(drop=True)
     near = heat.rolling(2 * _CONTEXT + 1, center=True, min_periods=1).max()
@@ -131,19 +213,20 @@ def _hottest(code: pd.DataFrame, room: int) -> Any:
     )
 
 
-def _lines(capture: Capture, code: pd.DataFrame, colours: _Colours) -> list[SourceLine]:
-    """The lines that have instructions, and the text around them as far as there is room."""
+def _lines(capture: Capture, code: pd.DataFrame, room: int | None) -> tuple[list[SourceLine], int]:
+    """The lines that have instructions, the text around them, and how many had no room."""
+    colours = _colours(capture)
     sums = code.groupby(["file", "line"], observed=True)[["count", "caused"]].sum()
     sums = sums.loc[sums.sum(axis=1).sort_values(ascending=False, kind="stable").index]
     own = {(file, int(line)): (int(a), int(b)) for (file, line), a, b in sums.itertuples()}
     places = dict.fromkeys(own)
-    for distance in range(1, _CONTEXT + 1):
-        for file, line in list(own)[:_MOST_LINES]:
+    for distance in range(1, _LINES_AROUND + 1):
+        for file, line in list(own)[:room]:
             near = (line - distance, line + distance)
             places |= {(file, n): None for n in near if 0 < n <= len(colours[file])}
     files = list(dict.fromkeys(file for file, _ in own))
     found: list[SourceLine] = []
-    for file, line in sorted(list(places)[:_MOST_LINES], key=lambda p: (files.index(p[0]), p[1])):
+    for file, line in sorted(list(places)[:room], key=lambda p: (files.index(p[0]), p[1])):
         count, caused = own.get((file, line), (0, 0))
         follows = bool(found) and found[-1]["file"] == file
         found.append(
@@ -157,4 +240,4 @@ def _lines(capture: Capture, code: pd.DataFrame, colours: _Colours) -> list[Sour
                 "skipped": line - found[-1]["line"] - 1 if follows else 0,
             }
         )
-    return found
+    return found, len(own) - len(list(own)[:room])

@@ -12,7 +12,7 @@ from rocnb.analysis.traces.cycles import is_traced
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
-from rocnb.views.sections.sampling.listings import listings
+from rocnb.views.sections.sampling.listings import listings, whole_listings
 from rocnb.views.wording.sampled import SHARES_ARE_ESTIMATES
 
 _STALL = Column("stall_cycles", "Stall", formats.count, help="Cycles in which it could not issue")
@@ -34,6 +34,8 @@ def source_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
         notes=[SHARES_ARE_ESTIMATES] if waits["estimated"].any() else [],
         collapsed=not tables,
         live=lambda detail: listings(capture, detail),
+        pieces=lambda: whole_listings(capture),
+        asked=_asks_for_instructions(settings),
     )
 
 
@@ -91,10 +93,14 @@ def _instructions(capture: Capture, settings: ViewSettings) -> Iterator[Table]:
         frame = frame.assign(location=locations(capture, frame))
         rows = settings.rows or len(frame)
         # The front end lists these itself, unless the user asked for another order or length.
-        limit = 0 if (settings.sorting, settings.rows) == ("count", ViewSettings.rows) else rows
+        limit = rows if _asks_for_instructions(settings) else 0
         by_stall = is_traced(capture) and settings.sorting == "count"
         caption = f"Instructions, by {'stall' if by_stall else settings.sorting}"
         yield Table(frame, _with_kernel(frame, columns), rows, limit, caption)
+
+
+def _asks_for_instructions(settings: ViewSettings) -> bool:
+    return (settings.sorting, settings.rows) != (ViewSettings.sorting, ViewSettings.rows)
 
 
 def _with_kernel(frame: pd.DataFrame, columns: list[Column]) -> list[Column]:

@@ -1,0 +1,250 @@
+import type { Context } from "../context";
+import { button, fill, h, prose } from "../dom";
+import { count } from "../formats";
+import { navigable } from "../keys";
+import type { Cell, Grid } from "../payload";
+import type { Listed } from "./narrowing";
+
+const LONG_ROWS = 10;
+const MOST_DRAWN_ROWS = 1000;
+
+/** A table that sorts, searches, and follows and sets the selection. */
+export class TableView {
+  readonly element: HTMLElement;
+  private readonly head = h("tr");
+  private readonly body = h("tbody");
+  private readonly caption = h("p", "rocnb-caption");
+  private readonly fullName = h("p", "rocnb-full-name");
+  private readonly status = h("span", { className: "rocnb-note", role: "status" });
+  private readonly more = button("", () => {
+    this.expanded = !this.expanded;
+    this.element.style.minHeight = "";
+    void this.drawWhole();
+  });
+  private readonly clear = button("Show all launches", () => {
+    const { store } = this.context;
+    const own = this.grid.linked?.selects ?? "kernel";
+    store.update({ window: null, ...(own === "kernel" ? {} : { kernel: null, line: null }) });
+    store.update({ operator: null, module: null, [own]: store.selection[own] });
+  });
+  private readonly search = h("input", {
+    className: "rocnb-input",
+    type: "search",
+    placeholder: "Search",
+    ariaLabel: "Search the table",
+    oninput: () => void this.drawWhole(),
+  });
+  private drawn: Listed[] = [];
+  private order: { column: number; sign: number } | null = null;
+  private expanded = false;
+  private whole: Promise<Grid | null> | undefined;
+
+  /** It is table `number` of the `section`, which names the piece that has all its rows. */
+  constructor(
+    private grid: Grid,
+    private readonly section: string,
+    private readonly number: number,
+    private readonly context: Context,
+  ) {
+    const table = h("table", "rocnb-table", h("thead", {}, this.head), this.body);
+    const beside = grid.columns.filter(({ style }) => style !== "prose");
+    table.style.setProperty("--columns", String(Math.max(beside.length, 1)));
+    if (grid.rows.some((row) => this.isSelectable(row))) table.role = "grid";
+    const headings = grid.columns.map(({ label, style, help }, column) => {
+      const sort = button(label, () => this.sortBy(column), help);
+      sort.className = "rocnb-sort";
+      return h("th", { className: `rocnb-${style}`, scope: "col" }, sort);
+    });
+    fill(this.head, ...headings);
+    this.element = h(
+      "div",
+      "rocnb-grid",
+      this.caption,
+      h("div", "rocnb-scroll", table),
+      h("div", "rocnb-toolbar", this.search, this.status, this.more, this.clear),
+      section === "kernels" && this.fullName,
+    );
+    this.body.addEventListener("focusin", ({ target }) => {
+      for (const row of this.stops()) row.tabIndex = row === target ? 0 : -1;
+    });
+    navigable(this.body, (from, step) => {
+      const rows = this.stops();
+      const at = rows.findIndex((row) => row === from);
+      rows[Math.max(0, Math.min(rows.length - 1, at + step))]?.focus();
+    });
+    context.store.watch(["kernel", "line"], () => this.follow());
+    if (grid.linked) context.narrowing.watch(() => this.draw());
+    this.follow();
+  }
+
+  private stops(): HTMLElement[] {
+    return [...this.body.querySelectorAll<HTMLElement>(":scope > [tabindex]")];
+  }
+
+  private follow(): void {
+    const { kernel } = this.context.store.selection;
+    const followed = this.grid.followsKernel && kernel;
+    if (followed && !this.grid.rows.some((row) => row.kernel === kernel)) void this.drawWhole();
+    else this.draw();
+    if (this.section === "kernels") void this.showFullName(kernel);
+  }
+
+  private async showFullName(label: string | null): Promise<void> {
+    const { names, store } = this.context;
+    this.fullName.textContent = "";
+    if (label && names.full(label) === undefined) await names.loadAll();
+    if (!label || label !== store.selection.kernel) return;
+    const full = names.full(label) ?? "Its full name is not stored here. `.kernels` has it.";
+    const listed = this.grid.rows.some((row) => row.kernel === label);
+    this.fullName.textContent = full === label || !listed ? "" : full;
+  }
+
+  /** Draws the rows that are here at once, and all of them when they arrive. */
+  private async drawWhole(): Promise<void> {
+    const { pieces, names } = this.context;
+    this.draw();
+    if (this.search.value && this.grid.rows.some((row) => row.kernel)) await names.loadAll();
+    if (this.grid.rows.length < this.grid.total) {
+      const name = `${this.section}/table/${this.number}`;
+      this.grid = (await (this.whole ??= pieces.get<Grid>(name))) ?? this.grid;
+    }
+    this.draw();
+  }
+
+  private sortBy(column: number): void {
+    const first = this.grid.columns[column]?.style === "number" ? -1 : 1;
+    this.order = { column, sign: this.order?.column === column ? -this.order.sign : first };
+    void this.drawWhole();
+  }
+
+  private followed(): string | null {
+    if (!this.grid.followsKernel) return null;
+    return this.context.store.selection.kernel ?? this.grid.rows[0]?.kernel ?? null;
+  }
+
+  private matching(rows: Listed[]): Listed[] {
+    const wanted = this.search.value.toLowerCase();
+    const found = rows.filter(({ kernel, cells }) =>
+      [this.context.names.full(kernel), ...cells.flatMap(({ text, detail }) => [text, detail])].some(
+        (text) => text?.toLowerCase().includes(wanted),
+      ),
+    );
+    if (!this.order) return found;
+    const { column, sign } = this.order;
+    return found.sort((a, b) => compare(a.cells[column], b.cells[column], sign));
+  }
+
+  private draw(): void {
+    const { grid, order, element } = this;
+    const narrowed = grid.linked ? this.context.narrowing.narrow(grid) : null;
+    const followed = this.followed();
+    const own = (narrowed?.rows ?? grid.rows.map((row, index) => ({ ...row, index }))).filter(
+      ({ kernel }) => !followed || kernel === followed,
+    );
+    const matching = this.matching(own);
+    const selected = matching.findIndex((row) => this.isSelected(row));
+    const most = this.expanded ? MOST_DRAWN_ROWS : grid.shown;
+    const rows = matching.filter((_, at) => at < most || at === selected);
+
+    // It keeps its height while fewer rows match, so that nothing below it moves.
+    if (!narrowed && !this.search.value) element.style.minHeight = "";
+    else if (!element.style.minHeight) element.style.minHeight = `${element.offsetHeight}px`;
+
+    const focused = this.drawn[[...this.body.rows].findIndex((row) => row.matches(":focus"))];
+    const elements = rows.map((row) => this.row(row));
+    fill(this.body, ...elements);
+    this.drawn = rows;
+    const [stop] = this.stops();
+    if (stop) stop.tabIndex = 0;
+    elements[rows.findIndex((row) => row.index === focused?.index)]?.focus({ preventScroll: true });
+
+    [...this.head.cells].forEach((heading, column) => {
+      const direction = order?.sign === 1 ? "ascending" : "descending";
+      heading.ariaSort = order?.column === column ? direction : null;
+    });
+    if (narrowed) fill(this.caption, ...prose(narrowed.caption));
+    else fill(this.caption, grid.caption, followed && " ", followed && h("code", {}, followed));
+    const absent = narrowed ? 0 : grid.total - grid.rows.length;
+    this.status.textContent = [
+      matching.length === 0 && "No rows.",
+      rows.length < matching.length && `${count(rows.length)} of ${count(matching.length)} rows.`,
+      absent > 0 && `${count(absent)} more are left out here; the profile's tables have them.`,
+    ]
+      .filter(Boolean)
+      .join(" ");
+    element.classList.toggle("rocnb-expanded", this.expanded);
+    this.search.hidden = !this.search.value && own.length <= LONG_ROWS && !this.hasLongNames(own);
+    this.more.hidden = matching.length <= grid.shown;
+    this.more.textContent = this.expanded ? "Show fewer" : "Show all";
+    this.clear.hidden = !narrowed;
+  }
+
+  /** Search is then the way to find a kernel by a part that its label leaves out. */
+  private hasLongNames(rows: Listed[]): boolean {
+    const shortened = ({ kernel }: Listed) => this.context.names.full(kernel) !== kernel;
+    return this.section === "kernels" && rows.length > 1 && rows.some(shortened);
+  }
+
+  private isSelectable({ kernel, place, jump }: Omit<Listed, "index">): boolean {
+    const { linked, followsKernel } = this.grid;
+    return !followsKernel && Boolean(linked ?? kernel ?? place ?? jump);
+  }
+
+  private isSelected({ kernel, place, index }: Listed): boolean {
+    const { selection } = this.context.store;
+    const selects = this.grid.linked?.selects ?? "kernel";
+    if (selects !== "kernel") return selection[selects] === index;
+    if (this.grid.followsKernel || (kernel && kernel !== selection.kernel)) return false;
+    if (!place) return kernel !== null;
+    return selection.line?.file === place.file && selection.line.line === place.line;
+  }
+
+  private choose(row: Listed): void {
+    const { store, reveal } = this.context;
+    const { kernel, place = null, jump, index } = row;
+    const selects = this.grid.linked?.selects ?? "kernel";
+    if (selects !== "kernel") store.update({ [selects]: this.isSelected(row) ? null : index });
+    else if (jump ?? place) store.update({ kernel, line: place, offset: null });
+    else if (kernel) store.toggleKernel(kernel);
+    if (jump) reveal(jump);
+  }
+
+  private row(row: Listed): HTMLElement {
+    const { names, titles } = this.context;
+    const element = h("tr");
+    this.grid.columns.forEach(({ style }, column) => {
+      const { text, bar, detail } = row.cells[column] ?? { text: "" };
+      const cell = h("td", `rocnb-${style}`, ...(style === "prose" ? prose(text) : [text]));
+      const full = style === "kernel" && names.full(text);
+      if (full) cell.title = full;
+      if (bar !== undefined) {
+        const filled = h("span");
+        filled.style.width = `${100 * bar}%`;
+        cell.append(h("span", "rocnb-bar", filled));
+      }
+      if (detail) cell.append(h("div", "rocnb-note", ...prose(detail)));
+      element.append(cell);
+    });
+    if (row.jump) {
+      const link = h("div", "rocnb-jump", `See ${titles.get(row.jump) ?? row.jump} ↓`);
+      (element.querySelector(".rocnb-prose") ?? element.lastElementChild)?.append(link);
+    }
+    if (this.isSelectable(row)) {
+      element.tabIndex = -1;
+      element.ariaSelected = String(this.isSelected(row));
+      element.onclick = () => {
+        // Dragging over the text to copy it is no click.
+        const marked = getSelection();
+        if (marked?.isCollapsed !== false || !element.contains(marked.anchorNode)) this.choose(row);
+      };
+    }
+    return element;
+  }
+}
+
+/** Missing numbers go last in either direction. */
+function compare(a: Cell | undefined, b: Cell | undefined, sign: number): number {
+  if (a?.value !== undefined && b?.value !== undefined) return sign * (a.value - b.value);
+  if (a?.value !== b?.value) return a?.value === undefined ? 1 : -1;
+  return sign * (a?.text ?? "").localeCompare(b?.text ?? "", "en", { numeric: true });
+}
