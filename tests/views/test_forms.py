@@ -18,7 +18,7 @@ from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.page import Page
 from rocnb.views.render import html
 from rocnb.views.result import ResultView
-from rocnb.views.sections.host.flame import flame_chart
+from rocnb.views.sections.host.flame import flame_section
 from rocnb.views.sections.sampling.stalls import stall_chart
 from rocnb.views.sections.tracks import region_tracks
 
@@ -83,7 +83,7 @@ def drawn_text(drawing):
 
 
 def test_a_kernel_s_name_is_never_code_in_a_chart():
-    names = ["zip", "if", "add"]
+    names = ["constructor", "if", "__proto__"]
     capture = scenes.run_of(names, [9000, 5000, 1000] * 9, [0, 1, 2] * 9)
     profile = Profile(capture, Options())
     for drawing in (stall_chart(capture), compare(profile, profile).view.sections[0].chart()):
@@ -96,7 +96,7 @@ def test_a_control_character_does_not_spoil_the_flame_graph():
         host_frames={"process": [1], "frame_id": 0, "function": "a\x1bb"},
         host_samples={"process": [1], "thread": 5, "frame_id": 0, "count": 1, **span},
     )
-    assert "a\ufffdb" in drawn_text(flame_chart(capture))
+    assert "a\ufffdb" in drawn_text(flame_section(capture, "stacks", "").chart())
 
 
 def test_threads_with_one_id_in_two_processes_keep_their_own_names():

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 from support.captures import scenes
-from support.viewers.payloads import section
+from support.viewers.payloads import marks, piece, section, unpacked
 
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.views.model.clocks import NOT_ALIGNED
@@ -28,7 +28,8 @@ def view(capture):
 
 
 def spans(view):
-    return pd.DataFrame(section(view, "timeline")["live"]["chart"]["datasets"]["spans"])
+    lanes = section(view, "timeline")["live"]["lanes"]
+    return pd.concat(marks(lane["summary"]).assign(row=row) for row, lane in enumerate(lanes))
 
 
 @pytest.mark.slow
@@ -46,7 +47,7 @@ def test_the_view_says_what_it_left_out(view):
     assert "(10 of 300 rows)" in view.text()
     [table] = section(view, "kernels")["tables"]
     assert (len(table["rows"]), table["total"]) == (200, 300)
-    assert "merged into" in section(view, "timeline")["live"]["notes"][0]
+    assert "merged into" in view.specs["timeline"]["title"]["text"][0]
     assert "not among the" in section(view, "source")["live"]["absent"]
 
 
@@ -61,23 +62,37 @@ def test_a_notebook_stores_fewer_rows_of_long_collapsed_tables():
 
 
 def test_merged_spans_add_up_to_every_launch(view, capture):
-    blocks = spans(view).query("category == 'kernel'")
+    blocks = spans(view).dropna(subset="kernel")
     assert blocks["count"].sum() == DISPATCHES
     assert blocks["busy"].sum() == kernels(capture)["total_ns"].sum()
 
 
-def test_any_window_adds_up_exactly(view, capture):
-    windows = section(view, "kernels")["live"]["windows"]
-    start, end = 3 * windows.pop("step"), max(windows["start"])
-    inside = (
-        pd.DataFrame(windows).query("@start <= start < @end").groupby("row", observed=True).sum()
+def test_what_it_left_out_is_in_pieces(view, capture):
+    assert len(piece(view, "kernels/table/0")["rows"]) == 300
+    names = dict(piece(view, "names"))
+    assert set(names.values()) == set(capture["symbols"]["name"])
+    stored = unpacked(view.packed)["names"]
+    assert 0 < len(stored) < 300
+    assert all(names[label] == name for label, name in stored), "a full name is never cut"
+    last = list(names)[-1]
+    assert len(piece(view, f"source/kernel/{last}")["instructions"]) == 3
+    assert view.piece("no/such/piece") is None
+
+
+def test_each_step_of_launches_adds_up_exactly(view, capture):
+    steps = unpacked(view.packed)["breakdown"]
+    [table] = section(view, "kernels")["tables"]
+    cells = pd.DataFrame({key: steps[key] for key in ("step", "group", "calls", "total")})
+    inside = cells[cells["step"] == 3].assign(
+        row=lambda own: own["group"].map(dict(enumerate(table["linked"]["rows"])))
     )
     raw = capture["dispatches"]
-    raw = raw[(raw["start_ns"] - scenes.ORIGIN).between(start, end, inclusive="left")]
+    raw = raw[(raw["start_ns"] - scenes.ORIGIN).between(steps["first"][3], steps["last"][3])]
     top = capture["symbols"].set_index("name").loc[kernels(capture)["kernel"][0], "symbol_id"]
     own = raw[raw["symbol_id"] == top]
     assert inside["calls"].sum() == len(raw) > 0
-    assert inside.loc[0, "total"] == (own["end_ns"] - own["start_ns"]).sum()
+    assert inside.set_index("row").loc[0, "total"] == (own["end_ns"] - own["start_ns"]).sum()
+    assert piece(view, "launches/3")["time"] == (raw["end_ns"] - raw["start_ns"]).tolist()
 
 
 def test_with_less_room_there_is_less_detail_and_the_same_totals(monkeypatch):
@@ -99,6 +114,6 @@ def test_machines_with_unrelated_clocks_are_drawn_from_their_own_starts(apart, s
         dispatches=pd.concat([first, first.assign(process=2, **later)]),
     )
     view = ResultView(both)
-    starts = spans(view).query("category == 'kernel'").groupby("row", observed=True)["start"].min()
+    starts = spans(view).dropna(subset="kernel").groupby("row", observed=True)["start"].min()
     assert starts.tolist() == [0, second_start]
     assert (NOT_ALIGNED in view.text()) == (second_start == 0)

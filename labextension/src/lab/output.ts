@@ -42,8 +42,7 @@ export function kernelLink(
     const kernel = await findKernel();
     if (!address || !kernel || !(await isOpen(kernel, CHANNEL))) return null;
     const reply = (await send(kernel, CHANNEL, { address, ...request() })) as
-      | { answer?: Answer }
-      | undefined;
+      { answer?: Answer } | undefined;
     return reply?.answer ?? null;
   }
 

@@ -7,6 +7,10 @@ import type { Spec } from "./payload";
 const MOST_SVG_MARKS = 1500;
 const NARROW_PIXELS = 600;
 
+// In a chart's data, a name such as `constructor` has a space after it. charts.py says why.
+const asData = (name: string) => (name in Object.prototype ? `${name} ` : name);
+const fromData = (name: string) => (asData(name.trimEnd()) === name ? name.trimEnd() : name);
+
 /** An Altair chart that fills its width, and follows and sets the selected kernel. */
 export function chart(spec: Spec, context: Context, label: string): HTMLElement {
   const { store, loadEngine, disposed } = context;
@@ -27,10 +31,10 @@ export function chart(spec: Spec, context: Context, label: string): HTMLElement 
     });
     view.addEventListener("click", (_, item) => {
       const kernel = (item?.datum as { kernel?: unknown } | undefined)?.kernel;
-      if (typeof kernel === "string" && linked) store.toggleKernel(kernel);
+      if (typeof kernel === "string" && linked) store.toggleKernel(fromData(kernel));
     });
     if (has("selected_kernel")) {
-      const follow = () => view.signal("selected_kernel", store.selection.kernel ?? "");
+      const follow = () => view.signal("selected_kernel", asData(store.selection.kernel ?? ""));
       follow();
       store.watch(["kernel"], () => void follow().runAsync());
     }

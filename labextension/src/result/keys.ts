@@ -14,7 +14,8 @@ const OURS = new Set([...STEPS.keys(), "ArrowLeft", "ArrowRight", "Enter", " "])
 
 /** Whether a key acts within the result. Any other stays the notebook's shortcut. */
 export function isOurs({ key, shiftKey, ctrlKey, metaKey, altKey }: Key, typing: boolean): boolean {
-  if (ctrlKey || metaKey || altKey || key === "Escape" || (shiftKey && key === "Enter")) return false;
+  if (ctrlKey || metaKey || altKey || key === "Escape" || (shiftKey && key === "Enter"))
+    return false;
   return typing || (OURS.has(key) && !shiftKey);
 }
 

@@ -128,7 +128,7 @@ export interface Annotated {
 /** Each row is its text, and the index of its source line. */
 export interface OtherForm {
   title: string;
-  rows: ([string, number | null])[];
+  rows: [string, number | null][];
 }
 
 /** One that is `partial` has a piece that holds all of it. */

@@ -6,11 +6,23 @@ from typing import Any
 from rocnb.formats.kineto.events import Arguments
 
 _TYPES = {
-    "float": "float32", "double": "float64", "half": "float16", "bool": "bool",
-    "signed char": "int8", "short int": "int16", "int": "int32", "long int": "int64",
-    "short": "int16", "long": "int64", "long long": "int64", "unsigned char": "uint8",
-    "short unsigned int": "uint16", "unsigned int": "uint32", "long unsigned int": "uint64",
-    "complex<float>": "complex64", "complex<double>": "complex128",
+    "float": "float32",
+    "double": "float64",
+    "half": "float16",
+    "bool": "bool",
+    "signed char": "int8",
+    "short int": "int16",
+    "int": "int32",
+    "long int": "int64",
+    "short": "int16",
+    "long": "int64",
+    "long long": "int64",
+    "unsigned char": "uint8",
+    "short unsigned int": "uint16",
+    "unsigned int": "uint32",
+    "long unsigned int": "uint64",
+    "complex<float>": "complex64",
+    "complex<double>": "complex128",
 }
 _NO_TENSORS = ("", "Scalar", "ScalarList", "GenericList", "None", "Int", "Double", "Bool")
 # A trace does not say what a list's tensors hold.

@@ -1,6 +1,7 @@
 """Charts as plain Vega-Lite, and their style. Importing Altair would take seconds."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,10 @@ _CONFIG = {
     "mark": {"color": BLUE},
     "range": {"category": PALETTE},
 }
+_OF_EVERY_OBJECT = re.compile(
+    r"constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf"
+    r"|__proto__|__(define|lookup)[GS]etter__"
+)
 _TYPES = {"N": "nominal", "Q": "quantitative"}
 
 # What the front end sets: the selected kernel's label, and the room for rows' titles.
@@ -70,7 +75,6 @@ def calculate(**expressions: str) -> list[Spec]:
 
 
 def colour_scale(colours: dict[str, str]) -> Spec:
-    """Give every colour, used or not: charts that are combined share the first one's scale."""
     return {"domain": list(colours), "range": list(colours.values())}
 
 
@@ -87,7 +91,12 @@ def ink_on(colour: str) -> str:
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = json.loads(frame.to_json(orient="records"))
-    return rows
+    return [{key: _harmless(value) for key, value in row.items()} for row in rows]
+
+
+def _harmless(value: Any) -> Any:
+    """Vega groups by keys of a plain object, which has these already. It draws no final space."""
+    return f"{value} " if isinstance(value, str) and _OF_EVERY_OBJECT.fullmatch(value) else value
 
 
 def specification(drawing: Drawing) -> Spec:

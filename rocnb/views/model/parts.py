@@ -75,6 +75,7 @@ class Table:
     follows_kernel: bool = False
     launches: Launches | None = None
     jumps: str | None = None
+    ranked: bool = True  # its first rows matter most, so text may cut it to fit a screen
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,10 @@ def one_screen(page: Document, sections: Sequence[Section]) -> str:
 def _cut(section: Section, rows: int | None, tables: int | None) -> Section:
     if section.asked:
         return section
-    cut = [replace(table, rows=min(table.rows, rows or table.rows)) for table in section.tables]
+    cut = [
+        replace(one, rows=min(one.rows, rows)) if rows and one.ranked else one
+        for one in section.tables
+    ]
     return replace(section, tables=cut[:tables])
 
 

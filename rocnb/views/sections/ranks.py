@@ -1,6 +1,7 @@
 """Ranks side by side: who waits for whom, and a heat map of rank by step."""
 
 import functools
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,14 +14,18 @@ from rocnb.analysis.ranks.straggler import straggler
 from rocnb.analysis.ranks.tables import ranks, steps
 from rocnb.analysis.ranks.waiting import matched
 from rocnb.capture import Capture
-from rocnb.errors import OptionError
+from rocnb.errors import OptionError, RocnbError
 from rocnb.views.model import formats
-from rocnb.views.model.charts import Drawing, by_place, field, layer, records
+from rocnb.views.model.charts import VERMILION, Drawing, by_place, field, layer, records
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.wording.findings import worded
 
 _MOST_ROWS, _MOST_COLUMNS = 64, 48  # of the heat map; more are averaged with their neighbours
 _OUTSIDE = "(no region)"
+_WHY_UNKNOWN = {
+    "waiting_ns": "no collective could be matched across the ranks",
+    "host_ns": "the ranks have no ranges that mark their steps",
+}
 
 _LOAD = (
     Column("launches", "Launches", formats.count),
@@ -51,8 +56,11 @@ def rank_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
         *([_COLLECTIVES] if frame["collective_ns"].any() else []),
         *(_WAITS if has_waits else ()),
     ]
-    if len(frame) > Table.rows:
-        frame = frame.sort_values("late_ns" if has_waits else "kernel_ns", ascending=False)
+    late = _stragglers(capture)
+    if late or len(frame) > Table.rows:
+        frame = frame.assign(named=frame["process"].isin(late)).sort_values(
+            ["named", "late_ns" if has_waits else "kernel_ns"], ascending=False
+        )
     found = [
         "{message} {evidence}".format(**worded(one))
         for one in ranked(capture)
@@ -67,8 +75,14 @@ def rank_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
         ],
         tables=[Table(frame, columns)],
         chart=functools.partial(heat_map, capture) if len(steps(capture)) else None,
-        warnings=list(_absences(capture)),
+        warnings=(warnings := list(_absences(capture))),
+        collapsed=not (late or warnings),
     )
+
+
+def _stragglers(capture: Capture) -> list[int]:
+    found = straggler(capture)
+    return [] if isinstance(found, str) else [found.process, *found.others]
 
 
 def _absences(capture: Capture) -> Iterator[str]:
@@ -80,7 +94,10 @@ def _absences(capture: Capture) -> Iterator[str]:
 
 
 def heat_map(capture: Capture, value: str | None = None) -> Drawing:
-    """Rank by step or region. `value` is a time column of `steps`; waiting, if that is known."""
+    """Rank by step or region. `value` is a time column of `steps`.
+
+    By default a cell is darker the later that rank came to the step's collectives.
+    """
     table, labels = steps(capture), members(capture)["label"]
     titles = {
         "waiting_ns": "Waiting",
@@ -88,10 +105,17 @@ def heat_map(capture: Capture, value: str | None = None) -> Drawing:
         "collective_ns": "Collective time",
         "host_ns": "Host time",
     }
-    value = value or ("waiting_ns" if table["waiting_ns"].notna().any() else "kernel_ns")
+    by_lateness = value is None and table["waiting_ns"].notna().any()
+    value = value or ("waiting_ns" if by_lateness else "kernel_ns")
     if value not in titles:
         raise OptionError(
             f"The heat map cannot show {value!r}.", f"Choose from {', '.join(titles)}."
+        )
+    known = [key for key in titles if table[key].notna().any()]
+    if value not in known:
+        raise RocnbError(
+            f"No step has a {value}: {_WHY_UNKNOWN.get(value, 'nothing was recorded in one')}.",
+            f"The heat map can show {', '.join(known)}.",
         )
     table = table.dropna(subset=value)
     cells = pd.DataFrame(
@@ -110,6 +134,17 @@ def heat_map(capture: Capture, value: str | None = None) -> Drawing:
     scale, unit = formats.time_unit(max(data["time"], default=0))
     rows, columns = data["rank"].cat, data["step"].cat
     data = data.assign(time=data["time"] / scale, row=rows.codes, column=columns.codes)
+    # Who waits least came last. By waiting alone, the straggler would be the palest row.
+    longest = data.groupby("step", observed=True)["time"].transform("max")
+    late = cells["rank"][table["process"].isin(_stragglers(capture)).to_numpy()].unique().tolist()
+    data = data.assign(late=longest - data["time"], straggler=data["rank"].isin(late))
+    shade, title = ("late", "Late by") if by_lateness else ("time", titles[value])
+    is_late = f"indexof({json.dumps(late)}, datum.value) >= 0"
+    names = {
+        "labelOverlap": not late,
+        "labelExpr": f"datum.value + ({is_late} ? ', straggler' : '')",
+        "labelFontWeight": {"expr": f"{is_late} ? 'bold' : 'normal'"},
+    }
     angle = 0 if len(columns.categories) <= 6 else -40
     boxes = layer(
         "cells",
@@ -120,14 +155,19 @@ def heat_map(capture: Capture, value: str | None = None) -> Drawing:
             sort=by_place("column"),
             axis={"labelAngle": angle, "labelOverlap": True},
         ),
-        y=field("rank:N", title=None, sort=by_place("row"), axis={"labelOverlap": True}),
+        y=field("rank:N", title=None, sort=by_place("row"), axis=names),
         color=field(
-            "time:Q", title=f"{titles[value]} ({unit})", scale={"scheme": "oranges", "zero": True}
+            f"{shade}:Q", title=f"{title} ({unit})", scale={"scheme": "oranges", "zero": True}
         ),
-        tooltip=[field("rank:N"), field("step:N"), field("time:Q", title=unit, format=".3~f")],
+        stroke={"condition": {"test": "datum.straggler", "value": VERMILION}, "value": None},
+        tooltip=[
+            field("rank:N"),
+            field("step:N"),
+            field("time:Q", title=f"{titles[value]} ({unit})", format=".3~f"),
+        ],
     )
     return Drawing(
-        boxes | {"height": max(min(22 * len(rows.categories), 10 * _MOST_ROWS), 66)},
+        boxes | {"height": max(min(22 * len(rows.categories), 12 * _MOST_ROWS), 66)},
         {"cells": records(data)},
     )
 

@@ -1,4 +1,4 @@
-"use strict";var rocnb=(()=>{var _=Object.defineProperty;var ae=Object.getOwnPropertyDescriptor;var le=Object.getOwnPropertyNames;var ce=Object.prototype.hasOwnProperty;var de=(t,e)=>{for(var n in e)_(t,n,{get:e[n],enumerable:!0})},pe=(t,e,n,o)=>{if(e&&typeof e=="object"||typeof e=="function")for(let r of le(e))!ce.call(t,r)&&r!==n&&_(t,r,{get:()=>e[r],enumerable:!(o=ae(e,r))||o.enumerable});return t};var ue=t=>pe(_({},"__esModule",{value:!0}),t);var Re={};de(Re,{mount:()=>He});var B=`/* Shared by the static form and the front end. Tints are translucent, so they suit any theme. */
+"use strict";var rocnb=(()=>{var xe=Object.defineProperty;var pt=Object.getOwnPropertyDescriptor;var mt=Object.getOwnPropertyNames;var bt=Object.prototype.hasOwnProperty;var ft=(r,e)=>{for(var t in e)xe(r,t,{get:e[t],enumerable:!0})},gt=(r,e,t,n)=>{if(e&&typeof e=="object"||typeof e=="function")for(let o of mt(e))!bt.call(r,o)&&o!==t&&xe(r,o,{get:()=>e[o],enumerable:!(n=pt(e,o))||n.enumerable});return r};var wt=r=>gt(xe({},"__esModule",{value:!0}),r);var sn={};ft(sn,{mount:()=>rn});var Te=`/* Shared by the static form and the front end. Tints are translucent, so they suit any theme. */
 .rocnb {
   --rocnb-accent: #2b8fd0;
   --rocnb-heat: 230 130 0;
@@ -141,11 +141,127 @@
   height: 100%;
   background: var(--rocnb-accent);
 }
-`;var G=`/* What the interactive result adds to the static form's page.css. */
+`;var $e=`/* The timeline, the flame graph and a trace's waves. */
+.rocnb-lanes {
+  --titles: 0px;
+  position: relative;
+}
+.rocnb-titled {
+  --titles: clamp(84px, 20cqw, 220px);
+}
+/* It never wraps, so that a change of its words does not move the plot. */
+.rocnb-one-line {
+  flex-wrap: nowrap;
+  margin: 0 0 4px;
+
+  & > .rocnb-button {
+    flex: none;
+  }
+  & > .rocnb-note {
+    overflow: hidden;
+    text-overflow: ellipsis;
+    white-space: nowrap;
+  }
+}
+.rocnb-legend {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0 12px;
+  color: var(--rocnb-soft);
+  font-size: 11px;
+}
+.rocnb-swatch {
+  display: inline-block;
+  width: 9px;
+  height: 9px;
+  margin-right: 4px;
+  border-radius: 2px;
+}
+.rocnb-ticks,
+.rocnb-lane-titles {
+  position: relative;
+  color: var(--rocnb-soft);
+  font-size: 11px;
+  line-height: 18px;
+  white-space: nowrap;
+
+  & > * {
+    position: absolute;
+  }
+}
+.rocnb-ticks {
+  height: 18px;
+  margin-left: var(--titles);
+
+  & > * {
+    padding-left: 3px;
+    border-left: 1px solid var(--rocnb-rule);
+  }
+}
+.rocnb-lane-titles > * {
+  inset-inline: 0;
+  padding-right: 6px;
+  overflow: hidden;
+  border-top: 1px solid var(--rocnb-rule);
+  line-height: 16px;
+  text-overflow: ellipsis;
+}
+.rocnb-lanes-body {
+  display: grid;
+  grid-template-columns: var(--titles) minmax(0, 1fr);
+  overflow: hidden auto;
+  border-bottom: 1px solid var(--rocnb-rule);
+}
+.rocnb-resizable {
+  resize: vertical;
+}
+.rocnb-lanes-plot {
+  position: relative;
+  user-select: none;
+  touch-action: pan-y;
+
+  & > canvas {
+    position: sticky;
+    top: 0;
+    display: block;
+    width: 100%;
+    height: 0;
+  }
+}
+.rocnb-brush {
+  position: absolute;
+  inset-block: 0;
+  border-inline: 1px solid var(--rocnb-accent);
+  background: var(--rocnb-selected);
+  pointer-events: none;
+}
+.rocnb-chosen:not(:empty) {
+  display: flex;
+  flex-wrap: wrap;
+  align-items: center;
+  gap: 4px 8px;
+  margin-top: 6px;
+  overflow-wrap: anywhere;
+}
+`;var Pe=`/* What the interactive result adds to the static form's page.css. */
 .rocnb-live {
   container-type: inline-size;
   --rocnb-paper: var(--jp-layout-color0, var(--vscode-editor-background, Canvas));
   --rocnb-selected: rgb(43 143 208 / 0.2);
+}
+/* It fills the room that it is given, and shares a row evenly, unless its layout has a width. */
+.rocnb-widget {
+  min-width: 0;
+
+  & > .rocnb {
+    contain-intrinsic-inline-size: 1200px;
+  }
+  .widget-hbox > & {
+    flex: 1 1 0;
+  }
+  .widget-hbox > &:is([style^="width"], [style*=" width"]) {
+    flex: none;
+  }
 }
 .rocnb [hidden],
 .rocnb p:empty {
@@ -162,6 +278,9 @@
   gap: 6px;
   margin-top: 6px;
 }
+.rocnb-toolbar:not(:has(> :not([hidden], :empty), > input:not([hidden]))) {
+  display: none;
+}
 .rocnb-button,
 .rocnb-input {
   box-sizing: border-box;
@@ -176,6 +295,12 @@
 }
 .rocnb-button:enabled {
   cursor: pointer;
+}
+.rocnb-input option {
+  background: var(--rocnb-paper);
+}
+.rocnb-button[aria-pressed="true"] {
+  background: var(--rocnb-selected);
 }
 .rocnb-button:disabled {
   opacity: 0.5;
@@ -213,9 +338,14 @@
 [aria-sort="descending"] > .rocnb-sort::after {
   content: " \u2193";
 }
+.rocnb-jump {
+  color: color-mix(in srgb, var(--rocnb-accent) 80%, currentcolor);
+  font-size: 11.5px;
+}
+tr:hover .rocnb-jump {
+  text-decoration: underline;
+}
 .rocnb-full-name {
-  max-height: 4.5em;
-  overflow-y: auto;
   color: var(--rocnb-soft);
   font: 11px/1.5 var(--rocnb-mono);
 }
@@ -229,19 +359,13 @@
 .rocnb-plot > :is(svg, canvas) {
   display: block;
 }
+/* Charts that are combined have a fixed width. */
+.rocnb-plot > svg {
+  max-width: 100%;
+  height: auto;
+}
 .rocnb-plot text[fill="#787d85"] {
   fill: var(--rocnb-soft);
-}
-.rocnb-timeline {
-  user-select: none;
-  touch-action: pan-y;
-}
-.rocnb-brush {
-  position: absolute;
-  inset-block: 0;
-  border-inline: 1px solid var(--rocnb-accent);
-  background: var(--rocnb-selected);
-  pointer-events: none;
 }
 .rocnb-tooltip {
   position: absolute;
@@ -258,129 +382,7 @@
   pointer-events: none;
 }
 
-.rocnb-panes {
-  display: flex;
-  gap: 10px;
-}
-.rocnb-pane {
-  flex: 1;
-  min-width: 0;
-  overflow: hidden;
-  border: 1px solid var(--rocnb-rule);
-  border-radius: 6px;
-}
-.rocnb-pane-head {
-  display: flex;
-  padding: 3px 0;
-  border-bottom: 1px solid var(--rocnb-rule);
-  color: var(--rocnb-soft);
-  font-size: 11px;
-  font-weight: 600;
-}
-.rocnb-pane-title {
-  padding-left: 14px;
-}
-.rocnb-pane-body {
-  position: relative;
-  max-height: 306px;
-  overflow: auto;
-}
-.rocnb-rows {
-  width: max-content;
-  min-width: 100%;
-  font: 12px/18px var(--rocnb-mono);
-  white-space: pre;
-}
-.rocnb-row {
-  display: flex;
-  padding-right: 8px;
-}
-.rocnb-related {
-  background: rgb(43 143 208 / 0.09);
-}
-.rocnb-heat {
-  flex: none;
-  box-sizing: border-box;
-  width: 60px;
-  padding-right: 5px;
-  background: rgb(var(--rocnb-heat) / calc(var(--heat, 0) * 0.62));
-  font-size: 11px;
-  text-align: right;
-}
-.rocnb-gutter {
-  flex: none;
-  min-width: 3ch;
-  padding: 0 10px 0 4px;
-  color: var(--rocnb-soft);
-  text-align: right;
-}
-.rocnb-offset:not(:empty) {
-  min-width: 6ch;
-}
-/* A cause has a mark as well as a colour. */
-.rocnb-gutter::before {
-  content: "\u25B8";
-  float: left;
-  visibility: hidden;
-}
-.rocnb-cause {
-  background: rgb(204 121 167 / 0.28);
-}
-.rocnb-cause .rocnb-gutter::before {
-  visibility: visible;
-}
-.rocnb-reason {
-  align-self: center;
-  margin-left: 10px;
-  padding: 0 5px;
-  border-radius: 4px;
-  background: var(--rocnb-tint);
-  color: var(--rocnb-soft);
-  font-size: 10px;
-  line-height: 14px;
-}
-.rocnb-divider {
-  padding: 0 8px;
-  background: var(--rocnb-tint);
-  color: var(--rocnb-soft);
-  font-size: 11px;
-}
-.rocnb-detail {
-  min-height: 24px;
-  margin-top: 6px;
-}
-.rocnb-link {
-  max-width: 100%;
-  margin: 0 6px 4px 0;
-  overflow: hidden;
-  font: 11.5px/1.5 var(--rocnb-mono);
-  text-overflow: ellipsis;
-  white-space: nowrap;
-}
-/* Mixed with the text's colour, so that each is dark on a light theme and light on a dark one. */
-.rocnb-token-keyword {
-  color: color-mix(in srgb, #0080e0 72%, currentcolor);
-}
-.rocnb-token-type,
-.rocnb-token-register {
-  color: color-mix(in srgb, #009e73 68%, currentcolor);
-}
-.rocnb-token-number,
-.rocnb-token-string {
-  color: color-mix(in srgb, #d55e00 72%, currentcolor);
-}
-.rocnb-token-comment {
-  color: var(--rocnb-soft);
-  font-style: italic;
-}
-
 @container (width < 680px) {
-  .rocnb-panes {
-    display: grid;
-  }
-  .rocnb-pane-body {
-    max-height: 216px;
-  }
   .rocnb-bar {
     width: 32px;
   }
@@ -424,4 +426,191 @@
     }
   }
 }
-`;function s(t,e={},...n){let o=document.createElement(t);return Object.assign(o,typeof e=="string"?{className:e}:e),y(o,...n),o}function y(t,...e){t.replaceChildren(...e.filter(n=>!!n))}function T(t,e,n=""){return s("button",{className:"rocnb-button",type:"button",onclick:e,title:n},t)}function I(t){return t.split(/`([^`]+)`/).map((e,n)=>n%2?s("code",{},e):e)}function S(t,e){return t.map(n=>s("p",e,...I(n)))}function V(t,e){document.getElementById(t)||document.head.append(s("style",{id:t},e))}function P(t){return t instanceof Error?t.message:String(t)}var he={ArrowDown:1,ArrowUp:-1,PageDown:10,PageUp:-10,End:1/0,Home:-1/0};function D(t){let e=()=>[...t.querySelectorAll(":scope > [tabindex]")];t.addEventListener("focusin",({target:n})=>{for(let o of e())o.tabIndex=o===n?0:-1}),t.addEventListener("keydown",n=>{let o=e(),r=o.findIndex(i=>i===n.target),a=he[n.key];if(!(r<0||n.shiftKey||n.ctrlKey||n.metaKey)){if(a)o[Math.max(0,Math.min(o.length-1,r+a))]?.focus();else if(n.key==="Enter"||n.key===" ")o[r]?.click();else return;n.preventDefault(),n.stopPropagation()}})}var fe=1500,ge=600;function z(t,e,n){let{store:o,loadEngine:r,disposed:a}=e;if(!r)return s("p","rocnb-note","Trust this notebook to see its charts.");let i=s("div",{className:"rocnb-plot",role:"img",ariaLabel:n.label}),l=s("div",{className:"rocnb-tooltip",hidden:!0}),u=s("div","rocnb-chart",i,l),p=t.params??[],h=v=>p.some(({name:d})=>d===v);function c(v,d,m){if(l.hidden=m==null||!d,m==null||!d)return;let k=typeof m=="string"?[m]:Object.entries(m).map(([R,se])=>`${R}: ${String(se)}`),E=n.describe?.(d)??k;y(l,...E.map(R=>s("div",{},R)));let g=u.getBoundingClientRect(),L=Math.min(v.clientX-g.left+12,g.width-l.offsetWidth);l.style.left=`${Math.max(L,0)}px`,l.style.top=`${v.clientY-g.top-l.offsetHeight-10}px`}async function b(v){let d=Object.values(t.datasets??{}).flat().length,m=(await v()).createView(t,i,d>fe?"canvas":"svg");if(m.tooltip((k,E,g,L)=>{c(E,g?.datum,L)}),m.addEventListener("click",(k,E)=>{let g=E?.datum?.kernel;typeof g=="string"&&e.fullNames.has(g)&&o.toggleKernel(g)}),h("selected_kernel")){let k=()=>m.signal("selected_kernel",o.selection.kernel??"");k(),o.watch(["kernel"],()=>{k().runAsync()})}return n.prepare?.(m),a.addEventListener("abort",()=>m.finalize()),m}let f,x=0,$=new ResizeObserver(()=>{let v=u.clientWidth;v===0||v===x||(x=v,(f??=b(r)).then(d=>(h("title_pixels")&&d.signal("title_pixels",v<ge?70:220),t.width==="container"&&d.width(v),d.resize().runAsync())).catch(d=>{y(u,s("p","rocnb-warning",`This chart cannot be drawn: ${P(d)}`))}))});return $.observe(u),a.addEventListener("abort",()=>$.disconnect()),u}var xe=[[1e9,"s"],[1e6,"ms"],[1e3,"\xB5s"]];function w(t){return Math.round(t).toLocaleString("en-US")}function C(t){return t>0&&t<.05?"<0.1%":`${t.toFixed(1)}%`}function M(t,e=3){let n=xe.find(([r])=>t>=r*.9995);if(!n)return`${w(t)} ns`;let o=t/n[0];return`${o<10**e-.5?o.toPrecision(e):w(o)} ${n[1]}`}function N([t,e]){let n=Math.min(12,2+Math.max(1,Math.ceil(Math.log10(e/(e-t)))));return`${M(t,n)} to ${M(e,n)}`}var H=class{constructor(e,n,o=e.rows.length>e.shown&&!e.followsKernel){this.grid=e;this.context=n;let r=s("table","rocnb-table",s("thead",{},this.head),this.body),a=e.columns.filter(({style:i})=>i!=="prose");r.style.setProperty("--columns",String(Math.max(a.length,1))),e.rows.some(i=>i.kernel)&&(r.role="grid"),this.element=s("div","rocnb-grid",this.caption,s("div","rocnb-scroll",r),s("div","rocnb-toolbar",o&&this.search,this.status,this.more)),D(this.body),n.store.watch(["kernel","line"],()=>this.draw()),this.show(e)}grid;context;element;head=s("tr");body=s("tbody");caption=s("p","rocnb-caption");status=s("span",{className:"rocnb-note",role:"status"});more=T("",()=>{this.expanded=!this.expanded,this.draw()});search=s("input",{className:"rocnb-input",type:"search",placeholder:"Search",ariaLabel:"Search the table",oninput:()=>this.draw()});drawn=[];order=null;expanded=!1;show(e){this.grid=e;let n=e.columns.map(({label:o,style:r,help:a},i)=>{let l=T(o,()=>this.sortBy(i),a);return l.className="rocnb-sort",s("th",{className:`rocnb-${r}`,scope:"col"},l)});y(this.head,...n),this.draw()}sortBy(e){let n=this.grid.columns[e]?.style==="number"?-1:1;this.order={column:e,sign:this.order?.column===e?-this.order.sign:n},this.draw()}followed(){return this.grid.followsKernel?this.context.store.selection.kernel??this.grid.rows[0]?.kernel??null:null}matching(){let e=this.followed(),n=this.search.value.toLowerCase(),o=this.grid.rows.filter(({kernel:i,cells:l})=>{let u=[this.context.fullNames.get(i??""),...l.map(({text:p})=>p)];return(!e||i===e)&&u.some(p=>p?.toLowerCase().includes(n))});if(!this.order)return o;let{column:r,sign:a}=this.order;return o.sort((i,l)=>we(i.cells[r],l.cells[r],a))}draw(){let{grid:e,order:n}=this,o=this.context.store.selection.kernel,r=this.matching(),a=r.findIndex(b=>o&&b.kernel===o),i=r.filter((b,f)=>this.expanded||f<e.shown||f===a),l=this.drawn[[...this.body.rows].findIndex(b=>b.matches(":focus"))],u=i.map(b=>this.row(b));y(this.body,...u),this.drawn=i;let p=u.find(b=>b.hasAttribute("tabindex"));p&&(p.tabIndex=0),l&&u[i.indexOf(l)]?.focus({preventScroll:!0}),[...this.head.cells].forEach((b,f)=>{let x=n?.sign===1?"ascending":"descending";b.ariaSort=n?.column===f?x:null});let h=this.followed();y(this.caption,e.caption,h&&" ",h&&s("code",{},h));let c=e.total-e.rows.length;this.status.textContent=[r.length===0&&"No rows.",i.length<r.length&&`${w(i.length)} of ${w(r.length)} rows.`,c>0&&`${w(c)} more are left out here; the profile's tables have them.`].filter(Boolean).join(" "),this.element.classList.toggle("rocnb-expanded",this.expanded),this.more.hidden=r.length<=e.shown,this.more.textContent=this.expanded?"Show fewer":"Show all"}row({cells:e,kernel:n,place:o}){let{store:r,fullNames:a}=this.context,i=s("tr");if(this.grid.columns.forEach(({style:l},u)=>{let{text:p,bar:h,detail:c}=e[u]??{text:""},b=s("td",`rocnb-${l}`,...l==="prose"?I(p):[p]);if(l==="kernel"&&(b.title=a.get(p)??p),h!==void 0){let f=s("span");f.style.width=`${100*h}%`,b.append(s("span","rocnb-bar",f))}c&&b.append(s("div","rocnb-note",...I(c))),i.append(b)}),n&&!this.grid.followsKernel){let{kernel:l,line:u}=r.selection,p=!o||u?.file===o.file&&u.line===o.line;i.tabIndex=-1,i.ariaSelected=String(n===l&&p),i.onclick=()=>{o?r.update({kernel:n,line:o,offset:null}):r.toggleKernel(n)}}return i}};function we(t,e,n){return t?.value!==void 0&&e?.value!==void 0?n*(t.value-e.value):t?.value!==e?.value?t?.value===void 0?1:-1:n*(t?.text??"").localeCompare(e?.text??"","en",{numeric:!0})}function X(t,e,n){let{store:o,fullNames:r}=n,a=new H(t,n,t.rows.length>1),i=s("p","rocnb-full-name");return o.watch(["window"],()=>{let{window:l}=o.selection;a.show(l&&e?ve(t,e,l):t)}),o.watch(["kernel"],()=>{let l=o.selection.kernel??"";i.textContent=r.get(l)===l?"":r.get(l)??""}),[a.element,i]}function ve(t,e,n){let o=new Map;e.start.forEach((c,b)=>{if(c<n[0]||c>=n[1])return;let f=e.row[b]??0,x=o.get(f)??{calls:0,total:0};x.calls+=e.calls[b]??0,x.total+=e.total[b]??0,o.set(f,x)});let r=[...o].sort(([,c],[,b])=>b.total-c.total),a=r.reduce((c,[,{total:b}])=>c+b,0)||1,i=r[0]?.[1].total||1,l=r.flatMap(([c,{calls:b,total:f}])=>{let x=t.rows[c];if(!x)return[];let $={percent:{text:C(100*f/a),value:f,bar:f/i},total_ns:{text:M(f),value:f},calls:{text:w(b),value:b},mean_ns:{text:M(f/b),value:f/b},max_ns:{text:"N/A"}},v=x.cells.map((d,m)=>$[t.columns[m]?.key??""]??d);return[{...x,cells:v}]}),u=o.get(t.rows.length),p=u?`, and ${w(u.calls)} of kernels that are not listed`:"",h=`Launches that began from ${N(n)}${p}`;return{...t,rows:l,total:l.length,caption:h}}async function Y(t){if(t.version!==1)throw new Error(`This result has format ${t.version}, and this extension reads format ${1}. Install the same version of rocnb for JupyterLab and for the kernel.`);let e=Uint8Array.from(atob(t.deflated),o=>o.charCodeAt(0)),n=new Blob([e]).stream().pipeThrough(new DecompressionStream("deflate"));return await new Response(n).json()}var ye=/(\b[vsa]\d+\b|\b[vsa]\[\d+:\d+\])|(\b0x[\da-f]+\b|\b\d+(?:\.\d+)?\b)/,ke=.1;function W({offset:t}){return t===null?"":`0x${t.toString(16)}`}function F({lines:t,samples:e}){let n=Math.max(1,...t.flatMap(r=>[r.count,r.caused])),o=t.some(r=>r.caused>0);return t.map(r=>q(K(r.count,n,e),o&&K(r.caused,n,e),s("span","rocnb-gutter",String(r.line)),s("span",{},...r.tokens.map(([a,i])=>A(a,i)))))}function Z({instructions:t,samples:e}){let n=Math.max(1,...t.map(o=>o.count));return t.map(o=>{let[r="",a=""]=o.text.split(/( .*)/),i=["","register","number"];return q(K(o.count,n,e),s("span","rocnb-gutter rocnb-offset",W(o)),s("span",{},A("keyword",r),...a.split(ye).map((l,u)=>A(i[u%3]??"",l))),o.count>=ke*n&&o.reason&&s("span","rocnb-reason",o.reason))})}function q(...t){return s("div",{className:"rocnb-row",role:"option",tabIndex:-1},...t)}function A(t,e){return t&&e?s("span",`rocnb-token-${t}`,e):e}function K(t,e,n){let o=s("span","rocnb-heat");return t>0&&(o.textContent=C(100*t/n),o.title=`${w(t)} of ${w(n)} samples`,o.style.setProperty("--heat",String(t/e))),o}function ne(t,e,{store:n}){let o=s("div"),r;function a(){let i=n.selection.kernel??t[0]?.kernel,l=t.find(u=>u.kernel===i);l?l!==r?.listing&&(r=new j(l,n),y(o,r.element)):(r=void 0,y(o,...S([`\`${i??""}\` ${e}`],"rocnb-note"))),r?.followSelection()}return n.watch(["kernel","line"],a),a(),o}var j=class{constructor(e,n){this.listing=e;this.store=n;this.lines=F(e),this.instructions=Z(e);let o=e.lines.flatMap((p,h)=>{let c=this.lines[h];return c&&(c.onclick=()=>this.choose(h,null)),[p.file!==e.lines[h-1]?.file?oe(p.label):Q(p.skipped,"line"),c]}),r=e.instructions.flatMap((p,h)=>{let c=this.instructions[h];return c&&(c.onclick=()=>this.choose(p.line,p)),[Q(p.skipped,"instruction"),c]}),a=J("Samples","Where the kernel's waves were when they were sampled"),i=J("Caused","Samples spent waiting for this line's memory operations"),l=e.lines.some(p=>p.caused>0);this.element=s("div",{},s("p","rocnb-caption",s("code",{},e.kernel)),s("div","rocnb-panes",o.length>0&&ee("Source",[a.cloneNode(!0),l&&i],o),ee("Instructions",[a],r)),this.detail,...S(e.notes,"rocnb-note"));let u=new ResizeObserver(()=>{this.element.clientWidth!==0&&(u.disconnect(),this.reveal())});u.observe(this.element)}listing;store;element;lines;instructions;detail=s("div",{className:"rocnb-detail",role:"status"});chosen=null;reveal=()=>{};followSelection(){let{line:e}=this.store.selection,{lines:n,instructions:o}=this.listing,r=n.findIndex(c=>c.file===e?.file&&c.line===e.line);this.chosen&&(this.chosen.line??-1)!==r&&(this.chosen=null);let{chosen:a}=this,i=o.filter(c=>c.line===r),l=new Set(a?.causes.map(([c])=>o[c])),u=new Set([...l].map(c=>c?.line));this.lines.forEach((c,b)=>{c.ariaSelected=String(b===r),c.classList.toggle("rocnb-cause",u.has(b))}),this.instructions.forEach((c,b)=>{let f=o[b];c.ariaSelected=String(f===a),c.classList.toggle("rocnb-related",f?.line===r),c.classList.toggle("rocnb-cause",l.has(f))}),y(this.detail,...a?this.explain(a):this.summarise(r,i));let p=Se(r<0?o:i,c=>c.count),h=a??p;this.reveal=()=>{te(this.lines,r<0?h?.line??0:r),h&&te(this.instructions,o.indexOf(h))},this.reveal()}choose(e,n){let o=this.listing.lines[e??-1];this.chosen=n,this.store.update({kernel:this.listing.kernel,line:o?{file:o.file,line:o.line}:null,offset:n?.offset??null}),this.followSelection()}summarise(e,n){let o=this.listing.lines[e];if(!o)return S(["Select a line to see its instructions, or a wait to see the loads behind it."],"rocnb-note");let r=n.filter(({causes:u})=>u.length>0).sort((u,p)=>p.count-u.count),a=o.caused>0?` Waits for it take ${this.share(o.caused)}.`:"",i=`${w(n.length)} instruction${n.length===1?"":"s"} listed`,l=this.listing.samples?`, ${this.share(o.count)} of samples`:"";return[s("p",{},`${o.label}, line ${o.line}: ${i}${l}.${a}`),...this.links(r.map(u=>[u,u.count]))]}explain(e){let{instructions:n,samples:o}=this.listing,r=n.indexOf(e),a=e.causes.map(([p,h])=>[n[p],h]),i=n.flatMap(p=>p.causes.filter(([h])=>h===r).map(([,h])=>[p,h])),l=e.reason?`, stalled mostly on ${e.reason}`:"",u=[o>0&&` has ${this.share(e.count)} of samples${l}.`,a.length===1&&" It waits for:",a.length>1&&" It waits for these, in estimated shares:",i.length>0&&" It is waited for at:"];return[s("p",{},s("code",{},e.text),...u),...this.links([...a,...i])]}links(e){return e.sort(([,n],[,o])=>o-n).slice(0,8).map(([n,o])=>{let r=this.listing.lines[n.line??-1],a=r?`line ${r.line}`:W(n),i=T(`${this.share(o)} \xB7 ${a} \xB7 ${n.text}`,()=>{this.choose(n.line,n),this.instructions[this.listing.instructions.indexOf(n)]?.focus()});return i.classList.add("rocnb-link"),i})}share(e){return C(100*e/this.listing.samples)}};function Se(t,e){return t.reduce((n,o)=>n&&e(n)>=e(o)?n:o,void 0)}function J(t,e){return s("span",{className:"rocnb-heat",title:e},t)}function oe(t){return s("div",{className:"rocnb-divider",role:"presentation"},t)}function Q(t,e){return t>0&&oe(`\u22EF ${w(t)} ${e}${t===1?"":"s"}`)}function ee(t,e,n){let o=s("div",{className:"rocnb-rows",role:"listbox",ariaLabel:t},...n);D(o);let r=s("div","rocnb-pane-head",...e,s("span","rocnb-pane-title",t));return s("div","rocnb-pane",r,s("div","rocnb-pane-body",o))}function te(t,e){let n=t[e],o=n?.closest(".rocnb-pane-body");if(!n||!o)return;for(let a of t)a.tabIndex=a===n?0:-1;let r=n.offsetTop-o.scrollTop;(r<0||r+n.offsetHeight>o.clientHeight)&&(o.scrollTop=n.offsetTop-.6*o.clientHeight)}var O=class{selection={kernel:null,line:null,offset:null,window:null};watchers=[];watch(e,n){this.watchers.push({keys:e,react:n})}update(e){let n=this.selection;this.selection={...n,...e};for(let{keys:o,react:r}of this.watchers)o.some(a=>n[a]!==this.selection[a])&&r()}toggleKernel(e){this.update({kernel:e===this.selection.kernel?null:e,line:null,offset:null})}};var Me=50,Ee=4;function re(t,e,n){let o,[r,a]=[0,t.length],i=z(t.chart,n,{label:"Timeline",describe:Le,prepare:d=>{o=d.signal("time_window",[r,a])}});if(!n.loadEngine)return[i];let l="Drag to zoom in and narrow the kernel table. Shift-drag pans, Ctrl-scroll zooms.",u=s("span",{className:"rocnb-note",role:"status"},l);function p(d,m){m=Math.min(Math.max(m,Me),t.length),r=Math.min(Math.max(d,0),t.length-m),a=r+m,o?.signal("time_window",[r,a]).runAsync();let k=m===t.length;u.textContent=k?l:`${N([r,a])}, ${M(m)} long`,n.store.update({window:k?null:[Math.floor(r/e)*e,Math.ceil(a/e)*e]})}function h(d,m=(r+a)/2){p(m-(m-r)*d,(a-r)*d)}let c=d=>p(r+d*(a-r),a-r),b=()=>p(0,t.length);function f({clientX:d}){let m=i.getBoundingClientRect().left+(o?.origin()[0]??0);return r+Math.min(Math.max((d-m)/(o?.width()??1),0),1)*(a-r)}let x=s("div",{className:"rocnb-brush",hidden:!0});i.append(x),i.classList.add("rocnb-timeline"),i.ondblclick=b,i.onpointerdown=d=>{if(d.button!==0)return;let[m,k]=[f(d),r],E=g=>Math.abs(g.clientX-d.clientX)>=Ee;i.onpointermove=g=>{if(!E(g)||!g.buttons)return;if(i.setPointerCapture(d.pointerId),d.shiftKey){let R=(d.clientX-g.clientX)/(o?.width()??1);p(k+R*(a-r),a-r);return}let L=Math.min(d.clientX,g.clientX)-i.getBoundingClientRect().left;x.hidden=!1,x.style.left=`${L}px`,x.style.width=`${Math.abs(g.clientX-d.clientX)}px`},i.onpointerup=i.onpointercancel=g=>{i.onpointermove=i.onpointerup=i.onpointercancel=null;let L=Math.abs(f(g)-m);!x.hidden&&E(g)&&L>0&&p(Math.min(m,f(g)),L),x.hidden=!0}},i.onwheel=d=>{!d.ctrlKey&&!d.metaKey||(d.preventDefault(),h(Math.exp(Math.sign(d.deltaY)*Math.min(Math.abs(d.deltaY)/100,.3)),f(d)))};let $=[["+","Zoom in",()=>h(.5)],["\u2212","Zoom out",()=>h(2)],["\u2190","Earlier",()=>c(-.25)],["\u2192","Later",()=>c(.25)],["Reset","Show the whole run",b]].map(([d,m,k])=>Object.assign(T(d,k,m),{ariaLabel:m})),v=s("div","rocnb-toolbar",...$,u);return[i,v,...S(t.notes,"rocnb-note")]}function Le(t){if(!("busy"in t))return null;let e=t;return e.count===1?[e.name,`${M(e.busy)}, at ${M(e.start,5)}`]:[`${w(e.count)} events, ${M(e.busy)} in all`,`Longest: ${e.name}`,N([e.start,e.end])]}function Te(){V("rocnb-result-style",B+G)}async function ie(t,e,n){Te();let o=s("div","rocnb rocnb-live");o.dataset.lmSuppressShortcuts="true";try{y(o,...$e(await Y(e),n))}catch(r){y(o,s("div","rocnb-head",s("p","rocnb-warning",P(r))))}n.disposed.aborted||y(t,o)}function $e(t,e){let n=new O,o={...e,store:n,fullNames:new Map(t.names)};n.watch(["kernel","line","offset","window"],()=>e.onSelect?.(n.selection));let r=s("div","rocnb-head",...S(t.headline,"rocnb-verdict"),s("p","rocnb-facts",t.simulated&&s("b","rocnb-simulated","SIMULATED"),` ${t.facts.join(" \xB7 ")}`),...S(t.warnings,"rocnb-warning"),...S(t.notes,"rocnb-note")),a=t.sections.map(i=>s("details",{className:`rocnb-section rocnb-section-${i.name}`,open:!i.collapsed},s("summary",{},i.title),...S(i.warnings,"rocnb-warning"),...Ce(i,t,o),...S(i.notes,"rocnb-note")));return t.headline.length>0?[r,...a]:a}function Ce(t,e,n){let{live:o,tables:r}=t,a=()=>r.map(i=>new H(i,n).element);switch(o?.kind){case"kernels":return r.flatMap(i=>X(i,o.windows,n));case"source":return[ne(o.listings,o.absent,n),...a()];case"timeline":{let i=e.sections.map(({live:l})=>l).find(l=>l?.kind==="kernels");return re(o,i?.windows?.step??1,n)}default:return[...t.chart?[z(t.chart,n,{label:t.title})]:[],...a()]}}function He(t,e,n){let o=new AbortController;return ie(t,e,{loadEngine:()=>Promise.resolve(rocnbEngine),onSelect:n,disposed:o.signal}),()=>o.abort()}return ue(Re);})();
+`;var Ae=`/* The source view. A row is as high as ROW_PIXELS in source/list.ts. */
+.rocnb-source > .rocnb-toolbar {
+  margin: 0 0 6px;
+
+  & .rocnb-caption {
+    margin: 0 auto 0 0;
+    overflow-wrap: anywhere;
+  }
+  & select {
+    max-width: 110px;
+  }
+}
+.rocnb.rocnb .rocnb-hot {
+  display: grid;
+  grid-template-columns: repeat(auto-fill, minmax(min(280px, 100%), 1fr));
+  gap: 4px 6px;
+  margin: 0 0 6px;
+  padding: 0;
+  list-style: none;
+
+  & .rocnb-link {
+    display: block;
+    width: 100%;
+    margin: 0;
+    text-align: left;
+  }
+}
+.rocnb-panes {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 10px;
+}
+.rocnb-pane {
+  flex: 1 1 380px;
+  min-width: 0;
+  overflow: hidden;
+  border: 1px solid var(--rocnb-rule);
+  border-radius: 6px;
+}
+.rocnb-pane-head {
+  display: flex;
+  padding: 3px 0;
+  border-bottom: 1px solid var(--rocnb-rule);
+  color: var(--rocnb-soft);
+  font-size: 11px;
+  font-weight: 600;
+}
+.rocnb-pane-title {
+  padding-left: 14px;
+}
+.rocnb-pane-body {
+  position: relative;
+  max-height: 324px;
+  overflow: auto;
+  overflow-anchor: none;
+  resize: vertical;
+}
+.rocnb-tall .rocnb-pane-body {
+  max-height: 78vh;
+}
+/* Dragging its corner gives it a height of its own. */
+.rocnb-pane-body[style*="height"] {
+  max-height: none;
+}
+.rocnb-arrows {
+  position: absolute;
+  top: 0;
+  left: 0;
+  width: 26px;
+  height: 1px;
+  overflow: visible;
+  fill: none;
+  stroke: color-mix(in srgb, #cc79a7 80%, currentcolor);
+  stroke-width: 1.5;
+  pointer-events: none;
+}
+.rocnb-rail {
+  flex: none;
+  width: 26px;
+}
+.rocnb-loop {
+  flex: none;
+  width: 4px;
+  border-left: 2px solid transparent;
+}
+.rocnb-in-loop {
+  border-color: rgb(0 158 115 / 0.7);
+}
+.rocnb-rows {
+  box-sizing: border-box;
+  width: max-content;
+  min-width: 100%;
+  font: 12px/18px var(--rocnb-mono);
+  white-space: pre;
+}
+.rocnb-row {
+  display: flex;
+  height: 18px;
+  padding-right: 8px;
+}
+.rocnb-related {
+  background: rgb(43 143 208 / 0.09);
+}
+.rocnb-heat {
+  flex: none;
+  box-sizing: border-box;
+  width: 64px;
+  overflow: hidden;
+  padding-right: 5px;
+  background: rgb(var(--rocnb-heat) / calc(var(--heat, 0) * 0.62));
+  font-size: 11px;
+  text-align: right;
+}
+.rocnb-gutter {
+  flex: none;
+  padding: 0 10px 0 4px;
+  color: var(--rocnb-soft);
+  text-align: right;
+}
+/* A cause has a mark as well as a colour. */
+.rocnb-gutter::before {
+  content: "\u25B8";
+  visibility: hidden;
+}
+.rocnb-cause {
+  background: rgb(204 121 167 / 0.28);
+}
+.rocnb-cause .rocnb-gutter::before {
+  visibility: visible;
+}
+.rocnb-reason {
+  align-self: center;
+  margin-left: 10px;
+  padding: 0 5px;
+  border-radius: 4px;
+  background: var(--rocnb-tint);
+  color: var(--rocnb-soft);
+  font-size: 10px;
+  line-height: 14px;
+}
+.rocnb-divider {
+  padding: 0 8px;
+  background: var(--rocnb-tint);
+  color: var(--rocnb-soft);
+  font-size: 11px;
+  contain: inline-size;
+  overflow: hidden;
+  text-overflow: ellipsis;
+}
+.rocnb-loop-head {
+  background: rgb(0 158 115 / 0.14);
+  color: inherit;
+}
+.rocnb-match {
+  background: rgb(240 228 66 / 0.22);
+}
+.rocnb-match[aria-current="true"] {
+  box-shadow: inset 0 0 0 1px rgb(var(--rocnb-heat));
+}
+.rocnb-detail {
+  min-height: 24px;
+  margin-top: 6px;
+}
+.rocnb-link {
+  max-width: 100%;
+  margin: 0 6px 4px 0;
+  overflow: hidden;
+  font: 11.5px/1.5 var(--rocnb-mono);
+  text-overflow: ellipsis;
+  white-space: nowrap;
+}
+/* Mixed with the text's colour, so that each is dark on a light theme and light on a dark one. */
+.rocnb-token-keyword {
+  color: color-mix(in srgb, #0080e0 72%, currentcolor);
+}
+.rocnb-token-type,
+.rocnb-token-register {
+  color: color-mix(in srgb, #009e73 68%, currentcolor);
+}
+.rocnb-token-number,
+.rocnb-token-string {
+  color: color-mix(in srgb, #d55e00 72%, currentcolor);
+}
+.rocnb-token-comment {
+  color: var(--rocnb-soft);
+  font-style: italic;
+}
+`;function h(r,e={},...t){let n=document.createElement(r);return Object.assign(n,typeof e=="string"?{className:e}:e),v(n,...t),n}function v(r,...e){r.replaceChildren(...e.filter(t=>!!t))}function S(r,e,t=""){return h("button",{className:"rocnb-button",type:"button",onclick:e,title:t},r)}function B(r){return r.split(/`([^`]+)`/).map((e,t)=>t%2?h("code",{},e):e)}function T(r,e){return r.map(t=>h("p",e,...B(t)))}function Ie(r,e){document.getElementById(r)||document.head.append(h("style",{id:r},e))}function q(r){return r instanceof Error?r.message:String(r)}function W(r,e,t){let n=new IntersectionObserver(o=>{o.some(({isIntersecting:s})=>s)&&(n.disconnect(),t())});n.observe(r),e.addEventListener("abort",()=>n.disconnect())}function Ce(r,e){let t=()=>r?.getBoundingClientRect().top??0,n=t();e();for(let o=r?.parentElement;o;o=o.parentElement){if(Math.abs(t()-n)<1)return;o.scrollTop+=t()-n}}var K=class{element=h("div",{className:"rocnb-tooltip",hidden:!0});show(e,t){let{element:n}=this,o=n.parentElement?.getBoundingClientRect();if(n.hidden=e.length===0||!t,n.hidden||!t||!o)return;v(n,...e.map(i=>h("div",{},i)));let s=Math.min(t.clientX-o.left+12,o.width-n.offsetWidth);n.style.left=`${Math.max(s,0)}px`,n.style.top=`${t.clientY-o.top-n.offsetHeight-10}px`}};var Mt=1500,Lt=600,Re=r=>r in Object.prototype?`${r} `:r,St=r=>Re(r.trimEnd())===r?r.trimEnd():r;function Ne(r,e,t){let{store:n,loadEngine:o,disposed:s}=e;if(!o)return h("p","rocnb-note","Trust this notebook to see its charts.");let i=h("div",{className:"rocnb-plot",role:"img",ariaLabel:t}),a=new K,l=h("div","rocnb-chart",i,a.element),c=r.params??[],u=e.titles.has("kernels"),d=f=>c.some(({name:g})=>g===f);async function p(f){let g=Object.values(r.datasets??{}).flat().length,M=(await f()).createView(r,i,g>Mt?"canvas":"svg");if(M.tooltip((y,$,C,E)=>{let Y=Object.entries(E??{}).map(([ge,O])=>`${ge}: ${String(O)}`);a.show(typeof E=="string"?[E]:Y,$)}),M.addEventListener("click",(y,$)=>{let C=$?.datum?.kernel;typeof C=="string"&&u&&n.toggleKernel(St(C))}),d("selected_kernel")){let y=()=>M.signal("selected_kernel",Re(n.selection.kernel??""));y(),n.watch(["kernel"],()=>{y().runAsync()})}return s.addEventListener("abort",()=>M.finalize()),M}let w,b=0,m=new ResizeObserver(()=>{let f=l.clientWidth;f===0||f===b||(b=f,(w??=p(o)).then(g=>(d("title_pixels")&&g.signal("title_pixels",f<Lt?70:220),r.width==="container"&&g.width(f),g.resize().runAsync())).catch(g=>{v(l,h("p","rocnb-warning",`This chart cannot be drawn: ${q(g)}`))}))});return m.observe(l),s.addEventListener("abort",()=>m.disconnect()),l}var He=new Map([["ArrowDown",1],["ArrowUp",-1],["PageDown",10],["PageUp",-10],["End",1/0],["Home",-1/0]]),Et=new Set([...He.keys(),"ArrowLeft","ArrowRight","Enter"," "]);function Oe({key:r,shiftKey:e,ctrlKey:t,metaKey:n,altKey:o},s){return t||n||o||r==="Escape"||e&&r==="Enter"?!1:s||Et.has(r)&&!e}function ze(r,e){let t=n=>{let o=n.target instanceof Element&&n.target.matches("input, select");r.toggleAttribute("data-lm-suppress-shortcuts",Oe(n,o))};window.addEventListener("keydown",t,{capture:!0,signal:e})}function J(r,e){r.addEventListener("keydown",t=>{let{target:n,key:o}=t;if(!(n instanceof HTMLElement)||n.parentElement!==r||!Oe(t,!1))return;let s=He.get(o);if(s)e(n,s);else if(o==="Enter"||o===" ")n.click();else return;t.preventDefault(),t.stopPropagation()})}var _e=[[1e9,"s"],[1e6,"ms"],[1e3,"\xB5s"],[1,"ns"]];var ee="A notebook stores only this summary. For the rest, run the cell again, or open a saved profile.";async function Ke(r){let e=atob(r),t=new Uint8Array(e.length);for(let o=0;o<e.length;o++)t[o]=e.charCodeAt(o);let n=new Blob([t]).stream().pipeThrough(new DecompressionStream("deflate"));return new Response(n).json()}async function We(r){if(r.version!==2)throw new Error(`This result has format ${r.version}, and this extension reads format ${2}. Install the same version of rocnb for JupyterLab and for the kernel.`);return await Ke(r.deflated)}var Z=class{constructor(e,t){this.packed=e;this.link=t}packed;link;async get(e){let{pieces:t}=this.packed,n=t?t[e]:await this.link?.piece(e).catch(()=>null);return n?await Ke(n):null}},Q=class{constructor(e,t){this.result=e;this.pieces=t;this.known=new Map(e.names)}result;pieces;known;loading;full(e){return this.known.get(e??"")}async loadAll(){this.known.size>=this.result.kernels||await(this.loading??=this.pieces.get("names").then(e=>{e?this.known=new Map(e):this.loading=void 0}))}};function R(r){let e=new Float64Array(r.length);for(let t=0,n=0;t<r.length;t++)e[t]=n+=r[t]??0;return e}var Tt=new Intl.NumberFormat("en-US",{maximumFractionDigits:0});function k(r){return Tt.format(r)}function ve(r){return Math.abs(r)>=100?k(r):String(Number(r.toPrecision(3)))}function j(r){return r>0&&r<.05?"<0.1%":`${r.toFixed(1)}%`}function z(r,e){return`${k(r)} ${e}${r===1?"":"s"}`}function je(r){return _e.find(([e])=>r>=e*.9995)??[1,"ns"]}function X(r){let[e,t]=je(r),n=r/e;return`${e>1&&n<99.95?n.toPrecision(3):ve(n)} ${t}`}function F(r,e,t=r){let[n,o]=je(t),s=Math.max(0,Math.ceil(Math.log10(n/Math.max(e,1))-1e-9));return`${(r/n).toFixed(s)} ${o}`}function te([r,e]){let t=(e-r)/100;return`${F(r,t,e)} to ${F(e,t)}`}var Ge=20,ne=class{constructor(e){this.data=e;this.to=e.length}data;from=0;to;get length(){return this.to-this.from}get isWhole(){return this.length>=this.data.length}show(e,t){t=Math.min(Math.max(t,Ge),this.data.length),this.from=Math.min(Math.max(e,0),this.data.length-t),this.to=this.from+t}zoom(e,t=(this.from+this.to)/2){let n=Math.max(this.length*e,Ge);this.show(t-(t-this.from)*n/this.length,n)}ticks(e){let{unit:t,length:n}=this.data,o=t==="share"?n/100:1,s=Math.max(this.length/e,1)/o,i=10**Math.floor(Math.log10(s)),a=i*([1,2,5].find(c=>c*i>=s)??10),l=[];for(let c=Math.ceil(this.from/o/a);c*a*o<=this.to;c++){let u={ns:()=>F(c*a,a,this.to),cycles:()=>k(c*a),share:()=>`${Number((c*a).toPrecision(9))}%`};l.push([c*a*o,u[t]()])}return l}describeView(){let{from:e,to:t,length:n}=this;return this.data.unit==="share"?this.amount(n):`${this.data.unit==="ns"?te([e,t]):`${k(e)} to ${k(t)}`}, ${this.amount(n)} long`}describe({kind:e,count:t,start:n,end:o,busy:s,value:i},a){let{unit:l}=this.data,c=e?.name??"",u=l==="ns"?F(n,1):`cycle ${k(n)}`,d=l==="share"?"":`, at ${u}`;if(a){let w=`${ve(i??0)} ${a.unit}`.trim();return[c,(t>1?`Up to ${w} in ${k(t)} readings`:w)+d]}if(t>1)return[`${z(t,l==="share"?"function":"event")}, ${this.amount(s)}`+d,`Such as ${c}`];let p=l==="ns"&&o-n>=1e3?` (${k(o-n)} ns)`:"";return[c,this.amount(o-n)+p+d,e?.detail??""].filter(Boolean)}amount(e){let{unit:t,length:n}=this.data;return t==="cycles"?z(Math.round(e),"cycle"):X(e)+(t==="share"?`, ${j(100*e/n)}`:"")}};var $t=4;function _(r,{clientX:e}){let{left:t,width:n}=r.getBoundingClientRect();return Math.min(Math.max((e-t)/n,0),1)}function Be(r,e){let t=h("div",{className:"rocnb-brush",hidden:!0});r.append(t);let n=null,o=!1;r.onpointerdown=s=>{s.button===0&&(n={down:s,last:s.clientX,dragged:!1})},r.onpointermove=s=>{if(s.buttons||(n=null),n&&(n.dragged||=Math.abs(s.clientX-n.down.clientX)>=$t),e.hover(n?.dragged?null:s),!!n?.dragged){if(r.setPointerCapture(s.pointerId),n.down.shiftKey)e.pan((n.last-s.clientX)/r.clientWidth);else{let[i,a]=[_(r,n.down),_(r,s)];t.hidden=!1,t.style.left=`${100*Math.min(i,a)}%`,t.style.width=`${100*Math.abs(i-a)}%`}n.last=s.clientX}},r.onpointerup=r.onpointercancel=s=>{let[i,a]=[_(r,n?.down??s),_(r,s)];!t.hidden&&s.type==="pointerup"&&i!==a&&e.brush(Math.min(i,a),Math.max(i,a)),o=n?.dragged??!1,t.hidden=!0,n=null},r.onpointerleave=()=>e.hover(null),r.onclick=s=>{!o&&s.detail<2&&e.click(s)},r.ondblclick=()=>e.doubleClick(),r.onwheel=s=>{let{deltaX:i,deltaY:a,deltaMode:l,ctrlKey:c,metaKey:u}=s,d=l===WheelEvent.DOM_DELTA_PIXEL?1:30;if(c||u){let p=Math.sign(a)*Math.min(Math.abs(a)*d/100,.5);e.zoom(Math.exp(p),_(r,s))}else if(Math.abs(i)>Math.abs(a))e.pan(i*d/r.clientWidth);else return;s.preventDefault(),e.hover(s)}}var Pt={idle:16,exploring:160},At=320,oe=class{constructor(e,t,n,o){this.section=e;this.lanes=t;this.pieces=n;this.changed=o}section;lanes;pieces;changed;state="whole";wanted=[];kept=[];busy=!1;answers=!0;want(e,t,n,o){let s=e.flatMap(l=>(this.lanes[l]?.mergedPieces(t,n)??[]).map(c=>({lane:l,...c}))),i=s.filter(({here:l})=>!l).sort((l,c)=>l.distance-c.distance),a=s.length<=Pt[o?"exploring":"idle"];this.wanted=a&&this.answers?i.map(({lane:l,number:c})=>[l,c]):[],i.length===0?this.state="whole":this.answers?this.state=a?"loading":"merged":this.state="unanswered",this.next()}tryAgain(){this.answers=!0}async need(e,t){this.lanes[e]?.at(t)?.count!==1&&await this.load([e,Math.floor(t/16384)])}async next(){let[e]=this.wanted;this.busy||!e||(this.busy=!0,await this.load(e),this.busy=!1,this.wanted=this.wanted.filter(t=>this.answers&&String(t)!==String(e)),this.changed(),await this.next())}async load([e,t]){let n=await this.pieces.get(`${this.section}/${e}/${t}`);if(this.answers=n!==null,!!n&&(this.lanes[e]?.setPiece(t,n),this.kept.push([e,t])>At)){let[o,s]=this.kept.shift()??[e,t];this.lanes[o]?.setPiece(s,null)}}};var It="rgb(128 128 128 / 0.2)",Ct={label:"",fill:"#56b4e9",ink:"black"},Rt=.16,Nt=28,re=class{constructor(e,t,n,o){this.pen=e;this.axis=t;this.width=n;this.ink=o;e.font="11px system-ui, sans-serif",e.textBaseline="middle"}pen;axis;width;ink;x(e){let t=(e-this.axis.from)/this.axis.length*this.width;return Math.min(Math.max(t,-2),this.width+2)}rule(e,t,n,o){this.pen.globalAlpha=1,this.pen.fillStyle=It,this.pen.fillRect(Math.round(e),t,n,o)}row({spans:e,top:t,height:n},o,s){let{pen:i,axis:a,width:l}=this,{scale:c}=e.lane,u=a.length/l,d={left:0,right:0,fill:"",alpha:0,size:0},p=()=>{i.fillStyle=d.fill,i.globalAlpha=d.alpha,i.fillRect(d.left,t+n-1-d.size,d.right-d.left,d.size)},w=[];for(let b of e.marks(a.from,a.to,l,s)){let m=o[b.kind?.colour??-1]??Ct,f=Math.floor(this.x(b.start)),g=Math.max(Math.floor(this.x(b.end)),f+1),M=Math.min(b.busy/Math.max(b.end-b.start,u),1),y=.4+.15*Math.round(4*M);s&&b.kind?.kernel!==void 0&&(y=b.lit?1:Rt);let $=c?Math.min(Math.max((b.value??0)/c.full,0),1):1,C=Math.max(Math.round($*(n-2)),1);b.count===1&&!c&&(g-f>3&&(g-=1),g-f>Nt&&w.push([b,m]));let E={left:f,right:g,fill:m.fill,alpha:c?.7:y,size:C};d.fill===E.fill&&d.alpha===E.alpha&&d.size===C&&f<=d.right?d.right=Math.max(d.right,g):(p(),d=E)}p(),i.globalAlpha=1;for(let[{start:b,end:m,kind:f,lit:g},{ink:M}]of w){let y=Math.max(this.x(b),0);i.fillStyle=g?M:this.ink,i.fillText(this.fitted(f?.name??"",this.x(m)-y-8),y+4,t+n/2)}}outline({top:e,height:t},{start:n,end:o}){let s=Math.floor(this.x(n));this.stroke(2).strokeRect(s,e+1,Math.max(this.x(o)-s,1),t-2)}link(e){let t=this.stroke(1);t.beginPath();for(let[{top:n,height:o},{start:s}]of e){let i=(s-this.axis.from)/this.axis.length*this.width;t.lineTo(Math.min(Math.max(i,-1e5),1e5),n+o/2)}t.stroke()}stroke(e){return Object.assign(this.pen,{globalAlpha:1,strokeStyle:this.ink,lineWidth:e})}fitted(e,t){let{width:n}=this.pen.measureText(e);return n<=t?e:`${e.slice(0,Math.max(Math.floor(e.length*t/n)-2,1))}\u2026`}};function U(r,e,t,n){for(;t<n;){let o=t+n>>>1;(r[o]??0)<e?t=o+1:n=o}return t}var se=class{constructor(e,t,n){this.base=t;this.kernels=n;this.start=R(e.start),this.end=this.start.map((o,s)=>o+(e.length[s]??0)),this.busy=R(e.busy??e.length),this.counts=e.count?R(e.count):null,this.links=R(e.link??[]),this.kind=Int32Array.from(e.kind),this.lanes=Int16Array.from(e.linkLane??[]),this.rest={kinds:e.kinds,value:e.value,holds:e.holds}}base;kernels;start;end;busy;counts;links;kind;lanes;rest;lit;indexOf(e){return this.base+(this.counts?this.counts[e-1]??0:e)}find(e){return this.counts?U(this.counts,e+1,0,this.counts.length):e-this.base}mark(e,t,n){let o=p=>(p[t-1]??0)-(p[e-1]??0),s=this.indexOf(e),i=this.indexOf(t)-s,a=i===1?this.lanes[e]??-1:-1,[l,c]=[this.start[e]??0,this.end[t-1]??0],u=U(this.end,(l+c)/2,e,t-1),d=this.rest.kinds[this.kind[u]??0];return{index:s,start:l,end:c,count:i,busy:o(this.busy),kind:d,value:this.rest.value?.slice(e,t).reduce((p,w)=>Math.max(p,w)),lit:!n||d?.kernel===void 0||o(this.litSums(n))>0,partner:a<0?null:[a,this.links[e]??0]}}litSums(e){if(this.lit?.kernel!==e){let{holds:t,kinds:n}=this.rest,o=this.kernels.indexOf(e),s=1<<(o<0?30:o),i=this.kind.map((a,l)=>+(this.indexOf(l+1)-this.indexOf(l)===1?n[a]?.kernel===e:((t?.[l]??0)&s)>0));this.lit={kernel:e,sums:R(i)}}return this.lit.sums}},ie=class{constructor(e){this.lane=e;this.summary=new se(e.summary,0,e.kernels);let t=this.summary.start.length;this.count=this.summary.indexOf(t);for(let n=0;n<this.count;n+=16384){let o=Math.min(this.summary.find(n+16384),t);this.parts.push({first:this.summary.find(n),end:o,piece:null})}}lane;count;summary;parts=[];setPiece(e,t){let n=this.parts[e];n&&(n.piece=t&&new se(t,e*16384,[]))}mergedPieces(e,t){let{summary:n}=this;return this.parts.flatMap(({first:o,end:s,piece:i},a)=>{let[l,c]=[n.start[o]??0,n.end[s-1]??0];if(!(n.indexOf(s)-n.indexOf(o)>s-o)||c<e||l>t)return[];let d=(e+t)/2;return[{number:a,distance:Math.max(l-d,d-c,0),here:!!i}]})}at(e){if(e<0||e>=this.count)return null;let t=this.parts[Math.floor(e/16384)]?.piece??this.summary;return t.mark(t.find(e),t.find(e)+1,null)}marks(e,t,n,o=null){let s=(t-e)/n,i=[];for(let{first:a,end:l,piece:c}of this.parts){let u=c??this.summary,[d,p]=c?[0,c.start.length]:[a,l];for(let w=U(u.end,e,d,p);w<p;){let b=u.start[w]??0;if(b>t)break;let m=e+(Math.floor((b-e)/s)+1)*s,f=U(u.end,m+s,w+1,U(u.start,m,w+1,p));i.push(u.mark(w,f,o)),w=f}}return i}near(e,t,n,o,s){let[i,a]=[null,t];for(let l of this.marks(n,o,s)){let c=Math.max(l.start-e,e-l.end,0);c<=a&&([i,a]=[l,c])}return i}};var Ot={spans:18,readings:34},Fe=396,zt=130,_t=3,Dt=150,Kt="Click for details. Drag or Ctrl-scroll zooms, Shift-drag pans, double-click resets.",Xe="Short events are merged into blocks, paler where less of the time is covered.",Wt={whole:"",loading:"Fetching single events. A kernel answers when it has finished its cells.",merged:`${Xe} They part as you zoom in.`,unanswered:`${Xe} ${ee}`},ae=class{constructor(e,t,n,o){this.data=n;this.context=o;let{store:s,pieces:i,disposed:a}=o;this.axis=new ne(n);let l=0;for(let d of n.lanes){let p=Ot[d.scale?"readings":"spans"];this.rows.push({spans:new ie(d),top:l,height:p}),l+=p}let c=this.rows.map(({spans:d})=>d);this.loader=new oe(e,c,i,()=>this.redraw()),this.scroller=h("div",{className:"rocnb-lanes-body",tabIndex:0,role:"group",ariaLabel:t},this.titles(),this.plot),this.plot.style.height=this.scroller.style.maxHeight=`${l}px`,this.scroller.style.height=`${Math.min(l,Fe)}px`,this.scroller.classList.toggle("rocnb-resizable",l>Fe),this.element=h("div",`rocnb-lanes${n.lanes.some(d=>d.title)?" rocnb-titled":""}`,this.toolbar(),this.ticks,this.scroller,this.detail,this.note,...T(n.notes,"rocnb-note"),this.tooltip.element),this.listen(),s.watch(["kernel"],()=>this.redraw()),n.narrows&&(s.watch(["window"],()=>this.followWindow()),this.followWindow());let u=new ResizeObserver(()=>this.redraw());u.observe(this.scroller),a.addEventListener("abort",()=>u.disconnect()),W(this.element,a,()=>{this.seen=!0,this.redraw()})}data;context;element;axis;rows=[];loader;canvas=h("canvas");plot=h("div","rocnb-lanes-plot",this.canvas);scroller;ticks=h("div",{className:"rocnb-ticks",ariaHidden:"true"});status=h("span",{className:"rocnb-note",role:"status"});detail=h("div",{className:"rocnb-chosen",role:"status"});note=h("p","rocnb-note");tooltip=new K;chosen=null;pointer=null;beforeClick;seen=!1;frame=0;resting=0;shared=null;titles(){let e=this.rows.flatMap(({spans:{lane:t},top:n})=>{let o=h("div",{title:t.title},t.title);return o.style.top=`${n}px`,t.title?[o]:[]});return h("div","rocnb-lane-titles",...e)}toolbar(){let e=[["+","Zoom in",()=>this.zoom(.5)],["\u2212","Zoom out",()=>this.zoom(2)],["\u2190","Pan left",()=>this.pan(-.25)],["\u2192","Pan right",()=>this.pan(.25)],["Reset","Show the whole run",()=>this.show(0,1/0)]].map(([o,s,i])=>Object.assign(S(o,i,s),{ariaLabel:s})),t=this.data.colours.map(({label:o,fill:s})=>{let i=h("span","rocnb-swatch");return i.style.backgroundColor=s,h("span",{},i,o)}),n=h("div","rocnb-toolbar rocnb-one-line",...e,this.status);return h("div",{},n,this.data.legend&&h("div","rocnb-legend",...t))}listen(){let{axis:e,scroller:t,plot:n}=this,{store:o}=this.context;t.onscroll=()=>this.redraw(),this.element.onpointerenter=()=>{this.loader.state==="unanswered"&&!e.isWhole&&this.loader.tryAgain()},Be(n,{hover:i=>{this.pointer=i,this.showTooltip()},click:i=>{this.beforeClick={selection:o.selection,chosen:this.chosen},this.click(this.hit(i))},doubleClick:()=>{this.beforeClick&&o.update(this.beforeClick.selection),this.choose(this.beforeClick?.chosen??null),this.show(0,1/0)},brush:(i,a)=>this.show(e.from+i*e.length,(a-i)*e.length),pan:i=>this.pan(i),zoom:(i,a)=>this.zoom(i,e.from+a*e.length)});let s=new Map([["+",()=>this.zoom(.5)],["=",()=>this.zoom(.5)],["-",()=>this.zoom(2)],["Home",()=>this.show(0,1/0)],["ArrowLeft",()=>this.step(-1)],["ArrowRight",()=>this.step(1)],["ArrowUp",()=>this.changeLane(-1)],["ArrowDown",()=>this.changeLane(1)],["Enter",()=>this.chosen&&this.click([this.chosen[0],this.markAt(this.chosen)])]]);t.onkeydown=i=>{let{key:a,ctrlKey:l,metaKey:c,altKey:u,shiftKey:d}=i,p=s.get(a);!p||l||c||u||d&&a.length>1||(i.preventDefault(),p())}}show(e,t){this.axis.show(e,t),this.moved()}zoom(e,t){let n=this.markAt(this.chosen),o=n&&(n.start+n.end)/2,s=o!==null&&o>=this.axis.from&&o<=this.axis.to;this.axis.zoom(e,t??(s?o:void 0)),this.moved()}pan(e){this.show(this.axis.from+e*this.axis.length,this.axis.length)}zoomTo({start:e,end:t}){let n=Math.max(t-e,1),o=this.data.unit==="share"?0:n/4;this.show(e-o,n+2*o)}moved(){this.redraw(),this.data.narrows&&(clearTimeout(this.resting),this.resting=window.setTimeout(()=>{let{from:e,to:t,isWhole:n}=this.axis;this.shared=n?null:[Math.floor(e),Math.ceil(t)],this.context.store.update({window:this.shared})},Dt))}followWindow(){let{window:e}=this.context.store.selection;if(String(e)===String(this.shared))return;this.shared=e;let[t,n]=e??[0,1/0];this.axis.show(t,n-t),this.redraw()}markAt(e){return(e&&this.rows[e[0]]?.spans.at(e[1]))??null}near(e,t,n){let{from:o,to:s,length:i}=this.axis,a=this.plot.clientWidth;return this.rows[e]?.spans.near(t,n*i/a,o,s,a)??null}hit(e){let t=e.clientY-this.plot.getBoundingClientRect().top,n=this.rows.findIndex(({top:s,height:i})=>t>=s&&t<s+i),o=this.axis.from+_(this.plot,e)*this.axis.length;return[n,this.near(n,o,_t)]}click([e,t]){let{store:n}=this.context;t&&(t.count>1||this.data.unit==="share")&&this.zoomTo(t),this.choose(t?.count===1?[e,t.index]:null);let{kernel:o,offset:s}=(t?.count===1?t.kind:null)??{};o&&s!==void 0?n.update({kernel:o,offset:s,line:null}):o?n.selectKernel(o):!t&&this.data.narrows&&n.selectKernel(null)}async goTo(e,t=!1){let{axis:n,scroller:o}=this;await this.loader.need(...e);let[s,i]=[this.markAt(e),this.rows[e[0]]];if(!s||!i)return;(s.end<n.from||s.start>n.to)&&(t?this.zoomTo(s):this.show((s.start+s.end-n.length)/2,n.length));let a=i.top+i.height-o.clientHeight;o.scrollTop=Math.min(Math.max(o.scrollTop,a),i.top),this.choose(e)}step(e){let t=this.markAt(this.chosen);!t||!this.chosen?this.pan(e/4):this.goTo([this.chosen[0],t.index+(e>0?t.count:-1)])}changeLane(e){let{from:t,to:n}=this.axis,o=this.markAt(this.chosen),s=o?(o.start+o.end)/2:(t+n)/2;for(let i=this.chosen?this.chosen[0]+e:0;this.rows[i];i+=e){let a=this.near(i,s,1/0);if(a)return void this.goTo([i,a.index])}}choose(e){this.chosen=e,this.redraw();let t=this.markAt(e);if(!e||!t)return v(this.detail);let[n="",...o]=this.axis.describe(t,this.rows[e[0]]?.spans.lane.scale),{partner:s}=t,i=this.data.colours[t.kind?.colour??-1]?.label==="call";v(this.detail,h("code",{},n),h("span",{},o.join(" \xB7 ")),S("Zoom to it",()=>this.zoomTo(t)),s&&S(`Go to its ${i?"GPU work":"call"}`,()=>{this.goTo(s,!0)})),s&&this.loader.need(...s).then(()=>this.redraw())}showTooltip(){let{pointer:e}=this,[t,n]=e?this.hit(e):[0,null],o=n?this.axis.describe(n,this.rows[t]?.spans.lane.scale):[];this.tooltip.show(o,e)}redraw(){this.frame||=requestAnimationFrame(()=>{this.frame=0,this.draw()})}draw(){let{axis:e,canvas:t,rows:n,loader:o}=this,{kernel:s}=this.context.store.selection,[i,{clientHeight:a,scrollTop:l}]=[this.plot.clientWidth,this.scroller],c=t.getContext("2d");if(!c||i===0)return;let u=getComputedStyle(t).color;t.width=i*devicePixelRatio,t.height=a*devicePixelRatio,t.style.height=`${a}px`,c.scale(devicePixelRatio,devicePixelRatio),c.translate(0,-l);let d=new re(c,e,i,u),p=e.ticks(Math.max(i/zt,2)).map(([g,M])=>{let y=d.x(g);d.rule(y,l,1,a);let $=h("span",{},M);return $.style.left=`${y}px`,y+6.5*M.length<i&&$}),w=n.flatMap((g,M)=>g.top+g.height>l&&g.top<l+a?[{row:g,lane:M}]:[]);for(let{row:g}of w)g.spans.lane.title&&d.rule(0,g.top,i,1),d.row(g,this.data.colours,s);let b=[this.chosen,this.markAt(this.chosen)?.partner??null].flatMap(g=>{let[M,y]=[n[g?.[0]??-1],this.markAt(g)];return M&&y?[[M,y]]:[]});for(let g of b)d.outline(...g);d.link(b);let m=w.map(({lane:g})=>g);this.seen&&o.want(m,e.from,e.to,!e.isWhole||s!==null),this.showTooltip(),v(this.ticks,...p);let f=e.isWhole?Kt:e.describeView();this.status.textContent!==f&&(this.status.textContent=this.status.title=f),this.note.textContent=Wt[o.state],this.element.ariaBusy=String(o.state==="loading")}};function N({offset:r}){return r===null?"":`0x${r.toString(16)}`}function I({samples:r},e){return j(100*e/r)}function ye(r){return r.map(({count:t,caused:n=0},o)=>({index:o,caused:n,heat:Math.max(t,n)})).filter(({heat:t})=>t>0).sort((t,n)=>n.heat-t.heat||n.caused-t.caused).map(({index:t})=>t)}function V(r,e){let t=r.samples?`, ${I(r,e.count)} of ${r.unit}s`:"";return`Loop ${r.loops.indexOf(e)+1}${t}, ${e.text}`}function le({loops:r},e){return r.filter(({first:t,last:n})=>t<=e&&e<=n)}function Ue(r,e){return r>0?[{text:`\u22EF ${z(r,e)}`}]:[]}function Ve({lines:r}){return r.flatMap(({file:e,label:t,skipped:n},o)=>[...e===r[o-1]?.file?Ue(n,"line"):[{text:t}],o])}function Ye(r){let e=new Map;for(let t of r.loops){let n={text:`\u21BB ${V(r,t)}`,className:"rocnb-loop-head"};e.set(t.first,[...e.get(t.first)??[],n])}return r.instructions.flatMap(({skipped:t},n)=>[...Ue(t,"instruction"),...e.get(n)??[],n])}function qe(r,e){let t=e.trim().toLowerCase();return t?r.flatMap((n,o)=>n.toLowerCase().includes(t)?[o]:[]):[]}var jt=8,Je=26;function ke({instructions:r},e){return r.flatMap(({causes:t},n)=>t.filter(([o])=>o===e).map(([,o])=>[n,o]))}function Ze(r,e,t){let n=r.lines[e];if(!n)return T(["Select a line to see its instructions, or a wait to see the loads behind it."],"rocnb-note");let o=r.instructions.flatMap((l,c)=>l.line===e?[{at:c,...l}]:[]),s=o.filter(({causes:l})=>l.length>0),i=[`${n.label}, line ${n.line}: ${z(o.length,"instruction")} listed`,r.samples>0&&`, ${I(r,n.count)} of ${r.unit}s`,".",n.caused>0&&` Waits for it take ${I(r,n.caused)}.`],a=s.map(({at:l,count:c})=>[l,c]);return[h("p",{},...i),...et(r,a,t)]}function Qe(r,e,t){let n=r.instructions[e];if(!n)return[];let[o,s]=[n.causes,ke(r,e)],i=n.reason?`, stalled mostly on ${n.reason}`:"",a=[r.samples>0&&` has ${I(r,n.count)} of ${r.unit}s${i}.`,o.length===1&&" It waits for:",o.length>1&&" It waits for these, in estimated shares:",s.length>0&&" It is waited for at:"],l=le(r,e).at(-1);return[h("p",{},h("code",{},n.text),...a),...et(r,[...o,...s],t),l&&h("p","rocnb-note",`In ${V(r,l)}.`)]}function ce(r,e){let t=S(r,e,r);return t.classList.add("rocnb-link"),t}function et(r,e,t){let n=e.toSorted(([,o],[,s])=>s-o).slice(0,jt);return[...n.map(([o,s])=>{let i=r.instructions[o],a=r.lines[i?.line??-1],l=a?`line ${a.line}`:i&&N(i),c=[I(r,s),l,i?.text];return ce(c.filter(Boolean).join(" \xB7 "),()=>t(o))}),e.length>n.length&&h("span","rocnb-note",`and ${e.length-n.length} more`)]}function tt(r,e){let t=([o,s])=>Math.abs(o-s),n=e.toSorted((o,s)=>t(o)-t(s)).map(([o,s],i)=>{let a=document.createElementNS("http://www.w3.org/2000/svg","path"),[l,c]=[Math.max(Je-11-4*i,3),Je-2],u=`M${c} ${r.middleOf(o)}H${l}V${r.middleOf(s)}H${c}`;return a.setAttribute("d",`${u}m-5-4l5 4l-5 4`),a});r.overlay.replaceChildren(...n)}var H=18,nt=60,he=class{constructor(e,t){this.items=t;t.entries.forEach((n,o)=>{typeof n=="number"&&(this.places[n]=o)}),this.list=h("div",{className:"rocnb-rows",role:"listbox",ariaLabel:e}),this.list.style.height=`${t.entries.length*H}px`,this.overlay.classList.add("rocnb-arrows"),this.element=h("div","rocnb-pane-body",this.list,this.overlay),this.element.onscroll=()=>this.draw(),J(this.list,(n,o)=>{this.show(Math.max(0,Math.min(this.places.length-1,this.active+o)),!0)}),new ResizeObserver(()=>{this.pending===null?this.draw():this.show(this.pending)}).observe(this.element)}items;element;overlay=document.createElementNS("http://www.w3.org/2000/svg","svg");list;drawn=new Map;places=[];active=0;pending=null;middleOf(e){return((this.places[e]??0)+.5)*H}show(e,t=!1){let{element:n}=this,o=n.clientHeight;this.active=e,this.pending=o===0?e:null;let s=this.middleOf(e)-n.scrollTop,[i,a]=[H/2-s,s+H/2-o];t&&Math.max(i,a)<=H*2?n.scrollTop+=Math.max(a,0)-Math.max(i,0):(i>0||a>0)&&(n.scrollTop+=s-.55*o),this.draw(),t&&this.drawn.get(this.places[e]??0)?.focus({preventScroll:!0})}refresh(){for(let[e,t]of this.drawn){let n=this.items.entries[e];typeof n=="number"&&this.items.mark(n,t)}}draw(){let{scrollTop:e,clientHeight:t}=this.element,{entries:n}=this.items,o=Math.max(Math.floor(e/H)-nt,0),s=Math.min(o+t/H+2*nt,n.length);for(let[a,l]of this.drawn)a>=o&&a<s||(l.remove(),this.drawn.delete(a));let i;for(let a=o;a<s;a++){let l=this.drawn.get(a);l||(this.drawn.set(a,l=this.render(n[a]??0)),i?i.after(l):this.list.prepend(l)),i=l}this.list.style.paddingTop=`${o*H}px`,this.setStop()}setStop(){let e=[...this.list.querySelectorAll("[role=option]")],t=this.drawn.get(this.places[this.active]??-1)??e[e.length>>1];for(let n of e)n.tabIndex=n===t?0:-1}render(e){if(typeof e!="number"){let n=`rocnb-divider ${e.className??""}`;return h("div",{className:n,role:"presentation",title:e.text},e.text)}let t=this.items.render(e);return t.onclick=()=>this.items.choose(e),t.onfocus=()=>{this.active=e,this.setStop()},this.items.mark(e,t),t}};var Gt=/(\b(?:[vsa]|U?R)\d+\b|\b[vsa]\[\d+:\d+\])|(\b0x[\da-f]+\b|\b\d+(?:\.\d+)?\b)/,Bt=.1,Ft=4;function ot(r){let{lines:e,unit:t}=r,n=e.reduce((a,l)=>Math.max(a,l.count,l.caused),1),o=e.some(a=>a.caused>0),s=e.reduce((a,{line:l})=>Math.max(a,String(l).length),1),i=it(r,"lines");return{headings:[at(r),o&&Se("Caused",`The ${t}s spent waiting for this line's memory operations`),...i.headings],texts:e.map(({tokens:a},l)=>a.map(([,c])=>c).join("")+i.text(l)),render(a){let{line:l=0,tokens:c=[],count:u=0,caused:d=0}=e[a]??{};return de(Le(r,u,n),o&&Le(r,d,n),...i.columns(a),h("span","rocnb-gutter",String(l).padStart(s)),h("span",{},...c.map(([p,w])=>Me(p,w))),...i.chips(a))}}}function rt(r){let{instructions:e,loops:t}=r,n=e.reduce((a,l)=>Math.max(a,l.count),1),o=e.reduce((a,l)=>Math.max(a,N(l).length),0),s=Math.min(Ft,Math.max(0,...t.map(({depth:a})=>a+1))),i=it(r,"instructions");return{headings:[h("span","rocnb-rail"),at(r),...i.headings],texts:e.map((a,l)=>`${N(a)} ${a.text} ${a.reason??""}${i.text(l)}`),render(a){let l=e[a];if(!l)return de();let{text:c,count:u,reason:d}=l,[p="",w=""]=c.split(/( .*)/),b=["","register","number"],m=new Set(le(r,a).map(({depth:f})=>f));return de(h("span","rocnb-rail"),Le(r,u,n),...i.columns(a),h("span","rocnb-gutter",N(l).padStart(o)),...Array.from({length:s},(f,g)=>h("span",m.has(g)?"rocnb-loop rocnb-in-loop":"rocnb-loop")),h("span",{},Me("keyword",p),...w.split(Gt).map((f,g)=>Me(b[g%3]??"",f))),u>=Bt*n&&d&&h("span","rocnb-reason",d),...i.chips(a))}}}function st(r){let e=String(r.length).length,t=n=>h("span","rocnb-gutter",String(n+1).padStart(e));return{headings:[],texts:r,render:n=>de(t(n),r[n])}}function it(r,e){let t=r.annotations.filter(s=>s[e].length>0).map(s=>({...s,texts:new Map(s[e])})),[n,o]=[t.filter(s=>s.column),t.filter(s=>!s.column)];return{headings:n.map(({label:s,help:i})=>Se(s,i)),text:s=>o.map(({texts:i})=>` ${i.get(s)??""}`).join(""),columns:s=>n.map(({texts:i})=>h("span","rocnb-heat",i.get(s))),chips:s=>o.map(({texts:i,label:a,help:l})=>{let c=l?`${a}: ${l}`:a;return i.has(s)&&h("span",{className:"rocnb-reason",title:c},i.get(s))})}}function at({unit:r}){let e=`${r.charAt(0).toUpperCase()}${r.slice(1)}s`;return Se(e,`Where the kernel's waves were, as a share of its ${r}s`)}function Se(r,e){return h("span",{className:"rocnb-heat",title:e},r)}function de(...r){return h("div",{className:"rocnb-row",role:"option",tabIndex:-1},...r)}function Me(r,e){return r&&e?h("span",`rocnb-token-${r}`,e):e}function Le(r,e,t){let n=h("span","rocnb-heat");return e>0&&(n.textContent=I(r,e),n.title=`${k(e)} of ${k(r.samples)} ${r.unit}s`,n.style.setProperty("--heat",String(e/t))),n}var lt=6,Xt=7.3,ue=class{constructor(e,t,n){this.listing=e;this.form=t;this.store=n;let{lines:o,instructions:s}=e,i=e.others[t];this.hotLines=ye(o),this.hotInstructions=ye(s),this.linesOf=i?i.rows.map(([,c])=>c):s.map(({line:c})=>c),this.source=this.pane("Source",ot(e),Ve(e),{choose:c=>this.choose(c,-1),state:c=>[c===this.line,!1,this.causeLines.has(c)]}),this.code=this.pane(i?.title??"Instructions",i?st(i.rows.map(([c])=>c)):rt(e),i?[...i.rows.keys()]:Ye(e),{choose:c=>this.choose(this.linesOf[c]??-1,c),state:c=>[c===this.chosen,this.linesOf[c]===this.line,this.causes.has(c)]});let a=s.reduce((c,{text:u})=>Math.max(c,u.length),0),l=190+60*e.annotations.filter(({column:c})=>c).length;this.code.element.style.flexBasis=`${l+Xt*a}px`,this.element=h("div",{},this.hotList(),h("div","rocnb-panes",o.length>0&&this.source.element,this.code.element),this.detail)}listing;form;store;element;source;code;linesOf;detail=h("div",{className:"rocnb-detail",role:"status"});hotLines;hotInstructions;line=-1;chosen=-1;causes=new Set;causeLines=new Set;current;followSelection(){let{listing:e,linesOf:t}=this,{line:n,offset:o}=this.store.selection,s=this.form<0?e.instructions:[];this.line=e.lines.findIndex(m=>m.file===n?.file&&m.line===n.line),o!==null&&s[this.chosen]?.offset!==o&&(this.chosen=s.findIndex(m=>m.offset===o)),(o===null&&(s[this.chosen]?.offset??null)!==null||o===null&&(t[this.chosen]??-1)!==this.line)&&(this.chosen=-1),this.chosen>=0&&(this.line=t[this.chosen]??-1);let{chosen:a,line:l}=this,c=s[a];this.causes=new Set(c?.causes.map(([m])=>m)),this.causeLines=new Set([...this.causes].map(m=>t[m])),tt(this.code.list,[...[...this.causes].map(m=>[a,m]),...(c?ke(e,a):[]).map(([m])=>[m,a])]);let u=m=>this.goToInstruction(m);v(this.detail,...c?Qe(e,a,u):Ze(e,l,u));let d=l<0&&a<0?this.hotLines[0]??-1:l,p=this.form<0?this.hotInstructions:[],w=p.find(m=>t[m]===d)??t.indexOf(d),b=a>=0?a:d<0?p[0]??0:w;d>=0&&this.source.list.show(d),b>=0&&this.code.list.show(b),this.refresh()}search(e,t){let n=[this.source,this.code].flatMap(i=>(i.found=new Set(qe(i.texts,e)),[...i.found].map(a=>[i,a]))),o=n.findIndex(([i,a])=>i===this.current?.[0]&&a===this.current[1]),s=o<0?0:(o+t+n.length)%n.length;return this.current=n[s],this.current?.[0].list.show(this.current[1]),this.refresh(),[s+1,n.length]}goToInstruction(e){let t=this.listing.instructions[e]?.line??-1;this.choose(t,this.form<0?e:-1),this.form<0&&this.code.list.show(e,!0)}refresh(){this.source.list.refresh(),this.code.list.refresh()}choose(e,t){let n=this.listing.lines[e];this.chosen=t,this.store.update({kernel:this.listing.kernel,line:n?{file:n.file,line:n.line}:null,offset:this.form<0?this.listing.instructions[t]?.offset??null:null}),this.followSelection()}hotList(){let{listing:e}=this,t=this.hotLines.slice(0,lt).map(a=>{let{count:l=0,caused:c=0,line:u=0,tokens:d=[]}=e.lines[a]??{},p=d.map(([,b])=>b).join(""),w=[I(e,Math.max(l,c)),`line ${u}`,p.trim()];return ce(w.filter(Boolean).join(" \xB7 "),()=>this.choose(a,-1))}),n=this.hotInstructions.slice(0,lt).flatMap(a=>{let l=e.instructions[a],c=l?[I(e,l.count),N(l),l.text]:[];return ce(c.filter(Boolean).join(" \xB7 "),()=>this.goToInstruction(a))}),[o,s]=t.length?["Hot lines",t]:["Hot instructions",n],i=s.map(a=>h("li",{},a));return s.length>0&&h("ol",{className:"rocnb-hot",ariaLabel:o},...i)}pane(e,t,n,o){let s=new he(e,{entries:n,render:c=>t.render(c),choose:o.choose,mark:(c,u)=>{let[d,p,w]=o.state(c);u.ariaSelected=String(d),u.ariaCurrent=String(l===this.current?.[0]&&c===this.current[1]),u.classList.toggle("rocnb-related",p),u.classList.toggle("rocnb-cause",w),u.classList.toggle("rocnb-match",l.found.has(c))}}),i=h("div","rocnb-pane-head",...t.headings,h("span","rocnb-pane-title",e)),l={element:h("div","rocnb-pane",i,s.element),list:s,texts:t.texts,found:new Set};return l}};function ct(r,e,t){let{store:n,pieces:o,disposed:s}=t,i=new Map(e.listings.map(x=>[x.kernel,x])),a=new Map,l,c=!1,u=h("code"),d=h("span",{className:"rocnb-note",role:"status"}),p=h("input",{className:"rocnb-input",type:"search",placeholder:"Search the code",ariaLabel:"Search the code",oninput:()=>E(0),onkeydown:({key:x,shiftKey:L,ctrlKey:P})=>x==="Enter"&&!L&&!P&&E(1)}),w=[S("\u2191",()=>E(-1),"Previous match"),S("\u2193",()=>E(1),"Next match")],b=h("select",{className:"rocnb-input",ariaLabel:"Go to a loop"});b.onchange=()=>{let x=l?.listing.loops[b.selectedIndex-1];x&&l?.goToInstruction(x.first),b.selectedIndex=0};let m=h("select",{className:"rocnb-input",ariaLabel:"Listing",onchange:O}),f=S("Taller",()=>{f.ariaPressed=String(C.classList.toggle("rocnb-tall"));for(let x of y.querySelectorAll(".rocnb-pane-body"))x.style.height=""}),g=[p,...w,d,b,m,f],M=h("div","rocnb-toolbar",h("span","rocnb-caption",u),...g),[y,$]=[h("div"),h("div")],C=h("div","rocnb-source",M,y,$);function E(x){let[L,P]=l?.search(p.value,x)??[0,0],D=P>0?`${k(L)} of ${k(P)}`:"No match";d.textContent=p.value?D:"";for(let A of w)A.hidden=P<2}function Y(x){let L=["Instructions",...x.others.map(A=>A.title)],P=Math.max(L.indexOf(m.value),0);if(x===l?.listing&&P-1===l.form)return;l=new ue(x,P-1,n),v(y,l.element),v(m,...L.map((A,we)=>h("option",{selected:we===P},A)));let D=x.loops.map(A=>V(x,A));v(b,...[`Loops (${D.length})`,...D].map(A=>h("option",{},A))),m.hidden=L.length<2,b.hidden=D.length===0||P>0,E(0)}async function ge(x){a.set(x,"waiting");let L=await o.get(`${r}/kernel/${x}`);L&&i.set(x,L),a.set(x,"answered"),O()}function O(){let x=n.selection.kernel??e.listings[0]?.kernel??"",L=i.get(x);(!L||L.partial)&&c&&!a.has(x)&&ge(x);let A=a.get(x)!=="answered"?"Fetching the rest from the kernel\u2026":ee;u.textContent=x,M.hidden=!L,L?Y(L):(l=void 0,v(y));let we=L?L.notes:[`\`${x}\` ${e.absent}`];v($,...T([...we,...L?.partial?[A]:[]],"rocnb-note")),l?.followSelection()}return n.watch(["kernel","line","offset"],O),O(),W(C,s,()=>{c=!0,O()}),C}var me={kernel:null,line:null,offset:null,window:null,operator:null,module:null},ht=Object.keys(me),pe=class{constructor(e=t=>t()){this.around=e}around;selection=me;watchers=[];watch(e,t){this.watchers.push({keys:e,react:t})}update(e){let t=this.selection,n=this.selection={...t,...e},o=s=>JSON.stringify(t[s])!==JSON.stringify(n[s]);this.around(()=>{for(let{keys:s,react:i}of this.watchers)s.some(o)&&i()})}selectKernel(e){e!==this.selection.kernel&&this.update({kernel:e,line:null,offset:null})}toggleKernel(e){this.selectKernel(e===this.selection.kernel?null:e)}};var be=class{constructor({sections:e,breakdown:t},n,o){this.store=n;this.pieces=o;this.grids=e.flatMap(({tables:s})=>s.filter(({linked:i})=>i)),this.breakdown=t,t?.stored&&this.launches.set(0,t.stored)}store;pieces;grids;breakdown;launches=new Map;watchers=[];watch(e){this.watchers.push(e),this.store.watch(["window","operator","module"],e)}narrow(e){let{linked:t}=e,n=this.grids.flatMap(p=>p.linked?.selects===t?.selects?[]:this.filter(p)),o=this.store.selection.window;if(!t||!this.breakdown||!o&&n.length===0)return null;let{groups:s,window:i}=this.sums(this.breakdown,o??[-1/0,1/0]),[a,l]=[new Map,{calls:0,total:0}],c=0;for(let[p,{calls:w,total:b}]of s){if(!n.every(({holds:f})=>f(p)))continue;l.total+=b;let m=dt(t,p);m.some(f=>f<e.rows.length)||(c+=w);for(let f of m)Ee(a,f,w,b)}let u=n.map(({name:p})=>`\`${p}\``).join(" and "),d=["Only launches",u&&` of ${u}`,o&&` that began from ${te(i)}`,c>0&&`, of which ${k(c)} have no row here`];return{rows:Vt(e,a,l.total),caption:d.filter(Boolean).join("")}}filter({linked:e,rows:t}){if(!e)return[];let n=this.store.selection[e.selects],o=typeof n=="string"?t.findIndex(i=>i.kernel===n):n;return o===null||o<0||o>=e.listed?[]:[{name:t[o]?.cells[0]?.text.trim()??`the selected ${e.selects}`,holds:i=>dt(e,i).includes(o)}]}sums(e,[t,n]){let o=new Map,s=[t,n],i=e.first.map((a,l)=>{let c=e.last[l]??a;if(c<t||a>=n)return!1;if(a>=t&&c<n)return!0;let u=this.launchesOf(l);return u?(R(u.start).forEach((d,p)=>{d<t||d>=n||Ee(o,u.group[p]??0,1,u.time[p]??0)}),!1):(s[0]=Math.min(s[0],a),s[1]=Math.max(s[1],c+1),!0)});return e.step.forEach((a,l)=>{i[a]&&Ee(o,e.group[l]??0,e.calls[l]??0,e.total[l]??0)}),{groups:o,window:s}}launchesOf(e){return this.launches.has(e)||(this.launches.set(e,null),this.pieces.get(`launches/${e}`).then(t=>{if(this.launches.set(e,t),t)for(let n of this.watchers)n()})),this.launches.get(e)??null}};function Ee(r,e,t,n){let o=r.get(e)??{calls:0,total:0};o.calls+=t,o.total+=n,r.set(e,o)}function dt({rows:r,parents:e},t){let n=[];for(let o=r[t]??-1;o>=0;o=e[o]??-1)n.push(o);return n}function Vt(r,e,t){let n=!!r.linked?.parents.length,o=[...e].sort(([i,a],[l,c])=>n?i-l:c.total-a.total),s=Math.max(1,...o.map(([,{total:i}])=>i));return o.flatMap(([i,{calls:a,total:l}])=>{let c=r.rows[i];if(!c)return[];let u={share:{text:j(100*l/(t||1)),value:l},time:{text:X(l),value:l},launches:{text:k(a),value:a},mean:{text:X(l/a),value:l/a},blank:{text:"N/A"}},d=c.cells.map((p,w)=>{let b=r.columns[w]?.narrowed;return b?p.bar!==void 0&&(b==="share"||b==="time")?{...u[b],bar:l/s}:u[b]:p});return[{...c,cells:d,index:i}]})}var Yt=10,qt=1e3,fe=class{constructor(e,t,n,o){this.grid=e;this.section=t;this.number=n;this.context=o;let s=h("table","rocnb-table",h("thead",{},this.head),this.body),i=e.columns.filter(({style:l})=>l!=="prose");s.style.setProperty("--columns",String(Math.max(i.length,1))),e.rows.some(l=>this.isSelectable(l))&&(s.role="grid");let a=e.columns.map(({label:l,style:c,help:u},d)=>{let p=S(l,()=>this.sortBy(d),u);return p.className="rocnb-sort",h("th",{className:`rocnb-${c}`,scope:"col"},p)});v(this.head,...a),this.element=h("div","rocnb-grid",this.caption,h("div","rocnb-scroll",s),h("div","rocnb-toolbar",this.search,this.status,this.more,this.clear),t==="kernels"&&this.fullName),this.body.addEventListener("focusin",({target:l})=>{for(let c of this.stops())c.tabIndex=c===l?0:-1}),J(this.body,(l,c)=>{let u=this.stops(),d=u.findIndex(p=>p===l);u[Math.max(0,Math.min(u.length-1,d+c))]?.focus()}),o.store.watch(["kernel","line"],()=>this.follow()),e.linked&&o.narrowing.watch(()=>this.draw()),this.follow()}grid;section;number;context;element;head=h("tr");body=h("tbody");caption=h("p","rocnb-caption");fullName=h("p","rocnb-full-name");status=h("span",{className:"rocnb-note",role:"status"});more=S("",()=>{this.expanded=!this.expanded,this.element.style.minHeight="",this.drawWhole()});clear=S("Show all launches",()=>{let{store:e}=this.context,t=this.grid.linked?.selects??"kernel";e.update({window:null,...t==="kernel"?{}:{kernel:null,line:null}}),e.update({operator:null,module:null,[t]:e.selection[t]})});search=h("input",{className:"rocnb-input",type:"search",placeholder:"Search",ariaLabel:"Search the table",oninput:()=>{this.drawWhole()}});drawn=[];order=null;expanded=!1;whole;stops(){return[...this.body.querySelectorAll(":scope > [tabindex]")]}follow(){let{kernel:e}=this.context.store.selection;this.grid.followsKernel&&e&&!this.grid.rows.some(n=>n.kernel===e)?this.drawWhole():this.draw(),this.section==="kernels"&&this.showFullName(e)}async showFullName(e){let{names:t,store:n}=this.context;if(this.fullName.textContent="",e&&t.full(e)===void 0&&await t.loadAll(),!e||e!==n.selection.kernel)return;let o=t.full(e)??"Its full name is not stored here. `.kernels` has it.",s=this.grid.rows.some(i=>i.kernel===e);this.fullName.textContent=o===e||!s?"":o}async drawWhole(){let{pieces:e,names:t}=this.context;if(this.draw(),this.search.value&&this.grid.rows.some(n=>n.kernel)&&await t.loadAll(),this.grid.rows.length<this.grid.total){let n=`${this.section}/table/${this.number}`;this.grid=await(this.whole??=e.get(n))??this.grid}this.draw()}sortBy(e){let t=this.grid.columns[e]?.style==="number"?-1:1;this.order={column:e,sign:this.order?.column===e?-this.order.sign:t},this.drawWhole()}followed(){return this.grid.followsKernel?this.context.store.selection.kernel??this.grid.rows[0]?.kernel??null:null}matching(e){let t=this.search.value.toLowerCase(),n=e.filter(({kernel:i,cells:a})=>[this.context.names.full(i),...a.flatMap(({text:l,detail:c})=>[l,c])].some(l=>l?.toLowerCase().includes(t)));if(!this.order)return n;let{column:o,sign:s}=this.order;return n.sort((i,a)=>Jt(i.cells[o],a.cells[o],s))}draw(){let{grid:e,order:t,element:n}=this,o=e.linked?this.context.narrowing.narrow(e):null,s=this.followed(),i=(o?.rows??e.rows.map((m,f)=>({...m,index:f}))).filter(({kernel:m})=>!s||m===s),a=this.matching(i),l=a.findIndex(m=>this.isSelected(m)),c=this.expanded?qt:e.shown,u=a.filter((m,f)=>f<c||f===l);!o&&!this.search.value?n.style.minHeight="":n.style.minHeight||(n.style.minHeight=`${n.offsetHeight}px`);let d=this.drawn[[...this.body.rows].findIndex(m=>m.matches(":focus"))],p=u.map(m=>this.row(m));v(this.body,...p),this.drawn=u;let[w]=this.stops();w&&(w.tabIndex=0),p[u.findIndex(m=>m.index===d?.index)]?.focus({preventScroll:!0}),[...this.head.cells].forEach((m,f)=>{let g=t?.sign===1?"ascending":"descending";m.ariaSort=t?.column===f?g:null}),o?v(this.caption,...B(o.caption)):v(this.caption,e.caption,s&&" ",s&&h("code",{},s));let b=o?0:e.total-e.rows.length;this.status.textContent=[a.length===0&&"No rows.",u.length<a.length&&`${k(u.length)} of ${k(a.length)} rows.`,b>0&&`${k(b)} more are left out here; the profile's tables have them.`].filter(Boolean).join(" "),n.classList.toggle("rocnb-expanded",this.expanded),this.search.hidden=!this.search.value&&i.length<=Yt&&!this.hasLongNames(i),this.more.hidden=a.length<=e.shown,this.more.textContent=this.expanded?"Show fewer":"Show all",this.clear.hidden=!o}hasLongNames(e){let t=({kernel:n})=>this.context.names.full(n)!==n;return this.section==="kernels"&&e.length>1&&e.some(t)}isSelectable({kernel:e,place:t,jump:n}){let{linked:o,followsKernel:s}=this.grid;return!s&&!!(o??e??t??n)}isSelected({kernel:e,place:t,index:n}){let{selection:o}=this.context.store,s=this.grid.linked?.selects??"kernel";return s!=="kernel"?o[s]===n:this.grid.followsKernel||e&&e!==o.kernel?!1:t?o.line?.file===t.file&&o.line.line===t.line:e!==null}choose(e){let{store:t,reveal:n}=this.context,{kernel:o,place:s=null,jump:i,index:a}=e,l=this.grid.linked?.selects??"kernel";l!=="kernel"?t.update({[l]:this.isSelected(e)?null:a}):i??s?t.update({kernel:o,line:s,offset:null}):o&&t.toggleKernel(o),i&&n(i)}row(e){let{names:t,titles:n}=this.context,o=h("tr");if(this.grid.columns.forEach(({style:s},i)=>{let{text:a,bar:l,detail:c}=e.cells[i]??{text:""},u=h("td",`rocnb-${s}`,...s==="prose"?B(a):[a]),d=s==="kernel"&&t.full(a);if(d&&(u.title=d),l!==void 0){let p=h("span");p.style.width=`${100*l}%`,u.append(h("span","rocnb-bar",p))}c&&u.append(h("div","rocnb-note",...B(c))),o.append(u)}),e.jump){let s=h("div","rocnb-jump",`See ${n.get(e.jump)??e.jump} \u2193`);(o.querySelector(".rocnb-prose")??o.lastElementChild)?.append(s)}return this.isSelectable(e)&&(o.tabIndex=-1,o.ariaSelected=String(this.isSelected(e)),o.onclick=()=>{let s=getSelection();(s?.isCollapsed!==!1||!o.contains(s.anchorNode))&&this.choose(e)}),o}};function Jt(r,e,t){return r?.value!==void 0&&e?.value!==void 0?t*(r.value-e.value):r?.value!==e?.value?r?.value===void 0?1:-1:t*(r?.text??"").localeCompare(e?.text??"","en",{numeric:!0})}function Zt(){Ie("rocnb-result-style",Te+Pe+$e+Ae)}async function ut(r,e,t){Zt();let n=h("div","rocnb rocnb-live");ze(n,t.disposed);try{Qt(n,await We(e),new Z(e,t.link),t)}catch(o){v(n,h("div","rocnb-head",h("p","rocnb-warning",q(o))))}t.disposed.aborted||v(r,n)}function Qt(r,e,t,n){let o=new pe(l=>Ce(r.querySelector(".rocnb-section:hover"),l)),s={...n,store:o,pieces:t,names:new Q(e,t),narrowing:new be(e,o,t),titles:new Map(e.sections.map(({name:l,title:c})=>[l,c])),reveal:l=>i.get(l)?.reveal()},i=new Map(e.sections.map(l=>[l.name,nn(l,s)])),a=[...i.values()].map(({element:l})=>l);v(r,e.headline.length>0&&tn(e),...a),n.link&&e.headline.length>0&&en(r,o,n.link,n.disposed)}function en(r,e,t,n){let o=!1;e.watch(ht,()=>{o||t.select(e.selection)}),W(r,n,()=>t.follow(s=>{o=!0,e.update({...me,...s}),o=!1},n))}function tn(r){return h("div","rocnb-head",...T(r.headline,"rocnb-verdict"),h("p","rocnb-facts",r.simulated&&h("b","rocnb-simulated","SIMULATED"),` ${r.facts.join(" \xB7 ")}`),...T(r.warnings,"rocnb-warning"),...T(r.notes,"rocnb-note"))}function nn(r,e){let t=h("summary",{},r.title),n=`rocnb-section rocnb-section-${r.name}`,o=h("details",{className:n,open:!r.collapsed},t);function s(){!o.open||o.children.length>1||o.append(...T(r.warnings,"rocnb-warning"),...on(r,e),...r.tables.map((a,l)=>new fe(a,r.name,l,e).element),...T(r.notes,"rocnb-note"))}function i(){o.open=!0,s(),o.scrollIntoView({block:"nearest"}),t.focus({preventScroll:!0}),o.animate({backgroundColor:["rgb(43 143 208 / 0.2)","transparent"]},900)}return o.ontoggle=s,s(),{element:o,reveal:i}}function on({name:r,title:e,live:t,chart:n},o){return t?.kind==="source"?[ct(r,t,o)]:t?.kind==="lanes"?[new ae(r,e,t,o).element]:n?[Ne(n,o,e)]:[]}function rn(r,e,t){let n=new AbortController;return ut(r,e,{loadEngine:()=>Promise.resolve(rocnbEngine),link:t,disposed:n.signal}),()=>n.abort()}return wt(sn);})();

@@ -139,9 +139,10 @@ def test_the_flame_graph_and_the_timeline_nest():
     root, first, second = (
         boxes[boxes["name"].str.startswith(name)].iloc[0] for name in ("test_", "heavy", "light")
     )
-    assert (root["left"], root["right"], first["left"]) == (0, 100, 0)
-    assert second["left"] == pytest.approx(first["right"])
-    assert first["right"] == pytest.approx(percent(profile, "heavy"))
+    whole = profile.stacks["time_ns"].sum()
+    assert (root["start_ns"], root["end_ns"], first["start_ns"]) == (0, whole, 0)
+    assert second["start_ns"] == first["end_ns"]
+    assert 100 * first["end_ns"] / whole == pytest.approx(percent(profile, "heavy"))
     spans = stack_spans(profile.capture).sort_values("start_ns")
     assert spans.query("depth == @root.depth")["name"].tolist() == [root["name"]]
     assert [

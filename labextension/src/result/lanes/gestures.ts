@@ -28,7 +28,8 @@ export function addGestures(plot: HTMLElement, act: Actions): void {
   };
   plot.onpointermove = (move) => {
     if (!move.buttons) press = null;
-    if (press) press.dragged ||= Math.abs(move.clientX - press.down.clientX) >= SHORTEST_DRAG_PIXELS;
+    if (press)
+      press.dragged ||= Math.abs(move.clientX - press.down.clientX) >= SHORTEST_DRAG_PIXELS;
     act.hover(press?.dragged ? null : move);
     if (!press?.dragged) return;
     plot.setPointerCapture(move.pointerId);

@@ -75,7 +75,11 @@ export class Painter {
     for (const [{ start, end, kind, lit }, { ink }] of labelled) {
       const left = Math.max(this.x(start), 0);
       pen.fillStyle = lit ? ink : this.ink;
-      pen.fillText(this.fitted(kind?.name ?? "", this.x(end) - left - 8), left + 4, top + height / 2);
+      pen.fillText(
+        this.fitted(kind?.name ?? "", this.x(end) - left - 8),
+        left + 4,
+        top + height / 2,
+      );
     }
   }
 

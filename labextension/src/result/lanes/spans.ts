@@ -153,7 +153,7 @@ export class LaneSpans {
     for (const { first, end, piece } of this.parts) {
       const run = piece ?? this.summary;
       const [low, high] = piece ? [0, piece.start.length] : [first, end];
-      for (let at = search(run.end, from, low, high); at < high; ) {
+      for (let at = search(run.end, from, low, high); at < high;) {
         const start = run.start[at] ?? 0;
         if (start > to) break;
         const edge = from + (Math.floor((start - from) / pixel) + 1) * pixel;

@@ -25,7 +25,9 @@ export function aboutLine(listing: Listing, index: number, go: Go): Child[] {
     const hint = "Select a line to see its instructions, or a wait to see the loads behind it.";
     return paragraphs([hint], "rocnb-note");
   }
-  const own = listing.instructions.flatMap((one, at) => (one.line === index ? [{ at, ...one }] : []));
+  const own = listing.instructions.flatMap((one, at) =>
+    one.line === index ? [{ at, ...one }] : [],
+  );
   const waits = own.filter(({ causes }) => causes.length > 0);
   const sentence = [
     `${line.label}, line ${line.line}: ${plural(own.length, "instruction")} listed`,

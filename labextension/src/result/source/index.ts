@@ -24,7 +24,10 @@ export function source(section: string, data: SourceData, context: Context): HTM
     oninput: () => find(0),
     onkeydown: ({ key, shiftKey, ctrlKey }) => key === "Enter" && !shiftKey && !ctrlKey && find(1),
   });
-  const steps = [button("↑", () => find(-1), "Previous match"), button("↓", () => find(1), "Next match")];
+  const steps = [
+    button("↑", () => find(-1), "Previous match"),
+    button("↓", () => find(1), "Next match"),
+  ];
   const loops = h("select", { className: "rocnb-input", ariaLabel: "Go to a loop" });
   loops.onchange = () => {
     const loop = panes?.listing.loops[loops.selectedIndex - 1];
@@ -34,7 +37,8 @@ export function source(section: string, data: SourceData, context: Context): HTM
   const forms = h("select", { className: "rocnb-input", ariaLabel: "Listing", onchange: follow });
   const taller = button("Taller", () => {
     taller.ariaPressed = String(element.classList.toggle("rocnb-tall"));
-    for (const pane of body.querySelectorAll<HTMLElement>(".rocnb-pane-body")) pane.style.height = "";
+    for (const pane of body.querySelectorAll<HTMLElement>(".rocnb-pane-body"))
+      pane.style.height = "";
   });
   const controls = [search, ...steps, found, loops, forms, taller];
   const toolbar = h("div", "rocnb-toolbar", h("span", "rocnb-caption", title), ...controls);

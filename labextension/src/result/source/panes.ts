@@ -43,7 +43,9 @@ export class Panes {
     const other = listing.others[form];
     this.hotLines = ranked(lines);
     this.hotInstructions = ranked(instructions);
-    this.linesOf = other ? other.rows.map(([, line]) => line) : instructions.map(({ line }) => line);
+    this.linesOf = other
+      ? other.rows.map(([, line]) => line)
+      : instructions.map(({ line }) => line);
     this.source = this.pane("Source", lineRows(listing), lineEntries(listing), {
       choose: (index) => this.choose(index, -1),
       state: (index) => [index === this.line, false, this.causeLines.has(index)],
@@ -74,7 +76,9 @@ export class Panes {
     const { listing, linesOf } = this;
     const { line: place, offset } = this.store.selection;
     const instructions = this.form < 0 ? listing.instructions : [];
-    this.line = listing.lines.findIndex((one) => one.file === place?.file && one.line === place.line);
+    this.line = listing.lines.findIndex(
+      (one) => one.file === place?.file && one.line === place.line,
+    );
     if (offset !== null && instructions[this.chosen]?.offset !== offset) {
       this.chosen = instructions.findIndex((one) => one.offset === offset);
     }
@@ -91,7 +95,10 @@ export class Panes {
       ...(wait ? waitsFor(listing, chosen) : []).map(([at]): [number, number] => [at, chosen]),
     ]);
     const go = (index: number) => this.goToInstruction(index);
-    fill(this.detail, ...(wait ? aboutInstruction(listing, chosen, go) : aboutLine(listing, line, go)));
+    fill(
+      this.detail,
+      ...(wait ? aboutInstruction(listing, chosen, go) : aboutLine(listing, line, go)),
+    );
 
     const shownLine = line < 0 && chosen < 0 ? (this.hotLines[0] ?? -1) : line;
     const hot = this.form < 0 ? this.hotInstructions : [];
@@ -108,7 +115,9 @@ export class Panes {
       pane.found = new Set(matches(pane.texts, wanted));
       return [...pane.found].map((index): [Pane, number] => [pane, index]);
     });
-    const last = all.findIndex(([pane, at]) => pane === this.current?.[0] && at === this.current[1]);
+    const last = all.findIndex(
+      ([pane, at]) => pane === this.current?.[0] && at === this.current[1],
+    );
     const place = last < 0 ? 0 : (last + by + all.length) % all.length;
     this.current = all[place];
     this.current?.[0].list.show(this.current[1]);
@@ -179,7 +188,12 @@ export class Panes {
         row.classList.toggle("rocnb-match", pane.found.has(index));
       },
     });
-    const head = h("div", "rocnb-pane-head", ...rows.headings, h("span", "rocnb-pane-title", title));
+    const head = h(
+      "div",
+      "rocnb-pane-head",
+      ...rows.headings,
+      h("span", "rocnb-pane-title", title),
+    );
     const element = h("div", "rocnb-pane", head, list.element);
     const pane: Pane = { element, list, texts: rows.texts, found: new Set() };
     return pane;

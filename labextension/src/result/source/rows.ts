@@ -97,11 +97,14 @@ function annotations(listing: Listing, of: "lines" | "instructions") {
   return {
     headings: columns.map(({ label, help }) => heading(label, help)),
     text: (index: number) => chips.map(({ texts }) => ` ${texts.get(index) ?? ""}`).join(""),
-    columns: (index: number) => columns.map(({ texts }) => h("span", "rocnb-heat", texts.get(index))),
+    columns: (index: number) =>
+      columns.map(({ texts }) => h("span", "rocnb-heat", texts.get(index))),
     chips: (index: number) =>
       chips.map(({ texts, label, help }): Child => {
         const title = help ? `${label}: ${help}` : label;
-        return texts.has(index) && h("span", { className: "rocnb-reason", title }, texts.get(index));
+        return (
+          texts.has(index) && h("span", { className: "rocnb-reason", title }, texts.get(index))
+        );
       }),
   };
 }

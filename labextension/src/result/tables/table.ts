@@ -125,9 +125,10 @@ export class TableView {
   private matching(rows: Listed[]): Listed[] {
     const wanted = this.search.value.toLowerCase();
     const found = rows.filter(({ kernel, cells }) =>
-      [this.context.names.full(kernel), ...cells.flatMap(({ text, detail }) => [text, detail])].some(
-        (text) => text?.toLowerCase().includes(wanted),
-      ),
+      [
+        this.context.names.full(kernel),
+        ...cells.flatMap(({ text, detail }) => [text, detail]),
+      ].some((text) => text?.toLowerCase().includes(wanted)),
     );
     if (!this.order) return found;
     const { column, sign } = this.order;

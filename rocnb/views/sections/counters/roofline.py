@@ -1,5 +1,6 @@
 """The roofline chart."""
 
+import itertools
 import json
 import math
 from typing import Any
@@ -16,6 +17,7 @@ from rocnb.views.model.names import kernel_names
 
 _COLOURS = {"HBM": charts.VERMILION, "L2": charts.BLUE, "L1": charts.GREEN}
 _MOST_KERNELS = 30
+_HEIGHT, _CAPTION_PIXELS = 340, 13
 _KEYS = ["kernel", "variant"]
 _ORIGINS = {
     "measured": "measured on this machine by rocprof-compute",
@@ -70,7 +72,7 @@ def roofline_chart(capture: Capture) -> Drawing:
     ]
     left, right = _decades([0.1, 100, *dots["intensity"], *ridges])
     lines = _lines(roofs, left, right)
-    bottom, top = _decades([1000, *dots["gflops"], *lines["gflops"], *lines["to_gflops"] * 1.3])
+    bottom, top = _decades([1000, *dots["gflops"] / 3, *lines["gflops"], *lines["to_gflops"] * 1.3])
     x = _log_axis("intensity:Q", "Arithmetic intensity (FLOPs/byte)", left, right, ",~g")
     y = _log_axis("gflops:Q", "GFLOP/s", bottom, top, ",~r")
     colour = field(
@@ -83,16 +85,20 @@ def roofline_chart(capture: Capture) -> Drawing:
     roof = {"y": y, "tooltip": field("label:N")}
     ends = {"x": x, "x2": {"field": "to_intensity"}, "y2": {"field": "to_gflops"}}
     named = "selected_kernel ? datum.kernel == selected_kernel : datum.rank == 0"
+    of_named = {"filter": f"datum.level == 'HBM' && ({named})"}
+    leader = {"type": "rule", "color": charts.GREY, "strokeDash": [2, 2]}
+    side = {"expr": f"datum.intensity > {math.sqrt(left * right)} ? 'right' : 'left'"}
+    name = {"type": "text", "baseline": "bottom", "align": side, "limit": {"expr": "title_pixels"}}
     layers = [
         layer("roofs", rule, {"filter": "!datum.level"}, **roof, **ends),
         layer("roofs", rule, {"filter": "datum.level"}, **roof, **ends, color=colour),
+        # Beside the plot, where no point can lie.
         layer(
-            "roofs",
-            {"type": "text", "align": "right", "baseline": "bottom", "dx": -2, "dy": -2},
-            {"filter": "datum.caption"},
+            "captions",
+            {"type": "text", "align": "left", "dx": 6, "limit": {"expr": "title_pixels"}},
             **roof,
             x=field("to_intensity:Q"),
-            text=field("caption:N"),
+            text=field("label:N"),
         ),
         layer(
             "dots",
@@ -108,21 +114,20 @@ def roofline_chart(capture: Capture) -> Drawing:
                 field("gflops:Q", title="GFLOP/s", format=",.3r"),
             ],
         ),
-        layer(
-            "dots",
-            {"type": "text", "baseline": "top", "dy": 8, "limit": 240},
-            {"filter": f"datum.level == 'HBM' && ({named})"},
-            x=x,
-            y=y,
-            text=field("kernel:N"),
-        ),
+        # A kernel's name stands below all points, on a line from its own.
+        layer("dots", leader, of_named, x=x, y=y, y2={"value": _HEIGHT - _CAPTION_PIXELS - 2}),
+        layer("dots", name, of_named, x=x, y={"value": _HEIGHT - 3}, text=field("kernel:N")),
     ]
     kinds = " and ".join(sorted(set(roofs["peak_kind"]))) or "unknown"
     simulated = "SIMULATED. " if capture.metadata.simulated else ""
     title = {"text": f"{simulated}Ceilings: {kinds}", "anchor": "end", "fontWeight": "normal"}
     return Drawing(
-        {"layer": layers, "height": 340, "title": title, "params": charts.PARAMETERS},
-        {"roofs": records(lines), "dots": records(dots)},
+        {"layer": layers, "height": _HEIGHT, "title": title, "params": charts.PARAMETERS},
+        {
+            "roofs": records(lines),
+            "dots": records(dots),
+            "captions": records(_captions(lines, bottom, top)),
+        },
     )
 
 
@@ -146,18 +151,21 @@ def _lines(roofs: pd.DataFrame, left: float, right: float) -> pd.DataFrame:
         for name, peak in zip(slopes["limit"], slopes["peak"], strict=True):
             end = max(flats["peak"], default=peak * right) / peak
             label = f"{of}{name} {formats.number(peak / 1000)} TB/s"
-            lines.append((name, label, None, left, peak * left, end, peak * end))
-        near: list[str] = []
-        above = [*flats["peak"], math.inf][1:]
-        for name, peak, higher in zip(flats["limit"], flats["peak"], above, strict=True):
+            lines.append((name, label, left, peak * left, end, peak * end))
+        for name, peak in zip(flats["limit"], flats["peak"], strict=True):
             start = max(peak / max(slopes["peak"], default=math.inf), left)
             label = f"{of}{name} {formats.number(peak / 1000)} TFLOP/s"
-            # Captions of ceilings that lie close together would overprint, so the top one has all.
-            near.append(label)
-            caption, near = (None, near) if higher < 1.9 * peak else (", ".join(near), [])
-            lines.append((None, label, caption, start, peak, right, peak))
-    columns = ["level", "label", "caption", "intensity", "gflops", "to_intensity", "to_gflops"]
+            lines.append((None, label, start, peak, right, peak))
+    columns = ["level", "label", "intensity", "gflops", "to_intensity", "to_gflops"]
     return pd.DataFrame(lines, columns=columns)
+
+
+def _captions(lines: pd.DataFrame, bottom: float, top: float) -> pd.DataFrame:
+    """One for each flat ceiling, moved down from it as far as keeps them apart."""
+    flats = lines[lines["level"].isna()].sort_values("gflops", ascending=False)
+    line_of_text = (top / bottom) ** (_CAPTION_PIXELS / _HEIGHT)
+    heights = itertools.accumulate(flats["gflops"], lambda last, own: min(own, last / line_of_text))
+    return flats[["label", "to_intensity", "to_gflops"]].assign(gflops=list(heights))
 
 
 def _decades(values: list[float]) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from rocnb.analysis.gaps import has_gpu_work, why_no_idle
@@ -20,7 +21,8 @@ from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, ReadingTrack, Section, Table, ViewSettings
 
-_LONGEST_WHOLE_CELL = 40
+_LONGEST_WHOLE_CELL = 20
+_COSTLIEST = 3
 _MOST_GPUS = 8
 _CAUSES = {
     "late_launch": "The host was late to launch",
@@ -52,43 +54,35 @@ def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     )
     if not known or (lines := python_lines(capture)).empty:
         return
+    times = lines[list(_TIMES)].fillna(0).astype("int64")
+    # The host's time runs beside the GPU's, so the two do not add up.
+    cost = np.maximum(times.drop(columns="host_ns").sum(axis=1), times["host_ns"])
+    lines = lines.iloc[np.argsort(-cost.to_numpy(), kind="stable")]
     launches = Column("launches", "Launches", formats.count, missing="")
     columns = [launches] if lines["launches"].any() else []
     columns += [
-        Column(key, label, formats.duration, bar=float(lines[key].max()), help=meaning, missing="")
+        Column(key, label, formats.duration, float(times.max().max()), help=meaning, missing="")
         for key, (label, meaning) in _TIMES.items()
         if lines[key].any()
     ]
     keys = [column.key for column in columns]
     lines = lines.assign(**{key: lines[key].astype("Int64").mask(lines[key] == 0) for key in keys})
-    source = Column("source", "Source", style="code", missing="")
-    tables: list[Table] = []
-    shown = []
-    for file in lines["python_file"].unique():
-        text, label = source_lines(capture).get(file, []), location(capture, file, None)
-        if file in cell_numbers(capture) and len(text) <= _LONGEST_WHOLE_CELL and len(tables) < 3:
-            whole = pd.DataFrame({"python_line": range(1, len(text) + 1), "source": text})
-            frame = whole.merge(
-                lines.loc[lines["python_file"] == file, ["python_line", *keys]], how="left"
-            )
-            tables.append(
-                Table(
-                    frame,
-                    [Column("python_line", "Line", str), *columns, source],
-                    len(text),
-                    caption=label,
-                )
-            )
-            shown.append(file)
-    if len(rest := lines[~lines["python_file"].isin(shown)]):
-        frame = rest.assign(source=rest["source"].str.strip())
-        tables.append(
-            Table(
-                frame,
-                [Column("location", "Line"), *columns, source],
-                caption="Other lines" if shown else "",
-            )
-        )
+    columns.append(Column("source", "Source", style="code", missing=""))
+    tables, file = [], lines["python_file"].iloc[0]
+    text, own = source_lines(capture).get(file, []), lines["python_file"] == file
+    # A short cell that has the costliest lines reads best whole.
+    is_short_cell = file in cell_numbers(capture) and 0 < len(text) <= _LONGEST_WHOLE_CELL
+    if is_short_cell and own.head(_COSTLIEST).all():
+        numbers = range(1, len(text) + 1)
+        whole = pd.DataFrame({"python_file": file, "python_line": numbers, "source": text})
+        frame = whole.merge(lines.loc[own, ["python_line", *keys]], how="left")
+        number, label = Column("python_line", "Line", str), location(capture, file, None)
+        tables.append(Table(frame, [number, *columns], len(text), caption=label, ranked=False))
+        lines = lines[~own]
+    if len(lines):
+        frame = lines.assign(source=lines["source"].str.strip())
+        rows, caption = (5, "Other lines") if tables else (10, "")
+        tables.append(Table(frame, [Column("location", "Line"), *columns], rows, caption=caption))
     yield Section("python_lines", "Python lines", tables=tables)
 
 
