@@ -31,7 +31,8 @@ function(rocnb_library name)
   install(TARGETS ${name} LIBRARY DESTINATION rocnb)
 endfunction()
 
-rocnb_library(rocnb_collector collector rocm cuda host)
+rocnb_library(rocnb_collector collector cuda host rocm rocm/code rocm/counting rocm/joining
+  rocm/queues rocm/sampling rocm/tracing)
 target_precompile_headers(rocnb_collector PRIVATE <algorithm> <atomic> <chrono> <condition_variable>
   <deque> <functional> <map> <memory> <mutex> <set> <string> <thread> <unordered_map> <unordered_set>)
 target_link_options(rocnb_collector PRIVATE
@@ -40,7 +41,10 @@ target_link_options(rocnb_collector PRIVATE
 rocnb_library(rocnb_launch launch)
 target_link_libraries(rocnb_launch PRIVATE rocnb_collector)
 
-rocnb_library(rocnb_sim sim)
+rocnb_library(rocnb_tool tool)
+target_link_libraries(rocnb_tool PRIVATE rocnb_collector)
+
+rocnb_library(rocnb_sim sim sim/hardware sim/rocr sim/sdk)
 rocnb_library(roctx64_sim sim/legacy)
 set_target_properties(rocnb_sim roctx64_sim PROPERTIES CXX_VISIBILITY_PRESET hidden)
 

@@ -2,16 +2,23 @@
 
 import importlib.metadata
 import platform
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from rocnb import hip
+from rocnb import _native, hip
 from rocnb.devices import markers
+from rocnb.devices.arming import arm
 from rocnb.devices.diagnosis import Check, Report
+from rocnb.devices.rocm import sampling
 from rocnb.errors import RocnbError
+from rocnb.hip.device import hip_device
 from rocnb.job import Profiling
 from rocnb.options import PC_SAMPLING, Options
 from rocnb.result import Profile
@@ -26,6 +33,9 @@ _SOURCE = """extern "C" __global__ void chase(const int* next, int* out) {
 _LOAD_LINE = 4
 _BLOCKS, _THREADS, _LAUNCHES = 1 << 16, 256, 100
 _REPORT_IT = "Please report this, with the whole of this output."
+_SAMPLERS = {"rocr": "Through ROCr, for each cell", "sdk": "Through the SDK"}
+# A fault in the runtime can hang a process that samples, so each sampler gets one of its own.
+SAMPLER_SECONDS = 60
 
 
 class _Failed(Exception):
@@ -43,13 +53,56 @@ def tested(report: Report) -> Report:
 
 def _checks() -> Iterator[Check]:
     test = _SelfTest()
-    steps: dict[str, Callable[[], str]] = {
-        "Compiling": test.compiling,
-        "Tracing": test.tracing,
-        "Regions": test.regions,
-        "Sampling": test.sampling,
-        "Lines": test.lines,
-    }
+    steps = {"Compiling": test.compiling, "Tracing": test.tracing, "Regions": test.regions}
+    checks = list(_run(steps))
+    yield from checks
+    if checks[0].status != "ok":
+        return
+    gpus = hip_device().gpus()
+    try:
+        able = sampling.check_offers(gpus[:1], None, None)
+        sampling.check_cannot_hang()
+    except RocnbError as error:
+        yield Check("Sampling", "warning", f"Skipped. {error.cause}", error.remedy)
+        return
+    for sampler, title in _SAMPLERS.items():
+        if sampler == "sdk" or _native.rocm_can_sample_late(able[0].arch):
+            for check in _sampler_checks(sampler):
+                yield replace(check, detail=f"{title}: {check.detail}")
+
+
+def _sampler_checks(sampler: str) -> list[Check]:
+    command = [sys.executable, "-m", __name__, hip_device().kind, sampler]
+    remedy = _REPORT_IT
+    if sampler == "rocr":
+        remedy = f'If the SDK\'s sampler works, begin with rocnb.arm(sampler="sdk"). {remedy}'
+    child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    try:
+        output, errors = child.communicate(timeout=SAMPLER_SECONDS)
+    except subprocess.TimeoutExpired:
+        return [Check("Sampling", "problem", f"No answer in {SAMPLER_SECONDS} s.", remedy)]
+    finally:
+        # Not waited for, since a process that is stuck in the driver may never end.
+        child.kill()
+    if child.returncode:
+        detail = f"The process ended with status {child.returncode}. {errors[-300:].strip()}"
+        return [Check("Sampling", "problem", detail, remedy)]
+    checks = msgspec.json.decode(output.splitlines()[-1], type=list[Check])
+    return [replace(one, remedy=remedy) if one.remedy == _REPORT_IT else one for one in checks]
+
+
+def _test_sampler(device: str, sampler: str) -> None:
+    test = _SelfTest()
+
+    def sample() -> str:
+        arm(device, sampler="sdk" if sampler == "sdk" else None)
+        test.compiling()
+        return test.sampling()
+
+    print(msgspec.json.encode(list(_run({"Sampling": sample, "Lines": test.lines}))).decode())
+
+
+def _run(steps: dict[str, Callable[[], str]]) -> Iterator[Check]:
     for name, step in steps.items():
         try:
             yield Check(name, "ok", step())
@@ -126,3 +179,7 @@ class _SelfTest:
     def _launch(self, times: int) -> None:
         for _ in range(times):
             self._kernel[_BLOCKS, _THREADS](self._next, self._out)
+
+
+if __name__ == "__main__":
+    _test_sampler(*sys.argv[1:])

@@ -1,4 +1,5 @@
-// How NVTX hands its calls to a tool. tests/devices/cuda/test_nvtx.py drives it from NVIDIA's headers.
+// How NVTX hands its calls to a tool. tests/devices/cuda/test_nvtx.py drives it from NVIDIA's
+// headers.
 #pragma once
 
 #include <cstddef>

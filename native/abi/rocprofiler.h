@@ -1,6 +1,7 @@
 // The part of rocprofiler-sdk 1.x that rocnb uses, declared here so that it builds without ROCm.
-// Names are the SDK's own: tests/devices/rocm/test_declarations.py compares each with the real headers.
-// A struct may stop after its last needed member, and `unused` members stand for ones we skip.
+// Names are the SDK's own: tests/devices/rocm/test_declarations.py compares each with the real
+// headers. A struct may stop after its last needed member, and `unused` members stand for ones we
+// skip.
 #pragma once
 
 #include <cstddef>
@@ -19,6 +20,8 @@ enum : int32_t {
   ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED = 17,
   ROCPROFILER_STATUS_ERROR_NOT_AVAILABLE = 37,
   ROCPROFILER_STATUS_ERROR_EXCEEDS_HW_LIMIT = 38,
+  ROCPROFILER_HSA_TABLE = 1,
+  ROCPROFILER_HIP_RUNTIME_TABLE = 2,
   ROCPROFILER_AGENT_INFO_VERSION_0 = 1,
   ROCPROFILER_AGENT_TYPE_CPU = 1,
   ROCPROFILER_AGENT_TYPE_GPU = 2,
@@ -106,7 +109,9 @@ struct rocprofiler_agent_v0_t {
   uint32_t domain;
   uint32_t unused4[6];
   uint32_t max_engine_clk_fcompute;
-  uint32_t unused5[26];
+  uint32_t unused5[12];
+  uint64_t gpu_id;
+  uint32_t unused6[12];
   const char* name;
   const char* vendor_name;
   const char* product_name;
@@ -277,6 +282,8 @@ using Configure = rocprofiler_tool_configure_result_t* (*)(uint32_t, const char*
 using TracingCallback = void (*)(rocprofiler_callback_tracing_record_t, uint64_t* user_data, void*);
 using BufferCallback = void (*)(Handle context, Handle buffer, rocprofiler_record_header_t**,
                                 size_t count, void*, uint64_t dropped);
+using TableCallback = void (*)(int32_t type, uint64_t version, uint64_t instance, void** tables,
+                               uint64_t count, void*);
 using AgentsCallback = Status (*)(int32_t version, const void** agents, size_t count, void*);
 using SamplingOffersCallback = Status (*)(const rocprofiler_pc_sampling_configuration_t*, size_t,
                                           void*);
@@ -291,6 +298,7 @@ using ReceiveCounters = void (*)(rocprofiler_dispatch_counting_service_data_t,
 #define ROCNB_SDK_FUNCTIONS(X)                                                                \
   X(Status, force_configure, (Configure))                                                     \
   X(Status, is_initialized, (int*))                                                           \
+  X(Status, at_intercept_table_registration, (TableCallback, int, void*))                     \
   X(const char*, get_status_string, (Status))                                                 \
   X(Status, query_available_agents, (int32_t, AgentsCallback, size_t, void*))                 \
   X(Status, create_context, (Handle*))                                                        \
@@ -356,5 +364,9 @@ inline constexpr StreamArgument kStreamArguments[] = {
     {"hipMemsetD16Async", 32},
     {"hipMemsetD32Async", 32},
 };
+
+// These take a pointer to a launch's configuration first, and that has the stream.
+inline constexpr const char* kConfiguredLaunches[] = {"hipLaunchKernelExC", "hipDrvLaunchKernelEx"};
+constexpr size_t kFirstArgumentOffset = 8, kConfigurationStreamOffset = 32;
 
 }  // namespace rocnb::abi

@@ -108,14 +108,14 @@ ROCNB_RECORD(WaveStateRecord, "wave_states", FIELDS);
 
 #define FIELDS(X) \
   X(int64_t, dispatch_id) X(int32_t, symbol_id) X(int32_t, instruction_id) X(int32_t, state) \
-  X(int32_t, count)
+  X(int32_t, count) X(uint64_t, exec_mask) X(int8_t, has_exec_mask) X(int8_t, wave_count)
 ROCNB_RECORD(SampleRecord, "samples", FIELDS);
 #undef FIELDS
 
 // A sample that came without its dispatch. `symbol_id` is the kernel that holds its address.
 #define FIELDS(X) \
   X(int64_t, time_ns) X(int32_t, symbol_id) X(int32_t, instruction_id) X(int32_t, state) \
-  X(int32_t, count)
+  X(int32_t, count) X(uint64_t, exec_mask) X(int8_t, has_exec_mask) X(int8_t, wave_count)
 ROCNB_RECORD(StraySampleRecord, "stray_samples", FIELDS);
 #undef FIELDS
 

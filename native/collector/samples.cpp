@@ -14,24 +14,31 @@ void Samples::expect(int64_t dispatch_id, int32_t symbol_id, bool recorded) {
   symbols_[position] = recorded ? symbol_id : kNotRecorded;
 }
 
-void Samples::add(const std::vector<SampleEvent>& events) {
+std::set<int32_t> Samples::add(const std::vector<SampleEvent>& events) {
   std::vector<SampleRecord> records;
+  std::set<int32_t> by_address;
   for (const SampleEvent& event : events) {
-    const int32_t symbol_id = symbol_of(event.dispatch_id);
-    if (symbol_id == kNotRecorded) continue;
+    const int32_t launched = untraced_ ? kUnknown : symbol_of(event.dispatch_id);
+    if (launched == kNotRecorded) continue;
     if (store_.full()) {
-      status_.dropped_records += event.count;
-    } else if (symbol_id != kNotSeen) {
-      records.push_back(
-          {event.dispatch_id, symbol_id, instruction_id(event), state_id(event), event.count});
-    } else if (!store_.offer(StraySampleRecord{
-                   event.time_ns, catalog_.symbol_at(event.code_object_id, event.offset),
-                   instruction_id(event), state_id(event), event.count})) {
-      status_.dropped_records += event.count;
+      ++status_.dropped_records;
+      continue;
     }
+    const int32_t symbol_id =
+        launched >= 0 ? launched : catalog_.symbol_at(event.code_object_id, event.offset);
+    if (launched == kUnknown) by_address.insert(symbol_id);
+    const int32_t instruction = instruction_id(event), state = state_id(event);
+    if (launched != kNotSeen)
+      records.push_back({event.dispatch_id, symbol_id, instruction, state, 1, event.exec_mask, true,
+                         event.wave_count});
+    else
+      status_.dropped_records +=
+          !store_.offer(StraySampleRecord{event.time_ns, symbol_id, instruction, state, 1,
+                                          event.exec_mask, true, event.wave_count});
   }
   const auto key = [](const SampleRecord& record) {
-    return std::tie(record.dispatch_id, record.instruction_id, record.state);
+    return std::tie(record.dispatch_id, record.instruction_id, record.state, record.exec_mask,
+                    record.wave_count);
   };
   std::sort(records.begin(), records.end(),
             [&](const auto& left, const auto& right) { return key(left) < key(right); });
@@ -41,6 +48,7 @@ void Samples::add(const std::vector<SampleEvent>& events) {
       sum.count += records[next].count;
     if (!store_.offer(sum)) status_.dropped_records += sum.count;
   }
+  return by_address;
 }
 
 int32_t Samples::symbol_of(int64_t dispatch_id) const {

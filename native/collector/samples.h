@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <set>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
@@ -19,7 +20,8 @@ struct SampleEvent {
   int64_t time_ns = 0;
   int32_t code_object_id = kUnknown;
   int64_t offset = 0;
-  int32_t count = 1;
+  uint64_t exec_mask = 0;
+  int8_t wave_count = kUnknown;  // on the compute unit
   int8_t issued = kUnknown;
   // Names are compared by address, so they must outlive the session.
   const char* reason = nullptr;
@@ -30,11 +32,13 @@ struct SampleEvent {
 
 class Samples {
  public:
-  Samples(const Catalog& catalog, Store& store, StatusRecord& status)
-      : catalog_(catalog), store_(store), status_(status) {}
+  // Where launches are `untraced`, every sample is kept, under the kernel that holds its address.
+  Samples(const Catalog& catalog, Store& store, StatusRecord& status, bool untraced)
+      : catalog_(catalog), store_(store), status_(status), untraced_(untraced) {}
 
   void expect(int64_t dispatch_id, int32_t symbol_id, bool recorded);
-  void add(const std::vector<SampleEvent>& events);
+  // Gives the kernels that it knew by a sample's address alone.
+  std::set<int32_t> add(const std::vector<SampleEvent>& events);
 
  private:
   static constexpr int32_t kNotRecorded = -2;
@@ -47,6 +51,7 @@ class Samples {
   const Catalog& catalog_;
   Store& store_;
   StatusRecord& status_;
+  const bool untraced_;
   // Dispatch ids are dense, so a position stands for an id.
   std::deque<int32_t> symbols_;
   int64_t first_dispatch_id_ = 0;

@@ -21,7 +21,7 @@ Session::Session(uint64_t id, const Settings& settings, const Catalog& catalog)
       sampling_(settings.pc_sampling),
       store_(settings.memory_budget),
       regions_(settings, store_, status_),
-      samples_(catalog, store_, status_) {
+      samples_(catalog, store_, status_, settings.untraced) {
   status_.start_ns = now_ns();
 }
 
@@ -84,6 +84,10 @@ void Session::complete_launch(int64_t dispatch_id, int64_t start_ns, int64_t end
   total.total_ns += duration;
   total.min_ns = std::min(total.min_ns, duration);
   total.max_ns = std::max(total.max_ns, duration);
+}
+
+void Session::add_samples(const std::vector<SampleEvent>& events) {
+  for (const int32_t symbol_id : samples_.add(events)) describe_symbol(symbol_id);
 }
 
 void Session::begin_copy(uint64_t token, const Submission& submission, CopyRecord copy) {

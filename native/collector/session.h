@@ -48,7 +48,6 @@ class Session {
   Store& store() { return store_; }
   StatusRecord& status() { return status_; }
   Regions& regions() { return regions_; }
-  Samples& samples() { return samples_; }
 
   // Keeps the record, or counts it as dropped.
   template <typename Record>
@@ -68,7 +67,9 @@ class Session {
   }
   void add_arguments(int64_t dispatch_id, std::string_view bytes);
   void complete_launch(int64_t dispatch_id, int64_t start_ns, int64_t end_ns);
+  bool knows_symbol(int32_t symbol_id) const { return catalog_.symbol(symbol_id); }
   bool awaits_launch(int64_t dispatch_id) const { return launches_.count(dispatch_id) > 0; }
+  void add_samples(const std::vector<SampleEvent>& events);
   void begin_copy(uint64_t token, const Submission& submission, CopyRecord copy);
   void complete_copy(uint64_t token, int64_t start_ns, int64_t end_ns);
   void add_call(const Submission& entry, std::string_view name, int64_t end_ns);

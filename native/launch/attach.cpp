@@ -18,7 +18,7 @@ namespace rocnb::launch {
 namespace {
 
 constexpr size_t kMostSettingsBytes = 1 << 20;
-constexpr timeval kPatience{30, 0};
+constexpr timeval kTimeout{30, 0};
 
 // A descriptor of ours. The program may close it behind our back, and use its number again.
 class Socket {
@@ -84,7 +84,7 @@ void serve() {
   const int connection = attacher.descriptor();
   if (!is_own_user(connection)) return;
   for (const int timeout : {SO_RCVTIMEO, SO_SNDTIMEO})
-    setsockopt(connection, SOL_SOCKET, timeout, &kPatience, sizeof kPatience);
+    setsockopt(connection, SOL_SOCKET, timeout, &kTimeout, sizeof kTimeout);
   const std::optional<Settings> settings = decode_settings(read_line(connection));
   if (!settings || !collector::start(*settings)) return;
   expect_stream();

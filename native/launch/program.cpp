@@ -5,14 +5,15 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 #include "collector/collector.h"
 #include "cuda/source.h"
 #include "launch/modes.h"
 #include "launch/stream.h"
-#include "rocm/markers.h"
-#include "rocm/tool.h"
+#include "rocm/joining/tool.h"
+#include "rocm/tracing/markers.h"
 
 namespace rocnb::launch {
 namespace {
@@ -28,8 +29,12 @@ void begin_process() {
 
 [[gnu::constructor]] void begin_program() {
   const char* encoded = std::getenv("ROCNB_LAUNCH");
-  const std::optional<Settings> decoded = decode_settings(encoded ? encoded : "");
-  if (!decoded) return;
+  if (!encoded || !*encoded) return;
+  const std::optional<Settings> decoded = decode_settings(encoded);
+  if (!decoded) {
+    std::fputs("rocnb: ROCNB_LAUNCH is from another version, so nothing is recorded.\n", stderr);
+    return;
+  }
   settings = new Settings(*decoded);
   // A notebook's kernel can be killed with no chance to end its program.
   if (settings->launcher == uint64_t(getppid())) prctl(PR_SET_PDEATHSIG, SIGTERM);

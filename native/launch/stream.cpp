@@ -5,14 +5,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <sstream>
 #include <stdexcept>
 #include <string>
 
 #include "collector/clock.h"
 #include "collector/collector.h"
-#include "collector/patience.h"
+#include "collector/timeout.h"
 #include "launch/identity.h"
 
 namespace rocnb::launch {
@@ -59,9 +58,9 @@ bool send_news(const Sink& sink, const Batch& batch) {
 }
 
 // False if the sink takes no more.
-bool await_launches(const Sink& sink, Patience patience) {
+bool await_launches(const Sink& sink, Timeout timeout) {
   for (size_t pending; (pending = collector::pending()); poll(nullptr, 0, 1)) {
-    if (!patience.holds(pending)) break;
+    if (timeout.has_expired(pending)) break;
     if (!send_news(sink, collector::drain())) return false;
   }
   return true;
@@ -79,8 +78,7 @@ std::optional<Settings> decode_settings(std::string_view text) try {
     values[name].push_back(value);
   if (values.empty()) return std::nullopt;
   return Settings::parse(values);
-} catch (const std::invalid_argument& problem) {
-  dprintf(STDERR_FILENO, "rocnb: %s Use one version of rocnb on both sides.\n", problem.what());
+} catch (const std::invalid_argument&) {
   return std::nullopt;
 }
 
@@ -112,7 +110,7 @@ void stream_session(const Settings& settings, const Sink& sink) {
       if (asked) flushing = false;
     }
   collector::close();
-  open = open && await_launches(sink, Patience(settings.wait));
+  open = open && await_launches(sink, Timeout(settings.wait));
   const Batch last = collector::stop();
   if (open) send_news(sink, last);
   streaming_process = 0;

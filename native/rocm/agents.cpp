@@ -6,8 +6,6 @@
 namespace rocnb::rocm {
 namespace {
 
-const std::vector<Handle>* numbered_agents;
-
 Agent describe(const rocprofiler_agent_v0_t& agent, size_t number) {
   Gpu gpu;
   gpu.vendor = "amd";
@@ -28,7 +26,7 @@ Agent describe(const rocprofiler_agent_v0_t& agent, size_t number) {
   gpu.record.xcds = agent.num_xcc;
   gpu.record.shader_engines = agent.num_shader_banks;
   const bool visible = (agent.runtime_visibility & kVisibleToHsaAndHip) == kVisibleToHsaAndHip;
-  return {agent.id, visible, gpu};
+  return {agent.id, agent.gpu_id, visible, gpu};
 }
 
 Status on_agents(int32_t, const void** list, size_t count, void* result) {
@@ -65,31 +63,36 @@ Status on_offers(const rocprofiler_pc_sampling_configuration_t* first, size_t co
 
 }  // namespace
 
-std::vector<Agent> query_agents() {
-  std::vector<Agent> agents;
-  check(sdk().query_available_agents(ROCPROFILER_AGENT_INFO_VERSION_0, on_agents,
-                                     sizeof(rocprofiler_agent_v0_t), &agents),
-        "list the GPUs");
-  return agents;
+const std::vector<Agent>& agents() {
+  static const auto* const all = [] {
+    std::vector<Agent> found;
+    check(sdk().query_available_agents(ROCPROFILER_AGENT_INFO_VERSION_0, on_agents,
+                                       sizeof(rocprofiler_agent_v0_t), &found),
+          "list the GPUs");
+    return new std::vector(std::move(found));
+  }();
+  return *all;
 }
 
-std::vector<SamplingOffer> query_sampling_offers(const Agent& agent) {
+int16_t gpu_number(Handle handle) {
+  for (const Agent& agent : agents())
+    if (agent.handle == handle) return agent.gpu.record.gpu;
+  return kUnknown;
+}
+
+std::vector<Gpu> visible_gpus() {
+  std::vector<Gpu> gpus;
+  for (const Agent& agent : agents())
+    if (agent.visible) gpus.push_back(agent.gpu);
+  return gpus;
+}
+
+std::vector<SamplingOffer> query_sampling_offers(const Gpu& gpu) {
   const TemporaryVariable beta("ROCPROFILER_PC_SAMPLING_BETA_ENABLED", "1");
   std::vector<SamplingOffer> offers;
   // A GPU or driver that cannot sample fails here, which leaves no offers.
-  sdk().query_pc_sampling_agent_configurations(agent.handle, on_offers, &offers);
+  sdk().query_pc_sampling_agent_configurations(agents()[gpu.record.gpu].handle, on_offers, &offers);
   return offers;
-}
-
-void remember_agents(const std::vector<Agent>& agents) {
-  auto* handles = new std::vector<Handle>;
-  for (const Agent& agent : agents) handles->push_back(agent.handle);
-  numbered_agents = handles;
-}
-
-int16_t gpu_number(Handle agent) {
-  const auto found = std::find(numbered_agents->begin(), numbered_agents->end(), agent);
-  return found == numbered_agents->end() ? kUnknown : found - numbered_agents->begin();
 }
 
 }  // namespace rocnb::rocm

@@ -12,6 +12,7 @@ namespace rocnb::rocm {
 
 struct Agent {
   Handle handle;
+  uint64_t driver_id;
   bool visible;
   Gpu gpu;
 };
@@ -23,15 +24,15 @@ struct SamplingOffer {
   bool power_of_two;
   int32_t method_id;
   int32_t unit;
+
+  // While anyone samples a GPU, their one setting is all that it offers.
+  bool is_taken() const { return min_interval == max_interval; }
 };
 
-// In order of node id, so that a position is the GPU's number.
-std::vector<Agent> query_agents();
-// If another process samples this GPU, its one setting is all that is offered.
-std::vector<SamplingOffer> query_sampling_offers(const Agent& agent);
-
-// Fixes the numbering that gpu_number uses. Called once, before any callback.
-void remember_agents(const std::vector<Agent>& agents);
+// In order of node id, so that a position is the GPU's number. The SDK need not be initialised.
+const std::vector<Agent>& agents();
 int16_t gpu_number(Handle agent);
+std::vector<Gpu> visible_gpus();
+std::vector<SamplingOffer> query_sampling_offers(const Gpu& gpu);
 
 }  // namespace rocnb::rocm

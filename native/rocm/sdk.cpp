@@ -12,6 +12,9 @@ namespace rocnb::rocm {
 namespace {
 
 std::atomic<const Sdk*> bound;
+// Ours, as bits that count from the first.
+std::atomic<Handle> first_context;
+std::atomic<uint64_t> own_contexts;
 
 void* open_quietly(const std::string& path) {
   // The SDK logs routine events as errors, and exports its logging settings to our children.
@@ -37,13 +40,12 @@ const Sdk& load_sdk(const std::string& path) {
     throw std::runtime_error("rocprofiler-sdk does not load (" +
                              std::string(found->path.empty() ? "none was found" : dlerror()) +
                              "). Install ROCm 7.0 or later, or point ROCM_PATH at it.");
-  uint32_t major = 0, minor = 0, patch = 0;
+  auto& [major, minor, patch] = found->version;
   if (auto get = reinterpret_cast<GetVersion>(dlsym(library, "rocprofiler_get_version")))
     get(&major, &minor, &patch);
-  found->version =
-      std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);
   if (major != 1)
-    throw std::runtime_error(found->path + " is rocprofiler-sdk " + found->version +
+    throw std::runtime_error(found->path + " is rocprofiler-sdk " + std::to_string(major) + "." +
+                             std::to_string(minor) + "." + std::to_string(patch) +
                              ", and rocnb needs 1.x. Use ROCm 7.0 or later.");
   const auto bind = [&](auto& function, const char* name) {
     function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(dlsym(library, name));
@@ -78,7 +80,27 @@ void check(Status status, const char* step) {
 Handle create_context() {
   Handle context = 0;
   check(sdk().create_context(&context), "create a context");
+  if (!own_contexts) first_context = context;
+  if (context - first_context < 64) own_contexts |= uint64_t{1} << (context - first_context);
   return context;
+}
+
+// The SDK has no list of contexts, but it numbers them in sequence.
+OtherContexts other_contexts() {
+  OtherContexts others;
+  int initialised = 0, active;
+  sdk().is_initialized(&initialised);
+  if (!own_contexts) return {initialised != 0, initialised != 0};
+  const auto exists = [&](Handle context) {
+    if (const Handle bit = context - first_context; bit < 64 && own_contexts >> bit & 1)
+      return true;
+    if (sdk().context_is_active(context, &active) != ROCPROFILER_STATUS_SUCCESS) return false;
+    others = {true, others.any_active || active};
+    return true;
+  };
+  for (Handle context = first_context - 1; exists(context);) --context;
+  for (Handle context = first_context; exists(context);) ++context;
+  return others;
 }
 
 // The SDK holds a lock in these two, and a forked child stops its contexts.

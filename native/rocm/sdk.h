@@ -1,6 +1,7 @@
 // rocprofiler-sdk, bound at run time.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -11,6 +12,8 @@ namespace rocnb::rocm {
 
 using namespace abi;
 
+using Version = std::array<uint32_t, 3>;
+
 struct Sdk {
 #define ROCNB_DECLARE_FUNCTION(Result, name, arguments) Result(*name) arguments = nullptr;
   ROCNB_SDK_FUNCTIONS(ROCNB_DECLARE_FUNCTION)
@@ -19,7 +22,7 @@ struct Sdk {
   SetApiTable set_api_table = nullptr;
   bool has_counters = true;
   std::string path;
-  std::string version;
+  Version version{};
 };
 
 // The first call that succeeds decides. Throws a sentence for the user if `path` is no usable SDK.
@@ -31,6 +34,11 @@ const Sdk& sdk();
 // Throws a sentence that names the failed step.
 void check(Status status, const char* step);
 Handle create_context();
+struct OtherContexts {
+  bool any = false, any_active = false;
+};
+// Those of the other tools in this process.
+OtherContexts other_contexts();
 Status start_context(Handle context);
 Status stop_context(Handle context);
 void trace(Handle context, int32_t kind, TracingCallback callback, void* data = nullptr);

@@ -1,12 +1,11 @@
-// The SDK's contexts, started and stopped with each session.
+// ROCm as a source of events: the SDK's contexts, started and stopped with each session.
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "collector/collector.h"
-#include "rocm/counting.h"
-#include "rocm/sampling.h"
+#include "rocm/counting/counting.h"
+#include "rocm/sampling/sampler.h"
 #include "rocm/sdk.h"
 
 namespace rocnb::rocm {
@@ -16,7 +15,8 @@ class SdkSource : public Source {
   // Only while the SDK initialises its tools.
   explicit SdkSource(const Settings& wanted);
 
-  const std::vector<Handle>& contexts() const { return contexts_; }
+  Counting& counting() { return counting_; }
+  bool has_sdk_sampler() const { return has_sdk_sampler_; }
   // The SDK must not be called once it has begun to finalise.
   void retire();
 
@@ -27,15 +27,20 @@ class SdkSource : public Source {
   void forked() override;
 
  private:
-  Handle add_context(void (*configure)(Handle));
   void stop_watching();
 
-  std::vector<Handle> contexts_;
-  Handle code_objects_, markers_, dispatches_, copies_, hip_calls_;
-  std::unique_ptr<Sampling> sampling_;
-  std::unique_ptr<Counting> counting_;
+  const Handle code_objects_, markers_, copies_, hip_calls_, dispatches_;
+  const bool has_sdk_sampler_;
+  const std::unique_ptr<Sampler> sampler_;
+  Counting counting_;
   uint64_t retained_warning_bytes_ = UINT64_MAX;
   bool usable_ = true;
 };
+
+// Puts the visible GPUs into the catalog.
+void list_gpus();
+
+// Lets sessions whose settings say `untraced` take PC samples, with no help from the SDK.
+void add_untraced_source();
 
 }  // namespace rocnb::rocm

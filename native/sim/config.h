@@ -1,7 +1,9 @@
 // The simulated device's settings and faults. docs/simulator.md lists them.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <optional>
@@ -36,6 +38,24 @@ inline uint64_t number_setting(const std::string& name, uint64_t otherwise) {
 inline int gpu_count() {
   static const int count = number_setting("gpus", 1);
   return count;
+}
+
+using Version = std::array<uint32_t, 3>;
+
+inline Version sdk_version() {
+  if (setting("old_sdk")) return {0, 6, 0};
+  Version version = setting("inline_queues") ? Version{1, 4, 2} : Version{1, 0, 0};
+  if (const auto text = setting("sdk"))
+    std::sscanf(text->c_str(), "%u.%u.%u", &version[0], &version[1], &version[2]);
+  return version;
+}
+
+// From this release on, a tool may join at any time, and queues are inline by default.
+inline bool is_sdk_of_2026() { return sdk_version() >= Version{1, 3, 2}; }
+
+inline const char* arch() {
+  static const auto* name = new std::string(setting("arch").value_or("gfx942"));
+  return name->c_str();
 }
 
 inline uint64_t now_ns() {

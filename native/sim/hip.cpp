@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "sim/config.h"
-#include "sim/sdk.h"
+#include "sim/sdk/sdk.h"
 
 namespace sim {
 namespace {
@@ -59,9 +59,7 @@ thread_local int current_gpu;
 
 // Needs streams_mutex.
 Stream* create_stream() {
-  auto* stream = streams.emplace_back(new Stream{current_gpu, create_queue(current_gpu), {}});
-  intercept_queue(*stream->queue);
-  return stream;
+  return streams.emplace_back(new Stream{current_gpu, create_queue(current_gpu), {}});
 }
 
 Stream& resolve(Stream* stream) {
@@ -197,7 +195,7 @@ SIM_EXPORT int hipMemcpy(void* to, const void* from, size_t bytes, int kind) {
 
 SIM_EXPORT int hipModuleLoadData(Module** module, const void* image) {
   return traced_call(__func__, nullptr, [&] {
-    if (!(*module = load_module(image, current_gpu).release())) return kInvalidImage;
+    if (!(*module = load_code(image, current_gpu))) return kInvalidImage;
     report_module(**module, image, true);
     return kOk;
   });
@@ -206,7 +204,7 @@ SIM_EXPORT int hipModuleLoadData(Module** module, const void* image) {
 SIM_EXPORT int hipModuleUnload(Module* module) {
   return succeeding_call(__func__, [&] {
     report_module(*module, nullptr, false);
-    delete module;
+    unload_code(module);
   });
 }
 

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "sim/config.h"
-#include "sim/sdk.h"
+#include "sim/sdk/sdk.h"
 
 namespace sim {
 namespace {

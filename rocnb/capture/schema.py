@@ -284,6 +284,8 @@ RAW_TABLES: dict[str, Table] = {
         instruction_type=TEXT,
         pipes_issuing="UInt16",  # one bit for each of PIPES
         pipes_stalled="UInt16",
+        exec_mask="UInt64",  # one bit for each active lane
+        wave_count="Int8",  # on the compute unit, at that moment
         count="int32",
     ),
     # A thread trace's totals for each instruction that ran. Latency includes stall, but not idle.

@@ -2,12 +2,13 @@
 
 import os
 import threading
+from typing import Literal
 
 from rocnb import _native
 from rocnb.devices import cuda
-from rocnb.devices.device import Device
+from rocnb.devices.device import Arming, Device
 from rocnb.devices.rocm import machine
-from rocnb.devices.rocm.device import RocmDevice, SamplingChoice
+from rocnb.devices.rocm.device import RocmDevice
 from rocnb.devices.rocm.stack import SIMULATED, find_amd_stack
 from rocnb.errors import DeviceError, OptionError
 from rocnb.options import PC_SAMPLING, Options
@@ -27,11 +28,24 @@ def arm(
     pc_sampling: bool = True,
     pc_sampling_method: str | None = None,
     pc_sampling_interval: int | None = None,
+    sampler: Literal["sdk"] | None = None,
+    counters: bool = False,
 ) -> None:
     """Get ready to profile, as `%load_ext rocnb` does. Call it before the first GPU call.
 
-    `device` is "auto", "amd", "nvidia", "host" or "sim"; the default is ROCNB_DEVICE, else "auto".
-    ROCm fixes the sampling method and interval at the first GPU call, so choose them here.
+    Args:
+        device: "auto", "amd", "nvidia", "host" or "sim". The default is ROCNB_DEVICE, else "auto".
+        pc_sampling: False refuses block 21, so that this process never takes a GPU's sampler.
+        pc_sampling_method: The method for profiles that name none.
+        pc_sampling_interval: The interval for profiles that name none.
+        sampler: "sdk" samples through rocprofiler-sdk, as an MI200 or a Radeon needs. That holds
+            each GPU's sampler, at one method and interval, until the process ends.
+        counters: Declare the SDK's counter service as it starts, which later ROCm releases need.
+            From ROCm 7.2 that turns off the GPUs' Peak TOPS Limiter.
+
+    Example:
+        import rocnb
+        rocnb.arm(sampler="sdk", pc_sampling_interval=256)
     """
     global _current, _wanted
     sampling = {
@@ -39,13 +53,28 @@ def arm(
         "pc_sampling_interval": pc_sampling_interval,
     }
     checked = Options.from_keywords("cell", {"block": PC_SAMPLING, **sampling})
-    choice = SamplingChoice(pc_sampling, checked.pc_sampling_method, checked.pc_sampling_interval)
+    if sampler not in (None, "sdk") or (sampler and not pc_sampling):
+        raise OptionError(
+            f"sampler={sampler!r} is not possible here.",
+            'Leave it out, or give sampler="sdk" and leave pc_sampling on.',
+        )
+    choice = Arming(
+        pc_sampling=pc_sampling,
+        method=checked.pc_sampling_method,
+        interval=checked.pc_sampling_interval,
+        sdk_sampler=sampler == "sdk",
+        counters=counters,
+    )
     with _lock:
         wanted = device or _wanted or os.environ.get("ROCNB_DEVICE") or "auto"
         if wanted not in _KINDS:
             named = f"device={device!r}" if device else "The value of ROCNB_DEVICE"
             raise OptionError(f"{named} is no device.", f"Choose from {', '.join(_KINDS)}.")
         _current, _wanted = _arm(wanted, choice), wanted
+
+
+def armed_device() -> Device | None:
+    return _current
 
 
 def current_device() -> Device:
@@ -56,7 +85,7 @@ def current_device() -> Device:
         return _current
 
 
-def _arm(kind: str, choice: SamplingChoice) -> Device:
+def _arm(kind: str, choice: Arming) -> Device:
     if kind == "host":
         return Device("the device is set to 'host'")
     if kind == "nvidia" or (kind == "auto" and not machine.has_amd_gpu() and cuda.has_nvidia_gpu()):
@@ -77,7 +106,7 @@ def _already_uses(device: Device) -> DeviceError:
     )
 
 
-def _arm_cuda(choice: SamplingChoice) -> Device:
+def _arm_cuda(choice: Arming) -> Device:
     global _cuda
     if not cuda.has_nvidia_gpu():
         raise DeviceError(f"No NVIDIA GPU was found: {cuda.WHY_NO_GPU}.")
@@ -88,7 +117,7 @@ def _arm_cuda(choice: SamplingChoice) -> Device:
     return _cuda
 
 
-def _arm_rocm(simulated: bool, choice: SamplingChoice) -> RocmDevice:
+def _arm_rocm(simulated: bool, choice: Arming) -> RocmDevice:
     global _rocm
     if _cuda and _native.cuda_loaded():
         raise _already_uses(_cuda)

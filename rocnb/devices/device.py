@@ -2,12 +2,24 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from rocnb import _native
 from rocnb.errors import DeviceError
 from rocnb.options import Options
 
 Settings = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Arming:
+    """What `rocnb.arm` was asked for."""
+
+    pc_sampling: bool = True
+    method: str | None = None
+    interval: int | None = None
+    sdk_sampler: bool = False
+    counters: bool = False
 
 
 class Device:
@@ -23,6 +35,13 @@ class Device:
     def prepare(self, options: Options) -> None:
         """Make this process ready to record, or raise before anything runs."""
         self.check_launch(options)
+
+    def why_untraced(self) -> DeviceError | None:
+        """Why this process's launches cannot be traced, although it has a GPU."""
+        return None
+
+    def after_cell(self) -> None:
+        """Runs after each cell of a notebook, profiled or not."""
 
     def check_started(self) -> None:
         """Raise if the session that has just started cannot record this device."""
@@ -45,6 +64,14 @@ class Device:
 
     def settings(self) -> Settings:
         """What the collector needs to know of the device, here or in a launched program."""
+        return {}
+
+    def cell_settings(self) -> Settings:
+        """What it also needs to know to record this very process."""
+        return {}
+
+    def attachable_settings(self) -> Settings:
+        """What a program must set up at its start, to serve whoever attaches later."""
         return {}
 
     def synchronise(self) -> None:

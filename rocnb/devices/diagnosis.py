@@ -1,6 +1,5 @@
 """`rocnb doctor`: what stands between this machine and a profile."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -11,19 +10,14 @@ from rocnb import _native
 from rocnb.devices.arming import current_device
 from rocnb.devices.cuda import CudaDevice
 from rocnb.devices.rocm import machine, sampling
-from rocnb.devices.rocm.device import START_EARLIER, RocmDevice
+from rocnb.devices.rocm.device import RocmDevice
+from rocnb.devices.rocm.profilers import loaded_profilers
 from rocnb.devices.rocm.stack import check_single_copies
 from rocnb.errors import RocnbError
 
 Status = Literal["ok", "warning", "problem"]
 
 _TESTED_SDK = "1.0."
-_RIVALS = {
-    "libproton": "Proton, which can claim PC sampling or lock the SDK",
-    "librocprofiler-sdk-tool": "rocprofv3",
-    "libroctracer64": "roctracer, which shares the older ROCTx library's one listener",
-    "librocprof-sys": "rocprof-sys",
-}
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ class Report:
 
 
 def diagnose() -> Report:
-    """Leaves the SDK uninitialised, so that sampling can still be chosen afterwards."""
+    """Does not start the SDK, so that its services can still be chosen afterwards."""
     checks = list(_driver_checks())
     name = "none"
     try:
@@ -70,9 +64,9 @@ def diagnose() -> Report:
         if isinstance(device, RocmDevice):
             checks = [] if device.stack.simulated else checks
             checks += _sdk_checks(device)
-            offered = device.sampling_offers()
-            name = ", ".join(dict.fromkeys(gpu.name for gpu, _ in offered)) or "no visible GPU"
-            checks += _sampling_checks(offered)
+            gpus = device.gpus()
+            name = ", ".join(dict.fromkeys(gpu.name for gpu in gpus)) or "no visible GPU"
+            checks += _sampling_checks(gpus)
             checks += _process_checks(device)
     except RocnbError as error:
         checks.append(Check.of_error("Set-up", "problem", error))
@@ -106,50 +100,65 @@ def _sdk_checks(device: RocmDevice) -> Iterator[Check]:
         yield Check("SDK", "warning", f"rocprofiler-sdk {version} at {path}.", remedy)
 
 
-def _sampling_checks(
-    offered: list[tuple[_native.Gpu, list[_native.SamplingOffer]]],
-) -> Iterator[Check]:
-    if not offered:
+def _sampling_checks(gpus: list[_native.Gpu]) -> Iterator[Check]:
+    if not gpus:
         remedy = "Check HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES."
         yield Check("GPUs", "problem", "None is visible to this process.", remedy)
-    configured = {gpu.number: gpu for gpu in _native.gpus()}
-    for gpu, offers in offered:
+    for gpu in gpus:
         name = f"Sampling on GPU {gpu.number}"
-        ours = configured.get(gpu.number)
         try:
-            if ours:
-                sampling.check_configured(ours, None, None)
-            else:
-                sampling.check_offers(gpu, offers, None, None)
+            yield Check(name, *_sampling_state(gpu))
         except RocnbError as error:
             yield Check.of_error(name, "warning", error)
-            continue
-        if ours:
-            setting = sampling.describe(ours.sampling_method, ours.sampling_interval)
-            yield Check(name, "ok", f"Set to {setting}.")
-        elif offers[0].min_interval == offers[0].max_interval:
-            setting = sampling.describe(offers[0].method, offers[0].min_interval)
-            yield Check(name, "warning", f"Another process holds {setting}.", "rocnb adopts it.")
-        else:
-            yield Check(name, "ok", f"Offers {' and '.join(offer.method for offer in offers)}.")
+
+
+def _sampling_state(gpu: _native.Gpu) -> tuple[Status, str, str]:
+    if _native.rocm_state().sdk_sampler:
+        sampling.check_configured(None, None, only=[gpu.number])
+        ours = next(one for one in _native.gpus() if one.number == gpu.number)
+        setting = sampling.describe(ours.sampling_method, ours.sampling_interval)
+        return "ok", f"The SDK's sampler is set to {setting}.", ""
+    sampling.check_offers([gpu], None, None)
+    sampling.check_cannot_hang()
+    sampling.check_not_held_here()
+    offers = _native.rocm_sampling_offers(gpu)
+    if offers[0].is_taken:
+        setting = sampling.describe(offers[0].method, offers[0].min_interval)
+        return "warning", f"Another process holds {setting}.", "rocnb adopts it."
+    offered = f"Offers {' and '.join(offer.method for offer in offers)}"
+    if _native.rocm_can_sample_late(gpu.arch):
+        return "ok", f"{offered}.", ""
+    remedy = 'To sample after the GPU has been used, begin with rocnb.arm(sampler="sdk").'
+    return "ok", f"{offered}, through the SDK's sampler alone.", remedy
 
 
 def _process_checks(device: RocmDevice) -> Iterator[Check]:
-    if device.too_late:
-        yield Check("Start", "problem", "The GPU was used before rocnb was loaded.", START_EARLIER)
-    elif _native.rocm_locked_out():
-        yield Check("Start", "problem", "Another profiler has locked the SDK.", START_EARLIER)
-    elif _native.rocm_runtime_started() and not _native.rocm_launches_can_bypass():
+    if untraced := device.why_untraced():
+        yield Check.of_error("Start", "problem", untraced)
+    elif _native.rocm_runtime_started() and not _native.rocm_all_queues_are_gated():
+        yield Check(
+            "Queues",
+            "warning",
+            "Launches do not pass rocnb's gate, so samples are placed by their address and time. "
+            "The SDK's inline queues, if these are those, can hang a profile before release 1.4.2.",
+            "rocnb.arm(counters=True), before the first GPU call, gives intercept queues instead.",
+        )
+    if _native.rocm_idle_launches_are_taxed():
         yield Check(
             "Idle cost",
             "warning",
-            "Launches pass through the SDK between profiles, which slows them.",
-            "rocnb.arm(pc_sampling=False), before the first GPU call, removes most of that.",
+            "The SDK's sampler or counters have been set going, and slow each launch from now on.",
+            "A restart ends that.",
         )
-    rivals = [name for library, name in _RIVALS.items() if _native.loaded_libraries(library)]
-    rivals += ["a tool in ROCP_TOOL_LIBRARIES"] * bool(os.environ.get("ROCP_TOOL_LIBRARIES"))
-    if rivals:
-        remedy = "If a profile is refused or lacks ranges, restart without it."
-        yield Check("Other profilers", "warning", "; ".join(rivals) + ".", remedy)
-    else:
-        yield Check("Other profilers", "ok", "None is loaded.")
+    if _native.rocm_event_loop_may_spin():
+        yield Check(
+            "Idle CPU",
+            "warning",
+            "This process has made so many queues that a thread of ROCr may spin while idle.",
+            "Runtimes built since July 2026, as in ROCm 10.0, are mended.",
+        )
+    others = loaded_profilers()
+    # roctracer's library alone does nothing, and some PyTorch wheels always load it.
+    if _native.loaded_libraries("libroctracer_tool"):
+        others.append("roctracer")
+    yield Check("Other profilers", "ok", f"Loaded: {', '.join(others) or 'none'}.")

@@ -161,7 +161,7 @@ def compile(
 ) -> Module:
     """Compile HIP kernels for the armed GPU, with line tables."""
     device = hip_device()
-    architectures = [gpu.arch for gpu, _ in device.sampling_offers()]
+    architectures = [gpu.arch for gpu in device.gpus()]
     if not architectures:
         raise DeviceError("No GPU is visible to compile for.", "Check HIP_VISIBLE_DEVICES.")
     if filename is None:

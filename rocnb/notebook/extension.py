@@ -6,8 +6,7 @@ from typing import Any
 from IPython.core.magic import needs_local_scope, no_var_expand
 
 from rocnb import progress
-from rocnb.devices.arming import current_device
-from rocnb.devices.rocm.device import START_EARLIER, RocmDevice
+from rocnb.devices.arming import armed_device, current_device
 from rocnb.errors import RocnbError
 from rocnb.notebook import sidebar
 from rocnb.notebook.cells import BEGIN, Rewriter, RunningCells
@@ -46,7 +45,7 @@ def load(shell: Any) -> None:
     shell.register_magic_function(no_var_expand(hip), "cell")
     setattr(shell, BEGIN, magics.begin_cell)
     shell.input_transformers_cleanup.append(_rewriter)
-    for event, handler in _cells.handlers():
+    for event, handler in (*_cells.handlers(), ("post_run_cell", _after_cell)):
         shell.events.register(event, handler)
     progress.show_with(lambda: ProgressLine(in_terminal=not hasattr(shell, "kernel")))
     sidebar.register(shell, _runs)
@@ -56,15 +55,20 @@ def load(shell: Any) -> None:
     except RocnbError as error:
         print(f"rocnb: {error}", file=sys.stderr)
         return
-    if isinstance(device, RocmDevice) and device.too_late:
-        print(f"rocnb: The GPU was used before rocnb was loaded. {START_EARLIER}", file=sys.stderr)
+    if untraced := device.why_untraced():
+        print(f"rocnb: {untraced}", file=sys.stderr)
+
+
+def _after_cell(_: object) -> None:
+    if device := armed_device():
+        device.after_cell()
 
 
 def unload(shell: Any) -> None:
     _cells.end_all()
     sidebar.unregister(shell)
     progress.show_with(None)
-    for event, handler in _cells.handlers():
+    for event, handler in (*_cells.handlers(), ("post_run_cell", _after_cell)):
         shell.events.unregister(event, handler)
     shell.input_transformers_cleanup.remove(_rewriter)
     delattr(shell, BEGIN)

@@ -107,3 +107,24 @@ def test_the_self_test_fails_on_a_device_that_loses_records(backend):
     assert done.returncode == 1
     for name in ("Tracing", "Regions", "Sampling", "Lines"):
         assert f"problem {name}: " in done.stdout
+
+
+@pytest.mark.device(only=("sim",), sim="no_sampling")
+def test_the_self_test_skips_sampling_on_a_gpu_that_has_none(backend):
+    assert "Sampling: Skipped. GPU 0" in backend.run(*ROCNB, "doctor", "--self-test").stdout
+
+
+@pytest.mark.device(only=("sim",), sim="no_late_sampling")
+@pytest.mark.slow
+def test_the_self_test_says_which_sampler_works(backend):
+    report = backend.run(*ROCNB, "doctor", "--self-test", check=False).stdout
+    assert "problem Sampling: Through ROCr" in report
+    assert "ok      Sampling: Through the SDK" in report
+
+
+@pytest.mark.device(only=("sim",), sim="flush_hangs")
+@pytest.mark.slow
+def test_the_self_test_outlives_a_sampler_that_hangs(backend):
+    script = "import rocnb.selftest as s; s.SAMPLER_SECONDS = 2; import rocnb; "
+    script += "print(rocnb.doctor(self_test=True))"
+    assert "for each cell: No answer in 2 s" in backend.run(sys.executable, "-c", script).stdout

@@ -49,11 +49,23 @@ def recording_notes(capture: Capture, recording: Recording, options: Options) ->
             "kernel's totals are exact, but single launches, samples, calls and markers were not "
             "kept. Profile less, or raise --memory-budget."
         )
-    if unnamed := int(capture["dispatches"]["symbol_id"].isna().sum()):
+    launches = capture["dispatches"]
+    if "hip_runtime_api" in options.domains and _lacks_calls(capture, recording):
+        yield (
+            "There are no runtime calls, and launches have no stream: they were not made through "
+            "HIP, or through one that was built without rocprofiler-register, as Debian's is."
+        )
+    if unnamed := int(launches["symbol_id"].isna().sum()):
         yield (
             f"{unnamed} launches have no name, because their code was loaded before rocnb. "
             "Restart the kernel and run %load_ext rocnb first."
         )
+
+
+def _lacks_calls(capture: Capture, recording: Recording) -> bool:
+    """Whether there are launches, and none of them was made inside a traced call."""
+    calls = capture["dispatches"]["correlation_id"]
+    return len(calls) > 0 and "api_calls" not in recording and bool(calls.isna().all())
 
 
 def run_notes(

@@ -33,10 +33,13 @@ def _expanded(recording: Recording, table: str, process: int) -> dict[str, Any]:
         # Every bit at once means a GPU that does not report its pipes.
         bits = states[pipes].to_numpy(np.uint16)
         states[pipes] = pd.arrays.IntegerArray(bits, (issued == -1) | (bits == 0xFFFF))
-    state_of_row = recording.raw(table)["state"]
+    records = recording.raw(table)
+    no_mask = records["has_exec_mask"] == 0
     return {
         **recording.columns(table, like="samples"),
-        **{name: values.take(state_of_row) for name, values in states.items()},
+        **{name: values.take(records["state"]) for name, values in states.items()},
+        "exec_mask": pd.arrays.IntegerArray(records["exec_mask"], no_mask),
+        "wave_count": nullable(np.where(no_mask, np.int8(-1), records["wave_count"])),
         "process": process,
     }
 
@@ -44,7 +47,7 @@ def _expanded(recording: Recording, table: str, process: int) -> dict[str, Any]:
 def _placed_strays(capture: Capture, recording: Recording, process: int) -> pd.DataFrame:
     """Give a sample the dispatch that was running its kernel at that very time, if there is one.
 
-    The SDK forgets launches that share a correlation id, as a graph's do, before they have run.
+    Inline queues tell no launch's slot, and the SDK's sampler forgets the launches of a graph.
     """
     strays = conform("samples", _expanded(recording, "stray_samples", process))
     times = recording.raw("stray_samples")["time_ns"]

@@ -50,7 +50,7 @@ def attachable_environment(command: Sequence[str], options: Options) -> dict[str
     device = current_device()
     device.check_launch(options)
     settings = collector_settings(device, Pass(options))
-    own = {"attachable": ["1"], "pc_sampling": ["1"]}
+    own = {"attachable": ["1"], **device.attachable_settings()}
     return {**os.environ, **collector_variables(device, settings | own)}
 
 

@@ -11,7 +11,7 @@ from rocnb.collect.decode.recording import Recording
 from rocnb.collect.host import CellProbes
 from rocnb.collect.runners.passes import Pass, multiplexing_notes, one_pass
 from rocnb.collect.runners.settings import collector_settings
-from rocnb.collect.runners.waiting import wait_for_earlier_work, wait_for_launches
+from rocnb.collect.runners.waiting import wait_for_earlier_work, wait_for_launches, wait_until_idle
 from rocnb.devices.arming import current_device
 from rocnb.errors import DeviceError, RocnbError
 from rocnb.interrupts import postponed_interrupt
@@ -60,7 +60,8 @@ class InProcessRun:
                 "Work from before this profile was still running on the GPU. It is not in the "
                 "tables, but it may have delayed these kernels and left samples with no kernel."
             )
-        settings = collector_settings(self._device, self._pass) | {"cell": ["1"]}
+        settings = collector_settings(self._device, self._pass)
+        settings |= {"cell": ["1"], **self._device.cell_settings()}
         try:
             with postponed_interrupt():
                 if not _native.start(settings):
@@ -83,10 +84,19 @@ class InProcessRun:
             try:
                 self._probes.stop()
                 _native.close()
-                wait_for_launches(self._device, self._options.wait, self._progress, interrupted)
+                self._wait(interrupted)
             finally:
                 recording = Recording((table.layout, table) for table in _native.stop())
             self._deliver(self._capture(recording, interrupted))
+
+    def _wait(self, interrupted: threading.Event) -> None:
+        if not self._device.why_untraced():
+            wait_for_launches(self._device, self._options.wait, self._progress, interrupted)
+        elif not wait_until_idle(self._device, self._options.wait, self._progress, interrupted):
+            self._notes.append(
+                "The GPU was still busy when sampling ended, so later samples are missing. Allow "
+                f"more than --wait {self._options.wait}, or synchronise in the cell."
+            )
 
     def _capture(self, recording: Recording, interrupted: threading.Event) -> Capture:
         def progress(message: str) -> None:

@@ -149,7 +149,7 @@ def _find(device: RocmDevice) -> str | None:
 def _sampling_flags(options: Options, device: RocmDevice) -> Iterator[str]:
     if not options.pc_sampling:
         return
-    offers = {offer.method: offer for _, own in device.sampling_offers() for offer in own}
+    offers = {offer.method: offer for offer in device.sampling_offers()}
     method = options.pc_sampling_method or ("stochastic" if "stochastic" in offers else "host_trap")
     unit, default = _SAMPLING[method]
     offer = offers[method]

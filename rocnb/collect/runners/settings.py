@@ -17,6 +17,10 @@ def collector_settings(device: Device, run: Pass) -> Settings:
         "pc_sampling": [str(int(options.pc_sampling))],
         "pc_sampling_method": [options.pc_sampling_method or ""],
         "pc_sampling_interval": [str(options.pc_sampling_interval or 0)],
+        "gpu_ids": [str(number) for number in options.gpu_id],
+        # A program declares these two as it starts. A cell's device has seen to them.
+        "sdk_sampler": [str(int(options.pc_sampling))],
+        "counter_service": [str(int(bool(options.counter_blocks)))],
         "dispatch_spans": [str(bound) for span in options.dispatch for bound in span],
         "counter_sets": [" ".join(names) for names in run.counter_sets],
     }

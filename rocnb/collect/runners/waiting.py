@@ -20,10 +20,18 @@ def wait_for_earlier_work(device: Device, seconds: int, progress: Callable[[str]
     """False if the GPU is still busy, as with a kernel that never ends."""
     if _synchronising and _synchronising.is_alive():
         return False
+    waiting = "Waiting for GPU work from before this profile"
+    return wait_until_idle(device, seconds, lambda _: progress(waiting), threading.Event())
+
+
+def wait_until_idle(
+    device: Device, seconds: int, progress: Callable[[str], None], interrupted: threading.Event
+) -> bool:
+    """False if the GPU is still busy after `seconds`."""
     thread, deadline = _synchronise(device), time.monotonic() + max(seconds, _BRIEF_SECONDS)
-    while thread.is_alive() and time.monotonic() < deadline:
+    while thread.is_alive() and time.monotonic() < deadline and not interrupted.is_set():
         thread.join(_BRIEF_SECONDS)
-        progress("Waiting for GPU work from before this profile")
+        progress("Waiting for the GPU to finish")
     return not thread.is_alive()
 
 

@@ -3,30 +3,22 @@
 import contextlib
 import ctypes
 import os
-import re
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from rocnb import _native
-from rocnb.devices.device import Device, Settings, check_gpu_ids, native_errors
+from rocnb.devices.device import Arming, Device, Settings, check_gpu_ids, native_errors
 from rocnb.devices.rocm import registry, sampling
 from rocnb.devices.rocm.hip_library import Hip, load_hip
+from rocnb.devices.rocm.joining import join, why_untraced
+from rocnb.devices.rocm.profilers import LateProfilers
 from rocnb.devices.rocm.stack import HIP, ROCTX, Stack, check_single_copies
 from rocnb.errors import DeviceError
 from rocnb.options import Options
 
 COUNTER_DEFINITIONS = Path(__file__).with_name("counters.yaml")
-START_EARLIER = (
-    "Restart the kernel and run %load_ext rocnb first, or use the kernel that "
-    "`rocnb install-kernel` adds. `%rocprof -- python script.py` works without a restart."
-)
 
-
-@dataclass(frozen=True)
-class SamplingChoice:
-    enabled: bool = True
-    method: str | None = None
-    interval: int | None = None
+_late_profilers = LateProfilers()
 
 
 class RocmDevice(Device):
@@ -34,8 +26,7 @@ class RocmDevice(Device):
         super().__init__()
         self.kind = "sim" if stack.simulated else "amd"
         self.stack = stack
-        self.too_late = False
-        self._choice = SamplingChoice()
+        self._arming = Arming()
         self._process = os.getpid()
 
     @property
@@ -44,88 +35,78 @@ class RocmDevice(Device):
             return load_hip(path)
         raise DeviceError(f"HIP ({HIP}) was not found.", "Install it, or point ROCM_PATH at it.")
 
-    def arm(self, choice: SamplingChoice) -> None:
-        """Make the collector visible. The SDK initialises at the first GPU call or profile."""
-        if _native.rocm_initialised():
-            if choice.method or choice.interval:
-                self._check_configured(choice.method, choice.interval)
-            if choice.interval not in (None, *(gpu.sampling_interval for gpu in _native.gpus())):
-                raise DeviceError(
-                    "ROCm has fixed this process's interval.",
-                    "Give each cell the larger one, with --pc-sampling-interval.",
-                )
-            self._choice = choice
-            return
-        _check_variables()
-        started = registry.started_runtimes(self.stack)
-        self.too_late = "hsa" in started and self._has_queues()
-        self._choose(self._choice)
-        if choice.method or choice.interval:
-            self._check_offers(choice.method, choice.interval)
-        self._choose(choice)
-        if started and not self.too_late:
-            registry.announce_again(self.stack)
+    def arm(self, arming: Arming) -> None:
+        """Makes the collector visible. The SDK starts with the first GPU call."""
+        # A service that was asked for stays, since the SDK cannot give it up either.
+        arming = replace(
+            arming,
+            sdk_sampler=arming.sdk_sampler or self._arming.sdk_sampler,
+            counters=arming.counters or self._arming.counters,
+        )
+        if not _native.rocm_state().joined:
+            join(self.stack, self._services(arming), self._has_queues)
+            _late_profilers.watch()
+        if arming.method or arming.interval or arming.sdk_sampler:
+            try:
+                self._check_armed_sampling(arming)
+            except BaseException:
+                self._ask_for(self._arming)
+                raise
+        self._arming = arming
+        if arming.counters:
+            self._prepare_counters()
+
+    def why_untraced(self) -> DeviceError | None:
+        return why_untraced(self.stack)
+
+    def after_cell(self) -> None:
+        _late_profilers.check()
 
     def prepare(self, options: Options) -> None:
-        if self.too_late:
-            raise DeviceError(
-                "The GPU was used before rocnb was loaded, and ROCm cannot trace queues that "
-                "already exist.",
-                START_EARLIER,
-            )
         if os.getpid() != self._process and _native.rocm_runtime_started():
             raise DeviceError(
                 "This process was forked from one that had used the GPU, and so cannot use it.",
                 "Start workers with the 'spawn' method.",
             )
-        method = options.pc_sampling_method or self._choice.method
-        interval = options.pc_sampling_interval
-        if not _native.rocm_initialised():
-            if options.pc_sampling and self._choice.enabled:
-                interval = interval or self._choice.interval
-                self._check_offers(method, interval)
-                self._choose(SamplingChoice(True, method, interval))
-            self._initialise()
-        if not _native.gpus():
+        if not (gpus := self.gpus()):
             raise DeviceError(
                 "No GPU is visible to this process.",
                 "Check HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES, and run rocnb doctor.",
             )
+        if not self.stack.simulated:
+            check_single_copies()
+        check_gpu_ids(options, gpus)
+        if untraced := self.why_untraced():
+            self._prepare_untraced(options, untraced)
         if options.pc_sampling:
-            self._check_configured(method, interval, options.gpu_id)
+            self._prepare_sampling(options, can_use_sdk=not untraced)
         if options.counter_blocks:
-            _check_counting()
-        check_gpu_ids(options, _native.gpus())
+            self._prepare_counters()
+        if not _native.rocm_state().sdk_sampler:
+            _native.rocm_list_gpus()
         self._prepare_roctx()
 
-    def _prepare_roctx(self) -> None:
-        # Its first call sets it up, and a child forked in the middle of that would wait for ever.
-        if self.stack.is_loaded(ROCTX):
-            ctypes.CDLL(str(self.stack.library(ROCTX))).roctxGetThreadId(
-                ctypes.byref(ctypes.c_uint64())
-            )
-        # Loaded now, its listener is in place before the cell's own import can call it.
-        if legacy_roctx := self.stack.library("libroctx64.so"):
-            with contextlib.suppress(OSError):
-                ctypes.CDLL(str(legacy_roctx))
-
     def check_launch(self, options: Options) -> None:
-        check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
-        if options.pc_sampling:
-            # A GPU has one setting for all, so a program gets this process's if it has one.
-            holds_it = any(gpu.sampling_method for gpu in _native.gpus())
-            check = self._check_configured if holds_it else self._check_offers
-            check(options.pc_sampling_method, options.pc_sampling_interval)
+        check_gpu_ids(options, self.gpus())
+        if options.pc_sampling and _native.rocm_state().sdk_sampler:
+            # A GPU has one setting for all, so a program gets this process's.
+            sampling.check_configured(options.pc_sampling_method, options.pc_sampling_interval)
+        elif options.pc_sampling:
+            sampling.check_offers(
+                self.gpus(), options.pc_sampling_method, options.pc_sampling_interval
+            )
 
     def check_attach(self, options: Options) -> None:
         """Its sampling was fixed at its start, and looks like another process's from here."""
-        check_gpu_ids(options, [gpu for gpu, _ in self.sampling_offers()])
+        check_gpu_ids(options, self.gpus())
+        if options.pc_sampling:
+            sampling.check_cannot_hang()
 
     def check_no_sampler(self) -> None:
-        sampling.check_free_to_count(self.sampling_offers(), _native.gpus())
+        sampling.check_free_to_count(self.gpus())
 
     def counter_architecture(self) -> str:
-        architectures = sorted({gpu.arch for gpu, _ in self.sampling_offers()})
+        architectures = sorted({gpu.arch for gpu in self.gpus()})
         if len(architectures) != 1:
             raise DeviceError(
                 f"Counters need one kind of GPU, and this process sees {architectures or 'none'}.",
@@ -150,6 +131,13 @@ class RocmDevice(Device):
             "counter_definitions": [COUNTER_DEFINITIONS.read_text()],
         }
 
+    def cell_settings(self) -> Settings:
+        return _defaults(self._arming) | {"untraced": [str(int(bool(self.why_untraced())))]}
+
+    def attachable_settings(self) -> Settings:
+        self.load_sdk()
+        return {"sdk_sampler": [str(int(not _native.rocm_sampling_can_hang()))]}
+
     def synchronise(self) -> None:
         if _native.rocm_runtime_started() and self.stack.is_loaded(HIP):
             for device in self.hip.used_devices():
@@ -157,54 +145,127 @@ class RocmDevice(Device):
                 self.hip.call("hipDeviceSynchronize")
 
     def why_no_launches(self) -> str:
-        if _native.rocm_runtime_started():
+        if untraced := self.why_untraced():
+            return (
+                "This profile has PC samples alone, with no kernel times, calls, copies or "
+                f"regions. {untraced}"
+            )
+        if "hsa" in registry.started_runtimes(self.stack):
             return "No kernel was launched in this process."
-        return (
-            "No kernel was launched: no GPU runtime has started in this process, or one that "
-            "was built without rocprofiler-register."
-        )
+        return "No kernel was launched: no GPU runtime has started in this process."
 
-    def sampling_offers(self) -> list[tuple[_native.Gpu, list[_native.SamplingOffer]]]:
-        """Each visible GPU with its ways to sample. Loads the SDK, but does not initialise it."""
+    def gpus(self) -> list[_native.Gpu]:
+        """The visible ones. Loads the SDK, but does not start it."""
+        self.load_sdk()
         with native_errors():
-            return _native.rocm_sampling_offers()
+            return _native.rocm_visible_gpus()
+
+    def sampling_offers(self) -> list[_native.SamplingOffer]:
+        return [offer for gpu in self.gpus() for offer in _native.rocm_sampling_offers(gpu)]
 
     def load_sdk(self) -> tuple[str, str]:
         """The SDK's path and version."""
         with native_errors():
-            return _native.rocm_load_sdk()
+            path, version = _native.rocm_load_sdk()
+        return path, ".".join(map(str, version))
 
-    def _initialise(self) -> None:
-        self.load_sdk()
-        if not self.stack.simulated:
-            check_single_copies()
-        with native_errors(START_EARLIER):
-            _native.rocm_initialise()
-        if "hsa" in registry.started_runtimes(self.stack) and not _native.rocm_runtime_started():
-            self.too_late = True
-            raise DeviceError("The GPU runtime started before rocnb could join it.", START_EARLIER)
+    def _services(self, arming: Arming) -> Settings:
+        return (
+            self.settings()
+            | _defaults(arming)
+            | {
+                "sdk_sampler": [str(int(arming.sdk_sampler))],
+                "counter_service": [str(int(arming.counters))],
+            }
+        )
 
-    def _choose(self, choice: SamplingChoice) -> None:
-        self._choice = choice
-        wanted = {
-            "pc_sampling": [str(int(choice.enabled))],
-            "pc_sampling_method": [choice.method or ""],
-            "pc_sampling_interval": [str(choice.interval or 0)],
-        }
-        _native.rocm_arm(self.settings() | wanted)
+    def _ask_for(self, arming: Arming) -> None:
+        """Has an effect only while the SDK has not started."""
+        if not _native.rocm_state().joined and not self.why_untraced():
+            _native.rocm_arm(self._services(arming))
 
-    def _check_offers(self, method: str | None, interval: int | None) -> None:
-        offered = self.sampling_offers()
-        # A GPU that cannot sample, such as an integrated one, must not block those that can.
-        for gpu, offers in [pair for pair in offered if pair[1]] or offered:
-            sampling.check_offers(gpu, offers, method, interval)
+    def _check_armed_sampling(self, arming: Arming) -> None:
+        gpus, state = self.gpus(), _native.rocm_state()
+        if arming.sdk_sampler:
+            sampling.check_cannot_hang()
+        if state.sdk_sampler:
+            sampling.check_configured(arming.method, arming.interval, exactly=True)
+        elif arming.sdk_sampler and (state.joined or self.why_untraced()):
+            raise DeviceError(
+                "The SDK's sampler can be set up only before the first GPU call.",
+                sampling.restart_with('sampler="sdk"'),
+            )
+        else:
+            sampling.check_offers(gpus, arming.method, arming.interval)
 
-    def _check_configured(
-        self, method: str | None, interval: int | None, only: tuple[int, ...] = ()
-    ) -> None:
-        gpus = [gpu for gpu in _native.gpus() if not only or gpu.number in only]
-        for gpu in [gpu for gpu in gpus if gpu.sampling_method] or gpus:
-            sampling.check_configured(gpu, method, interval)
+    def _prepare_untraced(self, options: Options, why: DeviceError) -> None:
+        needs_launches = options.counter_blocks or options.regions or options.dispatch
+        if needs_launches or not options.pc_sampling or _native.rocm_state().problem:
+            raise why
+        # A session can be opened only once the runtime is up.
+        self.hip.call("hipInit", 0)
+        _native.rocm_add_untraced_source()
+
+    def _prepare_sampling(self, options: Options, can_use_sdk: bool) -> None:
+        if not self._arming.pc_sampling:
+            raise DeviceError(
+                "rocnb was armed with pc_sampling=False.", "Call rocnb.arm() to allow sampling."
+            )
+        sampling.check_cannot_hang()
+        method = options.pc_sampling_method or self._arming.method
+        interval, state = options.pc_sampling_interval, _native.rocm_state()
+        if state.sdk_sampler:
+            sampling.check_configured(method, interval, options.gpu_id)
+            return
+        gpus = [gpu for gpu in self.gpus() if not options.gpu_id or gpu.number in options.gpu_id]
+        able = sampling.check_offers(gpus, method, interval)
+        sampling.check_not_held_here()
+        late = [gpu for gpu in able if _native.rocm_can_sample_late(gpu.arch)]
+        if can_use_sdk and not state.joined and (self._arming.sdk_sampler or late != able):
+            same_method = method == self._arming.method
+            self._arming = replace(
+                self._arming,
+                sdk_sampler=True,
+                method=method,
+                interval=interval or (self._arming.interval if same_method else None),
+            )
+            self._ask_for(self._arming)
+        elif not late:
+            raise DeviceError(
+                f"GPU {able[0].number} ({able[0].arch}) can be sampled only by the SDK's sampler, "
+                "which must be set up before the first GPU call.",
+                sampling.restart_with('sampler="sdk"'),
+            )
+
+    def _prepare_counters(self) -> None:
+        if untraced := self.why_untraced():
+            raise untraced
+        if not _native.rocm_state().joined:
+            self._arming = replace(self._arming, counters=True)
+            self._ask_for(self._arming)
+            return
+        # Counting is switched on and off between two packets, which needs the gate.
+        gated = _native.rocm_all_queues_are_gated() or not _native.rocm_runtime_started()
+        if gated:
+            _native.rocm_declare_counters_late()
+        if not (gated and _native.rocm_state().counters):
+            raise DeviceError(
+                "Counters must be asked for before the first GPU call on this ROCm or this GPU, "
+                "because being ready for them changes how the GPU runs.",
+                sampling.restart_with("counters=True"),
+            )
+
+    def _prepare_roctx(self) -> None:
+        # Its first call sets it up, and a child forked in the middle of that would wait for ever.
+        # That call also starts the SDK, which must wait for profilers that the cell imports.
+        if self.stack.is_loaded(ROCTX) and _native.rocm_state().joined:
+            ctypes.CDLL(str(self.stack.library(ROCTX))).roctxGetThreadId(
+                ctypes.byref(ctypes.c_uint64())
+            )
+        # Loaded now, its listener is in place before the cell's own import can call it.
+        if legacy_roctx := self.stack.library("libroctx64.so"):
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(str(legacy_roctx))
 
     def _has_queues(self) -> bool:
         try:
@@ -213,29 +274,8 @@ class RocmDevice(Device):
             return False
 
 
-def _check_counting() -> None:
-    if _native.rocm_runtime_started() and not _native.rocm_launches_can_bypass():
-        raise DeviceError(
-            "Counters cannot be started safely in this process; rocnb doctor says why. `%rocprof "
-            "--block ...",
-            "-- python script.py` can collect them.",
-        )
-
-
-def _check_variables() -> None:
-    """The SDK ends the process over a wrong value in either of these."""
-    level = os.environ.get("ROCPROFILER_LOG_LEVEL", "").lower()
-    if not re.fullmatch(r"-?\d{1,9}|trace|info|warning|error|fatal|", level):
-        raise DeviceError(
-            "ROCPROFILER_LOG_LEVEL has a value that rocprofiler-sdk would end this process for.",
-            "Unset it, or choose from trace, info, warning, error and fatal.",
-        )
-    for library in filter(None, os.environ.get("ROCP_TOOL_LIBRARIES", "").split(":")):
-        try:
-            ctypes.CDLL(library, os.RTLD_LAZY)
-        except OSError:
-            raise DeviceError(
-                "ROCP_TOOL_LIBRARIES names a library that does not load, and rocprofiler-sdk "
-                "would end this process.",
-                "Unset that variable, or correct it.",
-            ) from None
+def _defaults(arming: Arming) -> Settings:
+    return {
+        "default_method": [arming.method or ""],
+        "default_interval": [str(arming.interval or 0)],
+    }

@@ -2,27 +2,70 @@
 
 from collections.abc import Sequence
 
+from rocnb import _native
 from rocnb._native import Gpu, SamplingOffer
+from rocnb.devices.rocm import machine
+from rocnb.devices.rocm.profilers import loaded_profilers
 from rocnb.errors import DeviceError, OptionError
 
 _UNITS = {"stochastic": "cycles", "host_trap": "microseconds"}
-_RESTART = "Restart the kernel, and call rocnb.arm({}) before the first GPU call."
 
 
 def describe(method: str, interval: int) -> str:
     return f"{method} sampling every {interval} {_UNITS[method]}"
 
 
-def check_offers(
+def restart_with(arguments: str) -> str:
+    return f"Restart the kernel, and make its first line: import rocnb; rocnb.arm({arguments})"
+
+
+def check_cannot_hang() -> None:
+    if _native.rocm_sampling_can_hang():
+        raise DeviceError(
+            "This ROCm's runtime can hang a process that takes PC samples on an MI300 or MI350. "
+            "ROCm 7.14 to 10.1 have that fault.",
+            "Sample a program, which can be interrupted: "
+            "`%rocprof --block 21 -- python script.py`. Or use ROCm 10.2 or later.",
+        )
+
+
+def check_not_held_here() -> None:
+    if _native.rocm_sampler_is_held_by_another_tool():
+        raise _held_here()
+
+
+def check_offers(gpus: Sequence[Gpu], method: str | None, interval: int | None) -> list[Gpu]:
+    """Refuses a choice that a GPU would not accept. Gives the GPUs that can sample."""
+    offered = [(gpu, offers) for gpu in gpus if (offers := _native.rocm_sampling_offers(gpu))]
+    # A GPU that cannot sample, such as an integrated one, must not block those that can.
+    if gpus and not offered:
+        raise _unsupported(gpus[0])
+    for gpu, offers in offered:
+        _check_offers(gpu, offers, method, interval)
+    return [gpu for gpu, _ in offered]
+
+
+def check_configured(
+    method: str | None, interval: int | None, only: Sequence[int] = (), exactly: bool = False
+) -> None:
+    """The SDK's sampler has one setting, and can serve only that or a larger interval."""
+    gpus = [gpu for gpu in _native.gpus() if not only or gpu.number in only]
+    for gpu in [gpu for gpu in gpus if gpu.sampling_method] or gpus:
+        _check_configured(gpu, method, interval)
+        if exactly and interval not in (None, gpu.sampling_interval):
+            raise DeviceError(
+                "The SDK's sampler has fixed this process's interval.",
+                "Give each cell the larger one, with --pc-sampling-interval.",
+            )
+
+
+def _check_offers(
     gpu: Gpu, offers: Sequence[SamplingOffer], method: str | None, interval: int | None
 ) -> None:
-    """Refuse an explicit choice that the GPU would not accept, while it can still be changed."""
-    if not offers:
-        raise _unsupported(gpu)
     by_method = {offer.method: offer for offer in offers}
     offer = by_method.get(method or "stochastic", offers[0])
     conflicts = method not in (None, offer.method) or interval not in (None, offer.min_interval)
-    if offer.min_interval == offer.max_interval and conflicts:
+    if offer.is_taken and conflicts:
         raise _taken(gpu, offer.method, offer.min_interval)
     if method and method not in by_method:
         raise DeviceError(
@@ -41,18 +84,11 @@ def check_offers(
         )
 
 
-def check_configured(gpu: Gpu, method: str | None, interval: int | None) -> None:
-    """Once the SDK has initialised, only a larger interval can be served."""
+def _check_configured(gpu: Gpu, method: str | None, interval: int | None) -> None:
     if gpu.sampling_problem == "unsupported":
         raise _unsupported(gpu)
     if gpu.sampling_problem == "refused":
-        raise DeviceError(
-            f"rocprofiler-sdk would not sample GPU {gpu.number}. Another profiler in this "
-            "process, such as Proton, or a debugger holds its sampler.",
-            "Restart the kernel without it.",
-        )
-    if not gpu.sampling_method:
-        raise DeviceError("rocnb was armed with pc_sampling=False.", _RESTART.format(""))
+        raise _held_here()
     if method not in (None, gpu.sampling_method) or (interval and interval < gpu.sampling_interval):
         if gpu.sampling_problem == "adopted":
             raise _taken(gpu, gpu.sampling_method, gpu.sampling_interval)
@@ -61,12 +97,12 @@ def check_configured(gpu: Gpu, method: str | None, interval: int | None) -> None
                 f"GPU {gpu.number} ({gpu.arch}) has no stochastic sampling.",
                 "Leave out --pc-sampling-method to use host_trap.",
             )
-        wanted = {"pc_sampling_method": method, "pc_sampling_interval": interval}
+        wanted = {"sampler": "sdk", "pc_sampling_method": method, "pc_sampling_interval": interval}
         raise DeviceError(
-            f"ROCm fixes sampling at a process's first GPU call, and this one has "
-            f"{describe(gpu.sampling_method, gpu.sampling_interval)}; only a larger interval is "
+            "The SDK's sampler is fixed at a process's first GPU call, and this one has "
+            f"{describe(gpu.sampling_method, gpu.sampling_interval)}. Only a larger interval is "
             "possible now.",
-            _RESTART.format(", ".join(f"{k}={v!r}" for k, v in wanted.items() if v)),
+            restart_with(", ".join(f"{name}={value!r}" for name, value in wanted.items() if value)),
         )
     if interval and gpu.sampling_method == "stochastic" and interval.bit_count() != 1:
         raise OptionError(
@@ -75,22 +111,22 @@ def check_configured(gpu: Gpu, method: str | None, interval: int | None) -> None
         )
 
 
-def check_free_to_count(
-    offered: Sequence[tuple[Gpu, Sequence[SamplingOffer]]], configured: Sequence[Gpu]
-) -> None:
+def check_free_to_count(gpus: Sequence[Gpu]) -> None:
     """A GPU that offers one setting is held by a sampler, which may be our own idle one."""
+    configured = _native.gpus() if _native.rocm_state().sdk_sampler else []
     ours = {
         gpu.number
         for gpu in configured
         if gpu.sampling_problem in ("", "fell_back") and gpu.sampling_method
     }
-    for gpu, offers in offered:
-        if gpu.number not in ours and any(one.min_interval == one.max_interval for one in offers):
+    for gpu in gpus:
+        if gpu.number not in ours and any(
+            one.is_taken for one in _native.rocm_sampling_offers(gpu)
+        ):
             raise DeviceError(
                 f"Another process may be sampling GPU {gpu.number}, and counting beside a sampler "
                 "can hang it.",
-                "End that process, or choose another GPU. A notebook that has loaded rocnb "
-                "counts as one, unless it began with rocnb.arm(pc_sampling=False).",
+                "Wait for its profile to end, or choose another GPU.",
             )
 
 
@@ -108,10 +144,18 @@ def note(gpu: int, problem: str, method: str, interval: int) -> str | None:
 
 
 def _unsupported(gpu: Gpu) -> DeviceError:
+    cause, remedy = machine.why_no_sampling(gpu.arch, gpu.name, gpu.bus_address)
     return DeviceError(
-        f"GPU {gpu.number} ({gpu.arch}) offers no PC sampling. It needs an MI200 or later, the "
-        "driver of ROCm 7.0 or later, and no debugger.",
-        "Leave out block 21 to get the kernel table.",
+        f"GPU {gpu.number} ({gpu.arch}) offers no PC sampling: {cause}.",
+        f"{remedy} Leave out block 21 to get the kernel table.".strip(),
+    )
+
+
+def _held_here() -> DeviceError:
+    holder = " or ".join(loaded_profilers()) or "Another profiler, such as Proton,"
+    return DeviceError(
+        f"{holder} holds the GPU's sampler in this process.",
+        "Restart the kernel without it, or sample a program: `%rocprof --block 21 -- command`.",
     )
 
 

@@ -1,45 +1,19 @@
 """Every dispatch and every sample, against the device's own log."""
 
-from collections import Counter
-
-import pandas as pd
 import pytest
 from support.gpu import MILLISECOND
+from support.truth import assert_matches_log
 
 import rocnb
 
-
-def assert_matches_log(p, truth):
-    logged = {line["id"]: line for line in truth if line["type"] == "dispatch"}
-    fields = ["gpu", "kernel", "start_ns", "end_ns"]
-    key_of = {id_: tuple(line[name] for name in fields) for id_, line in logged.items()}
-    ours = {row[0]: tuple(row[1:]) for row in p.dispatches[["dispatch_id", *fields]].to_numpy()}
-    assert sorted(ours.values()) == sorted(key_of.values())
-
-    expected = Counter(
-        (key_of[line["dispatch"]], line["offset"], line.get("outcome"))
-        for line in truth
-        if line["type"] == "sample"
-    )
-    samples = p.capture["samples"].merge(p.capture["listing"][["instruction_id", "offset"]])
-    found = Counter()
-    for dispatch, offset, issued, reason, count in samples[
-        ["dispatch_id", "offset", "issued", "reason", "count"]
-    ].itertuples(index=False):
-        outcome = None if issued is pd.NA else "issued" if issued else reason.lower()
-        found[ours.get(dispatch), offset, outcome] += count
-    if p.capture.metadata.sampling_method == "host_trap":
-        expected = Counter((*key[:2], None) for key in expected.elements())
-    assert found.total() == expected.total()
-    assert found == expected
-    assert p.instructions["count"].sum() == p.completeness.samples == expected.total()
-    return expected.total()
+SAMPLERS = pytest.mark.parametrize("sampler", [None, "sdk"])
 
 
 @pytest.mark.device(gpus=2, log=True, fresh=True)
 @pytest.mark.slow
-def test_three_cells_on_two_gpus(gpu):
-    rocnb.arm()
+@SAMPLERS
+def test_three_cells_on_two_gpus(gpu, sampler):
+    rocnb.arm(sampler=sampler)
     streams = []
     for number in (1, 0):
         gpu.use(number)
@@ -64,8 +38,9 @@ def test_three_cells_on_two_gpus(gpu):
 
 
 @pytest.mark.device(log=True, fresh=True)
-def test_host_trap_samples_have_no_issue_state(gpu):
-    rocnb.arm(pc_sampling_method="host_trap", pc_sampling_interval=256)
+@SAMPLERS
+def test_host_trap_samples_have_no_issue_state(gpu, sampler):
+    rocnb.arm(sampler=sampler, pc_sampling_method="host_trap", pc_sampling_interval=256)
     gpu.warm_up()
     gpu.truth()
     with rocnb.profile(block=21) as p:
@@ -77,8 +52,9 @@ def test_host_trap_samples_have_no_issue_state(gpu):
 
 
 @pytest.mark.device(log=True, fresh=True)
-def test_every_kernel_of_a_long_graph_keeps_its_samples(gpu):
-    rocnb.arm()
+@SAMPLERS
+def test_every_kernel_of_a_long_graph_keeps_its_samples(gpu, sampler):
+    rocnb.arm(sampler=sampler)
     gpu.warm_up()
     replay = gpu.graph("ABCD", 30 * MILLISECOND)
     gpu.truth()
@@ -90,8 +66,57 @@ def test_every_kernel_of_a_long_graph_keeps_its_samples(gpu):
 
 
 @pytest.mark.device(log=True, fresh=True)
-def test_a_larger_interval_keeps_that_share_of_the_samples(gpu):
+def test_each_cell_chooses_its_method_and_interval(gpu):
     rocnb.arm()
+    gpu.warm_up()
+    counts = []
+    for method, interval in (("stochastic", 1 << 20), ("host_trap", 512), ("stochastic", 1 << 22)):
+        gpu.truth()
+        with rocnb.profile(block=21, pc_sampling_method=method, pc_sampling_interval=interval) as p:
+            for kernel in "AB":
+                gpu.launch(kernel, 10 * MILLISECOND)
+        counts.append(assert_matches_log(p, gpu.truth()))
+        metadata = p.capture.metadata
+        assert (metadata.sampling_method, metadata.sampling_interval) == (method, interval)
+        assert p.capture["samples"]["exec_mask"].gt(0).all()
+    assert counts[0] > 2 * counts[2] > 0
+
+
+@pytest.mark.device(only=("sim",), log=True, fresh=True, sim="arch=gfx950")
+def test_a_gfx950_s_late_samples_go_to_their_own_instruction(gpu):
+    rocnb.arm()
+    gpu.warm_up()
+    gpu.truth()
+    with rocnb.profile(block=21) as p:
+        gpu.launch("A", 10 * MILLISECOND)
+    assert assert_matches_log(p, gpu.truth()) > 1000
+
+
+@pytest.mark.device(only=("sim",), log=True, fresh=True, sim="queue_size=64,cluster_launches")
+def test_samples_keep_their_launch_as_a_queue_wraps(gpu):
+    rocnb.arm()
+    gpu.warm_up()
+    replay = gpu.graph("ABC" * 7, MILLISECOND // 2)
+    gpu.truth()
+    with rocnb.profile(block=21) as p:
+        for _ in range(8):
+            replay()
+            gpu.launch("D", MILLISECOND)
+    assert assert_matches_log(p, gpu.truth()) > 1000
+    assert p.completeness.unattributed_samples == 0
+
+
+@pytest.mark.device(only=("sim",), fresh=True, sim="buffer_samples=100")
+def test_samples_that_rocr_loses_are_counted(gpu):
+    with rocnb.profile(block=21) as p:
+        gpu.launch("A", 5 * MILLISECOND)
+    assert p.completeness.dropped_records > 0
+    assert "counts are low" in " ".join(p.completeness.notes)
+
+
+@pytest.mark.device(log=True, fresh=True)
+def test_a_larger_interval_keeps_that_share_of_the_sdk_s_samples(gpu):
+    rocnb.arm(sampler="sdk")
     gpu.warm_up()
     gpu.truth()
     with rocnb.profile(block=21, pc_sampling_interval=4 << 20) as p:
@@ -108,6 +133,7 @@ def test_a_larger_interval_keeps_that_share_of_the_samples(gpu):
     sim="invalid_every=10,uncorrelated_every=7,unknown_reason_every=3",
 )
 def test_odd_samples_are_all_accounted_for(gpu):
+    rocnb.arm(sampler="sdk")
     with rocnb.profile(block=21) as p:
         gpu.launch("A", 10 * MILLISECOND)
     taken = sum(line["type"] == "sample" for line in gpu.truth())
@@ -123,25 +149,26 @@ def test_odd_samples_are_all_accounted_for(gpu):
 
 def notes_on_a_burst_of_samples(gpu):
     """A kernel of under two ticks, each of which gives a chiplet's share of the buffer."""
+    rocnb.arm(sampler="sdk")
     with rocnb.profile(block=21) as p:
         gpu.launch("A", 7 * MILLISECOND // 10)
     assert p.completeness.samples in (4096, 8192)
     return " ".join(p.completeness.notes)
 
 
-@pytest.mark.device(only=("sim",), sim="samples_per_tick=4096,busy_chiplets=1")
+@pytest.mark.device(only=("sim",), fresh=True, sim="samples_per_tick=4096,busy_chiplets=1")
 def test_one_chiplet_that_fills_its_share_of_the_buffer_is_reported(gpu):
     assert "Counts may be low" in notes_on_a_burst_of_samples(gpu)
 
 
-@pytest.mark.device(only=("sim",), sim="samples_per_tick=4096")
+@pytest.mark.device(only=("sim",), fresh=True, sim="samples_per_tick=4096")
 def test_as_many_samples_from_all_chiplets_fill_nothing(gpu):
     assert notes_on_a_burst_of_samples(gpu) == ""
 
 
 @pytest.mark.device(only=("sim",), fresh=True, sim="samples_per_tick=8")
 def test_a_small_share_of_few_samples_fills_nothing(gpu):
-    rocnb.arm(pc_sampling_interval=1 << 18)
+    rocnb.arm(sampler="sdk", pc_sampling_interval=1 << 18)
     with rocnb.profile(block=21, pc_sampling_interval=1 << 30) as p:
         for _ in range(100):
             gpu.launch("A", 5 * MILLISECOND)

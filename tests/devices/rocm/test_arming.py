@@ -3,26 +3,13 @@ import os
 import sys
 
 import pytest
+from support.arming import AMD, library_before_arming, refusal
 from support.backends import SIMULATED
 from support.gpu import MILLISECOND, launched
 
 import rocnb
 from rocnb import _native
 from rocnb.devices.rocm import stack
-
-AMD = (*SIMULATED, "amd")
-
-
-def refusal(**options):
-    with pytest.raises(rocnb.RocnbError) as refused, rocnb.profile(**options):
-        pytest.fail("the cell must not run")
-    assert not _native.active()
-    return str(refused.value)
-
-
-def library_before_arming(gpu, name):
-    found = stack.SIMULATED if gpu.name == "sim" else stack.find_amd_stack()
-    return ctypes.CDLL(str(found.library(name)))
 
 
 @pytest.mark.device(only=AMD, fresh=True)
@@ -45,47 +32,33 @@ def test_arming_leaves_the_settings_open_and_the_environment_alone(gpu):
     assert p.capture.metadata.sampling_interval == 65536
     set_by_the_runtime = (b"HSA_", b"GLOG_")
     assert all(name.startswith(set_by_the_runtime) for name in c_environment() - before)
-    assert "rocnb.arm(pc_sampling_interval=256)" in refusal(block=21, pc_sampling_interval=256)
-    assert "rocnb.arm(pc_sampling_method='host_trap')" in refusal(
-        block=21, pc_sampling_method="host_trap"
-    )
     assert "power of two" in refusal(block=21, pc_sampling_interval=100_000)
-    assert _native.rocm_launches_can_bypass()
+    assert _native.rocm_all_queues_are_gated()
+    assert "Idle" not in repr(rocnb.doctor())
 
 
 @pytest.mark.device(only=AMD, fresh=True)
-def test_a_runtime_that_has_only_counted_devices_is_rescued(gpu):
-    library_before_arming(gpu, "librocprofiler-sdk-roctx.so").roctxMarkA(b"early")
-    assert (
-        library_before_arming(gpu, stack.HIP).hipGetDeviceCount(ctypes.byref(ctypes.c_int())) == 0
-    )
-    markers = gpu.markers("vendor")
+def test_the_sdk_s_sampler_is_fixed_and_says_how_to_change_it(gpu):
+    rocnb.arm(sampler="sdk", pc_sampling_interval=65536)
+    gpu.warm_up()
     with rocnb.profile(block=21) as p:
-        markers.mark("late")
+        gpu.launch("A", MILLISECOND)
+    assert p.capture.metadata.sampling_interval == 65536
+    smaller = refusal(block=21, pc_sampling_interval=256)
+    assert "rocnb.arm(sampler='sdk', pc_sampling_interval=256)" in smaller
+    other = refusal(block=21, pc_sampling_method="host_trap")
+    assert "rocnb.arm(sampler='sdk', pc_sampling_method='host_trap')" in other
+
+
+@pytest.mark.device(only=AMD, fresh=True)
+def test_the_sdk_s_sampler_cannot_be_had_after_the_first_use(gpu):
+    rocnb.arm()
+    gpu.warm_up()
+    with pytest.raises(rocnb.DeviceError, match=r'rocnb\.arm\(sampler="sdk"\)'):
+        rocnb.arm(sampler="sdk")
+    with rocnb.profile(block=21) as p:
         gpu.launch("A", 5 * MILLISECOND)
-    assert (launched(p), p.markers["name"].tolist()) == ("A", ["late"])
     assert set(p.stalls["kernel"]) == {"A"}
-
-
-@pytest.mark.device(only=AMD, fresh=True)
-def test_a_gpu_that_was_used_first_is_refused_with_the_remedy(gpu):
-    hip = library_before_arming(gpu, stack.HIP)
-    memory = ctypes.c_void_p()
-    assert hip.hipMalloc(ctypes.byref(memory), ctypes.c_size_t(8)) == 0
-    assert hip.hipMemcpy(memory, b"12345678", ctypes.c_size_t(8), 1) == 0
-    message = refusal()
-    assert "used before rocnb was loaded" in message
-    assert "rocnb install-kernel" in message
-    assert not rocnb.doctor().ok
-
-
-@pytest.mark.device(only=AMD, fresh=True)
-def test_an_sdk_that_another_profiler_locked_is_refused(gpu):
-    no_tool = ctypes.CFUNCTYPE(ctypes.c_void_p)(lambda: None)
-    os.environ["ROCPROFILER_LOG_LEVEL"] = "fatal"
-    assert library_before_arming(gpu, stack.SDK).rocprofiler_force_configure(no_tool) == 0
-    assert "Another profiler" in refusal()
-    assert "locked the SDK" in repr(rocnb.doctor())
 
 
 @pytest.mark.device(
@@ -122,6 +95,8 @@ def test_another_process_s_sampling_is_adopted_unless_an_interval_conflicts(gpu)
 
 @pytest.mark.device(only=("sim",), fresh=True, sim="rival_samples")
 def test_a_rival_that_holds_the_sampler_is_named(gpu):
+    rocnb.arm()
+    gpu.warm_up()
     assert "Proton" in refusal(block=21)
 
 
@@ -139,20 +114,21 @@ def test_an_sdk_that_asks_for_tables_again_gets_each_once(gpu):
 
 
 @pytest.mark.device(only=("sim",), fresh=True, sim="hsa_table=99")
-def test_an_unknown_hsa_table_costs_speed_but_no_records(gpu):
+def test_an_unknown_hsa_table_loses_no_records(gpu):
     with rocnb.profile(block=21) as p:
         gpu.launch("A", 5 * MILLISECOND)
     assert set(p.stalls["kernel"]) == {"A"}
-    assert "Idle cost" in repr(rocnb.doctor())
+    assert "placed by their address and time" in repr(rocnb.doctor())
 
 
 @pytest.mark.device(only=("sim",), fresh=True, sim="attach")
-def test_queues_that_come_by_attachment_are_traced_but_not_counted(gpu):
+def test_queues_that_come_by_attachment_are_sampled_and_counted(gpu):
     with rocnb.profile(block=21) as p:
         gpu.launch("A", 5 * MILLISECOND)
     assert set(p.stalls["kernel"]) == {"A"}
-    assert "Idle cost" in repr(rocnb.doctor())
-    assert "Counters cannot be started safely" in refusal(block=7)
+    with rocnb.profile(block=7) as counted:
+        gpu.launch("A")
+    assert len(counted.counters)
 
 
 @pytest.mark.device(only=("sim",), fresh=True, sim="inline_queues,full_queues")

@@ -38,8 +38,9 @@ NOT_IN_TRITON = re.compile(
     | rocprofiler_callback_tracing_(kernel_dispatch|memory_copy)_data_t
     | rocprofiler_(create_context|start_context|stop_context|context_is_active|get_status_string|get_version)
     | rocprofiler_query_callback_tracing_kind_operation_name
+    | rocprofiler_at_intercept_table_registration
     | \w*(ApiTable|ExtTable)\w* | hsa_\w+_fn | amd_ext_
-    | amd_aql_intercept_marker_t | AMD_AQL_FORMAT_INTERCEPT_MARKER
+    | amd_aql_intercept_marker_[st] | AMD_AQL_FORMAT_INTERCEPT_MARKER
     """,
     re.VERBOSE,
 )
