@@ -14,8 +14,8 @@ class Completeness:
 
     launched: int  # selected launches
     recorded: int  # with a row in `dispatches`
-    totalled: int  # past the memory budget: in `kernels`, but with no row in `dispatches`
-    dropped: int  # never reported as finished
+    totalled: int  # only in `kernels`: past the memory budget, or from a file of statistics
+    dropped: int  # never reported as finished, or with no usable record in a file
     skipped: int  # left out by regions, pause or a filter
     samples: int
     unattributed_samples: int  # with no kernel or no instruction
@@ -23,6 +23,7 @@ class Completeness:
     invalid_samples: int  # rejected by the hardware, and not among `samples`
     dropped_records: int  # samples, calls, copies and markers known to be lost
     notes: tuple[str, ...]
+    repaired: int = 0  # records of a file that could not be true as they stood
 
 
 @cached
@@ -44,6 +45,7 @@ def completeness(capture: Capture) -> Completeness:
         samples_left_out=int(samples.loc[no_instruction, "count"].sum()),
         invalid_samples=metadata.invalid_samples,
         dropped_records=metadata.dropped_records,
+        repaired=metadata.repaired_records,
         notes=(*metadata.notes, *_missing_rules(capture)),
     )
 

@@ -134,6 +134,7 @@ def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:
         dropped_launches=sum(part.dropped_launches for part in parts),
         skipped_launches=sum(part.skipped_launches for part in parts),
         dropped_records=sum(part.dropped_records for part in parts),
+        repaired_records=sum(part.repaired_records for part in parts),
         invalid_samples=sum(part.invalid_samples for part in parts),
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
     )

@@ -56,9 +56,10 @@ class Metadata:
     # Measured roofline ceilings in GB/s and GFLOP/s, by the names in roofline.csv.
     peaks: dict[str, float] = field(default_factory=dict)
     filtered: bool = False  # launches were removed by name or number, so idle time is unknown
-    dropped_launches: Int64 = 0  # seen, but no completion arrived
+    dropped_launches: Int64 = 0  # seen, but with no completion or no usable record
     skipped_launches: Int64 = 0  # left out by regions, pause or a filter
     dropped_records: Int64 = 0  # samples, calls, copies and markers known to be lost
+    repaired_records: Int64 = 0  # those of a file that could not be true as they stood
     invalid_samples: Int64 = 0
     # Sentences for the user about fallbacks, losses and empty tables.
     notes: tuple[str, ...] = ()

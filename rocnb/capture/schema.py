@@ -193,7 +193,8 @@ RAW_TABLES: dict[str, Table] = {
         dispatch_id=key("dispatches", "int64"),
         hex=TEXT,
     ),
-    # Exact totals of the launches that came after the memory budget was spent.
+    # Exact totals of the launches that came after the memory budget was spent, or that a
+    # file only sums up.
     "overflow": _table(
         Role.ACTIVITY,
         "the totals of launches past the memory budget",
@@ -202,8 +203,8 @@ RAW_TABLES: dict[str, Table] = {
         gpu=key("gpus", "Int16"),
         calls="int64",
         total_ns="int64",
-        min_ns="int64",
-        max_ns="int64",
+        min_ns="Int64",
+        max_ns="Int64",
     ),
     # Which collective a dispatch performs, where the capture says so.
     "collectives": _table(

@@ -5,16 +5,18 @@ import gc
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rocnb.capture import Capture, merge
 from rocnb.formats.common import files
+from rocnb.formats.common.repair.cycles import join_cycles
+from rocnb.formats.common.repair.repeats import Held, without_repeats
 from rocnb.formats.common.replays import fold_passes, with_samples
 from rocnb.formats.format import Part
 from rocnb.formats.registry import READERS
-from rocnb.formats.search import Found
+from rocnb.formats.search import Found, some
 from rocnb.formats.thread_trace.join import join_traces
 
 PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
@@ -26,24 +28,32 @@ class _Read(NamedTuple):
 
 
 def combine(found: Found, progress: Callable[[str], None]) -> Capture:
-    unfinished: dict[str, tuple[Part, list[Any]]] = {}
+    reads, unread = _read_all(found.parts, progress)
+    reads, copies = _without_copies(reads)
+    reads = _join_cycles(_join_workloads(_join_traces(reads)))
+    return merge(_fold_replays(reads)).with_notes(*found.notes, *unread, *copies)
+
+
+def _read_all(parts: list[Part], progress: Callable[[str], None]) -> tuple[list[_Read], list[str]]:
+    """Also gives notes on files in a folder that turned out to be of a kind that is not read."""
     reads: list[_Read] = []
-    for number, part in enumerate(found.parts, start=1):
-        count = f" ({number} of {len(found.parts)})" if len(found.parts) > 1 else ""
+    refusals: list[files.NotRead] = []
+    for number, part in enumerate(parts, start=1):
+        count = f" ({number} of {len(parts)})" if len(parts) > 1 else ""
         progress(f"Reading {part.path.name}{count}")
-        reader = READERS[part.format]
-        with files.reading(part.path), _no_garbage_collection():
-            own = list(reader.read(part))
-        if reader.finish:
-            unfinished.setdefault(part.format, (part, []))[1].extend(own)
-        else:
-            reads.append(_Read(part, own))
-    for format, (first, own) in unfinished.items():
-        if finish := READERS[format].finish:
-            reads.append(_Read(first, finish(own)))
-    reads, notes = _without_copies(reads)
-    reads = _join_workloads(_join_traces(reads))
-    return merge(_fold_replays(reads)).with_notes(*found.notes, *notes)
+        try:
+            with files.reading(part.path), _no_garbage_collection():
+                reads.append(_Read(part, list(READERS[part.format].read(part))))
+        except files.NotRead as refusal:
+            refusals.append(refusal)
+            if part.chosen or len(refusals) == len(parts):
+                raise
+    for format, reader in READERS.items():
+        if reader.finish and (own := [read for read in reads if read.part.format == format]):
+            finished = iter(reader.finish([each for read in own for each in read.captures]))
+            for read in own:
+                read.captures[:] = [next(finished) for _ in read.captures]
+    return reads, [refusal.note for refusal in refusals]
 
 
 @contextlib.contextmanager
@@ -59,8 +69,8 @@ def _no_garbage_collection() -> Iterator[None]:
 
 
 def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
-    """A folder may hold one run twice: as it was recorded, and converted to another format."""
-    if len({read.part.format for read in reads}) == 1:
+    """A folder may hold one run twice: copied, converted to another format, or merged."""
+    if len(reads) == 1:
         return reads, []
     # Only AMD's tools write the viewer's files, so those repeat no profile of another tool.
     sampled = any(
@@ -69,18 +79,43 @@ def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
         for capture in captures
         if part.format.startswith(("rocprof", "rocpd")) and part.format != "rocprofv3-viewer"
     )
-    seen: dict[tuple[int, ...], Part] = {}
-    copies = []
-    for part, captures in sorted(reads, key=lambda read: read.part.format == "rocpd"):
-        times = [capture["dispatches"]["start_ns"] for capture in captures]
-        launches = (sum(map(len, times)), sum(int((own % (1 << 32)).sum()) for own in times))
-        first = seen.setdefault(launches, part)
-        formats = {first.format, part.format}
-        repeats = launches[0] > 0 and len(formats) == 2 and "rocprof-compute" not in formats
-        if not part.chosen and (repeats or (sampled and part.format == "rocprofv3-viewer")):
-            copies.append(part)
-    notes = [f"{part.path.name} repeats another file, so it was not counted." for part in copies]
-    return [read for read in reads if read.part not in copies], notes
+    # Of equals, the first is kept, and a copy's name is the longer.
+    in_turn = sorted(reads, key=lambda read: len(str(read.part.path)))
+    held = [
+        Held(capture, _scope(part), merged=part.format == "kineto" and len(captures) > 1)
+        for part, captures in in_turn
+        for capture in captures
+    ]
+    kept, copies = iter(without_repeats(held)), []
+    for part, captures in in_turn:
+        own = [capture for capture in islice(kept, len(captures)) if capture is not None]
+        if sampled and part.format == "rocprofv3-viewer" and not part.chosen:
+            own = []
+        if len(own) < len(captures):
+            copies.append(part.path.name)
+        captures[:] = own
+    note = "Launches that another file holds too were counted once: those of {}."
+    return [read for read in reads if read.captures], [note.format(some(copies))] if copies else []
+
+
+def _scope(part: Part) -> object:
+    """Passes repeat a program on purpose, as does the run for a workload's samples."""
+    return part.format if part.format == "rocprof-compute" else _pass_folder(part)
+
+
+def _join_cycles(reads: list[_Read]) -> list[_Read]:
+    traces = [read for read in reads if read.part.format == "kineto"]
+    if len(traces) < 2:
+        return reads
+    joined = join_cycles([capture for read in traces for capture in read.captures])
+    return [_Read(traces[0].part, joined), *(r for r in reads if r.part.format != "kineto")]
+
+
+def _pass_folder(part: Part) -> Path | None:
+    if part.format not in ("rocprofv3-json", "rocprofv3-csv", "rocpd"):
+        return None
+    above = part.path.absolute().parents[:2]
+    return next((folder for folder in above if PASS_FOLDER.fullmatch(folder.name)), None)
 
 
 def _join_traces(reads: list[_Read]) -> list[_Read]:
@@ -119,9 +154,7 @@ def _fold_replays(reads: list[_Read]) -> list[Capture]:
     replayed = defaultdict(lambda: defaultdict(list))
     single: list[Capture] = []
     for part, captures in reads:
-        above = part.path.absolute().parents[:2]
-        folder = next((each for each in above if PASS_FOLDER.fullmatch(each.name)), None)
-        if folder and part.format in ("rocprofv3-json", "rocprofv3-csv", "rocpd"):
+        if folder := _pass_folder(part):
             replayed[folder.parent][folder.name] += captures
         else:
             single += captures

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Raw
 
@@ -41,6 +41,9 @@ class Refusal(NamedTuple):
 
     cause: str
     remedy: str = ""
+    # What a folder's search makes of it. A "damaged" capture and one of an "unread" format get a
+    # note, and a sound file of some "other" program none. Of an "unknown" one, only its name tells.
+    kind: Literal["damaged", "unread", "other", "unknown"] = "unknown"
 
 
 @dataclass
@@ -61,7 +64,7 @@ class Reader:
     tool: str  # the program that writes such files
     claim: Callable[[Clues], Claim | Refusal | None]
     read: Callable[[Part], Sequence[Any]]  # a capture for each process, or what `finish` takes
-    # Turns what was read from all parts into captures, where one part depends on the others.
+    # Turns what was read from all parts into a capture each, where one part depends on the others.
     finish: Callable[[list[Any]], list[Capture]] | None = None
     # In a folder, a file whose name matches must be readable, or a process would be lost.
     names: str | None = None

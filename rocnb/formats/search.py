@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocnb.errors import FileError
+from rocnb.formats import unread
 from rocnb.formats.common import files
 from rocnb.formats.format import Part, Refusal
 from rocnb.formats.registry import READERS, Detected, detect
 
-_DATA = re.compile(r".*\.(json|csv|db)")
+_DATA = re.compile(r".*\.(json|csv|db|rpd|rocpd|rocnb)")
+_NOTES = (".py", ".md", ".txt", ".log", ".html")  # these may quote a capture's keys
 _SIDE_FILES = {name for reader in READERS.values() for name in reader.side_files}
+_LINK = Refusal("it is a link to a folder elsewhere.", "Give it as a path of its own.")
 _NOT_PLAIN = Refusal("it is not a plain file.", "Save the capture to one first.")
 
 
@@ -21,6 +24,21 @@ _NOT_PLAIN = Refusal("it is not a plain file.", "Save the capture to one first."
 class Found:
     parts: list[Part] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+Skipped = dict[Path, Refusal]
+
+
+def _skipped_notes(skipped: Skipped) -> list[str]:
+    """A sentence for each cause."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for path, (cause, remedy, _) in skipped.items():
+        names.setdefault((cause, remedy), []).append(path.name)
+    return [f"Not read: {some(own)}, as {' '.join(why)}".strip() for why, own in names.items()]
+
+
+def some(names: Sequence[str]) -> str:
+    return names[0] + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
 
 
 def search(paths: Sequence[Path]) -> Found:
@@ -42,20 +60,24 @@ def search(paths: Sequence[Path]) -> Found:
 
 def _of_file(path: Path) -> list[Part]:
     if isinstance(detected := _detect(path), Refusal):
-        raise files.unreadable(path, *detected)
-    claimed = {path: detected, **_claimed(READERS[detected[0]].companions(path), [])}
+        raise files.unreadable(path, detected.cause, detected.remedy)
+    claimed = {path: detected, **_claimed(READERS[detected[0]].companions(path), {})}
     return [
         dataclasses.replace(part, chosen=True) for part in _group(dict(sorted(claimed.items())))
     ]
 
 
 def _in_folder(folder: Path, notes: list[str]) -> list[Part]:
-    parts = _group(_claimed(_walk(folder), notes))
+    skipped: Skipped = {}
+    parts = _group(_claimed(_walk(folder, skipped), skipped))
     if not parts:
+        for path, refusal in sorted(skipped.items(), key=lambda one: one[1].kind != "unread"):
+            raise files.unreadable(path, refusal.cause, refusal.remedy)
         raise FileError(
             f"Cannot read {folder}: there is no capture in this folder or below it.",
             "Give the folder that rocprofv3, rocprof-compute or the PyTorch profiler wrote to.",
         )
+    notes += _skipped_notes(skipped)
     nearest = min(map(_remoteness, parts))
     derived = [part.path.name for part in parts if _remoteness(part) > nearest]
     notes += [f"{name} was made from a capture, so it was not read." for name in derived]
@@ -66,7 +88,7 @@ def _remoteness(part: Part) -> int:
     return part.files[part.path].remoteness
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, skipped: Skipped) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         with files.reading(error.filename):
             raise error
@@ -74,10 +96,23 @@ def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=refuse):
         # Hidden folders hold copies, such as Jupyter's checkpoints.
         folders[:] = sorted((name for name in folders if name[0] != "."), key=_natural)
-        for name in sorted(names, key=_natural):
-            packed_twin = name.endswith(".gz") and name.removesuffix(".gz") in names
-            if not name.startswith((".", "~$")) and not packed_twin:
-                yield Path(parent, name)
+        for link in (Path(parent, name) for name in folders):
+            if link.is_symlink() and not link.resolve().is_relative_to(folder.resolve()):
+                skipped[link] = _LINK
+        for path in (Path(parent, name) for name in sorted(names, key=_natural)):
+            if not path.name.startswith((".", "~$")) and not _is_packed_twin(path):
+                yield path
+
+
+def _is_packed_twin(path: Path) -> bool:
+    plain = path.with_suffix("")
+    if path.suffix != ".gz" or not plain.is_file() or not path.is_file():
+        return False
+    with files.reading(path), path.open("rb") as packed:
+        # gzip ends with the size of what it holds.
+        packed.seek(max(path.stat().st_size - 4, 0))
+        same_size = int.from_bytes(packed.read(), "little") == plain.stat().st_size % (1 << 32)
+        return same_size and files.head(path) == files.head(plain)
 
 
 def _natural(name: str) -> list[str]:
@@ -91,7 +126,7 @@ def _detect(path: Path) -> Detected | Refusal:
         return detect(path) if path.is_file() else _NOT_PLAIN
 
 
-def _claimed(paths: Iterable[Path], notes: list[str]) -> dict[Path, Detected]:
+def _claimed(paths: Iterable[Path], skipped: Skipped) -> dict[Path, Detected]:
     """The captures among files that the user did not name."""
     claimed = {}
     for path in paths:
@@ -106,14 +141,23 @@ def _claimed(paths: Iterable[Path], notes: list[str]) -> dict[Path, Detected]:
                 raise
             continue
         if not isinstance(detected, Refusal):
-            # Scripts and notes may quote a capture's keys.
-            if path.suffix not in (".py", ".md", ".txt", ".log", ".html"):
+            if path.suffix not in _NOTES:
                 claimed[path] = detected
-        elif is_needed:
-            raise files.unreadable(path, *detected)
-        elif _DATA.fullmatch(name) and detected.remedy == files.CUT:
-            notes.append(f"{path.name} is empty or cut short, so it was not read.")
+            elif re.search(r"\.(json|csv)\.", name):
+                skipped[path] = Refusal(f"it is named {path.suffix}.", "Open it by its own name.")
+        elif is_needed and detected.kind in ("damaged", "unknown"):
+            raise files.unreadable(path, detected.cause, detected.remedy)
+        elif (
+            is_needed
+            or detected.kind == "unread"
+            or (detected.kind == "damaged" and _is_data(name))
+        ):
+            skipped[path] = detected
     return claimed
+
+
+def _is_data(name: str) -> bool:
+    return bool(_DATA.fullmatch(name) or name.endswith(".zip") or unread.by_name(name))
 
 
 def _group(claimed: dict[Path, Detected]) -> list[Part]:
@@ -132,10 +176,11 @@ def _once_each(parts: list[Part], notes: list[str]) -> list[Part]:
     for part in sorted(parts, key=lambda part: min(claim.rank for claim in part.files.values())):
         runs.setdefault(part.files[part.path].run or part.path, part)
     kept = {id(part) for part in runs.values()}
-    if twins := [part.path.name for part in parts if id(part) not in kept]:
-        more = f" and {len(twins) - 1:,} more" if len(twins) > 1 else ""
+    twins = [part for part in parts if id(part) not in kept]
+    # Statistics come with every format, and only sum up the rest.
+    if names := [p.path.name for p in twins if {c.table for c in p.files.values()} != {"totals"}]:
         notes.append(
-            f"Not read, as a fuller format has the same prefix: {twins[0]}{more}. If that is "
+            f"Not read, as a fuller format has the same prefix: {some(names)}. If that is "
             "another run, open it by its own name."
         )
     return [part for part in parts if id(part) in kept]

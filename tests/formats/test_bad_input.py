@@ -232,7 +232,6 @@ def zipped():
         (b'{"code": [], "header": ["ISA", "Latency"]}', "not a capture"),
         (b"Name,Calls,TotalDurationNs\n", "a summary"),
         ("Kernel_Name,Agent_Id,x\n".encode("utf-16"), "UTF-16"),
-        (b"Kernel_Name,Agent_Id,Dispatch_Id\n\xe9,1,1\n", "not UTF-8"),
         (b"Kernel_Name,Agent_Id,Dispatch_Id\nk,1,1\n", "no column Start_Timestamp"),
         (zipped(), "workbook"),
         (b'{"traceEvents": [], "a": ' + b"[" * 200_000, "nesting passes the limit"),

@@ -213,6 +213,10 @@ def test_a_database_names_the_host_s_records_that_it_lacks(tmp_path, name):
 
 def test_csv_has_every_table_and_no_formula(tmp_path):
     names = ["+a", "-a", "@a", "\t=a", "a\r=b", " =a"]
+    breaks = ["\n=a", "a\r\n @b", "a\nb", "a-b", "a", "b"]
+    export(RUN.replace(markers=RUN["markers"].assign(name=breaks)), tmp_path / "tables")
+    with (tmp_path / "tables/markers.csv").open(newline="") as file:
+        assert [row["name"] for row in csv.DictReader(file)] == ["'\n'=a", "a\r\n' @b", *breaks[2:]]
     export(RUN.replace(markers=RUN["markers"].assign(name=names)), tmp_path / "tables")
     tables = {}
     for path in (tmp_path / "tables").iterdir():
@@ -221,7 +225,7 @@ def test_csv_has_every_table_and_no_formula(tmp_path):
     assert tables.keys() == TABLES.keys()
     assert tables["kernels"][0]["kernel"] == "'=scale(1)"
     assert [row["name"] for row in tables["markers"]] == [
-        name if name[0] == "a" else f"'{name}" for name in names
+        "a\r'=b" if name[0] == "a" else f"'{name}" for name in names
     ]
     assert tables["dispatches"][0]["launch_ns"] == str(T0 + 110)
     assert tables["dispatches"][-1]["kernel"] == tables["dispatches"][-1]["gpu"] == ""

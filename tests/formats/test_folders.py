@@ -17,7 +17,9 @@ def calls(capture):
 
 
 def test_processes_whose_ids_collide_stay_apart(tmp_path):
-    first = foreign.rocprofv3_json(tmp_path / "node1")
+    elsewhere = process()
+    elsewhere["buffer_records"]["kernel_dispatch"][0]["end_timestamp"] += 1
+    first = foreign.rocprofv3_json(tmp_path / "node1", elsewhere)
     second = foreign.rocprofv3_json(tmp_path / "node2", process(), process(pid=78))
     reported = []
     for paths in ([tmp_path], [first, second], [first, tmp_path, second]):

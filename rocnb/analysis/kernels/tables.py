@@ -87,13 +87,18 @@ def kernel_totals(capture: Capture) -> tuple[Rows, dict[str, Any]]:
         "total_ns": total_ns,
         "mean_ns": (total_ns / calls).round().astype(np.int64),
         "median_ns": pd.array(times["median_ns"][rows].round(), "Int64"),
-        "min_ns": times["min_ns"][rows],
-        "max_ns": times["max_ns"][rows],
+        **{name: _extremes(times[name][rows]) for name in ("min_ns", "max_ns")},
         "percent": 100 * total_ns / max(total_ns.sum(), 1),
         **{name: take(symbols[name], symbol_rows) for name in _RESOURCES},
         **{name: largest(name) for name in _PER_LAUNCH},
         "variant": variant,
     }
+
+
+def _extremes(values: NDArray[np.int64]) -> Any:
+    """Some files of statistics have none."""
+    unknown = (values == np.iinfo(np.int64).min) | (values == np.iinfo(np.int64).max)
+    return pd.arrays.IntegerArray(values, unknown) if unknown.any() else values
 
 
 def _times(capture: Capture, count: int) -> dict[str, NDArray[Any]]:
@@ -103,10 +108,11 @@ def _times(capture: Capture, count: int) -> dict[str, NDArray[Any]]:
     totalled = kernel_ids(capture, overflow) % count if len(overflow) else own[:0]
 
     def folded(name: str, fold: np.ufunc, start: int, of_launches: Any) -> NDArray[np.int64]:
+        unknown = ~start  # the other extreme, which wins
         values = np.full(count, start, np.int64)
         fold.at(values, own, of_launches)
         if name in overflow:
-            fold.at(values, totalled, overflow[name].to_numpy())
+            fold.at(values, totalled, overflow[name].to_numpy(np.int64, na_value=unknown))
         return values
 
     medians = pd.Series(lengths, copy=False).groupby(own, observed=True).median()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rocnb.analysis.common import cached, durations, rows_in, take
 from rocnb.analysis.gaps import process_idle_ns
+from rocnb.analysis.intervals import uncovered
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.analysis.ranks.find_steps import find_steps
@@ -36,7 +37,8 @@ def summary(capture: Capture) -> dict[str, pd.DataFrame]:
         ranges_of, copies_of = (table.groupby("process").indices for table in (markers, copies))
         for process, own in _launches(capture).groupby("process"):
             ranges = markers.iloc[ranges_of.get(process, [])]
-            tables = _of_process(own, ranges, copies.iloc[copies_of.get(process, [])])
+            pauses = capture["pauses"][capture["pauses"]["process"] == process]
+            tables = _of_process(own, ranges, copies.iloc[copies_of.get(process, [])], pauses)
             tables[0]["idle_ns"] = _idle_ns(capture, process)
             for name, table in zip(TABLES, tables, strict=True):
                 parts[name].append(conform(name, table.assign(process=process)))
@@ -97,7 +99,9 @@ def _launches(capture: Capture) -> pd.DataFrame:
     )
 
 
-def _of_process(own: pd.DataFrame, ranges: pd.DataFrame, copies: pd.DataFrame) -> list[Any]:
+def _of_process(
+    own: pd.DataFrame, ranges: pd.DataFrame, copies: pd.DataFrame, pauses: pd.DataFrame
+) -> list[Any]:
     steps = find_steps(ranges, own["launch_ns"].to_numpy(), own["region"].array)
     collective = own["collective"]
     own = own.assign(
@@ -121,7 +125,7 @@ def _of_process(own: pd.DataFrame, ranges: pd.DataFrame, copies: pd.DataFrame) -
     operations = map(_operation, issued["name"], issued["region"], issued["kernel"])
     columns = ["gpu", "step", "group", "group_size", "bytes", "duration_ns"]
     return [
-        _totals(own, copies),
+        _totals(own, copies, pauses),
         kernels.rename_axis("name").reset_index(),
         by_step,
         issued[columns].assign(name=list(operations)),
@@ -138,7 +142,9 @@ def _operation(described: Any, region: Any, kernel: Any) -> str:
     return match[0] if match else "collective"
 
 
-def _totals(launches: pd.DataFrame, copies: pd.DataFrame) -> pd.DataFrame:
+def _totals(launches: pd.DataFrame, copies: pd.DataFrame, pauses: pd.DataFrame) -> pd.DataFrame:
     work = pd.concat([table[["start_ns", "end_ns"]] for table in (launches, copies)])
-    span_ns = work["end_ns"].max() - work["start_ns"].min()
+    starts, ends = (pauses[edge].to_numpy() for edge in ("start_ns", "end_ns"))
+    recorded = uncovered(starts, ends, work["start_ns"].min(), work["end_ns"].max())[0]
+    span_ns = recorded.lengths.sum()
     return pd.DataFrame({"span_ns": [span_ns], "copy_ns": durations(copies).sum()})

@@ -11,14 +11,15 @@ from rocnb.capture.frames import user_frame
 from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.capture.schema import Columns, Role, tables_of
 from rocnb.formats.common.columns import as_text, pick, positions, rewrite, short_ids
+from rocnb.formats.common.repair.impossible import (
+    with_copies_refiled,
+    without_false_times,
+    without_overruns,
+)
+from rocnb.formats.common.repair.lost import with_lost_launches
+from rocnb.formats.common.repair.rows import each_launch_once
 
 REGISTERS = ("vgprs", "agprs", "allocated_vgprs", "sgprs")
-_DIRECTIONS = {
-    "hosttodevice": "host_to_device",
-    "devicetohost": "device_to_host",
-    "devicetodevice": "device_to_device",
-    "hosttohost": "host_to_host",
-}
 
 
 class Origin(NamedTuple):
@@ -26,6 +27,7 @@ class Origin(NamedTuple):
     rank: int | None = None
     host: str | None = None
     world_size: int | None = None
+    zero_ns: int = 0  # what a timestamp of 0 in the file has become
 
 
 _UNKNOWN = Origin()
@@ -35,14 +37,18 @@ def assemble(metadata: Metadata, origin: Origin = _UNKNOWN, /, **tables: Columns
     """Adds what follows from the tables: launch times, depths, the device and the method.
 
     Markers may carry a `correlation_id`, which dates launches whose calls were not traced.
+    Dispatches may carry `bytes`, for those that turn out to be copies.
     """
-    pid, rank, host, world_size = origin
+    pid, rank, host, world_size, zero_ns = origin
     process = pid if pid is not None and 0 <= pid < 1 << 31 else 0
     marker_ids = tables.get("markers", {}).get("correlation_id")
     own = {name: _owned(name, columns, process) for name, columns in tables.items()}
     processes = {"process": [process], "pid": [pid], "rank": [rank], "host": [host or None]}
     capture = Capture.build(metadata, processes={**processes, "world_size": [world_size]}, **own)
-    capture = _with_depths(_in_order(_with_launch_times(capture, marker_ids)))
+    capture = with_copies_refiled(capture, tables.get("dispatches", {}).get("bytes"))
+    capture = each_launch_once(_in_order(_with_launch_times(capture, marker_ids)))
+    capture = without_overruns(without_false_times(with_lost_launches(capture), zero_ns))
+    capture = _with_depths(_with_timeline(capture))
     return _with_method(_with_device(capture))
 
 
@@ -86,14 +92,6 @@ def source_columns(comments: Any) -> dict[str, Any]:
     }
 
 
-def copy_kind(operation: str) -> str | None:
-    """From such names as MEMORY_COPY_HOST_TO_DEVICE and CopyHostToDevice."""
-    words = operation.replace("_", "").lower()
-    if "fill" in words or "memset" in words:
-        return "fill"
-    return next((kind for spelling, kind in _DIRECTIONS.items() if spelling in words), None)
-
-
 def left_out(what: Mapping[str, object]) -> tuple[str, ...]:
     """A note on the kinds of record that a capture has and rocnb does not read."""
     present = [name for name, there in what.items() if there]
@@ -104,6 +102,8 @@ def _owned(table: str, columns: Columns, process: int) -> Columns:
     given = {str(name): values for name, values in columns.items()}
     if table == "markers":
         given.pop("correlation_id", None)
+    if table == "dispatches":
+        given.pop("bytes", None)
     for name in given.keys() & {"queue", "stream"}:
         given[name] = short_ids(given[name])
     return given | {"process": process} if "process" in SCHEMA[table] else given
@@ -134,23 +134,23 @@ def _with_launch_times(capture: Capture, marker_ids: Any) -> Capture:
 
 
 def _in_order(capture: Capture) -> Capture:
-    """Sort by time. A record that ends before it starts never finished, and counts as dropped."""
-    for name in tables_of(Role.EVENT):
-        table = capture[name]
-        unfinished = table["end_ns"].to_numpy() < table["start_ns"].to_numpy()
-        if lost := int(unfinished.sum()):
-            table = table[~unfinished].reset_index(drop=True)
-            counter = "dropped_launches" if name == "dispatches" else "dropped_records"
-            capture = capture.with_metadata(**{counter: getattr(capture.metadata, counter) + lost})
-            capture = capture.with_notes("Records that end before they start were left out.")
-        if not table["start_ns"].is_monotonic_increasing:
-            table = table.sort_values("start_ns", kind="stable", ignore_index=True)
-        capture = capture.replace(**{name: table})
-    if len(capture["dispatches"]) and not capture["dispatches"]["end_ns"].any():
-        capture = capture.with_metadata(has_timeline=False).with_notes(
-            "This capture has no timestamps, so its times read 0. Add --kernel-trace to get them."
-        )
-    return capture
+    return capture.replace(
+        **{
+            name: capture[name].sort_values("start_ns", kind="stable", ignore_index=True)
+            for name in tables_of(Role.EVENT)
+            if not capture[name]["start_ns"].is_monotonic_increasing
+        }
+    )
+
+
+def _with_timeline(capture: Capture) -> Capture:
+    dispatches = capture["dispatches"]
+    if dispatches.empty or dispatches["end_ns"].any():
+        return capture
+    option = "--timestamp on" if capture.metadata.origin == "rocprof-v1" else "--kernel-trace"
+    return capture.with_metadata(has_timeline=False).with_notes(
+        f"This capture has no timestamps, so its times read 0. Add {option} to get them."
+    )
 
 
 def _with_depths(capture: Capture) -> Capture:

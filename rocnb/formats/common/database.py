@@ -22,6 +22,7 @@ class Database:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._connection = connection
+        connection.text_factory = files.text_of
         connection.execute("PRAGMA trusted_schema = OFF")
         # Views and virtual tables are programs, and have no page of their own.
         self.tables: list[str] = [

@@ -3,12 +3,13 @@
 import contextlib
 import gzip
 import mmap
+import re
 import sqlite3
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,6 +26,7 @@ MAX_EXPANSION = 500  # real captures unpack to 20 to 60 times their size; gzip c
 _FREE_EXPANSION_BYTES = 64 << 20
 _IN_MEMORY_BYTES = 512 << 20  # larger files are mapped, so that the system can page them out
 _CHUNK_BYTES = 1 << 20
+_ODD_BYTE = re.compile("[\udc80-\udcff]")
 _GZIP = b"\x1f\x8b"
 _MALFORMED = (pa.ArrowException, ValueError, TypeError, LookupError, OverflowError, AttributeError)
 ZIP = b"PK\3\4"
@@ -32,6 +34,18 @@ BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 CUT = "Copy it again, once the program that writes it has ended."
 BAD_HEADER = "its header row is missing, cut short or lacks a column.", "Copy it again."
 ONLY_A_SUMMARY = "it is a summary, with no records.", "Open the folder that it is in."
+
+
+class NotRead(FileError):
+    """A whole file of a kind that rocnb does not read. It does not spoil its folder."""
+
+    note = ""
+
+    @classmethod
+    def of(cls, path: Path, cause: str, remedy: str) -> "NotRead":
+        error = cls(f"Cannot read {path}: {cause}", remedy)
+        error.note = f"Not read: {path.name}, as {cause} {remedy}"
+        return error
 
 
 def unreadable(path: Path | str, cause: str, remedy: str = "") -> FileError:
@@ -114,12 +128,30 @@ def decode_json(path: Path, shape: type[T]) -> T:
     return decode_text(contents(path), shape)
 
 
-def decode_text(text: Contents, shape: type[T]) -> T:
-    """Only the fields of `shape` become objects, so a recorded environment is never loaded."""
+def decode_text(text: Contents, shape: type[T], mend: Callable[[bytes], bytes] = bytes) -> T:
+    """Only the fields of `shape` become objects, so a recorded environment is never loaded.
+
+    `mend` escapes what the file's writer did not, and is called only if that is needed.
+    """
     data = memoryview(text)
-    return msgspec.json.decode(
-        data[3:] if data[:3] == BYTE_ORDER_MARK else data, type=shape, strict=False
-    )
+    data = data[3:] if data[:3] == BYTE_ORDER_MARK else data
+    try:
+        return msgspec.json.decode(data, type=shape, strict=False)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        if mend is bytes and "utf-8" not in str(error).lower():
+            raise
+    mended = mend(bytes(data)).decode(errors="surrogateescape")
+    mended = _ODD_BYTE.sub(lambda odd: rf"\\x{ord(odd[0]) & 255:02x}", mended)
+    return msgspec.json.decode(mended, type=shape, strict=False)
+
+
+def text_of(raw: bytes) -> str:
+    r"""Names are any bytes to the tools that record them. One that is not UTF-8 reads as \xe9."""
+    return raw.decode(errors="backslashreplace")
+
+
+def escaped_for_json(raw: bytes) -> bytes:
+    return msgspec.json.encode(text_of(raw))[1:-1]
 
 
 def check_size(path: Path | str, unpacked: int, packed: int) -> None:

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from rocnb.errors import FileError
 from rocnb.formats.common import files
 from rocnb.formats.common.columns import nullable, rewrite
+from rocnb.formats.common.quotes import with_quotes_escaped
 
 _ORIGINAL = "Use the file as the profiler wrote it, or import its columns as text."
 _ROUNDED = r"^-?\d([.,]\d{1,5})?E\+\d+$"  # how spreadsheets show and save a long number
@@ -26,6 +27,7 @@ _DECIMAL = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)$"
 _GROUPED = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _EXPONENT = re.compile(r"-?\d([.,]\d+)?E\+\d\d?")
 _LONG_TEXT = re.compile(r"name$|^function$|^instruction|reason$")
+_FREE_TEXT = ("Function", "Kernel_Name", "Name")
 _NO_BREAK_SPACE = re.compile("[\xa0\u2007\u202f]")
 _SPREADSHEET_DIGITS = 15
 
@@ -87,7 +89,7 @@ class Sheet:
             self._indices = {key(name): n for n, name in reversed(list(enumerate(header.names)))}
             data = files.contents(path)
             self._ends_in_a_row = data[-1:] not in (b"\n", b"\r")
-            table = self._parse(data)
+            table = self._read(data)
         filled = np.zeros(len(table), dtype=bool)
         for column in table.columns:
             filled |= column.is_valid().to_numpy()
@@ -130,6 +132,12 @@ class Sheet:
         if (empty := np.flatnonzero(self.text(name).isna() & among)).size:
             raise self._bad_cell(empty[0], self._indices[key(name)], "", "must not be empty")
 
+    def refuse_total(self, name: str, counts: Any) -> None:
+        """A last row that is called a total, and has the sum of the others' `counts`."""
+        label = str(self.text(name)[-1]) if len(self) > 1 else ""
+        if re.match(r"(?i)(grand )?total|sum$", label) and counts.sum() == 2 * counts[-1]:
+            raise self._bad_cell(len(self) - 1, self._indices[key(name)], label, "is no kernel")
+
     def integers(self, *names: str, required: bool = False) -> Any:
         index = self._index(names, required)
         if index is None:
@@ -148,6 +156,7 @@ class Sheet:
         """A row of values for each of these columns. Empty cells are NaN."""
         indices = [self._index([name], required=True) or 0 for name in names]
         cells = _spelt_out(self._cells(indices))
+        cells = pc.if_else(pc.equal(cells, "None"), None, cells)  # rocprof v1's empty cell
         self._refuse(pc.match_substring_regex(cells, _ROUNDED), cells, indices, "")
         if self.header.delimiter != ",":
             cells = self._with_points(cells, indices)
@@ -197,6 +206,21 @@ class Sheet:
         whole = pc.replace_substring_regex(cells, r"[.,].*", "")
         fraction = pc.replace_substring_regex(cells, r"^\d+[.,]?", "0.")
         return whole.cast(pa.int64()).to_numpy(), fraction.cast(pa.float64()).to_numpy()
+
+    def _read(self, data: files.Contents) -> Any:
+        """Names are written as they are, with any quotes and bytes in them."""
+        column = self._index(_FREE_TEXT, required=False) if self.header.delimiter == "," else None
+        try:
+            table = self._parse(data)
+            names = [] if column is None else [each.dictionary for each in table[column].chunks]
+            if not any(pc.any(pc.match_substring(own, '"')).as_py() for own in names):
+                return table
+        except FileError:
+            table = None
+        text = files.text_of(bytes(data)).encode()
+        width = len(self.header.names)
+        escaped = None if column is None else with_quotes_escaped(text, column, width)
+        return table if table is not None and not escaped else self._parse(escaped or text)
 
     def _parse(self, data: files.Contents) -> Any:
         header = self.header

@@ -17,8 +17,8 @@ def _claim(clues: Clues) -> Claim | Refusal | None:
     if header and is_counter_file(header):
         return Claim(group=path.parent if is_merged or is_pass(path) else None)
     if header and header.has("Kernel_Name", "Count"):
-        return Refusal(*files.ONLY_A_SUMMARY)
-    return Refusal(*files.BAD_HEADER) if is_merged else None
+        return Refusal(*files.ONLY_A_SUMMARY, "other")
+    return Refusal(*files.BAD_HEADER, "damaged") if is_merged else None
 
 
 def _repeats(formats: Mapping[Path, str]) -> Iterator[Path]:
@@ -27,7 +27,7 @@ def _repeats(formats: Mapping[Path, str]) -> Iterator[Path]:
     workloads = merged | {path.parent for path in formats if is_pass(path)}
     for path, format in formats.items():
         is_read = files.plain_name(path) == _MERGED if path.parent in merged else is_pass(path)
-        repeats = format == "rocpd" or (format == _NAME and not is_read)
+        repeats = format == "rocpd" or (format in (_NAME, "rocprof-v1") and not is_read)
         is_raw = any(folder / "out" in path.parents for folder in workloads)
         if is_raw or (repeats and path.parent in workloads):
             yield path

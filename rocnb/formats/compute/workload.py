@@ -25,7 +25,7 @@ _PASS = re.compile(r"(pmc_perf_|results_).*\.csv")
 _BOOKKEEPING = re.compile(
     r"(index|dispatchid|kernel(name|id)|gpuid|queue(id|index)|[pt]id|grd|wgr|lds|scr|fbar|sig|obj"
     r"|(grid|workgroup|wave)size|ldsperworkgroup|scratchperworkitem|(arch|accum)?vgpr|sgpr|guid"
-    r"|(dispatch|begin|end|complete)ns|(start|end)timestamp|correlationid|node|unnamed:|)[.\d]*"
+    r"|(dispatch|begin|end|complete|duration)ns|(start|end)timestamp|correlationid|node|unnamed:|)[.\d]*"
 )
 _NUMBER = re.compile(r"-?\d[\d.,\s]*([eE][-+]?\d+)?")
 _HARDWARE = re.compile(r"(?i)((?:SQC?|TC[ACP]|T[AD]|SPI|CP[CF]|GRBM|GL\dC)_.*?)(_sum|_avr|_m..)?")
@@ -40,6 +40,12 @@ def is_pass(path: Path) -> bool:
     return bool(_PASS.fullmatch(name) or _LEVEL.fullmatch(name))
 
 
+def is_in_workload(path: Path) -> bool:
+    """Omniperf 1 ran rocprof v1, whose files have the same columns."""
+    is_named = files.plain_name(path) == "pmc_perf.csv" or bool(_LEVEL.fullmatch(path.name))
+    return is_named or path.name.startswith("pmc_perf_") or path.with_name("sysinfo.csv").exists()
+
+
 def read(paths: Sequence[Path]) -> Capture:
     """`paths` is the merged file, or the files of each pass where they were never merged."""
     folder = paths[0].parent
@@ -48,7 +54,7 @@ def read(paths: Sequence[Path]) -> Capture:
     sheets = [Sheet(path) for path in paths]
     launches, counters, rows = [], [], 0
     for sheet in sheets:
-        own, values = _read_sheet(sheet)
+        own, values = read_sheet(sheet)
         launches.append(own)
         counters.append(values.assign(row=values["row"] + rows))
         rows += len(own)
@@ -79,14 +85,14 @@ def read(paths: Sequence[Path]) -> Capture:
 
 def _accumulator(sheet: Sheet, launches: pd.DataFrame) -> pd.DataFrame:
     """What the merged file lacks: the accumulator means something else in each of these passes."""
-    own, counters = _read_sheet(sheet)
+    own, counters = read_sheet(sheet)
     merged = launches[_SAME].assign(place=np.arange(len(launches))).drop_duplicates(_SAME)
     row = own[_SAME].merge(merged, how="left")["place"].fillna(-1).to_numpy(np.int64)
     counters = counters.assign(row=row[counters["row"]])
     return counters[(counters["row"] >= 0) & counters["counter"].str.endswith("_ACCUM")]
 
 
-def _read_sheet(sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame]:
+def read_sheet(sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Launches, and counters that refer to them by `row`."""
     launches = _launches(sheet)
     if sheet.has("Counter_Name"):
@@ -104,7 +110,7 @@ def _read_sheet(sheet: Sheet) -> tuple[pd.DataFrame, pd.DataFrame]:
         columns = _counter_columns(sheet)
         row = np.tile(np.arange(len(sheet)), len(columns))
         names = as_text(map(_counter_name, columns)).repeat(len(sheet))
-        values = sheet.decimals(*columns).ravel()
+        values = sheet.decimals(*columns).ravel() if columns else np.zeros(0)
     level = _LEVEL.fullmatch(files.plain_name(sheet.path))
     accumulated = f"{level[1]}_ACCUM" if level else None
     names = rewrite(names, lambda name: accumulated if name == _ACCUMULATOR else name)
@@ -115,13 +121,14 @@ def _launches(sheet: Sheet) -> pd.DataFrame:
     start, end = (
         ("BeginNs", "EndNs") if sheet.has("BeginNs") else ("Start_Timestamp", "End_Timestamp")
     )
+    is_timed = sheet.has(start, end, "EndNs") or not sheet.has("Index")
     return pd.DataFrame(
         {
             "dispatch_id": sheet.integers("Dispatch_ID", "Index", required=True),
             "name": rewrite(sheet.text("Kernel_Name", required=True), kernel_name),
             "gpu": sheet.integers("GPU_ID"),
             "queue": sheet.integers("Queue_ID"),
-            **sheet.span(start, end, averaged=True),
+            **(sheet.span(start, end, averaged=True) if is_timed else {"start_ns": 0, "end_ns": 0}),
             **flat_sizes(
                 sheet.integers("Grid_Size", "grd"), sheet.integers("Workgroup_Size", "wgr")
             ),

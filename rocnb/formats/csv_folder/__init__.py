@@ -1,6 +1,7 @@
 """A folder with one CSV file for each public table."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from rocnb.formats.format import Format, Writer
 from rocnb.views.catalog import TABLES
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+# One that is set to another delimiter ignores the quotes, and starts a new row at a line break.
+_AFTER_BREAK = re.compile(r"(?<=[\r\n])(?=[ \t]*[=+\-@])")
 _IN_NO_TABLE = {"sources", "listing", "pauses"}
 
 
@@ -36,9 +39,10 @@ def write(capture: Capture, folder: Path) -> tuple[str, ...]:
 def _as_text(value: Any) -> Any:
     if isinstance(value, dict | list | tuple):
         return json.dumps(value, default=lambda number: number.item())
-    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA):
-        return f"'{value}"
-    return value
+    if not isinstance(value, str):
+        return value
+    guard = "'" if value.lstrip(" ").startswith(_FORMULA) else ""
+    return guard + _AFTER_BREAK.sub("'", value)
 
 
 FORMATS = [Format("csv", writer=Writer("csv", write))]

@@ -7,11 +7,11 @@ import msgspec
 
 from rocnb.formats.common import files
 from rocnb.formats.kineto.events import Event, Trace, detach
+from rocnb.formats.kineto.strings import mended
 
 _PIECE_BYTES = 1 << 20
 _OPENING = re.compile(rb'"traceEvents"\s*:\s*\[')
 _LAST_COMMA = re.compile(rb".*\}\s*(,)\s*\{", re.DOTALL)
-_EVENTS = msgspec.json.Decoder(list[Event], strict=False)
 
 
 def decode_trace(path: Path) -> Trace:
@@ -22,7 +22,7 @@ def decode_trace(path: Path) -> Trace:
         if len(text) >= enough:
             events += detach(_take_events(text))
             enough = max(_PIECE_BYTES, 2 * len(text))
-    trace = files.decode_text(text, Trace)
+    trace = files.decode_text(text, Trace, mended)
     events += detach(trace.events)
     trace.events = events
     return trace
@@ -34,8 +34,9 @@ def _take_events(text: bytearray) -> list[Event]:
     last = opening and _LAST_COMMA.match(text, opening.end())
     if not opening or not last:
         return []
+    piece = b"[" + text[opening.end() : last.start(1)] + b"]"
     try:
-        events = _EVENTS.decode(b"[" + text[opening.end() : last.start(1)] + b"]")
+        events = files.decode_text(piece, list[Event], mended)
     except msgspec.DecodeError:  # that comma is not between events; damage shows at the end
         return []
     del text[opening.end() : last.end(1)]

@@ -1,6 +1,5 @@
 """A trace's events as tables, one process for each rank."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,9 +23,11 @@ from rocnb.formats.common.columns import (
     rewrite,
     texts,
 )
+from rocnb.formats.common.repair.impossible import copy_kind
 from rocnb.formats.kineto.callers import by_external_id
 from rocnb.formats.kineto.events import Event, Trace, span
 from rocnb.formats.kineto.graphs import capture_traces, captured_graphs, is_replay, replays
+from rocnb.formats.kineto.merged import split_ranks
 from rocnb.formats.kineto.model import Model
 from rocnb.formats.kineto.pieces import decode_trace
 from rocnb.formats.kineto.sizes import launch_sizes
@@ -41,7 +42,6 @@ _KINDS = {
     "user_annotation": "markers",
     "python_function": "functions",
 }
-_SIDES = {"H": "host", "D": "device", "P": "device", "A": "device"}  # peer and array
 _ELEMENT_BYTES = {
     **dict.fromkeys(("Byte", "Char", "Bool"), 1),
     **dict.fromkeys(("Short", "Half", "BFloat16"), 2),
@@ -60,31 +60,26 @@ class Rank(NamedTuple):
 
 def read(path: Path) -> list[Rank]:
     trace = decode_trace(path)
-    ranks: defaultdict[Any, Events] = defaultdict(lambda: defaultdict(list))
+    is_pytorch = trace.devices or any(event.cat in _KINDS for event in trace.events)
+    if not is_pytorch and any(event.ph in "XB" for event in trace.events):
+        cause = "it is a Chrome trace, but not PyTorch's."
+        raise files.NotRead.of(path, cause, "Open the profiler's own output instead.")
+    ranks = split_ranks(trace.events, _KINDS).items() or [(trace.distribution.rank, trace.events)]
+    return [_read_rank(path, trace, rank, *_by_kind(events)) for rank, events in ranks]
+
+
+def _by_kind(every: list[Event]) -> tuple[Events, list[Event]]:
+    """Also gives the events that name threads."""
+    events: Events = defaultdict(list)
     names = []
-    for event in trace.events:
+    for event in every:
         if event.ph == "X" and event.cat in _KINDS:
-            ranks[event.args.rank][_KINDS[event.cat]].append(event)
+            events[_KINDS[event.cat]].append(event)
         elif event.name in ("[memory]", "[OutOfMemory]"):
-            ranks[event.args.rank]["allocations"].append(event)
+            events["allocations"].append(event)
         elif event.name == "thread_name":
             names.append(event)
-    if not ranks and not trace.devices and any(event.ph in "XB" for event in trace.events):
-        cause = "it is a Chrome trace, but not PyTorch's."
-        raise files.unreadable(path, cause, "Open the profiler's own output instead.")
-    if None in ranks or not ranks:
-        # Only a merged trace has a rank on every event. On a few, it is some other rank.
-        whole = ranks.pop(None, defaultdict(list))
-        for others in ranks.values():
-            for kind, events in others.items():
-                whole[kind] += events
-        return [_read_rank(path, trace, trace.distribution.rank, whole, names)]
-    return [
-        _read_rank(
-            path, trace, rank, ranks[rank], [name for name in names if name.args.rank == rank]
-        )
-        for rank in sorted(ranks)
-    ]
+    return events, names
 
 
 def number_gpus(ranks: Sequence[Rank]) -> list[Capture]:
@@ -129,6 +124,7 @@ def _read_rank(
         **_on_device(kernels, trace.base_ns),
         **launch_sizes(kernels, calls, call, from_sdk=trace.sdk_version is not None),
         "vgprs": optional_integers(kernels, "args.registers"),
+        "bytes": optional_integers(kernels, "args.bytes"),
         "lds_bytes": optional_integers(kernels, "args.shared_memory"),
         **model.origins(call, of_kernel),
         "graph": pd.arrays.BooleanArray(is_replay(calls)[call], (call < 0) & (of_kernel < 0)),
@@ -146,13 +142,13 @@ def _read_rank(
     threads = [name for name in threads if isinstance(name.tid, int)]
     capture = assemble(
         Metadata("kineto", vendor=vendor),
-        Origin(pid, rank, trace.host_name, trace.distribution.world_size),
+        Origin(pid, rank, trace.host_name, trace.distribution.world_size, trace.base_ns),
         gpus=_gpus(trace, sorted(used), is_cuda, by_agent),
         threads={"thread": _numbers(threads, "tid"), "name": texts(threads, "args.name")},
         api_calls={**api_calls, "operator": pick(operators, model.operator)},
         copies={
             **moved,
-            "kind": rewrite(moved["name"], _copy_kind),
+            "kind": rewrite(moved["name"], copy_kind),
             "bytes": optional_integers(copies, "args.bytes"),
             "pageable": _pageable(moved["name"]),
         },
@@ -177,11 +173,8 @@ def _read_rank(
 
 
 def _graphs_in(path: Path, size: int | None) -> list[Graph]:
-    events: Events = defaultdict(list)
     with files.reading(path):
-        for event in decode_trace(path).events:
-            if event.ph == "X" and event.cat in _KINDS:
-                events[_KINDS[event.cat]].append(event)
+        events, _ = _by_kind(decode_trace(path).events)
         return captured_graphs(events, Model(events), size)
 
 
@@ -202,13 +195,6 @@ def _numbers(events: list[Event], field: str) -> Any:
     except (ValueError, TypeError, OverflowError):
         words = as_str(pd.Series(texts(events, field)))
         return words.str.extract(r"(\d{1,18})$")[0].astype("Int64").array
-
-
-def _copy_kind(name: str) -> str | None:
-    if name.startswith("Memset"):
-        return "fill"
-    match = re.search(r"\b([HDPA])to([HDPA])\b", name)
-    return f"{_SIDES[match[1]]}_to_{_SIDES[match[2]]}" if match else None
 
 
 def _pageable(names: Any) -> Any:

@@ -9,9 +9,11 @@ import pandas as pd
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
-from rocnb.formats.common.assemble import Origin, assemble, copy_kind, left_out
+from rocnb.formats.common import files
+from rocnb.formats.common.assemble import Origin, assemble, left_out
 from rocnb.formats.common.columns import as_text, either, rewrite, strings_at
 from rocnb.formats.common.database import Database, open_database
+from rocnb.formats.common.repair.impossible import copy_kind
 from rocnb.formats.rocprofv3.common import Gpus, call_family, marker_kind, symbol_table
 from rocnb.formats.rocprofv3.records import GPU, Agent, CodeObject, Handle, Symbol
 
@@ -22,6 +24,7 @@ EXPORTED = "_rocnb"
 UNKNOWN = -1
 CORRECTED = "rocnb_registers_corrected"
 CALLER = ("operator", "python_file", "python_line")
+_SCHEMA = 3
 _RUNTIMES = ("HIP", "CUDA")
 
 
@@ -41,6 +44,7 @@ def read(path: Path) -> list[Capture]:
         ]
         captures = []
         for suffix in suffixes:
+            _refuse_newer(database, suffix)
             # The columns are named one by one, since another holds the environment.
             processes = database.rows(
                 f"SELECT guid, id, pid, nid, {_extras('P', 'rank', 'world_size')}"
@@ -51,6 +55,18 @@ def read(path: Path) -> list[Capture]:
                 for guid, key, *about in processes
             ]
         return captures or [assemble(Metadata("rocpd", vendor="amd"))]
+
+
+def _refuse_newer(database: Database, suffix: str) -> None:
+    table = database.table(f"rocpd_metadata{suffix}")
+    for (version,) in database.rows(f"SELECT value FROM {table} WHERE tag = 'schema_version'"):
+        major = str(version).partition(".")[0]
+        if major.isdecimal() and int(major) > _SCHEMA:
+            raise files.NotRead.of(
+                database.path,
+                f"it has rocpd schema {version}, and this rocnb reads up to schema {_SCHEMA}.",
+                "Upgrade rocnb, or run `rocpd convert -i FILE --output-format csv` and open that.",
+            )
 
 
 class _Process:
@@ -224,12 +240,26 @@ class _Process:
         )
 
     def _counters(self) -> pd.DataFrame:
-        return self._query(
-            "SELECT K.dispatch_id, I.name AS counter, total(P.value) AS value FROM {pmc_event} P"
+        """Summed over hardware instances, for each pass that read them."""
+        table = self._query(
+            "SELECT K.dispatch_id, I.name AS counter, total(P.value) AS value, P.event_id,"
+            " P.pmc_id, count(*) AS size, max(P.id) - min(P.id) + 1 AS span FROM {pmc_event} P"
             " JOIN {kernel_dispatch} K ON K.event_id = P.event_id AND K.guid = P.guid"
             " JOIN {info_pmc} I ON I.id = P.pmc_id AND I.guid = P.guid"
-            " WHERE K.guid = ?1 AND K.pid = ?2 GROUP BY K.dispatch_id, I.name"
+            " WHERE K.guid = ?1 AND K.pid = ?2 GROUP BY K.dispatch_id, I.name, K.id"
         )
+        apart = (table["span"] > table["size"]).fillna(False)
+        if apart.any() and not apart.all():
+            # A replay's passes may all be filed under the first. Each wrote one run of rows.
+            passes = self._query(
+                "SELECT event_id, pmc_id, count(*) AS passes FROM (SELECT event_id, pmc_id,"
+                " count(*) AS size FROM (SELECT event_id, pmc_id, id - row_number() OVER"
+                " (PARTITION BY event_id, pmc_id ORDER BY id) AS run FROM {pmc_event}"
+                " WHERE guid = ?1) GROUP BY event_id, pmc_id, run)"
+                " GROUP BY event_id, pmc_id HAVING min(size) = max(size)"
+            )
+            table["value"] /= table.merge(passes, how="left")["passes"].fillna(1)
+        return table[["dispatch_id", "counter", "value"]]
 
     def _readings(self) -> pd.DataFrame:
         """Values that belong to a moment and a GPU, not to a dispatch: amd-smi's."""

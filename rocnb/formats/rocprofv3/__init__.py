@@ -28,13 +28,17 @@ def _claim_json(clues: Clues) -> Claim | None:
 
 def _claim_csv(clues: Clues) -> Claim | Refusal | None:
     path, header = clues.path, clues.header
-    if header and (table := table_of(header)):
+    if header and (table := table_of(path, header)):
         run = path.parent, prefix_of(path)
         # rocpd, which has rank 2, is fuller in all but samples.
         return Claim(table, group=run, run=run, rank=1 if table == "samples" else 3)
     if header and header.has("Calls", "TotalDurationNs"):
-        return Refusal(*files.ONLY_A_SUMMARY)
-    return Refusal(*files.BAD_HEADER) if TABLE_NAME.fullmatch(files.plain_name(path)) else None
+        return Refusal(*files.ONLY_A_SUMMARY, "other")
+    return (
+        Refusal(*files.BAD_HEADER, "damaged")
+        if TABLE_NAME.fullmatch(files.plain_name(path))
+        else None
+    )
 
 
 def _rest_of_set(path: Path) -> Iterator[Path]:
@@ -50,7 +54,10 @@ def _claim_viewer(clues: Clues) -> Claim | None:
 
 
 _JSON = Reader(
-    "rocprofv3", _claim_json, lambda part: read_json(part.path), names=r".*_results\.json"
+    "rocprofv3",
+    _claim_json,
+    lambda part: read_json(part.path),
+    names=r"(.*_)?(\d+|out)_results\.json",
 )
 _CSV = Reader(
     "rocprofv3",

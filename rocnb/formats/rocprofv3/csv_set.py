@@ -17,14 +17,15 @@ from rocnb.formats.common import files
 from rocnb.formats.common.assemble import (
     Origin,
     assemble,
-    copy_kind,
     flat_sizes,
     left_out,
     source_columns,
     split_symbols,
 )
 from rocnb.formats.common.columns import look_up, numbered, pick, positions, rewrite
+from rocnb.formats.common.repair.impossible import copy_kind
 from rocnb.formats.common.sheets import Header, Sheet
+from rocnb.formats.common.totals import is_totals, read_totals, total_tables
 from rocnb.formats.rocprofv3.common import Gpus, call_family, instruction_type, stall_reason
 from rocnb.formats.rocprofv3.records import GPU, Agent, Handle
 from rocnb.formats.rocprofv3.samples import count_equal
@@ -44,6 +45,7 @@ TABLE_NAME = re.compile(
     r"|(?:kernel|memory_(?:copy|allocation)|regions"
     r"|(?:hip|hsa|marker|rccl|rocdecode|rocjpeg)_api)_trace)\.csv"
 )
+_TOTALS_NAME = re.compile(r"(?i)(?:(.*)_)?kernels?_(?:stats|summary)\b.*")
 _JOINED = (
     "its rows are from several processes, whose ids collide, so files were joined.",
     "Open the folder or the list of the files as rocprofv3 wrote them.",
@@ -51,13 +53,19 @@ _JOINED = (
 _NOT_MARKERS = ("MARKER_CONTROL_API", "MARKER_NAME_API")
 
 
-def table_of(header: Header) -> str | None:
+def table_of(path: Path, header: Header) -> str | None:
+    # The statistics of calls and copies have the same columns.
+    if is_totals(header):
+        return "totals" if _TOTALS_NAME.fullmatch(path.name) else None
     return next((table for table, names in _SIGNATURES.items() if header.has(*names)), None)
 
 
 def prefix_of(path: Path) -> str:
-    match = TABLE_NAME.fullmatch(files.plain_name(path))
-    return (match[1] or "") if match else files.plain_name(path)
+    name = files.plain_name(path)
+    match = TABLE_NAME.fullmatch(name) or (
+        name.endswith("stats.csv") and _TOTALS_NAME.fullmatch(name)
+    )
+    return (match[1] or "") if match else name
 
 
 def read(paths: Mapping[Path, str]) -> list[Capture]:
@@ -65,7 +73,10 @@ def read(paths: Mapping[Path, str]) -> list[Capture]:
     runs: defaultdict[str, defaultdict[str, list[pd.DataFrame]]]
     runs = defaultdict(lambda: defaultdict(list))
     notes: list[str] = []
+    has_launches = not {"kernels", "counters"}.isdisjoint(paths.values())
     for path, table in paths.items():
+        if table == "totals" and has_launches:
+            continue
         sheet = Sheet(path)
         with files.reading(path):
             rows = pd.DataFrame(_READERS[table](sheet), copy=False)
@@ -97,11 +108,8 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
     tables: dict[str, Columns] = {"gpus": gpus.table()}
     parts = [found["kernels"]] if "kernels" in found else []
     if "counters" in found:
-        counters = found["counters"].groupby(
-            ["dispatch_id", "counter"], as_index=False, observed=True
-        )
-        tables["counters"] = counters[["value"]].sum(min_count=1).dropna()
-        counted = found["counters"].drop_duplicates("dispatch_id")
+        tables["counters"] = _values(found["counters"])
+        counted = found["counters"].drop_duplicates(["dispatch_id", "start_ns"])
         if parts:
             counted = counted[~counted["dispatch_id"].isin(parts[0]["dispatch_id"])]
         parts.append(counted.drop(columns=["counter", "value"]))
@@ -116,6 +124,8 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
         copies = found["copies"]
         source, destination = (gpu_of(copies.pop(side)) for side in ("source", "destination"))
         tables["copies"] = copies.assign(gpu=destination.fillna(source))
+    if "totals" in found:
+        tables |= total_tables(found["totals"])
     unread: dict[str, bool] = {}
     if "calls" in found:
         own, unread = _split_calls(found["calls"])
@@ -125,6 +135,16 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
         tables |= _sample_tables(found["samples"], tables.get("dispatches"))
     metadata = Metadata("rocprofv3-csv", vendor="amd", machine=machine, notes=(*notes, *remarks))
     return correct_registers(assemble(metadata, Origin(pid), **tables))
+
+
+def _values(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row for each pass and counter. Early releases wrote one for each hardware instance."""
+    of_pass = ["dispatch_id", "start_ns", "counter"]
+    readings = rows.groupby(of_pass, as_index=False, observed=True)[["value"]]
+    totals, means = readings.sum(min_count=1), readings.mean()
+    # Where all rows of a pass agree they are copies, which a replay's few repeats may be too.
+    are_copies = rows["start_ns"].any() and readings.max().equals(readings.min())
+    return (means if are_copies else totals).drop(columns="start_ns").dropna()
 
 
 def _gpu_numbering(
@@ -233,7 +253,18 @@ def _kernels(sheet: Sheet) -> dict[str, Any]:
         for name in ("grid", "workgroup")
         for axis in "xyz"
     }
-    return {**_launch(sheet), **_timed(sheet), **sizes}
+    if sheet.has("Grid_Size") and not sheet.has("Grid_Size_X"):
+        sizes = flat_sizes(sheet.integers("Grid_Size"), sheet.integers("Workgroup_Size"))
+    launches = {**_launch(sheet), **_timed(sheet), **sizes}
+    if (
+        not sheet.has("Dispatch_Id")
+        and pd.Series(ids := launches["dispatch_id"]).duplicated().any()
+    ):
+        # The kernels of a graph share the correlation id that stands in.
+        later = pd.DataFrame(launches).drop_duplicates(["dispatch_id", "start_ns"])
+        later = later.index[later["dispatch_id"].duplicated()]
+        ids[later] = ids.max() + 1 + np.arange(len(later))
+    return launches
 
 
 def _counters(sheet: Sheet) -> dict[str, Any]:
@@ -290,5 +321,6 @@ _READERS: dict[str, Callable[[Sheet], dict[str, Any]]] = {
     "copies": _copies,
     "calls": _calls,
     "samples": _samples,
+    "totals": read_totals,
     "allocations": lambda sheet: {"operation": sheet.text("Operation")},
 }

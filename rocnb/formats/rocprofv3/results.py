@@ -12,7 +12,7 @@ from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files
-from rocnb.formats.common.assemble import Origin, assemble, copy_kind, left_out
+from rocnb.formats.common.assemble import Origin, assemble, left_out
 from rocnb.formats.common.columns import (
     as_text,
     encode,
@@ -23,6 +23,7 @@ from rocnb.formats.common.columns import (
     rewrite,
     texts,
 )
+from rocnb.formats.common.repair.impossible import copy_kind
 from rocnb.formats.rocprofv3.common import Gpus, marker_kind, symbol_table
 from rocnb.formats.rocprofv3.disassembly import read_disassembly
 from rocnb.formats.rocprofv3.records import Call, Dispatch, Process, Results, Strings, Timed
@@ -93,8 +94,8 @@ def _launches(process: Process) -> list[Dispatch]:
     for collection in process.callback_records.counter_collection:
         dispatch = collection.dispatch_data
         dispatch.thread_id = collection.thread_id
-        counted[dispatch.dispatch_info.dispatch_id] = dispatch
-    return traced + [dispatch for number, dispatch in counted.items() if number not in seen]
+        counted[dispatch.dispatch_info.dispatch_id, dispatch.start_timestamp] = dispatch
+    return traced + [dispatch for (number, _), dispatch in counted.items() if number not in seen]
 
 
 def _timed(records: Sequence[Timed], **more: str) -> dict[str, Any]:
@@ -160,18 +161,19 @@ def _copies(process: Process, gpus: Gpus) -> dict[str, Any]:
 
 
 def _counters(process: Process) -> pd.DataFrame:
-    """A counter has one reading for each hardware instance."""
+    """A counter has one reading for each hardware instance, in each pass that read it."""
     collections = process.callback_records.counter_collection
     readings = [reading for collection in collections for reading in collection.records]
     names = {counter.id.handle: counter.name for counter in process.counters}
     codes, handles = encode(map(attrgetter("counter_id.handle"), readings))
+    passes = np.arange(len(collections)).repeat([len(each.records) for each in collections])
     table = pd.DataFrame(
         {
-            "dispatch_id": integers(collections, "dispatch_data.dispatch_info.dispatch_id").repeat(
-                [len(collection.records) for collection in collections]
-            ),
+            "pass": passes,
+            "dispatch_id": integers(collections, "dispatch_data.dispatch_info.dispatch_id")[passes],
             "counter": as_text(names.get(h, f"counter {h}") for h in handles).take(codes),
             "value": np.fromiter(map(attrgetter("value"), readings), np.float64, len(readings)),
         }
     )
-    return table.groupby(["dispatch_id", "counter"], as_index=False, observed=True).sum()
+    totals = table.groupby(["dispatch_id", "counter", "pass"], as_index=False, observed=True).sum()
+    return totals.drop(columns="pass")

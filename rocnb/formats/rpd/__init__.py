@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture, Metadata
-from rocnb.formats.common.assemble import Origin, assemble, copy_kind, split_symbols
+from rocnb.formats.common.assemble import Origin, assemble, split_symbols
 from rocnb.formats.common.columns import look_up, numbered, pick, positions, rewrite, strings_at
 from rocnb.formats.common.database import Database, open_database
+from rocnb.formats.common.repair.impossible import copy_kind
 from rocnb.formats.format import Claim, Clues, Format, Reader
 from rocnb.formats.kineto.sizes import IN_WORK_ITEMS
 

@@ -41,6 +41,8 @@ def facts(capture: Capture) -> list[str]:
     launches = plural(counts.launched, "launch", "launches")
     if is_reduced(capture):
         found.append(f"{launches}, reduced to totals")
+    elif counts.totalled == counts.launched > 0 and not metadata.is_live:
+        found.append(f"the totals of {launches}")
     elif counts.launched:
         found.append(f"{counts.recorded:,} of {launches} recorded")
     if counts.skipped:
@@ -60,14 +62,18 @@ def facts(capture: Capture) -> list[str]:
 
 
 def losses(capture: Capture) -> list[str]:
-    counts = completeness(capture)
+    counts, is_live = completeness(capture), capture.metadata.is_live
     found = list(distortion(capture))
     if counts.dropped:
         launches = plural(counts.dropped, "launch", "launches")
-        found.append(f"No table holds the {launches} that never reported an end.")
+        why = "that never reported an end" if is_live else "with no usable record"
+        found.append(f"No table holds the {launches} {why}.")
     if counts.totalled and not is_reduced(capture):
         launches = plural(counts.totalled, "launch", "launches")
-        found.append(f"Only the kernel totals hold the {launches} past the memory budget.")
+        why = "past the memory budget" if is_live else "that a file of statistics sums up"
+        found.append(f"Only the kernel totals hold the {launches} {why}.")
+    if counts.repaired:
+        found.append(f"Repaired: {plural(counts.repaired, 'record')} that could not be true.")
     if counts.dropped_records:
         found.append(f"Lost: {counts.dropped_records:,} of the samples, calls, copies and markers.")
     return found

@@ -101,7 +101,11 @@ def idle_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
         subject = f"Summed over {processes:,} processes, each seeing only its own work, a GPU was"
     notes = [f"{subject} idle for {formats.duration(idle_ns)} of {formats.duration(whole_ns)}."]
     if len(capture["pauses"]):
-        notes.append("Time outside the chosen regions, or in a pause, is left out.")
+        notes.append(
+            "Time outside the chosen regions, or in a pause, is left out."
+            if capture.metadata.is_live
+            else "Time between profiler cycles, or in which lost launches ran, is left out."
+        )
     if len(capture["counters"]):
         notes.append("Collecting counters makes the GPU wait between kernels, which counts here.")
     if not capture.metadata.settings.traces("memory_copy"):

@@ -1,0 +1,133 @@
+"""A profiler's schedule writes a trace for each cycle. Those of one process become one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from rocnb.capture import SCHEMA, Capture
+from rocnb.capture.merge import concatenate, merge
+from rocnb.capture.schema import RAW_TABLES, Role, tables_of
+from rocnb.formats.common.repair.rows import without_launches
+
+_NOTE = "Several profiler cycles of a process were joined. The time between them is not idle."
+_DESCRIBED_BY = {"processes": "process", "threads": "thread", "gpus": "gpu", "modules": "module"}
+_TIMES = ["start_ns", "end_ns"]
+
+
+def join_cycles(captures: Sequence[Capture]) -> list[Capture]:
+    """Each capture holds one process."""
+    alike: defaultdict[Any, list[Capture]] = defaultdict(list)
+    for number, capture in enumerate(captures):
+        [about] = capture["processes"][["pid", "rank", "host"]].astype("string").fillna("").values
+        alike[tuple(about) if about[0] or about[1] else number].append(capture)
+    joined = []
+    for own in alike.values():
+        runs: list[list[Capture]] = []
+        for capture in sorted(own, key=lambda one: _span(one, *tables_of(Role.EVENT))):
+            if run := next((run for run in runs[::-1] if _continues(run[-1], capture)), None):
+                run.append(capture)
+            else:
+                runs.append([capture])
+        joined += [_joined(run) if len(run) > 1 else run[0] for run in runs]
+    return joined
+
+
+def _span(capture: Capture, *tables: str) -> tuple[int, ...]:
+    filled = [capture[name] for name in tables if len(capture[name])]
+    if not filled:
+        return ()
+    return min(t["start_ns"].min() for t in filled), max(t["end_ns"].max() for t in filled)
+
+
+def _work(capture: Capture) -> tuple[int, ...]:
+    return _span(capture, "dispatches", "copies")
+
+
+def _continues(earlier: Capture, later: Capture) -> bool:
+    """Runs in containers share a pid, but only within a run do ids and steps keep rising."""
+    if _shared(earlier, later).any():
+        return True
+    before, after = _work(earlier), _work(later)
+    if before and after and after[0] < before[1]:
+        return False
+    counted = [(numbers(earlier), numbers(later)) for numbers in (_calls, _steps)]
+    rising = [
+        own.max() < following.min() for own, following in counted if len(own) * len(following)
+    ]
+    return any(rising) or not rising
+
+
+def _calls(capture: Capture) -> "pd.Series[int]":
+    ids = capture["dispatches" if capture["api_calls"].empty else "api_calls"]["correlation_id"]
+    return ids[ids > 0].dropna()
+
+
+def _steps(capture: Capture) -> "pd.Series[int]":
+    names = pd.Series(capture["markers"]["name"].cat.categories, dtype="string")
+    return names.str.extract(r"^ProfilerStep#(\d{1,18})$")[0].dropna().astype("int64")
+
+
+def _shared(earlier: Capture, later: Capture) -> Any:
+    """For each launch of `later`, whether `earlier` has it too."""
+    ours, theirs = (pd.MultiIndex.from_frame(c["dispatches"][_TIMES]) for c in (earlier, later))
+    return theirs.isin(ours)
+
+
+def _joined(cycles: list[Capture]) -> Capture:
+    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in SCHEMA}
+    unused: defaultdict[str, int] = defaultdict(int)
+    for earlier, cycle in zip([None, *cycles], cycles, strict=False):
+        if earlier:
+            cycle = _after(earlier, cycle)
+        ids = _id_columns(cycle)
+        for name, table in cycle.tables.items():
+            parts[name].append(table)
+        for counter, columns in ids.items():
+            lowest = min(cycle[name][column].min() for name, column in columns)
+            shift = max(unused[counter] - int(lowest), 0)
+            for name, column in columns:
+                table = parts[name][-1]
+                parts[name][-1] = table = table.assign(**{column: table[column] + shift})
+                unused[counter] = max(unused[counter], int(table[column].max()) + 1)
+    tables = {name: concatenate(own) for name, own in parts.items()}
+    for name, column in _DESCRIBED_BY.items():
+        tables[name] = tables[name].drop_duplicates(column)
+    for name in tables_of(Role.EVENT):
+        tables[name] = tables[name].sort_values("start_ns", kind="stable")
+    metadata = merge([Capture.build(cycle.metadata) for cycle in cycles]).metadata
+    return Capture.build(metadata, **tables).with_notes(_NOTE)
+
+
+def _after(earlier: Capture, later: Capture) -> Capture:
+    """Without what both hold, and with a pause for the time between them."""
+    if (shared := _shared(earlier, later)).any():
+        tables = {}
+        for name in ("api_calls", "markers", "copies"):
+            seen, own = (pd.MultiIndex.from_frame(each[name][_TIMES]) for each in (earlier, later))
+            tables[name] = later[name][~own.isin(seen)]
+        return without_launches(later, shared).replace(**tables)
+    before, after = (_work(c) or _span(c, *tables_of(Role.EVENT)) for c in (earlier, later))
+    if not (before and after):
+        return later
+    between = {"process": later["processes"]["process"], "start_ns": before[1], "end_ns": after[0]}
+    return later.replace(
+        pauses=concatenate([later.replace(pauses=between)["pauses"], later["pauses"]])
+    )
+
+
+def _id_columns(capture: Capture) -> dict[str, list[tuple[str, str]]]:
+    """The filled columns that hold each kind of id, which every trace counts afresh."""
+    found: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+    for name, table in RAW_TABLES.items():
+        if "correlation_id" in table.columns:
+            found["correlation_id"].add((name, "correlation_id"))
+        for column, (_, target) in table.columns.items():
+            if target in RAW_TABLES and target not in _DESCRIBED_BY:
+                found[target] |= {(name, column), (target, column), (target, "parent_id")}
+    filled = {
+        counter: [(n, c) for n, c in columns if c in SCHEMA[n] and capture[n][c].notna().any()]
+        for counter, columns in found.items()
+    }
+    return {counter: columns for counter, columns in filled.items() if columns}

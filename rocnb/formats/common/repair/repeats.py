@@ -1,0 +1,103 @@
+"""One launch in several files: a copy, a converted run, or a merged trace beside its ranks."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.capture import Capture
+from rocnb.capture.merge import concatenate
+from rocnb.capture.schema import Role, tables_of
+
+_BESIDE_LAUNCHES = ("api_calls", "markers", "copies")
+
+
+class Held:
+    """What one file holds of a process. Only those of one `scope` can repeat each other."""
+
+    def __init__(self, capture: Capture, scope: Hashable = None, merged: bool = False) -> None:
+        self.capture, self.scope, self.merged = capture, scope, merged
+        dispatches, processes = capture["dispatches"], capture["processes"]
+        self.times = dispatches[["start_ns", "end_ns"]].to_numpy()
+        self.is_timed = bool(self.times.any())
+        self.identity = {name: set(processes[name].dropna()) for name in ("pid", "rank", "host")}
+        if merged:  # a merger numbers the ranks itself, and names only the first one's host
+            self.identity |= {"host": set()} | ({"rank": set()} if self.identity["pid"] else {})
+        totals = capture["overflow"]
+        self.totals = (
+            len(dispatches) + int(totals["calls"].sum()),
+            int(np.diff(self.times).sum() + totals["total_ns"].sum()),
+        )
+
+    @property
+    def fullness(self) -> tuple[Any, ...]:
+        capture = self.capture
+        sampled, known = len(capture["samples"]) > 0, capture["gpus"]["name"].notna().any()
+        is_original = not self.merged and capture.metadata.origin != "rocpd"
+        filled = sum(len(capture[name]) > 0 for name in tables_of(Role.EVENT, Role.ACTIVITY))
+        return len(self.times), sampled, known, is_original, filled
+
+    def may_be(self, other: "Held") -> bool:
+        pairs = zip(self.identity.values(), other.identity.values(), strict=True)
+        return self.scope == other.scope and all(a & b or not a or not b for a, b in pairs)
+
+
+def without_repeats(every: Sequence[Held]) -> list[Capture | None]:
+    """For each, None if a fuller one has its launches. That one gains what it lacked."""
+    kept: list[Held] = []
+    for held in sorted(every, key=lambda held: held.fullness, reverse=True):
+        for other in filter(held.may_be, kept):
+            if (rows := _rows_in(other, held)) is not None:
+                other.capture = _completed(other, held, rows)
+                break
+        else:
+            kept.append(held)
+    chosen = set(map(id, kept))
+    return [held.capture if id(held) in chosen else None for held in every]
+
+
+def _rows_in(whole: Held, part: Held) -> Any:
+    """Where `whole` has each launch of `part`, or None unless it has them all."""
+    ours, theirs = whole.capture, part.capture
+    if len(theirs["samples"]) and ours["samples"].empty:
+        return None
+    if not part.is_timed:
+        if not len(part.times) and part.totals[0]:
+            return np.zeros(0, np.intp) if part.totals == whole.totals else None
+        same = all(table.equals(ours[name]) for name, table in theirs.tables.items())
+        return np.arange(len(part.times)) if same else None
+    times = part.times
+    if whole.merged != part.merged and len(times) == len(whole.times):
+        # A merged trace has lost its ranks' base times.
+        calls = (each["dispatches"]["correlation_id"] for each in (ours, theirs))
+        if pd.Series.equals(*(own.reset_index(drop=True) for own in calls)):
+            times = times + (whole.times[0, 0] - times[0, 0])
+    if times[0, 0] not in whole.times[:, 0]:
+        return None
+    if np.array_equal(times, whole.times):
+        rows = np.arange(len(times))
+    else:
+        rows = _numbered(whole.times).get_indexer(_numbered(times))
+    return rows if (rows >= 0).all() else None
+
+
+def _numbered(times: Any) -> pd.MultiIndex:
+    """Two launches of one file may have the same times."""
+    table = pd.DataFrame(times)
+    return pd.MultiIndex.from_frame(table.assign(n=table.groupby([0, 1], observed=True).cumcount()))
+
+
+def _completed(whole: Held, part: Held, rows: Any) -> Capture:
+    ours, theirs = whole.capture, part.capture
+    if len(ours["processes"]) != 1 or whole.merged or part.merged or not len(rows):
+        return ours
+    process = ours["processes"]["process"].iloc[0]
+    added = {name: theirs[name] for name in _BESIDE_LAUNCHES if ours[name].empty}
+    counters = theirs["counters"]
+    if len(counters := counters[~counters["counter"].isin(ours["counters"]["counter"].unique())]):
+        ours_ids = ours["dispatches"]["dispatch_id"].to_numpy()[rows]
+        ids = dict(zip(theirs["dispatches"]["dispatch_id"], ours_ids, strict=True))
+        counters = counters.assign(dispatch_id=counters["dispatch_id"].map(ids)).dropna()
+        added["counters"] = concatenate([ours["counters"], counters])
+    return ours.replace(**{name: table.assign(process=process) for name, table in added.items()})
