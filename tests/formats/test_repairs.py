@@ -12,6 +12,7 @@ from rocnb.analysis.gaps import known_gaps
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.ranks.straggler import straggler
 from rocnb.formats import read
+from rocnb.formats.export import export
 
 US = 1000
 
@@ -253,3 +254,20 @@ def test_a_graph_s_kernels_are_no_replay_where_a_trace_has_no_dispatch_ids(tmp_p
     capture = read([write_csv(tmp_path / "k.csv", rows)])
     assert totals(capture) == {SCALE: TOTALS[SCALE], SUM: TOTALS[SUM]}
     assert capture["dispatches"]["dispatch_id"].is_unique
+
+
+def test_an_export_does_not_call_the_time_between_cycles_idle(tmp_path):
+    for cycle in range(2):
+        trace(tmp_path / f"{cycle}.json", steady(at=cycle * 10**10, first=1 + 50 * cycle))
+    export(read([tmp_path]), tmp_path / "run.rocpd")
+    assert known_gaps(read([tmp_path / "run.rocpd"])) == []
+
+
+@pytest.mark.parametrize(("devices", "numbers"), [((4, 6), [0, 1]), ((0, 1, 2), [2, 3, 4])])
+def test_an_rpd_s_readings_are_never_given_to_the_wrong_gpu(tmp_path, devices, numbers):
+    schema = "CREATE TABLE rocpd_monitor (deviceType, deviceId, monitorType, start, value)"
+    with foreign.database(path := foreign.rpd(tmp_path), schema) as add:
+        for device in devices:
+            row = {"deviceType": "gpu", "deviceId": device, "monitorType": "sclk"}
+            add("rocpd_monitor", **row, start=foreign.T0, value="1")
+    assert read([path])["gpu_metrics"]["gpu"].tolist() == numbers

@@ -58,7 +58,7 @@ def _lacks_launches(capture: Capture) -> bool:
     """Whether the file will have gaps in which the GPU was not idle."""
     metadata = capture.metadata
     untraced = not metadata.settings.traces("kernel_dispatch")
-    paused = len(capture["pauses"]) and metadata.skipped_launches
+    paused = len(capture["pauses"]) and (metadata.skipped_launches or not metadata.is_live)
     return bool(metadata.filtered or untraced or paused or len(capture["overflow"]))
 
 

@@ -34,14 +34,16 @@ def read(path: Path) -> list[Capture]:
         labels = calls.pop("args_id").where(calls["name"] == "UserMarker")
         calls["label"] = strings_at(_strings(database, arguments), labels)
         operations = _operations(database, strings, calls)
-        readings = _readings(database)
+        readings, notes = _readings(database, operations["gpu"].nunique())
     pids = calls["pid"].dropna().unique().tolist()
     if len(pids) == 1:
         operations["pid"] = pids[0]
     elif not pids or operations["pid"].isna().any():
         pids.append(None)
     return [
-        _read_process(pid, _of(operations, pid), _of(calls, pid), readings if n == 0 else {})
+        _read_process(
+            pid, _of(operations, pid), _of(calls, pid), readings if n == 0 else {}
+        ).with_notes(*notes)
         for n, pid in enumerate(pids)
     ]
 
@@ -109,13 +111,21 @@ def _operations(database: Database, strings: pd.DataFrame, calls: pd.DataFrame) 
     )
 
 
-def _readings(database: Database) -> Any:
+def _readings(database: Database, gpus: int) -> tuple[Any, list[str]]:
+    """Monitor and tracer number GPUs differently, and match only if they saw as many."""
     if "rocpd_monitor" not in database.tables:
-        return {}
-    return database.frame(
+        return {}, []
+    table = database.frame(
         "SELECT deviceId AS gpu, start AS time_ns, monitorType AS metric,"
         " CAST(value AS REAL) AS value FROM rocpd_monitor WHERE deviceType = 'gpu'"
     )
+    devices = numbered(table["gpu"])
+    first = 0 if len(devices) in (0, gpus) else gpus
+    note = (
+        "The file does not say which of the monitored GPUs ran its kernels, so their readings are "
+        f"numbered apart, from GPU {first}."
+    )
+    return table.assign(gpu=look_up(devices, table["gpu"]) + first), [note] if first else []
 
 
 def _claim(clues: Clues) -> Claim | None:
