@@ -37,7 +37,8 @@ class _Worker:
             status = self.process.wait(60)
         finally:
             self.process.kill()
-        assert (status, self.output.read_text()) == (0, "")
+        said = self.output.read_text()
+        assert (status, said) == (0, ""), f"The worker ended with status {status}. {said}"
 
 
 class Workers:
