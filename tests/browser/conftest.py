@@ -61,7 +61,7 @@ def show(page, tmp_path):
     def open_report(capture):
         export(capture, path)
         page.goto(path.as_uri())
-        expect(page.locator(".rocnb-timeline :is(svg, canvas)")).to_be_visible()
+        expect(page.locator(".rocnb-live .rocnb-verdict")).to_be_visible()
         return page
 
     yield open_report

@@ -1,8 +1,10 @@
 """Results in JupyterLab: under a cell, in a widget, after reopening, and from a file."""
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
 from support.captures import demo, scenes
+from support.viewers.lanes import Lanes
 
 from rocnb.formats.archive import save
 
@@ -43,7 +45,7 @@ def test_a_result_is_explored_and_outlives_its_kernel(lab):
 
     lab.run(4)
     widget = lab.cell(4).locator(".widget-vbox .rocnb-live")
-    expect(widget.locator(".rocnb-timeline svg")).to_be_visible()
+    expect(widget.locator(".rocnb-verdict")).to_be_visible()
     kernel_row(widget, "scale").click()
     lab.eventually("w.selection.kernel, p.selection.kernel", ("scale", "scale"))
     lab.command("notebook:clear-cell-output")
@@ -59,9 +61,70 @@ def test_a_result_is_explored_and_outlives_its_kernel(lab):
     )
     lab.load()
     lab.open_without_kernel("explore.ipynb")
-    expect(result.locator(".rocnb-timeline svg")).to_be_visible()
+    expect(result.locator(".rocnb-verdict")).to_be_visible()
     follow_the_wait(result)
     assert lab.kernels() == []
+
+
+def test_every_display_has_one_selection_and_the_kernel_s_detail(lab):
+    save(scenes.launched(40_000, rare=30_000), lab.folder / "run.rocnb")
+    opening = "import ipywidgets, rocnb\np = rocnb.open('run.rocnb')\np"
+    boxes = """import ipywidgets as w
+third = p.widget()
+third.layout.width = "300px"
+w.VBox([w.HBox([p.widget(), p.widget()]), w.HBox([third, p.widget()])])"""
+    lab.new_notebook("two.ipynb", opening, "p", boxes, "p.charts.timeline()")
+    first, second, widgets = (lab.cell(index).locator(".rocnb-live") for index in range(3))
+    lab.run(0)
+    kernel_row(first, "rare").click()
+    lab.eventually("p.selection.kernel", "rare")
+    lab.page.keyboard.press("Shift+Enter")  # JupyterLab's own, which runs this cell again
+    expect(lab.cell(0).locator(".jp-InputPrompt")).to_have_text("[2]:")
+
+    def zoom_to_one(result):
+        (lanes := Lanes(result)).brush(0.3, 0.31)
+        lanes.wait_for_detail()
+        lanes.brush(0.5, 0.55)
+        lanes.hover("Regions", 0.5)
+        lanes.click("Kernels", 0.5)
+        return lanes
+
+    lanes = zoom_to_one(first)
+    expect(lanes.chosen).to_contain_text("common")
+    lanes.press("Show the whole run")
+    lab.eventually("p.selection.kernel, p.selection.end_ns", ("common", None))
+    lab.run(1)
+    selected = ".rocnb-section-kernels [aria-selected=true]"
+    second.scroll_into_view_if_needed()
+    expect(second.locator(selected)).to_contain_text("common")
+    kernel_row(second, "rare").click()
+    expect(first.locator(selected)).to_contain_text("rare")
+
+    lab.run(2)
+    expect(widgets).to_have_count(4)
+    left, right, narrow, rest = (one.bounding_box()["width"] for one in widgets.all())
+    assert (left, narrow, rest) == pytest.approx((right, 300, left + right - 300), abs=1)
+    expect(zoom_to_one(widgets.first).chosen).to_contain_text("common")
+    expect(second.locator(selected)).to_contain_text("common")
+    lab.command("notebook:clear-cell-output")
+
+    lab.run(3)
+    lab.cell(3).evaluate("cell => cell.style.width = '500px'")
+    chart = lab.cell(3).locator(".rocnb-plot > :is(svg, canvas)")
+    lab.wait_for(lambda: chart.bounding_box()["width"] < 500)
+    lab.command("notebook:clear-cell-output")
+
+    kernel_row(first, "rare").click()
+    lab.page.keyboard.press("Control+s")
+    lab.wait_for(lambda: "rocnb.result" in (lab.folder / "two.ipynb").read_text())
+    lab.load()
+    lab.command("docmanager:open", path="two.ipynb")
+    expect(first.locator(selected)).to_contain_text("rare")
+
+    lab.close_all()
+    lab.open_without_kernel("two.ipynb")
+    (lanes := Lanes(first)).brush(0.3, 0.31)
+    expect(lanes.section).to_contain_text("A notebook stores only this summary")
 
 
 def test_a_saved_profile_opens_from_the_file_browser(lab):
@@ -75,7 +138,7 @@ def test_a_saved_profile_opens_from_the_file_browser(lab):
 
     files.filter(has_text="µ").dblclick()
     expect(lab.tab.locator("td.rocnb-kernel").first).to_have_text(scenes.MARKUP)
-    expect(lab.tab.locator(".rocnb-timeline svg")).to_be_visible()
+    expect(lab.tab.locator(".rocnb-verdict")).to_be_visible()
     expect(lab.tab.locator("img")).to_have_count(0)
     files.filter(has_text="cut").dblclick()
     expect(lab.tab.locator(".rocnb-warning")).to_contain_text("cut.rocnb")

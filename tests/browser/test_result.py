@@ -1,12 +1,12 @@
 """The interactive result, in the HTML report."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 from support.captures import scenes
 from support.viewers.lab import Watch
+from support.viewers.lanes import Lanes
 
+from rocnb.analysis.kernels.tables import kernels
 from rocnb.formats.export import export
 
 
@@ -22,33 +22,27 @@ def pane(page, title):
     return page.get_by_role("listbox", name=title)
 
 
-def brush(page, start, end):
-    """Drags over the timeline, between two fractions of its axis."""
-    plot = page.locator(".rocnb-timeline")
-    plot.scroll_into_view_if_needed()
-    box = plot.locator(".role-frame > g > path.background").first.bounding_box()
-    page.mouse.move(box["x"] + start * box["width"], box["y"] + 5)
-    page.mouse.down()
-    page.mouse.move(box["x"] + end * box["width"], box["y"] + 5, steps=3)
-    page.mouse.up()
+def unfold(page):
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
 
 
 def test_the_kernel_table_sorts_searches_and_expands(show):
     names = [f"k{number}" for number in range(12)]
     page = show(scenes.run_of(names, [90 * 3**number for number in range(12)], range(12)))
-    kernels, table = kernel_column(page, 1), part(page, "kernels")
-    expect(kernels).to_have_text(names[:1:-1])
+    column, table = kernel_column(page, 1), part(page, "kernels")
+    expect(column).to_have_text(names[:1:-1])
     table.get_by_role("button", name="Show all").click()
-    expect(kernels).to_have_text(names[::-1])
+    expect(column).to_have_text(names[::-1])
     table.get_by_role("button", name="Total").click(click_count=2)
-    expect(kernels).to_have_text(names)  # by value, though the units differ
+    expect(column).to_have_text(names)  # by value, though the units differ
     table.get_by_role("searchbox").fill("K1")
-    expect(kernels).to_have_text(["k1", "k10", "k11"])
+    expect(column).to_have_text(["k1", "k10", "k11"])
 
 
 def test_a_kernel_selected_in_a_chart_is_selected_everywhere(show):
     page = show(scenes.ordinary())
-    part(page, "timeline").locator("svg text", has_text="scale").first.click()
+    unfold(page)
+    Lanes(page).click("Kernels", 0.45)
     expect(part(page, "kernels").locator("[aria-selected=true]")).to_contain_text("scale")
     for name in ("stalls", "source"):
         expect(part(page, name).locator(".rocnb-caption").first).to_have_text("scale")
@@ -58,9 +52,22 @@ def test_a_kernel_selected_in_a_chart_is_selected_everywhere(show):
     expect(part(page, "kernels").locator("[aria-selected=true]")).to_contain_text("gather")
 
 
+def test_a_finding_jumps_to_its_evidence_and_any_name_is_charted(show):
+    page = show(scenes.run_of(["gather", "constructor"], [3_000_000, 2_000_000] * 2, [0, 1] * 2))
+    part(page, "source").locator("summary").click()
+    part(page, "findings").locator("tr", has_text="constructor").first.click()
+    expect(part(page, "source").locator(".rocnb-caption").first).to_have_text("constructor")
+    expect(pane(page, "Source").get_by_role("option", selected=True)).to_be_in_viewport()
+    unfold(page)
+    bars = part(page, "stalls").locator(".mark-rect path[opacity='1']")
+    expect(bars).to_have_count(2)
+    bars.first.click()
+    expect(part(page, "kernels").locator("[aria-selected=true]")).to_have_count(0)
+
+
 def test_brushing_the_timeline_narrows_the_table(show):
     page = show(scenes.ordinary())  # gather starts at 0 and 4 ms of 8, and scale at 3 and 7
-    brush(page, 0.3, 0.95)
+    Lanes(page).brush(0.3, 0.95)
     expect(kernel_column(page, 3)).to_have_text(["3.00 ms", "2.00 ms"])
     expect(kernel_column(page, 4)).to_have_text(["1", "2"])
     expect(kernel_column(page, 2)).to_have_text(["60.0%", "40.0%"])
@@ -91,22 +98,30 @@ def test_the_keyboard_goes_from_kernel_to_load_to_timeline(show):
     tab_to(pane(page, "Instructions"))
     press("Enter")
     expect(page.locator(".rocnb-cause")).to_contain_text(["v = *p;", "global_load_dword"])
-    tab_to(page.get_by_role("button", name="Zoom in"))
-    press("Enter")
+    part(page, "timeline").locator("summary").press("Enter")
+    tab_to(page.get_by_role("group", name="Timeline"))
+    press("+")
     expect(kernel_column(page, 4)).to_have_text(["1", "1"])
+    for name in ("x", "x", "gather"):  # a region, a call, a kernel
+        press("ArrowDown")
+        expect(page.locator(".rocnb-chosen code")).to_have_text(name)
+    press("ArrowLeft")
+    expect(page.locator(".rocnb-chosen")).to_contain_text("scale1.00 ms")
 
 
 def test_markup_stays_text_and_long_names_stay_apart(show):
     page = show(scenes.hostile())
-    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    unfold(page)
     labels = kernel_column(page, 1).all_inner_texts()
     assert labels[0] == scenes.MARKUP
     assert [label.split()[-1] for label in labels[1:]] == ["[float]", "[half]"]
     assert max(map(len, labels)) < 64
-    for name in ("stalls", "source", "timeline", "regions"):
+    for name in ("stalls", "source", "regions"):
         expect(part(page, name)).to_contain_text(scenes.MARKUP[:20])
     part(page, "stalls").locator(".mark-rect path").first.hover()
     expect(part(page, "stalls").locator(".rocnb-tooltip")).to_contain_text(scenes.MARKUP)
+    (lanes := Lanes(page)).hover("Kernels", 0.2)
+    expect(lanes.tooltip).to_contain_text(scenes.MARKUP)
     kernel_column(page, 1).last.click()
     expect(page.locator(".rocnb-full-name")).to_have_text(scenes.LONG_NAMES[1])
     expect(page.locator("img")).to_have_count(0)
@@ -115,9 +130,14 @@ def test_markup_stays_text_and_long_names_stay_apart(show):
 
 def test_a_crowded_result_says_what_it_left_out_and_fits_a_narrow_window(show, page):
     page.set_viewport_size({"width": 400, "height": 800})
-    show(scenes.crowded(20_000, 210))
+    capture = scenes.crowded(5000, 210)
+    unfold(show(capture))
     expect(part(page, "kernels")).to_contain_text("10 more are left out")
-    expect(part(page, "timeline")).to_contain_text(re.compile(r"events are merged into"))
+    smallest = kernels(capture)["kernel"].iloc[-1]
+    part(page, "kernels").get_by_role("searchbox").fill(smallest[-40:])
+    expect(kernel_column(page, 1)).to_have_count(1)
+    kernel_column(page, 1).click()
+    expect(page.locator(".rocnb-full-name")).to_have_text(smallest)
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
 

@@ -10,6 +10,7 @@ from rocnb.analysis.ranks.straggler import straggler
 from rocnb.analysis.ranks.summary import reduced
 from rocnb.analysis.ranks.tables import collectives, ranks, steps
 from rocnb.capture import merge
+from rocnb.errors import RocnbError
 from rocnb.formats.archive import from_bytes, to_bytes
 from rocnb.views.result import ResultView
 from rocnb.views.sections.ranks import heat_map
@@ -175,6 +176,15 @@ def test_the_heat_map_is_bounded_and_keeps_the_straggler_visible(monkeypatch):
     cells = pd.DataFrame(heat_map(whole).to_dict()["datasets"].popitem()[1])
     assert len(cells) == 3 * 25
     assert cells.groupby("rank")["time"].max().idxmin() == "rank 2 to rank 3"
+    assert set(cells.loc[cells["straggler"], "rank"]) == {"rank 2 to rank 3"}
+    shade = heat_map(whole).spec["encoding"]["color"]["field"]
+    assert cells.groupby("rank")[shade].min().idxmax() == "rank 2 to rank 3", "the darkest row"
+
+
+def test_a_heat_map_with_no_data_says_why():
+    alone = [capture(launches("k", [1e5] * 9), process=process) for process in (1, 2)]
+    with pytest.raises(RocnbError, match=r"no collective could be matched.*can show kernel_ns"):
+        heat_map(merge(alone), "waiting_ns")
 
 
 @pytest.mark.parametrize("pattern", ["nccl", "gemm"])

@@ -74,3 +74,54 @@ def crowded(dispatches, kernels):
         markers=spans[::10].assign(name="step", kind="push_pop", depth=0, thread=0),
         copies=spans[::50].assign(name="copy"),
     )
+
+
+def launched(count, rare=None):
+    """Launches of `common`, each with its call. That at `rare` is another kernel, of 77,777 ns."""
+    durations = np.random.default_rng(0).integers(2000, 9000, count)
+    symbols = np.zeros(count, int)
+    if rare is not None:
+        durations[rare], symbols[rare] = 77_777, 1
+    capture = run_of(["common", "rare"], durations, symbols)
+    launches = capture["dispatches"].assign(correlation_id=np.arange(count))
+    start = np.maximum(launches["start_ns"] - 1500, ORIGIN)
+    calls = launches[["process", "correlation_id"]].assign(
+        name="hipLaunchKernel", start_ns=start, end_ns=start + 900
+    )
+    return capture.replace(dispatches=launches, api_calls=calls, copies=capture["copies"][:0])
+
+
+def long_kernel(count=10_000):
+    """It loops over its last 400 instructions, where a wait on line 150 waits for line 149."""
+    head, load, wait = count - 400, count - 300, count - 292
+    code = [f"v_add_f32 v{number % 200}, v1, v2" for number in range(count)]
+    code[7] = "v_mfma_f32_32x32x16_f16 a[112:127], v[200:203], v[204:207], a[112:127] cbsz:1 blgp:2"
+    code[load], code[wait] = _CODE[:2]
+    code[-2:] = [f"s_cbranch_scc1 {2**16 + head - count + 1}", "s_endpgm"]
+    ids = np.arange(count)
+    lines = np.select([ids == load, ids == wait], [149, 150], ids * 140 // count + 1)
+    listing = {"instruction_id": ids, "offset": 4 * ids, "instruction": code, "line": lines}
+    samples = {"instruction_id": [wait, load, 3], "count": [900, 20, 80]}
+    samples |= {"issued": [False, True, True], "reason": ["WAITCNT", None, None]}
+    own = {"process": 1, "symbol_id": 0}
+    return run_of(
+        ["long"],
+        [10**6],
+        [0],
+        listing=own | listing | {"code_object_id": 1, "file": "x.hip"},
+        samples=own | samples,
+        sources={"file": ["x.hip"], "text": "".join(f"step({n});\n" for n in range(1, 151))},
+    )
+
+
+def threaded(depth=80):
+    """A thread that recurses `depth` deep, and three of a pool that share one function."""
+    frames = {"frame_id": range(depth + 1), "parent_id": [None, *range(depth - 1), None]}
+    names = [f"level_{number}" for number in range(depth)]
+    threads = {"process": 1, "thread": [1, 2, 3, 4]}
+    times = {"start_ns": ORIGIN, "end_ns": ORIGIN + 10**6, "time_ns": [10**6] * 4}
+    return ordinary().replace(
+        threads=threads | {"name": ["MainThread", "pool-0_1", "pool-0_2", "pool-0_10"]},
+        host_frames={"process": 1, "function": [*names, "work"], **frames},
+        host_samples=threads | times | {"frame_id": [depth - 1, *[depth] * 3], "count": 100},
+    )

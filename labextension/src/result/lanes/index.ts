@@ -314,11 +314,12 @@ export class LanesView {
     const pen = canvas.getContext("2d");
     if (!pen || width === 0) return;
     const ink = getComputedStyle(canvas).color;
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
+    const scale = devicePixelRatio;
+    const size = { width: Math.round(width * scale), height: Math.round(height * scale) };
+    if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
     canvas.style.height = `${height}px`;
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.translate(0, -scrollTop);
+    pen.setTransform(scale, 0, 0, scale, 0, -scrollTop * scale);
+    pen.clearRect(0, scrollTop, width, height);
     const painter = new Painter(pen, axis, width, ink);
 
     const ticks = axis.ticks(Math.max(width / TICK_PIXELS, 2)).map(([place, text]) => {
