@@ -59,7 +59,8 @@ void test("the selected kernel is lit wherever it ran, in a block and in a pixel
 void test("a span is found at any point of it, and nothing in a gap", () => {
   const spans = lane();
   spans.setPiece(1, piece(1));
-  const at = (time: number) => spans.near(10 * RARE + time, 0.1, 10 * RARE - 50, 10 * RARE + 50, 900);
+  const at = (time: number) =>
+    spans.near(10 * RARE + time, 0.1, 10 * RARE - 50, 10 * RARE + 50, 900);
   assert.deepEqual([at(0)?.index, at(3)?.index, at(6)?.index, at(8)], [RARE, RARE, RARE, null]);
 });
 

@@ -29,7 +29,8 @@ const launches = (first: number) => ({ start: [first, 10, 10], group: [0, 1, 2],
 
 function setUp(answers: boolean) {
   const store = new Store();
-  const get = (name: string) => Promise.resolve(answers ? launches(30 * Number(name.at(-1))) : null);
+  const get = (name: string) =>
+    Promise.resolve(answers ? launches(30 * Number(name.at(-1))) : null);
   const breakdown = {
     first: [0, 30],
     last: [20, 50],
@@ -53,7 +54,11 @@ void test("a selection narrows the other tables, and a tree's rows include their
   assert.equal(shown(modules), undefined);
   store.update({ module: 0, kernel: "gemm" });
   assert.deepEqual(shown(kernels), ["gemm 24 ns 4 N/A", "add 2 ns 2 N/A"]);
-  assert.deepEqual(shown(modules), ["model 24 ns 4 N/A", "mlp 10 ns 2 N/A", "attention 14 ns 2 N/A"]);
+  assert.deepEqual(shown(modules), [
+    "model 24 ns 4 N/A",
+    "mlp 10 ns 2 N/A",
+    "attention 14 ns 2 N/A",
+  ]);
 });
 
 void test("a window is exact with its launches, and says how it was widened without", async () => {

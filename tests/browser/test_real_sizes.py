@@ -59,7 +59,7 @@ def test_the_source_view_reads_ten_thousand_instructions(show):
     assert 8 * 18 <= arrow < 9 * 18
     expect(source.locator(".rocnb-detail")).to_contain_text("Loop 1, 92.0% of samples, 399 instr")
 
-    source.get_by_role("searchbox").fill("MFMA")
+    source.get_by_role("searchbox").press_sequentially("MFMA")
     expect(source).to_contain_text("1 of 1")
     expect(code.locator(".rocnb-match > :last-child")).to_be_in_viewport(ratio=1)
     source.get_by_label("Go to a loop").select_option(index=1)

@@ -22,7 +22,9 @@ export function source(section: string, data: SourceData, context: Context): HTM
     placeholder: "Search the code",
     ariaLabel: "Search the code",
     oninput: () => find(0),
-    onkeydown: ({ key, shiftKey, ctrlKey }) => key === "Enter" && !shiftKey && !ctrlKey && find(1),
+    onkeydown: ({ key, shiftKey, ctrlKey }) => {
+      if (key === "Enter" && !shiftKey && !ctrlKey) find(1);
+    },
   });
   const steps = [
     button("↑", () => find(-1), "Previous match"),
