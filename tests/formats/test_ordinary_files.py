@@ -52,6 +52,13 @@ def test_broken_names_are_mended_piece_by_piece(tmp_path, monkeypatch):
     assert marker_names(path) == [NAMES[0], "step"]
 
 
+@pytest.mark.parametrize("rate", ["inf", "-nan", "NaN"])
+def test_a_rate_that_is_no_number_does_not_lose_the_trace(tmp_path, rate):
+    text = (path := foreign.kineto(tmp_path)).read_text()
+    path.write_text(text.replace('"bytes": 64', f'"memory bandwidth (GB/s)": {rate}, "bytes": 64'))
+    assert read([path])["copies"]["bytes"][0] == 64
+
+
 @pytest.mark.slow
 def test_the_names_that_pytorch_itself_breaks(tmp_path):
     torch = pytest.importorskip("torch")

@@ -155,6 +155,13 @@ def test_a_part_of_a_trace_and_its_doubled_events_count_once(tmp_path):
     assert capture["dispatches"]["dispatch_id"].is_unique
 
 
+@pytest.mark.parametrize("other", [{"name": "other"}, {"pid": 3}])
+def test_other_launches_at_the_same_times_are_no_copy(tmp_path, other):
+    trace(tmp_path / "a.json", steady()[1::2])
+    trace(tmp_path / "b.json", [one | other for one in steady()[1::2]])
+    assert len(read([tmp_path])["dispatches"]) == 20
+
+
 def merged(tool, ranks):
     def marked(one, rank):
         if tool == "sglang":

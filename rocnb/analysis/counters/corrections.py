@@ -43,5 +43,5 @@ def corrected(stored: pd.DataFrame, machine: Machine) -> pd.DataFrame:
         value=value,
         peak=peak,
         percent=stored["percent"].mask(changed, 100 * value / peak),
-        caution=[cautions[pair] for pair in pairs],
+        caution=pd.array([cautions[pair] for pair in pairs], "string"),
     )

@@ -20,6 +20,8 @@ _BROKEN = [
         (rb'^[ \t]*(?:\],)?"[^"\n]+": *"', _NEXT + b"|" + _LINE_END, _LINE_END),  # metadata
     )
 ]
+# It also prints a rate of something that took no time as inf or nan.
+_NO_NUMBER = re.compile(rb'(?<=[^\\]": )-?(?:inf|nan|Infinity|NaN)(?=\s*[,}])')
 _INPUTS = re.compile(rb'("Concrete Inputs":\s*\[")(.*?)(?="\]\s*(?:,\s*"|\}))')
 _SOUND_LIST = re.compile(rb'%s(?:,\s*"%s)*' % (_SOUND, _SOUND))
 
@@ -28,7 +30,7 @@ def mended(text: bytes) -> bytes:
     """With every broken string escaped, so that it decodes to what the user wrote."""
     for pattern in _BROKEN:
         text = pattern.sub(lambda found: found[1] + escaped_for_json(found[2]), text)
-    return _INPUTS.sub(_inputs, text)
+    return _INPUTS.sub(_inputs, _NO_NUMBER.sub(b"null", text))
 
 
 def _inputs(found: re.Match[bytes]) -> bytes:

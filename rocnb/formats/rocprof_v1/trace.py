@@ -114,11 +114,11 @@ def _flows(events: list[_Event], calls: list[_Event]) -> pd.DataFrame:
     heads = [(e.id, e.pid, int(e.ts)) for e in events if e.ph == "t"]
     submits = re.compile("Launch|Memcpy|Memset").search
     begun = [(n, e.tid, int(e.ts)) for n, e in enumerate(calls, start=1) if submits(e.name)]
-    sides = (
+    leaving, submitting = (
         pd.DataFrame(rows, columns=[name, "thread", "from"], dtype=np.int64).sort_values("from")
         for name, rows in (("id", tails), ("call", begun))
     )
-    linked = pd.merge_asof(*sides, on="from", by="thread").dropna()
+    linked = pd.merge_asof(leaving, submitting, on="from", by="thread").dropna()
     return linked.merge(pd.DataFrame(heads, columns=["id", "section", "ts"], dtype=np.int64))
 
 

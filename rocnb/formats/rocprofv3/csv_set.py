@@ -261,8 +261,8 @@ def _kernels(sheet: Sheet) -> dict[str, Any]:
         and pd.Series(ids := launches["dispatch_id"]).duplicated().any()
     ):
         # The kernels of a graph share the correlation id that stands in.
-        later = pd.DataFrame(launches).drop_duplicates(["dispatch_id", "start_ns"])
-        later = later.index[later["dispatch_id"].duplicated()]
+        distinct = pd.DataFrame(launches).drop_duplicates(["dispatch_id", "start_ns"])
+        later = distinct.index[distinct["dispatch_id"].duplicated()]
         ids[later] = ids.max() + 1 + np.arange(len(later))
     return launches
 

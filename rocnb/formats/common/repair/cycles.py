@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rocnb.capture import SCHEMA, Capture
 from rocnb.capture.merge import concatenate, merge
 from rocnb.capture.schema import RAW_TABLES, Role, tables_of
+from rocnb.formats.common.repair.repeats import launch_facts
 from rocnb.formats.common.repair.rows import without_launches
 
 _NOTE = "Several profiler cycles of a process were joined. The time between them is not idle."
@@ -71,7 +73,9 @@ def _steps(capture: Capture) -> "pd.Series[int]":
 
 def _shared(earlier: Capture, later: Capture) -> Any:
     """For each launch of `later`, whether `earlier` has it too."""
-    ours, theirs = (pd.MultiIndex.from_frame(c["dispatches"][_TIMES]) for c in (earlier, later))
+    if not later["dispatches"]["start_ns"].isin(earlier["dispatches"]["start_ns"]).any():
+        return np.zeros(len(later["dispatches"]), bool)
+    ours, theirs = (pd.MultiIndex.from_frame(launch_facts(c)) for c in (earlier, later))
     return theirs.isin(ours)
 
 

@@ -90,7 +90,7 @@ def without_overruns(capture: Capture) -> Capture:
     calls = dispatches["correlation_id"].to_numpy(np.int64, na_value=0)
     clipped = end.copy()
     lanes = dispatches.groupby(["gpu", "stream", "queue"], dropna=False, observed=True).ngroup()
-    for rows in lanes.groupby(lanes, observed=True).indices.values():
+    for rows in map(np.asarray, lanes.groupby(lanes, observed=True).indices.values()):
         own, later = rows[:-1], rows[1:]
         overruns = (end[own] > end[later] + _CLOCK_SLACK_NS) & (start[own] < start[later])
         overruns &= (calls[own] != calls[later]) | (calls[own] == 0)

@@ -79,7 +79,24 @@ def _rows_in(whole: Held, part: Held) -> Any:
         rows = np.arange(len(times))
     else:
         rows = _numbered(whole.times).get_indexer(_numbered(times))
-    return rows if (rows >= 0).all() else None
+    if (rows < 0).any():
+        return None
+    if ours.metadata.origin != theirs.metadata.origin:  # formats spell and number differently
+        return rows
+    by_gpu = ours.metadata.origin == "kineto" and whole.merged == part.merged
+    facts = ["name", "gpu"] if by_gpu else ["name"]
+    same = launch_facts(ours)[facts].to_numpy()[rows] == launch_facts(theirs)[facts].to_numpy()
+    return rows if same.all() else None
+
+
+def launch_facts(capture: Capture) -> pd.DataFrame:
+    """What tells a launch from any other, with no missing values."""
+    launches = capture["dispatches"].merge(
+        capture["symbols"][["process", "symbol_id", "name"]], how="left"
+    )
+    return launches[["start_ns", "end_ns"]].assign(
+        name=launches["name"].astype("string").fillna(""), gpu=launches["gpu"].fillna(-1)
+    )
 
 
 def _numbered(times: Any) -> pd.MultiIndex:
