@@ -88,6 +88,8 @@ def why_no_idle(capture: Capture) -> str:
     metadata = capture.metadata
     if not has_gpu_work(capture):
         return ""
+    if not metadata.has_timeline and not _work(capture)["end_ns"].any():
+        return "Idle time is unknown, because this capture has no timestamps."
     if not metadata.has_timeline:
         return "Idle time is unknown, because these times come from several runs."
     if metadata.filtered or not metadata.settings.traces("kernel_dispatch"):

@@ -197,7 +197,7 @@ RAW_TABLES: dict[str, Table] = {
     # file only sums up.
     "overflow": _table(
         Role.ACTIVITY,
-        "the totals of launches past the memory budget",
+        "the launches that are known only by their totals",
         process="int32",
         symbol_id=key("symbols", "Int32"),
         gpu=key("gpus", "Int16"),

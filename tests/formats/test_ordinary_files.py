@@ -221,4 +221,5 @@ def test_rocprof_v1_s_files_are_one_run(tmp_path):
 def test_rocprof_v1_without_timestamps_says_how_to_get_them(tmp_path):
     profile = rocnb.open(v1_csv(tmp_path, timed=False))
     assert totals(profile)[SCALE] == (2, 0)
+    assert str(profile).startswith("3 launches, with no record of kernel times.")
     assert "--timestamp on" in " ".join(profile.completeness.notes)

@@ -19,6 +19,8 @@ def headline(capture: Capture) -> str:
         return f"{plural(samples, 'PC sample')}, with no record of kernel times."
     if sentence := host_verdict(capture):
         return sentence
+    if launches := completeness(capture).recorded:
+        return f"{plural(launches, 'launch', 'launches')}, with no record of kernel times."
     span = extent(capture)
     return f"No kernels were recorded{f' in {duration(span[1] - span[0])}' if span else ''}."
 

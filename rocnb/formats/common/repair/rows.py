@@ -58,7 +58,7 @@ def _with_passes_folded(capture: Capture) -> Capture:
         return capture
     launch = dispatches.groupby(["dispatch_id", *_SAME], dropna=False, observed=True).ngroup()
     # Some writers have no ids, and leave them 0.
-    launch = launch.where(dispatches["dispatch_id"] != 0, ~launch.index.to_series())
+    launch = pd.Series(np.where(dispatches["dispatch_id"] != 0, launch, ~np.arange(len(launch))))
     if launch.is_unique:
         return capture
     lengths: pd.Series[int] = dispatches["end_ns"] - dispatches["start_ns"]
