@@ -13,7 +13,7 @@ from rocnb.progress import current_progress, working
 
 if TYPE_CHECKING:
     from rocnb.capture import Capture
-    from rocnb.collect.runners.protocol import Runner
+    from rocnb.collect.runners.protocol import BlockRunner, Runner
     from rocnb.result import Profile
 
 _last: "Profile | None" = None
@@ -74,13 +74,20 @@ class Job:
 class Profiling(Job):
     """The context manager that `rocnb.profile()` gives. Any thread may enter or leave it."""
 
-    def __init__(self, options: Options, again: Callable[[], object] | None = None) -> None:
+    def __init__(
+        self,
+        options: Options,
+        again: Callable[[], object] | None = None,
+        cell_file: str | None = None,
+    ) -> None:
         from rocnb.collect.runners.in_process import InProcessRun
         from rocnb.collect.runners.rerun import RepeatedRun
 
         super().__init__(options)
         self._open = self._failed = False
-        self._run: Runner
+        self._cell_file = cell_file
+        self._error: type[BaseException] | None = None
+        self._run: BlockRunner
         if options.cluster is not None:
             from rocnb.cluster.run import ClusterRun
 
@@ -107,7 +114,25 @@ class Profiling(Job):
 
     @always_called
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._error = self._error or kind
         self.finish(failed=kind is not None)
+
+    def close(self, error: type[BaseException] | None) -> None:
+        """The code has ended, with this error or none. What follows is no part of the profile."""
+        if self._open and not self.profile.finished:
+            self._error = self._error or error
+            self._run.close()
+
+    def deliver(self, capture: "Capture") -> None:
+        from rocnb.collect.decode.sources import with_profiled_cell
+
+        if self._cell_file:
+            capture = with_profiled_cell(capture, self._cell_file)
+        if self._error:
+            interrupted = self._error.__name__ in ("KeyboardInterrupt", "CancelledError")
+            cause = "was interrupted" if interrupted else f"raised {self._error.__name__}"
+            capture = capture.with_metadata(partial=f"the code {cause}")
+        super().deliver(capture)
 
     def finish(self, failed: bool) -> None:
         """Does nothing the second time, unless an interrupt cut the first short of recording."""

@@ -11,6 +11,7 @@ namespace py = pybind11;
 
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
+void bind_markers(py::module_& module);
 void bind_host(py::module_& module);
 void bind_cuda(py::module_& module);
 void bind_rocm(py::module_& module);

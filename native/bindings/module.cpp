@@ -2,7 +2,6 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <atomic>
 #include <string>
 
 #include "bindings/bindings.h"
@@ -26,23 +25,6 @@ void bind_sessions(py::module_& module) {
   module.def("close", &collector::close, WithoutGil());
   module.def("pending", &collector::pending, WithoutGil());
   module.def("stop", &collector::stop, WithoutGil());
-}
-
-void bind_markers(py::module_& module) {
-  using collector::with_regions;
-  static std::atomic<uint64_t> ranges_started;
-  module.def("mark", [](std::string_view name) { with_regions([&](auto& r) { r.mark(name); }); });
-  module.def("push", [](std::string_view name) { with_regions([&](auto& r) { r.push(name); }); });
-  module.def("pop", [] { with_regions([](auto& r) { r.pop(); }); });
-  module.def("start_range", [](std::string_view name) {
-    const uint64_t id = ++ranges_started;
-    with_regions([&](auto& r) { r.start({&ranges_started, id}, name); });
-    return id;
-  });
-  module.def("stop_range",
-             [](uint64_t id) { with_regions([&](auto& r) { r.stop({&ranges_started, id}); }); });
-  module.def("pause", [] { with_regions([](auto& r) { r.pause(); }); });
-  module.def("resume", [] { with_regions([](auto& r) { r.resume(); }); });
 }
 
 }  // namespace

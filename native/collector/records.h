@@ -6,7 +6,9 @@
 namespace rocnb {
 
 // clang-format off
-#define FIELDS(X) X(int64_t, pid) X(Text, host) X(int32_t, rank) X(int32_t, world_size)
+// `began_ns` is when its program was loaded, on the clock of files.
+#define FIELDS(X) \
+  X(int64_t, pid) X(int64_t, began_ns) X(Text, host) X(int32_t, rank) X(int32_t, world_size)
 ROCNB_RECORD(ProcessRecord, "processes", FIELDS);
 #undef FIELDS
 
@@ -42,7 +44,7 @@ ROCNB_RECORD(ImageRecord, "images", FIELDS);
   X(int64_t, dispatch_id) X(int64_t, thread) X(int64_t, correlation_id) X(int64_t, launch_ns) \
   X(int64_t, start_ns) X(int64_t, end_ns) X(int32_t, symbol_id) X(int32_t, queue) \
   X(int32_t, stream) X(int32_t, lds_bytes) X(int32_t, scratch_bytes) X(Text, operator_) \
-  X(Text, python_file) X(int32_t, python_line) \
+  X(Text, python_file) X(int32_t, python_line) X(int32_t, task_range) \
   X(uint32_t, grid_x) X(uint32_t, grid_y) X(uint32_t, grid_z) \
   X(uint16_t, workgroup_x) X(uint16_t, workgroup_y) X(uint16_t, workgroup_z) X(int16_t, gpu)
 ROCNB_RECORD(DispatchRecord, "dispatches", FIELDS);
@@ -78,7 +80,8 @@ ROCNB_RECORD(ApiCallRecord, "api_calls", FIELDS);
 
 // A range's end is a record of its own, so that a crash keeps the ranges that were open.
 #define FIELDS(X) \
-  X(int64_t, thread) X(int64_t, start_ns) X(Text, name) X(Text, kind) X(int32_t, depth)
+  X(int64_t, thread) X(int64_t, start_ns) X(Text, name) X(Text, kind) X(int32_t, depth) \
+  X(int32_t, task_range) X(int32_t, outer_range)
 ROCNB_RECORD(MarkerRecord, "markers", FIELDS);
 #undef FIELDS
 
@@ -132,7 +135,7 @@ ROCNB_RECORD(NoteRecord, "notes", FIELDS);
 #define FIELDS(X) \
   X(int64_t, start_ns) X(int64_t, end_ns) X(int64_t, pending_launches) \
   X(int64_t, skipped_launches) X(int64_t, dropped_records) X(int64_t, invalid_samples) \
-  X(int8_t, over_budget) X(int8_t, finished)
+  X(int8_t, over_budget) X(int8_t, finished) X(int8_t, filtered)
 ROCNB_RECORD(StatusRecord, "status", FIELDS);
 #undef FIELDS
 // clang-format on

@@ -20,7 +20,7 @@ Session::Session(uint64_t id, const Settings& settings, const Catalog& catalog)
       uses_gpu_(settings.gpu),
       sampling_(settings.pc_sampling),
       store_(settings.memory_budget),
-      regions_(settings, store_, status_),
+      regions_(id, settings, store_, status_),
       samples_(catalog, store_, status_, settings.untraced) {
   status_.start_ns = now_ns();
 }
@@ -39,7 +39,9 @@ void Session::keep_image(const std::string& hash, std::shared_ptr<const std::str
 
 Submission Session::submission() {
   Submission now{closed_ ? 0 : id_, recording(), thread_id(), now_ns(), current_call(), {}};
+  if (now.recording && (now.of_other_task = regions_.leaves_out_task())) now.recording = false;
   if (const OriginFinder find = origin_finder; find && now.recording) now.origin = find(*this);
+  if (now.recording) now.task_range = regions_.task_range(now.origin.in_backward);
   return now;
 }
 
@@ -48,6 +50,7 @@ bool Session::launch(const Submission& submission, DispatchRecord launch) {
   if (sampling_) samples_.expect(launch.dispatch_id, launch.symbol_id, recorded);
   if (!recorded) {
     status_.skipped_launches += submission.session == id_;
+    status_.filtered |= submission.of_other_task;
     return false;
   }
   launch.thread = submission.thread;
@@ -57,6 +60,7 @@ bool Session::launch(const Submission& submission, DispatchRecord launch) {
   launch.operator_ = submission.origin.operator_;
   launch.python_file = submission.origin.python_file;
   launch.python_line = submission.origin.python_line;
+  launch.task_range = submission.task_range;
   describe_symbol(launch.symbol_id);
   launches_.emplace(launch.dispatch_id, launch);
   return true;

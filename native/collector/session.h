@@ -26,6 +26,7 @@ struct Origin {
   Text operator_;
   Text python_file;
   int32_t python_line = kUnknown;
+  bool in_backward = false;  // on a thread of autograd's
 };
 
 // The state of things when the host submitted some work. The runtime may report it much later.
@@ -36,6 +37,8 @@ struct Submission {
   int64_t time_ns = 0;
   CurrentCall call;
   Origin origin;
+  int32_t task_range = kUnknown;
+  bool of_other_task = false;  // and so not recorded
 };
 
 class Session {

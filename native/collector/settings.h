@@ -27,6 +27,7 @@ struct Domains {
   X(bool, threads) X(bool, functions) X(bool, ipykernel) \
   /* How the code is run. */ \
   X(bool, cell) X(bool, launched) X(bool, attachable) X(uint64_t, launcher) X(std::string, folder) \
+  X(std::string, shared_file) X(uint64_t, shared_descriptor) \
   /* The device's libraries, and the SDK's services that must be declared as it starts. */ \
   X(std::vector<std::string>, cupti) X(std::string, sdk) X(bool, sdk_is_fixed) \
   X(bool, sdk_needs_no_files) X(std::string, counter_definitions) \

@@ -6,6 +6,7 @@
 
 #include "collector/collector.h"
 #include "collector/periodic.h"
+#include "host/awaits.h"
 #include "host/operators.h"
 #include "host/python_reader.h"
 
@@ -50,15 +51,20 @@ class Finder {
       own = {session.id(), -1, {}};
     }
     Line line;
-    if (const uintptr_t state = python() ? python()->this_thread() : 0)
+    if (const uintptr_t state = python() ? python()->this_thread() : 0) {
       line = line_of(reader(own_stacks_, Memory::kDirect), state, session.store());
+      awaits::note_launching(thread_id(), own_stacks_->running_task(state));
+    }
+    bool in_backward = false;
     if (line.role != Role::kUser && python()) {
       const int pass = operators::backward_pass();
       if (pass >= 0 && pass != own.pass) own = {own.session, pass, backward_caller(session)};
+      in_backward = pass >= 0;
       if (pass >= 0 && own.caller.role < line.role) line = own.caller;
     }
     const std::string_view name = operators::current();
-    return {name.empty() ? Text{} : session.store().intern(name), line.file, line.number};
+    return {name.empty() ? Text{} : session.store().intern(name), line.file, line.number,
+            in_backward};
   }
 
   std::unordered_set<int64_t> gpu_threads;

@@ -27,6 +27,11 @@ struct PythonLayout {
   int code_instructions;
   int ascii_characters;
   int wide_characters;
+  int coroutine_frame;  // where a coroutine holds its frame, or in 3.10 a pointer to it
+  int coroutine_state;  // in 3.10 it is in the frame
+  int awaiting_state;
+  int frame_stack;      // the start of its locals and stack, or in 3.10 a pointer to its stack
+  int frame_stack_top;  // an index into that, or from 3.14 a pointer
 
   static constexpr int kObjectType = 8, kObjectSize = 16;
   static constexpr int kThreadNext = 8;
@@ -42,7 +47,7 @@ struct PythonLayout {
 
 struct Python {
   const PythonLayout& layout;
-  uintptr_t code_type;
+  uintptr_t code_type, coroutine_type;
 
   // Neither needs the GIL. Both are 0 before Python has started and once it is ending.
   uintptr_t this_thread() const;

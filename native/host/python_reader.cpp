@@ -43,6 +43,47 @@ uintptr_t PythonReader::innermost(uintptr_t thread_state) {
   return holder ? memory_.at(holder + layout_.current_frame) : 0;
 }
 
+uintptr_t PythonReader::running_task(uintptr_t thread_state) {
+  uintptr_t frame = innermost(thread_state), found = 0;
+  for (int depth = 0; frame && depth < kDeepest; ++depth) {
+    if (const int8_t owner = owner_of(frame); owner == layout_.kGeneratorOwner) {
+      const uintptr_t object = layout_.is_310() ? memory_.at(frame + layout_.frame_owner)
+                                                : frame - layout_.coroutine_frame;
+      if (is_coroutine(object)) found = object;
+    } else if (found && owner < layout_.kFirstShimOwner) {
+      break;  // the event loop
+    }
+    frame = memory_.at(frame + layout_.frame_previous);
+  }
+  return found;
+}
+
+std::vector<PythonFrame> PythonReader::awaiting(uintptr_t coroutine) {
+  memory_.refresh();
+  std::vector<PythonFrame> frames;
+  // It may have been freed since it was seen, and then it has no references.
+  while (is_coroutine(coroutine) && memory_.at<int32_t>(coroutine) > 0 &&
+         frames.size() < kDeepest) {
+    const uintptr_t place = coroutine + layout_.coroutine_frame;
+    const uintptr_t frame = layout_.is_310() ? memory_.at(place) : place;
+    const uintptr_t state = (layout_.is_310() ? frame : coroutine) + layout_.coroutine_state;
+    if (!frame || memory_.at<int8_t>(state) != layout_.awaiting_state) break;
+    const PythonFrame read = read_frame(frame);
+    if (!read.code) break;
+    frames.push_back(read);
+    const uintptr_t stack = frame + layout_.frame_stack, top = frame + layout_.frame_stack_top;
+    const uintptr_t end =
+        layout_.minor_version >= 14
+            ? memory_.at(top)
+            : (layout_.is_310() ? memory_.at(stack) : stack) + 8 * memory_.at<int32_t>(top);
+    // What it awaits is last on its stack, or next to last.
+    coroutine = memory_.at(end - 8) & ~uintptr_t{3};
+    if (layout_.minor_version >= 15 && !is_coroutine(coroutine))
+      coroutine = memory_.at(end - 16) & ~uintptr_t{3};
+  }
+  return frames;
+}
+
 PythonFrame PythonReader::read_frame(uintptr_t frame) {
   // From 3.14 the low bits of a reference are tags.
   const uintptr_t code = memory_.at(frame + layout_.frame_code) & ~uintptr_t{3};

@@ -76,6 +76,11 @@ class PythonReader {
     return !frame && owner != layout_.kGeneratorOwner;  // one that has just yielded has no caller
   }
 
+  // The outermost coroutine of the asyncio task that the thread is running, or 0.
+  uintptr_t running_task(uintptr_t thread_state);
+  // The frames of a suspended coroutine and of those that it awaits, outermost first.
+  std::vector<PythonFrame> awaiting(uintptr_t coroutine);
+
   // A result is valid until the next call of the same method.
   const PythonFile& file(uintptr_t code);
   const std::string& function(uintptr_t code);
@@ -115,6 +120,9 @@ class PythonReader {
     const uintptr_t place = frame + layout_.frame_owner;
     if (layout_.is_310()) return memory_.at(place) ? layout_.kGeneratorOwner : 0;
     return memory_.at<int8_t>(place);
+  }
+  bool is_coroutine(uintptr_t object) {
+    return object && memory_.at(object + layout_.kObjectType) == python_.coroutine_type;
   }
   Characters characters(uintptr_t string);
   static std::vector<LineRange> decode_lines(std::string_view table);

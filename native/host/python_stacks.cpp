@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "collector/collector.h"
+#include "host/awaits.h"
+
 namespace rocnb::host {
 namespace {
 
@@ -13,6 +16,13 @@ struct Seen {
   PythonFrame frame;
   Role role;
 };
+
+// Whether a thread whose innermost frame is in this file waits for its tasks. uvloop has no frames.
+bool is_event_loop(const std::string& file) {
+  for (const char* part : {"/selectors.py", "/asyncio/runners.py", "/uvloop/"})
+    if (file.find(part) != file.npos) return true;
+  return false;
+}
 
 bool read_frames(PythonReader& reader, uintptr_t state, std::vector<Seen>& seen) {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -55,17 +65,23 @@ Input input_of(PythonReader& reader, const Seen& seen) {
 std::optional<Stack> python_stack(PythonReader& reader, const PythonThread& thread) {
   std::vector<Seen> seen;
   if (!read_frames(reader, thread.state, seen)) return {};
+  const uintptr_t task = reader.running_task(thread.state);
+  const bool waits = is_event_loop(reader.file(seen.front().frame.code).path);
   std::reverse(seen.begin(), seen.end());
+  bool in_await = false;
+  if (waits)
+    for (const PythonFrame frame : awaits::suspended(reader, thread.id)) {
+      seen.push_back({frame, reader.file(frame.code).role});
+      in_await = true;
+    }
+  (collector::Lock(), awaits::note_sampled(thread.id, task));
   const auto first = [&](Role role) {
     return std::find_if(seen.begin(), seen.end(), [&](Seen one) { return one.role == role; });
   };
   Stack stack;
   auto next = first(Role::kUser);
   if (next == seen.end() && first(Role::kTool) != seen.end()) {
-    const bool awaits =
-        thread.id == getpid() &&
-        reader.file(seen.back().frame.code).path.find("/selectors.py") != std::string::npos;
-    if (awaits) stack.frames.push_back({"(awaiting)", ""});
+    if (waits && thread.id == getpid()) stack.frames.push_back({"(awaiting)", ""});
     return stack;
   }
   // What a tool calls counts as the line that called the tool, unless it is the user's code again.
@@ -82,6 +98,7 @@ std::optional<Stack> python_stack(PythonReader& reader, const PythonThread& thre
     frame.line = reader.line(next->frame);
     stack.frames.push_back(std::move(frame));
   }
+  if (in_await) stack.frames.push_back({"(awaiting)", ""});
   return stack;
 }
 

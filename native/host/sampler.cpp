@@ -11,6 +11,7 @@
 #include "collector/clock.h"
 #include "collector/collector.h"
 #include "collector/periodic.h"
+#include "host/awaits.h"
 #include "host/origins.h"
 #include "host/python_stacks.h"
 #include "host/snapshots.h"
@@ -47,6 +48,11 @@ class Sampler {
         by_cpu_(settings.sample_clock == "cpu"),
         starter_(settings.cell ? thread_id() : getpid()) {
     if (python()) reader_.emplace(*python(), Memory::kGuarded);
+    // The task that starts a profile may well await before it launches anything.
+    if (const uintptr_t state = reader_ && settings.cell ? python()->this_thread() : 0) {
+      const uintptr_t task = reader_->running_task(state);
+      (collector::Lock(), awaits::note_sampled(thread_id(), task));
+    }
     if (keeps_stacks_ && !settings.cell) unwinder_.emplace(), snapshots_.emplace();
   }
 
@@ -235,6 +241,7 @@ class Sampling : public Source {
       return collector::note(
           "No stacks were sampled, because this sandbox forbids process_vm_readv, even on the "
           "process's own memory. Allow that system call.");
+    awaits::reset();
     sampler_ = std::make_unique<Sampler>(settings);
     // Here, so that a thread that starts and blocks before the ticker is scheduled counts as run.
     std::optional first_pause = sampler_->tick();

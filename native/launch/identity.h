@@ -10,6 +10,9 @@
 
 namespace rocnb::launch {
 
+// A forked child keeps its parent's, as it keeps the code that its parent had read.
+inline int64_t began_ns;
+
 inline std::string host_name() {
   char name[256] = "";
   gethostname(name, sizeof name - 1);
@@ -29,7 +32,8 @@ inline void describe_process(Session& session) {
       {"RANK", "WORLD_SIZE"},   {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
       {"PMI_RANK", "PMI_SIZE"}, {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
       {"PMIX_RANK", nullptr},   {"RANK", nullptr}};
-  ProcessRecord process{getpid(), session.store().intern(host_name()), kUnknown, kUnknown};
+  ProcessRecord process{getpid(), began_ns, session.store().intern(host_name()), kUnknown,
+                        kUnknown};
   for (const auto& [rank_variable, size_variable] : kLaunchers) {
     const int32_t rank = whole_number_in(rank_variable);
     const int32_t size = size_variable ? whole_number_in(size_variable) : kUnknown;

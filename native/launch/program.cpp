@@ -4,12 +4,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
 #include "collector/collector.h"
 #include "cuda/source.h"
+#include "launch/identity.h"
 #include "launch/modes.h"
 #include "launch/stream.h"
 #include "rocm/joining/tool.h"
@@ -36,6 +38,7 @@ void begin_process() {
     return;
   }
   settings = new Settings(*decoded);
+  began_ns = std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
   // A notebook's kernel can be killed with no chance to end its program.
   if (settings->launcher == uint64_t(getppid())) prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (!settings->sdk.empty()) rocm::arm(*settings);

@@ -24,6 +24,7 @@ class Completeness:
     dropped_records: int  # samples, calls, copies and markers known to be lost
     notes: tuple[str, ...]
     repaired: int = 0  # records of a file that could not be true as they stood
+    partial: bool = False  # the code or the program failed, or was interrupted
 
 
 @cached
@@ -45,9 +46,14 @@ def completeness(capture: Capture) -> Completeness:
         samples_left_out=int(samples.loc[no_instruction, "count"].sum()),
         invalid_samples=metadata.invalid_samples,
         dropped_records=metadata.dropped_records,
+        notes=(*filter(None, [why_partial(capture)]), *metadata.notes, *_missing_rules(capture)),
         repaired=metadata.repaired_records,
-        notes=(*metadata.notes, *_missing_rules(capture)),
+        partial=bool(metadata.partial),
     )
+
+
+def why_partial(capture: Capture) -> str | None:
+    return capture.metadata.partial and f"This profile is partial: {capture.metadata.partial}."
 
 
 def _missing_rules(capture: Capture) -> list[str]:

@@ -1,17 +1,21 @@
 """The kept text of source files, and how a place in one is named."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached
 from rocnb.capture import Capture
+from rocnb.capture.sources import sources_of
 
 
 @cached
 def source_lines(capture: Capture) -> dict[str, list[str]]:
-    """The kept text of each file. Only a newline ends a line, as for a compiler."""
+    """The text of each file, with empty lines where it was not kept.
+
+    Only a newline ends a line, as for a compiler.
+    """
     sources = capture["sources"].dropna(subset=["file", "text"])
     return {
         file: [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
@@ -19,11 +23,22 @@ def source_lines(capture: Capture) -> dict[str, list[str]]:
     }
 
 
+@cached
+def kept_lines(capture: Capture) -> dict[str, Collection[int]]:
+    """The numbers of the lines of each file whose text was kept."""
+    return {
+        file: range(1, len(source_lines(capture)[file]) + 1)
+        if source.spans is None
+        else {line for first, last in source.spans for line in range(first, last + 1)}
+        for file, source in sources_of(capture).items()
+    }
+
+
 def source_texts(capture: Capture, files: Iterable[Any], lines: Iterable[Any]) -> Any:
     """A column with the text of each line, missing where it was not kept."""
-    kept = source_lines(capture)
+    texts, kept = source_lines(capture), kept_lines(capture)
     found = [
-        kept[file][line - 1] if pd.notna(line) and 0 < line <= len(kept.get(file, ())) else None
+        texts[file][line - 1] if pd.notna(line) and int(line) in kept.get(file, ()) else None
         for file, line in zip(files, lines, strict=True)
     ]
     return pd.array(found, dtype=STRING)

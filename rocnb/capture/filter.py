@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rocnb.capture.model import Capture
 from rocnb.capture.names import matches
 from rocnb.capture.schema import SCHEMA, Role, columns_meaning, tables_of
+from rocnb.capture.sources import without_unnamed_source
 
 Mask = NDArray[np.bool_]
 Ranges = Sequence[tuple[int, int]]  # the first and the last number of each
@@ -78,27 +79,39 @@ def filter_launches(
 
     skipped = len(removed) + int(capture["overflow"]["calls"][~keep["overflow"]].sum())
     tables = {name: capture[name][mask] for name, mask in keep.items() if not mask.all()}
-    return capture.replace(**tables).with_metadata(
+    capture = capture.replace(**tables).with_metadata(
         skipped_launches=capture.metadata.skipped_launches + skipped,
         filtered=capture.metadata.filtered or ((symbols is not None or by_number) and skipped > 0),
     )
+    return without_unnamed_source(_without_unused_code(capture, list(keep)))
+
+
+def _without_unused_code(capture: Capture, records: Sequence[str]) -> Capture:
+    """Forgets the names and the instructions of the kernels that no record is left of."""
+
+    def used(target: str) -> Mask:
+        keys = [(name, key) for name, key in columns_meaning(target) if name in records]
+        masks = [_refers_to(capture[target], capture[name], key) for name, key in keys]
+        return np.asarray(np.any(masks, axis=0))
+
+    symbols, listing, sampled = capture["symbols"], capture["listing"], used("listing")
+    # A function that several kernels call is listed under one of them.
+    symbols = symbols[used("symbols") | _refers_to(symbols, listing[sampled], "symbol_id")]
+    kept = {"listing": listing[sampled | _refers_to(listing, symbols, "symbol_id")]}
+    if capture.metadata.filtered:  # there is no idle time for them to explain
+        kept["host_lines"] = capture["host_lines"].iloc[:0]
+    return capture.replace(symbols=symbols, **kept)
 
 
 def filter_by_settings(capture: Capture) -> Capture:
-    """Apply the filters that a live run was given, and forget the kernels that they remove."""
+    """Apply the filters that a live run was given."""
     settings = capture.metadata.settings
-    kept = filter_launches(
+    return filter_launches(
         capture,
         symbols=matching_symbols(capture, *settings.kernel) if settings.kernel else None,
         launch_numbers=settings.dispatch,
         gpus=settings.gpu_id,
     )
-    if kept is capture:
-        return capture
-    symbols = capture["symbols"]
-    ran = ("dispatches", "overflow", "traced")
-    launched = [_refers_to(symbols, kept[name], "symbol_id") for name in ran]
-    return kept.replace(symbols=symbols[np.any(launched, axis=0)])
 
 
 def _in_ranges(numbers: "pd.Series[int]", ranges: Ranges) -> Mask:
@@ -116,8 +129,8 @@ def _launch_numbers(capture: Capture) -> "pd.Series[int]":
 
 
 def _refers_to(table: pd.DataFrame, targets: pd.DataFrame, key: str) -> Mask:
-    if table.empty:
-        return np.zeros(0, bool)
+    if table.empty or targets.empty:
+        return np.zeros(len(table), bool)
     columns = ["process", key]
-    wanted = pd.MultiIndex.from_frame(targets[columns].dropna())
+    wanted = pd.MultiIndex.from_frame(targets[columns].dropna().drop_duplicates())
     return pd.MultiIndex.from_frame(table[columns]).isin(wanted)

@@ -11,6 +11,7 @@ from pandas.api.types import union_categoricals
 from rocnb.capture.metadata import Metadata
 from rocnb.capture.model import Capture
 from rocnb.capture.schema import SCHEMA
+from rocnb.capture.sources import Source, joined, sources_of, with_sources
 
 
 def merge(captures: Sequence[Capture]) -> Capture:
@@ -18,16 +19,14 @@ def merge(captures: Sequence[Capture]) -> Capture:
     if len(captures) == 1:
         return captures[0]
     captures = [capture.whole() for capture in captures]
-    distinct = _with_distinct_sources(_with_distinct_processes([*map(_with_spans, captures)]))
+    distinct, sources = _joined_sources(_with_distinct_processes([*map(_with_spans, captures)]))
     filled = {name: [each[name] for each in distinct if len(each[name])] for name in SCHEMA}
     tables = {name: concatenate(parts) for name, parts in filled.items() if parts}
-    if "sources" in tables:
-        tables["sources"] = _one_for_each_file(tables["sources"])
     metadata = _merge_metadata([capture.metadata for capture in captures])
     # Each host's clock starts at its own boot.
     if "processes" in tables and tables["processes"]["host"].nunique() > 1:
         metadata = dataclasses.replace(metadata, start_ns=None, end_ns=None)
-    return Capture.build(metadata, **tables)
+    return with_sources(Capture.build(metadata, **tables), sources)
 
 
 def concatenate(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -53,22 +52,21 @@ def _with_spans(capture: Capture) -> Capture:
     )
 
 
-def _with_distinct_sources(captures: Sequence[Capture]) -> list[Capture]:
-    """Rename a source file where an earlier capture has other text under the same path."""
-    texts: dict[str, str] = {}
+def _joined_sources(captures: Sequence[Capture]) -> tuple[list[Capture], dict[str, Source]]:
+    """Renames a source file where an earlier capture has other text under the same path."""
+    every: dict[str, Source] = {}
     distinct = []
     for capture in captures:
-        sources = capture["sources"]
-        rows = sources[["file", "text"]].dropna().to_numpy().tolist() if len(sources) else []
-        own, moved = dict(rows), {}
-        for file, text in own.items():
+        own, moved = sources_of(capture), {}
+        for file, source in own.items():
             folder, slash, base = file.rpartition("/")
             name, version = file, 1
-            while own.get(name, text) != text or texts.setdefault(name, text) != text:
+            while own.get(name, source) != source or not joined(every.get(name, source), source):
                 version += 1
                 name = moved[file] = f"{folder}{slash}version {version} of {base}"
+            every[name] = joined(every.get(name, source), source) or source
         distinct.append(_with_files_renamed(capture, moved) if moved else capture)
-    return distinct
+    return distinct, every
 
 
 def _with_files_renamed(capture: Capture, moved: dict[str, str]) -> Capture:
@@ -81,11 +79,6 @@ def _with_files_renamed(capture: Capture, moved: dict[str, str]) -> Capture:
 
     capture = capture.map_columns("file", renaming(lambda file: moved.get(file, file)))
     return capture.map_columns("frames", renaming(in_frames))
-
-
-def _one_for_each_file(sources: pd.DataFrame) -> pd.DataFrame:
-    with_text_first = sources.sort_values("text", key=pd.Series.isna, kind="stable")
-    return with_text_first.drop_duplicates("file").sort_index()
 
 
 def _with_distinct_processes(captures: Sequence[Capture]) -> list[Capture]:
@@ -131,6 +124,7 @@ def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:
         blocks=tuple(dict.fromkeys(block for part in parts for block in part.blocks)),
         formulas=tuple({name: text for part in parts for name, text in part.formulas}.items()),
         filtered=any(part.filtered for part in parts),
+        partial=next((part.partial for part in parts if part.partial), None),
         dropped_launches=sum(part.dropped_launches for part in parts),
         skipped_launches=sum(part.skipped_launches for part in parts),
         dropped_records=sum(part.dropped_records for part in parts),

@@ -61,6 +61,7 @@ class Metadata:
     dropped_records: Int64 = 0  # samples, calls, copies and markers known to be lost
     repaired_records: Int64 = 0  # those of a file that could not be true as they stood
     invalid_samples: Int64 = 0
+    partial: str | None = None  # why the run ended early, such as "the code was interrupted"
     # Sentences for the user about fallbacks, losses and empty tables.
     notes: tuple[str, ...] = ()
 

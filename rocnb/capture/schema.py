@@ -120,6 +120,7 @@ RAW_TABLES: dict[str, Table] = {
         thread="Int64",
         correlation_id="Int64",  # shared with the launching row of `api_calls`
         launch_ns=OPTIONAL_TIME,
+        task_range="Int32",  # the innermost of the `markers` that its asyncio task was in
         start_ns=TIME,
         end_ns=TIME,
         grid_x="UInt32",  # in work-items
@@ -227,6 +228,8 @@ RAW_TABLES: dict[str, Table] = {
         depth="Int32",
         start_ns=TIME,
         end_ns=TIME,
+        task_range="Int32",  # its id, if an asyncio task opened it
+        outer_range="Int32",  # the one that the task was in then, which has a smaller id
     ),
     "copies": _table(
         Role.EVENT,
@@ -336,8 +339,15 @@ RAW_TABLES: dict[str, Table] = {
         cause_id="int32",
         count="int64",
     ),
-    # `cell` is the execution count of a notebook cell, and is missing for a file on disk.
-    "sources": _table(Role.LOOKUP, "source text", file=FILE, cell="Int32", text=TEXT),
+    "sources": _table(
+        Role.LOOKUP,
+        "source text",
+        file=FILE,
+        cell="Int32",  # the execution count of a notebook cell; missing for a file on disk
+        text=TEXT,
+        spans=TEXT,  # the lines that were kept, as "3-10 14-14"; missing where all were
+        profiled="boolean",  # the cell that was profiled, which stays whole
+    ),
     # One row for each dispatch and counter, summed over hardware instances.
     "counters": _table(
         Role.ACTIVITY,

@@ -1,5 +1,6 @@
 """Choose the subcommand, and turn its errors into a message and an exit status."""
 
+import io
 import os
 import signal
 import sys
@@ -59,6 +60,8 @@ def _behave_as_a_command() -> None:
         print(f"rocnb: {message}", file=sys.stderr)
 
     warnings.showwarning = show
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a character of the result
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # A scheduler's time limit, or a lost terminal, must end the program and keep its profile.
     for ending in (signal.SIGTERM, signal.SIGHUP):

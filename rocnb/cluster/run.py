@@ -57,6 +57,10 @@ class ClusterRun:
             raise
         _profiling.add(self._client.id)
 
+    def close(self) -> None:
+        for address in self._ranks.keys() - self._lost.keys():
+            dask_client.send(self._client, address, cluster_worker.close, self._token)
+
     def finish(self) -> None:
         _profiling.discard(self._client.id)
         with postponed_interrupt() as interrupted:

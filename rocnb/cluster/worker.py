@@ -35,10 +35,14 @@ _lock = threading.Lock()
 _session: _Session | None = None
 
 
-# Both wait for the GPU, which on the worker's own thread would stop its heartbeat.
+# These wait for the GPU, which on the worker's own thread would stop its heartbeat.
 async def start(request: Request) -> bool:
     """False if another worker of this process has started the profile already."""
     return await asyncio.to_thread(_start, request)
+
+
+async def close(token: str) -> None:
+    await asyncio.to_thread(_close, token)
 
 
 async def finish(token: str, wanted: bool) -> bytes | None:
@@ -61,6 +65,12 @@ def _start(request: Request) -> bool:
         session.run.start()
         _session = session
         return True
+
+
+def _close(token: str) -> None:
+    with _lock:
+        if _session and _session.request.token == token:
+            _session.run.close()
 
 
 def _finish(token: str, wanted: bool) -> bytes | None:

@@ -1,9 +1,12 @@
 """Marks, ranges and pauses. They cost almost nothing outside a profile."""
 
 import contextlib
+import contextvars
 import ctypes
 import functools
 import inspect
+import sys
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -13,6 +16,9 @@ from rocnb import _native
 from rocnb.errors import OptionError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The collector looks for this in the context of each launch. New tasks inherit it.
+_task_range: contextvars.ContextVar[object] = contextvars.ContextVar("rocnb", default=None)
 
 
 @functools.cache
@@ -37,13 +43,43 @@ def _roctx() -> ctypes.CDLL | None:
 
 
 def _encoded(name: str) -> bytes:
-    return str(name).encode(errors="backslashreplace")
+    return str(name).replace("\0", "\\x00").encode(errors="backslashreplace")
+
+
+def _current_task() -> object | None:
+    asyncio = sys.modules.get("asyncio")
+    return asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
+
+
+def _open(name: str, nests: bool) -> Callable[[], object]:
+    """Opens a range, and gives the function that closes it. A block's range `nests`."""
+    text, roctx = _encoded(name), _roctx()
+    if _native.active() and _current_task():
+        return _open_in_task(text, nests)
+    if nests and not (roctx and _current_task()):
+        (roctx.roctxRangePushA if roctx else _native.push)(text)
+        return roctx.roctxRangePop if roctx else _native.pop
+    number = (roctx.roctxRangeStartA if roctx else _native.start_range)(text)
+    return functools.partial(roctx.roctxRangeStop if roctx else _native.stop_range, number)
+
+
+def _open_in_task(text: bytes, nests: bool) -> Callable[[], None]:
+    number, token = _native.start_task_range(text, nests)
+    outer = _task_range.get()
+    _task_range.set(token or outer)
+
+    def close() -> None:
+        _native.stop_range(number)
+        if _task_range.get() is token:  # and not in another task, or out of order
+            _task_range.set(outer)
+
+    return close
 
 
 class region:
-    """A range on this thread, as a `with` block or a decorator.
+    """A range on this thread or in this asyncio task, as a `with` block or a decorator.
 
-    Around a coroutine or a generator it is a start/stop range, from its first step to its last.
+    Around a generator it is a start/stop range, from its first step to its last.
 
     Args:
         name: Shown in `p.regions` and on the timeline. `--regions` selects by it.
@@ -57,15 +93,17 @@ class region:
         if callable(name):
             raise OptionError("A region needs a name.", 'Write @rocnb.region("name").')
         self._name = name
-        self._pops: list[Callable[[], object]] = []
+        self._open: list[tuple[object, Callable[[], object]]] = []
 
     def __enter__(self) -> None:
-        roctx = _roctx()
-        self._pops.append(roctx.roctxRangePop if roctx else _native.pop)
-        (roctx.roctxRangePushA if roctx else _native.push)(_encoded(self._name))
+        self._open.append((_current_task() or threading.get_ident(), _open(self._name, True)))
 
     def __exit__(self, *_: object) -> None:
-        self._pops.pop()()
+        # Tasks and threads may share this object.
+        owner, entries = _current_task() or threading.get_ident(), self._open[::-1]
+        entry = next((entry for entry in entries if entry[0] == owner), entries[0])
+        self._open.remove(entry)
+        entry[1]()
 
     def __call__(self, function: Function) -> Function:
         def plain(*arguments: Any, **keywords: Any) -> Any:
@@ -73,7 +111,7 @@ class region:
                 return function(*arguments, **keywords)
 
         async def awaited(*arguments: Any, **keywords: Any) -> Any:
-            with StartedRegion(self._name):
+            with region(self._name) if _current_task() else StartedRegion(self._name):
                 return await function(*arguments, **keywords)
 
         def iterated(*arguments: Any, **keywords: Any) -> Any:
@@ -81,7 +119,7 @@ class region:
                 return (yield from function(*arguments, **keywords))
 
         if inspect.isasyncgenfunction(function):
-            raise OptionError("Inside an async generator, use `with rocnb.start_region(name):`.")
+            raise OptionError("Inside an async generator, use `with rocnb.region(name):`.")
         wrapper: Callable[..., Any] = plain
         if inspect.iscoroutinefunction(function):
             wrapper = awaited
@@ -94,15 +132,12 @@ class StartedRegion:
     """A range that any thread can stop."""
 
     def __init__(self, name: str) -> None:
-        roctx = _roctx()
-        start = roctx.roctxRangeStartA if roctx else _native.start_range
-        self._stop: Callable[[int], None] = roctx.roctxRangeStop if roctx else _native.stop_range
-        self._open = [start(_encoded(name))]
+        self._closers = [_open(name, False)]
 
     def stop(self) -> None:
         """End the range. A second call does nothing."""
         with contextlib.suppress(IndexError):  # already stopped
-            self._stop(self._open.pop())
+            self._closers.pop()()
 
     def __enter__(self) -> Self:
         return self

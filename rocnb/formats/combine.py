@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocnb.capture import Capture, merge
+from rocnb.capture.sources import without_unnamed_source
 from rocnb.formats.common import files
 from rocnb.formats.common.repair.cycles import join_cycles
 from rocnb.formats.common.repair.repeats import Held, without_repeats
@@ -31,6 +32,9 @@ def combine(found: Found, progress: Callable[[str], None]) -> Capture:
     reads, unread = _read_all(found.parts, progress)
     reads, copies = _without_copies(reads)
     reads = _join_cycles(_join_workloads(_join_traces(reads)))
+    for part, captures in reads:
+        if part.format != "rocnb":  # other tools copy whole source files
+            captures[:] = map(without_unnamed_source, captures)
     return merge(_fold_replays(reads)).with_notes(*found.notes, *unread, *copies)
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from rocnb.analysis.completeness import why_partial
 from rocnb.capture import Capture
 from rocnb.errors import OptionError
 from rocnb.formats.common.atomic import replacing
@@ -14,7 +15,7 @@ def export(capture: Capture, path: Path, format: str | None = None) -> tuple[str
     path = Path(path)
     writer = writer_named(format) if format else _writer_of(path)
     with replacing(path, folder=not writer.suffixes) as draft:
-        return tuple(writer.write(capture, draft))
+        return (*writer.write(capture, draft), *filter(None, [why_partial(capture)]))
 
 
 def writer_named(name: str) -> Writer:

@@ -4,15 +4,18 @@ The magic's line becomes a call that starts the profile, and the end of the cell
 runs the rest as any other cell, so results, errors, `await` and line numbers are unchanged.
 """
 
+import contextlib
 import linecache
 import re
+import sys
 import threading
+import traceback
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-BEGIN = "__rocprof__"
+BEGIN, INNER = "__rocprof__", "__rocprof_inner__"
 _MAGIC_LINE = re.compile(r"%%rocprof(?:\s+(.*))?")
 
 
@@ -21,6 +24,8 @@ class Rewriter:
     has_side_effects = True
 
     def __call__(self, lines: list[str]) -> list[str]:
+        if len(lines) > 1 and lines[0].rstrip() == "%%time" and lines[1].startswith("%%rocprof"):
+            lines = [lines[1], lines[0], *lines[2:]]  # only a magic below ours keeps the lines
         magic = _MAGIC_LINE.fullmatch(lines[0].rstrip()) if lines else None
         if not magic:
             return lines
@@ -29,9 +34,8 @@ class Rewriter:
         if not body.startswith("%%"):
             return [begin, *lines[1:]]
         # Another cell magic must be first in its cell, so it becomes a call too.
-        inner, _, rest = body.partition("\n")
-        name, _, arguments = inner[2:].rstrip().partition(" ")
-        return [begin, f"get_ipython().run_cell_magic({name!r}, {arguments!r}, {rest!r})\n"]
+        blank = len(lines) - 1 - len(body.splitlines())
+        return [begin, *["\n"] * blank, f"get_ipython().{INNER}({body!r})\n"]
 
 
 def below_magic(cell: str) -> str:
@@ -52,6 +56,41 @@ def show_magic_as_comment(filename: str, line: str) -> None:
     match linecache.cache.get(filename):
         case (_, None, [first, *_] as lines, _) if BEGIN in first:
             lines[0] = f"# %%rocprof {line}".rstrip() + "\n"
+
+
+def when_code_ends(
+    shell: Any, filename: str, action: Callable[[type[BaseException] | None], None]
+) -> Callable[[], None]:
+    """Acts before IPython formats the cell's traceback or draws its figures. Returns the undo.
+
+    No event comes that early, so this stands in for `showtraceback` while the cell runs.
+    """
+    show, own, thread = shell.showtraceback, vars(shell).get("showtraceback"), threading.get_ident()
+
+    def showtraceback(*arguments: Any, **keywords: Any) -> Any:
+        kind, _, trace = sys.exc_info()
+        # Code in the cell, such as %run, may show a traceback and go on.
+        below = trace.tb_next if trace and trace.tb_frame.f_code.co_name == "run_code" else None
+        if below and below.tb_frame.f_code.co_filename == filename:
+            action(kind)
+        return show(*arguments, **keywords)
+
+    def post_execute() -> None:
+        # An empty cell that this one runs has an end and no beginning.
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
+        if threading.get_ident() == thread and filename not in files:
+            action(None)
+
+    def undo() -> None:
+        with contextlib.suppress(ValueError):  # a second call
+            shell.events.callbacks["post_execute"].remove(post_execute)
+        if vars(shell).get("showtraceback") is showtraceback:
+            del shell.showtraceback
+            vars(shell).update({"showtraceback": own} if own else {})
+
+    shell.showtraceback = showtraceback
+    shell.events.callbacks["post_execute"].insert(0, post_execute)
+    return undo
 
 
 @dataclass(eq=False)
@@ -77,6 +116,15 @@ class RunningCells:
     @property
     def current(self) -> Any:
         return self._stack[-1].info if self._stack else None
+
+    @property
+    def depth(self) -> int:
+        return len(self._stack)
+
+    @property
+    def profiled(self) -> bool:
+        """Whether the end of a running cell is to end a profile."""
+        return any(cell.endings for stack in list(self._stacks.values()) for cell in stack)
 
     def handlers(self) -> list[tuple[str, Callable[..., None]]]:
         events = ("pre_execute", "pre_run_cell", "post_execute", "post_run_cell")
@@ -109,11 +157,9 @@ class RunningCells:
         if cell := self._cell_of(result):
             self._end(self._stack, cell, result)
 
-    def end_all(self) -> None:
-        """The events that would end them are about to be taken away."""
-        for stack in list(self._stacks.values()):
-            while stack:
-                self._end(stack, stack[-1], None)
+    def forget(self) -> None:
+        """The events that would end them have been taken away."""
+        self._stacks.clear()
 
     def _cell_of(self, result: Any) -> _Cell | None:
         # An empty cell ends without having begun, and a cancelled one has no result.

@@ -1,6 +1,7 @@
 """`%load_ext rocnb`. Unloading removes the magics; the collector stays, as ROCm requires."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from IPython.core.magic import needs_local_scope, no_var_expand
@@ -9,7 +10,7 @@ from rocnb import progress
 from rocnb.devices.arming import armed_device, current_device
 from rocnb.errors import RocnbError
 from rocnb.notebook import sidebar
-from rocnb.notebook.cells import BEGIN, Rewriter, RunningCells
+from rocnb.notebook.cells import BEGIN, INNER, Rewriter, RunningCells
 from rocnb.notebook.hip_magic import compile_cell
 from rocnb.notebook.magics import Magics
 from rocnb.notebook.progress import ProgressLine
@@ -29,6 +30,7 @@ _HELP = """Profile GPU code.
 _cells = RunningCells()
 _rewriter = Rewriter()
 _runs = Runs()
+_unloading: dict[Any, Callable[[object], None]] = {}  # by shell
 
 
 def load(shell: Any) -> None:
@@ -44,11 +46,13 @@ def load(shell: Any) -> None:
     shell.register_magic_function(no_var_expand(needs_local_scope(rocprof)), "line_cell")
     shell.register_magic_function(no_var_expand(hip), "cell")
     setattr(shell, BEGIN, magics.begin_cell)
+    setattr(shell, INNER, magics.inner_magic)
     shell.input_transformers_cleanup.append(_rewriter)
-    for event, handler in (*_cells.handlers(), ("post_run_cell", _after_cell)):
-        shell.events.register(event, handler)
     progress.show_with(lambda: ProgressLine(in_terminal=not hasattr(shell, "kernel")))
-    sidebar.register(shell, _runs)
+    if late := _unloading.pop(shell, None):
+        shell.events.unregister("post_run_cell", late)
+    else:
+        _follow_cells(shell)
     # A problem is no reason to refuse the magics: files still open, and a profile says it again.
     try:
         device = current_device()
@@ -65,12 +69,32 @@ def _after_cell(_: object) -> None:
 
 
 def unload(shell: Any) -> None:
-    _cells.end_all()
-    sidebar.unregister(shell)
+    def late(_: object) -> None:
+        if not _cells.profiled:
+            shell.events.unregister("post_run_cell", _unloading.pop(shell))
+            _leave_cells(shell)
+
+    # A running profile still ends with its cell.
+    if _cells.profiled or sidebar.is_recording(shell):
+        shell.events.register("post_run_cell", _unloading.setdefault(shell, late))
+    else:
+        _leave_cells(shell)
     progress.show_with(None)
-    for event, handler in (*_cells.handlers(), ("post_run_cell", _after_cell)):
-        shell.events.unregister(event, handler)
     shell.input_transformers_cleanup.remove(_rewriter)
     delattr(shell, BEGIN)
+    delattr(shell, INNER)
     for kind, name in (("line", "rocprof"), ("cell", "rocprof"), ("cell", "hip")):
         shell.magics_manager.magics[kind].pop(name, None)
+
+
+def _follow_cells(shell: Any) -> None:
+    for event, handler in (*_cells.handlers(), ("post_run_cell", _after_cell)):
+        shell.events.register(event, handler)
+    sidebar.register(shell, _runs)
+
+
+def _leave_cells(shell: Any) -> None:
+    sidebar.unregister(shell)
+    for event, handler in (*_cells.handlers(), ("post_run_cell", _after_cell)):
+        shell.events.unregister(event, handler)
+    _cells.forget()

@@ -13,7 +13,14 @@ from IPython.display import display
 
 from rocnb.errors import OptionError, RocnbError
 from rocnb.job import Job
-from rocnb.notebook.cells import RunningCells, below_magic, cell_number, show_magic_as_comment
+from rocnb.notebook.cells import (
+    RunningCells,
+    below_magic,
+    cell_number,
+    show_magic_as_comment,
+    when_code_ends,
+)
+from rocnb.notebook.inner_magics import run_inner_magic
 from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.runs import Runs
 from rocnb.notebook.shown import ShownProfile
@@ -24,6 +31,9 @@ from rocnb.progress import reporting_to
 if TYPE_CHECKING:
     from rocnb.result import Profile
 
+# Under `exec`, these see its globals but not its locals.
+_SCOPES = {ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Lambda, ast.FunctionDef}
+
 
 class Magics:
     def __init__(self, shell: Any, cells: RunningCells, runs: Runs) -> None:
@@ -31,7 +41,8 @@ class Magics:
 
     def begin_cell(self, line: str) -> None:
         """What the first line of a `%%rocprof` cell is rewritten to."""
-        show_magic_as_comment(sys._getframe(1).f_code.co_filename, line)
+        filename = sys._getframe(1).f_code.co_filename
+        show_magic_as_comment(filename, line)
         if not self._cells:
             raise UsageError("Run %load_ext rocnb in a cell of its own, before %%rocprof.")
         with as_usage_error():
@@ -42,10 +53,23 @@ class Magics:
                     raise OptionError(
                         "--rerun needs a visible cell, and this one is not.", "Open it."
                     )
-                again = self._runnable(below_magic(cell.raw_cell))
-            session = self._session(options, again)
+                again = self._runnable(below_magic(cell.raw_cell))[0]
+            session = self._session(options, again, filename)
+        depth = self._cells.depth
+
+        def close(error: type[BaseException] | None) -> None:
+            if self._cells.depth == depth:  # and not in a cell that this one runs
+                session.close(error)
+
+        undo = when_code_ends(self._shell, filename, close)
+        self._cells.at_end(lambda _: undo())
         self._cells.at_end(functools.partial(self._end_cell, session))
         session.start()
+
+    def inner_magic(self, text: str) -> Any:
+        """What another cell magic below `%%rocprof` is rewritten to."""
+        cell = sys._getframe(1)
+        return run_inner_magic(self._shell, cell.f_code.co_filename, cell.f_lineno, text)
 
     def rocprof(self, line: str, cell: str | None = None, local_ns: Any = None) -> Any:
         with as_usage_error():
@@ -61,13 +85,16 @@ class Magics:
             if cell is None and re.match(r"[./~]+[A-Za-z_]", code):
                 raise OptionError("That is no Python statement.", f"To run it, write `-- {code}`.")
             options = self._options("cell", keywords)
-            run = self._runnable(code, local_ns)
-            session = self._session(options, run)
+            run, filename = self._runnable(code, local_ns)
+            session = self._session(options, run, filename)
         try:
             session.start()
             value = run()
             session.finish(failed=False)
             return value
+        except BaseException as error:
+            session.close(type(error))
+            raise
         finally:
             session.finish(failed=True)
 
@@ -127,14 +154,17 @@ class Magics:
             )
         return keywords
 
-    def _runnable(self, code: str, local_ns: Any = None) -> Callable[[], Any]:
-        """Runs the statements, and gives the value of the last one."""
+    def _runnable(self, code: str, local_ns: Any = None) -> tuple[Callable[[], Any], str]:
+        """Gives a function that runs the statements and returns the last value, and their file."""
         shell = self._shell
         source = shell.transform_cell(code)
         filename = shell.compile.cache(source, shell.displayhook.prompt_count)
         if shell.should_run_async(code, transformed_cell=source):
             raise OptionError("Code with `await` needs %%rocprof on its cell, and no --rerun.")
         tree = shell.transform_ast(ast.parse(source, filename))
+        kinds = set(map(type, ast.walk(tree)))
+        in_function = local_ns is not None and local_ns is not shell.user_ns
+        needs_locals = in_function and bool(kinds & _SCOPES) and ast.Global not in kinds
         last: ast.expr = ast.Constant(None)
         if tree.body and isinstance(tree.body[-1], ast.Expr):
             last = tree.body.pop().value
@@ -145,17 +175,32 @@ class Magics:
             exec(body, shell.user_global_ns, local_ns)
             return eval(value, shell.user_global_ns, local_ns)
 
-        return run
+        def run_with_locals() -> Any:
+            before = shell.user_global_ns | dict(local_ns)
+            names = dict(before)
+            try:
+                exec(body, names)
+                return eval(value, names)
+            finally:
+                for name, one in names.items():
+                    if name not in before or before[name] is not one:
+                        local_ns[name] = one
+
+        return run_with_locals if needs_locals else run, filename
 
     def _progress_line(self) -> ProgressLine:
         return ProgressLine(in_terminal=not hasattr(self._shell, "kernel"))
 
-    def _session(self, options: Options, again: Callable[[], Any] | None) -> ShownProfile:
-        return ShownProfile(options, again, self._progress_line(), self._present)
+    def _session(
+        self, options: Options, again: Callable[[], Any] | None, file: str
+    ) -> ShownProfile:
+        return ShownProfile(options, again, file, self._progress_line(), self._present)
 
     def _end_cell(self, session: ShownProfile, result: Any) -> None:
         went_well = result is not None and result.success
         try:
+            if result is not None and result.error_in_exec is not None:
+                session.close(type(result.error_in_exec))
             session.finish(failed=not went_well)
         except (Exception, KeyboardInterrupt, SystemExit) as error:
             # IPython only logs what an event handler raises, and Run All would go on.

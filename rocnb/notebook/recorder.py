@@ -62,12 +62,12 @@ class Recorder(ast.NodeTransformer):
             manager = api.profile(**options)
             self._open = manager, manager.__enter__()
 
-    def stop(self) -> Run:
+    def stop(self, error: BaseException | None = None) -> Run:
         with self._lock:
             if self._open is None:
                 raise RocnbError("Nothing is being recorded.", "The cell may have ended already.")
             (manager, profile), self._open = self._open, None
-            manager.__exit__(None, None, None)
+            manager.__exit__(error and type(error), error, None)
             return self._runs.add(profile, cell_number(self._shell), self._cell_id)
 
     @contextlib.contextmanager
@@ -119,6 +119,7 @@ class Recorder(ast.NodeTransformer):
             self.running, self._begin = False, None
             try:
                 if self.recording:
-                    display(self.stop().profile)  # type: ignore[no-untyped-call]
+                    profile = self.stop(result and result.error_in_exec).profile
+                    display(profile)  # type: ignore[no-untyped-call]
             except RocnbError as error:
                 self._shell.show_usage_error(UsageError(str(error)))

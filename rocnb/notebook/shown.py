@@ -18,13 +18,15 @@ class ShownProfile:
         self,
         options: Options,
         again: Callable[[], object] | None,
+        cell_file: str,
         progress: ProgressLine,
         present: Callable[["Profile"], None],
     ) -> None:
         self._again, self._progress, self._present = again, progress, present
         self._presented = False
         with reporting_to(progress):
-            self._profiling = Profiling(options, self._run_again if again else None)
+            self._profiling = Profiling(options, self._run_again if again else None, cell_file)
+        self.close = self._profiling.close
 
     def start(self) -> None:
         self._progress.restart()

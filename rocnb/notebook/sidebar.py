@@ -37,6 +37,10 @@ def unregister(shell: "InteractiveShell") -> None:
         sidebar.close()
 
 
+def is_recording(shell: "InteractiveShell") -> bool:
+    return shell in _sidebars and _sidebars[shell].recording
+
+
 class _Sidebar:
     def __init__(self, recorder: Recorder, runs: Runs) -> None:
         self._recorder, self._runs = recorder, runs
@@ -61,6 +65,10 @@ class _Sidebar:
         # ipykernel 7.4 would send each request to the subshell of the one before.
         self._channel._reply_subshell_for = None  # type: ignore[attr-defined]
         comm.get_comm_manager().register_comm(self._channel)
+
+    @property
+    def recording(self) -> bool:
+        return self._recorder.recording
 
     def close(self) -> None:
         self._recorder.close()

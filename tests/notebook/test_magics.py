@@ -225,7 +225,7 @@ def test_the_extension_reloads_and_unloads(kernel):
     kernel.run("%reload_ext rocnb")
     assert len(kernel.run("%%rocprof -o p\nlaunch()").displays) == 1
     assert kernel.evaluate("len(p.dispatches)") == 1
-    kernel.run("%%rocprof -q -o p\nlaunch(); launch()\n%unload_ext rocnb")
+    kernel.run("%%rocprof -q -o p\nlaunch()\n%unload_ext rocnb\nlaunch()")
     assert kernel.evaluate("(len(p.dispatches), rocnb._native.active())") == (2, False)
     assert "not found" in kernel.run("%%rocprof\nlaunch()", check=False).stderr
     kernel.run("%load_ext rocnb")
@@ -258,3 +258,48 @@ IPython.InteractiveShell.instance().run_line_magic("load_ext", "rocnb")
 print("pandas" in sys.modules, rocnb._native.rocm_sdk_loaded())
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False False\n"
+
+
+def test_a_secret_in_an_earlier_cell_is_in_no_result(kernel, tmp_path):
+    kernel.run("TOKEN = 'hf_secret'\ndef step():\n    m.gather[200_000, 256](index, values)\n")
+    [shown] = kernel.run(
+        f"%%rocprof --block 21 --save {tmp_path}/p.rocnb\n# my note\nstep()"
+    ).displays
+    saved = "".join(
+        kernel.evaluate(f"rocnb.open('{tmp_path}/p.rocnb').capture['sources']['text'].tolist()")
+    )
+    assert "hf_secret" not in saved + shown["text/plain"] + shown["text/html"]
+    for part in ("\ndef step():", "# my note", "__global__ void gather"):
+        assert part in saved
+
+
+@pytest.mark.parametrize("magic", ["%%time", "%%timeit -n1 -r1", "%%capture", "%%time\n%%capture"])
+def test_a_cell_keeps_its_lines_under_another_magic(kernel, magic):
+    launch = "m.gather[1, 256](index, values)"
+    kernel.run(f"%%rocprof -q -o p\n{magic}\n\nx = 1\n{launch}")
+    lines = "p.python_lines.query('launches > 0')[['python_line', 'source']].to_numpy().tolist()"
+    assert kernel.evaluate(lines) == [[5 + magic.count("\n"), launch]]
+
+
+def test_a_failed_cell_ends_before_its_traceback_and_is_partial_everywhere(kernel):
+    kernel.run("class Slow(Exception):\n    def _render_traceback_(self): launch(); return []")
+    reply = kernel.run("%%rocprof -o p\nlaunch()\nraise Slow", check=False)
+    assert kernel.evaluate("(len(p.dispatches), p.completeness.partial)") == (1, True)
+    assert "partial: the code raised Slow" in reply.text
+    assert "is partial" in kernel.evaluate("repr(rocnb.compare(p, p))")
+
+
+def test_what_a_cell_runs_does_not_end_its_profile(kernel):
+    inner = "get_ipython().run_cell('1 / 0'); get_ipython().run_cell('')"
+    kernel.run(f"%%rocprof -q -o p\n{inner}\n%reload_ext rocnb\nlaunch()", check=False)
+    assert kernel.evaluate("(len(p.dispatches), p.completeness.partial)") == (1, False)
+
+
+def test_idle_time_in_a_cells_await_belongs_to_that_line(kernel):
+    kernel.run("%%rocprof -q -o p\nimport asyncio\nawait asyncio.sleep(0.3)\nlaunch()")
+    assert kernel.evaluate("int(p.python_lines.sort_values('idle_ns').python_line.iloc[-1])") == 3
+
+
+def test_a_statement_in_a_function_sees_its_locals_in_a_comprehension(host_kernel):
+    host_kernel.run("def f(k):\n    r = %rocprof -q [k * i for i in range(3)]\n    return r")
+    assert host_kernel.evaluate("f(2)") == [0, 2, 4]

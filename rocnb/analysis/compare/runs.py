@@ -153,6 +153,8 @@ def losses_and_remedies(before: Capture, after: Capture) -> Iterator[tuple[str, 
     ranks, again = present_ranks(before) | present_ranks(after), "Record it again."
     for side, capture in (("before", before), ("after", after)):
         counts, run = completeness(capture), f"The run {side}"
+        if counts.partial:
+            yield f"{run} is partial: {capture.metadata.partial}.", again
         if counts.dropped:
             yield f"{run} lost {counts.dropped:,} of its launches.", again
         if counts.dropped_records:

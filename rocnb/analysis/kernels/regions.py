@@ -1,22 +1,16 @@
 """Marks and ranges, and the ranges in which each kernel was launched."""
 
-from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, durations, take, text
+from rocnb.analysis.common import cached, durations, take, text
 from rocnb.analysis.host.threads import thread_names
+from rocnb.analysis.intervals import first_come
+from rocnb.analysis.kernels.enclosing import holdings, innermost, is_held
 from rocnb.capture import Capture
-
-Nesting = tuple[int, ...]  # rows of the raw markers, outermost first
-
-
-class _Enclosing(NamedTuple):
-    nestings: list[Nesting]
-    of_launch: Rows  # for each raw dispatch, its place in `nestings`
 
 
 @cached
@@ -45,91 +39,47 @@ def regions(capture: Capture) -> pd.DataFrame:
         .agg(count=("duration_ns", "size"), total_ns=("duration_ns", "sum"))
     )
     raw = capture["dispatches"]
-    enclosing = _enclosing(capture)
-    by_nesting = (
-        pd.Series(durations(raw)).groupby(enclosing.of_launch, observed=True).agg(["sum", "size"])
-    )
-    names = text(capture["markers"]["name"]).tolist()
-    kernel_ns: Counter[str] = Counter()
-    launches: Counter[str] = Counter()
-    for nesting, total, count in by_nesting.itertuples():
-        for name in {names[row] for row in enclosing.nestings[nesting]}:
-            kernel_ns[name] += total
-            launches[name] += count
+    sums = _launch_sums(capture).reindex(table["name"], fill_value=0)
     # Without launch times no kernel can be placed, and a zero would say that none ran there.
     unknown = len(raw) > 0 and raw["launch_ns"].isna().all()
-    for column, sums in (("kernel_ns", kernel_ns), ("launches", launches)):
-        table[column] = pd.array(
-            [None if unknown else sums[name] for name in table["name"]], dtype="Int64"
-        )
+    for column in sums:
+        table[column] = pd.array([None] * len(table) if unknown else sums[column], dtype="Int64")
     return table.sort_values(["total_ns", "name"], ascending=[False, True], ignore_index=True)
 
 
 @cached
 def launch_regions(capture: Capture) -> Any:
     """For each raw dispatch, the name of the innermost range around its launch."""
-    nestings, of_launch = _enclosing(capture)
-    innermost = np.array([nesting[-1] if nesting else -1 for nesting in nestings], dtype=np.intp)
-    return take(capture["markers"]["name"], innermost[of_launch])
+    raw = capture["markers"]
+    # The range that began last, and of two that began together the shorter.
+    depths = np.argsort(np.lexsort((-raw["end_ns"].to_numpy(), raw["start_ns"].to_numpy())))
+    rows = np.full(len(capture["dispatches"]), -1, np.intp)
+    for holding in holdings(capture):
+        rows[holding.launches] = innermost(holding, depths)
+    return take(raw["name"], rows)
 
 
 def launched_in(capture: Capture, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """For each raw dispatch, whether any range around it is among the `chosen` raw markers."""
-    nestings, of_launch = _enclosing(capture)
-    rows = set(np.flatnonzero(chosen).tolist())
-    return np.array([not rows.isdisjoint(nesting) for nesting in nestings])[of_launch]
+    found = np.zeros(len(capture["dispatches"]), bool)
+    for holding in holdings(capture):
+        found[holding.launches] = is_held(holding, np.asarray(chosen)[holding.ranges])
+    return found
 
 
-@cached
-def _enclosing(capture: Capture) -> _Enclosing:
-    """A launch lies in the open start/stop ranges and in its own thread's push/pop ranges.
-
-    A thread with no range of its own, such as autograd's, works for whichever threads have one.
-    """
-    raw = capture["dispatches"]
-    ranges = capture["markers"].query("kind != 'mark'")
-    enclosing = _Enclosing([()], np.zeros(len(raw), dtype=np.intp))
-    if ranges.empty:
-        return enclosing
-    starts = capture["markers"]["start_ns"].tolist()
-    launches = raw.loc[raw["launch_ns"].notna(), ["process", "thread", "launch_ns"]]
-    ranges_of: dict[Any, pd.DataFrame] = dict(list(ranges.groupby("process")))
-    for (process, thread), group in launches.groupby(
-        ["process", "thread"], dropna=False, observed=True
-    ):
-        if process not in ranges_of:
-            continue
-        candidates = ranges_of[process]
-        own = candidates["thread"].isin([thread]) & candidates["thread"].notna()
-        times = group["launch_ns"].to_numpy(np.int64)
-        own_nestings, own_at = _open_at(candidates[own], times)
-        other_nestings, other_at = _open_at(candidates[~own], times)
-        shared = set(candidates.index[candidates["kind"] == "start_stop"])
-        pairs, pair_of_launch = np.unique(
-            own_at * len(other_nestings) + other_at, return_inverse=True
-        )
-        enclosing.of_launch[group.index] = len(enclosing.nestings) + pair_of_launch
-        for pair in pairs.tolist():
-            mine = own_nestings[pair // len(other_nestings)]
-            others = other_nestings[pair % len(other_nestings)]
-            joined = [row for row in others if not mine or row in shared] + list(mine)
-            enclosing.nestings.append(tuple(sorted(joined, key=starts.__getitem__)))
-    return enclosing
-
-
-def _open_at(ranges: pd.DataFrame, times: NDArray[np.int64]) -> tuple[list[Nesting], Rows]:
-    """The successive sets of open ranges, and which one holds at each time."""
-    outer_first = ranges.sort_values(["start_ns", "end_ns"], ascending=[True, False])
-    rows = np.tile(outer_first.index.to_numpy(), 2)
-    # A range includes its last nanosecond.
-    edges = np.concatenate([outer_first["start_ns"], outer_first["end_ns"] + 1])
-    order = np.argsort(edges, kind="stable")
-    open_rows: dict[int, None] = {}
-    nestings: list[Nesting] = [()]
-    for row in rows[order].tolist():
-        if row in open_rows:
-            del open_rows[row]
-        else:
-            open_rows[row] = None
-        nestings.append(tuple(open_rows))
-    return nestings, np.searchsorted(edges[order], times, side="right")
+def _launch_sums(capture: Capture) -> pd.DataFrame:
+    """For each name, the launches in its ranges. One in several of them counts once."""
+    codes, names = pd.factorize(text(capture["markers"]["name"]), use_na_sentinel=False)
+    kernel_ns, launches = np.zeros((2, len(names)), np.int64)
+    times = durations(capture["dispatches"])
+    for holding in holdings(capture):
+        first = np.searchsorted(holding.times, holding.starts)
+        after = np.searchsorted(holding.times, holding.ends, "right")
+        # With the names laid end to end, one pass removes the overlaps within each.
+        shift = codes[holding.ranges] * (len(holding.times) + 1)
+        runs, rows = first_come(first + shift, after + shift)
+        first, after = runs.starts - shift[rows], runs.ends - shift[rows]
+        before = np.append(0, np.cumsum(times[holding.launches]))
+        np.add.at(kernel_ns, codes[holding.ranges[rows]], before[after] - before[first])
+        np.add.at(launches, codes[holding.ranges[rows]], after - first)
+    return pd.DataFrame({"kernel_ns": kernel_ns, "launches": launches}, names)

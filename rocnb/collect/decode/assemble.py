@@ -79,7 +79,7 @@ def finish_run(
     }
     # A file needs every kernel, so there is nothing to gain by deferring any.
     defer = not (options.save or options.output_format)
-    return with_code(capture, images, progress, defer) if images else capture
+    return with_code(capture, images, progress, defer, recordings) if images else capture
 
 
 def _marker_ends(recording: Recording, markers: dict[str, Any], session_end_ns: int) -> Any:
@@ -113,6 +113,7 @@ def _metadata(recording: Recording, options: Options, origin: str) -> Metadata:
         sampling_method=sampled[0]["sampling_method"] if sampled else None,
         sampling_interval=interval if sampled else None,
         settings=settings_of(options),
+        filtered=bool(status["filtered"]),
         dropped_launches=status["pending_launches"] + len(recording.rows("unfinished")),
         skipped_launches=status["skipped_launches"],
         dropped_records=status["dropped_records"],

@@ -11,7 +11,9 @@ import pandas as pd
 from rocnb.arch import isa
 from rocnb.capture import Capture
 from rocnb.capture.names import kernel_name
+from rocnb.collect.decode.edits import Ran, ran_in
 from rocnb.collect.decode.listing import Listings, SampledFunction
+from rocnb.collect.decode.recording import Recording
 from rocnb.progress import Progress, working
 
 # What a result waits for, in instructions. This many take about a second to decode and analyse.
@@ -22,7 +24,11 @@ _LOAD = ["process", "code_object_id"]
 
 
 def with_code(
-    capture: Capture, images: Mapping[str, isa.Bytes], progress: Progress, defer: bool = False
+    capture: Capture,
+    images: Mapping[str, isa.Bytes],
+    progress: Progress,
+    defer: bool = False,
+    recordings: Sequence[Recording] = (),
 ) -> Capture:
     """`images` are by `symbols.code_hash`. Code that cannot be decoded gets a note.
 
@@ -30,13 +36,13 @@ def with_code(
     `Capture.whole`.
     """
     try:
-        return _with_code(capture, images, progress, defer)
+        return _with_code(capture, images, progress, defer, ran_in(*recordings))
     except KeyboardInterrupt:
         return capture.with_notes(INTERRUPTED)
 
 
 def _with_code(
-    capture: Capture, images: Mapping[str, isa.Bytes], progress: Progress, defer: bool
+    capture: Capture, images: Mapping[str, isa.Bytes], progress: Progress, defer: bool, ran: Ran
 ) -> Capture:
     symbols, places = capture["symbols"], _sampled_places(capture)
     rows_of = symbols.groupby("code_hash", observed=True).indices
@@ -56,7 +62,7 @@ def _with_code(
         return capture
 
     functions.sort(key=lambda function: -function.samples)
-    listings = Listings(capture, functions)
+    listings = Listings(capture, functions, ran)
     costs = list(itertools.accumulate(map(listings.cost, functions)))
     first = max(int(np.searchsorted(costs, FIRST_RESULT_COST, "right")), 1) if defer else len(costs)
     try:

@@ -17,8 +17,9 @@ from rocnb.arch.isa import rtc
 from rocnb.capture import Capture, conform
 from rocnb.capture.frames import format_frames, user_frame
 from rocnb.capture.merge import concatenate
+from rocnb.collect.decode.edits import Ran, changed_at
 from rocnb.collect.decode.rtc_sources import RtcSources
-from rocnb.collect.decode.sources import read_sources
+from rocnb.collect.decode.sources import read_sources, with_source
 from rocnb.collect.decode.triton_names import TritonNames
 from rocnb.devices.cuda import cuda_folders
 from rocnb.progress import Progress
@@ -48,8 +49,8 @@ Found = dict[SampledFunction, isa.Listing]
 class Listings:
     """Made as a profile ends, since it notes the kernels that the notebook has at that time."""
 
-    def __init__(self, capture: Capture, functions: Sequence[SampledFunction]) -> None:
-        self._ended = time.time()
+    def __init__(self, capture: Capture, functions: Sequence[SampledFunction], ran: Ran) -> None:
+        self._ended, self._ran = time.time(), ran
         self._triton = TritonNames(any(function.excerpt.has_lines for function in functions))
         self._rtc = RtcSources(capture["dispatches"]["python_file"].dropna().unique())
 
@@ -86,15 +87,11 @@ class Listings:
             found |= self._with_source(own, tick)
         rows = _rows(found)
         checksums = {file: md5 for one in found.values() for file, md5 in one.checksums.items()}
-        sources = conform("sources", read_sources(rows["file"].dropna().unique()))
+        files = rows["file"].dropna().unique()
         since = self._ended if late else None
-        kept = set(capture["sources"]["file"] if late else ())
-        new = [file for file in sources["file"] if file not in kept]
-        edited = [file for file in new if _was_edited(file, checksums.get(file), since)]
-        sources = concatenate([capture["sources"], sources[~sources["file"].isin(edited)]])
-        return capture.replace(
-            listing=_joined(capture["listing"], rows), sources=sources.drop_duplicates("file")
-        ).with_notes(
+        edited = [f for f in read_sources(files) if _was_edited(f, checksums.get(f), since)]
+        listed = capture.replace(listing=_joined(capture["listing"], rows))
+        return with_source(listed, (f for f in files if f not in edited), self._ran).with_notes(
             *(listing.problem for listing in found.values() if listing.problem),
             *(
                 f"{file} has changed since it was compiled, so its text is not shown. Rebuild it."
@@ -108,7 +105,7 @@ class Listings:
         if chains and image and (renamed := self._triton.renamed(image.image, chains)):
             return _renamed(found, renamed)
         own_files = {chain[-1][0] for chain in chains}
-        if own_files and len(read_sources(own_files)["file"]) == len(own_files):
+        if own_files and len(read_sources(own_files)) == len(own_files):
             return found
         programs = self._rtc.programs(*(function.excerpt.function.name for function in found))
         for program in programs:
@@ -231,6 +228,6 @@ def _was_edited(file: str, checksum: bytes | None, since: float | None) -> bool:
     try:
         if checksum is not None:
             return hashlib.md5(Path(file).read_bytes(), usedforsecurity=False).digest() != checksum
-        return since is not None and Path(file).stat().st_mtime > since
+        return since is not None and changed_at(file) > since
     except OSError:  # a cell, which is on no disk
         return False

@@ -48,7 +48,9 @@ class Recording:
             for table, arrays in parts.items()
         }
         encoded = self.bytes_of("strings").split(b"\0")[:-1]
-        self._strings = np.array([text.decode(errors="replace") for text in encoded], dtype=object)
+        self._strings = np.array(
+            [text.decode(errors="backslashreplace") for text in encoded], dtype=object
+        )
 
     def __contains__(self, table: str) -> bool:
         return table in self._tables

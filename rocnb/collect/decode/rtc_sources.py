@@ -36,8 +36,8 @@ class RtcSources:
     def __init__(self, launching_files: Iterable[str]) -> None:
         cells = [file for file, entry in list(linecache.cache.items()) if _has_kernel(entry)]
         read = read_sources([*reversed(cells), *launching_files])
-        pages = zip(read["file"], read["text"], strict=True)
-        self._pages = {file: text for file, text in pages if _KERNEL in text}  # newest first
+        # Newest first.
+        self._pages = {file: one.text for file, one in read.items() if _KERNEL in one.text}
         variables = list(vars(sys.modules["__main__"]).values())[::-1]
         literals = {page: _literals(page) for page in self._pages.values()}
         lists = [one for one in variables if type(one) in (list, tuple) and len(one) < 64]

@@ -1,10 +1,13 @@
-"""The text of source files and notebook cells, as it is now."""
+"""The text of source files and notebook cells, for a run that has just ended."""
 
-import linecache
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+
+from rocnb.capture import Capture
+from rocnb.capture.frames import is_python
+from rocnb.capture.sources import Source, named_lines, sources_of, with_more_sources, with_sources
+from rocnb.collect.decode.edits import Ran, cell_text
 
 MAX_FILE_BYTES = 2 << 20
 MAX_TOTAL_BYTES = 32 << 20
@@ -14,18 +17,39 @@ _SUFFIXES = {
 }
 
 
-def read_sources(files: Iterable[str]) -> dict[str, list[Any]]:
-    """Columns for `sources`. A file that is absent, too large or no source has no row."""
-    columns: dict[str, list[Any]] = {"file": [], "cell": [], "text": []}
+def with_source(capture: Capture, files: Iterable[str], ran: Ran) -> Capture:
+    """Adds the functions that the capture names in these files, if that is the text that ran."""
+    whole, named = read_sources(files), named_lines(capture)
+    edited = [
+        file
+        for file, source in whole.items()
+        if is_python(file) and not ran(file, source.text, named.get(file, ()))
+    ]
+    kept = {file: source for file, source in whole.items() if file not in edited}
+    return with_more_sources(capture, kept, named).with_notes(
+        *(
+            f"{file} has changed since the program started or imported it, so its text is not "
+            "shown. Reload it, or run the program again."
+            for file in edited
+        )
+    )
+
+
+def with_profiled_cell(capture: Capture, file: str) -> Capture:
+    cell = {name: one._replace(profiled=True) for name, one in read_sources([file]).items()}
+    return with_sources(capture, sources_of(capture) | cell)
+
+
+def read_sources(files: Iterable[str]) -> dict[str, Source]:
+    """Whole files. One that is absent, too large or no source is left out."""
+    found = {}
     room = MAX_TOTAL_BYTES
     for file in dict.fromkeys(files):
-        text = _cell_text(file) or _file_text(Path(file))
+        text = cell_text(file) or _file_text(Path(file))
         if text and len(text) <= min(room, MAX_FILE_BYTES):
             room -= len(text)
-            columns["file"].append(file)
-            columns["cell"].append(_cell_number(file))
-            columns["text"].append(text)
-    return columns
+            found[file] = Source(text, _cell_number(file))
+    return found
 
 
 def _cell_number(file: str) -> int | None:
@@ -33,14 +57,6 @@ def _cell_number(file: str) -> int | None:
     shell = ipython.get_ipython() if ipython else None
     if shell and (named := shell.compile.format_code_name(file)):
         return int(named[1].strip("In []"))
-    return None
-
-
-def _cell_text(file: str) -> str | None:
-    """An entry with no modification time was put there by a shell, and is on no disk."""
-    match linecache.cache.get(file):
-        case (_, None, lines, _):
-            return "".join(lines)
     return None
 
 

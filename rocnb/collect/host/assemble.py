@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from rocnb.capture import Capture, conform
+from rocnb.collect.decode.edits import ran_in
 from rocnb.collect.decode.recording import Recording
-from rocnb.collect.decode.sources import read_sources
+from rocnb.collect.decode.sources import with_source
 from rocnb.collect.host.calls import TracedCalls, call_columns, lock_columns, thread_calls
 from rocnb.collect.host.stacks import frame_columns
 from rocnb.collect.host.symbols import Symbols
@@ -79,7 +80,7 @@ def with_host(
         **{name: {**columns, "process": process} for name, columns in tables.items()}
     )
     files = capture.files()
-    return capture.replace(sources=read_sources(files)) if files else capture
+    return with_source(capture, files, ran_in(recording)) if files else capture
 
 
 def _is_chosen(thread: int, name: str, patterns: Collection[str]) -> bool:

@@ -29,7 +29,7 @@ def qualifier() -> Callable[[str, str, int], str]:
 
     @functools.cache
     def scopes_in(file: str) -> Scopes:
-        return _scopes("".join(read_sources([file])["text"]))
+        return _scopes("".join(source.text for source in read_sources([file]).values()))
 
     def qualified(recorded: str, file: str, line: int) -> str:
         if not recorded.startswith("."):

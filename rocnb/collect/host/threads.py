@@ -45,7 +45,7 @@ class PythonThreads:
 
     def _note(self, thread: threading.Thread, of_tool: bool) -> None:
         if thread.native_id is not None:
-            self.names[thread.native_id] = thread.name
+            self.names[thread.native_id] = thread.name.encode(errors="backslashreplace").decode()
             if of_tool:
                 self.of_tools.add(thread.native_id)
 

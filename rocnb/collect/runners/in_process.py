@@ -41,6 +41,7 @@ class InProcessRun:
         self._probes = CellProbes(options, self._device)
         self._notes: list[str] = []
         self._pid: int | None = None
+        self._closed = False
 
     def check(self) -> None:
         if _native.active():
@@ -76,14 +77,24 @@ class InProcessRun:
                 _native.stop()
             raise
 
+    def close(self) -> None:
+        if self._pid == os.getpid():
+            with postponed_interrupt():
+                self._close()
+
+    def _close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._probes.stop()
+            _native.close()
+
     def finish(self) -> None:
         if self._pid != os.getpid():  # a forked child is leaving its parent's block
             return
         with postponed_interrupt() as interrupted:
             self._pid = None
             try:
-                self._probes.stop()
-                _native.close()
+                self._close()
                 self._wait(interrupted)
             finally:
                 recording = Recording((table.layout, table) for table in _native.stop())

@@ -23,6 +23,13 @@ class Runner(Protocol):
         """Wait for the work to end, and deliver what was recorded, even if this then raises."""
 
 
+class BlockRunner(Runner, Protocol):
+    """One that records a block of code."""
+
+    def close(self) -> None:
+        """Record no more, if `finish` cannot follow at once. It may be called twice, or never."""
+
+
 class Backend(Protocol):
     """What records one pass over a program: rocnb's own collector, or rocprofv3."""
 

@@ -34,6 +34,9 @@ class RepeatedRun:
             run.check()
         self._start(1)
 
+    def close(self) -> None:
+        self._runs[0].close()
+
     def finish(self) -> None:
         try:
             self._runs[0].finish()

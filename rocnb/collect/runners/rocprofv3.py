@@ -10,6 +10,7 @@ from pathlib import Path
 from rocnb import formats
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.filter import filter_by_settings
+from rocnb.capture.sources import with_more_sources
 from rocnb.collect.decode.assemble import settings_of
 from rocnb.collect.decode.explain import run_notes
 from rocnb.collect.decode.sources import read_sources
@@ -91,9 +92,8 @@ class Rocprofv3Run:
             return Capture.build(Metadata("rocprofv3", notes=(note,)))
         capture = formats.read(files, progress=progress)
         # We started it here, so the files that it names are the user's own.
-        capture = capture.replace(
-            sources=read_sources(capture["listing"]["file"].dropna().unique())
-        )
+        named_files = capture["listing"]["file"].dropna().unique()
+        capture = with_more_sources(capture, read_sources(named_files))
         named = capture.with_metadata(
             name=self._options.name, blocks=self._options.block, settings=settings_of(self._options)
         )

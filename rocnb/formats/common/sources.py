@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from rocnb.capture import Capture
-from rocnb.capture.merge import concatenate
 from rocnb.capture.schema import Columns
+from rocnb.capture.sources import Source, with_more_sources
 from rocnb.errors import FileError
 
 _LARGEST_SOURCE_BYTES = 8 << 20
@@ -18,13 +18,13 @@ def with_sources(capture: Capture, root: Path) -> Capture:
         raise FileError(f"source_root {root} is not a folder.", "Give the folder with your source.")
     lacking = sorted(set(capture.files()) - set(capture["sources"]["file"]))
     texts = {file: _find(file, root.resolve()) for file in lacking}
-    found = capture.replace(sources=source_table(texts))["sources"]
-    if lacking and found.empty:
+    found = {file: Source(text) for file, text in texts.items() if text is not None}
+    if lacking and not found:
         example = PurePosixPath(lacking[0]).name
         return capture.with_notes(
             f"None of the source files, such as {example}, is in source_root."
         )
-    return capture.replace(sources=concatenate([capture["sources"], found]))
+    return with_more_sources(capture, found)
 
 
 def source_table(texts: Mapping[str, str | None]) -> Columns:

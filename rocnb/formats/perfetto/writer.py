@@ -46,7 +46,8 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
 def _title(capture: Capture, about: "pd.Series[Any]") -> str:
     metadata = capture.metadata
     rank = None if pd.isna(about["rank"]) else f"rank {about['rank']}"
-    parts = ("SIMULATED" if metadata.simulated else None, metadata.name, rank, metadata.device)
+    labels = ("SIMULATED" if metadata.simulated else None, metadata.partial and "PARTIAL")
+    parts = (*labels, metadata.name, rank, metadata.device)
     return " · ".join(filter(None, parts)) or "rocnb"
 
 

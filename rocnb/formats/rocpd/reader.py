@@ -92,6 +92,7 @@ class _Process:
             vendor=facts.get("rocnb_vendor", "amd") or None,
             simulated="SIMULATED" in facts,
             has_timeline=facts.get("rocnb_has_timeline") != "0",
+            partial=facts.get("rocnb_partial"),
             filtered=facts.get("rocnb_filtered") == "1",
             machine=self._gpus.machine(dispatches["gpu"].array) if len(counters) else {},
             notes=left_out(unread),

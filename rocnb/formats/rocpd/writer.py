@@ -36,6 +36,7 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
         "rocnb_has_timeline": str(int(metadata.has_timeline)),
         CORRECTED: "1",
         "rocnb_filtered": str(int(_lacks_launches(capture))),
+        **({"rocnb_partial": metadata.partial} if metadata.partial else {}),
         **({"SIMULATED": "No GPU ran this."} if metadata.simulated else {}),
     }
     tables = {name: capture[name] for name in (*_HELD, "threads", "gpus", "symbols")}

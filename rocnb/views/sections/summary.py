@@ -29,17 +29,18 @@ def headline(capture: Capture) -> str:
 def brief(capture: Capture) -> dict[str, object]:
     """For a list of runs."""
     span, top = extent(capture), kernels(capture).head(1)
+    partial = ", partial" if capture.metadata.partial else ""
     shares = zip(top["percent"], kernel_names(capture).labels(top), strict=True)
     return {
         "simulated": capture.metadata.simulated,
-        "time": duration(span[1] - span[0]) if span else MISSING,
+        "time": (duration(span[1] - span[0]) if span else MISSING) + partial,
         "topKernel": next((f"{percent(share)} {label}" for share, label in shares), None),
     }
 
 
 def facts(capture: Capture) -> list[str]:
     metadata, counts = capture.metadata, completeness(capture)
-    found = [metadata.name, metadata.device or "Unknown device"]
+    found = [metadata.partial and "PARTIAL", metadata.name, metadata.device or "Unknown device"]
     launches = plural(counts.launched, "launch", "launches")
     if is_reduced(capture):
         found.append(f"{launches}, reduced to totals")

@@ -18,6 +18,7 @@ from rocnb.analysis.sampling.samples import instructions, lines
 from rocnb.arch import isa
 from rocnb.arch.isa import disassembler
 from rocnb.capture import merge
+from rocnb.capture.sources import Source
 from rocnb.collect.decode import listing, sources
 from rocnb.collect.decode.code import with_code
 from rocnb.collect.decode.sources import read_sources
@@ -29,6 +30,7 @@ extern "C" __global__ void first(float* x) { *x = helper(x); }
 extern "C" __global__ void second(float* x) { x[1] = helper(x); }
 extern "C" __global__ void unused(float* x) { x[2] = 0; }
 """
+ONLY_FIRST = "\n" * 3 + SOURCE.splitlines(keepends=True)[3]
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +59,7 @@ def test_only_sampled_kernels_are_listed_and_whole():
     assert listing["offset"].iloc[0] == capture["symbols"]["offset"][0]
     assert listing["instruction"].iloc[-1] == "s_endpgm"
     assert listing["instruction_id"].is_unique
-    assert capture["sources"]["text"].tolist() == [SOURCE]
+    assert capture["sources"]["text"].tolist() == [ONLY_FIRST]
 
 
 def test_a_sampled_device_function_is_listed_and_blamed_for_each_caller():
@@ -133,7 +135,7 @@ def test_a_file_s_text_is_kept_as_it_was_and_a_later_edit_is_not_shown(tmp_path)
     before = decoded(image, ["first"])
     path.write_text("// a new first line\n" + SOURCE)
     after = decoded(image, ["first"])
-    assert before["sources"]["text"].tolist() == [SOURCE]
+    assert before["sources"]["text"].tolist() == [ONLY_FIRST]
     assert after["sources"].empty
     assert "has changed since it was compiled" in after.metadata.notes[0]
 
@@ -147,11 +149,11 @@ def test_only_what_looks_like_source_is_read(tmp_path, monkeypatch):
     os.mkfifo(tmp_path / "pipe.cpp")
     linecache.getlines(str(tmp_path / "notes.txt"))
     read = read_sources([*map(str, tmp_path.iterdir()), str(tmp_path / "absent.h"), "a\0.h"])
-    assert (read["file"], read["text"]) == ([str(tmp_path / "a.cpp")], ["int a;\n// \ufffd"])
+    assert read == {str(tmp_path / "a.cpp"): Source("int a;\n// \ufffd")}
 
 
 def test_a_cell_is_labelled_by_its_number(monkeypatch):
     shell = InteractiveShell()
     monkeypatch.setattr("IPython.get_ipython", lambda: shell)
     name = shell.compile.cache("x = 1\n", 3)
-    assert read_sources([name]) == {"file": [name], "cell": [3], "text": ["x = 1\n"]}
+    assert read_sources([name]) == {name: Source("x = 1\n", cell=3)}

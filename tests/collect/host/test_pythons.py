@@ -96,8 +96,27 @@ def test_a_cell_shows_its_own_lines_and_nothing_of_the_notebook(backend):
     assert not [
         file for file in files if "/IPython/" in file or "/ipykernel/" in file or "/rocnb/" in file
     ]
-    assert {"Cell [3];work", "(awaiting)"} <= set(stacks)
+    assert {"Cell [3];work", "Cell [3];sleep;(awaiting)"} <= set(stacks)
     assert lines["Cell [3], line 5"] == 10
     assert threads == {"MainThread"}
     assert calls == ["work"]
     assert "        kernels.A[1, 1]()" in text
+
+
+AWAITING = """\
+import asyncio, ctypes, sys
+async def fetch():
+    await asyncio.sleep(0.3)
+async def main():
+    ctypes.CDLL(sys.argv[1]).hipDeviceSynchronize()
+    await fetch()
+asyncio.run(main())
+"""
+
+
+@pytest.mark.device(only=("sim",))
+@pytest.mark.parametrize("python", pythons(), ids=os.path.basename)
+def test_a_suspended_task_has_its_stack(gpu, python, tmp_path):
+    (script := tmp_path / "job.py").write_text(AWAITING)
+    stacks = rocnb.launch([python, "-S", script, SIMULATED.sdk], sample=True).stacks["stack"]
+    assert any(stack.endswith("main;fetch;sleep;(awaiting)") for stack in stacks)

@@ -16,7 +16,7 @@ from rocnb.analysis.host.idle import (
 )
 from rocnb.analysis.host.lines import python_lines
 from rocnb.analysis.host.readings import gpu_metrics
-from rocnb.analysis.source import cell_numbers, location, source_lines
+from rocnb.analysis.source import cell_numbers, kept_lines, location, source_lines
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, ReadingTrack, Section, Table, ViewSettings
@@ -71,9 +71,10 @@ def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     tables, file = [], lines["python_file"].iloc[0]
     text, own = source_lines(capture).get(file, []), lines["python_file"] == file
     # A short cell that has the costliest lines reads best whole.
-    is_short_cell = file in cell_numbers(capture) and 0 < len(text) <= _LONGEST_WHOLE_CELL
+    numbers = sorted(kept_lines(capture).get(file, ()))
+    is_short_cell = file in cell_numbers(capture) and 0 < len(numbers) <= _LONGEST_WHOLE_CELL
     if is_short_cell and own.head(_COSTLIEST).all():
-        numbers = range(1, len(text) + 1)
+        text = [text[number - 1] for number in numbers]
         whole = pd.DataFrame({"python_file": file, "python_line": numbers, "source": text})
         frame = whole.merge(lines.loc[own, ["python_line", *keys]], how="left")
         number, label = Column("python_line", "Line", str), location(capture, file, None)

@@ -14,7 +14,7 @@ from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.listing import listing, wait_causes
 from rocnb.analysis.sampling.loops import loops
 from rocnb.analysis.sampling.tally import unit
-from rocnb.analysis.source import location, source_lines
+from rocnb.analysis.source import kept_lines, location, source_lines
 from rocnb.capture import Capture
 from rocnb.views.model.formats import MISSING, clip, plural, printable
 from rocnb.views.model.messages import (
@@ -223,7 +223,7 @@ def _lines(capture: Capture, code: pd.DataFrame, room: int | None) -> tuple[list
     for distance in range(1, _LINES_AROUND + 1):
         for file, line in list(own)[:room]:
             near = (line - distance, line + distance)
-            places |= {(file, n): None for n in near if 0 < n <= len(colours[file])}
+            places |= {(file, n): None for n in near if n in kept_lines(capture).get(file, ())}
     files = list(dict.fromkeys(file for file, _ in own))
     found: list[SourceLine] = []
     for file, line in sorted(list(places)[:room], key=lambda p: (files.index(p[0]), p[1])):
