@@ -112,7 +112,9 @@ def _cut(sources: dict[str, Source], named: Lines) -> dict[str, Source]:
             kept[file] = source
         elif spans := _spans(file, source, named.get(file, set())):
             lines = _numbered_lines(source._replace(spans=spans))
-            kept[file] = source._replace(text=_text(lines), spans=spans)
+            is_whole = len(lines) == source.text.removesuffix("\n").count("\n") + 1
+            text = source.text if is_whole else _text(lines)
+            kept[file] = source._replace(text=text, spans=spans)
     return kept
 
 
