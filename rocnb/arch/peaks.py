@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from rocnb.arch.ceilings import CEILINGS
 from rocnb.capture import Capture
 
 _VECTOR = ("float64", "float32", "float16")
@@ -26,7 +27,7 @@ class Peaks:
     def flops_per_s(self, dtype: str, matrix: bool = True) -> float | None:
         """The best rate for a type, such as "bfloat16" or "float8_e4m3fn"."""
         family = dtype.partition("_")[0]
-        family = _ALIKE.get(family, family)
+        family = family if family in self.matrix else _ALIKE.get(family, family)
         if matrix:
             return self.matrix.get(family) or self.vector.get(family)
         # Elementwise kernels compute narrow types as float32.
@@ -110,4 +111,19 @@ def gpu_peaks(capture: Capture) -> list[Peaks | None]:
     if capture.metadata.vendor == "amd":  # PyTorch's traces name no target
         gpus["arch"] = gpus["arch"].where(gpus["arch"].notna(), "gfx")
     rows: Any = gpus.itertuples(index=False)
-    return [peaks_of(*(None if pd.isna(fact) else fact for fact in row)) for row in rows]
+    facts = [tuple(None if pd.isna(fact) else fact for fact in row) for row in rows]
+    # Measured ceilings belong to one kind of GPU.
+    measured = capture.metadata.peaks if len(set(facts)) == 1 else {}
+    return [_as_measured(peaks_of(*own), own[0], measured) for own in facts]
+
+
+def _as_measured(sheet: Peaks | None, name: Any, rates: Mapping[str, float]) -> Peaks | None:
+    """The data sheet's peaks, with each that was measured in its place."""
+    own: dict[str, dict[str, float]] = {"memory": {}, "matrix": {}, "vector": {}}
+    for ceiling in rates.keys() & CEILINGS.keys():
+        own[CEILINGS[ceiling].kind][CEILINGS[ceiling].of] = rates[ceiling] * 1e9
+    if "HBM" not in own["memory"]:
+        return sheet
+    matrix, vector = ({**getattr(sheet, kind, {}), **own[kind]} for kind in ("matrix", "vector"))
+    model = f"{sheet.model if sheet else name}, as measured"
+    return Peaks(model, own["memory"]["HBM"], matrix, vector)
