@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Any
 # At the top of a clone Python finds this folder first. The built parts are in the installed one.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-from rocnb.api import attach, compare, doctor, launch, list_metrics, open, profile
+from rocnb.api import (
+    attach,
+    compare,
+    doctor,
+    launch,
+    list_counters,
+    list_metrics,
+    measure_ceilings,
+    open,
+    profile,
+)
 from rocnb.devices.arming import arm
 from rocnb.devices.markers import mark, pause, region, resume, start_region
 from rocnb.devices.rocm.machine import has_amd_gpu
@@ -47,8 +57,10 @@ __all__ = [
     "hip",
     "last",
     "launch",
+    "list_counters",
     "list_metrics",
     "mark",
+    "measure_ceilings",
     "open",
     "pause",
     "profile",

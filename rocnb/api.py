@@ -110,6 +110,47 @@ def list_metrics(block: Any = None, arch: str | None = None) -> "pd.DataFrame":
     return definitions.list_metrics(Options.from_keywords("open", {"block": block}).block, arch)
 
 
+def list_counters() -> "pd.DataFrame":
+    """This GPU's counters, for `pmc=` and `metric=`: each `counter`, its `block` and `meaning`.
+
+    A counter that is derived from others has no block.
+
+    Example:
+        >>> rocnb.list_counters().query("block == 'SQ'")
+    """
+    import pandas as pd
+
+    from rocnb.devices.arming import current_device
+
+    device = current_device()
+    arch = device.counter_architecture()
+    rows = [(name, one.block, one.meaning) for name, one in sorted(device.counters().items())]
+    table = pd.DataFrame(rows, columns=["counter", "block", "meaning"], dtype="string")
+    table.attrs = {"arch": arch, "simulated": device.kind == "sim"}
+    return table
+
+
+def measure_ceilings() -> "pd.DataFrame":
+    """Measure the current GPU's bandwidths and arithmetic peaks, in a few seconds.
+
+    They are remembered, and replace the data sheet's on the roofline and in `peak_percent`.
+    Each row has a `kind` of unit, what it is `of`, its `rate` and the `data_sheet`'s in `unit`,
+    and the `percent` of that.
+
+    Example:
+        >>> rocnb.measure_ceilings().query("kind == 'matrix'")
+    """
+    from rocnb.analysis.counters.ceilings import beside_the_data_sheet
+    from rocnb.formats.ceilings import remember
+    from rocnb.hip.ceilings import measure
+    from rocnb.progress import working
+
+    with working("Measuring") as progress:
+        measured = measure(progress)
+    remember(measured)
+    return beside_the_data_sheet(*measured)
+
+
 def doctor(self_test: bool = False) -> Report:
     """Check the driver, permissions, SDK, sampling methods and rival profilers.
 

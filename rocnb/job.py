@@ -38,7 +38,9 @@ class Job:
 
     def deliver(self, capture: "Capture") -> None:
         global _last
-        self.profile.fill(capture)
+        from rocnb.formats.ceilings import with_remembered
+
+        self.profile.fill(with_remembered(capture))
         _last = self.profile
         write_outputs(self.profile)
 

@@ -72,6 +72,8 @@ class Profile(Displayed):
     blame = _Table()
     instruction_mix = _Table()
     pipes = _Table()
+    waves = _Table()
+    iterations = _Table()
     findings = _Table()
     counters = _Table()
     metrics = _Table()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rocnb.analysis.common import cached
 from rocnb.analysis.sampling.code import sampled_code
+from rocnb.analysis.traces.cycles import is_traced, trace_notes
 from rocnb.arch.lookup import gpus_with_archs
 from rocnb.capture import Capture
 
@@ -46,7 +47,12 @@ def completeness(capture: Capture) -> Completeness:
         samples_left_out=int(samples.loc[no_instruction, "count"].sum()),
         invalid_samples=metadata.invalid_samples,
         dropped_records=metadata.dropped_records,
-        notes=(*filter(None, [why_partial(capture)]), *metadata.notes, *_missing_rules(capture)),
+        notes=(
+            *filter(None, [why_partial(capture)]),
+            *metadata.notes,
+            *_missing_rules(capture),
+            *trace_notes(capture),
+        ),
         repaired=metadata.repaired_records,
         partial=bool(metadata.partial),
     )
@@ -63,6 +69,6 @@ def _missing_rules(capture: Capture) -> list[str]:
         archs += gpus.merge(capture["dispatches"][["process", "gpu"]].drop_duplicates())[
             "arch"
         ].tolist()
-    if len(capture["samples"]):
+    if len(capture["samples"]) or is_traced(capture):
         archs += sampled_code(capture).code["arch"].tolist()
     return sorted({arch.missing for arch in archs if arch.missing})

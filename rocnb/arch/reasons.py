@@ -82,6 +82,12 @@ REASONS: dict[str, Reason] = {
         "After a jump, this is the instruction cache. Elsewhere, interleave independent work.",
         "other",
     ),
+    "END_OF_PROGRAM": Reason(
+        "Ending",
+        "The wave has run its last instruction, and stays until its stores are done.",
+        "Make the last stores wider, or start them sooner.",
+        "other",
+    ),
     "NONE": Reason(
         "No reason recorded",
         "The wave did not issue, and the hardware gave no reason.",
@@ -96,6 +102,7 @@ _TRACED = {
     "s_(wait_alu|waitcnt_depctr|delay_alu)": "ALU_DEPENDENCY",
     "s_waitcnt|s_wait_": "WAITCNT",
     "s_barrier": "BARRIER_WAIT",
+    "s_endpgm": "END_OF_PROGRAM",
     "s_sleep": "SLEEP_WAIT",
     "[sv]_nop|s_setprio": "INTERNAL_INSTRUCTION",
 }

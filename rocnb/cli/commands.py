@@ -44,7 +44,7 @@ def analyze(words: Sequence[str]) -> int:
         named += rest[:taken] or ["--path", rest[0]]
         del rest[: taken or 1]
     keywords = parse_words(named)[0]
-    if "path" not in keywords and "list_metrics" not in keywords:
+    if not keywords.keys() & {"path", "list_metrics", "list_counters"}:
         raise OptionError("There is nothing to analyze.", "Give a file or a folder.")
     return _show("open", keywords, Job.open)
 
@@ -86,6 +86,13 @@ def compare(words: Sequence[str]) -> int:
     return 0
 
 
+def ceilings(words: Sequence[str]) -> int:
+    summary = "Measure this GPU's bandwidths and arithmetic peaks, and remember them."
+    argparse.ArgumentParser(prog="rocnb ceilings", description=summary).parse_args(words)
+    print(api.measure_ceilings().to_string(index=False, na_rep="", float_format="{:,.1f}".format))
+    return 0
+
+
 def doctor(words: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="rocnb doctor", description="Check this machine.")
     parser.add_argument("--self-test", action="store_true", help="also profile a known kernel")
@@ -110,6 +117,11 @@ def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[Job], object]) ->
         from rocnb.views.sections.counters.metrics import metric_list_page
 
         print(metric_list_page(Options.from_keywords(mode, {"block": keywords.get("block")}).block))
+        return 0
+    if keywords.get("list_counters"):
+        from rocnb.views.sections.counters.raw import counter_list_page
+
+        print(counter_list_page(api.list_counters()))
         return 0
     job = Job(Options.from_keywords(mode, keywords))
     try:

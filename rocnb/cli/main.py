@@ -17,6 +17,7 @@ _COMMANDS: dict[str, Callable[[Sequence[str]], int]] = {
     "profile": commands.profile,
     "analyze": commands.analyze,
     "compare": commands.compare,
+    "ceilings": commands.ceilings,
     "doctor": commands.doctor,
     "install-kernel": install_kernel,
 }
@@ -25,6 +26,7 @@ usage: rocnb profile [options] -- COMMAND...    run a program under the collecto
        rocnb profile --attach-pid PID           record a running one
        rocnb analyze PATH... [options]          open a capture
        rocnb compare BEFORE AFTER               say what changed, and fail on a regression
+       rocnb ceilings                           measure this GPU's peaks, for the roofline
        rocnb doctor [--self-test]               check this machine
        rocnb install-kernel                     add a Jupyter kernel that is armed from its start
 

@@ -77,7 +77,7 @@ class CudaDevice(Device):
         if options.attachable:
             self.check_attach(options)
         if options.backend == "rocprofv3":
-            raise DeviceError("--backend rocprofv3 needs an AMD GPU.", "Leave it out.")
+            raise DeviceError(f"{options.rocprofv3_flag} needs an AMD GPU.", "Leave it out.")
         if os.environ.get("CUDA_INJECTION64_PATH"):
             raise DeviceError(
                 "CUDA_INJECTION64_PATH gives programs to another profiler, and CUDA takes only "
@@ -96,7 +96,7 @@ class CudaDevice(Device):
 
     def counter_architecture(self) -> str:
         raise DeviceError(
-            "Counter blocks need an AMD GPU: on NVIDIA's, rocnb has only block 21.",
+            "Counters need an AMD GPU: on NVIDIA's, rocnb has only block 21.",
             "Use Nsight Compute for counters.",
         )
 
@@ -132,7 +132,7 @@ class CudaDevice(Device):
         yield "Other profilers", "None holds CUPTI.", ""
 
     def _check_options(self, options: Options) -> None:
-        if options.counter_blocks:
+        if options.counts:
             self.counter_architecture()
         if not options.pc_sampling:
             return

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rocnb import _native
 from rocnb.errors import DeviceError
@@ -20,6 +21,12 @@ class Arming:
     interval: int | None = None
     sdk_sampler: bool = False
     counters: bool = False
+
+
+class KnownCounter(NamedTuple):
+    block: str | None  # of the hardware; None if it is derived from others
+    meaning: str
+    sources: tuple[str, ...]  # the hardware's counters that it needs
 
 
 class Device:
@@ -48,8 +55,9 @@ class Device:
 
     def check_launch(self, options: Options) -> None:
         """Raise if another process on this machine could not record with these options."""
-        if options.pc_sampling or options.counter_blocks:
-            raise self._lacks_gpu(f"--block {' '.join(options.block)} needs a GPU")
+        if options.pc_sampling or options.counts:
+            asked = f"--block {' '.join(options.block)}" if options.block else "Counting"
+            raise self._lacks_gpu(f"{asked} needs a GPU")
 
     def check_attach(self, options: Options) -> None:
         """Raise if a process that is already running could not record with these options."""
@@ -60,7 +68,11 @@ class Device:
 
     def counter_architecture(self) -> str:
         """The kind of GPU that counters would be read on. Raises if there can be none."""
-        raise self._lacks_gpu("Counter blocks need an AMD GPU")
+        raise self._lacks_gpu("Counters need an AMD GPU")
+
+    def counters(self) -> dict[str, KnownCounter]:
+        """Those that `counter_architecture` has, by name."""
+        return {}
 
     def settings(self) -> Settings:
         """What the collector needs to know of the device, here or in a launched program."""

@@ -102,7 +102,12 @@ class Magics:
         """All that is not code for this kernel: a program, a process, a file, or the metrics."""
         launches = rest.split()[:1] == ["--"]
         other = next(
-            (name for name in ("list_metrics", "attach_pid", "path") if name in keywords), None
+            (
+                name
+                for name in ("list_metrics", "list_counters", "attach_pid", "path")
+                if name in keywords
+            ),
+            None,
         )
         if other and rest:
             raise OptionError(f"{flag_of(other)} runs nothing.", f"Leave out {rest!r}.")
@@ -110,6 +115,11 @@ class Magics:
             from rocnb.views.sections.counters.metrics import metric_list_page
 
             _show(metric_list_page(self._options("open", {"block": keywords.get("block")}).block))
+        elif other == "list_counters":
+            from rocnb.api import list_counters
+            from rocnb.views.sections.counters.raw import counter_list_page
+
+            _show(counter_list_page(list_counters()))
         elif other == "attach_pid":
             self._run_job(self._options("attach", keywords), Job.attach)
         elif other == "path":

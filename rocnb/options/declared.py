@@ -164,6 +164,10 @@ class Options:
         "Collect with rocnb's own collector (sdk) or through rocprofv3.",
         ("launch", "attach"),
     )
+    att: bool = _flag(
+        "Take a thread trace through rocprofv3: each kernel's first launch, or those of -k and -d.",
+        ("launch",),
+    )
     attachable: bool = _flag("Record nothing, and let --attach-pid reach it later.", ("launch",))
     attach_pid: int | None = _option(
         None, values.whole(1, 2**31 - 1), "PID", "Record this running process.", ("attach",)
@@ -256,6 +260,8 @@ class Options:
                     (name, variable),
                 )
                 checked[name] = _convert(name, os.environ[variable], f"The variable {variable}")
+        if checked.get("att") and checked.setdefault("backend", "rocprofv3") != "rocprofv3":
+            raise OptionError("Only rocprofv3 takes thread traces.", "Leave out --backend.")
         options = cls(**checked)
         options._check_combination(mode)
         return options
@@ -273,6 +279,11 @@ class Options:
     def counts(self) -> bool:
         """Whether a live run needs hardware counters."""
         return bool(self.counter_blocks or self.pmc or self.metric)
+
+    @property
+    def rocprofv3_flag(self) -> str:
+        """The option that chose that backend."""
+        return "--att" if self.att else "--backend rocprofv3"
 
     def stack_rate(self, has_gpu: bool) -> int:
         """Host stack samples a second."""
@@ -299,6 +310,11 @@ class Options:
         for name in ("pc_sampling_method", "pc_sampling_interval"):
             if getattr(self, name) and not self.pc_sampling:
                 raise OptionError(f"{flag_of(name)} has no effect alone.", "Add --block 21.")
+        if self.att and (self.pc_sampling or self.counts or self.attachable):
+            raise OptionError(
+                "--att needs the GPU to itself.",
+                "Leave out --attachable, and collect PC samples and counters in another profile.",
+            )
         if self.attachable and set(self.block) - {PC_SAMPLING}:
             raise OptionError(
                 "--attachable takes only --block 21.", "Give others with --attach-pid."
@@ -314,9 +330,9 @@ class Options:
             raise OptionError("--output-name has no effect alone.", "Add --output-format.")
         if mode not in _LIVE:
             return
-        if (self.pc_sampling or self.counts) and "kernel_dispatch" not in self.domains:
+        if (self.pc_sampling or self.counts or self.att) and "kernel_dispatch" not in self.domains:
             raise OptionError(
-                "Blocks and counters are collected for kernels.",
+                "Samples, counters and traces are of kernels.",
                 "Add kernel_dispatch to --domains.",
             )
         if self.pc_sampling and self.counts and (mode == "attach" or self.cluster):

@@ -11,6 +11,8 @@ from rocnb.analysis.kernels.tables import dispatches
 from rocnb.analysis.model import communication, memory, modules, operators
 from rocnb.analysis.ranks.tables import collectives, ranks, steps
 from rocnb.analysis.sampling import blame, mix, samples
+from rocnb.analysis.traces.iterations import iterations
+from rocnb.analysis.traces.waves import waves
 from rocnb.capture import Capture
 from rocnb.views.wording.findings import findings
 
@@ -29,6 +31,8 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "blame": blame.blame,
     "instruction_mix": mix.instruction_mix,
     "pipes": mix.pipes,
+    "waves": waves,
+    "iterations": iterations,
     "findings": findings,
     "counters": counters,
     "metrics": metrics,

@@ -11,7 +11,7 @@ from rocnb.views.model.parts import Section, Track, ViewSettings
 from rocnb.views.sections import findings, kernels, ranks, timeline, tracks
 from rocnb.views.sections.counters import metrics
 from rocnb.views.sections.host import gpu, threads
-from rocnb.views.sections.sampling import source, stalls
+from rocnb.views.sections.sampling import source, stalls, traces
 
 Sections = Callable[[Capture, ViewSettings], Iterable[Section]]
 
@@ -46,6 +46,8 @@ SECTIONS: list[Sections] = [
     kernels.kernel_sections,
     folded(stalls.stall_sections),
     source.source_sections,
+    traces.wave_sections,
+    traces.loop_sections,
     metrics.block_sections,
     threads.stack_sections,
     threads.call_sections,

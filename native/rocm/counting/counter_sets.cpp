@@ -2,12 +2,32 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
+#include <set>
 #include <sstream>
 
 #include "collector/collector.h"
 
 namespace rocnb::rocm {
 namespace {
+
+// A name that ends in [] asks for each instance's value, as NAME[0], NAME[1]..., beside their sum.
+constexpr std::string_view kEachInstance = "[]";
+std::mutex apart_mutex;
+auto& kept_apart = *new std::set<Handle>;
+
+void keep_apart(Handle counter, bool wanted) {
+  const std::lock_guard lock(apart_mutex);
+  if (wanted)
+    kept_apart.insert(counter);
+  else
+    kept_apart.erase(counter);
+}
+
+bool is_kept_apart(Handle counter) {
+  const std::lock_guard lock(apart_mutex);
+  return kept_apart.count(counter);
+}
 
 // Without its file, as in some wheels, the SDK would end the process.
 bool has_own_definitions() {
@@ -64,11 +84,14 @@ std::vector<Handle> counter_configs(Handle agent, const std::vector<std::string>
     std::vector<Handle> waiting;
     std::istringstream names(set);
     for (std::string name; names >> name;) {
-      const auto found = known.find(name);
-      if (found == known.end())
+      const size_t brackets = name.find(kEachInstance);
+      const auto found = known.find(name.substr(0, brackets));
+      if (found == known.end()) {
         missing += " " + name;
-      else
-        waiting.push_back(found->second);
+        continue;
+      }
+      waiting.push_back(found->second);
+      keep_apart(found->second, brackets != std::string::npos);
     }
     while (!waiting.empty()) {
       std::vector<Handle> fitting;
@@ -91,14 +114,21 @@ std::vector<Handle> counter_configs(Handle agent, const std::vector<std::string>
 
 std::map<std::string, double> sum_by_counter(const rocprofiler_counter_record_t* records,
                                              size_t count) {
-  std::map<Handle, double> by_id;
+  std::map<Handle, std::vector<double>> by_id;
   for (size_t i = 0; i < count; ++i) {
     Handle counter = 0;
     if (sdk().query_record_counter_id(records[i].id, &counter) == ROCPROFILER_STATUS_SUCCESS)
-      by_id[counter] += records[i].counter_value;
+      by_id[counter].push_back(records[i].counter_value);
   }
   std::map<std::string, double> by_name;
-  for (const auto& [counter, sum] : by_id) by_name[name_of(counter)] += sum;
+  for (const auto& [counter, values] : by_id) {
+    const std::string name = name_of(counter);
+    const bool apart = is_kept_apart(counter);
+    for (size_t i = 0; i < values.size(); ++i) {
+      by_name[name] += values[i];
+      if (apart) by_name[name + "[" + std::to_string(i) + "]"] = values[i];
+    }
+  }
   return by_name;
 }
 

@@ -12,6 +12,7 @@ from rocnb.analysis.compare.matching import Pairs, match
 from rocnb.analysis.compare.runs import run_totals
 from rocnb.analysis.compare.work import Work, amount_of_work
 from rocnb.analysis.findings.finding import Finding
+from rocnb.analysis.traces.waves import waves
 from rocnb.capture import Capture
 
 
@@ -48,6 +49,20 @@ class Changes:
     @cached_property
     def metrics(self) -> pd.DataFrame:
         return metric_changes(self.matching, self.kernels)
+
+    @cached_property
+    def wave_cycles(self) -> pd.DataFrame:
+        """The mean cycles of a traced wave, `before` and `after`, the longest kernel first."""
+        if self.before["waves"].empty or self.after["waves"].empty:
+            return pd.DataFrame()
+        means = {
+            name: side.by_kernel(waves(side.capture))
+            .groupby("match", observed=True)["cycles"]
+            .mean()
+            for name, side in self.matching.sides.items()
+        }
+        table = pd.DataFrame(means).dropna().sort_values("before", ascending=False)
+        return table.assign(kernel=self.matching.labels(table.index))
 
     @cached_property
     def findings(self) -> list[Finding]:

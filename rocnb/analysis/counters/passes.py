@@ -66,9 +66,10 @@ def counter_passes(
     return [tuple(sorted(counters)) for counters in plan.passes]
 
 
-def has_channels(blocks: Sequence[str], arch: str) -> bool:
-    """Whether these need the counters of L2 for each channel, and not only their sums."""
-    return bool(blocks) and any(metric.by_channel for metric in selected(blocks, arch))
+def channel_counters(blocks: Sequence[str], arch: str) -> set[str]:
+    """The counters that these need for each L2 channel, and not only as a sum."""
+    metrics = (metric for metric in selected(blocks, arch) if metric.by_channel)
+    return {name for metric in metrics for name in metric.counters} - {_WAVES}
 
 
 def registers_used(

@@ -1,13 +1,21 @@
 """Run every rule, and rank what they find."""
 
 from rocnb.analysis.common import cached
-from rocnb.analysis.findings import counters, host, launches, one_off, sampled, stragglers
+from rocnb.analysis.findings import counters, host, launches, one_off, sampled, stragglers, traced
 from rocnb.analysis.findings.finding import Finding, by_gain
 from rocnb.capture import Capture
 
-RULES = [sampled.rule, launches.rule, counters.rule, host.rule, stragglers.rule, one_off.rule]
+RULES = [
+    sampled.rule,
+    traced.rule,
+    launches.rule,
+    counters.rule,
+    host.rule,
+    stragglers.rule,
+    one_off.rule,
+]
 
 
 @cached
 def ranked(capture: Capture) -> list[Finding]:
-    return by_gain(finding for rule in RULES for finding in rule(capture))
+    return by_gain(traced.without_repeats([finding for rule in RULES for finding in rule(capture)]))

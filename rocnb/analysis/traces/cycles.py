@@ -1,5 +1,6 @@
 """A thread trace in the form of PC samples, as if each wave were sampled in every cycle."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,17 @@ from rocnb.capture.schema import CYCLES, conform
 
 def is_traced(capture: Capture) -> bool:
     return len(capture["traced"]) > 0
+
+
+def trace_notes(capture: Capture) -> Iterator[str]:
+    if not is_traced(capture):
+        return
+    yield (
+        "A thread trace covers one compute unit of each traced shader engine. Its hits and cycles "
+        "are those of the waves that ran there, not of the whole launch."
+    )
+    if len(capture["samples"]):
+        yield "The tables count the trace's cycles. To see the PC samples, open their file alone."
 
 
 @cached
@@ -30,15 +42,17 @@ def as_samples(capture: Capture) -> pd.DataFrame:
     The first of them also has the trace's own four totals.
     """
     traced = capture["traced"]
-    size, stalls = len(traced), traced["stall_cycles"].to_numpy()
+    size, latency = len(traced), traced["latency_cycles"].to_numpy()
     reasons = listed_reasons(capture)[rows_in(capture["listing"], traced, "instruction_id")]
+    # The trace counts the end of a program as one long issue.
+    stalls = np.where(reasons == "END_OF_PROGRAM", latency, traced["stall_cycles"])
     keys = traced.drop(columns=list(CYCLES)).iloc[np.tile(np.arange(size), 3)]
     states = {
         "issued": np.repeat([True, False, False], size),
         "reason": np.concatenate([[None] * size, reasons, ["IDLE"] * size]),
         "count": 0,
     }
-    issuing = (traced["latency_cycles"].to_numpy() - stalls).clip(min=0)
+    issuing = (latency - stalls).clip(min=0)
     return conform("samples", {**keys, **states}).assign(
         count=np.concatenate([issuing, stalls, traced["idle_cycles"]]),  # may pass 32 bits
         **{name: np.pad(traced[name].to_numpy(), (0, 2 * size)) for name in CYCLES},

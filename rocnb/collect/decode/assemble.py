@@ -110,6 +110,7 @@ def _metadata(recording: Recording, options: Options, origin: str) -> Metadata:
         start_ns=status["start_ns"],
         end_ns=max([status["end_ns"], *last_ends]),
         blocks=options.block,
+        formulas=options.metric,
         sampling_method=sampled[0]["sampling_method"] if sampled else None,
         sampling_interval=interval if sampled else None,
         settings=settings_of(options),

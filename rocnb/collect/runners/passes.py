@@ -30,7 +30,10 @@ def one_pass(options: Options, device: Device) -> Pass:
     if options.attach_pid is None:
         device.check_no_sampler()
     blocks, arch = options.counter_blocks, device.counter_architecture()
-    return Pass(options, counter_passes(blocks, arch, options.pmc, options.metric))
+    known = None
+    if options.pmc or options.metric:
+        known = {name: counter.sources for name, counter in device.counters().items()}
+    return Pass(options, counter_passes(blocks, arch, options.pmc, options.metric, known))
 
 
 def repeated_passes(options: Options, device: Device) -> list[Pass]:

@@ -1,10 +1,12 @@
 """Launch or attach through AMD's own command, and read what it writes."""
 
 import os
+import re
 import shutil
 import subprocess
 import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rocnb import formats
@@ -17,7 +19,8 @@ from rocnb.collect.decode.sources import read_sources
 from rocnb.collect.runners.passes import Pass, one_pass
 from rocnb.collect.runners.program import Program
 from rocnb.devices.device import Device
-from rocnb.devices.rocm.device import COUNTER_DEFINITIONS, RocmDevice
+from rocnb.devices.rocm.counters import COUNTER_DEFINITIONS
+from rocnb.devices.rocm.device import RocmDevice
 from rocnb.errors import DeviceError, OptionError, ProgramError
 from rocnb.options import Options, flag_of
 from rocnb.progress import Progress
@@ -59,7 +62,7 @@ class Rocprofv3Run:
             )
         if not isinstance(device, RocmDevice) or not (tool := _find(device)):
             raise DeviceError(
-                "--backend rocprofv3 needs an AMD GPU and the rocprofv3 command, in "
+                f"{run.options.rocprofv3_flag} needs an AMD GPU and the rocprofv3 command, in "
                 "ROCM_PATH/bin or on PATH.",
                 "Leave the option out to use rocnb's own collector.",
             )
@@ -69,6 +72,7 @@ class Rocprofv3Run:
             *(flag for domain, flag in _TRACES.items() if domain in run.options.domains),
             *_sampling_flags(run.options, device),
             *_counter_flags(run),
+            *trace_flags(run.options),
             *("--output-format", "json", "--output-directory", str(self._folder)),
             *("--output-file", "%hostname%_%pid%", "--log-level", "fatal"),
             *(("--", *command) if command else ()),
@@ -90,16 +94,29 @@ class Rocprofv3Run:
         if not files or self.write_error():
             note = "rocprofv3 wrote nothing: the program used no GPU, or did not end normally."
             return Capture.build(Metadata("rocprofv3", notes=(note,)))
-        capture = formats.read(files, progress=progress)
+        capture = formats.read([self._folder] if self._options.att else files, progress=progress)
         # We started it here, so the files that it names are the user's own.
         named_files = capture["listing"]["file"].dropna().unique()
         capture = with_more_sources(capture, read_sources(named_files))
         named = capture.with_metadata(
-            name=self._options.name, blocks=self._options.block, settings=settings_of(self._options)
+            name=self._options.name,
+            blocks=self._options.block,
+            formulas=self._options.metric,
+            settings=settings_of(self._options),
         )
         launched = capture["symbols"]["name"].dropna().unique().tolist()
-        kept = filter_by_settings(named)
+        kept = _with_traces_kept(named) if self._options.att else filter_by_settings(named)
         return kept.with_notes(*run_notes(kept, (), launched, self._options, "No kernel ran."))
+
+
+def _with_traces_kept(capture: Capture) -> Capture:
+    """rocprofv3 counts each variant's launches apart, so `-d` could drop what it traced."""
+    if capture["traced"].empty and not capture["dispatches"].empty:
+        capture = capture.with_notes("rocprofv3 decoded no thread trace of the chosen launches.")
+    settings = capture.metadata.settings
+    by_name = filter_by_settings(capture.with_metadata(settings=replace(settings, dispatch=())))
+    kept = filter_by_settings(capture)
+    return kept if len(kept["traced"]) == len(by_name["traced"]) else by_name
 
 
 def attach_with_rocprofv3(
@@ -158,6 +175,20 @@ def _sampling_flags(options: Options, device: RocmDevice) -> Iterator[str]:
     )
     yield from ("--pc-sampling-beta-enabled", "--pc-sampling-method", method)
     yield from ("--pc-sampling-unit", unit, "--pc-sampling-interval", str(interval))
+
+
+def trace_flags(options: Options) -> Iterator[str]:
+    if not options.att:
+        return
+    yield "--att"
+    if options.kernel:
+        # It searches the demangled name, with an ECMAScript pattern.
+        plain = (re.sub(r"[\\^$.|+()\[\]{}]|^-", r"\\\g<0>", word) for word in options.kernel)
+        yield "--kernel-include-regex"
+        yield "|".join(word.replace("*", ".*").replace("?", ".") for word in plain)
+    if options.dispatch:
+        yield "--kernel-iteration-range"
+        yield from (f"[{first}-{last}]" for first, last in options.dispatch)
 
 
 def _counter_flags(run: Pass) -> Iterator[str]:

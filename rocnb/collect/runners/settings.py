@@ -1,5 +1,6 @@
 """Options, in the form that the collector reads."""
 
+from rocnb.analysis.counters.passes import channel_counters
 from rocnb.collect.host import host_settings
 from rocnb.collect.runners.passes import Pass
 from rocnb.devices.device import Device, Settings
@@ -7,6 +8,8 @@ from rocnb.devices.device import Device, Settings
 
 def collector_settings(device: Device, run: Pass) -> Settings:
     options = run.options
+    blocks = options.counter_blocks if run.counter_sets else ()
+    apart = channel_counters(blocks, device.counter_architecture()) if blocks else ()
     return {
         **device.settings(),
         **host_settings(options, device),
@@ -20,9 +23,12 @@ def collector_settings(device: Device, run: Pass) -> Settings:
         "gpu_ids": [str(number) for number in options.gpu_id],
         # A program declares these two as it starts. A cell's device has seen to them.
         "sdk_sampler": [str(int(options.pc_sampling))],
-        "counter_service": [str(int(bool(options.counter_blocks)))],
+        "counter_service": [str(int(options.counts))],
         "dispatch_spans": [str(bound) for span in options.dispatch for bound in span],
-        "counter_sets": [" ".join(names) for names in run.counter_sets],
+        "counter_sets": [
+            " ".join(f"{name}[]" if name in apart else name for name in names)
+            for names in run.counter_sets
+        ],
     }
 
 

@@ -7,16 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocnb import _native
-from rocnb.devices.device import Arming, Device, Settings, check_gpu_ids, native_errors
+from rocnb.devices.device import (
+    Arming,
+    Device,
+    KnownCounter,
+    Settings,
+    check_gpu_ids,
+    native_errors,
+)
 from rocnb.devices.rocm import registry, sampling
+from rocnb.devices.rocm.counters import COUNTER_DEFINITIONS, defined_counters, simulated_counters
 from rocnb.devices.rocm.hip_library import Hip, load_hip
 from rocnb.devices.rocm.joining import join, why_untraced
 from rocnb.devices.rocm.profilers import LateProfilers
 from rocnb.devices.rocm.stack import HIP, ROCTX, Stack, check_single_copies
 from rocnb.errors import DeviceError
 from rocnb.options import Options
-
-COUNTER_DEFINITIONS = Path(__file__).with_name("counters.yaml")
 
 _late_profilers = LateProfilers()
 
@@ -80,7 +86,7 @@ class RocmDevice(Device):
             self._prepare_untraced(options, untraced)
         if options.pc_sampling:
             self._prepare_sampling(options, can_use_sdk=not untraced)
-        if options.counter_blocks:
+        if options.counts:
             self._prepare_counters()
         if not _native.rocm_state().sdk_sampler:
             _native.rocm_list_gpus()
@@ -112,15 +118,23 @@ class RocmDevice(Device):
                 f"Counters need one kind of GPU, and this process sees {architectures or 'none'}.",
                 "Choose with ROCR_VISIBLE_DEVICES.",
             )
-        definitions = Path(self.load_sdk()[0]).parents[1] / "share/rocprofiler-sdk"
-        found = any(Path(os.environ.get("ROCPROFILER_METRICS_PATH") or definitions).glob("*.yaml"))
-        if not found and not self.stack.simulated:
+        definitions = self._counter_folder()
+        if not any(definitions.glob("*.yaml")) and not self.stack.simulated:
             raise DeviceError(
                 f"rocprofiler-sdk's counter definitions are not in {definitions}.",
                 "Point ROCPROFILER_METRICS_PATH at the share/rocprofiler-sdk folder of its "
                 "release.",
             )
         return architectures[0]
+
+    def counters(self) -> dict[str, KnownCounter]:
+        if self.stack.simulated:
+            return simulated_counters()
+        return defined_counters(self._counter_folder(), self.counter_architecture())
+
+    def _counter_folder(self) -> Path:
+        installed = Path(self.load_sdk()[0]).parents[1] / "share/rocprofiler-sdk"
+        return Path(os.environ.get("ROCPROFILER_METRICS_PATH") or installed)
 
     def settings(self) -> Settings:
         return {
@@ -199,7 +213,7 @@ class RocmDevice(Device):
             sampling.check_offers(gpus, arming.method, arming.interval)
 
     def _prepare_untraced(self, options: Options, why: DeviceError) -> None:
-        needs_launches = options.counter_blocks or options.regions or options.dispatch
+        needs_launches = options.counts or options.regions or options.dispatch
         if needs_launches or not options.pc_sampling or _native.rocm_state().problem:
             raise why
         # A session can be opened only once the runtime is up.

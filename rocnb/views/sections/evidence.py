@@ -36,6 +36,7 @@ def _sections(finding: dict[Any, Any]) -> tuple[str, ...]:
     if pd.notna(finding["samples"]):
         return ("source", *own) if pd.notna(finding["line"]) else (*own, "source")
     if pd.notna(finding["kernel"]):
-        return (*own, "kernels")
+        # A thread trace's findings have no samples.
+        return ("source", *own) if pd.notna(finding["line"]) else (*own, "kernels", "source")
     on_line = ("python_lines",) if pd.notna(finding["line"]) else ()
     return (*own, *on_line, "idle", "stacks", "timeline", "kernels")

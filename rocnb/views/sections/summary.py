@@ -5,16 +5,20 @@ from rocnb.analysis.completeness import completeness
 from rocnb.analysis.gaps import is_reduced
 from rocnb.analysis.kernels.distortion import distortion
 from rocnb.analysis.kernels.tables import kernels
+from rocnb.analysis.traces.cycles import is_traced
 from rocnb.capture import Capture
 from rocnb.views.model.clocks import extent
 from rocnb.views.model.formats import MISSING, duration, percent, plural
 from rocnb.views.model.names import kernel_names
+from rocnb.views.wording.traced import trace_headline
 from rocnb.views.wording.verdict import host_verdict, verdict
 
 
 def headline(capture: Capture) -> str:
     if sentence := verdict(capture):
         return sentence
+    if is_traced(capture):
+        return trace_headline(capture)
     if samples := completeness(capture).samples:
         return f"{plural(samples, 'PC sample')}, with no record of kernel times."
     if sentence := host_verdict(capture):
@@ -50,6 +54,9 @@ def facts(capture: Capture) -> list[str]:
         found.append(f"{counts.recorded:,} of {launches} recorded")
     if counts.skipped:
         found.append(f"{counts.skipped:,} outside the selection")
+    if is_traced(capture):
+        waves = plural(len(capture["waves"]), "wave") if len(capture["waves"]) else "totals"
+        found.append(f"{waves} of a thread trace")
     if counts.samples:
         method = (metadata.sampling_method or "PC").replace("_", "-")
         found.append(plural(counts.samples, f"{method} sample"))

@@ -26,6 +26,12 @@ def comparison_verdict(changes: Changes) -> str:
     sure = matched[matched["verdict"].isin(["faster", "slower"])]
     if work.steps:
         sentences.append(work.difference)
+    traced = changes.wave_cycles.head(1).to_dict("records")
+    sentences += [
+        f"A traced wave of {named(one['kernel'])} went from {one['before']:,.0f} to "
+        f"{one['after']:,.0f} cycles ({one['after'] / max(one['before'], 1) - 1:+.0%})."
+        for one in traced
+    ]
     if matched.empty:
         sentences.append("No kernel matches: pair the renamed ones.")
     elif len(sure):
@@ -38,7 +44,7 @@ def comparison_verdict(changes: Changes) -> str:
             sentences.append("Equal work is assumed.")
     elif (matched["verdict"] == "same").all():
         sentences.append("No matched kernel changed its speed.")
-    else:
+    elif not traced:
         sentences.append("No kernel is clearly faster or slower.")
         if is_reduced(changes.before) or is_reduced(changes.after):
             sentences.append("A run was reduced on a cluster: open it without the client to tell.")

@@ -10,7 +10,7 @@ from rocnb.analysis.common import STRING, cached, named
 from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.findings.ranking import ranked
 from rocnb.capture import Capture
-from rocnb.views.wording import comparison, host, kernels, sampled
+from rocnb.views.wording import comparison, host, kernels, sampled, traced
 
 WORDING = kernels.WORDING | host.WORDING | comparison.WORDING
 _COLUMNS: dict[str, Any] = {
@@ -35,7 +35,7 @@ def findings(capture: Capture) -> pd.DataFrame:
 def worded(finding: Finding, just_named: bool = False) -> dict[str, str]:
     """Its `message`, `advice` and `evidence`. `just_named` lets "its" stand for the kernel."""
     values = finding.facts | vars(finding) | {"name": named(finding.kernel)}
-    wording = WORDING if finding.samples is None else sampled.WORDING
+    wording = WORDING if finding.samples is None else sampled.WORDING | traced.WORDING
     texts = wording[finding.kind](SimpleNamespace(**values, just_named=just_named))
     return dict(zip(("message", "advice", "evidence"), texts, strict=True))
 

@@ -11,7 +11,7 @@ from support.native import app, captured
 
 import rocnb
 from rocnb.analysis.counters.passes import EXTRA_COUNTERS, counter_passes
-from rocnb.devices.rocm.device import COUNTER_DEFINITIONS
+from rocnb.devices.rocm.counters import COUNTER_DEFINITIONS
 from rocnb.options import BLOCKS
 
 

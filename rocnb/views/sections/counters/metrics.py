@@ -79,13 +79,13 @@ def block_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
 
 
 def _block_section(capture: Capture, block: int, rows: pd.DataFrame, asked: bool) -> Section:
-    if len(channels := by_channel(rows) if block == int(CHANNELS) else rows[:0]):
-        rows = rows[rows["metric_id"].str.startswith(f"{CHANNELS}.1.")]
     rows = _described(capture, rows)
+    channels = by_channel(rows) if block == int(CHANNELS) else rows[:0]
     places = rows["metric_id"].str.rpartition(".")[0]
     tables = [
         _table(str(place), part)
         for place, part in rows.groupby(places, sort=False, observed=True)
+        if channels.empty or place == f"{CHANNELS}.1"
         if asked or part["value"].notna().any()
     ]
     notes = [*coverage.partial(rows)]

@@ -79,7 +79,7 @@ def _for_each_kernel(rows: pd.DataFrame, caption: str) -> Table:
     return Table(frame, columns, caption=caption)
 
 
-def counter_list_page(listed: pd.DataFrame, where: str, simulated: bool) -> Page:
+def counter_list_page(listed: pd.DataFrame) -> Page:
     """What `--list-counters` shows."""
     columns = (Column("counter", "Counter"), Column("meaning", "Meaning", style="prose"))
     sections = [
@@ -92,8 +92,8 @@ def counter_list_page(listed: pd.DataFrame, where: str, simulated: bool) -> Page
         for block, own in listed.groupby(listed["block"].fillna("Derived"), observed=True)
     ]
     return Page(
-        [f"{formats.plural(len(listed), 'counter')} on {where}."],
+        [f"{formats.plural(len(listed), 'counter')} on {listed.attrs['arch']}."],
         sections,
         notes=["Collect them with `--pmc NAME,NAME`, or use them in `--metric NAME=FORMULA`."],
-        simulated=simulated,
+        simulated=listed.attrs["simulated"],
     )

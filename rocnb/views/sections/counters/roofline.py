@@ -20,8 +20,9 @@ _MOST_KERNELS = 30
 _HEIGHT, _CAPTION_PIXELS = 340, 13
 _KEYS = ["kernel", "variant"]
 _ORIGINS = {
-    "measured": "measured on this machine by rocprof-compute",
-    "data sheet": "from the data sheet, and no real kernel quite reaches them",
+    "measured": "measured on this kind of GPU",
+    "data sheet": "from the data sheet, and no real kernel quite reaches them. "
+    "`rocnb.measure_ceilings()` finds this GPU's own",
 }
 
 

@@ -30,8 +30,9 @@ from rocnb.views.model.names import kernel_names
 from rocnb.views.model.parts import Pieces
 from rocnb.views.model.syntax import Tokens, highlighted
 from rocnb.views.sections.sampling.extras import Annotation, OtherListing
+from rocnb.views.sections.sampling.traces import hit_annotations
 
-ANNOTATIONS: list[Callable[[Capture, pd.DataFrame], Iterable[Annotation]]] = []
+ANNOTATIONS: list[Callable[[Capture, pd.DataFrame], Iterable[Annotation]]] = [hit_annotations]
 OTHER_LISTINGS: list[Callable[[Capture, pd.DataFrame], Iterable[OtherListing]]] = []
 
 _MOST_KERNELS = 24
