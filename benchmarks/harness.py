@@ -1,5 +1,6 @@
 """What every benchmark shares: one table row for each figure, beside its peer."""
 
+import math
 import operator
 from dataclasses import dataclass
 
@@ -22,7 +23,8 @@ class Row:
         figures = {"ours": self.ours}
         peer = ratio = met = ""
         if self.peer is not None:
-            figures |= {"ratio": self.ours / self.peer, "difference": self.ours - self.peer}
+            times = self.ours / self.peer if self.peer else math.inf
+            figures |= {"ratio": times, "difference": self.ours - self.peer}
             peer = f"{self.peer:.3g} {self.unit} ({self.peer_name})"
             ratio = f"{figures['ratio']:.2f}"
         if self.target:

@@ -42,7 +42,7 @@ def serve(mode: str, options: dict) -> None:
     if mode != "plain":
         import rocnb
 
-        rocnb.arm(pc_sampling=options.pop("armed_to_sample"))
+        rocnb.arm()
         profiling = rocnb.profile(**options)
     launch = on_rocm.Launcher()
     launch(100)
@@ -105,10 +105,6 @@ class CountingSide(Side):
         assert json.loads(last_words)["records"] >= (WARMING + 2 * TURNS) * LAUNCHES
 
 
-def ours(mode: str, armed_to_sample: bool, options: dict) -> Side:
-    return Side(mode, options | {"armed_to_sample": armed_to_sample})
-
-
 def counting_tool(services: int) -> Side:
     return CountingSide(
         *("plain", {}),
@@ -139,7 +135,7 @@ def main() -> None:
     for number, (name, (options, flags)) in enumerate(SERVICES.items(), start=1):
         samples = "block" in options
         own, least, amd, *twin = costs(
-            ours("inside", samples, options),
+            Side("inside", options),
             counting_tool(number),
             Side("plain", {}, on_rocm.rocprofv3(".", *flags, "--log-level", "fatal")),
             *[counting_tool(number)] * (number == 1),
@@ -151,18 +147,27 @@ def main() -> None:
             *(Row("The method's own error: a second counting tool", t, least, "the first", "µs")
               for t in twin),
         ]  # fmt: skip
-    armed, unarmed, between, plain = costs(
-        *(ours("inside", armed_to_sample, {}) for armed_to_sample in (True, False)),
-        ours("between", True, {"block": 21}),
+    report(*rows, *between_profiles())
+
+
+def between_profiles() -> list[Row]:
+    on_rocm.environment()
+    from support.peer_tool import peer_tool
+
+    sdk = str(on_rocm.ROCM / "lib/librocprofiler-sdk.so.1")
+    peer = {"ROCP_TOOL_LIBRARIES": str(peer_tool()), "ROCPROFILER_REGISTER_LIBRARY": sdk}
+    between, plain, beside, alone = costs(
+        Side("between", {"block": 21}),
         Side("plain", {}),
+        Side("between", {"block": 21}, ROCP_TOOL_LIBRARIES=peer["ROCP_TOOL_LIBRARIES"]),
+        Side("plain", {}, **peer),
         sets=SETS // 4,
     )
-    can_sample = "A launch with no samples, in a kernel that can sample"
-    report(
-        *rows,
-        Row(can_sample, armed, unarmed, "`pc_sampling=False`", "µs"),
+    what = "The same, beside a tool that acts as Kineto does"
+    return [
         Row("A launch between profiles", between, plain, "no rocnb", "µs", "difference <= 3"),
-    )
+        Row(what, beside, alone, "that tool alone", "µs", "difference <= 1"),
+    ]
 
 
 if __name__ == "__main__":

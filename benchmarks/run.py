@@ -8,7 +8,17 @@ from harness import HEADER
 
 from rocnb.devices.cuda import has_nvidia_gpu
 
-BENCHMARKS = ["launches", "tables", "blame", "libraries", "open", "host", "ranks", "frames"]
+BENCHMARKS = [
+    "loading",
+    "launches",
+    "tables",
+    "blame",
+    "libraries",
+    "open",
+    "host",
+    "ranks",
+    "frames",
+]
 BENCHMARKS += ["nvidia"] * has_nvidia_gpu()
 
 failed = []

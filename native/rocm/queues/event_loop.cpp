@@ -33,13 +33,19 @@ void run_task(void* data) {
   task.done.set_value();
 }
 
+bool hold_place(HsaHandle& signal, SignalHandler handler, void* data) {
+  return rocr().hsa_signal_create(1, 0, nullptr, &signal) == HSA_STATUS_SUCCESS &&
+         rocr().hsa_amd_signal_async_handler(signal, HSA_SIGNAL_CONDITION_EQ, 0, handler, data) ==
+             HSA_STATUS_SUCCESS;
+}
+
+// Room for one queue's two handlers: its doorbell's, and one that the SDK may add.
 // Each wait has a limit, since the thread may be busy in a user's callback, or be this very one.
 class Place {
  public:
   bool reserve() {
-    return rocr().hsa_signal_create(1, 0, nullptr, &signal_) == HSA_STATUS_SUCCESS &&
-           rocr().hsa_amd_signal_async_handler(signal_, HSA_SIGNAL_CONDITION_EQ, 0, on_signal,
-                                               this) == HSA_STATUS_SUCCESS;
+    return hold_place(signal_, on_signal, this) &&
+           hold_place(follower_, [](int64_t, void*) { return false; }, nullptr);
   }
 
   // The thread is held meanwhile, so that the new handlers are still the last when this one leaves.
@@ -68,7 +74,10 @@ class Place {
       changed_.notify_all();
       changed_.wait_for(lock, 2s, [&] { return stage_ != Stage::kHolding; });
     }
-    if (stage_ == Stage::kLeaving) stage_ = Stage::kGone;
+    if (stage_ == Stage::kLeaving) {
+      stage_ = Stage::kGone;
+      rocr().hsa_signal_store_screlease(follower_, 0);
+    }
     if (stage_ == Stage::kCreated) stage_ = Stage::kLeaving;
     changed_.notify_all();
     return stage_ != Stage::kGone;
@@ -85,7 +94,7 @@ class Place {
     changed_.wait_for(lock, limit, [&] { return stage_ != stage; });
   }
 
-  HsaHandle signal_ = 0;
+  HsaHandle signal_ = 0, follower_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
   Stage stage_ = Stage::kIdle;
