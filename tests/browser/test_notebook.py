@@ -82,10 +82,10 @@ w.VBox([w.HBox([p.widget(), p.widget()]), w.HBox([third, p.widget()])])"""
     expect(lab.cell(0).locator(".jp-InputPrompt")).to_have_text("[2]:")
 
     def zoom_to_one(result):
-        (lanes := Lanes(result)).brush(0.3, 0.31)
+        lanes = Lanes(result)
+        for _ in range(3):
+            lanes.brush(0.3, 0.35)
         lanes.wait_for_detail()
-        lanes.brush(0.5, 0.55)
-        lanes.hover("Regions", 0.5)
         lanes.click("Kernels", 0.5)
         return lanes
 
@@ -123,7 +123,7 @@ w.VBox([w.HBox([p.widget(), p.widget()]), w.HBox([third, p.widget()])])"""
 
     lab.close_all()
     lab.open_without_kernel("two.ipynb")
-    (lanes := Lanes(first)).brush(0.3, 0.31)
+    (lanes := Lanes(first)).brush(0.3, 0.4)
     expect(lanes.section).to_contain_text("A notebook stores only this summary")
 
 

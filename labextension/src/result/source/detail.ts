@@ -70,8 +70,8 @@ function links(listing: Listing, ties: Tie[], go: Go): Child[] {
     ...shown.map(([index, samples]) => {
       const target = listing.instructions[index];
       const line = listing.lines[target?.line ?? -1];
-      const where = line ? `line ${line.line}` : target && offsetText(target);
-      const parts = [share(listing, samples), where, target?.text];
+      const where = [line && `line ${line.line}`, target && offsetText(target)];
+      const parts = [share(listing, samples), ...where, target?.text];
       return link(parts.filter(Boolean).join(" · "), () => go(index));
     }),
     ties.length > shown.length && h("span", "rocnb-note", `and ${ties.length - shown.length} more`),

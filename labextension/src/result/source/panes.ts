@@ -63,6 +63,8 @@ export class Panes {
     const longest = instructions.reduce((most, { text }) => Math.max(most, text.length), 0);
     const before = 190 + 60 * listing.annotations.filter(({ column }) => column).length;
     this.code.element.style.flexBasis = `${before + CHARACTER_PIXELS * longest}px`;
+    if (lines.every(({ tokens }) => tokens.length === 0))
+      this.source.element.style.flex = "0 1 240px";
     this.element = h(
       "div",
       {},
@@ -151,9 +153,9 @@ export class Panes {
   private hotList(): Child {
     const { listing } = this;
     const lines = this.hotLines.slice(0, HOT_ROWS).map((index) => {
-      const { count = 0, caused = 0, line = 0, tokens = [] } = listing.lines[index] ?? {};
+      const { count = 0, caused = 0, line = 0, tokens = [], label } = listing.lines[index] ?? {};
       const text = tokens.map(([, part]) => part).join("");
-      const parts = [share(listing, Math.max(count, caused)), `line ${line}`, text.trim()];
+      const parts = [share(listing, Math.max(count, caused)), `line ${line}`, text.trim() || label];
       return link(parts.filter(Boolean).join(" · "), () => this.choose(index, -1));
     });
     const instructions = this.hotInstructions.slice(0, HOT_ROWS).flatMap((index) => {

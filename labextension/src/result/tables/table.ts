@@ -14,6 +14,8 @@ export class TableView {
   private readonly head = h("tr");
   private readonly body = h("tbody");
   private readonly caption = h("p", "rocnb-caption");
+  // Below the rows, where it takes no new room, so that nothing moves as the table narrows.
+  private readonly narrowedTo = h("span", { className: "rocnb-narrowed", role: "status" });
   private readonly fullName = h("p", "rocnb-full-name");
   private readonly status = h("span", { className: "rocnb-note", role: "status" });
   private readonly more = button("", () => {
@@ -58,10 +60,10 @@ export class TableView {
     fill(this.head, ...headings);
     this.element = h(
       "div",
-      "rocnb-grid",
+      grid.linked ? "rocnb-grid rocnb-linked" : "rocnb-grid",
       this.caption,
       h("div", "rocnb-scroll", table),
-      h("div", "rocnb-toolbar", this.search, this.status, this.more, this.clear),
+      h("div", "rocnb-toolbar", this.search, this.status, this.more, this.narrowedTo, this.clear),
       section === "kernels" && this.fullName,
     );
     this.body.addEventListener("focusin", ({ target }) => {
@@ -163,8 +165,8 @@ export class TableView {
       const direction = order?.sign === 1 ? "ascending" : "descending";
       heading.ariaSort = order?.column === column ? direction : null;
     });
-    if (narrowed) fill(this.caption, ...prose(narrowed.caption));
-    else fill(this.caption, grid.caption, followed && " ", followed && h("code", {}, followed));
+    fill(this.narrowedTo, ...prose(narrowed?.caption ?? ""));
+    fill(this.caption, grid.caption, followed && " ", followed && h("code", {}, followed));
     const absent = narrowed ? 0 : grid.total - grid.rows.length;
     this.status.textContent = [
       matching.length === 0 && "No rows.",
@@ -177,7 +179,7 @@ export class TableView {
     this.search.hidden = !this.search.value && own.length <= LONG_ROWS && !this.hasLongNames(own);
     this.more.hidden = matching.length <= grid.shown;
     this.more.textContent = this.expanded ? "Show fewer" : "Show all";
-    this.clear.hidden = !narrowed;
+    this.clear.hidden = this.narrowedTo.hidden = !narrowed;
   }
 
   /** Search is then the way to find a kernel by a part that its label leaves out. */
