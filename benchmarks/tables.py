@@ -49,7 +49,7 @@ def measure(side: str, table: str, launches: int) -> None:
         return
     import rocnb
 
-    rocnb.arm(pc_sampling=table == "stalls")
+    rocnb.arm()
     options = {"domains": "kernel_dispatch", "block": 21 if table == "stalls" else None}
     launch = on_rocm.Launcher()
     # A notebook has its libraries loaded, and so has the peer's reader.

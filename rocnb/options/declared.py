@@ -315,10 +315,6 @@ class Options:
                 "--att needs the GPU to itself.",
                 "Leave out --attachable, and collect PC samples and counters in another profile.",
             )
-        if self.attachable and set(self.block) - {PC_SAMPLING}:
-            raise OptionError(
-                "--attachable takes only --block 21.", "Give others with --attach-pid."
-            )
         if (self.rerun or self.overhead) and self.cluster is not None:
             raise OptionError(
                 "A cluster's cell runs only once.",

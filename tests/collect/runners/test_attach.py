@@ -18,10 +18,10 @@ pytestmark = pytest.mark.device(only=(*SIMULATED, "amd"))
 
 
 @contextlib.contextmanager
-def attachable(gpu, folder):
+def attachable(gpu, folder, *flags):
     """A program that launches until the block ends, and must then end normally."""
     steps = f"groups={MILLISECOND // 2} A settle say=ready until={folder / 'stop'} say=done"
-    command = [sys.executable, "-m", "rocnb", "profile", "-q", "--attachable", "--"]
+    command = [sys.executable, "-m", "rocnb", "profile", "-q", "--attachable", *flags, "--"]
     with subprocess.Popen(
         [*command, "stdbuf", "-oL", *app(gpu, steps)],
         stdout=subprocess.PIPE,
@@ -89,6 +89,15 @@ def test_the_target_s_own_sampler_is_no_bar_to_counters(gpu, tmp_path):
         assert len(rocnb.attach(process.pid, attach_duration_msec=300, block=7).counters)
         p = rocnb.attach(process.pid, attach_duration_msec=50, block=21, pc_sampling_interval=256)
     assert "--pc-sampling-interval 256 could not be had" in p.completeness.notes[0]
+
+
+@pytest.mark.device(only=("sim",), sim="sdk=1.1.0")
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [(), ("--block", "7")])
+def test_from_rocm_7_1_a_program_is_ready_to_count_only_if_asked(gpu, tmp_path, flags):
+    with attachable(gpu, tmp_path, *flags) as process:
+        p = rocnb.attach(process.pid, attach_duration_msec=300, block=7)
+    assert len(p.counters) if flags else "blocks to --attachable" in " ".join(p.completeness.notes)
 
 
 def test_another_user_gets_nothing(gpu, tmp_path):
