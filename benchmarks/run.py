@@ -19,6 +19,7 @@ BENCHMARKS = [
     "ranks",
     "frames",
 ]
+BENCHMARKS += ["traces"]
 BENCHMARKS += ["nvidia"] * has_nvidia_gpu()
 
 failed = []
