@@ -77,7 +77,8 @@ def _hash(instructions: Any) -> str:
 
 def _wave_tables(found: Waves, rows: pd.DataFrame, dispatch_id: int | None) -> dict[str, Columns]:
     def ids(numbers: "pd.Series[int]") -> Any:
-        return pick(rows["instruction_id"], positions(rows["number"], numbers))
+        found = positions(rows["number"], numbers)  # an instruction's id is its position
+        return pd.arrays.IntegerArray(found.astype(np.int32), found < 0)
 
     steps = found.steps.drop(columns="number").assign(instruction_id=ids(found.steps["number"]))
     first = steps.groupby("wave_id", observed=True)["instruction_id"].first()

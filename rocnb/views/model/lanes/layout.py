@@ -1,5 +1,6 @@
 """Tracks laid out in lanes, and a lane's spans merged into a bounded number of blocks."""
 
+import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -143,6 +144,13 @@ def merging_note(blocks: Sequence[Blocks]) -> list[str]:
     ] * (len(counts) > 1)
 
 
+def cells(column: "pd.Series[Any]", rows: Rows) -> list[Any]:
+    """With None for what is missing. Taking rows of a frame costs more than a lane's marks."""
+    found = np.asarray(column.array.take(rows), dtype=object)
+    return list(np.where(pd.isna(found), None, found))
+
+
+@functools.lru_cache(maxsize=4096)
 def shown_name(name: Any) -> str:
     if pd.isna(name):
         return formats.MISSING

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, distinct_rows
+from rocnb.analysis.common import Rows, cached
 from rocnb.views.model import charts, formats, messages
 from rocnb.views.model.lanes.layout import (
     Blocks,
     Lane,
     Layout,
+    cells,
     full_value,
     merged,
     shown_name,
@@ -89,23 +90,27 @@ def _spans(layout: Layout, lane: Lane, at: Rows, start: Any, end: Any) -> Spans:
         made["value"] = values(lane)[at].tolist()
         made["kinds"] = [Kind(name=shown_name(track.name), colour=-1)]
         return made
-    spans = track.spans.take(lane.rows[at])
-    described = spans[[key for key in _DESCRIBING if key in spans]]
-    kind, first = distinct_rows(described[key] for key in described)
+    spans, rows = track.spans, lane.rows[at]
+    described = {key: cells(spans[key], rows) for key in _DESCRIBING if key in spans}
+    places: dict[tuple[Any, ...], int] = {}
+    made["kind"] = [
+        places.setdefault(row, len(places)) for row in zip(*described.values(), strict=True)
+    ]
     colours = {category: number for number, category in enumerate(layout.axis.colours)}
-    made["kind"] = kind.tolist()
-    for row in described.take(first).to_dict("records"):
+    for row in (dict(zip(described, place, strict=True)) for place in places):
         colour = colours.get(row.get("category", track.category), -1)
         one = Kind(name=shown_name(row["name"]), colour=colour)
-        if pd.notna(detail := row.get("detail")):
+        if (detail := row.get("detail")) is not None:
             one["detail"] = shown_name(detail)
-        if pd.notna(kernel := row.get("kernel")):
+        if (kernel := row.get("kernel")) is not None:
             one["kernel"] = kernel
-        if pd.notna(offset := row.get("offset")):
+        if (offset := row.get("offset")) is not None:
             one["offset"] = int(offset)
         made["kinds"].append(one)
     if "call" in spans:
-        lanes, places = _partners(layout)[track.category == "call"][:, spans["call"].to_numpy()]
+        lanes, places = _partners(layout)[track.category == "call"][
+            :, spans["call"].to_numpy()[rows]
+        ]
         if (lanes >= 0).any():
             made["linkLane"], made["link"] = lanes.tolist(), _steps(places)
     return made

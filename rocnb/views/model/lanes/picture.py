@@ -14,6 +14,7 @@ from rocnb.views.model.lanes.layout import (
     Blocks,
     Lane,
     Layout,
+    cells,
     full_value,
     merged,
     merging_note,
@@ -80,9 +81,13 @@ def _marks(lane: Lane, blocks: Blocks, row: int) -> Iterator[dict[str, Any]]:
             for value in values(lane)[blocks.largest]
         ]
     else:
-        spans = track.spans.take(lane.rows[blocks.largest])
-        categories = spans.get("category", [track.category] * len(spans))
-        described = [(*pair, 1, "") for pair in zip(spans["name"], categories, strict=True)]
+        spans, rows = track.spans, lane.rows[blocks.largest]
+        categories = (
+            cells(spans["category"], rows) if "category" in spans else [track.category] * len(rows)
+        )
+        described = [
+            (*pair, 1, "") for pair in zip(cells(spans["name"], rows), categories, strict=True)
+        ]
     numbers = np.column_stack([blocks.start, blocks.end, blocks.busy, blocks.spans]).tolist()
     for (name, category, height, value), own in zip(described, numbers, strict=True):
         yield dict(zip(("start", "end", "busy", "count"), own, strict=True)) | {

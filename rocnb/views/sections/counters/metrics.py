@@ -71,6 +71,7 @@ def block_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
     picked = list(counter_sections(capture))
     yield from picked
     asked, counted = bool(shown_blocks(capture)), set(counted_metrics(capture)["block"])
+    counted -= set() if memory_levels(capture) else {MEMORY_CHART}
     for block, rows in metrics(capture).groupby("block", observed=True):
         if asked or block in counted:
             section = _block_section(capture, int(str(block)), rows, asked)

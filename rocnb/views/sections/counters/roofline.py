@@ -50,7 +50,7 @@ def _why_empty(capture: Capture) -> str:
     plotted = table[table["metric_id"].str.startswith(f"{ROOFLINE}.2.", na=False)]
     totals = plotted.loc[plotted["unit"] == "GFLOP/s", "value"]
     if len(totals) and totals.notna().all() and not totals.any():
-        return "no kernel did any float operations. The table has the bandwidths."
+        return "no kernel did any float operations."
     reason = next(iter(plotted["reason"].dropna()), "Profile with `--block 4`.")
     return f"no kernel has both its float operations and its bytes. {reason}"
 

@@ -2,10 +2,12 @@
 
 import functools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rocnb.analysis.common import cached
 from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.traces.cycles import is_traced
 from rocnb.analysis.traces.iterations import KIND_COLUMNS, iterations
@@ -68,7 +70,7 @@ def wave_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
     yield lane_section(
         "waves",
         "Waves",
-        functools.partial(_tracks, capture, table),
+        functools.partial(_tracks, capture, frame),
         start=0,
         end=int((table["end_cycle"] + table["shift"]).max()),
         unit="cycles",
@@ -78,7 +80,7 @@ def wave_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
     )
 
 
-def _place(wave: "pd.Series[int]") -> str:
+def _place(wave: Any) -> str:
     return f"SE {wave.shader_engine}, CU {wave.compute_unit}, SIMD {wave.simd}, slot {wave.slot}"
 
 
@@ -94,27 +96,39 @@ def _on_one_axis(table: pd.DataFrame) -> pd.DataFrame:
 def _tracks(capture: Capture, table: pd.DataFrame) -> Iterator[SpanTrack]:
     """A track for each slot, in which waves follow one another. A step is a stall and an issue."""
     code, ran, states = sampled_code(capture).code, steps(capture), stall_states(capture)
-    texts = pd.Categorical([*code["instruction"], "(unknown instruction)"])
+    texts = _categories([*code["instruction"].tolist(), "(unknown instruction)"])
     offsets = pd.array([*code["offset"], None], "Int64")
-    labels = pd.Categorical(kernel_names(capture).labels(table))
+    labels, colours = (
+        _categories(kernel_names(capture).labels(table)),
+        _categories(list(_STATE_COLOURS)),
+    )
     bounds = np.searchsorted(ran.wave, np.arange(len(table) + 1))
     slots = table.groupby(["shader_engine", "compute_unit", "simd", "slot"], observed=True)
-    for _, own in slots:
-        at = np.concatenate([np.arange(bounds[wave], bounds[wave + 1]) for wave in own.index])
-        start = ran.cycle[at] + table["shift"].to_numpy()[ran.wave[at]]
+    shifts, places = table["shift"].to_numpy(), table["place"].tolist()
+    for _, own in sorted(slots.indices.items()):
+        at = np.concatenate([np.arange(bounds[wave], bounds[wave + 1]) for wave in own])
+        start = ran.cycle[at] + shifts[ran.wave[at]]
         held = np.where(states[at] == ENDING, ran.latency[at], ran.stall[at])
         edges = np.column_stack([start, start + held, start + ran.latency[at]])
+        # An instruction that still runs when the next one starts is drawn up to there.
+        edges[:-1] = np.minimum(edges[:-1], start[1:, None])
         kept = np.flatnonzero(edges[:, 1:] > edges[:, :-1])
         step, state = at[kept // 2], np.where(kept % 2, 0, states[at[kept // 2]])
         spans = {
             "start_ns": edges[:, :-1].ravel()[kept],
             "end_ns": edges[:, 1:].ravel()[kept],
             "name": texts.take(ran.row[step]),
-            "category": pd.Categorical.from_codes(state, pd.Index(list(_STATE_COLOURS))),
+            "category": colours.take(state),
             "kernel": labels.take(ran.wave[step]),
             "offset": offsets.take(ran.row[step]),
         }
-        yield SpanTrack(_place(own.iloc[0]), pd.DataFrame(spans, copy=False))
+        yield SpanTrack(places[own[0]], pd.DataFrame(spans, copy=False))
+
+
+def _categories(texts: list[str]) -> "pd.Categorical[str]":
+    """Of Python's own strings, since each lane reads them back."""
+    numbers, distinct = pd.factorize(np.array(texts, dtype=object))
+    return pd.Categorical.from_codes(numbers, pd.Index(distinct, dtype=object))
 
 
 def loop_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
@@ -136,6 +150,7 @@ def loop_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
     yield Section("loops", "Loops", tables=tables, chart=functools.partial(_loop_chart, capture))
 
 
+@cached
 def _loops(capture: Capture) -> pd.DataFrame:
     """One row for each loop, the costliest first."""
     table = iterations(capture)
