@@ -52,7 +52,7 @@ def test_only_the_blocks_asked_for_have_sections():
         return [section.name for section in page(capture).sections]
 
     assert names("0", "1", "12.1") == ["dispatches", "system", "block_12"]
-    assert names() == ["counters", "block_2", "memory_chart", "block_17", "block_18"], "with values"
+    assert names() == ["counters", "block_2", "block_17", "block_18"], "with values"
     assert page(counted(launch(), blocks=("21",))).sections == []
 
 
