@@ -31,7 +31,7 @@ function(rocnb_library name)
   install(TARGETS ${name} LIBRARY DESTINATION rocnb)
 endfunction()
 
-rocnb_library(rocnb_collector collector cuda host rocm rocm/code rocm/counting rocm/joining
+rocnb_library(rocnb_collector collector cuda host pytorch rocm rocm/code rocm/counting rocm/joining
   rocm/queues rocm/sampling rocm/tracing)
 target_precompile_headers(rocnb_collector PRIVATE <algorithm> <atomic> <chrono> <condition_variable>
   <deque> <functional> <map> <memory> <mutex> <set> <string> <thread> <unordered_map> <unordered_set>)

@@ -36,6 +36,8 @@ enum CuptiConstant : uint32_t {
   CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL = 10,
   CUPTI_ACTIVITY_KIND_MEMCPY2 = 22,
   CUPTI_ACTIVITY_FLAG_FLUSH_FORCED = 1,
+  CUPTI_ACTIVITY_MEMORY_KIND_UNKNOWN = 0,
+  CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE = 1,
   CUPTI_ACTIVITY_MEMCPY_KIND_HTOD = 1,
   CUPTI_ACTIVITY_MEMCPY_KIND_DTOH = 2,
   CUPTI_ACTIVITY_MEMCPY_KIND_HTOA = 3,
@@ -152,6 +154,8 @@ struct CUpti_ActivityKernel9 {
 struct CUpti_ActivityMemcpy5 {
   uint32_t kind;
   uint8_t copyKind;
+  uint8_t srcKind;
+  uint8_t dstKind;
   uint64_t bytes;
   uint64_t start;
   uint64_t end;

@@ -16,9 +16,14 @@ struct Text {
 // In a signed column, -1 means unknown.
 constexpr int kUnknown = -1;
 
+// Yes, no or unknown.
+struct Flag {
+  int8_t value = kUnknown;
+};
+
 template <typename T>
 std::string describe_field(const char* name, size_t offset) {
-  std::string format = "text";
+  std::string format = std::is_same_v<T, Flag> ? "i1" : "text";
   if constexpr (std::is_arithmetic_v<T>) {
     format = std::is_floating_point_v<T> ? "f" : std::is_signed_v<T> ? "i" : "u";
     format += std::to_string(sizeof(T));

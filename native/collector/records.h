@@ -6,6 +6,11 @@
 namespace rocnb {
 
 // clang-format off
+// The place in the user's program. The last two are rows of tables in pytorch/records.h.
+#define ROCNB_ORIGIN(X) \
+  X(Text, operator_) X(Text, python_file) X(int32_t, python_line) X(Text, library_file) \
+  X(int32_t, library_line) X(int32_t, operator_call) X(int32_t, module_id)
+
 // `began_ns` is when its program was loaded, on the clock of files.
 #define FIELDS(X) \
   X(int64_t, pid) X(int64_t, began_ns) X(Text, host) X(int32_t, rank) X(int32_t, world_size)
@@ -43,8 +48,8 @@ ROCNB_RECORD(ImageRecord, "images", FIELDS);
 #define FIELDS(X) \
   X(int64_t, dispatch_id) X(int64_t, thread) X(int64_t, correlation_id) X(int64_t, launch_ns) \
   X(int64_t, start_ns) X(int64_t, end_ns) X(int32_t, symbol_id) X(int32_t, queue) \
-  X(int32_t, stream) X(int32_t, lds_bytes) X(int32_t, scratch_bytes) X(Text, operator_) \
-  X(Text, python_file) X(int32_t, python_line) X(int32_t, task_range) \
+  X(int32_t, stream) X(int32_t, lds_bytes) X(int32_t, scratch_bytes) ROCNB_ORIGIN(X) \
+  X(int32_t, task_range) \
   X(uint32_t, grid_x) X(uint32_t, grid_y) X(uint32_t, grid_z) \
   X(uint16_t, workgroup_x) X(uint16_t, workgroup_y) X(uint16_t, workgroup_z) X(int16_t, gpu)
 ROCNB_RECORD(DispatchRecord, "dispatches", FIELDS);
@@ -67,8 +72,24 @@ ROCNB_RECORD(OverflowRecord, "overflow", FIELDS);
 
 #define FIELDS(X) \
   X(int64_t, correlation_id) X(int64_t, start_ns) X(int64_t, end_ns) X(int64_t, bytes) \
-  X(Text, name) X(Text, kind) X(int32_t, stream) X(int16_t, gpu)
+  X(Text, name) X(Text, kind) X(int32_t, stream) X(int16_t, gpu) X(Flag, pageable)
 ROCNB_RECORD(CopyRecord, "copies", FIELDS);
+#undef FIELDS
+
+// `kind` is begin, end, instantiate or replay. The others are the runtime's handles.
+#define FIELDS(X) X(int64_t, correlation_id) X(int64_t, graph) X(int64_t, runnable) X(Text, kind)
+ROCNB_RECORD(GraphEventRecord, "graph_events", FIELDS);
+#undef FIELDS
+
+#define FIELDS(X) X(int64_t, correlation_id) X(int64_t, work_items) X(Text, name) ROCNB_ORIGIN(X)
+ROCNB_RECORD(CapturedLaunchRecord, "captured_launches", FIELDS);
+#undef FIELDS
+
+// `gpu` is PyTorch's number. The runtime does not say how large a block is as it is released.
+#define FIELDS(X) \
+  X(int64_t, time_ns) X(int64_t, address) X(int64_t, bytes) X(int64_t, allocated_bytes) \
+  X(int64_t, reserved_bytes) X(Text, allocator) ROCNB_ORIGIN(X) X(int16_t, gpu) X(int8_t, failed)
+ROCNB_RECORD(MemoryRecord, "memory_records", FIELDS);
 #undef FIELDS
 
 #define FIELDS(X) \

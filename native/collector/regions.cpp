@@ -32,9 +32,9 @@ void Regions::pop() {
   stack.pop_back();
 }
 
-void Regions::start(RangeId id, std::string_view name) {
+void Regions::start(RangeId id, std::string_view name, std::string_view kind) {
   stop(id);
-  started_.emplace(id, open(name, "start_stop"));
+  started_.emplace(id, open(name, kind));
 }
 
 uint64_t Regions::start_in_task(RangeId id, std::string_view name, bool nests) {

@@ -29,7 +29,7 @@ class Regions {
   void mark(std::string_view name);
   void push(std::string_view name);
   void pop();
-  void start(RangeId id, std::string_view name);
+  void start(RangeId id, std::string_view name, std::string_view kind = "start_stop");
   // Gives the token for the task's context, or 0 if it needs none. One that `nests` is a block's.
   uint64_t start_in_task(RangeId id, std::string_view name, bool nests);
   void stop(RangeId id);

@@ -19,6 +19,7 @@ Session::Session(uint64_t id, const Settings& settings, const Catalog& catalog)
       catalog_(catalog),
       uses_gpu_(settings.gpu),
       sampling_(settings.pc_sampling),
+      keeps_memory_(settings.memory),
       store_(settings.memory_budget),
       regions_(id, settings, store_, status_),
       samples_(catalog, store_, status_, settings.untraced) {
@@ -37,10 +38,15 @@ void Session::keep_image(const std::string& hash, std::shared_ptr<const std::str
   store_.add(ImageRecord{static_cast<int64_t>(bytes->size()), store_.intern(hash)});
 }
 
+Origin Session::origin() {
+  const OriginFinder find = origin_finder;
+  return find ? find(*this) : Origin{};
+}
+
 Submission Session::submission() {
   Submission now{closed_ ? 0 : id_, recording(), thread_id(), now_ns(), current_call(), {}};
   if (now.recording && (now.of_other_task = regions_.leaves_out_task())) now.recording = false;
-  if (const OriginFinder find = origin_finder; find && now.recording) now.origin = find(*this);
+  if (now.recording) now.origin = origin();
   if (now.recording) now.task_range = regions_.task_range(now.origin.in_backward);
   return now;
 }
@@ -57,9 +63,7 @@ bool Session::launch(const Submission& submission, DispatchRecord launch) {
   launch.launch_ns = submission.time_ns;
   launch.correlation_id = submission.call.correlation_id;
   launch.stream = submission.call.stream;
-  launch.operator_ = submission.origin.operator_;
-  launch.python_file = submission.origin.python_file;
-  launch.python_line = submission.origin.python_line;
+  submission.origin.copy_to(launch);
   launch.task_range = submission.task_range;
   describe_symbol(launch.symbol_id);
   launches_.emplace(launch.dispatch_id, launch);
@@ -115,6 +119,14 @@ void Session::add_call(const Submission& entry, std::string_view name, int64_t e
   keep(ApiCallRecord{entry.thread, entry.call.correlation_id, entry.time_ns, end_ns,
                      store_.intern(name), entry.origin.operator_, entry.origin.python_file,
                      entry.origin.python_line, since.operators, since.loaded_code});
+}
+
+void Session::add_memory(MemoryRecord record, std::string_view allocator) {
+  if (!keeps_memory_ || closed_) return;
+  record.time_ns = now_ns();
+  record.allocator = store_.intern(allocator);
+  (record.bytes > 0 ? origin() : Origin{}).copy_to(record);
+  keep(record);
 }
 
 int32_t Session::stream_number(uint64_t stream) {

@@ -26,7 +26,16 @@ struct Origin {
   Text operator_;
   Text python_file;
   int32_t python_line = kUnknown;
+  Text library_file;
+  int32_t library_line = kUnknown, operator_call = kUnknown, module_id = kUnknown;
   bool in_backward = false;  // on a thread of autograd's
+
+  template <typename Record>
+  void copy_to(Record& record) const {
+#define ROCNB_COPY_FIELD(type, name) record.name = name;
+    ROCNB_ORIGIN(ROCNB_COPY_FIELD)
+#undef ROCNB_COPY_FIELD
+  }
 };
 
 // The state of things when the host submitted some work. The runtime may report it much later.
@@ -61,6 +70,7 @@ class Session {
   // Once for each hash.
   void keep_image(const std::string& hash, std::shared_ptr<const std::string> bytes);
 
+  Origin origin();
   Submission submission();
   // `launch` needs no times, thread or origin. False if it is not recorded.
   bool launch(const Submission& submission, DispatchRecord launch);
@@ -76,6 +86,8 @@ class Session {
   void begin_copy(uint64_t token, const Submission& submission, CopyRecord copy);
   void complete_copy(uint64_t token, int64_t start_ns, int64_t end_ns);
   void add_call(const Submission& entry, std::string_view name, int64_t end_ns);
+  // Only with `--memory`. It is kept outside the chosen regions too, or the totals would be wrong.
+  void add_memory(MemoryRecord record, std::string_view allocator);
   // A small number for each stream, in order of first use. The null stream is 0.
   int32_t stream_number(uint64_t stream);
 
@@ -92,7 +104,7 @@ class Session {
 
   const uint64_t id_;
   const Catalog& catalog_;
-  const bool uses_gpu_, sampling_;
+  const bool uses_gpu_, sampling_, keeps_memory_;
   bool closed_ = false;
   Store store_;
   StatusRecord status_;

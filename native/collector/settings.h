@@ -23,7 +23,8 @@ struct Domains {
   X(std::string, default_method) X(uint64_t, default_interval) \
   X(std::vector<std::string>, counter_sets) X(std::vector<uint64_t>, dispatch_spans) \
   /* The host. */ \
-  X(bool, origins) X(uint64_t, sample_hz) X(bool, stacks) X(std::string, sample_clock) \
+  X(bool, origins) X(bool, operators) X(bool, memory) \
+  X(uint64_t, sample_hz) X(bool, stacks) X(std::string, sample_clock) \
   X(bool, threads) X(bool, functions) X(bool, ipykernel) \
   /* How the code is run. */ \
   X(bool, cell) X(bool, launched) X(bool, attachable) X(uint64_t, launcher) X(std::string, folder) \

@@ -29,6 +29,20 @@ bool submits(Role role) {
 // double that step's time. Their kernels have no variants, so only samples need them.
 bool is_pytorch_s(const char* kernel) { return kernel && std::strncmp(kernel, "_ZN2at", 6) == 0; }
 
+void add_arguments_of(runtime_calls::Use use, Role role, const CUpti_CallbackData& call) {
+  using runtime_calls::Use;
+  const uintptr_t* arguments = static_cast<const uintptr_t*>(call.functionParams);
+  if (!arguments) return;
+  uintptr_t no_result[2] = {};
+  if (*static_cast<const int32_t*>(call.functionReturnValue)) {
+    if (use == Use::kAllocate) no_result[1] = arguments[1];
+    if (use != Use::kAllocate && use != Use::kEndCapture) return;
+    arguments = no_result;
+  }
+  const bool named = role == Role::kKernel && call.symbolName;
+  runtime_calls::add(use, arguments, call.correlationId, named ? demangled(call.symbolName) : "");
+}
+
 }  // namespace
 
 void Tracing::on_callback(void* tracing, uint32_t domain, uint32_t id, const void* data) try {
@@ -41,10 +55,10 @@ void Tracing::on_callback(void* tracing, uint32_t domain, uint32_t id, const voi
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     return self.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  if (call.callbackSite == CUPTI_API_ENTER)
-    self.on_enter(roles(domain)[id], call);
-  else
-    self.on_exit(roles(domain)[id], call);
+  if (call.callbackSite == CUPTI_API_ENTER) return self.on_enter(roles(domain)[id], call);
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && runtime_calls::matters(uses()[id]))
+    add_arguments_of(uses()[id], roles(domain)[id], call);
+  self.on_exit(roles(domain)[id], call);
 } catch (const std::exception& problem) {
   collector::note(std::string(problem.what()) + " This profile is incomplete.");
 }

@@ -6,17 +6,13 @@
 #include <memory>
 
 namespace rocnb::cuda {
-namespace {
 
-// As torch.profiler spells it, which for lambdas is not LLVM's way.
 std::string demangled(const std::string& name) {
   if (name.rfind("_Z", 0) != 0) return name;
   const std::unique_ptr<char, decltype(&std::free)> text(
       ::abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
   return text ? text.get() : name;
 }
-
-}  // namespace
 
 const Module* Code::meet(const CUpti_ModuleResourceData& loaded, bool sampled) {
   if (!loaded.pCubin) return nullptr;

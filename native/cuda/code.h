@@ -15,6 +15,9 @@
 
 namespace rocnb::cuda {
 
+// As torch.profiler spells it, which for lambdas is not LLVM's way.
+std::string demangled(const std::string& name);
+
 // Where the samples of one function belong.
 struct Place {
   int32_t symbol_id, code_object_id;

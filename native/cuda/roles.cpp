@@ -40,12 +40,14 @@ Role role_of(std::string_view function) {
   return Role::kCall;
 }
 
-const std::vector<Role>& list_roles(uint32_t domain) {
-  auto& found = *new std::vector<Role>(kMostCallbacks, Role::kIgnored);
+// An id with no name gets the enum's first value.
+template <typename Meaning>
+const std::vector<Meaning>& list(uint32_t domain, Meaning (*meaning_of)(std::string_view)) {
+  auto& found = *new std::vector<Meaning>(kMostCallbacks);
   for (uint32_t id = 1; id < kMostCallbacks; ++id) {
     const char* name = nullptr;
     if (api().cuptiGetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name)
-      found[id] = role_of(name);
+      found[id] = meaning_of(name);
   }
   return found;
 }
@@ -53,9 +55,14 @@ const std::vector<Role>& list_roles(uint32_t domain) {
 }  // namespace
 
 const std::vector<Role>& roles(uint32_t domain) {
-  static const auto& of_driver = list_roles(CUPTI_CB_DOMAIN_DRIVER_API);
-  static const auto& of_runtime = list_roles(CUPTI_CB_DOMAIN_RUNTIME_API);
+  static const auto& of_driver = list(CUPTI_CB_DOMAIN_DRIVER_API, role_of);
+  static const auto& of_runtime = list(CUPTI_CB_DOMAIN_RUNTIME_API, role_of);
   return domain == CUPTI_CB_DOMAIN_DRIVER_API ? of_driver : of_runtime;
+}
+
+const std::vector<runtime_calls::Use>& uses() {
+  static const auto& of_driver = list(CUPTI_CB_DOMAIN_DRIVER_API, runtime_calls::use_of);
+  return of_driver;
 }
 
 }  // namespace rocnb::cuda

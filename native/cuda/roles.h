@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "collector/runtime_calls.h"
+
 namespace rocnb::cuda {
 
 // The runtime submits its work through the driver, so only the driver's functions count as that.
@@ -22,5 +24,7 @@ enum class Role : uint8_t {
 
 // By callback id, for CUPTI's driver domain or its runtime domain.
 const std::vector<Role>& roles(uint32_t domain);
+// By callback id, for the driver's domain.
+const std::vector<runtime_calls::Use>& uses();
 
 }  // namespace rocnb::cuda

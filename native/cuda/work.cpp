@@ -23,6 +23,12 @@ std::pair<const char*, const char*> direction_of(uint8_t copy_kind) {
   }
 }
 
+Flag is_pageable(const CUpti_ActivityMemcpy5& copy) {
+  const auto either = [&](uint8_t kind) { return copy.srcKind == kind || copy.dstKind == kind; };
+  if (either(CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)) return {1};
+  return either(CUPTI_ACTIVITY_MEMORY_KIND_UNKNOWN) ? Flag{} : Flag{0};
+}
+
 // A capture counts its grids in threads, as AMD does, and in 32 bits.
 uint32_t threads(Session& session, int32_t blocks, int32_t block) {
   const uint64_t count = uint64_t(blocks) * block;
@@ -102,7 +108,7 @@ void Work::add(Session& session, const CUpti_Activity& activity) {
     case CUPTI_ACTIVITY_KIND_MEMCPY: {
       const auto& copy = as<CUpti_ActivityMemcpy5>(activity);
       const auto [name, kind] = direction_of(copy.copyKind);
-      return add_copy(session, copy, name, kind);
+      return add_copy(session, copy, name, kind, is_pageable(copy));
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
       return add_copy(session, as<CUpti_ActivityMemcpyPtoP4>(activity), "Memcpy PtoP",
@@ -160,7 +166,8 @@ void Work::add_kernel(Session& session, const CUpti_ActivityKernel9& kernel) {
 }
 
 template <typename Record>
-void Work::add_copy(Session& session, const Record& record, const char* name, const char* kind) {
+void Work::add_copy(Session& session, const Record& record, const char* name, const char* kind,
+                    Flag pageable) {
   Call* call = submitter(session, record.correlationId);
   if (!call) return;
   CopyRecord copy;
@@ -168,6 +175,7 @@ void Work::add_copy(Session& session, const Record& record, const char* name, co
   copy.kind = session.store().intern(kind);
   copy.bytes = record.bytes;
   copy.gpu = record.deviceId;
+  copy.pageable = pageable;
   const uint64_t token = ++copies_;
   session.begin_copy(token, on_stream(session, *call, record), copy);
   if (record.start && record.end) session.complete_copy(token, record.start, record.end);

@@ -49,7 +49,8 @@ class Work {
   Submission on_stream(Session& session, const Call& call, const Record& record) const;
   void add_kernel(Session& session, const CUpti_ActivityKernel9& kernel);
   template <typename Record>
-  void add_copy(Session& session, const Record& record, const char* name, const char* kind);
+  void add_copy(Session& session, const Record& record, const char* name, const char* kind,
+                Flag pageable = {});
 
   std::deque<Call> calls_;  // in order of id, so that a launch nearly always just appends
   std::map<int64_t, std::string> arguments_;  // of a few calls

@@ -7,8 +7,9 @@
 #include "collector/collector.h"
 #include "collector/periodic.h"
 #include "host/awaits.h"
-#include "host/operators.h"
 #include "host/python_reader.h"
+#include "pytorch/ledger.h"
+#include "pytorch/operators.h"
 
 namespace rocnb::host {
 namespace {
@@ -19,21 +20,35 @@ struct Line {
   Role role = Role::kFramework;
   Text file;
   int32_t number = kUnknown;
+  // Inside that line: the innermost of a library's, or of the code that Inductor wrote.
+  Text library_file;
+  int32_t library_number = kUnknown;
 };
 
 // The innermost of the user's frames or, with none, the innermost of a library's.
 Line line_of(PythonReader& reader, uintptr_t thread_state, Store& store) {
   Line found;
-  PythonFrame chosen{};
+  PythonFrame chosen{}, library{};
   const bool whole = reader.walk(thread_state, [&](PythonFrame frame) {
-    if (const Role role = reader.file(frame.code).role; role < found.role) {
-      found.role = role;
+    const PythonFile& file = reader.file(frame.code);
+    const bool installed = file.role == Role::kLibrary && file.path.front() != '<';
+    if (!library.code && (installed || file.generated)) library = frame;
+    if (file.role < found.role) {
+      found.role = file.role;
       chosen = frame;
     }
     return found.role != Role::kUser;
   });
-  if (!whole || !chosen.code) return {};
-  return {found.role, store.intern(reader.file(chosen.code).path), reader.line(chosen)};
+  if (!whole) return {};
+  if (chosen.code) {
+    found.file = store.intern(reader.file(chosen.code).path);
+    found.number = reader.line(chosen);
+  }
+  if (library.code) {
+    found.library_file = store.intern(reader.file(library.code).path);
+    found.library_number = reader.line(library);
+  }
+  return found;
 }
 
 class Finder {
@@ -55,16 +70,16 @@ class Finder {
       line = line_of(reader(own_stacks_, Memory::kDirect), state, session.store());
       awaits::note_launching(thread_id(), own_stacks_->running_task(state));
     }
-    bool in_backward = false;
+    Origin origin{{}, line.file, line.number, line.library_file, line.library_number};
     if (line.role != Role::kUser && python()) {
-      const int pass = operators::backward_pass();
+      const int pass = pytorch::backward_pass();
       if (pass >= 0 && pass != own.pass) own = {own.session, pass, backward_caller(session)};
-      in_backward = pass >= 0;
-      if (pass >= 0 && own.caller.role < line.role) line = own.caller;
+      origin.in_backward = pass >= 0;
+      if (pass >= 0 && own.caller.role < line.role)
+        origin.python_file = own.caller.file, origin.python_line = own.caller.number;
     }
-    const std::string_view name = operators::current();
-    return {name.empty() ? Text{} : session.store().intern(name), line.file, line.number,
-            in_backward};
+    pytorch::add_origin(session, origin);
+    return origin;
   }
 
   std::unordered_set<int64_t> gpu_threads;
@@ -112,7 +127,8 @@ Finder* finder;
 
 class Origins : public Source {
   void start(const Settings& settings) override {
-    if (!settings.origins) return;
+    if (!settings.origins && !settings.operators) return;
+    keeps_memory_ = settings.memory;
     if (const std::string problem = python_problem(); !problem.empty()) collector::note(problem);
     {
       const collector::Lock lock;
@@ -132,26 +148,30 @@ class Origins : public Source {
   bool follow_torch() {
     modules_.refresh();
     const Module* torch = modules_.named("libtorch_cpu.so");
-    if (const std::string problem = torch ? operators::follow(*torch) : ""; !problem.empty())
+    if (const std::string problem = torch ? pytorch::follow(*torch, keeps_memory_) : "";
+        !problem.empty())
       collector::note(problem);
     return torch;
   }
 
   void stop() override {
     watcher_.reset();
-    operators::stop_following();
+    pytorch::stop_following();
     const collector::Lock lock;
     set_origin_finder(nullptr);
+    pytorch::Ledger::drop();
     delete std::exchange(finder, nullptr);
   }
 
   void forked() override {
     (void)watcher_.release();
     new (&modules_) Modules;  // the watcher may have been changing it
+    pytorch::ignore_operators();
     set_origin_finder(nullptr);
   }
 
   Modules modules_;
+  bool keeps_memory_ = false;
   std::unique_ptr<Periodic> watcher_;
 };
 

@@ -32,6 +32,8 @@ struct PythonLayout {
   int awaiting_state;
   int frame_stack;      // the start of its locals and stack, or in 3.10 a pointer to its stack
   int frame_stack_top;  // an index into that, or from 3.14 a pointer
+  int frame_locals;
+  int code_argument_count;
 
   static constexpr int kObjectType = 8, kObjectSize = 16;
   static constexpr int kThreadNext = 8;
@@ -39,7 +41,7 @@ struct PythonLayout {
   static constexpr int kFirstShimOwner = 3;  // such frames mark an entry from C, and run no code
   static constexpr int kCodeFlags310 = 36, kCodeFlags = 48;
   static constexpr int kNestedFlag = 0x10, kGeneratorFlag = 0x20;
-  static constexpr int kStringState = 32, kBytesContent = 32;
+  static constexpr int kStringState = 32, kBytesContent = 32, kCellContent = 16;
 
   // 3.11 brought new frames, a new line table and qualified names.
   bool is_310() const { return minor_version == 10; }
@@ -47,7 +49,7 @@ struct PythonLayout {
 
 struct Python {
   const PythonLayout& layout;
-  uintptr_t code_type, coroutine_type;
+  uintptr_t code_type, coroutine_type, cell_type;
 
   // Neither needs the GIL. Both are 0 before Python has started and once it is ending.
   uintptr_t this_thread() const;

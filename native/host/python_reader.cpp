@@ -97,7 +97,16 @@ PythonFrame PythonReader::read_frame(uintptr_t frame) {
   const int64_t units = counts ? memory_.at<int64_t>(memory_.at(first) + layout_.kObjectSize) / 2
                                : memory_.at<int64_t>(code + layout_.kObjectSize);
   if (unit < -1 || unit > units) return {};
-  return {code, int32_t(unit)};
+  return {code, int32_t(unit), frame};
+}
+
+uintptr_t PythonReader::first_argument(PythonFrame frame) {
+  if (memory_.at<int32_t>(frame.code + layout_.code_argument_count) < 1) return 0;
+  uintptr_t object = memory_.at(frame.address + layout_.frame_locals);
+  if ((object & 3) == 3) return 0;  // a small integer, from 3.14
+  object &= ~uintptr_t{3};
+  const bool in_cell = object && memory_.at(object + layout_.kObjectType) == python_.cell_type;
+  return in_cell ? memory_.at(object + layout_.kCellContent) : object;
 }
 
 PythonReader::Characters PythonReader::characters(uintptr_t string) {
@@ -115,7 +124,7 @@ const PythonFile& PythonReader::file(uintptr_t code) {
   const Characters name = characters(string);
   return files_.get(string, name.bytes, [&] {
     const std::string path = utf8(name.bytes, name.width);
-    return path.empty() ? PythonFile{} : PythonFile{path, role_of(path)};
+    return path.empty() ? PythonFile{} : PythonFile{path, role_of(path), is_from_inductor(path)};
   });
 }
 

@@ -37,11 +37,13 @@ class ObjectCache {
 struct PythonFrame {
   uintptr_t code;
   int32_t instruction;  // in code units
+  uintptr_t address = 0;
 };
 
 struct PythonFile {
   std::string path;
   Role role = Role::kFramework;
+  bool generated = false;  // by torch.compile
 };
 
 struct PythonThread {
@@ -84,6 +86,13 @@ class PythonReader {
   // A result is valid until the next call of the same method.
   const PythonFile& file(uintptr_t code);
   const std::string& function(uintptr_t code);
+  // Quicker than `function`. Empty for a name with wide characters.
+  std::string_view ascii_name(uintptr_t code) {
+    const Characters name = characters(memory_.at(code + layout_.code_name));
+    return name.width == 1 ? name.bytes : "";
+  }
+  // The object, or 0. Only for a frame of the calling thread, which keeps it alive.
+  uintptr_t first_argument(PythonFrame frame);
   // A name that lacks its class begins with a dot: see rocnb/collect/host/qualified.py.
   std::string recorded_name(uintptr_t code) {
     return (layout_.is_310() ? "." : "") + function(code);

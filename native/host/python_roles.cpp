@@ -39,6 +39,12 @@ constexpr std::pair<std::string_view, std::string_view> kCompilers[] = {
 
 void set_package_folder(std::string folder) { package_folder = new std::string(std::move(folder)); }
 
+bool is_from_inductor(std::string_view file) {
+  const std::string_view name = file.substr(file.rfind('/') + 1);
+  return name.size() == 55 && name.front() == 'c' && name.substr(52) == ".py" &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz234567") == 52;
+}
+
 Role role_of(std::string_view file) {
   if (!file.find('<')) {
     if (has_any(file, {"-input-", "<stdin", "<dynamic-code>"})) return Role::kUser;
@@ -50,7 +56,8 @@ Role role_of(std::string_view file) {
   if ((own && !file.find(*own)) ||
       has_any(file, {"-packages/rocnb/", "/IPython/", "-packages/ipykernel", "-packages/debugpy/"}))
     return Role::kTool;
-  if (has_any(file, {"-packages/torch/", "-packages/triton/", "/torchinductor_"}))
+  if (has_any(file, {"-packages/torch/", "-packages/triton/", "/torchinductor_"}) ||
+      is_from_inductor(file))
     return Role::kFramework;
   if (installed) return Role::kLibrary;
   return has_any(file, {"/lib/python3", "/lib64/python3"}) ? Role::kFramework : Role::kUser;

@@ -19,6 +19,9 @@ void set_package_folder(std::string folder);
 
 Role role_of(std::string_view file);
 
+// Inductor's cache may be anywhere, but it names its files by a hash.
+bool is_from_inductor(std::string_view file);
+
 // Whether this function is where a compiler of GPU code is entered.
 bool compiles(std::string_view file, std::string_view function);
 

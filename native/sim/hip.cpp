@@ -1,5 +1,7 @@
 // The few HIP calls that rocnb and its examples make. Device memory is host memory.
 #include <unistd.h>
+#include <array>
+#include <utility>
 
 #include <cstring>
 #include <iterator>
@@ -77,8 +79,17 @@ std::vector<Stream*> streams_on(int gpu) {
   return found;
 }
 
+// The first arguments of the next call, for those that a profiler reads.
+thread_local std::array<uint64_t, 4> next_arguments;
+
+template <typename... Argument>
+void pass(Argument... arguments) {
+  next_arguments = {uint64_t(arguments)...};
+}
+
 template <typename Body>
 int traced_call(std::string_view name, Stream* stream, Body body) {
+  const auto arguments = std::exchange(next_arguments, {});
   static const pid_t owner = getpid();
   if (getpid() != owner) return kNotInitialised;  // as in HIP, a forked child has no GPU
   start_runtime(kHip);
@@ -88,6 +99,7 @@ int traced_call(std::string_view name, Stream* stream, Body body) {
   int32_t operation = 0;
   while (kFunctions[operation] != name) ++operation;
   uint64_t payload[16] = {sizeof payload};
+  std::copy(arguments.begin(), arguments.end(), payload + 1);
   for (const StreamArgument& argument : kStreamArguments)
     if (argument.function == name)
       payload[argument.offset / 8] = reinterpret_cast<uint64_t>(stream);
@@ -162,11 +174,13 @@ SIM_EXPORT int hipDeviceSynchronize() {
 }
 
 SIM_EXPORT int hipMalloc(void** memory, size_t bytes) {
+  pass(memory, bytes);
   return traced_call(__func__, nullptr,
                      [&] { return (*memory = std::calloc(bytes, 1)) ? kOk : kOutOfMemory; });
 }
 
 SIM_EXPORT int hipFree(void* memory) {
+  pass(memory);
   return succeeding_call(__func__, [&] { std::free(memory); });
 }
 
@@ -224,6 +238,8 @@ SIM_EXPORT int hipModuleLaunchKernel(const std::shared_ptr<const Kernel>* functi
                                      unsigned groups_x, unsigned groups_y, unsigned groups_z,
                                      unsigned x, unsigned y, unsigned z, unsigned lds_bytes,
                                      Stream* handle, void**, void**) {
+  pass(function, groups_x | uint64_t{groups_y} << 32, groups_z | uint64_t{x} << 32,
+       y | uint64_t{z} << 32);
   return traced_call(__func__, handle, [&] {
     const Launch launch{*function, {groups_x, groups_y, groups_z}, {x, y, z}, lds_bytes, 0, {}};
     const uint64_t threads = uint64_t{x} * y * z;
@@ -254,14 +270,17 @@ SIM_EXPORT int hipStreamBeginCapture(Stream* stream, int) {
 }
 
 SIM_EXPORT int hipStreamEndCapture(Stream* stream, Graph** graph) {
+  pass(stream, graph);
   return succeeding_call(__func__, [&] { *graph = resolve(stream).capturing.release(); });
 }
 
 SIM_EXPORT int hipGraphInstantiate(Graph** runnable, Graph* graph, void*, char*, size_t) {
+  pass(runnable, graph);
   return succeeding_call(__func__, [&] { *runnable = graph; });
 }
 
 SIM_EXPORT int hipGraphLaunch(Graph* graph, Stream* stream) {
+  pass(graph);
   const auto replay = [&] { submit(*resolve(stream).queue, *graph); };
   return succeeding_call(__func__, replay, stream);
 }

@@ -165,7 +165,8 @@ RAW_TABLES: dict[str, Table] = {
         name=TEXT,
         library_file=FILE,
         operators=TEXT,
-        frames=FRAMES,  # the lines that the operators came from
+        python_file=FILE,  # it has a row for each line that its operators came from
+        python_line="Int32",
         source=TEXT,
     ),
     # `bytes` is negative for a release. The two totals are the allocator's own, where it has them.

@@ -113,6 +113,7 @@ class Options:
     sample_threads: tuple[str, ...] = _option(
         (), values.list_of(values.text), "LIST", "Sample only these threads, by name or id.", _LIVE
     )
+    memory: bool = _flag("Follow the GPU's allocations, and say what was alive at the peak.", _LIVE)
     threads: bool = _flag("Count and time thread starts, joins, locks and barriers.", _LIVE)
     functions: bool = _flag("Count and time every call of the program's functions.", _STARTED)
     min_function_size: int | None = _option(

@@ -18,8 +18,8 @@ Rows = NDArray[np.int64]
 BACKWARD = "autograd::engine::evaluate_function"
 OPTIMIZER = "Optimizer."  # a range, which a tree holds only to tell the phase
 _PHASES = ["forward", "backward", "optimizer"]
-# Autocast and tensor subclasses do work of their own inside the operator that they intercept.
-_INTERCEPTS = ("aten::_to_copy", "PythonSubclass", "PythonDispatchMode")
+# Autocast converts inputs inside the operator, and then calls that again with them.
+_CAST = "aten::_to_copy"
 _UPDATES = re.compile(r"aten::_(foreach|amp|fused_(adam|sgd|adagrad))")
 
 
@@ -40,7 +40,7 @@ class Calls:
         self._tree = tree
         count = len(tree.parent)
         names = np.append(tree.name.codes, -1)
-        known, intercepts = self._named(rule), self._named(_INTERCEPTS.__contains__)
+        known, cast = self._named(rule), self._named(_CAST.__eq__)
         collective = self._named(lambda name: category(name) == "collective")
         # Each array has one more place, which row -1 selects.
         chosen, superseded = np.full(count + 1, -1), np.zeros(count + 1, bool)
@@ -50,7 +50,7 @@ class Calls:
         for rows in levels(tree.parent):
             above = tree.parent[rows]
             outer = chosen[above]
-            outer[intercepts[rows] | (collective[rows] & ~collective[outer])] = -1
+            outer[cast[rows] | (collective[rows] & ~collective[outer])] = -1
             again = known[rows] & (outer >= 0) & (names[outer] == names[rows])
             superseded[outer[again]] = True
             chosen[rows] = np.where(again | (known[rows] & (outer < 0)), rows, outer)

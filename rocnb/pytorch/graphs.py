@@ -33,14 +33,13 @@ class Graph:
     calls: pd.DataFrame  # `operator_calls` and `modules`, to which the nodes refer
     modules: pd.DataFrame
     tokens: int | None = None  # the batch size that a server captured it for
-    handles: frozenset[int] = frozenset()  # by which the program launches it
 
 
 class Replay(NamedTuple):
     """What is known of one launch of a graph, beyond its kernels."""
 
     tokens: int | None = None
-    handle: int | None = None
+    graph: Graph | None = None  # where the runtime's handles tell
 
 
 def as_nodes(origins: Mapping[str, Any]) -> pd.DataFrame:
@@ -52,10 +51,12 @@ def with_replays(
     capture: Capture, graphs: Sequence[Graph], replays: Mapping[int, Replay]
 ) -> Capture:
     """For a capture of one process. `replays` is by correlation id."""
+    if not graphs:
+        return capture
     raw = capture["dispatches"]
     symbols = capture["symbols"].set_index("symbol_id")["name"]
-    pending = raw[raw["graph"].fillna(False) & raw["operator"].isna()]
-    if pending.empty or not graphs:
+    pending = raw[raw["correlation_id"].isin(list(replays))]
+    if pending.empty:
         return capture
     pending = pending.sort_values("dispatch_id")
     names = pd.Categorical(symbols.reindex(pending["symbol_id"]))
@@ -68,7 +69,7 @@ def with_replays(
     found = np.full((3, len(pending)), -1)
     groups: Any = pending.groupby("correlation_id", sort=False, observed=True).indices
     for number, (call, rows) in enumerate(sorted(groups.items())):
-        found[:2, rows] = matcher.match(kernels[rows], replays.get(call, Replay()))
+        found[:2, rows] = matcher.match(kernels[rows], replays[call])
         found[2, rows] = number
     return _with_origins(capture, matcher, pending.index.to_numpy(), *found)
 
@@ -89,13 +90,17 @@ class _Matcher:
         ]
         self._work = _numbered(self.calls[["operator", "shapes", "arguments"]])
         self._place = _numbered(self.nodes[["module", "python_file", "python_line"]])
-        self._fits: dict[bytes, dict[int, Rows]] = {}
+        self._fits: dict[tuple[bytes, Graph | None], dict[int, Rows]] = {}
         self._last = -2
 
     def match(self, kernels: Rows, replay: Replay) -> tuple[Rows, Rows]:
         """For each kernel, the node that gives its operator, and the one that gives its place."""
-        if (key := kernels.tobytes()) not in self._fits:
-            lined = {n: _lined_up(kernels, own) for n, own in enumerate(self._kernels)}
+        if (key := (kernels.tobytes(), replay.graph)) not in self._fits:
+            lined = {
+                n: _lined_up(kernels, own)
+                for n, own in enumerate(self._kernels)
+                if replay.graph in (None, self.graphs[n])
+            }
             fits = {n: rows for n, rows in lined.items() if rows is not None}
             exact = {n: rows for n, rows in fits.items() if len(self._kernels[n]) == len(kernels)}
             self._fits[key] = exact or fits
@@ -112,9 +117,6 @@ class _Matcher:
         return work, place
 
     def _narrowed(self, fitting: list[int], replay: Replay) -> list[int]:
-        if replay.handle is not None:
-            # An address may be used again, and its latest owner holds.
-            return [n for n in fitting if replay.handle in self.graphs[n].handles][-1:]
         sizes = {graph.tokens for graph in self.graphs if graph.tokens}
         if replay.tokens and sizes:
             # A server pads its batch to the next size that it captured.
@@ -183,7 +185,10 @@ def _with_origins(
     _, first, number = np.unique(
         replay[called] << 32 | ids[called], return_index=True, return_inverse=True
     )
-    first_id, process = max(calls["operator_call"], default=-1) + 1, raw["process"].iloc[0]
+    first_id, process = (
+        calls["operator_call"].to_numpy().max(initial=-1) + 1,
+        raw["process"].iloc[0],
+    )
     again = matcher.calls.iloc[work[called[first]]].assign(
         process=process,
         operator_call=first_id + np.arange(len(first)),
@@ -196,6 +201,7 @@ def _with_origins(
         source[rows[node >= 0]] = len(raw) + node[node >= 0]
         columns[name] = concatenate([raw[[name]], matcher.nodes[[name]]])[name].array.take(source)
     columns["operator_call"] = raw["operator_call"].array.copy()
+    columns["operator_call"][rows[work >= 0]] = None
     columns["operator_call"][rows[called]] = first_id + number
     used = [matcher.graphs[n] for n in np.unique(matcher.of_node[place[place >= 0]])]
     modules = concatenate([capture["modules"], *(graph.modules for graph in used)])

@@ -7,6 +7,7 @@
 
 #include "collector/clock.h"
 #include "collector/collector.h"
+#include "collector/runtime_calls.h"
 #include "rocm/agents.h"
 #include "rocm/queues/gate.h"
 #include "rocm/sampling/ring_slots.h"
@@ -107,6 +108,7 @@ struct HipFunction {
   size_t stream_offset = 0;
   bool takes_configuration = false;
   bool uses_null_stream = false;
+  runtime_calls::Use use = runtime_calls::use_of(name);
 };
 
 // By operation number, which differs between releases. Filled once, before any callback.
@@ -164,6 +166,9 @@ void on_hip_call(Record record, uint64_t* outermost, void*) {
   } else if (*outermost) {
     inside = false;
     current_call() = {};
+    if (runtime_calls::matters(function.use))  // the arguments follow the payload's size
+      runtime_calls::add(function.use, static_cast<const uint64_t*>(record.payload) + 1,
+                         record.correlation_id[0]);
     if (!entry.recording) return;
     const int64_t end_ns = now_ns();
     collector::with_session(

@@ -15,6 +15,7 @@ from rocnb.collect.decode.explain import recording_notes, run_notes
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.decode.samples import with_samples
 from rocnb.collect.host import host_notes
+from rocnb.collect.model import with_model
 from rocnb.devices.device import Device
 from rocnb.options import DOMAINS, Options
 from rocnb.progress import Progress
@@ -47,6 +48,7 @@ def assemble(recording: Recording, options: Options, origin: str, pid: int) -> C
             symbols=capture["symbols"].drop_duplicates("symbol_id", keep="last")
         )
     capture = with_compiled_registers(correct_registers(capture), recording.rows("compiled"))
+    capture = with_model(capture, recording, pid, in_process=origin == "cell")
     capture = with_samples(capture, recording, pid)
     notes = recording_notes(capture, recording, options)
     return filter_by_settings(capture).with_notes(*notes)

@@ -85,6 +85,8 @@ class Recording:
         return {
             name: self._text(records[name])
             if name in self._text_fields[table]
+            else pd.arrays.BooleanArray(records[name] > 0, records[name] < 0)
+            if declared[name] == "boolean"
             else nullable(records[name])
             if declared[name][0] in "IU"
             else records[name]

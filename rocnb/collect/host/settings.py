@@ -15,6 +15,8 @@ def host_settings(options: Options, device: Device) -> Settings:
     watched = has_gpu and options.sample_hz != 0
     return {
         "origins": [str(int(has_gpu))],
+        "operators": [str(int("torch" in sys.modules))],
+        "memory": [str(int(options.memory))],
         "sample_hz": [str(rate or _WATCH_HZ * watched)],
         "stacks": [str(int(rate > 0))],
         "sample_clock": [options.sample_clock],

@@ -31,6 +31,8 @@ from rocnb.formats.kineto.merged import split_ranks
 from rocnb.formats.kineto.model import Model
 from rocnb.formats.kineto.pieces import decode_trace
 from rocnb.formats.kineto.sizes import launch_sizes
+from rocnb.pytorch.devices import gpu_numbers
+from rocnb.pytorch.generated import with_generated_operators
 from rocnb.pytorch.graphs import Graph, with_replays
 
 # Before 2022 the categories had other names.
@@ -92,10 +94,7 @@ def number_gpus(ranks: Sequence[Rank]) -> list[Capture]:
 
     def renumbered(capture: Capture) -> Capture:
         gpus, memory = capture["gpus"].assign(gpu=number), capture["memory_events"]
-        # Allocations have PyTorch's number for their GPU, and not the agent's.
-        if len(gpus) == memory["gpu"].nunique():
-            own = dict(zip(numbered(memory["gpu"]), gpus["gpu"], strict=True))
-            memory = memory.assign(gpu=look_up(own, memory["gpu"]))
+        memory = memory.assign(gpu=gpu_numbers(memory["gpu"], gpus["gpu"]))
         return capture.map_columns("gpus", number).replace(gpus=gpus, memory_events=memory)
 
     return [renumbered(capture) if by_agent else capture for capture, by_agent in ranks]
@@ -169,7 +168,7 @@ def _read_rank(
         for beside, size in capture_traces(path, rank, launched.values()).items():
             graphs += _graphs_in(beside, size)
         capture = with_replays(capture, graphs, launched)
-    return Rank(capture, by_agent)
+    return Rank(with_generated_operators(capture), by_agent)
 
 
 def _graphs_in(path: Path, size: int | None) -> list[Graph]:
