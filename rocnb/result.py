@@ -81,6 +81,8 @@ class Profile(Displayed):
     idle_lines = _Table()
     gaps = _Table()
     python_lines = _Table()
+    library_lines = _Table()
+    generated_kernels = _Table()
     stacks = _Table()
     sampled_functions = _Table()
     calls = _Table()

@@ -20,6 +20,7 @@ struct ThreadState {
   bool unloading = false;
 };
 thread_local ThreadState thread_state;
+const bool xp = getenv("XP_NO_MODULES");
 
 bool submits(Role role) {
   return role == Role::kKernel || role == Role::kKernels || role == Role::kCopy;
@@ -81,7 +82,7 @@ void Tracing::on_enter(Role role, const CUpti_CallbackData& call) {
   if (!submits(role) || !call.context) return;
   if (std::exchange(own.context, call.context) != call.context) meet(call.context);
   if (may_wait && role != Role::kCopy) sampling_->before_launch(call.context, own.entry.recording);
-  if (role == Role::kKernel && !sampling_) ask_for_modules(!is_pytorch_s(call.symbolName));
+  if (role == Role::kKernel && !sampling_) ask_for_modules(!xp && !is_pytorch_s(call.symbolName));
   Submission submission = own.entry;
   submission.call.correlation_id = own.submitting = call.correlationId;
   collector::with_session(

@@ -63,6 +63,7 @@ void Tracing::enable_callbacks() {
   for (const uint32_t domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
     for (uint32_t id = 0; id < roles(domain).size(); ++id) {
       const Role role = roles(domain)[id];
+      if (domain == CUPTI_CB_DOMAIN_RUNTIME_API && getenv("XP_NO_RUNTIME")) continue;  // XP
       const bool used =
           domain == CUPTI_CB_DOMAIN_DRIVER_API && uses()[id] != runtime_calls::Use::kNone;
       if (role == Role::kIgnored || (role == Role::kCall && !keeps_calls_ && !used)) continue;

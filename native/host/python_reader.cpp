@@ -100,6 +100,11 @@ PythonFrame PythonReader::read_frame(uintptr_t frame) {
   return {code, int32_t(unit), frame};
 }
 
+std::string_view PythonReader::plain_name(uintptr_t code) {
+  const Characters name = characters(memory_.at(code + layout_.code_file + sizeof code));
+  return name.width == 1 ? name.bytes : "";
+}
+
 uintptr_t PythonReader::first_argument(PythonFrame frame) {
   if (memory_.at<int32_t>(frame.code + layout_.code_argument_count) < 1) return 0;
   uintptr_t object = memory_.at(frame.address + layout_.frame_locals);

@@ -86,11 +86,8 @@ class PythonReader {
   // A result is valid until the next call of the same method.
   const PythonFile& file(uintptr_t code);
   const std::string& function(uintptr_t code);
-  // Quicker than `function`. Empty for a name with wide characters.
-  std::string_view ascii_name(uintptr_t code) {
-    const Characters name = characters(memory_.at(code + layout_.code_name));
-    return name.width == 1 ? name.bytes : "";
-  }
+  // Without its class, and quicker than `function`. Empty for a name with wide characters.
+  std::string_view plain_name(uintptr_t code);
   // The object, or 0. Only for a frame of the calling thread, which keeps it alive.
   uintptr_t first_argument(PythonFrame frame);
   // A name that lacks its class begins with a dot: see rocnb/collect/host/qualified.py.

@@ -164,7 +164,7 @@ void ModuleFinder::for_each_candidate(Visit visit) {
   if (!reader_)
     reader_ = std::make_unique<host::PythonReader>(*host::python(), host::Memory::kDirect);
   reader_->walk(state, [&](host::PythonFrame frame) {
-    const std::string_view name = reader_->ascii_name(frame.code);
+    const std::string_view name = reader_->plain_name(frame.code);
     // A backward pass belongs to the modules that made it, and not to one that asks for it.
     if (name == "_engine_run_backward" || name == "backward") return false;
     if (name != "forward" && name != "_wrapped_call_impl" && name != "generate") return true;

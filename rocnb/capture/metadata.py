@@ -19,6 +19,7 @@ class Settings:
     dispatch: tuple[tuple[Int64, Int64], ...] = ()  # first and last launch of each range
     gpu_id: tuple[Int64, ...] = ()
     sample_clock: str = "wall"
+    memory: bool = False
     threads: bool = False
     functions: bool = False
     cluster: bool = False

@@ -8,7 +8,7 @@ from rocnb.analysis.counters.tables import counters, metrics
 from rocnb.analysis.host import calls, idle, lines, readings, stacks
 from rocnb.analysis.kernels import activity, occupancy, regions
 from rocnb.analysis.kernels.tables import dispatches
-from rocnb.analysis.model import communication, memory, modules, operators
+from rocnb.analysis.model import communication, compiled, library_lines, memory, modules, operators
 from rocnb.analysis.ranks.tables import collectives, ranks, steps
 from rocnb.analysis.sampling import blame, mix, samples
 from rocnb.analysis.traces.iterations import iterations
@@ -40,6 +40,8 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "idle_lines": idle.idle_lines,
     "gaps": idle.gaps,
     "python_lines": lines.python_lines,
+    "library_lines": library_lines.library_lines,
+    "generated_kernels": compiled.generated_kernels,
     "stacks": stacks.stacks,
     "sampled_functions": stacks.sampled_functions,
     "calls": calls.calls,

@@ -11,6 +11,7 @@ from rocnb.views.model.parts import Section, Track, ViewSettings
 from rocnb.views.sections import findings, kernels, ranks, timeline, tracks
 from rocnb.views.sections.counters import metrics
 from rocnb.views.sections.host import gpu, threads
+from rocnb.views.sections.model import communication, compiled, library, memory, modules, operators
 from rocnb.views.sections.sampling import source, stalls, traces
 
 Sections = Callable[[Capture, ViewSettings], Iterable[Section]]
@@ -36,14 +37,22 @@ TRACKS: list[Callable[[Capture], Iterable[Track]]] = [
     tracks.call_tracks,
     tracks.kernel_tracks,
     tracks.copy_tracks,
+    memory.memory_tracks,
     gpu.reading_tracks,
 ]
 SECTIONS: list[Sections] = [
     findings.finding_sections,
+    memory.memory_sections,
     ranks.rank_sections,
     # Above the tables that it narrows, so that it stays under the pointer.
     folded(_timeline),
     kernels.kernel_sections,
+    operators.operator_sections,
+    modules.module_sections,
+    folded(operators.roofline_sections),
+    folded(compiled.compiled_sections),
+    folded(communication.communication_sections),
+    folded(communication.copy_sections),
     folded(stalls.stall_sections),
     source.source_sections,
     traces.wave_sections,
@@ -52,6 +61,7 @@ SECTIONS: list[Sections] = [
     threads.stack_sections,
     threads.call_sections,
     folded(gpu.python_sections),
+    folded(library.library_sections),
     folded(gpu.idle_sections),
     folded(stalls.mix_sections),
     folded(kernels.region_sections),

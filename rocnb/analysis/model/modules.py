@@ -30,6 +30,13 @@ def modules(capture: Capture) -> pd.DataFrame:
     return folded(capture).table
 
 
+def folded_paths(capture: Capture) -> dict[str, str]:
+    """Each module's path, with its repeated layers folded."""
+    nodes, node_of = _tree(capture["modules"])
+    names = nodes["module"].tolist()
+    return {path: names[row] for path, row in node_of.items()}
+
+
 @cached
 def folded(capture: Capture) -> Folded:
     nodes, node_of = _tree(capture["modules"])

@@ -21,7 +21,7 @@ COLUMNS = [
     *("flops", "bytes", "flops_per_s", "bytes_per_s", "bound", "peak_percent"),
 ]
 _KEYS = ["operator", "shapes", "dtypes"]
-_ON_MATRIX_UNITS = ("gemm", "convolution", "attention")
+ON_MATRIX_UNITS = ("gemm", "convolution", "attention")
 _TF32 = re.compile(r"tf32|xf32|tensorop_s1688|_SS?_MX_|^nvjet\w*?_sss_", re.IGNORECASE)
 
 Floats = NDArray[np.float64]
@@ -147,7 +147,7 @@ def _with_limits(
     for row, (own, kind, peaks) in enumerate(
         zip(work, table["category"], _row_peaks(capture, of_launch, len(table)), strict=True)
     ):
-        precision, matrix = own and own.dtype, kind in _ON_MATRIX_UNITS
+        precision, matrix = own and own.dtype, kind in ON_MATRIX_UNITS
         if precision == "float32" and matrix and peaks and "tf32" in peaks.matrix:
             too_quick = rates[row] > (peaks.flops_per_s("float32") or 0)
             precision = "tf32" if row in tf32_rows or too_quick else precision

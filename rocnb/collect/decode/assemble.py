@@ -132,6 +132,7 @@ def settings_of(options: Options) -> Settings:
         dispatch=options.dispatch,
         gpu_id=options.gpu_id,
         sample_clock=options.sample_clock,
+        memory=options.memory,
         threads=options.threads,
         functions=options.functions,
         pmc=options.pmc,

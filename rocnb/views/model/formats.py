@@ -9,6 +9,7 @@ Format = Callable[[Any], str]
 MISSING = "N/A"
 TIME_UNITS = ((10**9, "s"), (10**6, "ms"), (10**3, "µs"), (1, "ns"))
 _SIZE_UNITS = ((2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB"), (1, "B"))
+_PREFIXES = ((10**12, "T"), (10**9, "G"), (10**6, "M"), (10**3, "k"), (1, ""))
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -40,6 +41,20 @@ def short_duration(nanoseconds: float) -> str:
 def size(byte_count: float) -> str:
     scale, unit = _unit(byte_count, _SIZE_UNITS)
     return f"{number(byte_count / scale)} {unit}"
+
+
+def rate(per_second: float, unit: str) -> str:
+    """Such as "1.2 TB/s". Rates count in thousands, as data sheets do."""
+    scale, prefix = _unit(per_second, _PREFIXES)
+    return f"{number(per_second / scale)} {prefix}{unit}/s"
+
+
+def byte_rate(per_second: float) -> str:
+    return rate(per_second, "B")
+
+
+def flop_rate(per_second: float) -> str:
+    return rate(per_second, "FLOP")
 
 
 def offset(value: int) -> str:

@@ -12,6 +12,7 @@ from rocnb.analysis.common import cached
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.capture import Capture
 from rocnb.views.model.formats import clip, printable
+from rocnb.views.model.libraries import readable
 
 UNKNOWN = "(unknown kernel)"
 Key = tuple[str | None, int]  # full name and variant
@@ -85,7 +86,7 @@ def keys_of(frame: pd.DataFrame) -> list[Key]:
 
 
 def _simplified(name: str) -> str:
-    bare = _QUALIFIER.sub("", printable(name).removeprefix("void "))
+    bare = _QUALIFIER.sub("", readable(printable(name).removeprefix("void ")))
     if bare.endswith(")"):
         depth = 0
         for bracket in reversed(list(re.finditer(r"[()]", bare))):

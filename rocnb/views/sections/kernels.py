@@ -14,10 +14,12 @@ from rocnb.views.model import formats
 from rocnb.views.model.charts import BLUE, Drawing, field, layer, records
 from rocnb.views.model.names import UNKNOWN, kernel_names
 from rocnb.views.model.parts import Column, Launches, Section, Table, ViewSettings
+from rocnb.views.sections.model.labels import main_operators
 
 LISTED_KERNELS = 200
 
 _KERNEL = Column("kernel", "Kernel")
+_OPERATOR = Column("operator", "Operator", help="The one with most of its time", missing="")
 _TIMES = (
     Column(
         "percent", "Share", formats.percent, bar=True, help="Of all kernel time", narrowed="share"
@@ -42,6 +44,9 @@ def kernel_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     known = [c for c in _DETAILS if c.key in frame and frame[c.key].fillna(0).gt(0).any()]
     rows = LISTED_KERNELS if settings.list_stats else 10
     launches = Launches(lambda: _launch_rows(capture), "kernel")
+    if len(capture["operator_calls"]) and capture["dispatches"]["operator_call"].count():
+        frame = frame.assign(operator=main_operators(capture, launches.rows(), len(frame)))
+        known.insert(0, _OPERATOR)
     table = Table(frame, (_KERNEL, *_TIMES, *known), rows, LISTED_KERNELS, launches=launches)
     yield Section("kernels", "Kernels", tables=[table], asked=settings.list_stats)
 

@@ -16,7 +16,7 @@ from rocnb.views.model.charts import Drawing, field, layer, records
 from rocnb.views.model.names import kernel_names
 
 _COLOURS = {"HBM": charts.VERMILION, "L2": charts.BLUE, "L1": charts.GREEN}
-_MOST_KERNELS = 30
+MOST_POINTS = 30
 _HEIGHT, _CAPTION_PIXELS = 340, 13
 _KEYS = ["kernel", "variant"]
 _ORIGINS = {
@@ -40,8 +40,8 @@ def roofline_notes(capture: Capture) -> list[str]:
             f"No point is drawn for {formats.plural(every - placed, 'kernel')} with no float "
             "operations, or without the counters for them."
         )
-    if placed > _MOST_KERNELS:
-        notes.append(f"The chart has the {_MOST_KERNELS} largest of {placed:,} kernels.")
+    if placed > MOST_POINTS:
+        notes.append(f"The chart has the {MOST_POINTS} largest of {placed:,} kernels.")
     return notes
 
 
@@ -57,15 +57,22 @@ def _why_empty(capture: Capture) -> str:
 
 def roofline_chart(capture: Capture) -> Drawing:
     """Float operations a second against operations a byte, for the largest kernels."""
-    dots, roofs = points(capture), ceilings(capture)
-    levels = {level: _level_label(level, roofs) for level in _COLOURS}
+    dots = points(capture)
     dots = dots.assign(
         kernel=kernel_names(capture).labels(dots),
         rank=dots.groupby(_KEYS, dropna=False, sort=False, observed=True).ngroup(),
     )
-    dots = dots.loc[
-        dots["rank"] < _MOST_KERNELS, ["kernel", "level", "intensity", "gflops", "rank"]
-    ]
+    dots = dots.loc[dots["rank"] < MOST_POINTS, ["kernel", "level", "intensity", "gflops", "rank"]]
+    return drawn_roofline(capture, dots, ceilings(capture))
+
+
+def drawn_roofline(
+    capture: Capture, dots: pd.DataFrame, roofs: pd.DataFrame, *, modelled: bool = False
+) -> Drawing:
+    """Modelled points are operators, which know only the HBM and which no kernel selects."""
+    colours = {"HBM": _COLOURS["HBM"]} if modelled else _COLOURS
+    levels = {level: _level_label(level, roofs) for level in colours}
+    name_field = "operator" if modelled else "kernel"
     ridges = [
         flat / slope
         for flat in roofs.loc[~roofs["memory"], "peak"]
@@ -80,12 +87,13 @@ def roofline_chart(capture: Capture) -> Drawing:
         "level:N",
         title=None,
         legend={"orient": "top", "labelExpr": f"{json.dumps(levels)}[datum.value]"},
-        scale=charts.colour_scale(_COLOURS),
+        scale=charts.colour_scale(colours),
     )
     rule = {"type": "rule", "strokeWidth": 1.5, "color": charts.GREY}
     roof = {"y": y, "tooltip": field("label:N")}
     ends = {"x": x, "x2": {"field": "to_intensity"}, "y2": {"field": "to_gflops"}}
     named = "selected_kernel ? datum.kernel == selected_kernel : datum.rank == 0"
+    named, chosen = ("datum.rank == 0", "true") if modelled else (named, charts.IS_SELECTED)
     of_named = {"filter": f"datum.level == 'HBM' && ({named})"}
     leader = {"type": "rule", "color": charts.GREY, "strokeDash": [2, 2]}
     side = {"expr": f"datum.intensity > {math.sqrt(left * right)} ? 'right' : 'left'"}
@@ -107,9 +115,9 @@ def roofline_chart(capture: Capture) -> Drawing:
             x=x,
             y=y,
             color=colour,
-            opacity={"condition": {"test": charts.IS_SELECTED, "value": 0.95}, "value": 0.25},
+            opacity={"condition": {"test": chosen, "value": 0.95}, "value": 0.25},
             tooltip=[
-                field("kernel:N"),
+                field(f"{name_field}:N"),
                 field("level:N"),
                 field("intensity:Q", title="FLOPs/byte", format=",.3r"),
                 field("gflops:Q", title="GFLOP/s", format=",.3r"),
@@ -117,10 +125,11 @@ def roofline_chart(capture: Capture) -> Drawing:
         ),
         # A kernel's name stands below all points, on a line from its own.
         layer("dots", leader, of_named, x=x, y=y, y2={"value": _HEIGHT - _CAPTION_PIXELS - 2}),
-        layer("dots", name, of_named, x=x, y={"value": _HEIGHT - 3}, text=field("kernel:N")),
+        layer("dots", name, of_named, x=x, y={"value": _HEIGHT - 3}, text=field(f"{name_field}:N")),
     ]
     kinds = " and ".join(sorted(set(roofs["peak_kind"]))) or "unknown"
     simulated = "SIMULATED. " if capture.metadata.simulated else ""
+    simulated += "Modelled, not counted. " if modelled else ""
     title = {"text": f"{simulated}Ceilings: {kinds}", "anchor": "end", "fontWeight": "normal"}
     return Drawing(
         {"layer": layers, "height": _HEIGHT, "title": title, "params": charts.PARAMETERS},
