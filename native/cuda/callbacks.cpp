@@ -20,7 +20,6 @@ struct ThreadState {
   bool unloading = false;
 };
 thread_local ThreadState thread_state;
-const bool xp = getenv("XP_NO_MODULES");
 
 bool submits(Role role) {
   return role == Role::kKernel || role == Role::kKernels || role == Role::kCopy;
@@ -81,8 +80,11 @@ void Tracing::on_enter(Role role, const CUpti_CallbackData& call) {
   if (role == Role::kUnload && may_wait) sampling_->before_unload();
   if (!submits(role) || !call.context) return;
   if (std::exchange(own.context, call.context) != call.context) meet(call.context);
+  // Only with these records on does CUPTI name the modules of a graph's kernels.
+  if (sampling_ && role == Role::kKernels && !names_functions_.exchange(true))
+    api().cuptiActivityEnable(CUPTI_ACTIVITY_KIND_FUNCTION);
   if (may_wait && role != Role::kCopy) sampling_->before_launch(call.context, own.entry.recording);
-  if (role == Role::kKernel && !sampling_) ask_for_modules(!xp && !is_pytorch_s(call.symbolName));
+  if (role == Role::kKernel && !sampling_) ask_for_modules(!is_pytorch_s(call.symbolName));
   Submission submission = own.entry;
   submission.call.correlation_id = own.submitting = call.correlationId;
   collector::with_session(

@@ -63,7 +63,6 @@ void Tracing::enable_callbacks() {
   for (const uint32_t domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
     for (uint32_t id = 0; id < roles(domain).size(); ++id) {
       const Role role = roles(domain)[id];
-      if (domain == CUPTI_CB_DOMAIN_RUNTIME_API && getenv("XP_NO_RUNTIME")) continue;  // XP
       const bool used =
           domain == CUPTI_CB_DOMAIN_DRIVER_API && uses()[id] != runtime_calls::Use::kNone;
       if (role == Role::kIgnored || (role == Role::kCall && !keeps_calls_ && !used)) continue;
@@ -177,6 +176,7 @@ void Tracing::deliver(bool gpu_is_idle) {
   const OwnWork unseen;
   if (sampling_ && gpu_is_idle) sampling_->leave();
   for (const uint32_t kind : activity_kinds_) api().cuptiActivityDisable(kind);
+  if (names_functions_) api().cuptiActivityDisable(CUPTI_ACTIVITY_KIND_FUNCTION);
   flush(true);
   collector::with_session([&](Session& session) {
     work_.give_up(session);

@@ -220,7 +220,7 @@ std::string follow(const host::Module& library, bool allocations) {
     return "PyTorch operators are missing: this PyTorch's include/ATen/record_function.h is "
            "absent, or declares an interface that rocnb does not know. Try a newer rocnb.";
   if (handles.empty()) {
-    add_callback({on_operator, on_end}, 0, torch->has_layout && !getenv("XP_NO_INPUTS"));
+    add_callback({on_operator, on_end}, 0, torch->has_layout);
     add_callback({on_backward_node, on_end}, torch->backward_scope, false);
     add_callback({on_range, on_range_end}, torch->user_scope, false);
   }

@@ -26,13 +26,11 @@ def _expanded(recording: Recording, table: str, process: int) -> dict[str, Any]:
     if table not in recording:
         return {}
     states = recording.columns("wave_states", like="samples")
-    issued = states.pop("issued")
-    states["issued"] = pd.arrays.BooleanArray(issued == 1, issued == -1)
     for pipes in ("pipes_issuing", "pipes_stalled"):
         # No pipe at all is a real state on AMD; without an issue state, it means no snapshot.
         # Every bit at once means a GPU that does not report its pipes.
         bits = states[pipes].to_numpy(np.uint16)
-        states[pipes] = pd.arrays.IntegerArray(bits, (issued == -1) | (bits == 0xFFFF))
+        states[pipes] = pd.arrays.IntegerArray(bits, states["issued"].isna() | (bits == 0xFFFF))
     records = recording.raw(table)
     no_mask = records["has_exec_mask"] == 0
     return {

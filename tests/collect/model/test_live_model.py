@@ -185,7 +185,9 @@ size_t allocated = 1000;
 extern "C" void take(void* block, long bytes) {
   c10::reportMemoryUsageToProfiler(block, bytes, allocated += bytes, 8192, {1, 0});
 }
-extern "C" void fail(long bytes) { c10::reportOutOfMemoryToProfiler(bytes, allocated, 8192, {1, 0}); }
+extern "C" void fail(long bytes) {
+  c10::reportOutOfMemoryToProfiler(bytes, allocated, 8192, {1, 0});
+}
 """
 
 
