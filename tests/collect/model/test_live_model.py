@@ -126,6 +126,7 @@ def test_flops_and_shapes_are_pytorch_s_own(gpu, autocast):
     from torch import nn
     from torch.utils.flop_counter import FlopCounterMode
 
+    os.environ["KINETO_LOG_LEVEL"] = "9"
     model = nn.Sequential(
         nn.Conv2d(4, 8, 3, stride=2, padding=1, bias=False),
         nn.BatchNorm2d(8),
@@ -154,7 +155,7 @@ def test_flops_and_shapes_are_pytorch_s_own(gpu, autocast):
     assert ours.groupby("operator")["flops"].sum().to_dict() == {
         str(operator).replace(".", "::"): flops for operator, flops in counted.items()
     }
-    shapes = {(event.name, str(event.input_shapes)) for event in theirs.function_events}
+    shapes = {(event.name(), str(event.shapes())) for event in theirs.kineto_results.events()}
     assert not set(zip(p.operators["operator"], p.operators["shapes"], strict=True)) - shapes
     assert set(ours["dtypes"].str[:8]) == {"bfloat16" if autocast else "float32,"}
     assert p.modules.set_index("module").loc["6", "flops"] >= counted[torch.ops.aten.mm]
