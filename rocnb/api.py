@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from rocnb.devices.arming import current_device
 from rocnb.devices.diagnosis import Report, diagnose
 from rocnb.errors import OptionError
 from rocnb.job import Job, Profiling, as_profile
@@ -29,6 +30,20 @@ def profile(**options: Any) -> Profiling:
         >>> p.kernels
     """
     return Profiling(Options.from_keywords("cell", options))
+
+
+def follow_children() -> None:
+    """Let profiles record the processes that start from now on, such as an inference engine's.
+
+    A child that starts during a profile needs no such call. Between profiles it records nothing.
+
+    Example:
+        >>> rocnb.follow_children()
+        >>> llm = vllm.LLM(model)
+    """
+    from rocnb.collect.runners import children
+
+    children.follow_children(current_device())
 
 
 def launch(command: Iterable[StrPath], **options: Any) -> "Profile":

@@ -1,6 +1,7 @@
 """What a profile and a comparison share: how they show under a cell."""
 
 import abc
+import sys
 from typing import TYPE_CHECKING, Any
 
 from rocnb.progress import working
@@ -8,6 +9,9 @@ from rocnb.progress import working
 if TYPE_CHECKING:
     from rocnb.views.model.selection import Selection
     from rocnb.views.page import Charts, Page
+
+# Each keeps its width, so that columns stay in line.
+_IN_ASCII = {"µ": "u", "·": "|", "…": "~", "→": ">", "×": "x", "–": "-", "—": "-", "−": "-"}
 
 
 class Displayed(abc.ABC):
@@ -37,6 +41,15 @@ class Displayed(abc.ABC):
 
     def __repr__(self) -> str:
         return self.view.brief()
+
+    def __str__(self) -> str:
+        """What `print` shows, in characters that the terminal has."""
+        text, encoding = repr(self), getattr(sys.stdout, "encoding", None) or "utf-8"
+        lacking = {
+            one: plain for one, plain in _IN_ASCII.items() if not one.encode(encoding, "ignore")
+        }
+        text = text.translate(str.maketrans(lacking))
+        return text.encode(encoding, "backslashreplace").decode(encoding)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         with working("Drawing the result"):

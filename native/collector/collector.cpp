@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "collector/hooks.h"
+
 namespace rocnb::collector {
 namespace {
 
@@ -35,6 +37,8 @@ struct State {
 };
 
 std::atomic<bool> session_active, session_recording;
+std::atomic<void (*)()> runtime_start_hook;
+thread_local volatile bool locked_here;
 
 State& state();
 
@@ -72,9 +76,23 @@ State& state() {
 
 }  // namespace
 
-Lock::Lock() { state().mutex.lock(); }
+Lock::Lock() {
+  locked_here = true;
+  state().mutex.lock();
+}
 
-Lock::~Lock() { state().mutex.unlock(); }
+Lock::~Lock() {
+  state().mutex.unlock();
+  locked_here = false;
+}
+
+bool is_locked_here() { return locked_here; }
+
+void on_runtime_start(void (*hook)()) { runtime_start_hook = hook; }
+
+void runtime_starts() {
+  if (const auto hook = runtime_start_hook.load()) hook();
+}
 
 Session* Lock::session() const {
   if (state().on_first_use) std::exchange(state().on_first_use, nullptr)();

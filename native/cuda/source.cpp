@@ -11,6 +11,7 @@
 
 #include "collector/clock.h"
 #include "collector/collector.h"
+#include "collector/hooks.h"
 #include "collector/periodic.h"
 #include "cuda/tracing.h"
 
@@ -20,6 +21,9 @@ namespace {
 using namespace std::chrono_literals;
 
 void (*finish_program)();
+// A notebook's child lives on after a session, so it lets go of CUPTI as a notebook does.
+bool lives_on;
+std::atomic<bool> driver_started, program_ends;
 
 const char* own_path() {
   Dl_info place;
@@ -28,7 +32,14 @@ const char* own_path() {
 }
 
 // Handlers run newest first, and the session must end before CUDA's own take it down.
-void finish_before_cuda() { std::atexit(finish_program); }
+void finish_before_cuda() {
+  std::atexit([] {
+    program_ends = true;
+    if (finish_program) finish_program();
+  });
+}
+
+bool finalises() { return !finish_program || (lives_on && !program_ends); }
 
 class CuptiSource : public Source {
  public:
@@ -38,7 +49,7 @@ class CuptiSource : public Source {
     problem.clear();
     if (settings.cupti.empty()) return;
     settings_ = settings;
-    if (finish_program) return;
+    if (finish_program && !driver_started) return;
     attach();
     // Attaching takes long enough to pass for idle time.
     collector::with_session([](Session& session) { session.status().start_ns = now_ns(); });
@@ -58,7 +69,8 @@ class CuptiSource : public Source {
     tracing_ = new Tracing(settings_);
     phase_ = kRecording;
     tracing_->begin(finish_program ? finish_before_cuda : nullptr);
-    if (!finish_program) return tracing_->catch_up();
+    if (!finish_program || driver_started) tracing_->catch_up();
+    if (!finish_program) return;
     finish_before_cuda();
     // So that a program that crashes keeps most of its records.
     flusher_ = std::make_unique<Periodic>([this] {
@@ -79,7 +91,7 @@ class CuptiSource : public Source {
       Phase closed = kClosed;
       if (phase_.compare_exchange_strong(closed, kIdle)) return;
       while (phase_ == kDelivering) usleep(100);
-      tracing->detach(!finish_program);
+      tracing->detach(finalises());
       phase_ = kDetached;
     }).detach();
   }
@@ -120,7 +132,7 @@ class CuptiSource : public Source {
 
   void finish() {
     tracing_->deliver(true);
-    tracing_->detach(!finish_program);
+    tracing_->detach(finalises());
     phase_ = kDetached;
   }
 
@@ -149,6 +161,7 @@ void listen_to_nvtx() { setenv("NVTX_INJECTION64_PATH", own_path(), 0); }
 void arm_program(const Settings& settings, void (*finish)()) {
   if (settings.cupti.empty()) return;
   finish_program = finish;
+  lives_on = !settings.shared_file.empty();
   listen_to_nvtx();
   setenv("CUDA_INJECTION64_PATH", own_path(), 1);
 }
@@ -159,7 +172,9 @@ std::string problem() { return source.problem; }
 
 // The driver calls this from cuInit.
 extern "C" int InitializeInjection() {
+  collector::runtime_starts();
   if (finish_program && collector::active()) source.attach();
+  driver_started = true;
   return 1;
 }
 

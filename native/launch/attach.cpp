@@ -89,7 +89,7 @@ void serve() {
   if (!settings || !collector::start(*settings)) return;
   expect_stream();
   const auto send = [&](const Batch& batch) {
-    return attacher.is_ours() && write_batch(connection, batch, true);
+    return attacher.is_ours() && write_all(connection, frames_of(batch), true);
   };
   const auto wants_end = [](int milliseconds) {
     // One at a time: a second attacher learns at once that it must wait.

@@ -1,15 +1,16 @@
 // Preloaded into a launched program and its children: follows each process from start to exit.
+#include "launch/program.h"
+
 #include <pthread.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
 #include "collector/collector.h"
+#include "collector/hooks.h"
 #include "cuda/source.h"
 #include "launch/identity.h"
 #include "launch/modes.h"
@@ -21,13 +22,7 @@ namespace rocnb::launch {
 namespace {
 
 const Settings* settings;
-
-void begin_process() {
-  if (settings->attachable)
-    accept_attachers();
-  else
-    record_to_folder(*settings);
-}
+bool has_parent;
 
 [[gnu::constructor]] void begin_program() {
   const char* encoded = std::getenv("ROCNB_LAUNCH");
@@ -39,8 +34,8 @@ void begin_process() {
   }
   settings = new Settings(*decoded);
   began_ns = std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
-  // A notebook's kernel can be killed with no chance to end its program.
-  if (settings->launcher == uint64_t(getppid())) prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (!settings->shared_file.empty() && !(has_parent = find_parent(*settings)))
+    return void(settings = nullptr);
   if (!settings->sdk.empty()) rocm::arm(*settings);
   cuda::arm_program(*settings, finish_stream);
   rocm::before_sdk_exit(finish_stream);
@@ -53,6 +48,43 @@ void begin_process() {
 }
 
 }  // namespace
+
+const Settings* program_settings() { return settings; }
+
+void begin_process() {
+  if (!settings) return;
+  if (has_parent)
+    follow_parent();
+  else if (settings->attachable)
+    accept_attachers();
+  else
+    record_to_folder(*settings);
+}
+
+void report_unfollowed(std::string_view line) {
+  if (has_parent)
+    tell_parent(line);
+  else if (!settings->attachable)
+    tell_launcher(*settings, line);
+}
+
+// For a notebook's forked child, which has just loaded this library. Its code is as old as its
+// parent, and its GPU runtime may have been readied there.
+extern "C" void rocnb_was_forked(int64_t parent_began_ns) {
+  began_ns = parent_began_ns;
+  collector::runtime_starts();
+}
+
+extern "C" void rocnb_finish() { finish_stream(); }
+
+// For a notebook's child that starts a profile of its own.
+extern "C" void rocnb_leave_parent() {
+  if (!settings || !has_parent) return;
+  report_unfollowed("profile " + std::to_string(getpid()) + "\n");
+  leave_parent();
+  cuda::arm_program(*std::exchange(settings, nullptr), nullptr);
+}
+
 }  // namespace rocnb::launch
 
 // Python's forked workers leave this way, past every exit handler.

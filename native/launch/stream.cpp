@@ -13,16 +13,22 @@
 #include "collector/collector.h"
 #include "collector/timeout.h"
 #include "launch/identity.h"
+#include "launch/signals.h"
 
 namespace rocnb::launch {
 namespace {
 
 constexpr int kBatchMilliseconds = 20;
-constexpr int64_t kStuckNs = 10'000'000'000;
+constexpr int64_t kStuckNs = 10'000'000'000, kStuckWhileDyingNs = 2'000'000'000;
+constexpr int64_t kReportNs = 250'000'000;
+
+enum Flush { kNone, kAtOnce, kDying };
 
 // A child of fork or vfork must not wait for its parent's thread.
 std::atomic<pid_t> streaming_process;
-std::atomic<bool> exiting, flushing;
+std::atomic<bool> exiting;
+std::atomic<Flush> flush;
+std::atomic<int> last_signal;
 std::atomic<int64_t> heartbeat_ns;
 
 template <typename Number>
@@ -42,26 +48,36 @@ uint32_t adler32(std::initializer_list<std::string_view> pieces) {
   return high % kModulus << 16 | low % kModulus;
 }
 
-bool write_all(int descriptor, const void* data, size_t size, bool is_socket) {
-  for (const char* next = static_cast<const char*>(data); size;) {
-    const ssize_t written =
-        is_socket ? send(descriptor, next, size, MSG_NOSIGNAL) : write(descriptor, next, size);
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) next += written, size -= written;
-  }
-  return true;
-}
-
 bool send_news(const Sink& sink, const Batch& batch) {
   heartbeat_ns = now_ns();
-  return batch.empty() || sink.send(batch);
+  return sink.send(batch);
+}
+
+void let_launches_report() {
+  const int64_t until_ns = now_ns() + kReportNs;
+  while (collector::pending() && now_ns() < until_ns) poll(nullptr, 0, 1);
+}
+
+// False if the sink takes no more.
+bool serve_flush(const Sink& sink) {
+  const Flush asked = flush;
+  if (asked == kDying) let_launches_report();
+  const bool open = send_news(sink, collector::drain());
+  if (asked == kNone) return open;
+  flush = kNone;
+  if (const int signal = last_signal.exchange(0)) end_by(signal);
+  return open;
+}
+
+void wait_while(bool (*busy)(), int64_t stuck_ns) {
+  while (busy() && streaming_process && now_ns() - heartbeat_ns < stuck_ns) poll(nullptr, 0, 1);
 }
 
 // False if the sink takes no more.
 bool await_launches(const Sink& sink, Timeout timeout) {
   for (size_t pending; (pending = collector::pending()); poll(nullptr, 0, 1)) {
     if (timeout.has_expired(pending)) break;
-    if (!send_news(sink, collector::drain())) return false;
+    if (!serve_flush(sink)) return false;
   }
   return true;
 }
@@ -82,50 +98,71 @@ std::optional<Settings> decode_settings(std::string_view text) try {
   return std::nullopt;
 }
 
-bool write_batch(int descriptor, const Batch& batch, bool is_socket) {
+std::string frames_of(const Batch& batch, size_t room) {
+  std::string frames(room, '\0');
   for (const Table& table : batch) {
     const std::string sizes =
         bytes_of(uint64_t{table.size()}) + bytes_of(uint32_t(table.layout().size()));
     const uint32_t checksum = adler32({sizes, table.layout(), {table.data(), table.size()}});
-    const std::string head = sizes + bytes_of(checksum) + table.layout();
-    if (!write_all(descriptor, head.data(), head.size(), is_socket) ||
-        !write_all(descriptor, table.data(), table.size(), is_socket))
-      return false;
+    frames.append(sizes + bytes_of(checksum) + table.layout()).append(table.data(), table.size());
+  }
+  return frames;
+}
+
+bool write_all(int descriptor, std::string_view bytes, bool is_socket) {
+  while (!bytes.empty()) {
+    const ssize_t written = is_socket ? send(descriptor, bytes.data(), bytes.size(), MSG_NOSIGNAL)
+                                      : write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
   }
   return true;
 }
 
 void expect_stream() {
-  exiting = false;
   heartbeat_ns = now_ns();
+  flush = kNone;
+  exiting = false;
   streaming_process = getpid();
+  catch_ending_signals();
 }
+
+void expect_no_stream() { streaming_process = 0; }
+
+bool is_streaming() { return streaming_process == getpid(); }
+
+bool is_ending() { return exiting; }
 
 void stream_session(const Settings& settings, const Sink& sink) {
   collector::with_session(describe_process);
   bool open = send_news(sink, collector::drain());
   for (int tick = 1; open && !exiting && !sink.wants_end(2); ++tick)
-    if (const bool asked = flushing; asked || tick % (kBatchMilliseconds / 2) == 0) {
-      open = send_news(sink, collector::drain());
-      if (asked) flushing = false;
-    }
+    if (flush != kNone || tick % (kBatchMilliseconds / 2) == 0) open = serve_flush(sink);
   collector::close();
   open = open && await_launches(sink, Timeout(settings.wait));
   const Batch last = collector::stop();
   if (open) send_news(sink, last);
   streaming_process = 0;
+  if (const int signal = last_signal.exchange(0)) end_by(signal);
 }
 
-void flush_stream() {
-  if (streaming_process != getpid()) return;
-  flushing = true;
-  while (flushing && streaming_process && now_ns() - heartbeat_ns < kStuckNs) poll(nullptr, 0, 1);
+void flush_stream(bool dying) {
+  if (!is_streaming()) return;
+  flush = dying ? kDying : kAtOnce;
+  wait_while([] { return flush != kNone; }, dying ? kStuckWhileDyingNs : kStuckNs);
+}
+
+bool end_after_flush(int signal) {
+  if (!is_streaming()) return false;
+  last_signal = signal;
+  flush = kDying;
+  return true;
 }
 
 void finish_stream() {
-  if (streaming_process != getpid()) return;
+  if (!is_streaming()) return;
   exiting = true;
-  while (streaming_process && now_ns() - heartbeat_ns < kStuckNs) poll(nullptr, 0, 1);
+  wait_while([] { return true; }, kStuckNs);
 }
 
 }  // namespace rocnb::launch

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <cstring>
 #include <string>
@@ -10,6 +11,7 @@
 #include "collector/clock.h"
 #include "collector/collector.h"
 #include "collector/periodic.h"
+#include "launch/append.h"
 #include "launch/identity.h"
 #include "launch/modes.h"
 #include "launch/stream.h"
@@ -26,24 +28,18 @@ void report_failure(const std::string& folder, int32_t error) {
   if (file >= 0) close(file);
 }
 
-// Opened anew each time: a program may close descriptors that it does not know, and reuse them.
-bool append(const std::string& folder, const std::string& name, const Batch& batch) {
-  const int file =
-      open((folder + "/" + name).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-  bool written = file >= 0 && write_batch(file, batch, false);
-  int error = errno;
-  if (file >= 0 && close(file) != 0 && written) written = false, error = errno;
-  if (!written) report_failure(folder, error);
-  return written;
-}
-
 void stream_to_file(const Settings& settings) {
   // A process id can recur on another host, and after exec.
   const std::string name =
       host_name() + "." + std::to_string(getpid()) + "." + std::to_string(now_ns()) + ".records";
-  const std::string folder = settings.folder;
-  stream_session(settings, {[&](const Batch& batch) { return append(folder, name, batch); },
-                            [](int milliseconds) { return poll(nullptr, 0, milliseconds) > 0; }});
+  Appender file(settings.folder + "/" + name, O_CREAT);
+  const auto send = [&](const Batch& batch) {
+    const int error = file.append(frames_of(batch));
+    if (error) report_failure(settings.folder, error);
+    return !error;
+  };
+  stream_session(settings,
+                 {send, [](int milliseconds) { return poll(nullptr, 0, milliseconds) > 0; }});
 }
 
 }  // namespace
@@ -55,11 +51,18 @@ void record_to_folder(const Settings& settings) {
       expect_stream();
       background_thread([&settings] { stream_to_file(settings); }).detach();
     } catch (const std::system_error& error) {
+      expect_no_stream();
       report_failure(settings.folder, error.code().value());
     }
   });
   // Calls are traced elsewhere, and are found only by this first batch. An exec can come at once.
-  if (settings.functions) flush_stream();
+  if (settings.functions) flush_stream(false);
+}
+
+void tell_launcher(const Settings& settings, std::string_view line) {
+  char path[PATH_MAX];
+  std::snprintf(path, sizeof path, "%s/unfollowed", settings.folder.c_str());
+  append_once(path, O_CREAT, line);
 }
 
 }  // namespace rocnb::launch

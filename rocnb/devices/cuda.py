@@ -1,12 +1,20 @@
 """An NVIDIA GPU, behind CUPTI."""
 
+import contextlib
 import importlib.util
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from rocnb import _native
-from rocnb.devices.device import Device, Settings, check_gpu_ids, native_errors
+from rocnb.devices.device import (
+    Device,
+    Settings,
+    check_gpu_ids,
+    is_bare_fork,
+    maps_any,
+    native_errors,
+)
 from rocnb.errors import DeviceError, OptionError
 from rocnb.options import Options
 
@@ -102,6 +110,23 @@ class CudaDevice(Device):
 
     def settings(self) -> Settings:
         return {"gpu": ["1"], "cupti": self._cupti, "default_interval": [str(self._interval or 0)]}
+
+    def child_settings(self) -> Settings:
+        """CUDA takes one profiler, and another may have been promised the children."""
+        taken = "librocnb" not in os.environ.get("CUDA_INJECTION64_PATH", "librocnb")
+        return self.settings() | ({"cupti": []} if taken else {})
+
+    def is_in_use(self) -> bool:
+        return _native.cuda_loaded()
+
+    def is_held_by(self, pid: int) -> bool:
+        """A fork inherits the driver's files, but not its threads."""
+        if not maps_any(pid, "/dev/nvidia"):
+            return False
+        with contextlib.suppress(OSError):
+            names = (path.read_bytes() for path in Path(f"/proc/{pid}/task").glob("*/comm"))
+            return not is_bare_fork(pid) or any(name.startswith(b"cuda") for name in names)
+        return False
 
     def synchronise(self) -> None:
         if _native.cuda_loaded():

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from rocnb import _native
@@ -10,6 +11,8 @@ from rocnb.errors import DeviceError
 from rocnb.options import Options
 
 Settings = dict[str, list[str]]
+
+_FORKED_WITH_NO_EXEC = 0x40
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,18 @@ class Device:
         """What a program must set up at its start, to serve whoever attaches later."""
         return {}
 
+    def child_settings(self) -> Settings:
+        """What a child process must set up at its start, to record along with this one."""
+        return self.settings()
+
+    def is_in_use(self) -> bool:
+        """Whether this process has started the GPU's runtime, which a forked child cannot use."""
+        return False
+
+    def is_held_by(self, pid: int) -> bool:
+        """Whether another process has started the GPU's runtime."""
+        return False
+
     def synchronise(self) -> None:
         """Wait for all of this process's GPU work. It may never return."""
 
@@ -98,6 +113,22 @@ class Device:
             "To try rocnb on the simulated device, set ROCNB_DEVICE=sim or call "
             "rocnb.arm(device='sim').",
         )
+
+
+def maps_any(pid: int, *files: str) -> bool:
+    """Whether a process has mapped a file with one of these in its path."""
+    with contextlib.suppress(OSError):
+        maps = Path(f"/proc/{pid}/maps").read_bytes()
+        return any(file.encode() in maps for file in files)
+    return False
+
+
+def is_bare_fork(pid: int) -> bool:
+    """Whether a process still runs the program of the one that it was forked from."""
+    with contextlib.suppress(OSError, IndexError):
+        flags = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()[6])
+        return bool(flags & _FORKED_WITH_NO_EXEC)
+    return False
 
 
 @contextlib.contextmanager

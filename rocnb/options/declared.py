@@ -124,11 +124,11 @@ class Options:
         ("launch",),
     )
     overhead: bool = _flag("Report how much the profiler slows the code.", _STARTED)
-    wait: int = _option(
-        30,
+    wait: int | None = _option(
+        None,
         values.whole(0),
         "SECONDS",
-        "Give up on kernels after this long without progress.",
+        "Give up after this long without progress. Default 30, and 600 for a running kernel.",
         _LIVE,
     )
     memory_budget: int = _option(
@@ -291,6 +291,15 @@ class Options:
         if self.sample_hz is not None:
             return self.sample_hz
         return 100 if self._asks_for_stacks() or not has_gpu else 0
+
+    @property
+    def wait_seconds(self) -> int:
+        return 30 if self.wait is None else self.wait
+
+    @property
+    def kernel_wait_seconds(self) -> int:
+        """For the profile's own kernels. One that is still running shows no other progress."""
+        return 600 if self.wait is None else self.wait
 
     def given(self) -> list[str]:
         """The names of the options that differ from their defaults."""

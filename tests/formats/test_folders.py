@@ -163,10 +163,10 @@ def test_a_wrong_source_root_says_so(tmp_path):
 
 def test_the_viewer_s_own_copies_of_the_source_are_read_and_no_other_file(tmp_path):
     folder = foreign.viewer(tmp_path / "ui")
-    (folder / "source_0_app.hip").write_text("mine")
+    (folder / "source_0_app.hip").write_text("int key;\nmine\n")
     (folder / "keys.txt").write_text(SECRET)
     (folder / "source_1_link").symlink_to(folder / "keys.txt")
     names = {"app.hip": "source_0_app.hip", "a": "keys.txt", "b": "source_1_link"}
     foreign.write_json(folder / "snapshots.json", {"/": {"src": names}})
     sources = read([folder])["sources"]
-    assert sources[["file", "text"]].to_numpy().tolist() == [["/src/app.hip", "mine"]]
+    assert sources[["file", "text"]].to_numpy().tolist() == [["/src/app.hip", "\nmine\n"]]

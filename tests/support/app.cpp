@@ -112,6 +112,20 @@ void take_step(const std::string& step) {
     setrlimit(RLIMIT_FSIZE, &nothing);
   } else if (step == "close_all") {
     closefrom(3);
+  } else if (step == "sync") {
+    check(hipDeviceSynchronize());
+  } else if (name == "signal") {
+    kill(getpid(), std::stoi(value));
+  } else if (name == "exec") {
+    execl(value.c_str(), value.c_str(), code_object, "G", nullptr);
+  } else if (step == "no_descriptors") {
+    const rlimit few{128, 128};
+    setrlimit(RLIMIT_NOFILE, &few);
+    while (dup(1) >= 0) {
+    }
+  } else if (step == "serve") {
+    for (char next[64]; std::scanf("%63s", next) == 1; std::puts("done"), std::fflush(stdout))
+      take_step(next);
   } else if (step == "kill") {
     std::raise(SIGKILL);
   } else if (name == "exit") {

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "collector/collector.h"
+#include "collector/hooks.h"
 #include "collector/libraries.h"
 #include "rocm/code/code_objects.h"
 #include "rocm/joining/discovery.h"
@@ -113,6 +114,7 @@ void on_table(int32_t type, uint64_t, uint64_t, void** tables, uint64_t count, v
 int initialise_tool(void*, void*) try {
   sdk_process = getpid();
   on_exit(at_exit, nullptr);
+  collector::runtime_starts();
   source = new SdkSource(snapshot().wanted);
   sdk().at_intercept_table_registration(
       on_table, ROCPROFILER_HSA_TABLE | ROCPROFILER_HIP_RUNTIME_TABLE, nullptr);

@@ -42,7 +42,8 @@ def package_folders(name: str) -> list[Path]:
 def unprofiled_environment() -> dict[str, str]:
     """A preloaded profiler brings an LLVM of its own, which clashes with the tool's."""
     preloading = ("LD_PRELOAD", "ROCP_TOOL_LIBRARIES", "HSA_TOOLS_LIB")
-    return {name: value for name, value in os.environ.items() if name not in preloading}
+    kept = {name: value for name, value in os.environ.items() if name not in preloading}
+    return kept | {"ROCNB_LAUNCH": ""}  # so it is neither followed nor missed
 
 
 @contextlib.contextmanager

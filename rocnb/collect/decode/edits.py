@@ -50,7 +50,7 @@ def _ran_elsewhere(began: float, file: str, text: str, lines: Collection[int]) -
 def _ran_here(profile_began: float, file: str, text: str, lines: Collection[int]) -> bool:
     """The code that this process holds tells what ran, however the file has changed."""
     changed = changed_at(file)
-    if changed < _process_began() or (file, changed) in _unedited or cell_text(file):
+    if changed < process_began() or (file, changed) in _unedited or cell_text(file):
         return True
     present = _compiled(file, text)
     stale, held = _stale_lines(file, present)
@@ -64,7 +64,7 @@ def _ran_here(profile_began: float, file: str, text: str, lines: Collection[int]
 
 
 @functools.cache
-def _process_began() -> float:
+def process_began() -> float:
     return float(psutil.Process().create_time()) - 1  # it is known to about a second
 
 

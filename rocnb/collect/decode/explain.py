@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+import psutil
+
 from rocnb.arch.lookup import capture_archs
 from rocnb.capture import Capture
 from rocnb.capture.names import matches
@@ -11,6 +13,15 @@ from rocnb.devices.rocm import sampling
 from rocnb.options import Options
 
 _MOST_NAMES = 12
+# By the causes of native/launch/exec.cpp.
+_UNFOLLOWED = {
+    "environment": "started without the LD_PRELOAD and ROCNB_LAUNCH that rocnb had set: {}. Pass "
+    "both on.",
+    "setuid": "setuid: {}.",
+    "container": "in a container: {}. Run `rocnb profile` inside it.",
+    "host": "on another host or in another job: {}. Run `rocnb profile` there.",
+    "profile": "in a profile of their own: {}.",
+}
 
 
 def recording_notes(capture: Capture, recording: Recording, options: Options) -> Iterator[str]:
@@ -33,8 +44,9 @@ def recording_notes(capture: Capture, recording: Recording, options: Options) ->
         )
         yield (
             f"{len(unfinished)} launches never reported their end and have no times: "
-            f"{_listed(f'{name} ({count})' for name, count in counts.items())}. If they were "
-            f"still running, allow more than --wait {options.wait}, or synchronise in the cell."
+            f"{listed(f'{name} ({count})' for name, count in counts.items())}. If they were "
+            f"still running, allow more than --wait {options.kernel_wait_seconds}, or synchronise "
+            "in the cell."
         )
     if not status["finished"]:
         pid = recording.rows("processes")[0]["pid"]
@@ -77,15 +89,13 @@ def run_notes(
 ) -> Iterator[str]:
     """What a whole run, of any number of processes, did not find."""
     if absent := [name for name in options.regions if name not in opened]:
-        seen = f"These did: {_listed(map(repr, opened))}." if opened else "No region did."
+        seen = f"These did: {listed(map(repr, opened))}." if opened else "No region did."
         variable = dict(options.from_environment).get("regions")
-        named = (
-            f"A region in {variable}" if variable else f"The region {_listed(map(repr, absent))}"
-        )
+        named = f"A region in {variable}" if variable else f"The region {listed(map(repr, absent))}"
         yield f"{named} never opened during the profile. {seen}"
     for pattern in options.kernel if launched else ():
         if not any(matches(name, pattern) for name in launched):
-            yield f"No kernel matches --kernel {pattern}. These ran: {_listed(launched)}."
+            yield f"No kernel matches --kernel {pattern}. These ran: {listed(launched)}."
     metadata = capture.metadata
     if len(capture["dispatches"]) or len(capture["overflow"]) or metadata.dropped_launches:
         explained = len(capture["counters"]) or len(capture["overflow"])
@@ -103,11 +113,35 @@ def run_notes(
         yield why_no_launches
 
 
+def unfollowed_notes(reports: bytes) -> Iterator[str]:
+    """From the lines in which processes named the programs that rocnb could not enter."""
+    lines = [line.partition(" ") for line in reports.decode(errors="replace").splitlines()]
+    for cause, sentence in _UNFOLLOWED.items():
+        if names := dict.fromkeys(name for own, _, name in lines if own == cause):
+            yield f"Any GPU work is missing of the processes {sentence.format(listed(names))}"
+
+
+def unrecorded_note(pids: Sequence[int]) -> str:
+    return (
+        f"These child processes hold the GPU, and were not recorded: "
+        f"{listed(map(process_name, pids))}. Call rocnb.follow_children() before you start them, "
+        "and profiles record them too."
+    )
+
+
+def process_name(pid: int) -> str:
+    try:
+        name = psutil.Process(pid).name()
+    except psutil.Error:
+        return str(pid)
+    return f"{name.encode(errors='backslashreplace').decode()} ({pid})"
+
+
 def _lost_in_a_crash(capture: Capture) -> str:
     return capture_archs(capture)[0].lost_in_a_crash
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
     every = [name if len(name) <= 80 else name[:79] + "…" for name in names]
     more = f" and {len(every) - _MOST_NAMES} more" * (len(every) > _MOST_NAMES)
     return ", ".join(every[:_MOST_NAMES]) + more

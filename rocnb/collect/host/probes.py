@@ -62,15 +62,15 @@ class CellProbes:
 
 
 class ProgramProbes:
-    def __init__(self, options: Options, device: Device, folder: Path) -> None:
-        self._options, self._folder = options, folder
+    def __init__(self, options: Options, device: Device) -> None:
+        self._options = options
         self._monitor, self._symbols = GpuMonitor(device), Symbols()
         self._tracer: FunctionTracer | None = None
 
-    def check(self, command: Sequence[str]) -> None:
+    def check(self, command: Sequence[str], folder: Path) -> None:
         """Raise, before anything starts, for what cannot be honoured."""
         if self._options.functions and not runs_python(command):
-            self._tracer = FunctionTracer(self._folder, self._options.min_function_size or 0)
+            self._tracer = FunctionTracer(folder, self._options.min_function_size or 0)
         elif self._options.min_function_size is not None:
             raise OptionError(
                 "--min-function-size is for native programs.", "Leave it out for Python."

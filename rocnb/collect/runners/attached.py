@@ -5,7 +5,6 @@ import math
 import os
 import socket
 import struct
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -18,8 +17,8 @@ from rocnb.collect.decode.stream import read_stream
 from rocnb.collect.host import ProgramProbes
 from rocnb.collect.runners.launched import scratch_folder
 from rocnb.collect.runners.passes import Pass, one_pass
-from rocnb.collect.runners.preloaded import collector_variables
-from rocnb.collect.runners.program import check_command, did_not_start
+from rocnb.collect.runners.preloading import collector_variables
+from rocnb.collect.runners.program import Program, check_command
 from rocnb.collect.runners.protocol import Deliver
 from rocnb.collect.runners.rocprofv3 import attach_with_rocprofv3
 from rocnb.collect.runners.settings import collector_settings, encoded
@@ -51,7 +50,7 @@ def attachable_environment(command: Sequence[str], options: Options) -> dict[str
     device.check_launch(options)
     settings = collector_settings(device, Pass(options))
     own = {"attachable": ["1"], **device.attachable_settings()}
-    return {**os.environ, **collector_variables(device, settings | own)}
+    return {**os.environ, **collector_variables(device, settings | own, os.environ)}
 
 
 class AttachableRun:
@@ -62,16 +61,10 @@ class AttachableRun:
 
     def start(self) -> None:
         environment = attachable_environment(self._command, self._options)
-        try:
-            self._process = subprocess.Popen(
-                self._command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
-            )
-        except OSError as error:
-            raise did_not_start(self._command, error) from None
-        threading.Thread(target=self._process.wait, name="rocnb", daemon=True).start()
+        self._program = Program(self._command, environment, relay=False, in_background=True)
 
     def finish(self) -> None:
-        pid = self._process.pid
+        pid = self._program.pid
         note = f"Process {pid} runs in the background. Record it with --attach-pid {pid}."
         processes = {"process": [pid], "pid": pid}
         self._deliver(Capture.build(Metadata("launch", notes=(note,)), processes=processes))
@@ -96,14 +89,14 @@ class AttachedRun:
         with (
             contextlib.suppress(*ways_to_detach),
             postponed_interrupt() as interrupted,
-            scratch_folder(shared=False) as folder,
         ):
             connection = _connect(pid) if options.backend == "sdk" else None
             if connection is None:
-                deliver(attach_with_rocprofv3(options, device, folder, interrupted, progress))
+                with scratch_folder(shared=False) as folder:
+                    deliver(attach_with_rocprofv3(options, device, folder, interrupted, progress))
                 return
             run = one_pass(options, device)
-            probes = ProgramProbes(options, device, folder)
+            probes = ProgramProbes(options, device)
             with connection:
                 probes.start()
                 try:
@@ -188,6 +181,8 @@ def _receive(
             return data
         read_for(duration, "Recording; interrupt to detach", lambda _: interrupted.is_set())
         connection.shutdown(socket.SHUT_WR)
-        while read_for(options.wait + _SILENCE_SECONDS, "Detaching", lambda came: came):
+        while read_for(
+            options.kernel_wait_seconds + _SILENCE_SECONDS, "Detaching", lambda came: came
+        ):
             pass
     return data

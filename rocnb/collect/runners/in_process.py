@@ -8,8 +8,10 @@ from rocnb import _native
 from rocnb.capture import Capture
 from rocnb.collect.decode.assemble import assemble, finish_run
 from rocnb.collect.decode.recording import Recording
-from rocnb.collect.host import CellProbes
+from rocnb.collect.host import CellProbes, ProgramProbes
+from rocnb.collect.runners.children import Children, leave_parent
 from rocnb.collect.runners.passes import Pass, multiplexing_notes, one_pass
+from rocnb.collect.runners.preloaded import process_captures
 from rocnb.collect.runners.settings import collector_settings
 from rocnb.collect.runners.waiting import wait_for_earlier_work, wait_for_launches, wait_until_idle
 from rocnb.devices.arming import current_device
@@ -22,6 +24,8 @@ _NESTED = (
     "A profile is already running in this process, and profiles do not nest.",
     "Mark the inner part with rocnb.region(name) instead.",
 )
+# A child with none of these, such as a compiler, is no process of the profile.
+_WORK = {"dispatches", "unfinished", "overflow", "copies", "markers"}
 
 
 class InProcessRun:
@@ -39,11 +43,13 @@ class InProcessRun:
         self._pass = run or one_pass(options, self._device)
         self._takes_turns = bool(self._pass.counter_sets) and options.pc_sampling
         self._probes = CellProbes(options, self._device)
+        self._children = Children(self._device)
         self._notes: list[str] = []
         self._pid: int | None = None
         self._closed = False
 
     def check(self) -> None:
+        leave_parent()
         if _native.active():
             raise RocnbError(*_NESTED)
         self._probes.check()
@@ -51,7 +57,7 @@ class InProcessRun:
 
     def start(self) -> None:
         self.check()
-        if not wait_for_earlier_work(self._device, self._options.wait, self._progress):
+        if not wait_for_earlier_work(self._device, self._options.wait_seconds, self._progress):
             if self._pass.counter_sets:
                 raise DeviceError(
                     "Earlier work is still running on the GPU, and counters need it idle.",
@@ -62,15 +68,20 @@ class InProcessRun:
                 "tables, but it may have delayed these kernels and left samples with no kernel."
             )
         settings = collector_settings(self._device, self._pass)
-        settings |= {"cell": ["1"], **self._device.cell_settings()}
+        settings |= self._device.cell_settings()
         try:
             with postponed_interrupt():
-                if not _native.start(settings):
+                if _native.active():
+                    raise RocnbError(*_NESTED)
+                # First, so that the wait for them is no idle time.
+                self._children.start(settings | {"untraced": ["0"]}, self._progress)
+                if not _native.start(settings | {"cell": ["1"]}):
                     raise RocnbError(*_NESTED)
                 self._pid = os.getpid()
                 self._probes.start()
                 self._device.check_started()
         except BaseException:
+            self._children.close()
             if self._pid:
                 self._pid = None
                 self._probes.stop()
@@ -85,6 +96,7 @@ class InProcessRun:
     def _close(self) -> None:
         if not self._closed:
             self._closed = True
+            self._children.close()
             self._probes.stop()
             _native.close()
 
@@ -101,12 +113,13 @@ class InProcessRun:
             self._deliver(self._capture(recording, interrupted))
 
     def _wait(self, interrupted: threading.Event) -> None:
+        seconds = self._options.kernel_wait_seconds
         if not self._device.why_untraced():
-            wait_for_launches(self._device, self._options.wait, self._progress, interrupted)
-        elif not wait_until_idle(self._device, self._options.wait, self._progress, interrupted):
+            wait_for_launches(self._device, seconds, self._progress, interrupted)
+        elif not wait_until_idle(self._device, seconds, self._progress, interrupted):
             self._notes.append(
                 "The GPU was still busy when sampling ended, so later samples are missing. Allow "
-                f"more than --wait {self._options.wait}, or synchronise in the cell."
+                f"more than --wait {seconds}, or synchronise in the cell."
             )
 
     def _capture(self, recording: Recording, interrupted: threading.Event) -> Capture:
@@ -115,8 +128,20 @@ class InProcessRun:
                 raise KeyboardInterrupt
             self._progress(message)
 
-        capture = assemble(recording, self._options, "cell", os.getpid())
-        capture = self._probes.add_to(capture, recording).with_notes(*self._notes)
+        options, device = self._options, self._device
+        theirs, notes = self._children.finish(
+            options.kernel_wait_seconds, self._progress, interrupted
+        )
+        theirs = [one for one in theirs if not _WORK.isdisjoint(one) or _left_out(one)]
+        own = self._probes.add_to(assemble(recording, options, "cell", os.getpid()), recording)
+        children = process_captures(theirs, options, "cell", ProgramProbes(options, device))
+        captures = [own.with_notes(*self._notes, *notes), *children]
+        capture = finish_run(captures, [recording, *theirs], options, "cell", device, progress)
         if self._takes_turns:
             capture = capture.with_notes(*multiplexing_notes(capture, len(self._pass.counter_sets)))
-        return finish_run([capture], [recording], self._options, "cell", self._device, progress)
+        return capture
+
+
+def _left_out(recording: Recording) -> bool:
+    status = recording.rows("status")[-1]
+    return bool(status["skipped_launches"] or status["pending_launches"])

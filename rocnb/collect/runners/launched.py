@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rocnb.capture import Capture
+from rocnb.collect.decode.explain import listed
 from rocnb.collect.host import with_overhead
 from rocnb.collect.runners.passes import Pass, announce, repeated_passes, with_counters_of
 from rocnb.collect.runners.preloaded import PreloadedRun
@@ -63,16 +64,18 @@ class LaunchedRun:
 
     def _record(self, one: Pass, interrupted: threading.Event) -> None:
         backend = Rocprofv3Run if self._options.backend == "rocprofv3" else PreloadedRun
-        with scratch_folder(Path(self._command[0]).name.startswith(_JOB_LAUNCHERS)) as folder:
+        with contextlib.ExitStack() as running:
+            shared = Path(self._command[0]).name.startswith(_JOB_LAUNCHERS)
+            folder = running.enter_context(scratch_folder(shared))
             run: Backend = backend(self._command, one, self._device, folder)
-            program = self._start(run.command, run.variables)
+            program = running.enter_context(self._start(run.command, run.variables, folder))
             try:
                 run.started()
             finally:
-                program.wait(self._options.wait, interrupted, self._progress)
+                program.wait(self._options.wait_seconds, interrupted, self._progress)
                 program.status = run.ended(program.status)
             capture = run.read(self._progress)
-            self._captures.append(capture.with_notes(*self._notes(program, interrupted)))
+            self._captures.append(self._with_ending(capture, program, interrupted))
             self._elapsed_ns.append(program.elapsed_ns)
             if cause := run.write_error():
                 lost = f"Recording stopped early, as {folder.parent} took no more: {cause}."
@@ -88,36 +91,40 @@ class LaunchedRun:
         self._check(program, interrupted)
 
     def _time_alone(self, interrupted: threading.Event) -> None:
-        program = self._start(self._command, {})
-        program.wait(self._options.wait, interrupted, self._progress)
+        with self._start(self._command, {}) as program:
+            program.wait(self._options.wait_seconds, interrupted, self._progress)
         self._check(program, interrupted)
         if not interrupted.is_set():
             self._captures[0] = with_overhead(
                 self._captures[0], program.elapsed_ns, self._elapsed_ns[0]
             )
 
-    def _start(self, command: Sequence[str], variables: dict[str, str]) -> Program:
+    def _start(
+        self, command: Sequence[str], variables: dict[str, str], folder: Path | None = None
+    ) -> Program:
         if self._runs > 1:
             to = sys.stdout if self._relay else sys.stderr
             print(announce(len(self._captures) + 1, self._runs), file=to, flush=True)
         device = {"ROCNB_DEVICE": self._device.kind}
-        return Program(command, {**os.environ, **device, **variables}, self._relay)
+        return Program(command, {**os.environ, **device, **variables}, self._relay, folder)
 
     def _check(self, program: Program, interrupted: threading.Event) -> None:
         if not interrupted.is_set() and (failure := program.failure(self._command)):
             raise ProgramError(failure, _KEPT, program.status, program.tail)
 
-    def _notes(self, program: Program, interrupted: threading.Event) -> Iterator[str]:
+    def _with_ending(
+        self, capture: Capture, program: Program, interrupted: threading.Event
+    ) -> Capture:
         run = f" in run {len(self._captures) + 1} of {self._runs}" if self._runs > 1 else ""
-        if interrupted.is_set():
-            yield f"The program was interrupted{run}, so this profile is partial."
-        elif program.status:
-            yield f"The program ended with status {program.status}{run}, so this may be partial."
-        elif program.left_running:
-            yield (
-                f"{program.left_running} processes still ran {self._options.wait} s after the "
-                "program, and were ended. --wait gives them longer."
-            )
+        if interrupted.is_set() or program.status:
+            ending = "was interrupted" if interrupted.is_set() else program.ending
+            return capture.with_metadata(partial=f"the program {ending}{run}")
+        if not program.left_running:
+            return capture
+        return capture.with_notes(
+            f"These still ran {self._options.wait_seconds} s after the program, and were ended: "
+            f"{listed(program.left_running)}. --wait gives them longer."
+        )
 
 
 @contextlib.contextmanager

@@ -80,9 +80,9 @@ def with_counters_of(first: Capture, others: Sequence[Capture]) -> Capture:
     keys = ["process", "dispatch_id", "counter"]
     counters = concatenate(parts).groupby(keys, as_index=False, observed=True)[["value"]].mean()
     dropped = sum(capture.metadata.dropped_records for capture in (first, *others))
-    return (
-        first.replace(counters=counters).with_notes(*notes).with_metadata(dropped_records=dropped)
-    )
+    partial = next(filter(None, (capture.metadata.partial for capture in (first, *others))), None)
+    joined = first.replace(counters=counters).with_notes(*notes)
+    return joined.with_metadata(dropped_records=dropped, partial=partial)
 
 
 def _launches(capture: Capture) -> pd.DataFrame:
@@ -104,7 +104,7 @@ def _launches(capture: Capture) -> pd.DataFrame:
 
 def multiplexing_notes(capture: Capture, sets: int) -> list[str]:
     """Says which launches were counted, where counters and PC sampling shared one run."""
-    counted = capture["counters"]["dispatch_id"].nunique()
+    counted = len(capture["counters"][["process", "dispatch_id"]].drop_duplicates())
     if not counted:
         return []
     return [

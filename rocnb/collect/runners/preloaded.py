@@ -9,34 +9,16 @@ from pathlib import Path
 from rocnb.capture import Capture
 from rocnb.capture.schema import Role, tables_of
 from rocnb.collect.decode.assemble import assemble, finish_run
+from rocnb.collect.decode.explain import unfollowed_notes
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.decode.stream import read_stream
 from rocnb.collect.host import ProgramProbes
 from rocnb.collect.runners.passes import Pass
-from rocnb.collect.runners.settings import collector_settings, encoded
-from rocnb.devices.device import Device, Settings
-from rocnb.devices.rocm.stack import NATIVE_FOLDER
-from rocnb.errors import DeviceError
+from rocnb.collect.runners.preloading import collector_variables
+from rocnb.collect.runners.settings import collector_settings
+from rocnb.devices.device import Device
+from rocnb.options import Options
 from rocnb.progress import Progress
-
-_LIBRARIES = ("librocnb_collector.so", "librocnb_launch.so")
-
-
-def collector_variables(device: Device, settings: Settings) -> dict[str, str]:
-    libraries = [str(NATIVE_FOLDER / name) for name in _LIBRARIES]
-    if any(character in "".join(libraries) for character in " :"):
-        raise DeviceError(
-            f"LD_PRELOAD cannot name {NATIVE_FOLDER}, which has a space or a colon in it.",
-            "Install rocnb in another folder to profile programs.",
-        )
-    added = {
-        # The user's own come first, as sanitizers require.
-        "LD_PRELOAD": ":".join(filter(None, [os.environ.get("LD_PRELOAD"), *libraries])),
-        "ROCNB_LAUNCH": encoded(settings | {"launched": ["1"]}),
-        "ROCNB_DEVICE": device.kind,
-    }
-    logging.getLogger("rocnb").debug("The program also gets %s", ", ".join(added))
-    return added
 
 
 class PreloadedRun:
@@ -44,14 +26,16 @@ class PreloadedRun:
 
     def __init__(self, command: Sequence[str], run: Pass, device: Device, folder: Path) -> None:
         self._options, self._device, self._folder = run.options, device, folder
-        self._probes = ProgramProbes(run.options, device, folder)
-        self._probes.check(command)
+        self._probes = ProgramProbes(run.options, device)
+        self._probes.check(command, folder)
         # Made now, so that a process can still report a full disk.
         (folder / "errno").write_bytes(bytes(4))
-        own = {"folder": [str(folder)], "launcher": [str(os.getpid())]}
+        own = {"folder": [str(folder)]}
         if not run.counter_sets:  # the SDK then need not read its definitions
             own["counter_definitions"] = []
-        self.variables = collector_variables(device, collector_settings(device, run) | own)
+        settings = collector_settings(device, run) | own
+        self.variables = collector_variables(device, settings, os.environ)
+        logging.getLogger("rocnb").debug("The program also gets %s", ", ".join(self.variables))
         self.command = self._probes.command(_forwarding(command, list(self.variables)))
 
     def started(self) -> None:
@@ -72,16 +56,25 @@ class PreloadedRun:
             progress(f"Reading process {number} of {len(files)}")
             recordings += filter(None, [read_stream(file.read_bytes())])
         unread = len(files) - len(recordings)
-        recordings.sort(key=lambda recording: recording.rows("status")[0]["start_ns"])
-        captures = []
-        for recording in recordings:
-            pid = recording.rows("processes")[0]["pid"]
-            capture = assemble(recording, self._options, "launch", pid)
-            captures.append(self._probes.add_to(capture, recording, pid))
-        captures = [capture for capture in captures if _did_anything(capture)] or captures[:1]
+        captures = process_captures(recordings, self._options, "launch", self._probes)
+        working = [capture for capture in captures if _did_anything(capture)]
+        captures = working or captures[:1]
         capture = finish_run(captures, recordings, self._options, "launch", self._device, progress)
+        if (unfollowed := self._folder / "unfollowed").exists():
+            capture = capture.with_notes(*unfollowed_notes(unfollowed.read_bytes()))
         lost = f"{unread} processes ended before any of their records were whole on the disk."
         return capture.with_notes(lost) if unread else capture
+
+
+def process_captures(
+    recordings: Sequence[Recording], options: Options, origin: str, probes: ProgramProbes
+) -> list[Capture]:
+    """One for each other process, in the order in which they started."""
+    captures = []
+    for recording in sorted(recordings, key=lambda one: one.rows("status")[0]["start_ns"]):
+        pid = recording.rows("processes")[0]["pid"]
+        captures.append(probes.add_to(assemble(recording, options, origin, pid), recording, pid))
+    return captures
 
 
 def _did_anything(capture: Capture) -> bool:

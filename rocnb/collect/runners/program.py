@@ -1,27 +1,32 @@
 """Run a command to its end, show its output as it comes, and leave none of its processes."""
 
-import codecs
 import contextlib
+import errno
+import functools
+import marshal
 import os
 import pty
-import selectors
+import select
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
-import tty
 from collections.abc import Mapping, Sequence
-from typing import TextIO
+from pathlib import Path
 
-import psutil
+from typing_extensions import Self
 
+from rocnb.arch.isa.tools import unprofiled_environment
+from rocnb.collect.decode.explain import process_name
+from rocnb.collect.runners import supervisor
+from rocnb.collect.runners.output import Output
 from rocnb.errors import OptionError, ProgramError
 from rocnb.progress import Progress
 
-_TAIL_CHARACTERS = 2000
 _POLL_SECONDS = 0.02
 # Each signal, and how long processes get to act on it.
 _ENDINGS = ((signal.SIGINT, 3), (signal.SIGTERM, 3), (signal.SIGKILL, 10))
@@ -52,134 +57,135 @@ def did_not_start(command: Sequence[str], error: OSError) -> ProgramError:
 
 
 class Program:
-    """With `relay`, its output goes through Python's streams; else it shares this terminal."""
+    """With `relay`, its output goes through Python's streams; else it shares this terminal.
 
-    def __init__(self, command: Sequence[str], environment: Mapping[str, str], relay: bool) -> None:
-        self.tail = ""
-        self._outputs = selectors.DefaultSelector()
-        self._family: set[psutil.Process] = set()
+    Its processes and its `folder` do not outlive this process. Leave the `with` block only once
+    the folder has been read.
+    """
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        relay: bool,
+        folder: Path | None = None,
+        in_background: bool = False,
+    ) -> None:
+        self.status = self.elapsed_ns = 0
+        self.left_running: list[str] = []
+        self._output = Output()
         # A new session would take the terminal from it. On one, Ctrl-C reaches it directly.
-        self._on_terminal = not relay and os.isatty(0)
-        with contextlib.ExitStack() as theirs:
-            # On a terminal, programs write each line at once.
-            output = self._relay(theirs, pty.openpty(), sys.stdout) if relay else None
-            errors = self._relay(theirs, os.pipe(), sys.stderr) if relay else None
-            try:
-                self.started_ns = time.perf_counter_ns()
-                self._process = subprocess.Popen(
-                    command,
-                    env=environment,
-                    stdin=subprocess.DEVNULL if relay else None,
-                    stdout=output,
-                    stderr=errors,
-                    start_new_session=not self._on_terminal,
-                )
-            except OSError as error:
-                self._close()
-                raise did_not_start(command, error) from None
-        self.pid = self._process.pid
-        self.status = self.elapsed_ns = self.left_running = 0
+        self._on_terminal = not relay and not in_background and os.isatty(0)
+        self._channel, theirs = socket.socketpair()
+        with contextlib.ExitStack() as closing:
+            closing.enter_context(theirs)
+            ends = []
+            if relay:  # on a terminal, programs write each line at once
+                ends += [self._output.add(pty.openpty(), sys.stdout)]
+                ends += [self._output.add(os.pipe(), sys.stderr)]
+            for end in ends:
+                closing.callback(os.close, end)
+            arguments = map(str, (supervisor.__file__, os.getpid(), theirs.fileno()))
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-I", "-S", *arguments],
+                env=unprofiled_environment(),
+                stdin=subprocess.DEVNULL if relay or in_background else None,
+                stdout=ends[0] if ends else None,
+                stderr=ends[1] if ends else None,
+                pass_fds=[theirs.fileno()],
+                start_new_session=not self._on_terminal,
+            )
+        words = list(map(os.fsencode, command))
+        variables = {os.fsencode(name): os.fsencode(value) for name, value in environment.items()}
+        request = words, variables, not self._on_terminal, os.fsencode(folder or "")
+        with contextlib.suppress(ConnectionError):
+            self._channel.sendall(marshal.dumps(request))
+        [self.pid] = self._answer() or [-errno.EINTR]
+        if self.pid < 0:
+            self._output.close()
+            self.__exit__()
+            raise did_not_start(command, OSError(-self.pid, os.strerror(-self.pid)))
+        if in_background:
+            self._output.close()
+            threading.Thread(target=self._outlast, name="rocnb", daemon=True).start()
+
+    @property
+    def tail(self) -> str:
+        """The end of its output."""
+        return self._output.tail
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(OSError), self._channel:
+            self._channel.sendall(b".")
+        self._supervisor.wait()
 
     def wait(self, timeout: float, interrupted: threading.Event, progress: Progress) -> None:
         """Processes that outlive a program that went well get `timeout` seconds to end."""
         try:
-            self._wait_for_exit(interrupted)
-            deadline = time.monotonic() + (timeout if self._process.returncode == 0 else 0)
+            while not self._has_ended(0) and not interrupted.is_set():
+                self._output.pump(_POLL_SECONDS)
+            deadline = time.monotonic() + (timeout if self.elapsed_ns and not self.status else 0)
             while (left := self._living()) and time.monotonic() < deadline:
                 if interrupted.is_set():
                     break
                 progress(f"Waiting for {len(left)} processes that the program left running")
-                self._pump(_POLL_SECONDS)
-            self.left_running = len(left)
+                self._output.pump(_POLL_SECONDS)
+            self.left_running = list(map(process_name, left))
         finally:
-            self._end_all()
-            self._close()
-            self.status = self._process.returncode
+            try:
+                self._end_all()
+            finally:
+                self._output.close()
 
     def failure(self, command: Sequence[str]) -> str | None:
         if self.status == 0:
             return None
-        ending = (
-            f"was killed by signal {-self.status} ({signal.strsignal(-self.status)})"
-            if self.status < 0
-            else f"failed with exit status {self.status}"
-        )
         last = f" Its last output:\n{self.tail.strip()}\n" if self.tail.strip() else ""
-        return f"{shlex.quote(command[0])} {ending}.{last}"
+        return f"{shlex.quote(command[0])} {self.ending}.{last}"
 
-    def _wait_for_exit(self, interrupted: threading.Event) -> None:
-        def note_exit() -> None:
-            self._process.wait()
-            self.elapsed_ns = time.perf_counter_ns() - self.started_ns
+    @property
+    def ending(self) -> str:
+        if self.status < 0:
+            return f"was killed by signal {-self.status} ({signal.strsignal(-self.status)})"
+        return f"failed with exit status {self.status}"
 
-        waiter = threading.Thread(target=note_exit, name="rocnb", daemon=True)
-        waiter.start()
-        next_look = 0.0
-        while waiter.is_alive() and not interrupted.is_set():
-            self._pump(_POLL_SECONDS)
-            if time.monotonic() > next_look:
-                # Children in sessions of their own, as torchrun's are, can be found only now.
-                self._living()
-                next_look = time.monotonic() + 1
+    def _answer(self) -> list[int]:
+        """The supervisor's next line. Empty if it has gone."""
+        line = b""
+        with contextlib.suppress(ConnectionError):
+            while (byte := self._channel.recv(1)) not in (b"", b"\n"):
+                line += byte
+        return list(map(int, line.split()))
 
-    def _living(self) -> list[psutil.Process]:
-        for pid in psutil.pids():
-            with contextlib.suppress(OSError, psutil.Error):
-                if os.getsid(pid) == self.pid:
-                    self._family.add(psutil.Process(pid))
-        if self._process.returncode is None:
-            with contextlib.suppress(psutil.Error):
-                self._family.update(psutil.Process(self.pid).children(recursive=True))
-        self._family = set(filter(_is_running, self._family))
-        return list(self._family)
+    def _has_ended(self, seconds: float) -> bool:
+        waiting = select.poll()
+        waiting.register(self._channel, select.POLLIN)
+        if not self.elapsed_ns and waiting.poll(1000 * seconds):
+            self.status, self.elapsed_ns = self._answer() or (-signal.SIGKILL, 1)
+        return self.elapsed_ns > 0
+
+    def _outlast(self) -> None:
+        self._supervisor.wait()
+        self._channel.close()
+
+    def _living(self) -> list[int]:
+        # A process that loses its parent during one search is found by the next.
+        search = functools.partial(supervisor.descendants, self._supervisor.pid)
+        return search() or search()
 
     def _end_all(self) -> None:
         for ending, seconds in _ENDINGS:
             already_sent = ending == signal.SIGINT and self._on_terminal
-            for process in () if already_sent else self._living():
-                with contextlib.suppress(psutil.Error):
-                    process.send_signal(ending)
+            for pid in () if already_sent else self._living():
+                with contextlib.suppress(OSError):
+                    os.kill(pid, ending)
             deadline = time.monotonic() + seconds
             while self._living() and time.monotonic() < deadline:
-                self._pump(_POLL_SECONDS)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
+                self._output.pump(_POLL_SECONDS)
+        self._has_ended(5)
         deadline = time.monotonic() + 1
-        while self._pump(0) and time.monotonic() < deadline:
+        while self._output.pump(0) and time.monotonic() < deadline:
             pass
-
-    def _relay(self, theirs: contextlib.ExitStack, ends: tuple[int, int], to: TextIO) -> int:
-        reading, writing = ends
-        theirs.callback(os.close, writing)
-        if os.isatty(writing):
-            tty.setraw(writing)
-        decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._outputs.register(reading, selectors.EVENT_READ, (to, decoder))
-        return writing
-
-    def _pump(self, seconds: float) -> bool:
-        ready = self._outputs.select(seconds)
-        for key, _ in ready:
-            to, decoder = key.data
-            try:
-                data = os.read(key.fd, 1 << 16)
-            except OSError:  # how a terminal says that its last writer has gone
-                data = b""
-            text = decoder.decode(data, not data)
-            self.tail = (self.tail + text)[-_TAIL_CHARACTERS:]
-            print(text, end="", file=to, flush=True)
-            if not data:
-                os.close(self._outputs.unregister(key.fd).fd)
-        return bool(ready)
-
-    def _close(self) -> None:
-        for key in self._outputs.get_map().values():
-            os.close(key.fd)
-        self._outputs.close()
-
-
-def _is_running(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False

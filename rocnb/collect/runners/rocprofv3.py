@@ -66,7 +66,7 @@ class Rocprofv3Run:
                 "ROCM_PATH/bin or on PATH.",
                 "Leave the option out to use rocnb's own collector.",
             )
-        self.variables = {"ROCPROF_TMPDIR": str(folder)}
+        self.variables = {"ROCPROF_TMPDIR": str(folder), "ROCNB_LAUNCH": ""}
         self.command = [
             tool,
             *(flag for domain, flag in _TRACES.items() if domain in run.options.domains),
@@ -144,17 +144,17 @@ def attach_with_rocprofv3(
         *("--attach", str(pid), "--attach-duration-msec", str(options.attach_duration_msec)),
         *(["--attach-sync-output"] if b"--attach-sync-output" in usage else []),
     ]
-    program = Program(command, {**os.environ, **run.variables}, relay=True)
-    program.wait(options.wait, interrupted, progress)
-    if not interrupted.is_set() and (failure := program.failure(command)):
-        raise ProgramError(
-            failure,
-            "It needs ptrace rights, and a process that began with ROCP_TOOL_ATTACH=1. "
-            f"{_START_ATTACHABLE} to need neither.",
-            program.status,
-            program.tail,
-        )
-    return run.read(progress)
+    with Program(command, {**os.environ, **run.variables}, relay=True, folder=folder) as program:
+        program.wait(options.wait_seconds, interrupted, progress)
+        if not interrupted.is_set() and (failure := program.failure(command)):
+            raise ProgramError(
+                failure,
+                "It needs ptrace rights, and a process that began with ROCP_TOOL_ATTACH=1. "
+                f"{_START_ATTACHABLE} to need neither.",
+                program.status,
+                program.tail,
+            )
+        return run.read(progress)
 
 
 def _find(device: RocmDevice) -> str | None:

@@ -16,7 +16,7 @@ def collector_settings(device: Device, run: Pass) -> Settings:
         "domains": list(options.domains),
         "regions": list(options.regions),
         "memory_budget": [str(options.memory_budget << 20)],
-        "wait": [str(options.wait)],
+        "wait": [str(options.kernel_wait_seconds)],
         "pc_sampling": [str(int(options.pc_sampling))],
         "pc_sampling_method": [options.pc_sampling_method or ""],
         "pc_sampling_interval": [str(options.pc_sampling_interval or 0)],

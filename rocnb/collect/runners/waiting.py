@@ -51,7 +51,7 @@ def wait_for_launches(
             idle_since = idle_since or now
         if now - since > seconds or (idle_since and now - idle_since > _REPORT_SECONDS):
             return
-        progress(f"Waiting for {pending} launches to finish")
+        progress(f"Waiting for {pending} launches to finish; interrupt to leave them out")
         time.sleep(min(0.0002 + (now - since) / 10, 0.02))
 
 

@@ -131,6 +131,7 @@ def _start_reader(library: Path) -> "subprocess.Popen[bytes]":
         # Without what would profile the reader too.
         env={
             k: v for k, v in os.environ.items() if not k.startswith(("ROCP", "ROCNB", "LD_PRELOAD"))
-        },
+        }
+        | {"ROCNB_LAUNCH": ""},
         start_new_session=True,
     )

@@ -13,12 +13,15 @@ from rocnb.devices.device import (
     KnownCounter,
     Settings,
     check_gpu_ids,
+    is_bare_fork,
+    maps_any,
     native_errors,
 )
 from rocnb.devices.rocm import registry, sampling
 from rocnb.devices.rocm.counters import COUNTER_DEFINITIONS, defined_counters, simulated_counters
 from rocnb.devices.rocm.hip_library import Hip, load_hip
 from rocnb.devices.rocm.joining import join, why_untraced
+from rocnb.devices.rocm.machine import KFD
 from rocnb.devices.rocm.profilers import LateProfilers
 from rocnb.devices.rocm.stack import HIP, ROCTX, Stack, check_single_copies
 from rocnb.errors import DeviceError
@@ -151,6 +154,17 @@ class RocmDevice(Device):
     def attachable_settings(self) -> Settings:
         self.load_sdk()
         return {"sdk_sampler": [str(int(not _native.rocm_sampling_can_hang()))]}
+
+    def child_settings(self) -> Settings:
+        return self._services(self._arming)
+
+    def is_in_use(self) -> bool:
+        return _native.rocm_runtime_started()
+
+    def is_held_by(self, pid: int) -> bool:
+        if self.stack.simulated:
+            return maps_any(pid, self.stack.sdk.name) and not is_bare_fork(pid)
+        return maps_any(pid, str(KFD), "/dev/dri/render")  # a fork inherits none of these
 
     def synchronise(self) -> None:
         if _native.rocm_runtime_started() and self.stack.is_loaded(HIP):

@@ -48,7 +48,7 @@ class _Painter:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
-                    env=environment,
+                    env=environment | {"ROCNB_LAUNCH": ""},
                     start_new_session=True,
                 )
             return self._process
