@@ -11,7 +11,6 @@ from typing_extensions import Self
 from rocnb.analysis.completeness import Completeness, completeness
 from rocnb.analysis.elapsed.summary import Elapsed, elapsed
 from rocnb.analysis.filter import apply_options
-from rocnb.analysis.sampling.blame import why_no_blame
 from rocnb.capture import Capture
 from rocnb.capture.compat import user_copy
 from rocnb.displayed import Displayed
@@ -42,8 +41,6 @@ class _Table:
     def __get__(self, profile: "Profile | None", owner: type) -> "pd.DataFrame | Self":
         if profile is None:
             return self
-        if self._name == "blame" and (error := why_no_blame(profile.capture_so_far)):
-            raise RocnbError(*error)
         capture = profile.capture if self._name in _NEED_CODE else profile.capture_so_far
         return user_copy(TABLES[self._name](capture))
 

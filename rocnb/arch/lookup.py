@@ -34,9 +34,9 @@ def arch_named(target: object, vendor: str | None = None) -> Arch:
     if name in known_archs():
         return known_archs()[name]
     if rdna.NAME.fullmatch(name):
-        return replace(rdna.RDNA, name=name)
-    if nvidia.NAME.fullmatch(name):
-        return replace(nvidia.NVIDIA, name=name)
+        return rdna.family_named(name)
+    if numbered := nvidia.NAME.fullmatch(name):
+        return nvidia.arch_of(name, int(numbered[1]))
     missing = f"Blame and occupancy are missing for {name}, which rocnb does not know."
     return replace(AMD if name.startswith("gfx") else Arch(), name=name, missing=missing)
 
@@ -94,6 +94,6 @@ def _by_launches(capture: Capture, code: pd.DataFrame, gpus: pd.DataFrame) -> li
 def _family_of(instructions: "pd.Series[str]") -> Arch:
     """Some files name no target. Their instructions still show the family."""
     texts = instructions.dropna().unique().tolist()
-    if any(map(rdna.OWN_INSTRUCTIONS.match, texts)):
-        return rdna.RDNA
+    if family := rdna.family_of(texts):
+        return family
     return CDNA if any(text.startswith(("s_", "v_")) for text in texts) else Arch()

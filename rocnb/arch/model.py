@@ -1,31 +1,87 @@
 """`Arch`: the rules for one kind of GPU. A rule that rocnb does not know is None."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from rocnb.arch.semantics.waves import Semantics
 
 
 class Operation(NamedTuple):
     category: str
-    counters: tuple[str, ...] = ()  # the wait counters that count it until it completes
+    counters: tuple[str, ...] = ()  # the wait counters or scoreboards that it holds until it ends
     in_order: bool = True  # whether it completes after all that its counter counted before
     reads: bool = False  # whether it brings data back
     width: int | None = None  # in bytes for each lane
+    atomic: bool = False
+    flow: str | None = None  # of a branch: "jump", "call", "return" or "end"
+    flops: int = 0  # of a matrix instruction, for the whole wave
+    precision: str | None = None  # of its inputs, as in arch/peaks.py
 
 
 class InstructionSet(Protocol):
-    """Reads disassembled instructions. Blame needs `wait_counters`, which may be empty."""
+    """Reads disassembled instructions. A set of registers is as in semantics/registers.py."""
 
     wait_counters: tuple[str, ...]
+    scoreboards: tuple[str, ...]  # the stall reasons of a wait for a register
+    loads_arguments: bool  # whether ordinary loads bring a kernel its arguments
+    waves_mask: int  # the register that says which lanes are active, if there is one
+    vector_registers: int
 
     def operation(self, text: str) -> Operation: ...
     def wait_limits(self, text: str) -> dict[str, int]: ...
-    def registers(self, text: str) -> tuple[frozenset[str], frozenset[str]]: ...
+    def registers(self, text: str) -> tuple[int, int]:
+        """Those that an instruction writes, and those that it reads."""
+
+    def overwrites(self, text: str) -> bool:
+        """Whether all of a wave's active lanes get its results."""
+
+    def indexes_scratch(self, text: str) -> bool:
+        """Whether an access to scratch memory has an address that is computed as it runs."""
+
     def falls_through(self, text: str) -> bool: ...
-    def branch_target(
-        self, offsets: Sequence[int], texts: Sequence[str], at: int
-    ) -> int | None: ...
+    def branch_targets(self, offsets: Sequence[int], texts: Sequence[str], at: int) -> list[int]:
+        """The offsets to which the instruction at position `at` may jump, if they are known."""
+
+
+class Phases(NamedTuple):
+    """The lanes of an LDS access that are served together, and so can conflict."""
+
+    banks: int
+    lanes: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Memory:
+    fetch_bytes: int  # the least that moves between a compute unit and L2
+    banks: int = 32  # of LDS, each four bytes wide
+    # By width. Other accesses are served in order of lane, as many at once as the banks are wide.
+    read_phases: Mapping[int, Phases] = field(default_factory=dict)
+
+    def phases(self, width: int, reads: bool, wave_size: int) -> Phases:
+        if reads and width in self.read_phases:
+            return self.read_phases[width]
+        size = min(4 * self.banks // max(1 << (width - 1).bit_length(), 4), wave_size)
+        starts = range(0, wave_size, size)
+        return Phases(self.banks, tuple(tuple(range(at, at + size)) for at in starts))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A vendor's own words."""
+
+    language: str = "HIP"
+    wave: str = "wave"
+    lane: str = "lane"
+    workgroup: str = "workgroup"
+    lds: str = "LDS"
+    scratch: str = "scratch memory"
+    simd: str = "SIMD"
+    vgprs: str = "VGPRs"
+    matrix_units: str = "matrix cores"
+    line_tables: str = "-gline-tables-only"
+    register_cap: str = "waves_per_eu"  # Triton's option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +93,12 @@ class Limits:
     simds_per_cu: int
     vgprs: int  # for each lane of a SIMD, with the accumulation registers
     vgpr_granule: int
-    sgprs: int  # for each SIMD
+    sgprs: int | None  # for each SIMD; None where every wave has its own
     barriers: int  # for each compute unit; a workgroup of several waves needs one
     lds_bytes: int  # for each compute unit
     lds_granule: int
+    lds_reserved: int = 0  # what the system takes for each workgroup
+    workgroups: int | None = None  # for each compute unit, however small they are
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,14 +121,17 @@ class Arch:
     name: str | None = None  # the compiler's target, without its features
     vendor: str | None = None
     instructions: InstructionSet | None = None
+    semantics: Semantics | None = None
+    memory: Memory | None = None
+    terms: Terms = Terms()
+    issue_cycles: float = 1  # between a SIMD's vector instructions
     limits: Limits | None = None
     counters: Counters | None = None
     api_domain: str = "HIP_RUNTIME_API_EXT"  # what rocpd calls the traced runtime calls
     smi_library: str | None = None  # reads power, temperature and load
     lost_in_a_crash: str = "its last 20 ms or so"  # what a killed program has not yet written
     missing: str | None = None  # tells the user which results this GPU lacks, and why
-    blame_error: tuple[str, str] | None = None  # the cause and remedy, where blame is refused
 
     @property
     def has_blame(self) -> bool:
-        return bool(self.instructions and self.instructions.wait_counters)
+        return self.instructions is not None

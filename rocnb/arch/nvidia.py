@@ -3,20 +3,72 @@
 Each reason takes its title and group from the AMD reason most like it, so that the two compare.
 """
 
+import functools
 import re
+from dataclasses import replace
 
-from rocnb.arch.model import Arch
+from rocnb.arch.model import Arch, Limits, Memory, Terms
+from rocnb.arch.sass import SassInstructions
+from rocnb.arch.semantics.sass import SassSemantics
 
-NAME = re.compile(r"sm_\d+[a-z]?")
+NAME = re.compile(r"sm_(\d+)[a-z]?")
 NVIDIA = Arch(
     vendor="nvidia",
     api_domain="CUDA_RUNTIME_API",
     lost_in_a_crash="its samples and its last thousand or so launches",
-    blame_error=(
-        "Blame needs AMD's instructions, and this profile is from an NVIDIA GPU.",
-        "Use .lines, where a wait shows on the line that first uses the loaded value.",
+    instructions=SassInstructions(),
+    memory=Memory(fetch_bytes=32),
+    terms=Terms(
+        language="CUDA",
+        wave="warp",
+        lane="thread",
+        workgroup="block",
+        lds="shared memory",
+        scratch="local memory",
+        simd="scheduler",
+        vgprs="registers",
+        matrix_units="tensor cores",
+        line_tables="-lineinfo",
+        register_cap="maxnreg",
     ),
 )
+# By compute capability: the warps and blocks that an SM holds, and its kB of shared memory.
+_SM_LIMITS = {
+    70: (64, 32, 96),
+    75: (32, 16, 64),
+    80: (64, 32, 164),
+    86: (48, 16, 100),
+    87: (48, 16, 164),
+    89: (48, 24, 100),
+    90: (64, 32, 228),
+    100: (64, 32, 228),
+    103: (64, 32, 228),
+    120: (48, 24, 100),
+}
+
+
+@functools.cache
+def arch_of(name: str, capability: int) -> Arch:
+    # Where constant bank 0 holds the launch's shape, and its arguments.
+    bank = (0x360, 0x380) if capability >= 100 else (0, 0x210 if capability >= 90 else 0x160)
+    arch = replace(NVIDIA, name=name, semantics=SassSemantics(*bank) if capability >= 70 else None)
+    if capability not in _SM_LIMITS:
+        return replace(arch, missing=f"Occupancy is missing for {name}, which rocnb does not know.")
+    warps, blocks, kilobytes = _SM_LIMITS[capability]
+    limits = Limits(
+        wave_size=32,
+        waves_per_simd=warps // 4,
+        simds_per_cu=4,
+        vgprs=512,
+        vgpr_granule=8,
+        sgprs=None,
+        barriers=blocks,
+        workgroups=blocks,
+        lds_bytes=1024 * kilobytes,
+        lds_granule=128 if capability >= 80 else 256,
+        lds_reserved=1024 if capability >= 80 else 0,
+    )
+    return replace(arch, limits=limits)
 
 
 def target(major: int, minor: int | None) -> str:

@@ -12,6 +12,7 @@ from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
 from rocnb.analysis.kernels.warm_up import without_warm_up
 from rocnb.analysis.sampling.charges import blamed, caused, charges
+from rocnb.analysis.sampling.origins import address_source
 from rocnb.analysis.sampling.code import graph_at, sampled_code
 from rocnb.analysis.sampling.samples import kernel_samples
 from rocnb.analysis.sampling.tally import unit
@@ -148,7 +149,7 @@ def _address_source(kernel: _Kernel, row: int) -> int | None:
     if own["function"] < 0 or not own["arch"].has_blame or not is_load:
         return None
     first, graph = graph_at(kernel.capture, row)
-    source = graph.address_source(row - first)
+    source = address_source(graph, row - first)
     return None if source is None else first + source
 
 

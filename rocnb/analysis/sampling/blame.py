@@ -8,15 +8,7 @@ from rocnb.analysis.sampling.charges import charges
 from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.source import locations
 from rocnb.analysis.traces.distances import blame_columns
-from rocnb.arch.lookup import capture_archs
 from rocnb.capture import Capture
-
-
-def why_no_blame(capture: Capture) -> tuple[str, str] | None:
-    """The error to give for `blame`, if there are samples and every GPU refuses it."""
-    archs = [*capture_archs(capture), *sampled_code(capture).code["arch"]]
-    errors = [arch.blame_error for arch in archs]
-    return errors[0] if all(errors) and len(capture["samples"]) else None
 
 
 @cached

@@ -6,9 +6,12 @@ from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached, sums
 from rocnb.analysis.sampling.code import graph_at, sampled_code
+from rocnb.analysis.sampling.flow import ControlFlowGraph
 from rocnb.analysis.sampling.tally import Counts
+from rocnb.analysis.sampling.waits import counted_causes, register_causes
 from rocnb.analysis.traces.cycles import is_traced
 from rocnb.analysis.traces.places import listed_causes
+from rocnb.arch.lookup import capture_archs
 from rocnb.arch.model import Operation
 from rocnb.capture import Capture
 
@@ -27,10 +30,16 @@ def blamed(capture: Capture) -> NDArray[np.bool_]:
 
 @cached
 def waiting(capture: Capture) -> Counts:
-    """Each instruction's WAITCNT samples. A host-trap sample counts if it landed on a wait."""
+    """Each instruction's samples that wait for an earlier one's memory or scoreboard.
+
+    A host-trap sample counts if it landed on a wait.
+    """
     code, states, reasons = sampled_code(capture)
     at_wait = code["category"].eq("wait").to_numpy(bool, na_value=False)
     counts = states["unknown"] * at_wait + reasons.get("WAITCNT", 0)
+    sets = {arch.instructions for arch in capture_archs(capture) if arch.instructions}
+    for reason in {reason for own in sets for reason in own.scoreboards}:
+        counts = counts + reasons.get(reason, 0)
     return np.asarray(counts * blamed(capture), dtype=np.int64)
 
 
@@ -44,7 +53,8 @@ def caused(capture: Capture) -> Counts:
 @cached
 def charges(capture: Capture) -> pd.DataFrame:
     """`wait`, `cause` and `count`, by row of `code`. A wait with no known cause is its own."""
-    code, states, _ = sampled_code(capture)
+    code, states, reasons = sampled_code(capture)
+    by_reason = {str(name): reasons[name].to_numpy() for name in reasons}
     samples, issued = waiting(capture), states["issued"].to_numpy()
     functions = code["function"].to_numpy()
     # Where a thread trace saw what each wait covered, the code need not be asked.
@@ -60,19 +70,28 @@ def charges(capture: Capture) -> pd.DataFrame:
         first, graph = graph_at(capture, own[0])
         runs = graph.frequencies(issued[functions == function]).tolist()
         for wait in own:
-            # A cause holds a wait no more often than either of them runs.
-            found += [
-                (
-                    wait,
-                    first + at,
-                    _latency(graph.operations[at]) * min(runs[at], runs[wait - first]),
-                )
-                for at in graph.causes(wait - first)
-            ] or [(wait, wait, 1.0)]
+            stalls = {r: by_reason[r][wait] for r in graph.isa.scoreboards if r in by_reason}
+            weights = _weights(graph, runs, wait - first, stalls)
+            found += [(wait, first + at, weight) for at, weight in weights.items()]
     table = pd.DataFrame(found, columns=["wait", "cause", "weight"])
     table = table.astype({"wait": np.intp, "cause": np.intp, "weight": float})
     counts = _apportion(table["wait"].to_numpy(), table["weight"].to_numpy(), samples)
     return table[["wait", "cause"]].assign(count=counts)
+
+
+def _weights(
+    graph: ControlFlowGraph, runs: list[float], wait: int, stalls: dict[str, int]
+) -> dict[int, float]:
+    """How a wait divides among its causes. `stalls` are its samples by scoreboard, if it has any."""
+    parts = [(register_causes(graph, wait, reason), n) for reason, n in stalls.items() if n]
+    weights: dict[int, float] = {}
+    for causes, samples in parts or [(counted_causes(graph, wait), 1)]:
+        # A cause holds a wait no more often than either of them runs.
+        own = {at: _latency(graph.operations[at]) * min(runs[at], runs[wait]) for at in causes}
+        total = sum(own.values())
+        for at, weight in (own or {wait: 1.0}).items():
+            weights[at] = weights.get(at, 0) + samples * weight / (total or 1)
+    return weights
 
 
 def _latency(found: Operation) -> float:

@@ -1,16 +1,16 @@
 """What every CDNA architecture has: its wait counters, its limits and its counter registers."""
 
 import functools
-import re
 from dataclasses import replace
 from pathlib import Path
 
-from rocnb.arch.amd import AMD, AmdInstructions, classify
+from rocnb.arch.amd import AMD, AmdInstructions
 from rocnb.arch.cdna.cautions import WIDE_LINE_CAUTIONS
-from rocnb.arch.model import Counters, Limits, Operation
+from rocnb.arch.model import Counters, Limits, Memory, Phases
+from rocnb.arch.semantics.amd import AmdSemantics
 
 # The wait counters of each kind of operation, and whether such operations complete in order.
-_COUNTED = {
+COUNTED = {
     "s_sendmsg|s_(buffer_|scratch_)?(load|store|atomic)": (("lgkmcnt",), False),
     "s_(dcache|mem(real)?time|atc_probe)": (("lgkmcnt",), False),
     "buffer_(inv|wbinv)|ds_nop": ((), True),
@@ -19,31 +19,26 @@ _COUNTED = {
     "ds_(gws|ordered)": (("lgkmcnt", "expcnt"), False),
     "ds_": (("lgkmcnt",), True),
     "exp$": (("expcnt",), True),
-    "": ((), True),
 }
-_LIMIT = re.compile(r"(vmcnt|lgkmcnt|expcnt)\((\d+)\)")
 
 
-class CdnaInstructions(AmdInstructions):
-    wait_counters: tuple[str, ...] = ("vmcnt", "lgkmcnt", "expcnt")
-
-    def operation(self, text: str) -> Operation:
-        return _counted(text.partition(" ")[0])
-
-    def wait_limits(self, text: str) -> dict[str, int]:
-        # A called function waits for everything as it starts, so a call counts as a wait.
-        if text == "s_waitcnt 0" or text.startswith(("s_swappc", "s_call")):
-            return dict.fromkeys(self.wait_counters, 0)
-        return {counter: int(limit) for counter, limit in _LIMIT.findall(text)}
+def lane_groups(*groups: str) -> tuple[tuple[int, ...], ...]:
+    """Each group names runs of four lanes by their number. Both halves of a wave are alike."""
+    return tuple(
+        tuple(half + 4 * int(run) + lane for run in group for lane in range(4))
+        for half in (0, 32)
+        for group in groups
+    )
 
 
-@functools.lru_cache(maxsize=4096)
-def _counted(opcode: str) -> Operation:
-    counters, in_order = next(rule for start, rule in _COUNTED.items() if re.match(start, opcode))
-    return classify(opcode)._replace(counters=counters, in_order=in_order)
-
-
-CDNA = replace(AMD, instructions=CdnaInstructions())
+WIDE_READS = Phases(32, lane_groups("05", "14", "27", "36"))
+CDNA = replace(
+    AMD,
+    instructions=AmdInstructions(COUNTED),
+    semantics=AmdSemantics(),
+    memory=Memory(fetch_bytes=64, read_phases={12: WIDE_READS, 16: WIDE_READS}),
+    issue_cycles=4,
+)
 LIMITS = Limits(
     wave_size=64,
     waves_per_simd=8,

@@ -19,7 +19,7 @@ Code = tuple[NDArray[np.int32], list[str]]  # a function's offsets, and the text
 Disassembler = Callable[[Sequence[Excerpt], Tick], list[Code]]
 
 _NEXT_SECTION = b"Disassembly of section"
-_LINE = re.compile(r"^\t([^/\n]*)// ([0-9A-F]+):", re.MULTILINE)
+_LINE = re.compile(r"^\t([^/\n]*(?:/\*[^/\n]*/[^/\n]*)*)// ([0-9A-F]+):", re.MULTILINE)
 _MOST_FUNCTIONS = 60_000  # an ELF header counts its sections in 16 bits
 
 

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from elftools.elf.elffile import ELFFile
 
+from rocnb.arch.isa.descriptor import describe_entry
 from rocnb.arch.isa.image import (
     SYMBOL_TABLE,
     Bytes,
@@ -23,7 +24,7 @@ from rocnb.arch.isa.image import (
 )
 
 _SYMBOL = np.dtype("<u4,u1,u1,<u2,<u8,<u8")
-_FUNCTION, _GLOBAL_LABEL = 2, 0x10  # a symbol's type; its binding and type together
+_OBJECT, _FUNCTION, _GLOBAL_LABEL = 1, 2, 0x10  # symbols' types; its binding and type together
 _NOTE, _METADATA_NOTE = struct.Struct("<III"), 32
 _DYNAMIC_SYMBOLS, _EXECUTABLE = 11, 4
 _USUAL_INSTRUCTION_BYTES = 6
@@ -52,6 +53,10 @@ class _Stream(io.RawIOBase):
         data = bytes(self._image[self._at : self._at + size if size >= 0 else None])
         self._at += len(data)
         return data
+
+
+def _text(strings: bytes, at: int) -> str:
+    return strings[at : strings.index(0, at)].decode(errors="replace")
 
 
 def _padded(size: int) -> int:
@@ -89,6 +94,13 @@ class CodeObject(Image):
                 return Excerpt(function, code, self.target, header, image, self._has_lines, cost)
         raise CodeObjectError(f"The code of {function.name} lies outside its code object.")
 
+    def entry(self, function: Function) -> str | None:
+        if function.name not in self.metadata or function.name not in self._descriptors:
+            return None
+        with reading():
+            fields = msgspec.msgpack.decode(self.metadata[function.name])
+            return describe_entry(self.image, self._descriptors[function.name], fields)
+
     def _read_notes(self) -> tuple[str, dict[str, msgspec.Raw]]:
         """A linker that joins several objects keeps the note of each."""
         notes = []
@@ -125,8 +137,14 @@ class CodeObject(Image):
         symbols = np.frombuffer(self.image, _SYMBOL, table.size // _SYMBOL.itemsize, table.offset)
         wanted = (symbols["f1"] & 15 == _FUNCTION) | (symbols["f1"] == _GLOBAL_LABEL)
         entries, found = {}, {}
+        descriptors = symbols[(symbols["f1"] & 15 == _OBJECT) & (symbols["f3"] < len(headers))]
+        self._descriptors = {  # where each is in the file
+            _text(strings, name_at).removesuffix(".kd"): address - own.address + own.offset
+            for name_at, _, _, section, address, _ in descriptors.tolist()
+            for own in [headers[section]]
+        }
         for name_at, info, _, section, address, size in symbols[wanted].tolist():
-            name = strings[name_at : strings.index(0, name_at)].decode(errors="replace")
+            name = _text(strings, name_at)
             if section in ends and (info != _GLOBAL_LABEL or name in self.metadata):
                 start = entries[name] = address - self.base
                 found[start] = Function(name, start, start + size if size else ends[section])

@@ -99,6 +99,10 @@ class Image(abc.ABC):
     target: str  # such as "gfx942:xnack-" or "sm_90"
     functions: list[Function]  # in order of offset
 
+    def entry(self, function: Function) -> str | None:
+        """For the column of this name in `symbols`."""
+        return None
+
     def function_at(self, offset: int) -> Function | None:
         place = bisect.bisect_right(self.functions, offset, key=lambda f: f.start) - 1
         return self.functions[place] if place >= 0 and offset < self.functions[place].end else None

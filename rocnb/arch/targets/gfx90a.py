@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
+from rocnb.arch.amd import AmdInstructions
 from rocnb.arch.cdna.cautions import CAUTIONS
-from rocnb.arch.cdna.family import CDNA, LIMITS, CdnaInstructions, counters
+from rocnb.arch.cdna.family import CDNA, COUNTED, LIMITS, counters
 from rocnb.arch.cdna.terms import TERMS
 from rocnb.arch.model import Operation
 
@@ -22,7 +23,7 @@ _TERMS = TERMS | {
 _SCRATCH = re.compile(r"buffer_\w+ [^,]+, (off|v\d+), s\[0:3\], (0|s3[23])\b")
 
 
-class _Instructions(CdnaInstructions):
+class _Instructions(AmdInstructions):
     def operation(self, text: str) -> Operation:
         found = super().operation(text)
         return found._replace(category="scratch memory") if _SCRATCH.match(text) else found
@@ -41,5 +42,7 @@ _COUNTERS = counters(
     cautions=CAUTIONS,
 )
 ARCHS = [
-    replace(CDNA, name="gfx90a", instructions=_Instructions(), limits=LIMITS, counters=_COUNTERS)
+    replace(
+        CDNA, name="gfx90a", instructions=_Instructions(COUNTED), limits=LIMITS, counters=_COUNTERS
+    )
 ]

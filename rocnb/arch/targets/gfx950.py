@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from rocnb.arch.cdna.family import CDNA, LIMITS, counters
+from rocnb.arch.cdna.family import CDNA, LIMITS, WIDE_READS, counters, lane_groups
 from rocnb.arch.cdna.terms import TERMS
+from rocnb.arch.model import Memory, Phases
 
 
 def _of_pipes(event: str) -> str:
@@ -27,4 +28,11 @@ _LIMITS = replace(LIMITS, lds_bytes=163_840, lds_granule=1280)
 _COUNTERS = counters(
     metric_set="gfx950", expand=_TERMS.get, hbm_gb_per_s={"MI350": 8000.0}, lds_banks=64
 )
-ARCHS = [replace(CDNA, name="gfx950", limits=_LIMITS, counters=_COUNTERS)]
+# Only wide reads use all 64 banks at once.
+_READS = {
+    8: Phases(64, lane_groups("01234567")),
+    12: WIDE_READS,
+    16: Phases(64, lane_groups("0356", "1247")),
+}
+_MEMORY = Memory(fetch_bytes=64, read_phases=_READS)
+ARCHS = [replace(CDNA, name="gfx950", memory=_MEMORY, limits=_LIMITS, counters=_COUNTERS)]

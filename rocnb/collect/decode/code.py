@@ -48,6 +48,7 @@ def _with_code(
     rows_of = symbols.groupby("code_hash", observed=True).indices
     places_of = places.groupby("code_hash", observed=True).indices
     functions: list[SampledFunction] = []
+    states: dict[Any, str | None] = {}
     for code_hash in images:
         if code_hash not in rows_of or code_hash not in places_of:
             continue
@@ -55,12 +56,16 @@ def _with_code(
         try:
             image = isa.read_image(images[code_hash])
             sampled = places.iloc[places_of[code_hash]]
-            functions += _sampled_functions(code_hash, image, own, _entries(own, image), sampled)
+            entries = _entries(own, image)
+            functions += _sampled_functions(code_hash, image, own, entries, sampled)
+            bodies = {row: image.function_at(offset) for row, offset in entries.items()}
+            states |= {row: image.entry(body) for row, body in bodies.items() if body}
         except isa.CodeObjectError as error:
             capture = capture.with_notes(f"Some kernels have no instructions. {error}")
     if not functions:
         return capture
 
+    capture = capture.replace(symbols=symbols.assign(entry=pd.Series(states, dtype=object)))
     functions.sort(key=lambda function: -function.samples)
     listings = Listings(capture, functions, ran)
     costs = list(itertools.accumulate(map(listings.cost, functions)))

@@ -1,0 +1,130 @@
+"""The `Behaviour` of each sampled kernel, in a launch that is typical of it."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import cached, cached_for_code, distinct_rows, rows_in, sums
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
+from rocnb.analysis.kernels.tables import launch_durations
+from rocnb.analysis.lanes.behaviour import Behaviour
+from rocnb.analysis.lanes.run import Run
+from rocnb.analysis.sampling.code import graph_at, sampled_code
+from rocnb.arch.semantics.waves import Launch
+from rocnb.capture import Capture
+
+_SHAPE = [f"{of}_{axis}" for of in ("grid", "workgroup") for axis in "xyz"]
+_MOST_THREADS = 1024
+_ALIKE = 1.5  # launches whose times differ by more did different work
+
+
+class Typical(NamedTuple):
+    launch: Launch
+    gpu: int  # its row in the raw table, or -1
+    duration_ns: float
+    # The shares of the kernel's time in launches of this shape, and in those that took as long.
+    shape_share: float
+    share: float
+
+
+class Analysed(NamedTuple):
+    first: int  # the row of `code` at which the kernel begins
+    typical: Typical
+    behaviour: Behaviour
+
+
+@cached_for_code
+def _done(capture: Capture) -> dict[tuple[int, Launch], Behaviour]:
+    return {}
+
+
+def analysed(capture: Capture, kernel_id: int) -> Analysed | None:
+    """None if the kernel is not listed whole, or no launch gives its shape."""
+    first, typical = _first_rows(capture).get(kernel_id), typical_launch(capture, kernel_id)
+    if first is None or typical is None:
+        return None
+    arch, done = sampled_code(capture).code["arch"][first], _done(capture)
+    if not (arch.semantics and arch.memory):
+        return None
+    if (first, typical.launch) not in done:
+        run = Run(graph_at(capture, first)[1], arch.semantics, typical.launch)
+        done[first, typical.launch] = Behaviour(run, arch.memory)
+    return Analysed(first, typical, done[first, typical.launch])
+
+
+@cached_for_code
+def _first_rows(capture: Capture) -> dict[int, int]:
+    """By kernel. The other functions that it shows are those that it calls."""
+    code = sampled_code(capture).code
+    starts = code[code["function"] >= 0].drop_duplicates("function")
+    rows = distinct_kernels(capture)["symbol_row"].to_numpy()
+    offsets = capture["symbols"]["offset"].to_numpy(float, na_value=np.nan)
+    found = {}
+    for kernel_id, own in starts[starts["kernel_id"] >= 0].groupby("kernel_id", observed=True):
+        entry = offsets[rows[kernel_id]]
+        entries = own if np.isnan(entry) else own[own["offset"] == entry]
+        if len(entries) == 1 and pd.notna(entries["instruction"].iloc[0]):
+            found[kernel_id] = int(entries.index[0])
+    return found
+
+
+@cached
+def _launches_by_kernel(capture: Capture) -> dict[Any, Any]:
+    return pd.Series(ids := dispatch_kernel_ids(capture)).groupby(ids).indices
+
+
+@cached
+def _arguments(capture: Capture) -> dict[int, str]:
+    """By row of the raw table `dispatches`."""
+    given = capture["kernel_arguments"].dropna()
+    rows = rows_in(capture["dispatches"], given, "dispatch_id")
+    return dict(zip(rows.tolist(), given["hex"], strict=True))
+
+
+def typical_launch(capture: Capture, kernel_id: int) -> Typical | None:
+    """Of the shape that took most time, the launch whose time is nearest to the median."""
+    known = _typical_launches(capture)
+    if kernel_id not in known:
+        rows = _launches_by_kernel(capture).get(kernel_id)
+        known[kernel_id] = None if rows is None else _typical(capture, rows)
+    return known[kernel_id]
+
+
+@cached
+def _typical_launches(capture: Capture) -> dict[int, Typical | None]:
+    return {}
+
+
+def _typical(capture: Capture, rows: Any) -> Typical | None:
+    dispatches, times = capture["dispatches"], launch_durations(capture)[rows]
+    shapes = [dispatches[name].array[rows].to_numpy(np.int64, na_value=0) for name in _SHAPE]
+    group, first = distinct_rows(shapes)
+    own = group == sums(group, len(first), times).argmax()
+    shape = [int(column[own][0]) for column in shapes]
+    if not all(shape) or np.prod(shape[3:], dtype=float) > _MOST_THREADS:
+        return None
+    in_order = np.sort(times[own])
+    median = in_order[np.searchsorted(in_order.cumsum(), in_order.sum() / 2)]
+    alike = own & (times * _ALIKE >= median) & (times <= median * _ALIKE)
+    arguments = _arguments(capture)
+    given = np.flatnonzero(alike & np.isin(rows, list(arguments)))
+    candidates = given if len(given) else np.flatnonzero(alike)
+    row = int(rows[candidates[np.abs(times[candidates] - median).argmin()]])
+    launch = dispatches.iloc[[row]]
+    symbol, gpu = (
+        int(rows_in(capture[table], launch, key)[0])
+        for table, key in (("symbols", "symbol_id"), ("gpus", "gpu"))
+    )
+    entry = capture["symbols"]["entry"].iloc[symbol]
+    entry = entry if isinstance(entry, str) else ""
+    stated = re.search(r"wave_size=(\d+)", entry)
+    wave_size = int(stated[1]) if stated else capture["gpus"]["wave_size"].get(gpu)
+    if pd.isna(wave_size) or wave_size not in (32, 64):
+        return None
+    workgroups = tuple(-(-grid // size) for grid, size in zip(shape[:3], shape[3:], strict=True))
+    contents = bytes.fromhex(arguments.get(row, ""))
+    shares = (float(times[part].sum() / max(times.sum(), 1)) for part in (own, alike))
+    described = Launch(workgroups, tuple(shape[3:]), int(wave_size), contents, entry)
+    return Typical(described, gpu, float(median), *shares)

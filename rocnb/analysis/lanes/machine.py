@@ -1,0 +1,212 @@
+"""The registers of a few waves. It meets `Waves`, on which arch/semantics runs instructions.
+
+Every path runs in turn, each for the lanes that take it, so a register keeps its earlier values
+for the lanes that a write left out.
+"""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Optional
+
+import numpy as np
+
+from rocnb.arch.semantics import waves as w
+from rocnb.arch.semantics.waves import Lanes, Launch, constant
+
+# A value's taint says what went into it. Each higher bit stands for one comparison.
+DATA, UNKNOWN, MASK = 1, 2, 4
+FIRST_COMPARISON = 3
+
+# Stand-ins of several sizes, so that a clamp or a shift does not make them agree.
+_STAND_IN_BITS = np.array([w.WORD, 0x3F, 0xFFFFF, w.WORD]).reshape(-1, 1, 1)
+TRIALS = len(_STAND_IN_BITS)
+_SALTS = np.array([0x1234567, 0x2468ACF, 0x3579BDF, 0x7654321]).reshape(-1, 1, 1)
+_MIXER = constant(0x9E3779B97F4A7C15)
+_LEAST_WAVES = 32
+_GOLDEN = (math.sqrt(5) - 1) / 2
+_CONSTANTS, _CONSTANTS_BITS = 0x7A << 40, 16  # addresses that no GPU gives out
+
+
+class Gate:
+    """A set of lanes. Equal sets are one object."""
+
+    def __init__(self, lanes: Lanes, taint: int) -> None:
+        self.lanes, self.taint = lanes, taint
+        self._inside: dict[Gate, bool] = {self: True}
+
+    def is_inside(self, other: "Gate") -> bool:
+        if other not in self._inside:
+            self._inside[other] = not (self.lanes > other.lanes).any()
+        return self._inside[other]
+
+
+class _Value(NamedTuple):
+    lanes: Lanes
+    taint: int
+    gate: Gate  # the lanes that were given it
+    earlier: Optional["_Value"]
+
+
+class Comparison(NamedTuple):
+    at: int
+    gate: Gate
+    holds: Lanes
+    difference: Lanes
+
+
+class Access(NamedTuple):
+    at: int
+    gate: Gate
+    address: Lanes
+    width: int
+    taint: int
+
+
+def _hashed(value: Lanes) -> Lanes:
+    mixed = (value + _SALTS) * _MIXER
+    return np.asarray((mixed ^ mixed >> 29) * _MIXER >> 32 & _STAND_IN_BITS)
+
+
+def _ids(numbers: Lanes, sizes: Sequence[int]) -> list[Lanes]:
+    x, y, z = sizes
+    ids = (numbers % x, numbers // x % y, numbers // (x * y) % z)
+    return [own if size > 1 else constant(0) for own, size in zip(ids, sizes, strict=True)]
+
+
+class Machine:
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        threads, groups = math.prod(launch.workgroup), math.prod(launch.workgroups)
+        self.waves_per_group = per_group = -(-threads // launch.wave_size)
+        self.waves = count = per_group * -(-_LEAST_WAVES // per_group)
+        self.lane = np.arange(launch.wave_size).reshape(1, 1, -1)
+        self._wave = wave = np.arange(count).reshape(1, -1, 1)
+        # Each is from its own part of the grid, and the first and the last are at its ends.
+        within = np.where(wave == count - 1, 1 - 1e-9, wave * _GOLDEN % 1)
+        group = ((wave + within) * (groups / count)).astype(np.int64)
+        thread = wave % per_group * launch.wave_size + self.lane
+        self.thread_ids = _ids(thread, launch.workgroup)
+        self.workgroup_ids = _ids(group, launch.workgroups)
+
+        self._gates: dict[bytes, Gate] = {}
+        self._narrowed: dict[tuple[Gate, bool, str], tuple[_Value | None, Gate | None, int]] = {}
+        self._values: dict[str, _Value] = {}
+        self._constants: list[Lanes] = []
+        self._coins = np.random.default_rng(0).random((251, TRIALS, count, 1)) < 0.5
+        self._drawn = 0
+        self.everyone = self.block = self.gate = self._gate(thread < threads, 0)
+        self.at = self.taint = 0
+        self.taken: Lanes | None = None
+        self.accesses: list[Access] = []
+        self.comparisons: list[Comparison] = []
+
+    def _gate(self, lanes: Lanes, taint: int) -> Gate:
+        lanes = w.settled(lanes)
+        return self._gates.setdefault(lanes.tobytes(), Gate(lanes, taint))
+
+    def narrowed(self, gate: Gate, holds: Lanes, taint: int) -> Gate | None:
+        """The lanes of `gate` in which something holds, if there are any."""
+        lanes = gate.lanes & holds
+        return self._gate(lanes, gate.taint | taint) if lanes.any() else None
+
+    def united(self, first: Gate | None, second: Gate) -> Gate:
+        if first is None or first is second:
+            return second
+        return self._gate(first.lanes | second.lanes, first.taint | second.taint)
+
+    def guarded(self, register: str, value: bool) -> Gate | None:
+        """The block's lanes in which a register has this truth value."""
+        key = (self.block, value, register)
+        known = self._narrowed.get(key)
+        if not known or known[0] is not self._values.get(register):
+            self.gate, self.taint = self.block, 0
+            holds = (self.read(register) != 0) == value
+            found = self.narrowed(self.block, holds, self.taint)
+            known = self._narrowed[key] = self._values[register], found, self.taint
+        self.taint = known[2]
+        return known[1]
+
+    @property
+    def active(self) -> Lanes:
+        return self.gate.lanes
+
+    def read(self, register: str) -> Lanes:
+        value = self._values.get(register)
+        if value is None:
+            value = self._values[register] = _Value(self.unknown(), UNKNOWN, self.everyone, None)
+        elif not self.gate.is_inside(value.gate):
+            value = self._values[register] = self._merged(value)
+        self.taint |= value.taint
+        return value.lanes
+
+    def _merged(self, newest: _Value) -> _Value:
+        left, lanes, taint, chooser = self.gate.lanes, None, 0, 0
+        value: _Value | None = newest
+        while value and left.any():
+            if (own := left & value.gate.lanes).any():
+                lanes = value.lanes if lanes is None else np.where(own, value.lanes, lanes)
+                left, taint, chooser = left ^ own, taint | value.taint | chooser, value.gate.taint
+            value = value.earlier
+        if lanes is None:
+            return _Value(self.unknown(), UNKNOWN, self.gate, newest)
+        return _Value(w.settled(lanes), taint, self.gate, newest)
+
+    def write(self, register: str, value: Lanes, guarded: bool = True) -> None:
+        gate, taint = (self.gate, self.taint & ~MASK) if guarded else (self.block, self.taint)
+        earlier = None if gate is self.everyone else self._values.get(register)
+        while earlier and earlier.gate.is_inside(gate):
+            earlier = earlier.earlier
+        taint &= ~(DATA | UNKNOWN) if len(value) == 1 else -1
+        self._values[register] = _Value(value, taint, gate, earlier)
+
+    def ballot(self, holds: Lanes) -> Lanes:
+        self.taint |= MASK
+        return np.asarray(((holds & self.active) << self.lane).sum(axis=2, keepdims=True))
+
+    def compare(self, relation: str, left: Lanes, right: Lanes) -> Lanes:
+        difference = w.settled(left - right)
+        if w.is_known(difference):
+            holds = w.RELATIONS[relation](left[:1], right[:1])
+        else:
+            # In the first trial lanes with unlike operands may part. In the others no wave does.
+            self._drawn += 1
+            coins = self._coins[self._drawn % len(self._coins)]
+            holds = np.repeat(coins, difference.shape[2], axis=2)
+            holds[0] = _hashed(difference[:1] + self._drawn)[0] & 1
+        self.taint |= 1 << FIRST_COMPARISON + len(self.comparisons)
+        self.comparisons.append(Comparison(self.at, self.gate, holds, difference))
+        return holds
+
+    def unknown(self, *inputs: Lanes) -> Lanes:
+        self._drawn += 1
+        self.taint |= 0 if self.taint & DATA else UNKNOWN
+        total = functools.reduce(lambda a, b: a * 31 + b, inputs or (self._wave,))
+        return _hashed(total + (self._drawn << 36))
+
+    def constants(self, contents: Sequence[tuple[int, bytes]]) -> Lanes:
+        table = np.full(max(at + len(own) for at, own in contents) + 1, -1)
+        for at, own in contents:
+            table[at : at + len(own)] = np.frombuffer(own, np.uint8)
+        self._constants.append(table)
+        return constant(_CONSTANTS + (len(self._constants) - 1 << _CONSTANTS_BITS))
+
+    def load(self, address: Lanes, size: int = 4) -> Lanes:
+        number = int(address.flat[0]) - _CONSTANTS >> _CONSTANTS_BITS
+        if 0 <= number < len(self._constants):
+            places = w.low(address, _CONSTANTS_BITS)[..., None] + np.arange(size)
+            own = self._constants[number].take(places, mode="clip")
+            if own.min() >= 0:
+                return np.asarray((own << 8 * np.arange(size)).sum(axis=-1))
+            self.taint |= UNKNOWN
+        else:
+            self.taint |= DATA
+        return w.low(_hashed(address), 8 * size)
+
+    def access(self, address: Lanes, width: int, only: Lanes | None = None) -> None:
+        gate = self.gate if only is None else self.narrowed(self.gate, only, self.taint)
+        if gate and not 0 <= int(address.flat[0]) - _CONSTANTS < 1 << 2 * _CONSTANTS_BITS:
+            self.accesses.append(Access(self.at, gate, address, width, self.taint))
+
+    def branch(self, taken: Lanes) -> None:
+        self.taken = taken

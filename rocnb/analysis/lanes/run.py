@@ -1,0 +1,315 @@
+"""Runs a function's branches and addresses on a `Machine`, and keeps what each instruction did.
+
+A loop runs three times. If its counter then moves in even steps, it skips to its last trips.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rocnb.analysis.lanes.machine import (
+    DATA,
+    FIRST_COMPARISON,
+    MASK,
+    UNKNOWN,
+    Access,
+    Comparison,
+    Gate,
+    Machine,
+)
+from rocnb.analysis.sampling.flow import ControlFlowGraph
+from rocnb.analysis.sampling.nesting import Loop, Region
+from rocnb.arch.semantics import waves as w
+from rocnb.arch.semantics.registers import register_names, register_set, set_bits
+from rocnb.arch.semantics.waves import Lanes, Launch, Semantics, constant
+
+_ACCESSES = ("global memory", "LDS")
+_TRIPS_WATCHED, _MOST_TRIPS, _MOST_SKIPS = 3, 24, 3
+# Instructions that may be run again. After that each loop runs once, and its trips are unknown.
+_SPARE_STEPS = 6000
+_DEEPEST_CALL = 4
+_ONCE = np.ones((1, 1, 1))
+
+
+@dataclass(eq=False)
+class Trip:
+    """One time round a loop, or through the whole function."""
+
+    outer: "Trip | None" = None
+    # This many trips, in each lane; NaN if that is unknown.
+    stands_for: Lanes = field(default_factory=lambda: _ONCE)
+    after_a_skip: bool = False  # lanes may then be on different trips
+    parted_by: int | None = None  # the comparison that gives lanes different numbers of trips
+
+    @cached_property
+    def times(self) -> Lanes:
+        return self.stands_for * self.outer.times if self.outer else self.stands_for
+
+    @cached_property
+    def in_step(self) -> bool:
+        return not self.after_a_skip and (not self.outer or self.outer.in_step)
+
+
+class Visit(NamedTuple):
+    """Consecutive instructions that the same lanes ran."""
+
+    start: int
+    end: int
+    gate: Gate  # the active lanes
+    waves: Gate  # the lanes of all waves that came here
+    trip: Trip
+
+
+class Run:
+    def __init__(self, graph: ControlFlowGraph, semantics: Semantics, launch: Launch) -> None:
+        self.graph, self._semantics = graph, semantics
+        self.machine = machine = Machine(launch)
+        self.visits: list[Visit] = []
+        self.accesses: list[tuple[Access, Trip]] = []
+        # Whether lanes were lost to a branch whose target is unknown.
+        self.lost_lanes = False
+        wanted = [one.category in _ACCESSES or one.flow is not None for one in graph.operations]
+        self._needed = graph.needed(wanted)
+        self._steps = [self._slice(block, wanted) for block in range(len(graph.blocks))]
+        self._spare = _SPARE_STEPS + sum(map(len, self._steps))
+        self._arriving: dict[int, Gate] = {0: machine.everyone}
+        self._causes: dict[int, int] = defaultdict(int)  # the taint of each block's last branch
+        self._trip, self._calls = Trip(), 0
+        with np.errstate(all="ignore"):
+            semantics.enter(machine)
+            self._run(graph.region())
+
+    def _slice(self, block: int, wanted: list[bool]) -> list[int]:
+        """The instructions on which an address or a branch depends."""
+        graph, needed = self.graph, self._needed
+        start, end = graph.blocks[block]
+        after = -1 if graph.flow(block) == "return" else 0
+        for successor in graph.successors[block]:
+            after |= needed[graph.blocks[successor][0]]
+        mask, later = graph.isa.waves_mask, [*needed[start + 1 : end], after]
+        return [
+            at
+            for at, own in enumerate(later, start)
+            if wanted[at] or graph.registers[at][0] & (own | mask)
+        ]
+
+    def _run(self, region: Region) -> None:
+        for part in region:
+            if isinstance(part, Loop):
+                if part.head in self._arriving:
+                    self._run_loop(part)
+            elif gate := self._arriving.pop(part, None):
+                self._run_block(part, gate)
+
+    def _run_block(self, block: int, gate: Gate) -> None:
+        graph, machine = self.graph, self.machine
+        start, end = graph.blocks[block]
+        machine.block, taken = gate, None
+        active, mask = self._active(), graph.isa.waves_mask
+        self._spare -= len(self._steps[block])
+        for at in self._steps[block]:
+            taken = self._step(at)
+            if graph.registers[at][0] & mask:
+                self._visit(start, at + 1, active)
+                start, active = at + 1, self._active()
+        self._visit(start, end, active)
+        flow, targets = graph.flow(block), graph.targets[block]
+        if flow is None or taken is None:
+            return self._send(graph.following[block], gate)
+        self._causes[block] = taint = machine.taint
+        if flow == "call":
+            self._call(targets, taken)
+            return self._send(graph.following[block], gate)
+        if flow == "jump" and not targets:
+            self.lost_lanes = True
+            return self._send(graph.following[block], gate)
+        if len(targets) > 1:  # a table of targets, whose contents are not known
+            choice = machine.unknown(
+                *map(machine.read, register_names(graph.registers[end - 1][1]))
+            )
+            for number, target in enumerate(targets):
+                self._send(target, machine.narrowed(taken, choice % len(targets) == number, taint))
+        elif targets:
+            self._send(targets[0], taken)
+        if taken is not gate:
+            self._send(graph.following[block], machine.narrowed(gate, ~taken.lanes, taint))
+        return None
+
+    def _active(self) -> Gate | None:
+        masks = register_names(self.graph.isa.waves_mask)
+        return self.machine.guarded(masks[0], True) if masks else self.machine.block
+
+    def _visit(self, start: int, end: int, active: Gate | None) -> None:
+        if active and start < end:
+            self.visits.append(Visit(start, end, active, self.machine.block, self._trip))
+
+    def _send(self, block: int | None, gate: Gate | None) -> None:
+        if block is not None and gate:
+            self._arriving[block] = self.machine.united(self._arriving.get(block), gate)
+
+    def _call(self, targets: list[int], gate: Gate) -> None:
+        if len(targets) == 1 and self._calls < _DEEPEST_CALL and self._spare > 0:
+            waiting, self._arriving = self._arriving, {targets[0]: gate}
+            self._calls += 1
+            self._run(self.graph.region(targets[0]))
+            self._arriving, self._calls = waiting, self._calls - 1
+        elif targets:
+            self.lost_lanes = True
+            self._arriving.clear()
+
+    def _step(self, at: int) -> Gate | None:
+        """Runs one instruction. Returns the lanes that did so or, for a branch, that take it."""
+        graph, machine, text = self.graph, self.machine, self.graph.texts[at]
+        machine.at, machine.taint, machine.taken = at, 0, None
+        guard, operation = self._semantics.guard(text), graph.operations[at]
+        gate = machine.guarded(*guard) if guard else machine.block
+        if gate is None:
+            if graph.registers[at][0] & ~graph.isa.vector_registers and graph.isa.waves_mask:
+                self._run_for_no_lane(text)
+            return None
+        machine.gate, first = gate, len(machine.accesses)
+        machine.taint = machine.taint if operation.flow else 0
+        if operation.category == "scratch memory" or not self._semantics.execute(machine, text):
+            self._forget(at)
+        self.accesses += [(access, self._trip) for access in machine.accesses[first:]]
+        if machine.taken is None:
+            return gate
+        return machine.narrowed(gate, machine.taken, machine.taint)
+
+    def _run_for_no_lane(self, text: str) -> None:
+        """A comparison still writes its mask, which is then empty."""
+        machine = self.machine
+        machine.gate = Gate(np.zeros_like(machine.everyone.lanes), 0)
+        self._semantics.execute(machine, text)
+
+    def _forget(self, at: int) -> None:
+        """The results are unknown, and the same across a wave only if all that went in was."""
+        machine, category = self.machine, self.graph.operations[at].category
+        written, read = self.graph.registers[at]
+        if not written:
+            return
+        inputs = [machine.read(name) for name in register_names(read)[:8]]
+        if category in ("global memory", "LDS"):
+            machine.taint |= DATA
+        vector = written & self.graph.isa.vector_registers
+        is_pure = category.endswith("arithmetic") and "dpp" not in self.graph.texts[at]
+        if vector and not is_pure:
+            inputs.append(machine.lane)
+        value = machine.unknown(*inputs)
+        for number, name in enumerate(register_names(written)):
+            if name[:2].rstrip("0123456789") in ("P", "UP") or name == "scc":
+                machine.write(name, machine.compare("ne", value, constant(0)).astype(np.int64))
+            elif vector or not self.graph.isa.waves_mask:
+                machine.write(name, value ^ number)
+            else:
+                machine.write(name, value[..., :1] ^ number, guarded=False)
+
+    def _run_loop(self, loop: Loop) -> None:
+        graph, machine, outer = self.graph, self.machine, self._trip
+        written = 0
+        for block in loop.blocks:
+            for at in self._steps[block]:
+                written |= graph.registers[at][0]
+        exits = [
+            (block, successor)
+            for block in sorted(loop.blocks)
+            for successor in graph.successors[block]
+            if successor not in loop.blocks and graph.flow(block) != "call"
+        ]
+        deciding = {block for block, _ in exits}
+        deciding |= {block for block in loop.blocks if graph.flow(block) in ("end", "return")}
+        alive = self._needed[graph.blocks[loop.head][0]]
+        for _, successor in exits:
+            alive |= self._needed[graph.blocks[successor][0]]
+        carried = written & alive & ~graph.isa.waves_mask
+        history: list[dict[str, Lanes]] = []
+        tests: list[list[Comparison]] = []
+        trips: list[Trip] = []
+        skips = 0
+        while gate := self._arriving.get(loop.head):
+            history.append(self._snapshot(gate, carried))
+            unknown = any(not w.is_known(one.difference) for own in tests[-1:] for one in own)
+            if trips and (self._spare < 0 or len(trips) >= _MOST_TRIPS or (unknown and trips[1:])):
+                for trip in trips:
+                    trip.stands_for = _ONCE * np.nan
+                self._advance(history, machine.unknown())
+                last = [
+                    successor for block, successor in exits if loop.head in graph.targets[block]
+                ]
+                target = next(iter(last), exits[-1][1] if exits else None)
+                self._send(target, self._arriving.pop(loop.head))
+                break
+            if len(tests) >= _TRIPS_WATCHED and skips < _MOST_SKIPS:
+                if found := self._trips_to_skip(tests[-_TRIPS_WATCHED:]):
+                    skipped, trips[-1].parted_by = found
+                    trips[-1].stands_for = 1.0 + skipped
+                    self._advance(history, skipped)
+                    history, tests, skips = [self._snapshot(gate, carried)], [], skips + 1
+            self._trip = Trip(outer, after_a_skip=skips > 0)
+            trips.append(self._trip)
+            first, taint = len(machine.comparisons), 0
+            self._run(loop.body)
+            for block in deciding:
+                taint |= self._causes.pop(block, 0)
+            numbers = sorted(set_bits(taint >> FIRST_COMPARISON + first))
+            tests.append([machine.comparisons[first + number] for number in numbers])
+        self._trip = outer
+
+    def _snapshot(self, gate: Gate, registers: int) -> dict[str, Lanes]:
+        """Also leaves the machine at the loop's head."""
+        machine, found = self.machine, {}
+        machine.block = gate
+        active = self._active() or gate
+        for name in register_names(registers):
+            machine.gate, machine.taint = active if self._is_vector(name) else gate, 0
+            value = machine.read(name)
+            if not machine.taint & MASK:  # masks must still add up to the lanes that came in
+                found[name] = value
+        machine.gate = active
+        return found
+
+    def _is_vector(self, name: str) -> bool:
+        return bool(register_set([name]) & self.graph.isa.vector_registers)
+
+    def _trips_to_skip(self, tests: list[list[Comparison]]) -> tuple[Lanes, int] | None:
+        """For each lane, how many trips pass before a comparison that ends the loop can change."""
+        active = self.machine.active
+        by_place = [{one.at: one.difference for one in own} for own in tests]
+        least, chosen = None, 0
+        for at in by_place[0].keys() & by_place[1].keys() & by_place[2].keys():
+            first, second, last = (own[at] for own in by_place)
+            step = w.signed(last - second)
+            if not w.is_known(last) or ((step != w.signed(second - first)) & active).any():
+                continue
+            left = np.where(step != 0, -w.signed(last) // np.where(step, step, 1), -1)
+            left = np.where(left >= 0, left, 1 << 40)
+            if least is None or ((left < least) & active).any():
+                least, chosen = left if least is None else np.minimum(least, left), at
+        if least is None or ((least == 1 << 40) & active).any():
+            return None
+        skipped = np.where(active.any(axis=0, keepdims=True), np.maximum(least - 1, 0), -1)
+        # A scalar register follows the wave, also in the lanes that have left.
+        skipped = np.where(skipped < 0, skipped.max(axis=2, keepdims=True).clip(0), skipped)
+        if (skipped == skipped[..., :1]).all():
+            skipped = skipped[..., :1]
+        return (skipped, chosen) if skipped.any() else None
+
+    def _advance(self, history: list[dict[str, Lanes]], trips: Lanes) -> None:
+        """Moves each register on by so many trips. One that takes uneven steps becomes unknown."""
+        machine, active = self.machine, self.machine.gate
+        for name, last in history[-1].items():
+            is_vector = self._is_vector(name)
+            machine.gate, machine.taint = active if is_vector else machine.block, 0
+            machine.read(name)
+            machine.taint |= 0 if w.is_known(trips) or machine.taint & DATA else UNKNOWN
+            earlier = [own[name] for own in history[-3:-1] if name in own]
+            if len(earlier) == 2:
+                step = w.signed(last - earlier[1])
+                if not ((step != w.signed(earlier[1] - earlier[0])) & machine.active).any():
+                    machine.write(name, w.settled((last + step * trips) & w.WORD))
+                    continue
+            machine.write(name, machine.unknown(last))
+        machine.gate = active

@@ -1,0 +1,47 @@
+"""Which load an address comes from."""
+
+import itertools
+from collections.abc import Iterator
+
+from rocnb.analysis.sampling.flow import ControlFlowGraph
+
+_SEARCH_STEPS = 20_000
+
+
+def address_source(graph: ControlFlowGraph, load: int) -> int | None:
+    """The nearest load of data from which this load's address is computed, if there is one."""
+    return next((at for at in _feeding(graph, load) if not loads_arguments(graph, at)), None)
+
+
+def loads_arguments(graph: ControlFlowGraph, load: int) -> bool:
+    category = graph.operations[load].category
+    if not graph.isa.loads_arguments or category == "LDS":
+        return category == "scalar memory"
+    return next(_feeding(graph, load), None) is None  # no other load feeds their address
+
+
+def _feeding(graph: ControlFlowGraph, load: int) -> Iterator[int]:
+    """Loads whose results reach this instruction's operands, nearest first."""
+    isa, registers = graph.isa, graph.registers
+    reached = [(graph.block_of[load], load, registers[load][1])]
+    asked = [0] * len(graph.blocks)
+    steps = itertools.count()
+    for block, end, wanted in reached:
+        for at in range(end - 1, graph.blocks[block][0] - 1, -1):
+            written, read = registers[at]
+            if next(steps) > _SEARCH_STEPS:
+                return
+            if not written & wanted:
+                continue
+            found = graph.operations[at]
+            wanted &= ~written if isa.overwrites(graph.texts[at]) else -1
+            # An exchange between lanes has no address of its own.
+            is_load = found.category.endswith(("memory", "LDS")) and found.width
+            if not is_load:
+                wanted |= read
+            elif found.category != "scratch memory":
+                yield at
+        for before in graph.predecessors[block]:
+            if fresh := wanted & ~asked[before]:
+                asked[before] |= fresh
+                reached.append((before, graph.blocks[before][1], fresh))
