@@ -55,10 +55,8 @@ _IMPLIED = {
     "s_cbranch_vcc": ("", "vcc_lo vcc_hi"),
     "s_(cbranch_scc|cselect|cmov)": ("", "scc"),
     "s_(addc|subb|(add|sub)_co_ci)": ("scc", "scc"),
-    r"s_(?!\w*(_nc_|_f\d))(add|sub|cmp|bitcmp|n?and|n?or|xn?or|not|lsh|ashr|bfe|abs|bcnt|m[ia][nx])": (
-        "scc",
-        "",
-    ),
+    r"s_(?!\w*(_nc_|_f\d))(add|sub|cmp|bitcmp|abs|min|max)": ("scc", ""),
+    "s_(n?and|n?or|xn?or|not|lsh|ashr|bfe|bcnt)": ("scc", ""),
     "v_dual_cndmask": ("", "vcc_lo"),
     "s_(swap_?pc|call)": (" ".join(f"v{n} s{n}" for n in range(30)) + " vcc_lo vcc_hi scc", ""),
     "": ("", ""),

@@ -1,7 +1,7 @@
 """`Arch`: the rules for one kind of GPU. A rule that rocnb does not know is None."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -99,6 +99,12 @@ class Limits:
     lds_granule: int
     lds_reserved: int = 0  # what the system takes for each workgroup
     workgroups: int | None = None  # for each compute unit, however small they are
+
+    def for_waves_of(self, lanes: int) -> "Limits":
+        """A kernel that is built for twice the lanes finds half the registers."""
+        times = max(lanes // self.wave_size, 1)
+        vgprs, granule = self.vgprs // times, self.vgpr_granule // times
+        return replace(self, wave_size=self.wave_size * times, vgprs=vgprs, vgpr_granule=granule)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

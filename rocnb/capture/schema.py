@@ -108,7 +108,7 @@ RAW_TABLES: dict[str, Table] = {
         scratch_bytes="Int32",
         spills="Int32",
         # Of a sampled AMD kernel: which scalar registers hold what as it starts, where its hidden
-        # arguments are, and its wave size, as in "arguments=0 workgroup_x=2 hidden=24 wave_size=64".
+        # arguments are, and its wave size: "arguments=0 workgroup_x=2 hidden=24 wave_size=64".
         entry=TEXT,
     ),
     "dispatches": _table(

@@ -8,6 +8,7 @@ from rocnb.analysis.counters.tables import counters, metrics
 from rocnb.analysis.host import calls, idle, lines, readings, stacks
 from rocnb.analysis.kernels import activity, occupancy, regions
 from rocnb.analysis.kernels.tables import dispatches
+from rocnb.analysis.lanes import columns
 from rocnb.analysis.model import communication, compiled, library_lines, memory, modules, operators
 from rocnb.analysis.ranks.tables import collectives, ranks, steps
 from rocnb.analysis.sampling import blame, mix, samples
@@ -25,7 +26,7 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "regions": regions.regions,
     "copies": activity.copies,
     "api_calls": activity.api_calls,
-    "instructions": samples.instructions,
+    "instructions": columns.instructions,
     "stalls": samples.stalls,
     "lines": samples.lines,
     "blame": blame.blame,

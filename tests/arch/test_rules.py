@@ -12,7 +12,7 @@ from support.captures.compiled import handwritten
 import rocnb
 from rocnb.analysis.completeness import completeness
 from rocnb.analysis.counters.definitions import list_metrics
-from rocnb.analysis.sampling.blame import blame, why_no_blame
+from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.mix import instruction_mix
 from rocnb.analysis.sampling.samples import lines
 from rocnb.arch import lookup, nvidia, reasons, targets
@@ -54,20 +54,20 @@ def test_no_other_code_names_a_target_or_tests_a_vendor():
     assert [file.parent.parent.name for file in package.rglob("*.psv")] == ["arch"]
 
 
-@pytest.mark.parametrize(
-    ("target", "reason"), [("gfx1100", "RDNA"), ("gfx1250", "RDNA"), ("gfx999", "gfx999")]
-)
-def test_a_gpu_without_rules_gets_missing_values_and_a_reason(target, reason):
+def test_a_gpu_without_rules_gets_missing_values_and_a_reason():
     assert blame(on("gfx942:xnack-"))["cause_offset"].tolist() == [0]
-    capture = on(target)
+    capture = on("gfx999")
     assert blame(capture).empty
     assert lines(capture)["caused"].isna().all()
-    assert [note for note in completeness(capture).notes if reason in note]
+    assert [note for note in completeness(capture).notes if "gfx999" in note]
 
 
 def test_code_with_no_target_is_known_by_its_instructions():
     assert len(blame(handwritten(CODE, {1: 7}))) == 1
-    assert blame(handwritten(["s_clause 0x1", *CODE], {2: 7})).empty
+    # On gfx11 a store has a counter of its own, so only the load holds this wait.
+    code = ["global_store_b32 v0, v1, s[0:1]", *CODE]
+    assert sorted(blame(handwritten(code, {2: 7}))["cause_offset"]) == [0, 4]
+    assert blame(handwritten(["s_clause 0x1", *code], {3: 7}))["cause_offset"].tolist() == [8]
 
 
 @pytest.mark.parametrize("lists_its_gpu", [True, False])
@@ -78,8 +78,7 @@ def test_the_order_of_two_vendors_does_not_matter(table, lists_its_gpu):
         parts[0] = parts[0].replace(gpus={})
     one, other = merge(parts), merge(parts[::-1])
     assert one.metadata == other.metadata
-    assert why_no_blame(one) is None
-    assert blame(one)["kernel"].tolist() == ["a"]
+    assert blame(one).query("cause_known")["kernel"].tolist() == ["a"]
     pd.testing.assert_frame_equal(
         *(
             table(each).sort_values("kernel", kind="stable", ignore_index=True)
@@ -89,9 +88,9 @@ def test_the_order_of_two_vendors_does_not_matter(table, lists_its_gpu):
 
 
 def test_unlike_gpus_of_one_process_keep_their_own_rules():
-    both = merge([on("gfx942", name="a"), on("gfx1100", name="b")])
+    both = merge([on("gfx942", name="a"), on("gfx999", name="b")])
     capture = on("gfx942").replace(
-        gpus={"process": 1, "gpu": [0, 1], "arch": ["gfx942", "gfx1100"]},
+        gpus={"process": 1, "gpu": [0, 1], "arch": ["gfx942", "gfx999"]},
         symbols={"process": 1, "symbol_id": [0, 1], "name": ["a", "b"]},
         dispatches={"process": 1, "dispatch_id": [1, 2], "symbol_id": [0, 1], "gpu": [0, 1]}
         | {"start_ns": 0, "end_ns": 5},

@@ -1,15 +1,14 @@
 """Run every rule, and rank what they find."""
 
 from rocnb.analysis.common import cached
-from rocnb.analysis.findings import counters, host, launches, one_off, sampled, stragglers, traced
+from rocnb.analysis.findings import host, in_kernels, launches, one_off, stragglers, traced
 from rocnb.analysis.findings.finding import Finding, by_gain
 from rocnb.capture import Capture
 
 RULES = [
-    sampled.rule,
+    in_kernels.rule,
     traced.rule,
     launches.rule,
-    counters.rule,
     host.rule,
     stragglers.rule,
     one_off.rule,

@@ -18,6 +18,7 @@ from rocnb.analysis.traces.distances import covered, distance
 from rocnb.analysis.traces.iterations import loops
 from rocnb.analysis.traces.places import code_cycles
 from rocnb.analysis.traces.steps import steps
+from rocnb.arch.semantics.registers import register_names
 from rocnb.capture import Capture
 
 _NOTABLE = 0.03  # of a kernel's cycles
@@ -124,13 +125,15 @@ def _early_uses(ran: pd.DataFrame) -> Iterator[tuple[int, int, int]]:
         if category not in _VECTOR:
             continue
         if category == "matrix" or place - latest <= _IN_FLIGHT:
-            written, read = isa.registers(text)
+            written, read = (
+                register_names(own & isa.vector_registers) for own in isa.registers(text)
+            )
             recent = [
                 results[r] for r in read if r in results and place - results[r][1] <= _IN_FLIGHT
             ]
             if recent and (cost := padding + stall * (category == "vector arithmetic")):
                 yield row, max(recent)[0], cost
-            for register in written & results.keys():
+            for register in results.keys() & written:
                 del results[register]
             if category == "matrix":
                 results, latest = results | dict.fromkeys(written, (row, place)), place

@@ -11,6 +11,7 @@ from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.tables import kernel_totals, launch_durations
 from rocnb.arch.lookup import arch_named
 from rocnb.arch.model import Limits
+from rocnb.arch.semantics.waves import stated_wave_size
 from rocnb.capture import Capture
 
 _SHAPE = (
@@ -27,18 +28,27 @@ class Occupancy(NamedTuple):
     percent: float  # of the most waves that a SIMD can hold
 
 
+class Room(NamedTuple):
+    """With `amount` of a resource in place of what it has `now`, a SIMD holds so many `waves`."""
+
+    limit: str
+    now: int
+    amount: int
+    waves: int
+
+
 def occupancy(limits: Limits, *, vgprs: int, sgprs: int, lds_bytes: int, threads: int) -> Occupancy:
     """`vgprs` includes the accumulation registers. Only whole workgroups are resident."""
     group, simds = _divide_up(threads, limits.wave_size), limits.simds_per_cu
-    by_registers = {
-        "VGPRs": limits.vgprs // _round_up(max(vgprs, 1), limits.vgpr_granule),
-        "SGPRs": limits.sgprs // max(sgprs, 1),
-    }
-    slots = limits.waves_per_simd * simds // group
+    by_registers = {"VGPRs": limits.vgprs // _round_up(max(vgprs, 1), limits.vgpr_granule)}
+    if limits.sgprs:
+        by_registers["SGPRs"] = limits.sgprs // max(sgprs, 1)
+    slots = min(limits.waves_per_simd * simds // group, limits.workgroups or 1 << 30)
+    lds = _round_up(lds_bytes + limits.lds_reserved, limits.lds_granule)
     groups = {
         "workgroup size": slots if group == 1 else min(slots, limits.barriers),
         **{name: waves * simds // group for name, waves in by_registers.items()},
-        "LDS": limits.lds_bytes // _round_up(lds_bytes, limits.lds_granule) if lds_bytes else slots,
+        "LDS": limits.lds_bytes // lds if lds else slots,
     }
     limit = min(groups, key=groups.__getitem__)
     waves = _divide_up(max(groups[limit], 1) * group, simds)
@@ -98,44 +108,73 @@ def launch_shapes(capture: Capture) -> pd.DataFrame:
 def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     """One row for each kernel, the largest total first. `occupancy` is how many waves fit on a
     SIMD, for the launch shape that took most time."""
+    table, every = kernel_totals(capture)[1], _needs(capture)
+    found = [occupancy(limits, **needs) if limits else None for limits, needs in every.values()]
+    columns = {
+        **table,
+        "occupancy": pd.Series([one and one.waves for one in found], dtype="Int32"),
+        "occupancy_percent": pd.array([one and one.percent for one in found], "Float64"),
+        "occupancy_limit": pd.array([one and one.limit for one in found], STRING),
+        "workgroup_size": pd.array([needs["threads"] for _, needs in every.values()], "Int32"),
+    }
+    columns["variant"] = columns.pop("variant")
+    return pd.DataFrame(columns, copy=False)
+
+
+def room_for_more(capture: Capture, kernel_id: int) -> Room | None:
+    """How much of the resource that limits a kernel it would have to give up.
+
+    Registers are cut as far as the next step. Of the others, twice the waves are asked.
+    """
+    limits, needs = _needs(capture).get(kernel_id, (None, {}))
+    if not limits or (now := occupancy(limits, **needs)).limit == "none":
+        return None
+    name = {"VGPRs": "vgprs", "SGPRs": "sgprs", "LDS": "lds_bytes"}.get(now.limit, "threads")
+    step = {"vgprs": limits.vgpr_granule, "sgprs": 1, "lds_bytes": limits.lds_granule}.get(name)
+    amounts = range((needs[name] - 1) // step * step, 0, -step) if step else [256]
+    tried = [(amount, occupancy(limits, **needs | {name: amount}).waves) for amount in amounts]
+    best = max((waves for _, waves in tried), default=0)
+    wanted = now.waves + 1 if name.endswith("gprs") else min(4 * now.waves, best)
+    rooms = (Room(now.limit, needs[name], *one) for one in tried if one[1] >= wanted)
+    return next(rooms, None) if best > now.waves else None
+
+
+@cached
+def _needs(capture: Capture) -> dict[int, tuple[Limits | None, dict[str, Any]]]:
+    """By kernel id, in the order of `kernel_totals`: its GPU's limits, and what it takes."""
     rows, table = kernel_totals(capture)
     shapes = launch_shapes(capture)
     # Shapes come longest first. Launches that were only totalled have none.
     ids, first = np.unique(shapes["kernel_id"], return_index=True)
     main = np.append(first, -1)[pd.Index(ids).get_indexer(pd.Index(rows))]
     symbol_rows = np.append(distinct_kernels(capture)["symbol_row"].to_numpy(), -1)[rows]
-    threads = take(shapes["threads"], main).astype("Int32")
-    needs = (
+    columns = (
         take(shapes["arch"], main),
-        threads,
+        take(shapes["threads"], main).astype("Int32"),
         pd.Series(take(shapes["lds_bytes"], main)).fillna(pd.Series(table["lds_bytes"])),
         *(table[name] for name in ("vgprs", "agprs", "sgprs")),
-        take(capture["symbols"]["allocated_vgprs"], symbol_rows),
+        *(take(capture["symbols"][name], symbol_rows) for name in ("allocated_vgprs", "entry")),
     )
-    found = list(map(_of_kernel, *(column.tolist() for column in needs)))
-    waves = pd.Series([one and one.waves for one in found], dtype="Int32")
-    columns = {
-        **table,
-        "occupancy": waves,
-        "occupancy_percent": pd.array([one and one.percent for one in found], "Float64"),
-        "occupancy_limit": pd.array([one and one.limit for one in found], STRING),
-        "workgroup_size": threads,
-    }
-    columns["variant"] = columns.pop("variant")
-    return pd.DataFrame(columns, copy=False)
+    found = map(_of_kernel, *(column.tolist() for column in columns))
+    return dict(zip(np.asarray(rows).tolist(), found, strict=True))
 
 
 def _of_kernel(
-    target: Any, threads: Any, lds_bytes: Any, vgprs: Any, agprs: Any, sgprs: Any, allocated: Any
-) -> Occupancy | None:
+    target: Any, threads: Any, lds_bytes: Any, *registers: Any
+) -> tuple[Limits | None, dict[str, Any]]:
     """The compiler may pad an allocation up to another limit, which is then the one to name."""
-    limits = arch_named(target).limits
-    if not limits or pd.isna(threads) or pd.isna(lds_bytes):
-        return None
+    vgprs, agprs, sgprs, allocated, entry = registers
+    limits, used = arch_named(target).limits, vgprs if pd.isna(agprs) else vgprs + agprs
     needs = {"sgprs": 0 if pd.isna(sgprs) else sgprs, "lds_bytes": lds_bytes, "threads": threads}
-    used = vgprs if pd.isna(agprs) else vgprs + agprs
+    if (
+        not limits
+        or pd.isna(threads)
+        or pd.isna(lds_bytes)
+        or (pd.isna(used) and pd.isna(allocated))
+    ):
+        return None, needs
+    limits = limits.for_waves_of(stated_wave_size(entry) or limits.wave_size)
     if pd.isna(allocated):
-        return None if pd.isna(used) else occupancy(limits, vgprs=used, **needs)
-    padded = occupancy(limits, vgprs=allocated, **needs)
-    unpadded = occupancy(limits, vgprs=0 if pd.isna(agprs) else used, **needs)
-    return unpadded if unpadded.waves <= padded.waves else padded
+        return limits, needs | {"vgprs": used}
+    options = [needs | {"vgprs": count} for count in (0 if pd.isna(agprs) else used, allocated)]
+    return limits, min(options, key=lambda own: occupancy(limits, **own).waves)

@@ -16,17 +16,16 @@ from rocnb.arch.semantics.registers import set_bits
 from rocnb.arch.semantics.waves import is_known
 
 _NUMBERS = Pattern._fields[1:]
+_COUNTS = ("runs", "lanes", "parted_runs", "parted_lanes", "busiest")
+COLUMNS = (*_COUNTS, "pattern", *_NUMBERS, "accesses")
 
 
 class Behaviour:
     """`table` has a row for each instruction. What is unknown is NaN or None.
 
-    runs        how often waves run it, in the whole launch
-    lanes       how many lanes are active then
-    busiest     how often the wave that runs it most does so
-    parted_runs `runs`, if every condition on data parts every wave
-    parted_lanes
-    and the fields of `Pattern`, with `pattern` for its name, and the `lowest` and `highest` address.
+    `runs` is how often waves run it in the whole launch, `lanes` how many lanes are active then,
+    and `busiest` how often the wave that runs it most does so. The `parted_` columns hold if every
+    condition on data parts every wave. An access also has its `Pattern`, and a count of `accesses`.
     """
 
     def __init__(self, run: Run, memory: Memory) -> None:
@@ -38,7 +37,7 @@ class Behaviour:
         self._counts: dict[tuple[Gate, Trip], Any] = {}
 
     def _counted(self, gate: Gate, trip: Trip) -> Any:
-        """For the mean wave: runs and lanes, then the same of the first trial, and the most runs."""
+        """The mean wave's runs and lanes, the same in the first trial, and the most runs."""
         if (gate, trip) not in self._counts:
             times = gate.lanes[:1] * trip.times
             runs, waves = times.max(axis=2), self._run.machine.waves
@@ -63,7 +62,9 @@ class Behaviour:
                 "parted_lanes": counts[:, 3] / counts[:, 2],
                 "busiest": counts[:, 4],
             }
-        return pd.DataFrame(columns | self._accesses(size))
+        columns |= self._accesses(size)
+        columns["accesses"][counts[:, 0] == 0] = 0
+        return pd.DataFrame(columns)
 
     def _accesses(self, size: int) -> dict[str, Any]:
         operations, by_place = self._run.graph.operations, defaultdict(list)
@@ -85,11 +86,13 @@ class Behaviour:
         columns = dict(zip((*_NUMBERS, "accesses"), numbers.T, strict=True))
         return {"pattern": pd.Series(names, dtype=object), **columns}
 
-    def extents(self, places: set[int]) -> dict[int, tuple[float, float]]:
-        """For some accesses, the first byte that they touch in the launch, and the one past all."""
+    @cached_property
+    def extents(self) -> dict[int, tuple[float, float]]:
+        """For each global access, the first byte that it touches in the launch, and the end."""
         found: dict[int, tuple[float, float]] = {}
         for access, trip in self._run.accesses:
-            if access.at in places and (touched := _touched(access)).size:
+            is_global = self._run.graph.operations[access.at].category == "global memory"
+            if is_global and (touched := _touched(access)).size:
                 low, high = found.get(access.at, (math.inf, -math.inf))
                 # The counter of a loop with unknown trips may take it anywhere.
                 moves = np.isnan(trip.times).any() and access.at in found
@@ -100,8 +103,8 @@ class Behaviour:
                 found[access.at] = min(low, float(touched.min())), max(high, float(end))
         return found
 
-    def parting(self, at: int) -> tuple[int, bool] | None:
-        """The comparison that takes most lanes from an instruction, and whether it is of data."""
+    def parting(self, at: int) -> int | None:
+        """The comparison that takes most lanes from an instruction."""
         visits = [visit for visit in self._run.visits if visit.start <= at < visit.end]
         if not visits:
             return None
@@ -109,9 +112,9 @@ class Behaviour:
             visits, key=lambda one: np.nan_to_num(self._counted(one.gate, one.trip)[2], nan=1)
         )
         losses = [*self._losses_to_branches(visit), *self._losses_to_trips(visit)]
-        return max(losses)[1:] if losses else None
+        return max(losses)[1] if losses else None
 
-    def _losses_to_branches(self, visit: Visit) -> list[tuple[float, int, bool]]:
+    def _losses_to_branches(self, visit: Visit) -> list[tuple[float, int]]:
         lanes, losses = visit.gate.lanes[0], []
         waves = lanes.any(axis=1)
         for number in set_bits(visit.gate.taint >> FIRST_COMPARISON):
@@ -119,10 +122,10 @@ class Behaviour:
             for holds in (one.holds[0], ~one.holds[0]):
                 if waves.any() and not (lanes > holds).any():
                     lost = (one.gate.lanes[0] > holds)[waves].sum() / waves.sum()
-                    losses += [(lost, one.at, not is_known(one.difference))] if lost else []
+                    losses += [(lost, one.at)] if lost else []
         return losses
 
-    def _losses_to_trips(self, visit: Visit) -> list[tuple[float, int, bool]]:
+    def _losses_to_trips(self, visit: Visit) -> list[tuple[float, int]]:
         losses = []
         trip: Trip | None = visit.trip
         while trip:
@@ -130,12 +133,12 @@ class Behaviour:
                 times = visit.gate.lanes[0] * trip.stands_for[0]
                 runs = times.max(axis=1)
                 lost = (visit.gate.lanes[0].sum(axis=1) @ runs - times.sum()) / runs.sum()
-                losses.append((lost, trip.parted_by, False))
+                losses.append((lost, trip.parted_by))
             trip = trip.outer
         return losses
 
     def parted_by(self, comparison: int) -> tuple[list[int], list[int]]:
-        """The instructions that only lanes for which a comparison holds run, and only the others."""
+        """The instructions that run only where a comparison holds, and only where it does not."""
         sides: tuple[set[int], set[int]] = (set(), set())
         comparisons = self._run.machine.comparisons
         own = [(number, one) for number, one in enumerate(comparisons) if one.at == comparison]

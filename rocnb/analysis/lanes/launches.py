@@ -1,6 +1,5 @@
 """The `Behaviour` of each sampled kernel, in a launch that is typical of it."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.analysis.lanes.behaviour import Behaviour
 from rocnb.analysis.lanes.run import Run
 from rocnb.analysis.sampling.code import graph_at, sampled_code
-from rocnb.arch.semantics.waves import Launch
+from rocnb.arch.semantics.waves import Launch, stated_wave_size
 from rocnb.capture import Capture
 
 _SHAPE = [f"{of}_{axis}" for of in ("grid", "workgroup") for axis in "xyz"]
@@ -24,15 +23,19 @@ class Typical(NamedTuple):
     launch: Launch
     gpu: int  # its row in the raw table, or -1
     duration_ns: float
-    # The shares of the kernel's time in launches of this shape, and in those that took as long.
-    shape_share: float
-    share: float
+    share: float  # of the kernel's time, in launches that have its shape and took about as long
 
 
 class Analysed(NamedTuple):
     first: int  # the row of `code` at which the kernel begins
     typical: Typical
     behaviour: Behaviour
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The behaviour's, by row of `code`."""
+        table = self.behaviour.table
+        return table.set_axis(table.index + self.first)
 
 
 @cached_for_code
@@ -119,12 +122,11 @@ def _typical(capture: Capture, rows: Any) -> Typical | None:
     )
     entry = capture["symbols"]["entry"].iloc[symbol]
     entry = entry if isinstance(entry, str) else ""
-    stated = re.search(r"wave_size=(\d+)", entry)
-    wave_size = int(stated[1]) if stated else capture["gpus"]["wave_size"].get(gpu)
+    wave_size = stated_wave_size(entry) or capture["gpus"]["wave_size"].get(gpu)
     if pd.isna(wave_size) or wave_size not in (32, 64):
         return None
     workgroups = tuple(-(-grid // size) for grid, size in zip(shape[:3], shape[3:], strict=True))
     contents = bytes.fromhex(arguments.get(row, ""))
-    shares = (float(times[part].sum() / max(times.sum(), 1)) for part in (own, alike))
+    share = float(times[alike].sum() / times.sum()) if times.any() else 1
     described = Launch(workgroups, tuple(shape[3:]), int(wave_size), contents, entry)
-    return Typical(described, gpu, float(median), *shares)
+    return Typical(described, gpu, float(median), share)

@@ -172,8 +172,10 @@ class Machine:
             # In the first trial lanes with unlike operands may part. In the others no wave does.
             self._drawn += 1
             coins = self._coins[self._drawn % len(self._coins)]
-            holds = np.repeat(coins, difference.shape[2], axis=2)
-            holds[0] = _hashed(difference[:1] + self._drawn)[0] & 1
+            holds = np.repeat(coins, max(left.shape[2], right.shape[2]), axis=2)
+            first = w.RELATIONS[relation](left[0], right[0])
+            is_mixed = first.any() and not first.all()
+            holds[0] = first if is_mixed else _hashed(difference[:1] + self._drawn)[0] & 1
         self.taint |= 1 << FIRST_COMPARISON + len(self.comparisons)
         self.comparisons.append(Comparison(self.at, self.gate, holds, difference))
         return holds

@@ -21,6 +21,7 @@ class Pattern(NamedTuple):
     name: str | None = None
     stride: float = np.nan  # in bytes, from one lane to the next
     used: float = np.nan  # bytes
+    fetched: float = np.nan  # bytes
     units: float = np.nan  # fetches from global memory, or cycles of LDS
     least_units: float = np.nan  # that as many bytes would need at best
     lines: float = np.nan
@@ -69,7 +70,15 @@ class Patterns:
             name = STRIDED
             stride = stride if abs(stride) > width else _commonest(gaps[gaps > width])
         sharing = active.sum(axis=1) / distinct
-        numbers = (used, units, least, _touched(address, width, _LINE), sharing)
+        fetched = used if in_lds else units * self._memory.fetch_bytes
+        numbers = (
+            np.minimum(used, fetched),
+            fetched,
+            units,
+            least,
+            _touched(address, width, _LINE),
+            sharing,
+        )
         return Pattern(name, stride, *(float(one.mean()) for one in numbers))
 
 

@@ -242,12 +242,12 @@ class Run:
                 target = next(iter(last), exits[-1][1] if exits else None)
                 self._send(target, self._arriving.pop(loop.head))
                 break
-            if len(tests) >= _TRIPS_WATCHED and skips < _MOST_SKIPS:
-                if found := self._trips_to_skip(tests[-_TRIPS_WATCHED:]):
-                    skipped, trips[-1].parted_by = found
-                    trips[-1].stands_for = 1.0 + skipped
-                    self._advance(history, skipped)
-                    history, tests, skips = [self._snapshot(gate, carried)], [], skips + 1
+            may_skip = len(tests) >= _TRIPS_WATCHED and skips < _MOST_SKIPS
+            if may_skip and (found := self._trips_to_skip(tests[-_TRIPS_WATCHED:])):
+                skipped, trips[-1].parted_by = found
+                trips[-1].stands_for = 1.0 + skipped
+                self._advance(history, skipped)
+                history, tests, skips = [self._snapshot(gate, carried)], [], skips + 1
             self._trip = Trip(outer, after_a_skip=skips > 0)
             trips.append(self._trip)
             first, taint = len(machine.comparisons), 0

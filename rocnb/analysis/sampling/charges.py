@@ -82,7 +82,7 @@ def charges(capture: Capture) -> pd.DataFrame:
 def _weights(
     graph: ControlFlowGraph, runs: list[float], wait: int, stalls: dict[str, int]
 ) -> dict[int, float]:
-    """How a wait divides among its causes. `stalls` are its samples by scoreboard, if it has any."""
+    """How a wait divides among its causes. `stalls` are its samples by scoreboard, if any."""
     parts = [(register_causes(graph, wait, reason), n) for reason, n in stalls.items() if n]
     weights: dict[int, float] = {}
     for causes, samples in parts or [(counted_causes(graph, wait), 1)]:

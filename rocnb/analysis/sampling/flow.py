@@ -89,6 +89,10 @@ class ControlFlowGraph:
             bodies += [loop.body for loop in inner]
         return found
 
+    def loop_around(self, at: int) -> Loop | None:
+        """The innermost one."""
+        return next((loop for loop in self.loops[::-1] if self.block_of[at] in loop.blocks), None)
+
     def propagate(
         self,
         start: State,

@@ -1,12 +1,12 @@
 """The loops of a kernel's code."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
-from rocnb.analysis.sampling.code import sampled_code
-from rocnb.arch.model import InstructionSet
+from rocnb.analysis.sampling import nesting
+from rocnb.analysis.sampling.code import graph_at, sampled_code
+from rocnb.analysis.sampling.flow import ControlFlowGraph
 from rocnb.capture import Capture
 
 
@@ -23,12 +23,14 @@ def loops(capture: Capture, rows: "pd.Series[int]") -> list[Loop]:
     code = sampled_code(capture).code.iloc[rows.to_numpy()]
     found: list[Loop] = []
     for _, function in code[code["function"] >= 0].groupby("function", observed=True):
-        if not (isa := function["arch"].iloc[0].instructions):
+        if not function["arch"].iloc[0].instructions:
             continue
-        branches = (function["category"] == "branch").to_numpy(bool, na_value=False).nonzero()[0]
-        texts = function["instruction"].fillna("").tolist()
-        tails = dict(_back_edges(function["offset"].tolist(), texts, branches.tolist(), isa))
-        start, around = int(function.index[0]), []
+        start, graph = graph_at(capture, int(function.index[0]))
+        tails = {
+            graph.blocks[min(loop.blocks)][0]: graph.blocks[_last(graph, loop)][1] - 1
+            for loop in graph.loops[::-1]
+        }
+        around: list[int] = []
         for head, tail in sorted(tails.items()):
             around = [end for end in around if end >= head]
             found.append(Loop(start + head, start + tail, len(around)))
@@ -36,25 +38,9 @@ def loops(capture: Capture, rows: "pd.Series[int]") -> list[Loop]:
     return found
 
 
-def _back_edges(
-    offsets: Sequence[int], texts: Sequence[str], branches: list[int], isa: InstructionSet
-) -> Iterator[tuple[int, int]]:
-    """Jumps back to code that leads to them. The return from a cold block at the end is none."""
-    position = {offset: at for at, offset in enumerate(offsets)}
-    targets = {
-        at: position[target]
-        for at in branches
-        if (target := isa.branch_target(offsets, texts, at)) in position and target is not None
-    }
-    heads = {target for at, target in targets.items() if target <= at}
-    bits = {head: 1 << bit for bit, head in enumerate(heads)}
-    reaching, jumped_to = 0, dict.fromkeys(targets.values(), 0)  # sets of heads, as bits
-    for at in sorted({*branches, *jumped_to}):
-        reaching |= jumped_to.get(at, 0) | bits.get(at, 0)
-        if (target := targets.get(at)) is not None:
-            if target > at:
-                jumped_to[target] |= reaching
-            elif reaching & bits[target]:
-                yield target, at
-        if not isa.falls_through(texts[at]):
-            reaching = 0
+def _last(graph: ControlFlowGraph, loop: nesting.Loop) -> int:
+    """A loop's cold blocks may lie at the function's end. Only the unbroken part is shown."""
+    block = min(loop.blocks)
+    while block + 1 in loop.blocks:
+        block += 1
+    return max([block, *(one for one in graph.predecessors[loop.head] if one in loop.blocks)])

@@ -1,4 +1,4 @@
-"""Orders a function's blocks so that each comes after those that lead to it, and finds its loops."""
+"""Finds a function's loops, and orders its blocks so that each follows those that lead to it."""
 
 from collections import defaultdict
 from collections.abc import Sequence

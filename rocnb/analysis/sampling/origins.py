@@ -1,4 +1,4 @@
-"""Which load an address comes from."""
+"""Follows values through registers: back to the load of an address, and on to a branch."""
 
 import itertools
 from collections.abc import Iterator
@@ -18,6 +18,20 @@ def loads_arguments(graph: ControlFlowGraph, load: int) -> bool:
     if not graph.isa.loads_arguments or category == "LDS":
         return category == "scalar memory"
     return next(_feeding(graph, load), None) is None  # no other load feeds their address
+
+
+def branch_on(graph: ControlFlowGraph, comparison: int) -> int | None:
+    """The first instruction that parts lanes by the outcome of a comparison."""
+    holding = graph.registers[comparison][0]
+    for at in range(comparison, min(comparison + _SEARCH_STEPS, len(graph.texts))):
+        written, read = graph.registers[at]
+        if at > comparison and not read & holding:
+            holding &= ~written
+        elif graph.operations[at].flow or written & graph.isa.waves_mask:
+            return at
+        else:
+            holding |= written & ~graph.isa.vector_registers
+    return None
 
 
 def _feeding(graph: ControlFlowGraph, load: int) -> Iterator[int]:

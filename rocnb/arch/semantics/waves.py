@@ -6,6 +6,7 @@ trial is known. A register holds 32 bits, unsigned.
 """
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -31,6 +32,11 @@ class Launch(NamedTuple):
     wave_size: int
     arguments: bytes = b""  # empty where they were not recorded
     entry: str = ""  # as in the raw table `symbols`
+
+
+def stated_wave_size(entry: object) -> int | None:
+    stated = re.search(r"wave_size=(\d+)", entry) if isinstance(entry, str) else None
+    return int(stated[1]) if stated else None
 
 
 class Waves(Protocol):
@@ -82,7 +88,7 @@ class Semantics(Protocol):
         """False for an instruction that is not described, whose results are then unknown."""
 
 
-class NotDescribed(Exception):  # noqa: N818
+class NotDescribed(Exception):
     """An instruction has an operand or a modifier whose meaning is not known."""
 
 

@@ -10,7 +10,7 @@ from rocnb.analysis.common import STRING, cached, named
 from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.findings.ranking import ranked
 from rocnb.capture import Capture
-from rocnb.views.wording import comparison, host, kernels, sampled, traced
+from rocnb.views.wording import comparison, counters, host, kernels, sampled, traced
 
 WORDING = kernels.WORDING | host.WORDING | comparison.WORDING
 _COLUMNS: dict[str, Any] = {
@@ -36,6 +36,7 @@ def worded(finding: Finding, just_named: bool = False) -> dict[str, str]:
     """Its `message`, `advice` and `evidence`. `just_named` lets "its" stand for the kernel."""
     values = finding.facts | vars(finding) | {"name": named(finding.kernel)}
     wording = WORDING if finding.samples is None else sampled.WORDING | traced.WORDING
+    wording = counters.WORDING if "by_counters" in finding.facts else wording
     texts = wording[finding.kind](SimpleNamespace(**values, just_named=just_named))
     return dict(zip(("message", "advice", "evidence"), texts, strict=True))
 

@@ -1,10 +1,8 @@
-"""The wording of findings about a kernel's launches and counters."""
+"""The wording of findings about a kernel's launches."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
-from rocnb.analysis.counters.roofline import LEVELS
 from rocnb.analysis.findings.launches import TINY_NS
 from rocnb.analysis.kernels.occupancy import most_waves
 from rocnb.views.model.formats import short_duration
@@ -22,17 +20,6 @@ OCCUPANCY_ADVICE = {
     "LDS": "Use less LDS in each workgroup, or share it among more threads.",
     "workgroup size": "Use workgroups of 256 threads.",
 }
-_BANDWIDTH_ADVICE = {
-    "HBM": "Move fewer bytes: fuse it with its neighbours, use narrower types, or tile for reuse.",
-    "L2": "Reuse data in LDS or registers, with larger tiles.",
-    "L1": "Keep reused values in registers or LDS, and load 16 bytes at a time.",
-    "LDS": "Keep more of each tile in registers, so that each value is read from LDS less often.",
-}
-_COMPUTE_ADVICE = {
-    "VALU": "Do less arithmetic, use narrower or packed types, or move products to matrix cores.",
-    "MFMA": "Only fewer operations or a narrower type, such as BF16 or FP8, will gain much.",
-}
-_UNITS = {"VALU": "vector ALUs", "MFMA": "matrix cores"}
 
 
 def such_launches(f: Any) -> str:
@@ -45,29 +32,6 @@ def _resources(f: Any) -> str:
         f"It takes {short_duration(f.total_ns)}, with {registers}{f.lds_bytes} bytes of LDS. "
         "PC samples (--block 21) show the cost."
     )
-
-
-def _counted(f: Any, evidence: str) -> str:
-    return f"{evidence} It takes {short_duration(f.total_ns)} under counters."
-
-
-def _conflicts(f: Any) -> str:
-    if not f.conflicts:
-        each = "" if math.isnan(f.extra) else f"They add {f.extra:.3g} cycles to an instruction. "
-        return f"{each}SQ_LDS_IDX_ACTIVE would give their degree."
-    cost = "" if math.isnan(f.lost) else f", or {f.lost:.0%} of all the cycles of a compute unit"
-    return f"{f.conflicts:.3g} conflicts for each access: {f.wasted:.0%} of the LDS's cycles{cost}."
-
-
-def _nearness(f: Any) -> str:
-    if not f.rate:
-        return f"{f.limit} Utilization is {f.percent:.0f}%."
-    name, value, peak, kind = (f.rate[key] for key in ("metric", "value", "peak", "peak_kind"))
-    unit = "GB/s" if name in LEVELS else "GIOP/s" if "IOPs" in name else "GFLOP/s"
-    text = f"{name} is {value:,.0f} {unit}, against a {kind} ceiling of {peak:,.0f}."
-    if f.limit == "HBM":
-        text += " That is all traffic beyond L2, with what any Infinity Cache answers."
-    return text
 
 
 WORDING: Wording = {
@@ -97,34 +61,5 @@ WORDING: Wording = {
         f"The limit is its {f.occupancy_limit}.",
         OCCUPANCY_ADVICE[f.occupancy_limit],
         _resources(f),
-    ),
-    "bank_conflicts": lambda f: (
-        f"LDS bank conflicts make the accesses of {f.name} take {f.conflicts + 1:.3g} times "
-        "as long."
-        if f.conflicts
-        else f"LDS bank conflicts take {min(f.lost, 1):.0%} of the cycles of {f.name}.",
-        "Pad each row of the shared array, as in tile[32][33], or swizzle its index, so that "
-        "neighbouring lanes use different banks.",
-        _counted(f, _conflicts(f)),
-    ),
-    "poor_coalescing": lambda f: (
-        f"The memory accesses of {f.name} are scattered: an instruction needs {f.lookups:.0f} "
-        "L1 lookups.",
-        "Let neighbouring lanes touch neighbouring, aligned addresses: swap the indices, use a "
-        "structure of arrays, or transpose through LDS.",
-        _counted(
-            f, f"A contiguous one needs 4 to 16, by its width. Coalescing is {f.coalescing:.0f}%."
-        ),
-    ),
-    "bandwidth_bound": lambda f: (
-        f"{f.name} is bound by {f.limit} bandwidth, at {f.percent:.0f}% of the ceiling.",
-        _BANDWIDTH_ADVICE[f.limit],
-        _counted(f, _nearness(f)),
-    ),
-    "compute_bound": lambda f: (
-        f"{f.name} is bound by compute: the {_UNITS[f.limit]} are at {f.percent:.0f}% "
-        "of what they can do.",
-        _COMPUTE_ADVICE[f.limit],
-        _counted(f, _nearness(f)),
     ),
 }

@@ -29,10 +29,14 @@ from rocnb.views.model.messages import (
 from rocnb.views.model.names import kernel_names
 from rocnb.views.model.parts import Pieces
 from rocnb.views.model.syntax import Tokens, highlighted
+from rocnb.views.sections.sampling.accesses import access_patterns
 from rocnb.views.sections.sampling.extras import Annotation, OtherListing
 from rocnb.views.sections.sampling.traces import hit_annotations
 
-ANNOTATIONS: list[Callable[[Capture, pd.DataFrame], Iterable[Annotation]]] = [hit_annotations]
+ANNOTATIONS: list[Callable[[Capture, pd.DataFrame], Iterable[Annotation]]] = [
+    hit_annotations,
+    access_patterns,
+]
 OTHER_LISTINGS: list[Callable[[Capture, pd.DataFrame], Iterable[OtherListing]]] = []
 
 _MOST_KERNELS = 24

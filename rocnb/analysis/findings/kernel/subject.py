@@ -1,0 +1,211 @@
+"""A sampled kernel as the rules see it, and the `Fault` that each rule gives."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import Rows, distinct_rows
+from rocnb.analysis.kernels.authors import is_library_kernel
+from rocnb.analysis.kernels.ids import distinct_kernels
+from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
+from rocnb.analysis.lanes.behaviour import COLUMNS
+from rocnb.analysis.lanes.columns import measured_lanes
+from rocnb.analysis.lanes.demand import Demand
+from rocnb.analysis.lanes.launches import Analysed, analysed
+from rocnb.analysis.sampling.charges import caused, charges, waiting
+from rocnb.analysis.sampling.code import graph_at, sampled_code
+from rocnb.analysis.sampling.flow import ControlFlowGraph
+from rocnb.analysis.sampling.samples import kernel_samples
+from rocnb.analysis.source import location
+from rocnb.arch.model import Arch
+from rocnb.arch.reasons import explain
+from rocnb.capture import Capture
+
+MIN_SAMPLES = 100  # a share then has a 95% interval of at most ±10 points
+NOTABLE = 0.1  # of a kernel's samples, or of its time
+_MINOR = 0.005  # of all samples; a kernel with fewer is not worth a finding
+_REACHABLE = 0.85  # of a peak, by a good kernel
+_IMPOSSIBLE = 1.15  # of a peak; the demand is then wrong, as when caches hold the data
+_MOST_LINES = 4
+_LAUNCH_NS = 2000  # that any kernel takes to fill the GPU and to drain
+
+
+@dataclass
+class Fault:
+    kind: str
+    costs: "pd.Series[Any]"  # the samples behind it, by row of `code`
+    part: float  # of the kernel's time, which the fix is expected to save
+    facts: dict[str, Any] = field(default_factory=dict)
+    row: int | None = None  # of the instruction to name, if that is not the costliest
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`code` has the kernel's instructions, with their behaviour and their samples.
+
+    Those are `own`, where they landed; `memory`, charged to the access that they wait for; `pipe`,
+    `barrier` and `issued`; and `working`, which are all that wait for neither memory nor a barrier.
+    """
+
+    capture: Capture
+    kernel_id: int
+    facts: dict[str, Any]  # the known values of its row in the kernel table
+    code: pd.DataFrame
+    samples: int
+    launch: Analysed | None
+
+    @cached_property
+    def arch(self) -> Arch:
+        return next(iter(self.code["arch"]), Arch())
+
+    @cached_property
+    def is_library(self) -> bool:
+        return is_library_kernel(self.capture, self.kernel_id)
+
+    def share(self, costs: Any) -> float:
+        return float(np.sum(costs) / self.samples)
+
+    def of(self, *categories: str) -> pd.DataFrame:
+        if categories not in self._selections:
+            self._selections[categories] = self.code[self.code["category"].isin(categories)]
+        return self._selections[categories]
+
+    @cached_property
+    def _selections(self) -> dict[tuple[str, ...], pd.DataFrame]:
+        return {}
+
+    @cached_property
+    def held_by_memory(self) -> float:
+        """A queue that one access fills holds up the others too, and those who wait for them."""
+        accesses = self.of("global memory", "scratch memory", "LDS")
+        return self.share(self.code[["memory", "barrier"]].to_numpy()) + self.share(
+            accesses["pipe"]
+        )
+
+    def graph(self, row: int) -> tuple[int, ControlFlowGraph] | None:
+        """The first row of an instruction's function, and its graph, if it is listed whole."""
+        known = self.code["function"][row] >= 0 and self.arch.has_blame
+        return graph_at(self.capture, row) if known else None
+
+    def location(self, row: int) -> str | None:
+        """An instruction's line, or else its offset."""
+        file, line, offset = (self.code[name][row] for name in ("file", "line", "offset"))
+        if pd.isna(line) and pd.notna(offset):
+            return f"offset {offset:#x}"
+        return None if pd.isna(file) else location(self.capture, file, line)
+
+    def by_line(self, costs: "pd.Series[Any]") -> list["pd.Series[Any]"]:
+        """The costs of each source line, the largest first. Without lines, they stay together."""
+        groups = self._lines[costs.index - self.code.index[0]]
+        totals = np.bincount(groups, costs.to_numpy(float))
+        largest = [group for group in np.argsort(-totals, kind="stable") if totals[group] > 0]
+        return [costs[groups == group] for group in largest[:_MOST_LINES]]
+
+    def costliest(self, costs: "pd.Series[Any]") -> int:
+        """The costliest instruction of the costliest line. Compilers leave some without a line."""
+        placed = costs[self._lines[costs.index - self.code.index[0]] > 0]
+        return int(next(iter(self.by_line(placed)), costs).idxmax())
+
+    @cached_property
+    def _lines(self) -> Rows:
+        """A number for the line of each row from the first on, and 0 where there is none."""
+        rows, numbers = self.code.index, distinct_rows([self.code["file"], self.code["line"]])[0]
+        lines = np.zeros(rows[-1] - rows[0] + 1, np.intp)
+        lines[rows - rows[0]] = np.where(self.code["line"].isna(), 0, numbers + 1)
+        return lines
+
+    @cached_property
+    def gpu(self) -> dict[str, Any]:
+        known = self.launch and self.launch.typical.gpu >= 0
+        rows = [self.launch.typical.gpu] if known and self.launch else []
+        return next(iter(self.capture["gpus"].iloc[rows].dropna(axis=1).to_dict("records")), {})
+
+    @cached_property
+    def offered_waves(self) -> float:
+        """How many waves the launch has for each SIMD."""
+        simds = self.gpu.get("compute_units", math.nan) * self.gpu.get("simds_per_cu", math.nan)
+        return self.launch.behaviour.waves / simds if self.launch else math.nan
+
+    @cached_property
+    def resident_waves(self) -> float:
+        return float(np.fmin(self.facts.get("occupancy", math.nan), self.offered_waves))
+
+    @cached_property
+    def demand(self) -> Demand | None:
+        """None without a launch's real time. A simulated one follows from no work."""
+        launch, needed = self.launch, ("compute_units", "simds_per_cu", "clock_mhz")
+        if not launch or self.capture.metadata.simulated or not launch.typical.duration_ns:
+            return None
+        if not all(self.gpu.get(name) for name in needed):
+            return None
+        own = self.code.loc[launch.table.index]
+        return Demand(self.capture, launch, own, self.resident_waves)
+
+    def loads(
+        self, coalesced: Any = (), left: "pd.Series[float] | None" = None
+    ) -> dict[str, float]:
+        """Each part's demand, once some accesses are `coalesced` and some leave part of theirs."""
+        if not self.demand:
+            return {}
+        shares = self.demand.shares
+        kept = np.ones(len(shares)) if left is None else left.reindex(shares.index, fill_value=1)
+        memory = self.demand.share_of_memory(self.demand.traffic(tuple(coalesced)))
+        return dict(zip(shares, np.asarray(kept, float) @ shares.to_numpy(), strict=True)) | {
+            "HBM": memory
+        }
+
+    def headroom(self, coalesced: Any = (), left: "pd.Series[float] | None" = None) -> float:
+        """The most of its time that the kernel can lose before it meets a limit of the GPU."""
+        loads = [load for load in self.loads(coalesced, left).values() if load <= _IMPOSSIBLE]
+        if not self.demand:
+            return 1
+        return max(
+            1 - max(loads, default=0) / _REACHABLE - _LAUNCH_NS / 1e9 / self.demand.seconds, 0
+        )
+
+
+def subjects(capture: Capture) -> Iterator[Subject]:
+    totals = kernel_samples(capture)
+    totals = totals[totals >= max(MIN_SAMPLES, _MINOR * totals.sum())]
+    if totals.empty:
+        return
+    names = distinct_kernels(capture)[["kernel", "variant"]]
+    table = names.merge(kernels_with_occupancy(capture), how="left").astype({"total_ns": "Int64"})
+    costs = _costs(capture)
+    if capture.deferred:  # a kernel that has no instructions yet cannot be judged
+        totals = totals[totals.index.isin(costs.loc[costs["function"] >= 0, "kernel_id"])]
+    for kernel_id, samples in zip(totals.index.tolist(), totals.tolist(), strict=True):
+        facts = table.iloc[kernel_id].dropna().to_dict() if kernel_id >= 0 else {}
+        code, launch = costs[costs["kernel_id"] == kernel_id], analysed(capture, kernel_id)
+        behaviour = launch.table if launch else pd.DataFrame(columns=COLUMNS, dtype=float)
+        code = pd.concat([code, behaviour.reindex(code.index)], axis=1)
+        yield Subject(capture, kernel_id, facts, code, samples, launch)
+
+
+def _costs(capture: Capture) -> pd.DataFrame:
+    code, states, reasons = sampled_code(capture)
+    costs = {
+        group: reasons[[name for name in reasons if explain(str(name)).group == group]].sum(axis=1)
+        for group in ("memory", "pipe", "barrier")
+    }
+    category, charged, waits = code["category"].fillna(""), charges(capture), waiting(capture)
+    uncharged = (costs["memory"] - waits).clip(lower=0)
+    barrier = costs["barrier"] + states["unknown"] * (category == "barrier").to_numpy(bool)
+    own = states.sum(axis=1)
+    return code.assign(
+        category=category.astype(object),
+        own=own,
+        memory=caused(capture) + uncharged,
+        pipe=costs["pipe"],
+        barrier=barrier,
+        issued=states["issued"],
+        working=own - waits - uncharged - barrier,
+        unknown=states["unknown"],
+        measured_lanes=measured_lanes(capture),
+        estimated=code.index.isin(charged.loc[charged["wait"].duplicated(keep=False), "cause"]),
+    )

@@ -1,0 +1,52 @@
+"""Whose code a kernel is, and in what language."""
+
+import re
+
+import numpy as np
+
+from rocnb.analysis.common import cached
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
+from rocnb.analysis.source import source_lines
+from rocnb.capture import Capture
+from rocnb.capture.frames import is_library
+
+_LIBRARY_NAME = re.compile(
+    r"""
+    \b(at|c10|ck|ck_tile|cub|cutlass\w*|cudnn\w*|thrust|rocprim|hipcub|aiter|flash|xla)::
+    | ^(void\ )?( Cijk_ | Custom_Cijk | nvjet | sm\d+_xmma | (ampere|turing|volta)_ | cutlass
+      | cudnn | cublas | rocblas | rocfft | miopen | MIOpen | igemm_ | naive_conv
+      | SubTensorOp | Im\dd2Col | [nr]ccl | __amd_rocclr | triton_(poi|red|per|tem|for)_ | cupy_ )
+    """,
+    re.VERBOSE,
+)
+_DEFINITION = re.compile(r"\s*(def )|.*\b(__global__|__device__)\b")
+
+
+def is_library_kernel(capture: Capture, kernel_id: int) -> bool:
+    """Whether the user can change how a kernel is called, but not its code."""
+    return kernel_id in _library_kernels(capture)
+
+
+@cached
+def _library_kernels(capture: Capture) -> set[int]:
+    """Line tables decide. A kernel without them is known by its name or by what launched it."""
+    names = distinct_kernels(capture)["kernel"]
+    found = {at for at, name in enumerate(names) if _LIBRARY_NAME.search(name)}
+    operators = capture["dispatches"]["operator"]
+    built_in = operators.isin([name for name in operators.cat.categories if "aten::" in name])
+    found |= set(np.unique(dispatch_kernel_ids(capture)[built_in.to_numpy()]).tolist())
+    places = capture["listing"][["process", "symbol_id", "file"]].dropna().drop_duplicates()
+    owners = kernel_ids(capture, places).tolist()
+    own = {
+        owner for owner, file in zip(owners, places["file"], strict=True) if not is_library(file)
+    }
+    generated = {at for at, name in enumerate(names) if name.startswith("triton_")} & found
+    return (found | set(owners)) - (own - generated) - {-1}
+
+
+def is_triton(capture: Capture, file: str, line: int) -> bool:
+    """A cell or a Python file may hold either language, so the definition around a line decides."""
+    for text in reversed(source_lines(capture).get(file, [])[:line]):
+        if definition := _DEFINITION.match(text):
+            return bool(definition[1])
+    return file.endswith(".py")

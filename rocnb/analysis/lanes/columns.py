@@ -1,0 +1,80 @@
+"""What each instruction does across a wave, as the columns that users see."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import STRING, cached, rows_in
+from rocnb.analysis.kernels.ids import kernel_ids_by_name
+from rocnb.analysis.lanes.launches import analysed
+from rocnb.analysis.sampling import samples
+from rocnb.analysis.sampling.code import sampled_code, tallied_rows
+from rocnb.analysis.sampling.tally import observations, sample_kernel_ids, tally
+from rocnb.arch.semantics.waves import bit_count
+from rocnb.capture import Capture
+
+_TYPES = {
+    "access_pattern": STRING,
+    "stride_bytes": "Int64",
+    "used_percent": "Float64",
+    "bank_conflict": "Float64",
+    "active_lanes": "Float64",
+}
+
+
+@cached
+def instructions(capture: Capture) -> pd.DataFrame:
+    """One row for each sampled instruction of a kernel in a code object, hottest first.
+
+    `access_pattern` says how a memory access's address varies from lane to lane: "uniform",
+    "contiguous", "strided" by `stride_bytes`, or "data-dependent". `used_percent` is the share of
+    the fetched bytes that it uses. `bank_conflict` is how many times as long an LDS access takes as
+    it would with no conflict. `active_lanes` is the mean number of lanes that run the instruction.
+    """
+    table, code = samples.instructions(capture), sampled_code(capture).code
+    ids = kernel_ids_by_name(capture, table)
+    keys = ["kernel_id", "offset", "instruction", "line"]
+    known = pd.concat([code[keys], lane_columns(capture, code.index.to_numpy())], axis=1)
+    own = table[keys[1:]].assign(kernel_id=ids).merge(known.drop_duplicates(keys), how="left")
+    return table.assign(**{name: own[name].array for name in _TYPES})
+
+
+def lane_columns(capture: Capture, rows: NDArray[np.intp]) -> pd.DataFrame:
+    """For some rows of `code`, by row. Only their kernels are analysed."""
+    code = sampled_code(capture).code
+    found = [
+        analysed(capture, one) for one in np.unique(code["kernel_id"].to_numpy()[rows]).tolist()
+    ]
+    parts = [one.table for one in found if one]
+    names = ["pattern", "stride", "used", "units", "least_units", "lanes", "fetched"]
+    own = (pd.concat(parts) if parts else pd.DataFrame(columns=names)).reindex(rows)
+    in_lds = code["category"].eq("LDS").to_numpy(bool, na_value=False)[rows]
+    measured = pd.Series(measured_lanes(capture)[rows], rows)
+    columns = {
+        "access_pattern": own["pattern"],
+        "stride_bytes": own["stride"],
+        "used_percent": (100 * own["used"] / own["fetched"]).mask(in_lds),
+        "bank_conflict": (own["units"] / own["least_units"]).where(in_lds),
+        "active_lanes": measured.fillna(own["lanes"].astype(float)),
+    }
+    return pd.DataFrame(columns).astype(_TYPES)
+
+
+@cached
+def measured_lanes(capture: Capture) -> NDArray[np.float64]:
+    """For each row of `code`, the mean number of active lanes in its samples' masks, or NaN."""
+    seen, size = observations(capture), len(sampled_code(capture).code)
+    # The simulator runs no instruction, so its masks say nothing of branches.
+    if "exec_mask" not in seen or capture.metadata.simulated or seen["exec_mask"].isna().all():
+        return np.full(size, np.nan)
+    which, masks = pd.factorize(seen["exec_mask"])
+    lanes = bit_count(masks.to_numpy(np.uint64).view(np.int64))[which]
+    counts, span = tally(capture), len(capture["listing"]) + 1
+    pairs = (sample_kernel_ids(capture) + 1) * span + rows_in(
+        capture["listing"], seen, "instruction_id"
+    )
+    rows = tallied_rows(capture)[np.searchsorted((counts.kernel_id + 1) * span + counts.row, pairs)]
+    # A mask may be empty for a moment, between the two sides of a branch.
+    weights = seen["count"].to_numpy() * (which >= 0) * (lanes > 0)
+    totals, sampled = (np.bincount(rows + 1, weights * by, size + 1)[1:] for by in (lanes, 1))
+    return np.divide(totals, sampled, out=np.full(size, np.nan), where=sampled > 0)
