@@ -65,8 +65,7 @@ def counted_kernels(capture: Capture) -> Iterator[CountedKernel]:
     columns = ["kernel", "variant", "total_ns", "calls"]
     notable = table.loc[table["percent"] >= _NOTABLE_PERCENT, columns]
     notable = notable.assign(kernel_id=kernel_ids_by_name(capture, notable))
-    both = notable.merge(known, on=KEYS)
-    for _, own in both.groupby(KEYS, dropna=False, sort=False, observed=True):
+    for _, own in notable.merge(known).groupby(KEYS, dropna=False, sort=False, observed=True):
         rows = own.to_dict("records")
         yield CountedKernel(capture, rows[0], {(row["block"], row["metric"]): row for row in rows})
 

@@ -43,7 +43,15 @@ KERNEL chase(const Node* nodes, const void** out, int steps) {
 KERNEL through_lds(float* out) {
   __shared__ float tile[256];
   tile[threadIdx.x] = threadIdx.x;
-  __syncthreads();                          // barrier
+  __syncthreads();                        // barrier
+  float value = tile[255 - threadIdx.x];  // read_back
+  out[threadIdx.x] = value;
+}
+
+KERNEL conflicting(float* out) {
+  __shared__ float tile[256];
+  tile[threadIdx.x] = threadIdx.x;
+  __syncthreads();
   float value = tile[threadIdx.x * 32 % 256];  // conflicts
   out[threadIdx.x] = value;
 }

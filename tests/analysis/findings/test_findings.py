@@ -46,9 +46,9 @@ def found(capture, kind):
         ("dependent_loads", "chase", "chase", "narrow_copy"),
         ("narrow_loads", "narrow_copy", "narrow_copy", "wide_copy"),
         ("barriers", "through_lds", "barrier", "wide_copy"),
-        ("lds_pressure", "through_lds", "conflicts", "wide_copy"),
+        ("bank_conflicts", "conflicting", "conflicts", "through_lds"),
+        ("lds_pressure", "through_lds", "read_back", "conflicting"),
         ("spills", "spilling", None, "many_registers"),
-        ("low_occupancy", "many_registers", None, "few_registers"),
     ],
 )
 def test_findings_from_samples(kind, faulty, mark, sound):
@@ -58,6 +58,14 @@ def test_findings_from_samples(kind, faulty, mark, sound):
     assert {finding.line} == marked(SOURCE, mark) if mark else finding.line > 0
     assert f":{finding.line}" in finding.evidence
     assert found(sampled(sound), kind).empty
+
+
+def test_low_occupancy_says_how_many_registers_to_give_up():
+    [finding] = found(sampled("many_registers"), "low_occupancy").itertuples()
+    assert "only 2 of 8 waves on each SIMD" in finding.message
+    assert finding.advice.startswith("3 waves would fit with 168 VGPRs")
+    assert "__launch_bounds__" in finding.advice
+    assert found(sampled("few_registers"), "low_occupancy").empty
 
 
 def test_the_gain_is_the_kernel_s_time_in_proportion_to_the_samples():
@@ -70,7 +78,7 @@ def test_the_gain_is_the_kernel_s_time_in_proportion_to_the_samples():
         "GPU busy 100% of 1 ms. `wide_copy` takes 100% of kernel time. "
         "75% of its samples wait for the load at <cell-"
     )
-    assert verdict(capture).endswith(f":{line}.")
+    assert verdict(capture).endswith(f":{line}, whose wait comes 2 instructions later.")
 
 
 def test_a_gather_is_not_told_to_widen_its_load():
@@ -121,8 +129,8 @@ def test_many_tiny_kernels():
 
 
 def test_findings_are_ranked_by_gain_and_the_first_is_the_verdict():
-    capture = sampled("narrow_copy", workgroups=2)
-    assert findings(capture)["kind"].tolist() == ["small_grid", "memory_latency", "narrow_loads"]
+    capture = sampled("narrow_copy", workgroups=150)
+    assert findings(capture)["kind"].tolist() == ["small_grid", "narrow_loads"]
     assert verdict(capture).endswith(findings(capture)["message"][0])
 
 

@@ -61,4 +61,4 @@ def test_dynamic_lds_counts_and_an_unknown_gpu_has_no_figure():
     dynamic = capture.replace(dispatches=capture["dispatches"].assign(lds_bytes=65536))
     table = kernels_with_occupancy(dynamic)
     assert table[["occupancy", "occupancy_limit"]].to_numpy().tolist() == [[1, "LDS"]]
-    assert kernels_with_occupancy(launched(image, arch="sm_90"))["occupancy"].isna().all()
+    assert kernels_with_occupancy(launched(image, arch="gfx999"))["occupancy"].isna().all()

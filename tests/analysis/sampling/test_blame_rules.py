@@ -98,12 +98,6 @@ def test_a_listing_of_only_sampled_instructions_proves_no_cause():
     assert not blame(capture)["cause_known"].any()
 
 
-def test_blame_does_not_apply_to_nvidia():
-    capture = handwritten([LOAD, vm(0)], {1: 7}).with_metadata(vendor="nvidia")
-    assert blame(capture).empty
-    assert lines(capture)["caused"].isna().tolist() == [True]
-
-
 def test_the_listing_links_a_wait_to_its_causes():
     capture = handwritten([LOAD, LOAD, vm(0), ADD], {2: 8})
     assert wait_causes(capture) == {2: [(0, 4), (1, 4)]}

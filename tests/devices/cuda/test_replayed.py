@@ -101,12 +101,11 @@ def test_samples_add_up_by_kernel_and_reason(gpu, tmp_path):
     found.update(p.stalls.set_index(["kernel", "reason"])["count"].to_dict())
     assert found == expected
     assert p.pipes.empty
-    assert p.lines["caused"].isna().all()
-    with pytest.raises(rocnb.RocnbError, match="Blame needs AMD's instructions"):
-        _ = p.blame
+    waits = p.stalls.query("reason in ('long_scoreboard', 'short_scoreboard', 'drain')")
+    assert p.blame["count"].sum() == p.lines["caused"].sum() == waits["count"].sum()
     p.save(tmp_path / "run.rocnb")
     pd.testing.assert_frame_equal(rocnb.open(tmp_path / "run.rocnb").stalls, p.stalls)
-    assert "long_scoreboard" in repr(p)
+    assert "long_scoreboard" in p.view.text()
 
 
 def test_every_stall_reason_of_the_gpu_has_plain_words_and_a_group():
