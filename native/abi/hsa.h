@@ -81,6 +81,7 @@ struct hsa_kernel_dispatch_packet_t {
   uint32_t private_segment_size;
   uint32_t group_segment_size;
   uint64_t kernel_object;
+  const void* kernarg_address;
 };
 
 // `minor_id` is the table's size in bytes.

@@ -37,6 +37,7 @@ struct Image : std::enable_shared_from_this<Image> {
 struct Symbol {
   SymbolRecord record;
   std::string name;
+  uint32_t argument_bytes = 0;
 };
 
 class Catalog {

@@ -78,6 +78,9 @@ class Session {
   bool wants_arguments(std::initializer_list<uint64_t> launch) {
     return sampling_ && argument_quota_.admits(launch);
   }
+  uint32_t argument_bytes(int32_t symbol_id) const {
+    return knows_symbol(symbol_id) ? catalog_.symbol(symbol_id)->argument_bytes : 0;
+  }
   void add_arguments(int64_t dispatch_id, std::string_view bytes);
   void complete_launch(int64_t dispatch_id, int64_t start_ns, int64_t end_ns);
   bool knows_symbol(int32_t symbol_id) const { return catalog_.symbol(symbol_id); }

@@ -1,10 +1,12 @@
 // The simulated device's settings and faults. docs/simulator.md lists them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <optional>
 #include <sstream>
@@ -56,6 +58,19 @@ inline bool is_sdk_of_2026() { return sdk_version() >= Version{1, 3, 2}; }
 inline const char* arch() {
   static const auto* name = new std::string(setting("arch").value_or("gfx942"));
   return name->c_str();
+}
+
+// The target's number, such as 942 or 1201. That of gfx90a is 90.
+inline int generation() {
+  static const int number = std::atoi(arch() + std::min<size_t>(std::strlen(arch()), 3));
+  return number;
+}
+inline bool is_rdna() { return generation() >= 1000; }
+inline uint32_t wave_size() { return is_rdna() ? 32 : 64; }
+inline uint32_t simds_per_unit() { return is_rdna() && generation() != 1250 ? 2 : 4; }
+inline uint32_t waves_per_simd() { return is_rdna() ? 16 : 8; }
+inline uint32_t lds_kilobytes() {
+  return generation() == 1250 ? 320 : generation() == 950 ? 160 : 64;
 }
 
 inline uint64_t now_ns() {

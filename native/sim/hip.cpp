@@ -237,11 +237,17 @@ SIM_EXPORT int hipModuleGetFunction(const std::shared_ptr<const Kernel>** functi
 SIM_EXPORT int hipModuleLaunchKernel(const std::shared_ptr<const Kernel>* function,
                                      unsigned groups_x, unsigned groups_y, unsigned groups_z,
                                      unsigned x, unsigned y, unsigned z, unsigned lds_bytes,
-                                     Stream* handle, void**, void**) {
+                                     Stream* handle, void** values, void**) {
   pass(function, groups_x | uint64_t{groups_y} << 32, groups_z | uint64_t{x} << 32,
        y | uint64_t{z} << 32);
   return traced_call(__func__, handle, [&] {
-    const Launch launch{*function, {groups_x, groups_y, groups_z}, {x, y, z}, lds_bytes, 0, {}};
+    Launch launch{*function, {groups_x, groups_y, groups_z}, {x, y, z}, lds_bytes, 0, {}};
+    if (values) {
+      std::string bytes(launch.kernel->argument_bytes, '\0');
+      for (const auto& [offset, size] : launch.kernel->arguments)
+        bytes.replace(offset, size, static_cast<const char*>(*values++), size);
+      launch.arguments = std::make_shared<const std::string>(std::move(bytes));
+    }
     const uint64_t threads = uint64_t{x} * y * z;
     if (!launch.group_count() || !threads || threads > 1024) return kInvalidValue;
     Stream& stream = resolve(handle);

@@ -43,7 +43,7 @@ void on_load(const Load& load, bool loading) {
 
 void on_symbol(const KernelSymbol& kernel) {
   if (!kernel.kernel_name) return;
-  Symbol symbol{{}, kernel.kernel_name};
+  Symbol symbol{{}, kernel.kernel_name, kernel.kernarg_segment_size};
   symbol.record.symbol_id = kernel.kernel_id;
   symbol.record.code_object_id = kernel.code_object_id;
   symbol.record.vgprs = kernel.arch_vgpr_count;

@@ -11,6 +11,7 @@
 #include "rocm/agents.h"
 #include "rocm/queues/gate.h"
 #include "rocm/sampling/ring_slots.h"
+#include "rocm/tracing/arguments.h"
 #include "rocm/tracing/retained.h"
 
 namespace rocnb::rocm {
@@ -43,12 +44,21 @@ void on_enqueue(const rocprofiler_kernel_dispatch_info_t& info, Counting& counti
   DispatchRecord launch = describe_launch(info);
   if (submission.recording) counting.before_launch(info, gated ? gated->packet : nullptr);
   bool keeps_samples = false;
+  size_t argument_bytes = 0;
   collector::with_session([&](Session& session) {
     // Code that was loaded before rocnb joined has an id that it never heard of.
     if (!session.knows_symbol(launch.symbol_id)) launch.symbol_id = kUnknown;
-    session.launch(submission, launch);
+    if (session.launch(submission, launch) && gated &&
+        session.wants_arguments({info.kernel_id, launch.grid_x, launch.grid_y, launch.grid_z,
+                                 launch.workgroup_x, launch.workgroup_y, launch.workgroup_z}))
+      argument_bytes = session.argument_bytes(launch.symbol_id);
     keeps_samples = !session.store().full();
   });
+  if (argument_bytes) {
+    const std::string bytes = read_arguments(*gated->packet, argument_bytes);
+    collector::with_session(
+        [&](Session& session) { session.add_arguments(info.dispatch_id, bytes); });
+  }
   if (gated && gated->ticket && keeps_samples)
     ring_slots().name(gated->ticket, launch.gpu, launch.dispatch_id);
 }

@@ -7,22 +7,15 @@
 #include <cmath>
 #include <cstring>
 #include <map>
+#include <string_view>
+#include <utility>
+
+#include "sim/config.h"
+#include "sim/hardware/instructions.h"
 
 namespace sim {
 namespace {
 
-enum Type : uint8_t {
-  kValu = 1,
-  kMatrix = 2,
-  kScalar = 3,
-  kTexture = 4,
-  kLds = 5,
-  kFlat = 7,
-  kBarrier = 10,
-  kBranch = 12,
-  kOther = 14,
-  kNoInstruction = 15,
-};
 enum Reason : uint8_t {
   kIssued,
   kFetch,
@@ -34,53 +27,10 @@ enum Reason : uint8_t {
   kPipeFull
 };
 
-struct Instruction {
-  uint32_t word;
-  uint32_t size;  // in words
-  Type type;
-};
-
-uint32_t field(uint32_t word, int low, int width) { return word >> low & ((1u << width) - 1); }
-
-bool is_control(uint32_t word, uint32_t opcode) { return word >> 16 == (0xbf80 | opcode); }
-
-Instruction decode(uint32_t word) {
-  constexpr uint32_t kLiteral = 255;
-  if (word >> 31 == 0) {  // short vector forms: a literal, DPP or SDWA takes a second word
-    const uint32_t operand = field(word, 0, 9), opcode = field(word, 25, 6);
-    const bool has_constant = opcode == 23 || opcode == 24 || opcode == 36 || opcode == 37;
-    return {word, 1u + (has_constant || operand == kLiteral || operand == 249 || operand == 250),
-            kValu};
-  }
-  if (word >> 23 == 0x17f) {  // program control
-    const uint32_t opcode = field(word, 16, 7);
-    const bool branches = opcode == 2 || (opcode >= 4 && opcode <= 9);
-    return {word, 1, branches ? kBranch : opcode == 10 ? kBarrier : kOther};
-  }
-  if (word >> 30 == 2) {  // scalar arithmetic
-    const bool one_source = word >> 23 == 0x17d,
-               immediate = word >> 28 == 0xb && word >> 23 < 0x17d;
-    const bool literal =
-        immediate ? field(word, 23, 5) == 20
-                  : field(word, 0, 8) == kLiteral || (!one_source && field(word, 8, 8) == kLiteral);
-    return {word, 1u + literal, kScalar};
-  }
-  static const std::map<uint32_t, Type> by_encoding{{0x30, kScalar},  {0x34, kValu},
-                                                    {0x36, kLds},     {0x37, kFlat},
-                                                    {0x38, kTexture}, {0x3a, kTexture}};
-  const auto found = by_encoding.find(word >> 26);
-  const bool matrix =
-      word >> 23 == 0x1a7 && field(word, 16, 7) >= 0x3e && (field(word, 16, 7) & ~1u) != 0x58;
-  return {word, 2, matrix ? kMatrix : found == by_encoding.end() ? kOther : found->second};
-}
-
 // The whole model: how often a wave is seen in each state at one instruction.
 std::vector<std::pair<Reason, double>> states_at(const Instruction& instruction) {
-  if (is_control(instruction.word, 12)) {  // s_waitcnt
-    const bool vector_memory =
-        (field(instruction.word, 0, 4) | field(instruction.word, 14, 2) << 4) != 63;
-    return {{kWait, vector_memory ? 60 : 8}};
-  }
+  if (instruction.wait != Wait::kNone)
+    return {{kWait, instruction.wait == Wait::kVectorMemory ? 60 : 8}};
   switch (instruction.type) {
     case kBarrier:
       return {{kIssued, 1}, {kBarrierWait, 25}};
@@ -106,9 +56,10 @@ uint16_t pipe_of(Type type) {
 std::vector<Outcome> model(const char* code, uint64_t entry, uint64_t bytes) {
   std::map<int64_t, std::pair<Instruction, int>> listing;  // by word: with its loop depth
   for (int64_t at = 0; at * 4 < int64_t(bytes);) {
-    uint32_t word;
-    std::memcpy(&word, code + at * 4, 4);
-    const Instruction instruction = decode(word);
+    uint32_t words[2] = {};
+    std::memcpy(words, code + at * 4, std::min<uint64_t>(sizeof words, bytes - at * 4));
+    const uint32_t word = words[0];
+    const Instruction instruction = decode(word, words[1]);
     listing[at] = {instruction, 0};
     at += instruction.size;
     if (instruction.type == kBranch)
@@ -135,6 +86,42 @@ T read(const char* image, uint64_t offset) {
   return value;
 }
 
+// Each kernel's own arguments, by its descriptor's name. The metadata's keys come in order, so
+// they are picked out of the MessagePack as they pass.
+std::map<std::string, std::vector<Argument>> arguments_in(std::string_view notes) {
+  std::map<std::string, std::vector<Argument>> found;
+  std::vector<Argument> own;
+  Argument next{};
+  for (size_t at = 0; at + 16 < notes.size(); ++at) {
+    const auto skips = [&](std::string_view key) {
+      const bool is_key =
+          uint8_t(notes[at]) == 0xa0 + key.size() && notes.substr(at + 1, key.size()) == key;
+      at += is_key ? 1 + key.size() : 0;
+      return is_key;
+    };
+    // A small number or length is in the tag. A larger one follows it, in one or two bytes.
+    const auto number = [&](uint8_t one_byte) -> uint32_t {
+      const uint8_t tag = notes[at];
+      if (tag < one_byte) return tag & (one_byte == 0xcc ? 0x7f : 0x1f);
+      const uint8_t first = notes[++at];
+      return tag == one_byte ? first : first << 8 | uint8_t(notes[++at]);
+    };
+    const auto text = [&] {
+      const uint32_t size = number(0xd9);
+      return notes.substr(at + 1, size);
+    };
+    if (skips(".offset"))
+      next.offset = number(0xcc);
+    else if (skips(".size"))
+      next.size = number(0xcc);
+    else if (skips(".value_kind") && text().substr(0, 7) != "hidden_")
+      own.push_back(next);
+    else if (skips(".symbol"))
+      found[std::string(text())] = std::exchange(own, {});
+  }
+  return found;
+}
+
 }  // namespace
 
 const Outcome& Kernel::draw(double position) const {
@@ -155,10 +142,13 @@ std::unique_ptr<Module> load_module(const void* data, int gpu, uint64_t load_bas
     return read<Elf64_Shdr>(image, header.e_shoff + index * sizeof(Elf64_Shdr));
   };
   std::map<std::string, Elf64_Sym> symbols;
+  std::map<std::string, std::vector<Argument>> arguments;
   for (size_t index = 0; index < header.e_shnum; ++index) {
     const auto table = section(index);
     if (table.sh_type != SHT_NOBITS)
       module->image_bytes = std::max<size_t>(module->image_bytes, table.sh_offset + table.sh_size);
+    if (table.sh_type == SHT_NOTE)
+      arguments.merge(arguments_in({image + table.sh_offset, table.sh_size}));
     for (uint64_t at = 0; table.sh_type == SHT_DYNSYM && at < table.sh_size;
          at += sizeof(Elf64_Sym)) {
       const auto symbol = read<Elf64_Sym>(image, table.sh_offset + at);
@@ -185,12 +175,16 @@ std::unique_ptr<Module> load_module(const void* data, int gpu, uint64_t load_bas
     if (found == symbols.end() || !size_of(function)) continue;
     const char* descriptor = contents(found->second);
     const auto resources = read<uint32_t>(descriptor, 48);
-    const uint32_t vgprs = (field(read<uint32_t>(descriptor, 44), 0, 6) + 1) * 4;
+    // As the SDK reads them.
+    const uint32_t allocated = (field(resources, 0, 6) + 1) * (generation() == 1250 ? 16 : 8);
+    const uint32_t vgprs =
+        is_rdna() ? allocated : (field(read<uint32_t>(descriptor, 44), 0, 6) + 1) * 4;
+    const uint32_t sgprs = is_rdna() ? 128 : (field(resources, 6, 4) / 2 + 1) * 16;
     module->kernels.push_back(std::make_shared<Kernel>(Kernel{
         ++kernels_loaded, module->id, load_base, gpu, name, found->second.st_value,
         function.st_value, read<uint32_t>(descriptor, 0), read<uint32_t>(descriptor, 4), vgprs,
-        (field(resources, 0, 6) + 1) * 8 - vgprs, (field(resources, 6, 4) / 2 + 1) * 16,
-        model(contents(function), function.st_value, size_of(function))}));
+        allocated - vgprs, sgprs, model(contents(function), function.st_value, size_of(function)),
+        read<uint32_t>(descriptor, 8), arguments[name + ".kd"]}));
   }
   return module;
 }

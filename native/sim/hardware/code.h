@@ -1,4 +1,4 @@
-// Real gfx9 code objects, and where a wave would be found in their kernels.
+// Real code objects, and where a wave would be found in their kernels.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,10 @@ struct Outcome {
   double cumulative_weight;
 };
 
+struct Argument {
+  uint32_t offset, size;
+};
+
 struct Kernel {
   uint64_t id, code_object_id, load_base;
   int gpu;
@@ -24,6 +28,8 @@ struct Kernel {
   uint64_t descriptor, entry;
   uint32_t lds_bytes, scratch_bytes, vgprs, agprs, sgprs;
   std::vector<Outcome> outcomes;
+  uint32_t argument_bytes;
+  std::vector<Argument> arguments;  // without the hidden ones
 
   // `position` is in [0, 1).
   const Outcome& draw(double position) const;

@@ -138,10 +138,12 @@ std::vector<Sample> take_samples(int gpu) {
   if (!interval) return samples;
   std::uniform_real_distribution<double> position;
   for (Running& running : sampler.running) {
-    // A workgroup smaller than a wave fills only some lanes, and a compute unit holds 32 waves.
-    const uint64_t lanes = running.threads < 64 ? (1ul << running.threads) - 1 : ~0ul;
+    // A workgroup smaller than a wave fills only some lanes.
+    const uint64_t lanes = ~0ul >> (64 - std::min<uint64_t>(running.threads, wave_size()));
     const uint64_t groups_per_unit = (running.groups + kComputeUnits - 1) / kComputeUnits;
-    const uint32_t waves = std::min<uint64_t>(groups_per_unit * ((running.threads + 63) / 64), 32);
+    const uint32_t waves =
+        std::min<uint64_t>(groups_per_unit * ((running.threads + wave_size() - 1) / wave_size()),
+                           simds_per_unit() * waves_per_simd());
     uint64_t& tick = running.next_tick_ns;
     for (tick = (tick + interval - 1) / interval * interval; tick < std::min(now, running.end_ns);
          tick += interval)

@@ -17,6 +17,8 @@ using namespace rocnb::abi;
 
 using Completion = std::function<void(uint64_t start_ns, uint64_t end_ns)>;
 
+struct Queue;
+
 struct Launch {
   std::shared_ptr<const Kernel> kernel;
   rocprofiler_dim3_t groups, workgroup;
@@ -24,6 +26,8 @@ struct Launch {
   uint64_t dispatch_id = 0;  // the SDK fills these as the packet passes
   Completion on_complete;
   std::function<void(uint64_t log_id)> on_start = nullptr;
+  std::shared_ptr<const std::string> arguments = nullptr;
+  Queue* queue = nullptr;
 
   uint64_t group_count() const { return uint64_t{groups.x} * groups.y * groups.z; }
 };
@@ -35,11 +39,8 @@ struct Ring {
   std::atomic<uint64_t> busy_until{0};
 };
 
-struct Queue;
-
 struct Packet {
   hsa_kernel_dispatch_packet_t dispatch;
-  Queue* queue;
   Launch* launch;
   uint64_t completion_signal;
 };

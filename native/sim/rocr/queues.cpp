@@ -54,7 +54,8 @@ hsa_kernel_dispatch_packet_t describe(const Launch& launch) {
           z * groups_z,
           0,
           0,
-          launch.kernel->id};
+          launch.kernel->id,
+          launch.arguments ? launch.arguments->data() : nullptr};
 }
 
 void write_to_ring(Queue& queue, const Packet* packets, uint64_t count) {
@@ -141,8 +142,10 @@ void handle_inline(const hsa_queue_t* queue, PacketHandler handler) {
 void submit(Queue& queue, const std::vector<Launch>& launches) {
   const std::lock_guard one_at_a_time(queue.submitting);
   std::vector<Packet> packets;
-  for (const Launch& launch : launches)
-    packets.push_back({describe(launch), &queue, new Launch(launch), 0});
+  for (const Launch& launch : launches) {
+    packets.push_back({describe(launch), new Launch(launch), 0});
+    packets.back().launch->queue = &queue;
+  }
   const uint64_t count = packets.size();
   const uint64_t slot = hsa_table().core_->hsa_queue_add_write_index_screlease_fn(&queue, count);
   if (queue.interceptable && count > kStagingPackets && slot % queue.size + count > queue.size)

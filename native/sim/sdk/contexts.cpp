@@ -71,9 +71,10 @@ SIM_EXPORT Status rocprofiler_query_available_agents(int32_t version, AgentsCall
     agent.node_id = gpu + 1;
     agent.location_id = (gpu + 1) << 12;
     agent.cu_count = kComputeUnits;
-    agent.simd_per_cu = 4;
-    agent.max_waves_per_simd = 8;
-    agent.wave_front_size = agent.lds_size_in_kb = 64;
+    agent.simd_per_cu = simds_per_unit();
+    agent.max_waves_per_simd = waves_per_simd();
+    agent.wave_front_size = wave_size();
+    agent.lds_size_in_kb = lds_kilobytes();
     agent.num_xcc = 8;
     agent.array_count = agent.num_shader_banks = 32;
     agent.max_engine_clk_fcompute = kClockMhz;

@@ -38,7 +38,8 @@ const std::vector<std::string>& names() {
 
 double value_of(const std::string& name, const Launch& launch) {
   const auto [x, y, z] = launch.workgroup;
-  const uint64_t waves = launch.group_count() * ((uint64_t{x} * y * z + 63) / 64);
+  const uint64_t waves =
+      launch.group_count() * ((uint64_t{x} * y * z + wave_size() - 1) / wave_size());
   if (name == "SQ_WAVES") return waves;
   if (name.rfind("GRBM", 0) == 0) return 8 * (2000 + 10 * launch.group_count()) * kClockMhz / 1000;
   // Whole counts stay above their parts, so that shares stay below one.
