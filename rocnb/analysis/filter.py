@@ -1,6 +1,7 @@
 """Check `--kernel`, `--dispatch` and `--gpu-id` against a finished profile."""
 
 import numpy as np
+import pandas as pd
 
 from rocnb.analysis.counters.own import with_own_metrics
 from rocnb.analysis.counters.tables import check_blocks
@@ -28,7 +29,7 @@ def apply_options(capture: Capture, options: Options) -> Capture:
     if absent := [gpu for gpu in options.gpu_id if gpu not in known_gpus]:
         known = ", ".join(map(str, known_gpus)) or "not recorded"
         raise OptionError(f"This profile has no GPU {absent[0]}.", f"Its GPUs are {known}.")
-    ids = raw["dispatch_id"]
+    ids = pd.concat([raw["dispatch_id"], capture["traced"]["dispatch_id"].dropna().astype("int64")])
     for first, last in options.dispatch:
         if not ids.between(first, last).any():
             known = f"Its ids run from {ids.min()} to {ids.max()}" if len(ids) else "It has none"

@@ -65,10 +65,17 @@ def filter_launches(
         )
 
     kept, removed = raw[keep["dispatches"]], raw[~keep["dispatches"]]
+    named = kept[["process", "dispatch_id"]]
+    if dispatch_ids and not gpus and len(traced := capture["traced"].dropna(subset="dispatch_id")):
+        # A thread trace knows its dispatch id, also where the launch was not recorded.
+        alone = traced[~_refers_to(traced, raw, "dispatch_id")]
+        named = pd.concat(
+            [named, alone.loc[_in_ranges(alone["dispatch_id"], dispatch_ids), list(named)]]
+        )
     for name, key in keys_to("dispatches"):
         # A row that names its own kernel needs no launch to pass a filter by kernel.
         if by_number or gpus or "symbol_id" not in SCHEMA[name]:
-            keep[name] &= _refers_to(capture[name], kept, key)
+            keep[name] &= _refers_to(capture[name], named, key)
     for name, key in keys_to("waves"):
         keep[name] &= _refers_to(capture[name], capture["waves"][keep["waves"]], key)
     # One call may launch many kernels, as a graph's does. It stays if any of them does.

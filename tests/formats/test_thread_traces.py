@@ -94,6 +94,14 @@ def test_an_output_folder_joins_each_trace_to_its_launch(tmp_path):
         )
 
 
+def test_several_traces_with_no_launches_add_up_and_come_apart(tmp_path):
+    p = rocnb.open([trace(tmp_path, 100, dispatch=4), trace(tmp_path, 200, dispatch=9)])
+    assert p.instructions.loc[0, ["hits", "stall_cycles"]].tolist() == [2, 300]
+    assert p.filter(dispatch=9).waves["stall_cycles"].tolist() == [200]
+    with pytest.warns(UserWarning, match="thread traces"):
+        p.export(tmp_path / "timeline.pftrace")
+
+
 def test_the_raw_file_s_name_tells_two_processes_apart(tmp_path):
     for pid in (12, 13):
         write_launches(tmp_path / f"{pid}_kernel_trace.csv", "k")

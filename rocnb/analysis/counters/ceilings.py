@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -9,7 +10,13 @@ from rocnb.analysis.common import STRING
 from rocnb.arch.ceilings import CEILINGS
 from rocnb.arch.peaks import peaks_of
 
-_COLUMNS = {"kind": STRING, "of": STRING, "rate": float, "data_sheet": float, "unit": STRING}
+_COLUMNS: dict[str, Any] = {
+    "kind": STRING,
+    "of": STRING,
+    "rate": float,
+    "data_sheet": float,
+    "unit": STRING,
+}
 
 
 def beside_the_data_sheet(gpu: str, compute_units: int, rates: Mapping[str, float]) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """What the memory chart shows: the bytes between levels, and the load on each level."""
 
+from typing import Any
+
 import pandas as pd
 
 from rocnb.analysis.common import cached
@@ -13,7 +15,7 @@ _DURATION = "7.2.0"
 
 
 @cached
-def memory_levels(capture: Capture) -> list[tuple[dict[str, object], dict[str, dict[str, float]]]]:
+def memory_levels(capture: Capture) -> list[tuple[dict[str, Any], dict[str, dict[str, float]]]]:
     """For each kernel with any traffic, largest first: its keys, and its known values by name.
 
     Those are in `fact`, `bytes` (of one launch), `rate` (in GB/s) and `load` (percent of peak).

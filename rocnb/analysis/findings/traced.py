@@ -66,8 +66,8 @@ def _late_prefetches(capture: Capture) -> Iterator[Finding]:
     held = held.assign(loop=loop_of[held["row"]], ahead=distance(capture, access, wait))
     held = held[(held["loop"] >= 0) & ((begun[wait] > begun[access]) | has_matrix[held["row"]])]
     cycles = code_cycles(capture)
-    for number, own in held.groupby("loop", observed=True):
-        head, body, _ = loops(capture)[int(str(number))]
+    for _, own in held.groupby("loop", observed=True):
+        head, body = loops(capture)[own["loop"].iloc[0]][:2]
         # Loads that queue to issue are short of bandwidth, and would gain nothing by going sooner.
         if cycles["stall_cycles"].to_numpy()[body[is_load[body]]].sum() > own["stall"].sum():
             continue
@@ -144,7 +144,7 @@ def _if_notable(
     capture: Capture, kind: str, costs: "pd.Series[int]", **facts: Any
 ) -> Iterator[Finding]:
     """`costs` are cycles by row of `code`, all in one kernel."""
-    row, cost = int(costs.idxmax()), int(costs.sum())
+    row, cost = int(costs.index[int(costs.argmax())]), int(costs.sum())
     worst = sampled_code(capture).code.iloc[row].dropna()
     whole = int(kernel_samples(capture)[worst["kernel_id"]])
     if cost < _NOTABLE * whole or worst["kernel_id"] < 0:

@@ -10,7 +10,6 @@ import pandas as pd
 from rocnb.capture import Capture
 from rocnb.capture.merge import concatenate
 from rocnb.capture.schema import CYCLES
-from rocnb.formats.common.columns import as_text
 from rocnb.formats.thread_trace.tables import LAUNCH
 
 Opened = tuple[Path, Capture]  # with the first of its files
@@ -92,7 +91,7 @@ def _as_launched(trace: Capture, run: Capture) -> Capture | None:
 
 def _spelling(names: "pd.Series[str]") -> "pd.Index[str]":
     """Demanglers differ in their spaces."""
-    return pd.Index(as_text(str(name).replace(" ", "") for name in names), dtype=object)
+    return pd.Index([str(name).replace(" ", "") for name in names])
 
 
 def _wrote(run: Capture, place: Path) -> bool:

@@ -147,7 +147,8 @@ def merging_note(blocks: Sequence[Blocks]) -> list[str]:
 def cells(column: "pd.Series[Any]", rows: Rows) -> list[Any]:
     """With None for what is missing. Taking rows of a frame costs more than a lane's marks."""
     found = np.asarray(column.array.take(rows), dtype=object)
-    return list(np.where(pd.isna(found), None, found))
+    found[pd.isna(found)] = None
+    return list(found)
 
 
 @functools.lru_cache(maxsize=4096)

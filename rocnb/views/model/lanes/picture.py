@@ -42,7 +42,7 @@ def picture(layout: Layout, most_spans: int, window: tuple[int, int] | None = No
     if left_out := layout.left_out + sum(len(lane.rows) for lane in within if lane not in kept):
         notes.append(f"Left out of this picture: {formats.plural(left_out, 'event')}.")
     pixel = max(end - start, 1) / _PLOT_PIXELS
-    marks = [
+    marks: list[dict[str, Any]] = [
         mark | _edges(mark, start, end, pixel)
         for row, (lane, own) in enumerate(zip(lanes, blocks, strict=True))
         for mark in _marks(lane, own, row)

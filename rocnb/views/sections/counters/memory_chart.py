@@ -56,7 +56,7 @@ def memory_notes(capture: Capture) -> list[str]:
         return []
     among = "" if len(load) == _LEVELS else f" of the {len(load)} that were counted"
     return [
-        f"The busiest level{among} for {named(keys['kernel'])} is {level}, at "  # type: ignore[arg-type]
+        f"The busiest level{among} for {named(keys['kernel'])} is {level}, at "
         f"{formats.percent(load[level])} of its peak. Arrows give the bytes of one launch."
     ]
 
@@ -69,7 +69,7 @@ def memory_chart(capture: Capture) -> Drawing:
         label = kernel_names(capture).label(keys["kernel"], keys["variant"])
         if label in labels:  # it also ran on another kind of GPU
             continue
-        own = {"of": label, "rank": len(labels)}
+        own: dict[str, Any] = {"of": label, "rank": len(labels)}
         labels.append(label)
         arrows = [arrow | own for arrow in _arrows(values)]
         data["boxes"] += [box | own for box in _boxes(values)]

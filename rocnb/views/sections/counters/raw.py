@@ -53,7 +53,7 @@ def _means(capture: Capture, names: list[str]) -> pd.DataFrame:
     read = counters(capture)
     read = read[read["counter"].isin(names)].rename(columns={"counter": "name"})
     means = read.groupby([*_KEYS, "name"], dropna=False, as_index=False, observed=True)["value"]
-    order = pd.DataFrame({"name": pd.array(names, read["name"].dtype)})
+    order = pd.DataFrame({"name": names}, dtype=read["name"].dtype)
     return (
         kernels(capture)[_KEYS]
         .merge(order, how="cross")
