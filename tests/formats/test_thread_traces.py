@@ -46,6 +46,7 @@ def test_a_real_trace_gives_its_answers(path):
     assert pairs(p.blame) == listed(answers)
     # Our replay of the wait counters meets each pair that AMD's does.
     assert (p.blame.query("cause_known")["distance_cycles"] >= 0).fillna(False).all()
+    assert len(p.findings)
     text = p.view.text()
     assert "one compute unit of each" in text
     assert not re.search("sample", text, re.IGNORECASE)
@@ -55,9 +56,9 @@ def test_a_real_trace_gives_its_answers(path):
 def test_blame_from_the_code_alone_finds_what_amd_s_decoder_lists(path):
     answers, p = json.loads(path.read_text()), rocnb.open(path.parent)
     static = rocnb.Profile(p.capture.replace(awaited={}), p.options).blame
-    assert pairs(static) >= listed(answers)
-    # The rest lie on paths that these waves did not take.
-    assert len(pairs(static) - listed(answers)) <= 4
+    # The rest are of instructions that these waves did not run.
+    ran = set(p.instructions["offset"])
+    assert {pair for pair in pairs(static) if pair[1] in ran} == listed(answers)
     assert static["stall_cycles"].sum() == answers["wait_stall_cycles"]
 
 

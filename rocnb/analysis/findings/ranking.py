@@ -1,13 +1,12 @@
 """Run every rule, and rank what they find."""
 
 from rocnb.analysis.common import cached
-from rocnb.analysis.findings import host, in_kernels, launches, one_off, stragglers, traced
+from rocnb.analysis.findings import host, in_kernels, launches, one_off, stragglers
 from rocnb.analysis.findings.finding import Finding, by_gain
 from rocnb.capture import Capture
 
 RULES = [
     in_kernels.rule,
-    traced.rule,
     launches.rule,
     host.rule,
     stragglers.rule,
@@ -17,4 +16,4 @@ RULES = [
 
 @cached
 def ranked(capture: Capture) -> list[Finding]:
-    return by_gain(traced.without_repeats([finding for rule in RULES for finding in rule(capture)]))
+    return by_gain(finding for rule in RULES for finding in rule(capture))

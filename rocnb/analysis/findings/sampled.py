@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rocnb.analysis.elapsed.saving import kernel_saving
 from rocnb.analysis.findings.finding import LIMITS, Finding
-from rocnb.analysis.findings.kernel import accesses, waiting, waves
+from rocnb.analysis.findings.kernel import accesses, traced, waiting, waves
 from rocnb.analysis.findings.kernel.subject import MIN_SAMPLES, NOTABLE, Fault, Subject, subjects
 from rocnb.analysis.kernels.authors import is_triton
 from rocnb.analysis.kernels.warm_up import without_warm_up
@@ -24,6 +24,8 @@ _CAUSES = (
     waves.divergence,
     waves.uneven_barriers,
     accesses.dependent_loads,
+    traced.late_prefetches,
+    traced.matrix_dependencies,
 )
 # These are ways of waiting, which a cause may explain. Each gets what those before it leave.
 _SYMPTOMS = (waves.low_occupancy, waiting.memory_latency, waiting.lds_pressure, waves.barriers)
@@ -46,7 +48,7 @@ def _faults(kernel: Subject) -> list[Fault]:
             # The same samples are not a second cause.
             claimed = fault.costs.index.isin([row for one in faults for row in one.costs.index])
             if (
-                fault.kind != "dependent_loads"
+                fault.kind not in ("dependent_loads", "late_prefetch")
                 or fault.costs[claimed].sum() < fault.costs.sum() / 2
             ):
                 faults.append(fault)
@@ -64,7 +66,7 @@ def _symptoms(kernel: Subject, causes: list[Fault]) -> Iterator[Fault]:
     kinds = {fault.kind for fault in causes}
     # Without a launch's time, nothing says how much of the waiting a cause leaves.
     most = max((fault.part for fault in causes), default=math.inf)
-    if not kernel.demand and any(fault.kind != "spills" for fault in causes):
+    if not kernel.demand and not kinds <= {"spills", *traced.KINDS}:
         left = min(left, 0.9 * most)
     claimed = {row for fault in causes for row in fault.costs.index[fault.costs > 0]}
     for check in _SYMPTOMS:

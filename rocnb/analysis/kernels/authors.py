@@ -40,6 +40,9 @@ def _library_kernels(capture: Capture) -> set[int]:
     own = {
         owner for owner, file in zip(owners, places["file"], strict=True) if not is_library(file)
     }
+    # Whoever traces one kernel alone is working on its code.
+    traced = set(kernel_ids(capture, capture["traced"]).tolist())
+    own |= traced if len(traced) == 1 else set()
     generated = {at for at, name in enumerate(names) if name.startswith("triton_")} & found
     return (found | set(owners)) - (own - generated) - {-1}
 

@@ -25,22 +25,21 @@ def _texts(f: Any, predicate: str, advice: str, evidence: str) -> Texts:
     return (
         f"{f.cost / f.kernel_samples:.0%} of {cycles} {predicate}.",
         advice,
-        f"{f.cost:,} of {f.kernel_samples:,} cycles. {evidence}",
+        f"{evidence} It accounts for {f.cost:,} of {f.kernel_samples:,} cycles.",
     )
 
 
 def _late_prefetch(f: Any) -> Texts:
     how = "Move it up in the loop, or its wait down."
-    if f.ahead + f.late >= f.iteration - f.late:
-        how = (
-            "An iteration is too short for that, so add a stage of buffering (Triton: num_stages)."
-        )
+    stage = "raise num_stages" if f.triton else "add a stage of buffering"
+    if f.ahead + f.stall >= f.iteration - f.stall:
+        how = f"An iteration is too short for that, so {stage}."
     return _texts(
         f,
         f"wait for prefetches that are issued too late, most for the one at {f.location}",
-        f"Issue it about {f.late:,} cycles earlier. {how}",
+        f"Issue it about {f.stall:,} cycles earlier. {how}",
         f"{f.instruction} issues {f.ahead:,} cycles before its wait, which then stalls for "
-        f"{f.late:,}. An iteration takes {f.iteration:,}.",
+        f"{f.stall:,}. An iteration takes {f.iteration:,}.",
     )
 
 
@@ -49,9 +48,9 @@ WORDING: Wording = {
     "matrix_dependency": lambda f: _texts(
         f,
         f"wait for matrix results that are used too soon, most at {f.location}",
-        f"Put about {f.late:,} cycles of other work before that use: the matrix instructions of "
+        f"Put about {f.stall:,} cycles of other work before that use: the matrix instructions of "
         "another tile, or the loads of the next iteration.",
         f"{f.instruction} needs the result of the {f.matrix} at {f.origin}, and waits "
-        f"{f.late:,} cycles for it each time.",
+        f"{f.stall:,} cycles for it each time.",
     ),
 }
