@@ -29,6 +29,10 @@ ROCNB_NEXT(fexecve);
 ROCNB_NEXT(posix_spawn);
 ROCNB_NEXT(posix_spawnp);
 
+constexpr std::string_view kPreload = "LD_PRELOAD=";
+
+bool has_collector(const char* preload) { return std::strstr(preload, "librocnb_launch.so"); }
+
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::count(names.begin(), names.end(), name);
 }
@@ -43,11 +47,11 @@ const char* value_of(Words environment, std::string_view prefix) {
 // The causes are worded in rocnb/collect/decode/explain.py.
 const char* why_unfollowed(const char* file, std::string_view name, Words environment) {
   const char* launch = value_of(environment, "ROCNB_LAUNCH=");
-  const char* preload = value_of(environment, "LD_PRELOAD=");
+  const char* preload = value_of(environment, kPreload);
   // An empty value opts out. Python's ctypes runs these to find a library.
   if ((launch && !*launch) || is_among(name, {"ldconfig", "objdump", "gcc", "cc", "ld"}))
     return nullptr;
-  if (!launch || !preload || !std::strstr(preload, "librocnb_launch.so")) return "environment";
+  if (!launch || !preload || !has_collector(preload)) return "environment";
   if (is_among(name, {"docker", "podman", "apptainer", "singularity", "enroot"}))
     return "container";
   if (name == "sbatch" || (program_settings()->folder.empty() && is_among(name, {"srun", "ssh"})))
@@ -70,12 +74,33 @@ void check_followed(const char* file, Words environment) {
   }
 }
 
+// A script that sets LD_PRELOAD for an allocator of its own does not mean to drop the collector.
+template <typename Start>
+int with_collector(const char* file, Words environment, Start start) {
+  const char* const launch = value_of(environment, "ROCNB_LAUNCH=");
+  const char* const preload = value_of(environment, kPreload);
+  if (program_settings() && launch && *launch && preload && *preload && !has_collector(preload)) {
+    size_t count = 0;
+    while (environment[count]) ++count;
+    char** const changed = static_cast<char**>(alloca((count + 1) * sizeof(char*)));
+    std::copy_n(environment, count + 1, changed);
+    const size_t size = kPreload.size() + std::strlen(preload) + std::strlen(own_libraries()) + 1;
+    char* const both = static_cast<char*>(alloca(size));
+    std::snprintf(both, size, "%s%s%s", kPreload.data(), preload, own_libraries());
+    std::replace(changed, changed + count, const_cast<char*>(preload) - kPreload.size(), both);
+    environment = changed;
+  }
+  check_followed(file, environment);
+  return start(environment);
+}
+
 template <typename Exec>
 int replace_program(const char* file, Words environment, Exec exec) {
-  check_followed(file, environment);
   const bool records = program_settings() && is_streaming() && may_run(file);
-  if (records) finish_stream();
-  exec();
+  with_collector(file, environment, [&](Words whole) {
+    if (records) finish_stream();
+    return exec(whole);
+  });
   const int error = errno;
   if (records && !program_settings()->attachable) begin_process();
   errno = error;
@@ -104,16 +129,18 @@ using namespace rocnb::launch;
 extern "C" {
 
 int execve(const char* file, char* const words[], char* const environment[]) {
-  return replace_program(file, environment, [&] { next_execve()(file, words, environment); });
+  return replace_program(file, environment,
+                         [&](Words whole) { return next_execve()(file, words, whole); });
 }
 
 int execvpe(const char* file, char* const words[], char* const environment[]) {
-  return replace_program(file, environment, [&] { next_execvpe()(file, words, environment); });
+  return replace_program(file, environment,
+                         [&](Words whole) { return next_execvpe()(file, words, whole); });
 }
 
 int fexecve(int file, char* const words[], char* const environment[]) {
   return replace_program("a program", environment,
-                         [&] { next_fexecve()(file, words, environment); });
+                         [&](Words whole) { return next_fexecve()(file, words, whole); });
 }
 
 int execv(const char* file, char* const words[]) { return execve(file, words, environ); }
@@ -136,15 +163,17 @@ ROCNB_EXEC_WITH_LIST(execle, execve(file, words, va_arg(rest, Words)))
 int posix_spawn(pid_t* child, const char* file, const posix_spawn_file_actions_t* actions,
                 const posix_spawnattr_t* attributes, char* const words[],
                 char* const environment[]) {
-  check_followed(file, environment);
-  return next_posix_spawn()(child, file, actions, attributes, words, environment);
+  return with_collector(file, environment, [&](Words whole) {
+    return next_posix_spawn()(child, file, actions, attributes, words, whole);
+  });
 }
 
 int posix_spawnp(pid_t* child, const char* file, const posix_spawn_file_actions_t* actions,
                  const posix_spawnattr_t* attributes, char* const words[],
                  char* const environment[]) {
-  check_followed(file, environment);
-  return next_posix_spawnp()(child, file, actions, attributes, words, environment);
+  return with_collector(file, environment, [&](Words whole) {
+    return next_posix_spawnp()(child, file, actions, attributes, words, whole);
+  });
 }
 
 }  // extern "C"

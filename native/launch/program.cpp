@@ -1,6 +1,7 @@
 // Preloaded into a launched program and its children: follows each process from start to exit.
 #include "launch/program.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,7 +23,13 @@ namespace rocnb::launch {
 namespace {
 
 const Settings* settings;
+const std::string* libraries;
 bool has_parent;
+
+std::string path_of(const void* function) {
+  Dl_info place{};
+  return dladdr(function, &place) ? place.dli_fname : "";
+}
 
 [[gnu::constructor]] void begin_program() {
   const char* encoded = std::getenv("ROCNB_LAUNCH");
@@ -32,6 +39,8 @@ bool has_parent;
     std::fputs("rocnb: ROCNB_LAUNCH is from another version, so nothing is recorded.\n", stderr);
     return;
   }
+  libraries = new std::string(":" + path_of(reinterpret_cast<void*>(&collector::active)) + ":" +
+                              path_of(reinterpret_cast<void*>(&path_of)));
   settings = new Settings(*decoded);
   began_ns = std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
   if (!settings->shared_file.empty() && !(has_parent = find_parent(*settings)))
@@ -50,6 +59,8 @@ bool has_parent;
 }  // namespace
 
 const Settings* program_settings() { return settings; }
+
+const char* own_libraries() { return libraries->c_str(); }
 
 void begin_process() {
   if (!settings) return;

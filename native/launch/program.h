@@ -10,6 +10,9 @@ namespace rocnb::launch {
 // Null if this process is not followed.
 const Settings* program_settings();
 
+// Both of rocnb's, each after a colon.
+const char* own_libraries();
+
 // Starts to record, as at the start of the program.
 void begin_process();
 

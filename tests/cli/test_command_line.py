@@ -1,3 +1,4 @@
+import io
 import os
 import shlex
 import signal
@@ -5,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from support.captures import made_up
 from support.gpu import MILLISECOND, launched
 from support.native import app
 
@@ -128,3 +130,10 @@ def test_the_self_test_outlives_a_sampler_that_hangs(backend):
     script = "import rocnb.selftest as s; s.SAMPLER_SECONDS = 2; import rocnb; "
     script += "print(rocnb.doctor(self_test=True))"
     assert "for each cell: No answer in 2 s" in backend.run(sys.executable, "-c", script).stdout
+
+
+def test_an_ascii_terminal_shows_the_whole_result(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    print(made_up.profile(made_up.launches("w\xe4rme", [2000])), flush=True)
+    for part in (rb"w\xe4rme", b" us"):
+        assert part in output.buffer.getvalue()

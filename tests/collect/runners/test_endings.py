@@ -61,6 +61,12 @@ def test_a_program_that_cannot_be_followed_is_named(gpu):
     assert "ROCNB_LAUNCH that rocnb had set: true." in note
 
 
+def test_a_script_that_sets_its_own_preload_is_still_followed(gpu):
+    own = os.environ.get("LD_PRELOAD") or "libm.so.6"
+    p = launch(["sh", "-c", f'LD_PRELOAD={own} "$@"', "sh", *app(gpu, "A")])
+    assert (launched(p), p.completeness.notes) == ("A", ())
+
+
 @pytest.mark.device(only=("sim",))
 def test_a_program_sees_the_default_actions_of_signals(gpu):
     code = (
