@@ -108,6 +108,15 @@ class AmdInstructions:
     def registers(self, text: str) -> tuple[int, int]:
         return _registers(text)
 
+    def address_registers(self, text: str) -> int:
+        opcode, operands, results = _split(text)
+        sources = operands[results:]
+        if "buffer" in opcode:
+            sources = operands[-3:]
+        elif "_to_lds" not in opcode:  # the data comes between the address and its base
+            sources[1:] = [operand for operand in sources[1:] if operand.startswith(("s", "vcc"))]
+        return functools.reduce(int.__or__, map(_set_of, sources), 0)
+
     def overwrites(self, text: str) -> bool:
         return True
 
@@ -171,18 +180,22 @@ def _of_opcode(opcode: str) -> tuple[int, bool, int, int]:
     return results, accumulates, register_set(written.split()), register_set(read.split())
 
 
+def _split(text: str) -> tuple[str, list[str], int]:
+    """The opcode, the operands, and how many of them are results."""
+    opcode, _, rest = text.partition(" ")
+    operands = rest.split(", ")
+    operands[-1], _, modifiers = operands[-1].partition(" ")
+    if opcode.startswith("v_cmpx"):
+        return opcode, operands, len(operands) - 2
+    return opcode, operands, result_count(opcode, modifiers)
+
+
 def _registers(text: str) -> tuple[int, int]:
     if " :: " in text:
         first, second = map(_registers, text.split(" :: ", 1))
         return first[0] | second[0], first[1] | second[1]
-    opcode, _, rest = text.partition(" ")
-    operands = rest.split(", ")
-    operands[-1], _, modifiers = operands[-1].partition(" ")
-    results, accumulates, written, read = _of_opcode(opcode)
-    if modifiers or "atomic" in opcode:
-        results = result_count(opcode, modifiers)
-    if opcode.startswith("v_cmpx"):
-        results = len(operands) - 2
+    opcode, operands, results = _split(text)
+    _, accumulates, written, read = _of_opcode(opcode)
     for operand in operands[:results]:
         written |= _set_of(operand)
         if operand.startswith("exec"):

@@ -34,6 +34,9 @@ class InstructionSet(Protocol):
     def registers(self, text: str) -> tuple[int, int]:
         """Those that an instruction writes, and those that it reads."""
 
+    def address_registers(self, text: str) -> int:
+        """Those that say where an access goes, and for which lanes."""
+
     def overwrites(self, text: str) -> bool:
         """Whether all of a wave's active lanes get its results."""
 

@@ -104,6 +104,13 @@ class SassInstructions:
             read |= _set_of(operand, address if "[" in operand else size)
         return written, read
 
+    def address_registers(self, text: str) -> int:
+        one = parse(text)
+        size = 2 if self.operation(text).category == "global memory" else 1
+        # A shuffle has no address, and a copy may end with a predicate.
+        own = [operand for operand in (one.guard, *one.sources) if "[" in operand or "P" in operand]
+        return functools.reduce(int.__or__, (_set_of(operand, size) for operand in own), 0)
+
     def overwrites(self, text: str) -> bool:
         return not text.startswith("@")
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,18 @@ from rocnb.arch.semantics.waves import is_known
 
 _NUMBERS = Pattern._fields[1:]
 _COUNTS = ("runs", "lanes", "parted_runs", "parted_lanes", "busiest")
-COLUMNS = (*_COUNTS, "pattern", *_NUMBERS, "accesses")
+COLUMNS = (*_COUNTS, "pattern", *_NUMBERS, "accesses", "computed")
+
+
+class _Counts(NamedTuple):
+    """Of the mean wave. The lanes are summed over as many runs as the `weight`."""
+
+    runs: float
+    parted_runs: float
+    busiest: float
+    weight: float
+    lanes: float
+    parted_lanes: float
 
 
 class Behaviour:
@@ -26,6 +37,7 @@ class Behaviour:
     `runs` is how often waves run it in the whole launch, `lanes` how many lanes are active then,
     and `busiest` how often the wave that runs it most does so. The `parted_` columns hold if every
     condition on data parts every wave. An access also has its `Pattern`, and a count of `accesses`.
+    It is `computed` if no loaded data went into its address.
     """
 
     def __init__(self, run: Run, memory: Memory) -> None:
@@ -34,36 +46,45 @@ class Behaviour:
         self.waves = math.prod(machine.launch.workgroups) * machine.waves_per_group
         self.wave_size = machine.launch.wave_size
         self.launched_lanes = float(machine.everyone.lanes.sum() / machine.waves)
-        self._counts: dict[tuple[Gate, Trip], Any] = {}
+        self._counts: dict[tuple[Gate, Trip], _Counts] = {}
 
-    def _counted(self, gate: Gate, trip: Trip) -> Any:
-        """The mean wave's runs and lanes, the same in the first trial, and the most runs."""
+    def _counted(self, gate: Gate, trip: Trip) -> _Counts:
         if (gate, trip) not in self._counts:
-            times = gate.lanes[:1] * trip.times
+            # Lanes can be counted even where trips cannot.
+            is_counted = not np.isnan(trip.times).any()
+            times = gate.lanes[:1] * (trip.times if is_counted else 1)
             runs, waves = times.max(axis=2), self._run.machine.waves
-            first = [runs.sum() / waves, times.sum() / waves]
-            known = first if is_known(gate.lanes) else [np.nan] * 2
-            self._counts[gate, trip] = np.array([*known, *first, runs.max()])
+            weight, lanes = runs.sum() / waves, times.sum() / waves
+            counted, known = (1 if own else np.nan for own in (is_counted, is_known(gate.lanes)))
+            self._counts[gate, trip] = _Counts(
+                weight * counted * known,
+                weight * counted,
+                runs.max() * counted,
+                weight,
+                lanes * known,
+                lanes,
+            )
         return self._counts[gate, trip]
 
     @cached_property
     def table(self) -> pd.DataFrame:
         size = len(self._run.graph.texts)
-        counts = np.zeros((size, 5))
+        totals = np.zeros((size, len(_Counts._fields)))
         for visit in self._run.visits:
-            counts[visit.start : visit.end] += self._counted(visit.gate, visit.trip)
+            totals[visit.start : visit.end] += self._counted(visit.gate, visit.trip)
         if self._run.lost_lanes:
-            counts[:] = np.nan
+            totals[:] = np.nan
+        counts: Any = _Counts(*totals.T)
         with np.errstate(all="ignore"):
             columns = {
-                "runs": counts[:, 0] * self.waves,
-                "lanes": counts[:, 1] / counts[:, 0],
-                "parted_runs": counts[:, 2] * self.waves,
-                "parted_lanes": counts[:, 3] / counts[:, 2],
-                "busiest": counts[:, 4],
+                "runs": counts.runs * self.waves,
+                "lanes": counts.lanes / counts.weight,
+                "parted_runs": counts.parted_runs * self.waves,
+                "parted_lanes": counts.parted_lanes / counts.weight,
+                "busiest": counts.busiest,
             }
         columns |= self._accesses(size)
-        columns["accesses"][counts[:, 0] == 0] = 0
+        columns["accesses"][counts.runs == 0] = 0
         return pd.DataFrame(columns)
 
     def _accesses(self, size: int) -> dict[str, Any]:
@@ -74,17 +95,20 @@ class Behaviour:
         numbers = np.full((size, len(_NUMBERS) + 1), np.nan)
         for at, own in by_place.items():
             found = [
-                (self._patterns.of(access, operations[at]), self._counted(access.gate, trip)[2])
+                (self._patterns.of(access, operations[at]), self._counted(access.gate, trip).weight)
                 for access, trip in own
                 if trip.in_step
             ]
             if found:
                 names[at], *numbers[at, :-1] = _combined(found)
             # A predicate may switch it off, and one instruction may make two accesses.
-            numbers[at, -1] = sum(self._counted(access.gate, trip)[0] for access, trip in own)
+            numbers[at, -1] = sum(self._counted(access.gate, trip).runs for access, trip in own)
         numbers[:, -1] *= np.nan if self._run.lost_lanes else self.waves
+        computed = np.full(size, np.nan)
+        for at, own in by_place.items():
+            computed[at] = all(is_known(one.address) or not one.taint & DATA for one, _ in own)
         columns = dict(zip((*_NUMBERS, "accesses"), numbers.T, strict=True))
-        return {"pattern": pd.Series(names, dtype=object), **columns}
+        return {"pattern": pd.Series(names, dtype=object), **columns, "computed": computed}
 
     @cached_property
     def extents(self) -> dict[int, tuple[float, float]]:
@@ -108,9 +132,7 @@ class Behaviour:
         visits = [visit for visit in self._run.visits if visit.start <= at < visit.end]
         if not visits:
             return None
-        visit = max(
-            visits, key=lambda one: np.nan_to_num(self._counted(one.gate, one.trip)[2], nan=1)
-        )
+        visit = max(visits, key=lambda one: self._counted(one.gate, one.trip).weight)
         losses = [*self._losses_to_branches(visit), *self._losses_to_trips(visit)]
         return max(losses)[1] if losses else None
 
@@ -164,7 +186,7 @@ def _combined(found: list[tuple[Pattern, float]]) -> Pattern:
     names = {pattern.name for pattern in patterns}
     if DEPENDENT in names or None in names:
         return Pattern(DEPENDENT if DEPENDENT in names else None)
-    weights = np.nan_to_num([weight for _, weight in found], nan=1) + 1e-9
+    weights = np.array([weight for _, weight in found]) + 1e-9
     main = patterns[int((weights * [one.units / one.least_units for one in patterns]).argmax())]
     means = np.average([pattern[2:] for pattern in patterns], axis=0, weights=weights)
     return Pattern(main.name, main.stride, *means.tolist())

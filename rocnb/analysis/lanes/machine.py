@@ -103,7 +103,7 @@ class Machine:
 
     def _gate(self, lanes: Lanes, taint: int) -> Gate:
         lanes = w.settled(lanes)
-        return self._gates.setdefault(lanes.tobytes(), Gate(lanes, taint))
+        return self._gates.setdefault(lanes.tobytes(), Gate(lanes, taint & ~MASK))
 
     def narrowed(self, gate: Gate, holds: Lanes, taint: int) -> Gate | None:
         """The lanes of `gate` in which something holds, if there are any."""

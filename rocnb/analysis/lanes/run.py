@@ -29,7 +29,7 @@ from rocnb.arch.semantics.waves import Lanes, Launch, Semantics, constant
 _ACCESSES = ("global memory", "LDS")
 _TRIPS_WATCHED, _MOST_TRIPS, _MOST_SKIPS = 3, 24, 3
 # Instructions that may be run again. After that each loop runs once, and its trips are unknown.
-_SPARE_STEPS = 6000
+_SPARE_STEPS = 4000
 _DEEPEST_CALL = 4
 _ONCE = np.ones((1, 1, 1))
 
@@ -71,7 +71,7 @@ class Run:
         self.accesses: list[tuple[Access, Trip]] = []
         # Whether lanes were lost to a branch whose target is unknown.
         self.lost_lanes = False
-        wanted = [one.category in _ACCESSES or one.flow is not None for one in graph.operations]
+        wanted = [self._wanted(at) for at in range(len(graph.texts))]
         self._needed = graph.needed(wanted)
         self._steps = [self._slice(block, wanted) for block in range(len(graph.blocks))]
         self._spare = _SPARE_STEPS + sum(map(len, self._steps))
@@ -82,7 +82,14 @@ class Run:
             semantics.enter(machine)
             self._run(graph.region())
 
-    def _slice(self, block: int, wanted: list[bool]) -> list[int]:
+    def _wanted(self, at: int) -> int | None:
+        """What a branch or an access is run for. The data that is stored does not matter."""
+        graph = self.graph
+        if graph.operations[at].category in _ACCESSES:
+            return graph.isa.address_registers(graph.texts[at])
+        return graph.registers[at][1] if graph.operations[at].flow else None
+
+    def _slice(self, block: int, wanted: list[int | None]) -> list[int]:
         """The instructions on which an address or a branch depends."""
         graph, needed = self.graph, self._needed
         start, end = graph.blocks[block]
@@ -93,7 +100,7 @@ class Run:
         return [
             at
             for at, own in enumerate(later, start)
-            if wanted[at] or graph.registers[at][0] & (own | mask)
+            if wanted[at] is not None or graph.registers[at][0] & (own | mask)
         ]
 
     def _run(self, region: Region) -> None:
@@ -117,9 +124,9 @@ class Run:
                 start, active = at + 1, self._active()
         self._visit(start, end, active)
         flow, targets = graph.flow(block), graph.targets[block]
+        self._causes[block] = taint = machine.taint
         if flow is None or taken is None:
             return self._send(graph.following[block], gate)
-        self._causes[block] = taint = machine.taint
         if flow == "call":
             self._call(targets, taken)
             return self._send(graph.following[block], gate)

@@ -126,8 +126,8 @@ class ControlFlowGraph:
             sweep = sorted(again)
         return states
 
-    def needed(self, wanted: Sequence[bool]) -> list[int]:
-        """For each instruction, the registers that the `wanted` ones depend on as it starts."""
+    def needed(self, wanted: Sequence[int | None]) -> list[int]:
+        """As each instruction starts, the registers on which the sets `wanted` later on depend."""
         registers, mask, isa = self.registers, self.isa.waves_mask, self.isa
         before = [0] * len(self.texts)
         returned = 0
@@ -143,11 +143,11 @@ class ControlFlowGraph:
                 written, read = registers[at]
                 if written & mask:
                     kept |= needed & isa.vector_registers
-                if wanted[at] or written & (needed | mask):
+                if written & (needed | mask):
                     if isa.overwrites(self.texts[at]):
                         needed &= ~written | kept
                     needed |= read
-                before[at] = needed
+                before[at] = needed = needed | (wanted[at] or 0)
             return needed
 
         self.propagate(0, through, int.__or__, backwards=True)
@@ -155,7 +155,7 @@ class ControlFlowGraph:
 
     def live_registers(self) -> list[int]:
         """How many vector registers hold a value that is still to be read, at each instruction."""
-        live = self.needed([True] * len(self.texts))
+        live = self.needed([read for _, read in self.registers])
         return [(registers & self.isa.vector_registers).bit_count() for registers in live]
 
     def frequencies(self, issued: NDArray[np.int64]) -> NDArray[np.float64]:

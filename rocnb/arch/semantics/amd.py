@@ -120,7 +120,6 @@ class AmdSemantics:
         ids = [x | y << 10 | z << 20] if self._packs_thread_ids else [x, y, z]
         for number, value in enumerate(ids):
             waves.write(f"v{number}", value)
-        write(waves, "exec", waves.ballot(waves.active))
         entry = {name: int(at) for name, at in re.findall(r"(\w+)=(\d+)", waves.launch.entry)}
         x, y, z = waves.workgroup_ids
         if self._ids_in_ttmp:  # ttmp6 describes a cluster of one workgroup
@@ -141,6 +140,7 @@ class AmdSemantics:
         for name, contents in tables.items():
             if name in entry:
                 write(waves, f"s[{entry[name]}:{entry[name] + 1}]", waves.constants(contents))
+        write(waves, "exec", waves.ballot(waves.active))
 
     def guard(self, text: str) -> tuple[str, bool] | None:
         return (MASK, True) if is_masked(text.partition(" ")[0]) else None

@@ -68,7 +68,8 @@ def write(waves: Waves, operand: str, value: Lanes) -> None:
     value = value.astype(np.int64, copy=False)
     for name, word in zip(names, (value, value >> 32) if names[1:] else (value,), strict=False):
         if name[0] in "va" and name[1] != "c":
-            waves.write(name, word & WORD)
+            # One half of a pair may be known, though the other is not.
+            waves.write(name, w.settled(word & WORD) if names[1:] else word & WORD)
         elif name.startswith("exec"):
             waves.write(name, w.settled(word & WORD), guarded=False)
         else:

@@ -22,11 +22,25 @@ extern "C" __global__ __attribute__((amdgpu_flat_work_group_size({1}, {1}))) voi
 }}"""
 
 
-@pytest.mark.parametrize("arch", ["gfx90a", "gfx942", "gfx950"])
-def test_occupancy_equals_clang_s(arch, caplog):
-    source = "".join(KERNEL.format(number, *shape) for number, shape in enumerate(SHAPES))
+@pytest.mark.parametrize(
+    "target",
+    [
+        "gfx90a",
+        "gfx942",
+        "gfx950",
+        "gfx1100",
+        "gfx1102",
+        "gfx1201",
+        "gfx1250",
+        "gfx1201 -mwavefrontsize64",
+    ],
+)
+def test_occupancy_equals_clang_s(target, caplog):
+    arch, *flags = target.split()
+    kernel = KERNEL if arch.startswith("gfx9") else KERNEL.replace('"a{3}", ', "")
+    source = "".join(kernel.format(number, *shape) for number, shape in enumerate(SHAPES))
     with caplog.at_level(logging.WARNING, "rocnb"):
-        image = compile_cell(source, arch, ("-Rpass-analysis=kernel-resource-usage",))
+        image = compile_cell(source, arch, ("-Rpass-analysis=kernel-resource-usage", *flags))
     clang = [int(waves) for waves in re.findall(r"Occupancy \[waves/SIMD\]: (\d+)", caplog.text)]
     capture = decoded(image, arch=arch)
     sizes = [threads for threads, *_ in SHAPES]
@@ -35,7 +49,7 @@ def test_occupancy_equals_clang_s(arch, caplog):
     assert {shape: ours[f"k{number}"] for number, shape in enumerate(SHAPES)} == dict(
         zip(SHAPES, clang, strict=True)
     )
-    assert set(clang) == set(range(1, 9))
+    assert len(set(clang)) >= 7
 
 
 @pytest.mark.parametrize(
@@ -53,6 +67,21 @@ def test_occupancy_equals_clang_s(arch, caplog):
 def test_what_limits_occupancy(changes, expected):
     modest = {"vgprs": 32, "sgprs": 32, "lds_bytes": 0, "threads": 256}
     assert occupancy(arch_named("gfx942").limits, **(modest | changes))[:2] == expected
+
+
+@pytest.mark.parametrize(
+    ("needs", "expected"),
+    [
+        ({"vgprs": 40, "threads": 256}, (12, "VGPRs")),
+        ({"threads": 32}, (8, "workgroup size")),
+        ({"lds_bytes": 48000, "threads": 64}, (2, "LDS")),
+        # The system's kilobyte for each block keeps a fourth out.
+        ({"lds_bytes": 57 << 10, "threads": 128}, (3, "LDS")),
+    ],
+)
+def test_occupancy_on_nvidia(needs, expected):
+    modest = {"vgprs": 16, "sgprs": 0, "lds_bytes": 0}
+    assert occupancy(arch_named("sm_90").limits, **(modest | needs))[:2] == expected
 
 
 def test_dynamic_lds_counts_and_an_unknown_gpu_has_no_figure():

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rocnb.analysis.findings.kernel.subject import NOTABLE, Fault, Subject
@@ -15,6 +16,7 @@ _WASTEFUL = 1.8  # times the fetches that its bytes need
 _CONFLICTING, _SEVERE = 1.5, 4  # times the cycles that it would take with no conflict
 _SMALL = 0.01  # of a kernel's samples: enough for a fault that is certain and easy to mend
 _WORTH = 0.05  # of a kernel's time
+_FEW_FETCHES = 4
 _SCATTER_COST = 4  # a scattered fetch costs at most this many contiguous ones
 _UPDATE_SECONDS = 20e-9  # the longest that an atomic update holds its address
 _FEW_ADDRESSES, _MANY_UPDATES = 4096, 256  # and for each of them
@@ -24,6 +26,12 @@ _LOADS_TRACED = 64
 
 def _costs(code: pd.DataFrame) -> "pd.Series[int]":
     return code["memory"] + code["pipe"]
+
+
+def _pooled(samples: float, work: "pd.Series[float]", costs: "pd.Series[int]") -> Any:
+    """Divides samples as the work does, unless that of the costly accesses is unknown."""
+    is_known = work.sum() > 0 and costs[work.isna()].sum() <= NOTABLE * costs.sum()
+    return (samples * work / work.sum()).fillna(0) if is_known else 0.0 * costs
 
 
 def _having(code: pd.DataFrame, field: str) -> "pd.Series[bool]":
@@ -48,13 +56,15 @@ def _described(kernel: Subject, row: int) -> dict[str, Any]:
 def poor_coalescing(kernel: Subject) -> Iterator[Fault]:
     code = kernel.of("global memory")
     wasteful = (code["pattern"] == STRIDED) & (code["units"] >= _WASTEFUL * code["least_units"])
+    # A few addresses that many lanes share are a broadcast.
+    wasteful &= code["units"] - code["least_units"] >= np.minimum(code["sharing"], _FEW_FETCHES)
     if not (kernel.launch and wasteful.any()):
         return
     demand, waste = kernel.demand, 1 - code["least_units"] / code["units"]
     accesses = demand.accesses[code.index] if demand else code["accesses"]
-    fetches = accesses * code["units"].fillna(code["lanes"])
+    fetches = accesses * code["units"].fillna(kernel.launch.behaviour.wave_size)
     # The wait may fall on any access, since the wasteful one fills the queues for all.
-    weights = (fetches * waste / fetches.sum() * kernel.held_by_memory * kernel.samples).fillna(0)
+    weights = _pooled(kernel.held_by_memory * kernel.samples, fetches, _costs(code)) * waste
     costs = pd.concat([weights, _costs(code) * waste], axis=1).max(axis=1)[wasteful]
     for own in kernel.by_line(costs):
         rows, part = own.index, kernel.share(own)
@@ -75,8 +85,8 @@ def bank_conflicts(kernel: Subject) -> Iterator[Fault]:
         return
     waste = 1 - 1 / degree
     # Of two accesses that one wait covers, the slower one holds it.
-    weights = (code["accesses"] * code["units"]).fillna(0)
-    pooled = _costs(code).sum() * weights / max(weights.sum(), 1)
+    cycles = code["accesses"] * code["units"].fillna(1)
+    pooled = _pooled(_costs(code).sum(), cycles, _costs(code))
     costs = pd.concat([pooled, _costs(code)], axis=1).max(axis=1)[degree >= _CONFLICTING]
     for own in kernel.by_line(costs):
         rows, row = own.index, int(own.idxmax())
@@ -167,7 +177,7 @@ def dependent_loads(kernel: Subject) -> Iterator[Fault]:
 
 def _chained_source(kernel: Subject, row: int) -> int | None:
     """A base that was loaded before the loop delays no trip of it."""
-    if not (found := kernel.graph(row)):
+    if kernel.code["computed"][row] == 1 or not (found := kernel.graph(row)):
         return None
     first, graph = found
     source = address_source(graph, row - first)

@@ -16,6 +16,7 @@ _UNEVEN = 0.6  # of the busiest wave's runs, in the mean wave
 _SLIGHT = 0.02  # of a kernel's samples
 _SATURATED = (0.55, 1.15)  # the share of issue slots that a kernel bound by them is seen to need
 _EVEN_BARRIERS = 0.3  # of the waiting, which fewer barriers save where the work is even
+_LONG_LOOP = 32  # trips
 _MOST_PARTINGS = 12
 
 
@@ -27,7 +28,9 @@ def divergence(kernel: Subject) -> Iterator[Fault]:
     inferred = lanes[code["own"] > 0].isna().any() and _parts_on_data(kernel)
     lanes = lanes.fillna(code["parted_lanes"]) if inferred else lanes
     used = (lanes / whole)[lanes <= _FEW_LANES * whole]
-    costs = code["working"][used.index]
+    # In a long loop, fewer and fuller waves would also wait less often.
+    in_loop = code["busiest"] >= _LONG_LOOP
+    costs = code["working"].mask(in_loop, code["own"] - code["barrier"])[used.index]
     # A wave that is ready waits behind all that the others issue, wherever it stands itself.
     if (issued := code["issued"].sum()) >= MIN_SAMPLES:
         elsewhere = code["pipe"].drop(used.index)[code["category"].str.endswith("arithmetic")]

@@ -1,0 +1,91 @@
+"""The kernels of benchmarks/cases/kernel, compiled for AMD's GPUs and run on the simulator.
+
+Its samples follow fixed weights, so the code alone must tell each fault from its twin.
+"""
+
+import sys
+from types import SimpleNamespace
+
+import pytest
+from support.backends import ROOT
+
+import rocnb
+import rocnb.hip
+
+sys.path.insert(0, str(ROOT / "benchmarks"))
+from cases import Case
+from cases.kernel import cpp
+from cases.kernel._launches import SOURCE, Array
+from diagnosis import marked_lines
+
+pytestmark = pytest.mark.slow
+
+CASES = [case for case in vars(cpp).values() if isinstance(case, Case)]
+IN_THE_CODE = {
+    "poor_coalescing",
+    "bank_conflicts",
+    "spills",
+    "dependent_loads",
+    "divergence",
+    "atomic_contention",
+}
+# Only masks or timing show these, and the simulator has neither.
+NOT_IN_THE_CODE = {"branch_on_data"}
+
+
+def on_device(value, place):
+    """No kernel runs, so an array needs only an address."""
+    interface = {"data": ((place + 1) << 36, False)}
+    return (
+        SimpleNamespace(__cuda_array_interface__=interface) if isinstance(value, Array) else value
+    )
+
+
+def findings_of(module, runs):
+    """By kernel. A launch is repeated until it has about as many samples as the others."""
+    with rocnb.profile(block=21, pc_sampling_interval=1 << 18) as profile:
+        for run in runs:
+            groups = run.blocks[0] * (*run.blocks, 1)[1]
+            launch = module[run.kernel][run.blocks, run.threads, run.lds_bytes]
+            for _ in range(-(-1_000_000 // (2000 + 10 * groups))):
+                launch(*map(on_device, run.arguments, range(len(run.arguments))))
+        rocnb.hip.synchronize()
+    found = profile.findings.dropna(subset="samples")
+    return {run.kernel: found[found["kernel"] == run.kernel] for run in runs}
+
+
+def check_cases():
+    module = rocnb.hip.compile(SOURCE.read_text(), filename=str(SOURCE))
+    faults = [case for case in CASES if case.kind and case.name not in NOT_IN_THE_CODE]
+    found = findings_of(module, [case.build(False) for case in faults])
+    wrong = {}
+    for case in faults:
+        own = found[case.build(False).kernel]
+        first = own[["kind", "line"]].astype(object).fillna(0).to_numpy().tolist()[:1]
+        lines = [line for _, line in marked_lines(SOURCE.parent, case.name)] or [0]
+        if first not in ([[case.kind, line]] for line in lines):
+            wrong[case.name] = own[["kind", "line", "samples"]].to_numpy().tolist()
+    sound = [(case, case.build(True) if case.kind else case.build()) for case in CASES]
+    found = findings_of(module, list({run.kernel: run for _, run in sound}.values()))
+    for case, run in sound:
+        # Only its time shows that the embedding's load of an index costs nothing.
+        healthy = IN_THE_CODE - {"dependent_loads"} if case.name == "embedding" else IN_THE_CODE
+        banned = IN_THE_CODE & {case.kind} if case.kind else healthy
+        if kinds := banned & set(found[run.kernel]["kind"]):
+            wrong[run.kernel] = kinds
+    assert not wrong, str(wrong)
+
+
+@pytest.mark.device(only=("sim",), sim="arch=gfx942,samples_per_tick=128")
+def test_on_gfx942(gpu):
+    check_cases()
+
+
+@pytest.mark.device(only=("sim",), sim="arch=gfx950,samples_per_tick=128")
+def test_on_gfx950(gpu):
+    check_cases()
+
+
+@pytest.mark.device(only=("sim",), sim="arch=gfx1201,samples_per_tick=128")
+def test_on_gfx1201(gpu):
+    check_cases()
