@@ -94,6 +94,7 @@ class Machine:
         self._values: dict[str, _Value] = {}
         self._constants: list[Lanes] = []
         self._coins = np.random.default_rng(0).random((251, TRIALS, count, 1)) < 0.5
+        self._coins[:, 2] = ~self._coins[:, 1]
         self._drawn = 0
         self.everyone = self.block = self.gate = self._gate(thread < threads, 0)
         self.at = self.taint = 0

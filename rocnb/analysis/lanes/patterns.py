@@ -88,7 +88,9 @@ def _agreed(access: Access, in_lds: bool) -> tuple[Lanes, Lanes] | None:
     A lane that is not active is given the address of one that is.
     """
     address, active = np.broadcast_arrays(access.address, access.gate.lanes)
-    waves = np.flatnonzero(active.any(axis=(0, 2)))
+    # In the first trial, a condition on data leaves out lanes at random.
+    trials = active[1:] if active[1:].any() else active
+    waves = np.flatnonzero(trials.any(axis=(0, 2)))
     fullest = active.sum(axis=2).argmax(axis=0)[waves]
     own, lanes = address[fullest, waves], active[fullest, waves]
     first = own[np.arange(len(waves)), lanes.argmax(axis=1)][:, None]

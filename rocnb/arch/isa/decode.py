@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocnb.arch.isa import cubins
+from rocnb.arch.isa.clauses import with_own_lines
 from rocnb.arch.isa.disassembler import Code, disassemble
 from rocnb.arch.isa.dwarf import source_lines
 from rocnb.arch.isa.elf import CodeObject
@@ -51,6 +52,7 @@ def _with_lines(image: Image | None, codes: dict[Excerpt, Code]) -> dict[Excerpt
             listings, end = {}, 0
             for excerpt in in_order:
                 start, end = end, end + len(codes[excerpt][0])
-                listings[excerpt] = Listing(*codes[excerpt], frames[start:end], checksums)
+                own = with_own_lines(codes[excerpt][1], frames[start:end])
+                listings[excerpt] = Listing(*codes[excerpt], own, checksums)
             return listings
     return {excerpt: Listing(*code, (), problem=problem) for excerpt, code in codes.items()}

@@ -28,7 +28,7 @@ from rocnb.formats.common.sheets import Header, Sheet
 from rocnb.formats.common.totals import is_totals, read_totals, total_tables
 from rocnb.formats.rocprofv3.common import Gpus, call_family, instruction_type, stall_reason
 from rocnb.formats.rocprofv3.records import GPU, Agent, Handle
-from rocnb.formats.rocprofv3.samples import count_equal
+from rocnb.formats.rocprofv3.samples import count_equal, exec_masks
 
 # What tells each table from the others. The first that fits counts.
 _SIGNATURES = {
@@ -304,6 +304,7 @@ def _calls(sheet: Sheet) -> dict[str, Any]:
 
 def _samples(sheet: Sheet) -> dict[str, Any]:
     sheet.refuse_words("Sample_Timestamp")
+    masks = sheet.text("Exec_Mask")
     return {
         "dispatch_id": sheet.integers("Dispatch_Id"),
         "instruction": sheet.text("Instruction"),
@@ -311,6 +312,7 @@ def _samples(sheet: Sheet) -> dict[str, Any]:
         "issued": sheet.integers("Wave_Issued_Instruction") != 0,
         "reason": rewrite(sheet.text("Stall_Reason"), stall_reason),
         "instruction_type": rewrite(sheet.text("Instruction_Type"), instruction_type),
+        "exec_mask": exec_masks(masks.categories).take(masks.codes, allow_fill=True),
     }
 
 

@@ -111,6 +111,7 @@ class Wave(Struct, frozen=True, gc=False):
     pc: ProgramCounter = NO_PC
     dispatch_id: int | None = None
     wave_issued: bool | int | None = None
+    exec_mask: int | None = None
     # Millions of samples share a few values of these, which are decoded once each.
     inst_type: Raw = _NULL
     snapshot: Raw = _NULL

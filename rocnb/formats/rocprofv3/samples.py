@@ -1,5 +1,6 @@
 """The PC samples of rocprofv3's JSON, and the instructions that they fell on."""
 
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
@@ -64,12 +65,20 @@ def count_equal(samples: pd.DataFrame) -> pd.DataFrame:
     return equal.size().rename("count").reset_index()
 
 
+def exec_masks(distinct: Iterable[object]) -> Any:
+    """A mask that is not 64 bits in plain digits is missing, as when a spreadsheet rounded it."""
+    texts = (str(mask) for mask in distinct)
+    numbers = (int(text) if text.isascii() and text.isdecimal() else 1 << 64 for text in texts)
+    return pd.array([None if number >> 64 else np.uint64(number) for number in numbers], "UInt64")
+
+
 def _decode(records: list[Sample]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each sample, and the distinct places that its `place` selects from."""
     waves = list(map(attrgetter("record"), records))
     fields = ("record.pc.code_object_id", "record.pc.code_object_offset", "inst_index")
     place, places = encode(map(attrgetter(*fields), records))
     issued, states = encode(map(attrgetter("wave_issued"), waves))
+    mask, masks = encode(map(attrgetter("exec_mask"), waves))
     kind, kinds = _decode_distinct(waves, "inst_type", str | int | None)
     snapshot, snapshots = _decode_distinct(waves, "snapshot", _Snapshot | None)
     snapshots = [each or _Snapshot() for each in snapshots]
@@ -83,6 +92,7 @@ def _decode(records: list[Sample]) -> tuple[pd.DataFrame, pd.DataFrame]:
         "instruction_type": as_text(map(instruction_type, kinds)).take(kind),
         "pipes_issuing": _pipes(snapshots, "issue").take(snapshot),
         "pipes_stalled": _pipes(snapshots, "stall").take(snapshot),
+        "exec_mask": exec_masks(masks).take(mask),
     }
     distinct = {
         name: pd.array(values, dtype="Int64")
