@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import on_rocm
 from harness import Row, report
@@ -15,11 +16,18 @@ LIBRARIES, LIBRARY_BYTES = 8, 256 << 20
 STAGES = ("after loading", "with three streams", "after a sampled cell")
 
 
+def cpu_seconds() -> float:
+    """Without nullgpu's own thread, which polls as no GPU does."""
+    threads = Path("/proc/self/task").iterdir()
+    own = (thread for thread in threads if (thread / "comm").read_text() != "nullgpu\n")
+    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in own) / 1e9
+
+
 def idle_percent() -> float:
     time.sleep(1)  # the runtime's threads poll for a while after each call
-    before = time.process_time()
+    before = cpu_seconds()
     time.sleep(IDLE_SECONDS)
-    return 100 * (time.process_time() - before) / IDLE_SECONDS
+    return 100 * (cpu_seconds() - before) / IDLE_SECONDS
 
 
 def idle(with_rocnb: bool) -> dict[str, float]:

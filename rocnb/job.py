@@ -1,5 +1,6 @@
 """From options to a filled `Profile`. pandas is imported only once there is work to do."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -23,8 +24,6 @@ class Job:
     """Fills one profile, and then writes the files that its options ask for."""
 
     def __init__(self, options: Options) -> None:
-        from rocnb.result import Profile
-
         check_outputs(options)
         self.options = options
         baseline = None if options.baseline is None else as_profile(options.baseline)
@@ -34,7 +33,13 @@ class Job:
                     "A position differs between runs.", "With --baseline, name the kernel."
                 )
             baseline = with_kernels(baseline, options.kernel)
-        self.profile = Profile(None, options, baseline)
+        self._baseline = baseline
+
+    @functools.cached_property
+    def profile(self) -> "Profile":
+        from rocnb.result import Profile
+
+        return Profile(None, self.options, self._baseline)
 
     def deliver(self, capture: "Capture") -> None:
         global _last
@@ -45,10 +50,11 @@ class Job:
         write_outputs(self.profile)
 
     def launch(self, command: Sequence[str], relay: bool = True) -> "Profile":
-        from rocnb.collect.runners.attached import AttachableRun
         from rocnb.collect.runners.launched import LaunchedRun
 
         if self.options.attachable:
+            from rocnb.collect.runners.attached import AttachableRun
+
             return self._complete(AttachableRun(command, self.options, self.deliver))
         progress = current_progress()
         return self._complete(LaunchedRun(command, self.options, progress, self.deliver, relay))

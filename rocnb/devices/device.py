@@ -34,6 +34,7 @@ class KnownCounter(NamedTuple):
 
 class Device:
     kind = "host"
+    smi_library: str | None = None  # reads power, temperature and load
 
     def __init__(self, why_no_gpu: str = "") -> None:
         self.why_no_gpu = why_no_gpu

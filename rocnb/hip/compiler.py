@@ -8,8 +8,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocnb.arch.isa.tools import llvm_tool, unprofiled_environment
+from rocnb.arch.isa.tools import llvm_tool
 from rocnb.errors import CompileError
+from rocnb.processes import unprofiled_environment
 
 _PRELUDE = Path(__file__).parent / "include"
 

@@ -137,3 +137,15 @@ def test_an_ascii_terminal_shows_the_whole_result(monkeypatch):
     print(made_up.profile(made_up.launches("w\xe4rme", [2000])), flush=True)
     for part in (rb"w\xe4rme", b" us"):
         assert part in output.buffer.getvalue()
+
+
+def test_a_program_starts_before_pandas_is_imported_and_no_notebook_part_ever_is(backend):
+    script = """
+import sys
+from rocnb.cli import main
+sys.addaudithook(lambda event, _: event == "subprocess.Popen" and print("pandas" in sys.modules))
+main(["profile", "--", "true"])
+print(sorted({"altair", "IPython", "ipywidgets", "jinja2", "vl_convert"} & set(sys.modules)))
+"""
+    first, *_, last = backend.run(sys.executable, "-c", script).stdout.splitlines()
+    assert (first, last) == ("False", "[]")

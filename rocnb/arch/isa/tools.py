@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from rocnb import _native
+from rocnb.processes import unprofiled_environment
 
 Command = Sequence[str | Path]
 # Called often during slow work. It shows progress, and raises KeyboardInterrupt to stop the work.
@@ -37,13 +38,6 @@ def package_folders(name: str) -> list[Path]:
     """Where a Python package is installed, found without importing it."""
     found = importlib.util.find_spec(name)
     return [Path(folder) for folder in (found and found.submodule_search_locations) or ()]
-
-
-def unprofiled_environment() -> dict[str, str]:
-    """A preloaded profiler brings an LLVM of its own, which clashes with the tool's."""
-    preloading = ("LD_PRELOAD", "ROCP_TOOL_LIBRARIES", "HSA_TOOLS_LIB")
-    kept = {name: value for name, value in os.environ.items() if name not in preloading}
-    return kept | {"ROCNB_LAUNCH": ""}  # so it is neither followed nor missed
 
 
 @contextlib.contextmanager

@@ -14,7 +14,7 @@ from rocnb.collect.decode.code import with_code
 from rocnb.collect.decode.explain import recording_notes, run_notes
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.decode.samples import with_samples
-from rocnb.collect.host import host_notes
+from rocnb.collect.host.probes import host_notes
 from rocnb.collect.model import with_model
 from rocnb.devices.device import Device
 from rocnb.options import DOMAINS, Options

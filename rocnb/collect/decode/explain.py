@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-import psutil
-
 from rocnb.arch.lookup import capture_archs
 from rocnb.capture import Capture
 from rocnb.capture.names import matches
 from rocnb.collect.decode.recording import Recording
 from rocnb.devices.rocm import sampling
 from rocnb.options import Options
+from rocnb.processes import process_name
 
 _MOST_NAMES = 12
 # By the causes of native/launch/exec.cpp.
@@ -127,14 +126,6 @@ def unrecorded_note(pids: Sequence[int]) -> str:
         f"{listed(map(process_name, pids))}. Call rocnb.follow_children() before you start them, "
         "and profiles record them too."
     )
-
-
-def process_name(pid: int) -> str:
-    try:
-        name = psutil.Process(pid).name()
-    except psutil.Error:
-        return str(pid)
-    return f"{name.encode(errors='backslashreplace').decode()} ({pid})"
 
 
 def _lost_in_a_crash(capture: Capture) -> str:

@@ -1,18 +1,16 @@
-"""What the host side does around a profiled cell or program."""
+"""What the host side does around a profiled cell."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 
 from rocnb import _native
 from rocnb.capture import Capture
 from rocnb.capture.compat import as_str
 from rocnb.collect.decode.recording import Recording
-from rocnb.collect.host.assemble import Extras, pauses, with_host
+from rocnb.collect.host.assemble import Extras, with_host
 from rocnb.collect.host.overhead import with_estimate
 from rocnb.collect.host.symbols import Symbols
 from rocnb.collect.host.threads import PythonThreads
-from rocnb.collect.host.uftrace import FunctionTracer, runs_python
 from rocnb.collect.smi.readings import GpuMonitor
 from rocnb.devices.device import Device
 from rocnb.errors import OptionError
@@ -59,47 +57,6 @@ class CellProbes:
                 capture, recording, self._options, self._device, self._python_events
             )
         return capture
-
-
-class ProgramProbes:
-    def __init__(self, options: Options, device: Device) -> None:
-        self._options = options
-        self._monitor, self._symbols = GpuMonitor(device), Symbols()
-        self._tracer: FunctionTracer | None = None
-
-    def check(self, command: Sequence[str], folder: Path) -> None:
-        """Raise, before anything starts, for what cannot be honoured."""
-        if self._options.functions and not runs_python(command):
-            self._tracer = FunctionTracer(folder, self._options.min_function_size or 0)
-        elif self._options.min_function_size is not None:
-            raise OptionError(
-                "--min-function-size is for native programs.", "Leave it out for Python."
-            )
-
-    def command(self, words: Sequence[str]) -> list[str]:
-        return self._tracer.command(words) if self._tracer else list(words)
-
-    def start(self) -> None:
-        """The program has just started."""
-        self._monitor.start()
-
-    def stop(self) -> None:
-        """The program has ended."""
-        self._monitor.stop()
-
-    def status(self, of_command: int) -> int:
-        """The program's own exit status, given that of what `command` gave."""
-        own = self._tracer.program_status() if self._tracer else None
-        return own or of_command
-
-    def add_to(self, capture: Capture, recording: Recording, pid: int) -> Capture:
-        traced, notes = (
-            self._tracer.read(recording, pid, pauses(recording, self._options), self._symbols)
-            if self._tracer
-            else ({}, [])
-        )
-        capture = with_host(capture, recording, self._options, self._symbols, Extras(traced=traced))
-        return self._monitor.add_to(capture).with_notes(*notes)
 
 
 def host_notes(capture: Capture, options: Options, device: Device) -> Iterator[str]:

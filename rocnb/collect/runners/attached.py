@@ -14,7 +14,7 @@ import psutil
 from rocnb.capture import Capture, Metadata
 from rocnb.collect.decode.assemble import assemble, finish_run
 from rocnb.collect.decode.stream import read_stream
-from rocnb.collect.host import ProgramProbes
+from rocnb.collect.host.program import ProgramProbes
 from rocnb.collect.runners.launched import scratch_folder
 from rocnb.collect.runners.passes import Pass, one_pass
 from rocnb.collect.runners.preloading import collector_variables

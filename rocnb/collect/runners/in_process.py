@@ -7,11 +7,13 @@ from collections.abc import Callable
 from rocnb import _native
 from rocnb.capture import Capture
 from rocnb.collect.decode.assemble import assemble, finish_run
+from rocnb.collect.decode.folder import process_captures
+from rocnb.collect.decode.passes import multiplexing_notes
 from rocnb.collect.decode.recording import Recording
-from rocnb.collect.host import CellProbes, ProgramProbes
+from rocnb.collect.host.probes import CellProbes
+from rocnb.collect.host.program import ProgramProbes
 from rocnb.collect.runners.children import Children, leave_parent
-from rocnb.collect.runners.passes import Pass, multiplexing_notes, one_pass
-from rocnb.collect.runners.preloaded import process_captures
+from rocnb.collect.runners.passes import Pass, one_pass
 from rocnb.collect.runners.settings import collector_settings
 from rocnb.collect.runners.waiting import wait_for_earlier_work, wait_for_launches, wait_until_idle
 from rocnb.devices.arming import current_device

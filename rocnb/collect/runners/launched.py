@@ -1,26 +1,28 @@
-"""Profile a whole program, in as many runs as it takes."""
+"""Profile a whole program, in as many runs as it takes. It starts before pandas is imported."""
+
+from __future__ import annotations
 
 import contextlib
 import os
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rocnb.capture import Capture
-from rocnb.collect.decode.explain import listed
-from rocnb.collect.host import with_overhead
-from rocnb.collect.runners.passes import Pass, announce, repeated_passes, with_counters_of
+from rocnb.collect.runners.passes import Pass, announce, repeated_passes
 from rocnb.collect.runners.preloaded import PreloadedRun
 from rocnb.collect.runners.program import Program, check_command
 from rocnb.collect.runners.protocol import Backend, Deliver
-from rocnb.collect.runners.rocprofv3 import Rocprofv3Run
 from rocnb.devices.arming import current_device
 from rocnb.errors import FileError, ProgramError
 from rocnb.interrupts import postponed_interrupt
 from rocnb.options import Options
 from rocnb.progress import Progress
+
+if TYPE_CHECKING:
+    from rocnb.capture import Capture
 
 # They start processes on other hosts, which cannot see this one's temporary folder.
 _JOB_LAUNCHERS = ("srun", "mpirun", "mpiexec", "flux", "jsrun", "aprun")
@@ -60,14 +62,20 @@ class LaunchedRun:
                     self._time_alone(interrupted)
             finally:
                 if self._captures:
+                    from rocnb.collect.decode.passes import with_counters_of
+
                     self._deliver(with_counters_of(self._captures[0], self._captures[1:]))
 
     def _record(self, one: Pass, interrupted: threading.Event) -> None:
-        backend = Rocprofv3Run if self._options.backend == "rocprofv3" else PreloadedRun
+        backend: Callable[..., Backend] = PreloadedRun
+        if self._options.backend == "rocprofv3":
+            from rocnb.collect.runners.rocprofv3 import Rocprofv3Run
+
+            backend = Rocprofv3Run
         with contextlib.ExitStack() as running:
             shared = Path(self._command[0]).name.startswith(_JOB_LAUNCHERS)
             folder = running.enter_context(scratch_folder(shared))
-            run: Backend = backend(self._command, one, self._device, folder)
+            run = backend(self._command, one, self._device, folder)
             program = running.enter_context(self._start(run.command, run.variables, folder))
             try:
                 run.started()
@@ -91,6 +99,8 @@ class LaunchedRun:
         self._check(program, interrupted)
 
     def _time_alone(self, interrupted: threading.Event) -> None:
+        from rocnb.collect.host.overhead import with_overhead
+
         with self._start(self._command, {}) as program:
             program.wait(self._options.wait_seconds, interrupted, self._progress)
         self._check(program, interrupted)
@@ -115,6 +125,8 @@ class LaunchedRun:
     def _with_ending(
         self, capture: Capture, program: Program, interrupted: threading.Event
     ) -> Capture:
+        from rocnb.collect.decode.explain import listed
+
         run = f" in run {len(self._captures) + 1} of {self._runs}" if self._runs > 1 else ""
         if interrupted.is_set() or program.status:
             ending = "was interrupted" if interrupted.is_set() else program.ending

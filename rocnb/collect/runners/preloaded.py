@@ -1,24 +1,23 @@
 """A program under rocnb's own collector, which is put into its environment."""
 
+from __future__ import annotations
+
 import logging
 import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rocnb.capture import Capture
-from rocnb.capture.schema import Role, tables_of
-from rocnb.collect.decode.assemble import assemble, finish_run
-from rocnb.collect.decode.explain import unfollowed_notes
-from rocnb.collect.decode.recording import Recording
-from rocnb.collect.decode.stream import read_stream
-from rocnb.collect.host import ProgramProbes
+from rocnb.collect.host.program import ProgramProbes
 from rocnb.collect.runners.passes import Pass
 from rocnb.collect.runners.preloading import collector_variables
 from rocnb.collect.runners.settings import collector_settings
 from rocnb.devices.device import Device
-from rocnb.options import Options
 from rocnb.progress import Progress
+
+if TYPE_CHECKING:
+    from rocnb.capture import Capture
 
 
 class PreloadedRun:
@@ -50,39 +49,9 @@ class PreloadedRun:
         return os.strerror(number) if number else None
 
     def read(self, progress: Progress) -> Capture:
-        recordings: list[Recording] = []
-        files = list(self._folder.glob("*.records"))
-        for number, file in enumerate(files, start=1):
-            progress(f"Reading process {number} of {len(files)}")
-            recordings += filter(None, [read_stream(file.read_bytes())])
-        unread = len(files) - len(recordings)
-        captures = process_captures(recordings, self._options, "launch", self._probes)
-        working = [capture for capture in captures if _did_anything(capture)]
-        captures = working or captures[:1]
-        capture = finish_run(captures, recordings, self._options, "launch", self._device, progress)
-        if (unfollowed := self._folder / "unfollowed").exists():
-            capture = capture.with_notes(*unfollowed_notes(unfollowed.read_bytes()))
-        lost = f"{unread} processes ended before any of their records were whole on the disk."
-        return capture.with_notes(lost) if unread else capture
+        from rocnb.collect.decode.folder import read_folder
 
-
-def process_captures(
-    recordings: Sequence[Recording], options: Options, origin: str, probes: ProgramProbes
-) -> list[Capture]:
-    """One for each other process, in the order in which they started."""
-    captures = []
-    for recording in sorted(recordings, key=lambda one: one.rows("status")[0]["start_ns"]):
-        pid = recording.rows("processes")[0]["pid"]
-        captures.append(probes.add_to(assemble(recording, options, origin, pid), recording, pid))
-    return captures
-
-
-def _did_anything(capture: Capture) -> bool:
-    """Shells and launchers are no processes of the profile."""
-    metadata = capture.metadata
-    left_out = metadata.dropped_launches + metadata.skipped_launches + metadata.dropped_records
-    recorded = (len(capture[name]) for name in tables_of(Role.EVENT, Role.ACTIVITY))
-    return bool(left_out) or any(recorded)
+        return read_folder(self._folder, self._options, self._device, self._probes, progress)
 
 
 def _forwarding(command: Sequence[str], variables: list[str]) -> list[str]:

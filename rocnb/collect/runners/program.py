@@ -20,11 +20,10 @@ from pathlib import Path
 
 from typing_extensions import Self
 
-from rocnb.arch.isa.tools import unprofiled_environment
-from rocnb.collect.decode.explain import process_name
 from rocnb.collect.runners import supervisor
 from rocnb.collect.runners.output import Output
 from rocnb.errors import OptionError, ProgramError
+from rocnb.processes import process_name, unprofiled_environment
 from rocnb.progress import Progress
 
 _POLL_SECONDS = 0.02

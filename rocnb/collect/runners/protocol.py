@@ -1,12 +1,16 @@
 """What every way of running has in common."""
 
-from collections.abc import Callable
-from typing import Protocol
+from __future__ import annotations
 
-from rocnb.capture import Capture
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol
+
 from rocnb.progress import Progress
 
-Deliver = Callable[[Capture], None]
+if TYPE_CHECKING:
+    from rocnb.capture import Capture
+
+Deliver = Callable[["Capture"], None]
 
 
 class Runner(Protocol):

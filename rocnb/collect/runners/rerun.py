@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from rocnb.capture import Capture
+from rocnb.collect.decode.passes import with_counters_of
 from rocnb.collect.runners.in_process import InProcessRun
-from rocnb.collect.runners.passes import announce, repeated_passes, with_counters_of
+from rocnb.collect.runners.passes import announce, repeated_passes
 from rocnb.collect.runners.protocol import Deliver
 from rocnb.devices.arming import current_device
 from rocnb.options import Options

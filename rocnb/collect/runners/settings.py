@@ -1,15 +1,12 @@
 """Options, in the form that the collector reads."""
 
-from rocnb.analysis.counters.passes import channel_counters
-from rocnb.collect.host import host_settings
+from rocnb.collect.host.settings import host_settings
 from rocnb.collect.runners.passes import Pass
 from rocnb.devices.device import Device, Settings
 
 
 def collector_settings(device: Device, run: Pass) -> Settings:
     options = run.options
-    blocks = options.counter_blocks if run.counter_sets else ()
-    apart = channel_counters(blocks, device.counter_architecture()) if blocks else ()
     return {
         **device.settings(),
         **host_settings(options, device),
@@ -25,11 +22,19 @@ def collector_settings(device: Device, run: Pass) -> Settings:
         "sdk_sampler": [str(int(options.pc_sampling))],
         "counter_service": [str(int(options.counts))],
         "dispatch_spans": [str(bound) for span in options.dispatch for bound in span],
-        "counter_sets": [
-            " ".join(f"{name}[]" if name in apart else name for name in names)
-            for names in run.counter_sets
-        ],
+        "counter_sets": _counter_sets(device, run) if run.counter_sets else [],
     }
+
+
+def _counter_sets(device: Device, run: Pass) -> list[str]:
+    from rocnb.analysis.counters.passes import channel_counters
+
+    blocks = run.options.counter_blocks
+    apart = channel_counters(blocks, device.counter_architecture()) if blocks else ()
+    return [
+        " ".join(f"{name}[]" if name in apart else name for name in names)
+        for names in run.counter_sets
+    ]
 
 
 def encoded(settings: Settings) -> str:

@@ -4,6 +4,8 @@ The library is read in a process of its own. There it needs no GIL, cannot clash
 copy of rocm_smi, and cannot crash the kernel. That process stays, since it is slow to start.
 """
 
+from __future__ import annotations
+
 import atexit
 import functools
 import json
@@ -13,23 +15,22 @@ import select
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from rocnb.arch.lookup import arch_named
-from rocnb.capture import Capture
 from rocnb.devices.device import Device
 from rocnb.devices.rocm.stack import find_library
+
+if TYPE_CHECKING:
+    from rocnb.capture import Capture
 
 _PATIENCE_SECONDS = 5
 _COLUMNS = ["bus_address", "time_ns", "metric", "value"]
 
 # Readers that are not in use, by library.
-_idle: dict[Path, list["subprocess.Popen[bytes]"]] = {}
+_idle: dict[Path, list[subprocess.Popen[bytes]]] = {}
 
 
-def _end(reader: "subprocess.Popen[bytes]") -> None:
+def _end(reader: subprocess.Popen[bytes]) -> None:
     reader.kill()
     for pipe in (reader.stdin, reader.stdout):
         assert pipe is not None
@@ -49,7 +50,7 @@ os.register_at_fork(after_in_child=_idle.clear)
 
 @functools.cache
 def _library(device: Device) -> Path | None:
-    return find_library(name) if (name := arch_named(None, device.kind).smi_library) else None
+    return find_library(device.smi_library) if device.smi_library else None
 
 
 class GpuMonitor:
@@ -75,6 +76,8 @@ class GpuMonitor:
 
     def add_to(self, capture: Capture) -> Capture:
         """For the GPUs that one process used or, if it used none, for all of them."""
+        import pandas as pd
+
         self._collect()
         gpus, processes, metadata = capture["gpus"], capture["processes"], capture.metadata
         if gpus.empty or self._library is None or (processes["host"] != platform.node()).any():
@@ -121,7 +124,7 @@ class GpuMonitor:
             _end(reader)
 
 
-def _start_reader(library: Path) -> "subprocess.Popen[bytes]":
+def _start_reader(library: Path) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-I", "-S", Path(__file__).with_name("reader.py"), library],
         stdin=subprocess.PIPE,

@@ -34,6 +34,7 @@ class RocmDevice(Device):
     def __init__(self, stack: Stack) -> None:
         super().__init__()
         self.kind = "sim" if stack.simulated else "amd"
+        self.smi_library = None if stack.simulated else "libamd_smi.so"
         self.stack = stack
         self._arming = Arming()
         self._process = os.getpid()
