@@ -12,11 +12,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from rocnb import _native, hip
+from rocnb import hip
 from rocnb.devices import markers
 from rocnb.devices.arming import arm
 from rocnb.devices.diagnosis import Check, Report
-from rocnb.devices.rocm import sampling
 from rocnb.errors import RocnbError
 from rocnb.hip.device import hip_device
 from rocnb.job import Profiling
@@ -58,17 +57,14 @@ def _checks() -> Iterator[Check]:
     yield from checks
     if checks[0].status != "ok":
         return
-    gpus = hip_device().gpus()
     try:
-        able = sampling.check_offers(gpus[:1], None, None)
-        sampling.check_cannot_hang()
+        samplers = hip_device().samplers()
     except RocnbError as error:
         yield Check("Sampling", "warning", f"Skipped. {error.cause}", error.remedy)
         return
-    for sampler, title in _SAMPLERS.items():
-        if sampler == "sdk" or _native.rocm_can_sample_late(able[0].arch):
-            for check in _sampler_checks(sampler):
-                yield replace(check, detail=f"{title}: {check.detail}")
+    for sampler in samplers:
+        for check in _sampler_checks(sampler):
+            yield replace(check, detail=f"{_SAMPLERS[sampler]}: {check.detail}")
 
 
 def _sampler_checks(sampler: str) -> list[Check]:

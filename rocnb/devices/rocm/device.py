@@ -189,6 +189,12 @@ class RocmDevice(Device):
         with native_errors():
             return _native.rocm_visible_gpus()
 
+    def samplers(self) -> list[str]:
+        """Those that can sample the first GPU in a cell. Raises if none can."""
+        (gpu,) = sampling.check_offers(self.gpus()[:1], None, None)
+        sampling.check_cannot_hang()
+        return ["rocr", "sdk"] if _native.rocm_can_sample_late(gpu.arch) else ["sdk"]
+
     def sampling_offers(self) -> list[_native.SamplingOffer]:
         return [offer for gpu in self.gpus() for offer in _native.rocm_sampling_offers(gpu)]
 
