@@ -114,6 +114,7 @@ w.VBox([w.HBox([p.widget(), p.widget()]), w.HBox([third, p.widget()])])"""
     lab.wait_for(lambda: chart.bounding_box()["width"] < 500)
     lab.command("notebook:clear-cell-output")
 
+    first.get_by_role("button", name="Show all launches").click()
     kernel_row(first, "rare").click()
     lab.page.keyboard.press("Control+s")
     lab.wait_for(lambda: "rocnb.result" in (lab.folder / "two.ipynb").read_text())
