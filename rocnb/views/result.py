@@ -1,6 +1,7 @@
 """The page of one profile."""
 
 import functools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,7 @@ from rocnb.views import contents
 from rocnb.views.model.clocks import aligned, extent
 from rocnb.views.model.grid import abridged
 from rocnb.views.model.names import kernel_names
-from rocnb.views.model.parts import Section, ViewSettings
+from rocnb.views.model.parts import Table, ViewSettings
 from rocnb.views.model.selection import Selected
 from rocnb.views.page import Charts, Page
 from rocnb.views.render.text import one_screen
@@ -48,24 +49,49 @@ class ResultView(Page):
             launch_times=functools.partial(_launch_times, capture),
         )
         self.selected = selected or Selected()
-        self.sections = self._opened(settings.show)
+        self._state_warnings_once()
+        self._open_evidence()
+        self._show(settings.show)
 
-    def _opened(self, show: Sequence[str]) -> list[Section]:
-        """With the first finding's evidence open, and all that `--show` names."""
-        names = [section.name for section in self.sections]
-        tables = (table for section in self.sections for table in section.tables)
-        evidence = next((self.jumps(table)[:1] for table in tables if table.jumps), [])
-        if absent := [name for name in show if name not in ("all", *names)]:
-            has = f"It has {', '.join(names)}." if names else "It has no sections."
-            self.warnings = [
-                *self.warnings,
-                f"This result has no {', '.join(absent)} to show. {has}",
-            ]
-        return [
-            replace(section, collapsed=False, asked=True)
-            if {section.name, "all"} & {*show}
-            else replace(section, collapsed=section.collapsed and section.name not in evidence)
+    def _state_warnings_once(self) -> None:
+        """One that several sections give is of the whole result."""
+        counts = Counter(
+            text for section in self.sections for text in dict.fromkeys(section.warnings)
+        )
+        self.warnings = [*self.warnings, *(text for text in counts if counts[text] > 1)]
+        self.sections = [
+            replace(section, warnings=[text for text in section.warnings if counts[text] == 1])
             for section in self.sections
+        ]
+
+    def _open_evidence(self) -> None:
+        """That of the first finding, with the tables of one kernel showing the finding's."""
+        tables = (table for section in self.sections for table in section.tables)
+        if not (findings := next((table for table in tables if table.jumps), None)):
+            return
+        name, kernel = self.jumps(findings)[0], self.names.labels(findings.frame)[0]
+
+        def from_kernel(table: Table) -> Table:
+            if not table.follows_kernel:
+                return table
+            others = [label != kernel for label in self.names.labels(table.frame)]
+            return replace(table, frame=table.frame.iloc[np.argsort(others, kind="stable")])
+
+        self.sections = [
+            replace(one, collapsed=False, tables=list(map(from_kernel, one.tables)))
+            if one.name == name
+            else one
+            for one in self.sections
+        ]
+
+    def _show(self, wanted: Sequence[str]) -> None:
+        names = [section.name for section in self.sections]
+        if absent := ", ".join(name for name in wanted if name not in ("all", *names)):
+            has = f"It has {', '.join(names)}." if names else "It has no sections."
+            self.warnings = [*self.warnings, f"This result has no {absent} to show. {has}"]
+        self.sections = [
+            replace(one, collapsed=False, asked=True) if {one.name, "all"} & {*wanted} else one
+            for one in self.sections
         ]
 
     def brief(self, stored: bool = False) -> str:

@@ -5,7 +5,6 @@ Each fails on a console error, and on a request for anything but the page's own 
 
 import os
 
-import jupyterlab
 import pytest
 from playwright.sync_api import expect
 from support.backends import Backend, Setup
@@ -36,10 +35,8 @@ def _running_lab(chromium, tmp_path_factory):
 def lab(_running_lab):
     lab, watch = _running_lab
     yield lab
-    faults = watch.take()
-    # JupyterLab 4.2's own debugger throws late over a kernel that the test before has ended.
-    if jupyterlab.__version__.startswith("4.2."):
-        faults = [fault for fault in faults if "future for debug_request" not in fault]
+    # JupyterLab's own debugger throws late over a kernel that has just been ended.
+    faults = [fault for fault in watch.take() if "future for debug_request" not in fault]
     lab.close_all()
     watch.take()  # JupyterLab logs the requests that closing cuts short
     assert faults == []

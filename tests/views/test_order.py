@@ -10,6 +10,7 @@ from support.viewers.payloads import section, unpacked
 
 from rocnb import Profile
 from rocnb.options import Options
+from rocnb.views import contents
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.page import Page
 from rocnb.views.render.text import one_screen
@@ -76,3 +77,19 @@ def test_the_python_lines_in_view_cost_most_with_idle_time():
     view = ResultView(run.replace(dispatches=launches), ViewSettings())
     [table] = section(view, "python_lines")["tables"]
     assert table["rows"][0]["place"] == {"file": "train.py", "line": 15}
+
+
+def test_the_evidence_opens_on_its_kernel_and_a_shared_warning_stands_once(monkeypatch):
+    kernel = Column("kernel", "Kernel")
+    found = pd.DataFrame({"kernel": ["scale"], "jumps": [("absent", "cache")]})
+    rows = Table(pd.DataFrame({"kernel": ["gather", "scale"]}), [kernel], follows_kernel=True)
+    sections = [
+        Section("findings", "", tables=[Table(found, [kernel], jumps="jumps")]),
+        Section("cache", "", tables=[rows], warnings=["Odd", "Own"], collapsed=True),
+        Section("pipes", "", tables=[rows], warnings=["Odd"], collapsed=True),
+    ]
+    monkeypatch.setattr(contents, "SECTIONS", [lambda capture, settings: sections])
+    view = ResultView(scenes.ordinary())
+    assert opened(view) == ["findings", "cache"]
+    assert section(view, "cache")["tables"][0]["rows"][0]["kernel"] == "scale"
+    assert (view.warnings, section(view, "cache")["warnings"]) == (["Odd"], ["Own"])

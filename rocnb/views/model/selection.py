@@ -22,6 +22,7 @@ class Selection:
     start_ns: int | None = None
     end_ns: int | None = None
     operator: str | None = None
+    shapes: str | None = None
     module: str | None = None
 
 
@@ -49,10 +50,11 @@ def selection_from(message: Message, page: Document) -> Selection:
     start, end = edges or (None, None)
     place = message.get("line") or {}
     chosen = {
-        key: table.frame[key].to_numpy(object, na_value=None)[message[key]]
+        column: table.frame[column].to_numpy(object, na_value=None)[message[key]]
         for table in page.linked_tables
         if table.launches and (key := table.launches.selects) != "kernel"
         if message.get(key) is not None
+        for column in {key, "shapes"} & {*table.frame}
     }
     file, line, offset = place.get("file"), place.get("line"), message.get("offset")
     return Selection(kernel, variant, file, line, offset, start, end, **chosen)

@@ -12,6 +12,7 @@ import { LaneSpans, type Mark } from "./spans";
 
 const ROW_PIXELS = { spans: 18, readings: 34 };
 const FIRST_HEIGHT_PIXELS = 396;
+const TITLE_LINE_PIXELS = 16;
 const TICK_PIXELS = 130;
 const REACH_PIXELS = 3;
 // The tables follow once the view rests, so that they cost a moving one nothing.
@@ -20,7 +21,7 @@ const HINT = "Click for details. Drag or Ctrl-scroll zooms, Shift-drag pans, dou
 const MERGED = "Short events are merged into blocks, paler where less of the time is covered.";
 const LOADER_NOTES = {
   whole: "",
-  loading: "Fetching single events. A kernel answers when it has finished its cells.",
+  loading: "Fetching single events… A kernel that is running a cell answers after it.",
   merged: `${MERGED} They part as you zoom in.`,
   unanswered: `${MERGED} ${ONLY_A_SUMMARY}`,
 };
@@ -100,10 +101,14 @@ export class LanesView {
   }
 
   private titles(): HTMLElement {
-    const titles = this.rows.flatMap(({ spans: { lane }, top }) => {
+    const titled = this.rows.filter(({ spans }) => spans.lane.title);
+    const bottom = this.rows.reduce((sum, { height }) => sum + height, 0);
+    const titles = titled.map(({ spans: { lane }, top }, at) => {
       const label = h("div", { title: lane.title }, lane.title);
+      const lines = Math.floor(((titled[at + 1]?.top ?? bottom) - top) / TITLE_LINE_PIXELS);
       label.style.top = `${top}px`;
-      return lane.title ? [label] : [];
+      label.style.webkitLineClamp = String(lines);
+      return label;
     });
     return h("div", "rocnb-lane-titles", ...titles);
   }

@@ -64,7 +64,7 @@ export class Panes {
     const before = 190 + 60 * listing.annotations.filter(({ column }) => column).length;
     this.code.element.style.flexBasis = `${before + CHARACTER_PIXELS * longest}px`;
     if (lines.every(({ tokens }) => tokens.length === 0))
-      this.source.element.style.flex = "0 1 240px";
+      this.source.element.style.flex = "1 1 240px";
     this.element = h(
       "div",
       {},

@@ -5,6 +5,8 @@ import { navigable } from "../keys";
 import type { Cell, Grid } from "../payload";
 import type { Listed } from "./narrowing";
 
+// In a narrow result, each of these has a line of its own.
+const WIDE_STYLES = ["prose", "kernel", "code"];
 const LONG_ROWS = 10;
 const MOST_DRAWN_ROWS = 1000;
 
@@ -13,6 +15,7 @@ export class TableView {
   readonly element: HTMLElement;
   private readonly head = h("tr");
   private readonly body = h("tbody");
+  private readonly table = h("table", "rocnb-table", h("thead", {}, this.head), this.body);
   private readonly caption = h("p", "rocnb-caption");
   // Below the rows, where it takes no new room, so that nothing moves as the table narrows.
   private readonly narrowedTo = h("span", { className: "rocnb-narrowed", role: "status" });
@@ -48,9 +51,7 @@ export class TableView {
     private readonly number: number,
     private readonly context: Context,
   ) {
-    const table = h("table", "rocnb-table", h("thead", {}, this.head), this.body);
-    const beside = grid.columns.filter(({ style }) => style !== "prose");
-    table.style.setProperty("--columns", String(Math.max(beside.length, 1)));
+    const { table } = this;
     if (grid.rows.some((row) => this.isSelectable(row))) table.role = "grid";
     const headings = grid.columns.map(({ label, style, help }, column) => {
       const sort = button(label, () => this.sortBy(column), help);
@@ -154,7 +155,13 @@ export class TableView {
     else if (!element.style.minHeight) element.style.minHeight = `${element.offsetHeight}px`;
 
     const focused = this.drawn[[...this.body.rows].findIndex((row) => row.matches(":focus"))];
-    const elements = rows.map((row) => this.row(row));
+    // A column of remarks takes much room, so it goes while it has none.
+    const blank = grid.columns.map(
+      ({ style }, at) => style === "prose" && own.every(({ cells }) => !cells[at]?.text),
+    );
+    const beside = grid.columns.filter(({ style }) => !WIDE_STYLES.includes(style));
+    this.table.style.setProperty("--columns", String(Math.max(beside.length, 1)));
+    const elements = rows.map((row) => this.row(row, blank));
     fill(this.body, ...elements);
     this.drawn = rows;
     const [stop] = this.stops();
@@ -163,6 +170,7 @@ export class TableView {
 
     [...this.head.cells].forEach((heading, column) => {
       const direction = order?.sign === 1 ? "ascending" : "descending";
+      heading.hidden = blank[column] ?? false;
       heading.ariaSort = order?.column === column ? direction : null;
     });
     fill(this.narrowedTo, ...prose(narrowed?.caption ?? ""));
@@ -212,7 +220,7 @@ export class TableView {
     if (jump) reveal(jump);
   }
 
-  private row(row: Listed): HTMLElement {
+  private row(row: Listed, blank: boolean[]): HTMLElement {
     const { names, titles } = this.context;
     const element = h("tr");
     this.grid.columns.forEach(({ style }, column) => {
@@ -226,6 +234,7 @@ export class TableView {
         cell.append(h("span", "rocnb-bar", filled));
       }
       if (detail) cell.append(h("div", "rocnb-note", ...prose(detail)));
+      cell.hidden = blank[column] ?? false;
       element.append(cell);
     });
     if (row.jump) {

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached
+from rocnb.analysis.common import Rows, cached, codes, distinct_rows
 from rocnb.views.model import charts, formats, messages
 from rocnb.views.model.lanes.layout import (
     Blocks,
@@ -91,13 +91,12 @@ def _spans(layout: Layout, lane: Lane, at: Rows, start: Any, end: Any) -> Spans:
         made["kinds"] = [Kind(name=shown_name(track.name), colour=-1)]
         return made
     spans, rows = track.spans, lane.rows[at]
-    described = {key: cells(spans[key], rows) for key in _DESCRIBING if key in spans}
-    places: dict[tuple[Any, ...], int] = {}
-    made["kind"] = [
-        places.setdefault(row, len(places)) for row in zip(*described.values(), strict=True)
-    ]
+    columns = {key: spans[key] for key in _DESCRIBING if key in spans}
+    kind, first = distinct_rows(_comparable(column, rows) for column in columns.values())
+    made["kind"] = kind.tolist()
     colours = {category: number for number, category in enumerate(layout.axis.colours)}
-    for row in (dict(zip(described, place, strict=True)) for place in places):
+    for described in zip(*(cells(one, rows[first]) for one in columns.values()), strict=True):
+        row = dict(zip(columns, described, strict=True))
         colour = colours.get(row.get("category", track.category), -1)
         one = Kind(name=shown_name(row["name"]), colour=colour)
         if (detail := row.get("detail")) is not None:
@@ -108,12 +107,16 @@ def _spans(layout: Layout, lane: Lane, at: Rows, start: Any, end: Any) -> Spans:
             one["offset"] = int(offset)
         made["kinds"].append(one)
     if "call" in spans:
-        lanes, places = _partners(layout)[track.category == "call"][
-            :, spans["call"].to_numpy()[rows]
-        ]
+        calls = spans["call"].to_numpy()[rows]
+        lanes, places = _partners(layout)[track.category == "call"][:, calls]
         if (lanes >= 0).any():
             made["linkLane"], made["link"] = lanes.tolist(), _steps(places)
     return made
+
+
+def _comparable(column: "pd.Series[Any]", rows: Rows) -> Any:
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+    return codes(column)[rows] if is_coded else column.array.take(rows)
 
 
 @cached

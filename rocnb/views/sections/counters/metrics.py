@@ -39,7 +39,6 @@ from rocnb.views.sections.counters.roofline import roofline_chart, roofline_note
 from rocnb.views.sections.kernels import dispatch_sections
 
 _KERNELS_SENT = 20
-_OVERVIEWS = (2, MEMORY_CHART, ROOFLINE)
 _NAMES = {MEMORY_CHART: "memory_chart", ROOFLINE: "roofline"}
 _RECORDED = {
     "compute_partition": "Compute partition",
@@ -112,7 +111,7 @@ def _block_section(capture: Capture, block: int, rows: pd.DataFrame, asked: bool
         warnings=[note for machine, _ in machines(capture) for note in machine.notes],
         tables=tables,
         chart=chart,
-        collapsed=not asked and block not in _OVERVIEWS,
+        collapsed=not asked and block != MEMORY_CHART,
         asked=asked,
     )
 
