@@ -60,7 +60,6 @@ export const MIME_TYPE = "{messages.MIME_TYPE}";
 export const VERSION = {messages.VERSION};
 export const PIECE_SPANS = {messages.PIECE_SPANS};
 export const NAMED_KERNELS = {messages.NAMED_KERNELS};
-export const MISSING = "{formats.MISSING}";
 export const TIME_UNITS = [
 {units}] as const;
 

@@ -72,7 +72,7 @@ void test("pieces come nearest first, and a summary with no kernel says so", asy
       return Promise.resolve(answers ? piece(Number(name.at(-1))) : null);
     };
     const want = () => loader.want([0], 0.9 * PIECE_NS, 2.5 * PIECE_NS, true);
-    const loader = new Loader("timeline", [lane()], { get } as Pieces, want);
+    const loader = new Loader("timeline", [lane()], { get } as Pick<Pieces, "get">, want);
     want();
     await new Promise((resolve) => setTimeout(resolve));
     const order = (answers ? [1, 2, 0] : [1]).map((number) => `timeline/0/${number}`);

@@ -41,24 +41,25 @@ function setUp(answers: boolean) {
     stored: null,
   };
   const sections = [{ tables: [kernels, modules] } as SectionData];
-  const narrowing = new Narrowing({ sections, breakdown }, store, { get } as Pieces);
+  const narrowing = new Narrowing({ sections, breakdown }, store, { get } as Pick<Pieces, "get">);
   const shown = (grid: Grid) =>
-    narrowing.narrow(grid)?.rows.map(({ cells }) => cells.map(({ text }) => text).join(" "));
+    narrowing.narrow(grid)?.rows.map(({ cells }) =>
+      cells
+        .map(({ text }) => text)
+        .join(" ")
+        .trim(),
+    );
   return { store, narrowing, shown };
 }
 
 void test("a selection narrows the other tables, and a tree's rows include their children", () => {
   const { store, shown } = setUp(true);
   store.update({ module: 1 });
-  assert.deepEqual(shown(kernels), ["gemm 10 ns 2 N/A", "add 2 ns 2 N/A"]);
+  assert.deepEqual(shown(kernels), ["gemm 10 ns 2", "add 2 ns 2"]);
   assert.equal(shown(modules), undefined);
   store.update({ module: 0, kernel: "gemm" });
-  assert.deepEqual(shown(kernels), ["gemm 24 ns 4 N/A", "add 2 ns 2 N/A"]);
-  assert.deepEqual(shown(modules), [
-    "model 24 ns 4 N/A",
-    "mlp 10 ns 2 N/A",
-    "attention 14 ns 2 N/A",
-  ]);
+  assert.deepEqual(shown(kernels), ["gemm 24 ns 4", "add 2 ns 2"]);
+  assert.deepEqual(shown(modules), ["model 24 ns 4", "mlp 10 ns 2", "attention 14 ns 2"]);
 });
 
 void test("a window is exact with its launches, and says how it was widened without", async () => {
@@ -67,7 +68,7 @@ void test("a window is exact with its launches, and says how it was widened with
     store.update({ window: [0, 35] });
     shown(kernels);
     await new Promise((resolve) => setTimeout(resolve));
-    assert.equal(shown(kernels)?.[0], answers ? "gemm 17 ns 3 N/A" : "gemm 24 ns 4 N/A");
+    assert.equal(shown(kernels)?.[0], answers ? "gemm 17 ns 3" : "gemm 24 ns 4");
     assert.ok(narrowing.narrow(kernels)?.caption.endsWith(answers ? "to 35 ns" : "to 51 ns"));
   }
 });

@@ -3,10 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import expect
 from support.backends import ROOT, Backend, Setup
 from support.captures import demo
 from support.viewers.lab import Lab, new_page, start_chromium, start_server
+from support.viewers.lanes import Lanes
 
 
 def take(lab):
@@ -19,8 +19,7 @@ def take(lab):
     result = lab.cell(4).locator(".rocnb-live")
     result.get_by_role("option").filter(has_text="value * 0.5f").click()
     result.locator(".rocnb-related", has_text="s_waitcnt vmcnt").click()
-    result.locator("summary", has_text="Python lines").click()
-    expect(result.locator(".rocnb-timeline svg")).to_be_visible()
+    Lanes(result)
     lab.cell(4).evaluate("cell => cell.scrollIntoView()")
     lab.page.mouse.move(0, 0)
 
@@ -29,7 +28,7 @@ def take(lab):
         clip = {"x": 0, "y": 0, "width": width, "height": box["y"] + box["height"] + 1}
         lab.page.screenshot(path=ROOT / "docs" / name, clip=clip)
 
-    picture("result.png", 1440, result.locator(".rocnb-section-timeline"))
+    picture("result.png", 1440, result.locator(".rocnb-section-source"))
     picture("sidebar.png", 283, lab.sidebar.locator(".rocnb-part-runs"))
 
 

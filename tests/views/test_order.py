@@ -34,6 +34,7 @@ def test_the_findings_lead_and_jump_to_their_evidence():
     [
         ({"kind": "straggler", "kernel": "gemm"}, "ranks"),
         ({"kind": "synchronisation", "line": 3}, "python_lines"),
+        ({"kind": "tiny_kernels", "kernel": "add", "line": 3}, "kernels"),
         ({"kind": "small_grid", "kernel": "gemm"}, "kernels"),
         ({"kind": "bank_conflicts", "kernel": "gemm", "line": 3, "samples": 9}, "source"),
         ({"kind": "bank_conflicts", "kernel": "gemm"}, "block_12"),

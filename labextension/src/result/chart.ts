@@ -19,7 +19,8 @@ export function chart(spec: Spec, context: Context, label: string): HTMLElement 
   const tooltip = new Tooltip();
   const element = h("div", "rocnb-chart", plot, tooltip.element);
   const parameters = (spec.params ?? []) as { name: string }[];
-  const linked = context.titles.has("kernels");
+  // A chart that is displayed by itself has nothing to select in.
+  const linked = !context.titles.has("chart");
   const has = (wanted: string) => parameters.some(({ name }) => name === wanted);
 
   async function create(load: NonNullable<typeof loadEngine>): Promise<View> {

@@ -49,15 +49,26 @@ export function whenSeen(element: Element, disposed: AbortSignal, act: () => voi
   disposed.addEventListener("abort", () => observer.disconnect());
 }
 
-/** Scrolls by as much as `change` moves the element, which then stays under the pointer. */
-export function keepInPlace(element: Element | null, change: () => void): void {
-  const top = () => element?.getBoundingClientRect().top ?? 0;
-  const before = top();
-  change();
-  for (let around = element?.parentElement; around; around = around.parentElement) {
-    if (Math.abs(top() - before) < 1) return;
-    around.scrollTop += top() - before;
+/** Keeps the section under the pointer where it is, whatever `change` does to those around it. */
+export function keepInPlace(root: HTMLElement, change: () => void): void {
+  const section = root.querySelector<HTMLElement>(".rocnb-section:hover");
+  if (!section) {
+    change();
+    return;
   }
+  const moved = (from = 0) => section.getBoundingClientRect().top - from;
+  const top = moved();
+  // A page that became shorter could not stay scrolled so far.
+  root.style.minHeight = `${root.offsetHeight}px`;
+  root.style.paddingTop = "";
+  root.onpointerleave = () => Object.assign(root.style, { minHeight: "", paddingTop: "" });
+  change();
+  for (let around = root.parentElement; around; around = around.parentElement) {
+    if (Math.abs(moved(top)) < 1) return;
+    around.scrollTop += moved(top);
+  }
+  // There was not that much to scroll back.
+  if (moved(top) < 0) root.style.paddingTop = `${-moved(top)}px`;
 }
 
 /** Stands above the pointer, within the element that holds it. */

@@ -36,9 +36,7 @@ export async function mount(target: HTMLElement, packed: Packed, host: Host): Pr
 }
 
 function draw(root: HTMLElement, result: Result, pieces: Pieces, host: Host): void {
-  const store = new Store((redraw) =>
-    keepInPlace(root.querySelector(".rocnb-section:hover"), redraw),
-  );
+  const store = new Store((redraw) => keepInPlace(root, redraw));
   const context: Context = {
     ...host,
     store,

@@ -4,7 +4,6 @@ export const MIME_TYPE = "application/vnd.rocnb.result+json";
 export const VERSION = 2;
 export const PIECE_SPANS = 16384;
 export const NAMED_KERNELS = 30;
-export const MISSING = "N/A";
 export const TIME_UNITS = [
   [1000000000, "s"],
   [1000000, "ms"],

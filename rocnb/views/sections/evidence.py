@@ -10,6 +10,7 @@ _BY_KIND = {
     "exposed_communication": ("communication", "ranks", "timeline"),
     "lock_contention": ("calls", "stacks"),
     "launch_bound": ("idle",),
+    "tiny_kernels": ("kernels",),
     "warm_up": ("timeline",),
     "autotuning": ("timeline",),
     "bandwidth_bound": ("roofline", "block_2"),
@@ -33,10 +34,15 @@ def evidence_sections(findings: pd.DataFrame) -> list[tuple[str, ...]]:
 
 def _sections(finding: dict[Any, Any]) -> tuple[str, ...]:
     own = _BY_KIND.get(finding["kind"], ())
-    if pd.notna(finding["samples"]):
-        return ("source", *own) if pd.notna(finding["line"]) else (*own, "source")
+    # A thread trace's findings have no samples, but a line in their kernel.
+    in_code = pd.notna(finding["samples"]) or (pd.notna(finding["kernel"]) and not own)
+    if in_code and pd.notna(finding["line"]):
+        return ("source", *own, "kernels")
     if pd.notna(finding["kernel"]):
-        # A thread trace's findings have no samples.
-        return ("source", *own) if pd.notna(finding["line"]) else (*own, "kernels", "source")
+        return (
+            (*own, "source", "kernels")
+            if pd.notna(finding["samples"])
+            else (*own, "kernels", "source")
+        )
     on_line = ("python_lines",) if pd.notna(finding["line"]) else ()
     return (*own, *on_line, "idle", "stacks", "timeline", "kernels")

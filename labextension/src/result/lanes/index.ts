@@ -283,7 +283,8 @@ export class LanesView {
     this.chosen = place;
     this.redraw();
     const mark = this.markAt(place);
-    if (!place || !mark) return fill(this.detail);
+    fill(this.detail);
+    if (!place || !mark) return;
     const [name = "", ...rest] = this.axis.describe(mark, this.rows[place[0]]?.spans.lane.scale);
     const { partner } = mark;
     const isCall = this.data.colours[mark.kind?.colour ?? -1]?.label === "call";

@@ -20,7 +20,7 @@ export class Loader {
   constructor(
     private readonly section: string,
     private readonly lanes: LaneSpans[],
-    private readonly pieces: Pieces,
+    private readonly pieces: Pick<Pieces, "get">,
     private readonly changed: () => void,
   ) {}
 

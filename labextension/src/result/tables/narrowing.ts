@@ -6,7 +6,6 @@ import {
   type Grid,
   type LaunchList,
   type Linked,
-  MISSING,
   type Result,
   type Row,
 } from "../payload";
@@ -36,7 +35,7 @@ export class Narrowing {
   constructor(
     { sections, breakdown }: Pick<Result, "sections" | "breakdown">,
     private readonly store: Store,
-    private readonly pieces: Pieces,
+    private readonly pieces: Pick<Pieces, "get">,
   ) {
     this.grids = sections.flatMap(({ tables }) => tables.filter(({ linked }) => linked));
     this.breakdown = breakdown;
@@ -149,7 +148,7 @@ function summed(grid: Grid, sums: Map<number, Sum>, whole: number): Listed[] {
       time: { text: duration(total), value: total },
       launches: { text: count(calls), value: calls },
       mean: { text: duration(total / calls), value: total / calls },
-      blank: { text: MISSING },
+      blank: { text: "" },
     };
     const cells = row.cells.map((cell, at): Cell => {
       const kind = grid.columns[at]?.narrowed;

@@ -6,9 +6,12 @@ import type { Cell, Grid } from "../payload";
 import type { Listed } from "./narrowing";
 
 // In a narrow result, each of these has a line of its own.
-const WIDE_STYLES = ["prose", "kernel", "code"];
+const OWN_LINE = /prose|kernel|code|long/;
+const LONG_TEXT = 24;
 const LONG_ROWS = 10;
 const MOST_DRAWN_ROWS = 1000;
+
+type Look = Pick<HTMLElement, "className" | "hidden">;
 
 /** A table that sorts, searches, and follows and sets the selection. */
 export class TableView {
@@ -23,7 +26,6 @@ export class TableView {
   private readonly status = h("span", { className: "rocnb-note", role: "status" });
   private readonly more = button("", () => {
     this.expanded = !this.expanded;
-    this.element.style.minHeight = "";
     void this.drawWhole();
   });
   private readonly clear = button("Show all launches", () => {
@@ -53,10 +55,10 @@ export class TableView {
   ) {
     const { table } = this;
     if (grid.rows.some((row) => this.isSelectable(row))) table.role = "grid";
-    const headings = grid.columns.map(({ label, style, help }, column) => {
+    const headings = grid.columns.map(({ label, help }, column) => {
       const sort = button(label, () => this.sortBy(column), help);
       sort.className = "rocnb-sort";
-      return h("th", { className: `rocnb-${style}`, scope: "col" }, sort);
+      return h("th", { scope: "col" }, sort);
     });
     fill(this.head, ...headings);
     this.element = h(
@@ -150,18 +152,21 @@ export class TableView {
     const most = this.expanded ? MOST_DRAWN_ROWS : grid.shown;
     const rows = matching.filter((_, at) => at < most || at === selected);
 
-    // It keeps its height while fewer rows match, so that nothing below it moves.
-    if (!narrowed && !this.search.value) element.style.minHeight = "";
-    else if (!element.style.minHeight) element.style.minHeight = `${element.offsetHeight}px`;
-
     const focused = this.drawn[[...this.body.rows].findIndex((row) => row.matches(":focus"))];
-    // A column of remarks takes much room, so it goes while it has none.
-    const blank = grid.columns.map(
-      ({ style }, at) => style === "prose" && own.every(({ cells }) => !cells[at]?.text),
-    );
-    const beside = grid.columns.filter(({ style }) => !WIDE_STYLES.includes(style));
+    const looks = grid.columns.map((column, at): Look => {
+      const texts = own.map(({ cells }) => cells[at]?.text ?? "");
+      const isLong = column.style === "text" && texts.some(({ length }) => length > LONG_TEXT);
+      return {
+        className: `rocnb-${column.style}${isLong ? " rocnb-long" : ""}`,
+        // A column that has nothing to say gives up its room.
+        hidden: narrowed
+          ? column.narrowed === "blank"
+          : column.style === "prose" && !texts.some(Boolean),
+      };
+    });
+    const beside = looks.filter(({ className, hidden }) => !hidden && !OWN_LINE.test(className));
     this.table.style.setProperty("--columns", String(Math.max(beside.length, 1)));
-    const elements = rows.map((row) => this.row(row, blank));
+    const elements = rows.map((row) => this.row(row, looks));
     fill(this.body, ...elements);
     this.drawn = rows;
     const [stop] = this.stops();
@@ -170,7 +175,7 @@ export class TableView {
 
     [...this.head.cells].forEach((heading, column) => {
       const direction = order?.sign === 1 ? "ascending" : "descending";
-      heading.hidden = blank[column] ?? false;
+      Object.assign(heading, looks[column]);
       heading.ariaSort = order?.column === column ? direction : null;
     });
     fill(this.narrowedTo, ...prose(narrowed?.caption ?? ""));
@@ -220,12 +225,12 @@ export class TableView {
     if (jump) reveal(jump);
   }
 
-  private row(row: Listed, blank: boolean[]): HTMLElement {
+  private row(row: Listed, looks: Look[]): HTMLElement {
     const { names, titles } = this.context;
     const element = h("tr");
     this.grid.columns.forEach(({ style }, column) => {
       const { text, bar, detail } = row.cells[column] ?? { text: "" };
-      const cell = h("td", `rocnb-${style}`, ...(style === "prose" ? prose(text) : [text]));
+      const cell = h("td", looks[column], ...(style === "prose" ? prose(text) : [text]));
       const full = style === "kernel" && names.full(text);
       if (full) cell.title = full;
       if (bar !== undefined) {
@@ -234,7 +239,6 @@ export class TableView {
         cell.append(h("span", "rocnb-bar", filled));
       }
       if (detail) cell.append(h("div", "rocnb-note", ...prose(detail)));
-      cell.hidden = blank[column] ?? false;
       element.append(cell);
     });
     if (row.jump) {
