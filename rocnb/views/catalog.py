@@ -1,5 +1,6 @@
 """Every public table of a profile, by name."""
 
+import functools
 from collections.abc import Callable
 
 import pandas as pd
@@ -12,10 +13,19 @@ from rocnb.analysis.lanes import columns
 from rocnb.analysis.model import communication, compiled, library_lines, memory, modules, operators
 from rocnb.analysis.ranks.tables import collectives, ranks, steps
 from rocnb.analysis.sampling import blame, mix, samples
+from rocnb.analysis.sampling.tally import unit
 from rocnb.analysis.traces.iterations import iterations
 from rocnb.analysis.traces.waves import waves
 from rocnb.capture import Capture
 from rocnb.views.wording.findings import findings
+
+
+@functools.wraps(samples.stalls)
+def _stalls(capture: Capture) -> pd.DataFrame:
+    """A thread trace has cycles."""
+    names = {"percent_of_samples": f"percent_of_{unit(capture)}s"}
+    return samples.stalls(capture).rename(columns=names)
+
 
 TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "dispatches": dispatches,
@@ -27,7 +37,7 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "copies": activity.copies,
     "api_calls": activity.api_calls,
     "instructions": columns.instructions,
-    "stalls": samples.stalls,
+    "stalls": _stalls,
     "lines": samples.lines,
     "blame": blame.blame,
     "instruction_mix": mix.instruction_mix,

@@ -47,6 +47,7 @@ def test_a_real_trace_gives_its_answers(path):
     # Our replay of the wait counters meets each pair that AMD's does.
     assert (p.blame.query("cause_known")["distance_cycles"] >= 0).fillna(False).all()
     assert len(p.findings)
+    assert p.stalls["percent_of_cycles"].sum() < 100
     text = p.view.text()
     assert "one compute unit of each" in text
     assert not re.search("sample", text, re.IGNORECASE)
