@@ -1,10 +1,12 @@
 """The files of single waves: each instruction that one ran, and what each wait waited for."""
 
+import functools
 import re
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -24,6 +26,9 @@ class _Cause(Struct, array_like=True, frozen=True, gc=False):
     number: int
 
 
+_Awaited = tuple[int, tuple[_Cause, ...]]
+
+
 class _Wave(Struct):
     cu: int
     simd: int
@@ -31,7 +36,7 @@ class _Wave(Struct):
     begin: int
     end: int
     instructions: Raw  # as Python objects, these would take most of the time and memory
-    waitcnt: list[tuple[int, tuple[_Cause, ...]]] | None = None
+    waitcnt: Raw = Raw(b"null")
 
 
 class _WaveFile(Struct):
@@ -56,19 +61,21 @@ def read_waves(folder: Path) -> Waves:
     unread = [name for name in _listed(paths.get("filenames.json")) if name not in paths]
     named = {tuple(map(int, m.groups())): paths[m[0]] for m in map(_NAME.fullmatch, paths) if m}
     places, steps = [], []
-    lists: Counter[tuple[int, tuple[_Cause, ...]]] = Counter()
+    lists: Counter[_Awaited] = Counter()
+    awaited_in = functools.lru_cache(maxsize=8)(_awaited)  # waves that take one path have one list
     for (engine, *_), path in sorted(named.items()):
         try:
             with files.reading(path):
                 wave = files.decode_json(path, _WaveFile).wave
+                own = awaited_in(bytes(wave.waitcnt))
                 steps.append(_steps(wave.instructions))
         except FileError:
             unread.append(path.name)
             continue
         places.append((engine, wave.cu, wave.simd, wave.slot, wave.begin, wave.end))
-        lists.update(wave.waitcnt or ())
+        lists.update(own)
     columns = {
-        name: np.concatenate([np.zeros(0, np.int64), *(own[name] for own in steps)])
+        name: np.concatenate([np.zeros(0, np.int64), *(one[name] for one in steps)])
         for name in _STEP.values()
     }
     wave_ids = np.repeat(np.arange(len(steps), dtype=np.int32), [len(s["cycle"]) for s in steps])
@@ -80,6 +87,10 @@ def read_waves(folder: Path) -> Waves:
         awaited.groupby(["number", "cause"], as_index=False, observed=True).sum(),
         unread,
     )
+
+
+def _awaited(text: bytes) -> Counter[_Awaited]:
+    return Counter(msgspec.json.decode(text, type=list[_Awaited] | None))
 
 
 def _listed(index: Path | None) -> list[str]:

@@ -23,19 +23,24 @@ from rocnb.views.model.lanes.layout import (
 )
 from rocnb.views.model.parts import ReadingTrack
 
-_MOST_LANES = 60
+MOST_LANES = 60
 _ROW_PIXELS = 20
 _PLOT_PIXELS = 640  # about what the rows' titles leave
 _LABEL_PIXELS = 36
 
 
-def picture(layout: Layout, most_spans: int, window: tuple[int, int] | None = None) -> Drawing:
+def picture(
+    layout: Layout,
+    most_spans: int,
+    window: tuple[int, int] | None = None,
+    most_lanes: int = MOST_LANES,
+) -> Drawing:
     """At most `most_spans` marks, over the whole axis or a `window` of it."""
     axis = layout.axis
     start, end = window or (0, axis.length)
     within = [part for lane in layout.lanes if len((part := _within(lane, start, end)).rows)]
     # The deepest lanes give way first, so that every track keeps its top.
-    kept = set(sorted(within, key=lambda lane: lane.level)[:_MOST_LANES])
+    kept = set(sorted(within, key=lambda lane: lane.level)[:most_lanes])
     lanes = [lane for lane in within if lane in kept]
     blocks = merged(lanes, most_spans)
     notes = merging_note(blocks)

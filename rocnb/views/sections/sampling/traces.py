@@ -74,6 +74,7 @@ def wave_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
         start=0,
         end=int((table["end_cycle"] + table["shift"]).max()),
         unit="cycles",
+        pictured_lanes=8,
         colours=_STATE_COLOURS,
         notes=notes,
         tables=[Table(slowest, columns, 4, caption="The slowest waves of", follows_kernel=True)],
