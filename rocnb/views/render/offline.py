@@ -50,7 +50,7 @@ def _open_colour_scale(layers: list[Spec], drawing: Drawing) -> None:
         if {"domain", "range"} <= colour.get("scale", {}).keys()
     ]
     used = sorted({row[one["field"]] for rows, one in scaled for row in rows} - {None})
-    for _, colour in scaled:
+    for colour in {id(one): one for _, one in scaled}.values():  # layers may share one
         fixed = dict(zip(colour["scale"]["domain"], colour["scale"]["range"], strict=False))
         own = [fixed[value] for value in used if value in fixed]
         colour["scale"] = {"range": [*own, *(spare for spare in PALETTE if spare not in own)]}

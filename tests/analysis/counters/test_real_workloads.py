@@ -107,7 +107,7 @@ def test_a_live_run_of_the_same_counters_gives_the_same_metrics():
     """With no sysinfo.csv, and with the counters spread over launches as a cell spreads them."""
     whole = opened(TWINS[0])
     whole = whole.with_metadata(
-        blocks=(*["2", "3", "5", "6", "7", "10", "11", "12", "13", "14", "15", "16", "17"],)
+        blocks=("2", "3", "5", "6", "7", "10", "11", "12", "13", "14", "15", "16", "17")
     )
     passes = counter_passes(whole.metadata.blocks, "gfx942")
     raw, first = whole["counters"], whole["dispatches"]
