@@ -39,7 +39,7 @@ class Analysed(NamedTuple):
 
 
 @cached_for_code
-def _done(capture: Capture) -> dict[tuple[int, Launch], Behaviour]:
+def _done(capture: Capture) -> dict[tuple[int, Launch], Behaviour | None]:
     return {}
 
 
@@ -51,10 +51,12 @@ def analysed(capture: Capture, kernel_id: int) -> Analysed | None:
     arch, done = sampled_code(capture).code["arch"][first], _done(capture)
     if not (arch.semantics and arch.memory):
         return None
-    if (first, typical.launch) not in done:
-        run = Run(graph_at(capture, first)[1], arch.semantics, typical.launch)
-        done[first, typical.launch] = Behaviour(run, arch.memory)
-    return Analysed(first, typical, done[first, typical.launch])
+    if (key := (first, typical.launch)) not in done:
+        graph = graph_at(capture, first)[1]
+        done[key] = None
+        if arch.semantics.can_follow(graph.texts):
+            done[key] = Behaviour(Run(graph, arch.semantics, typical.launch), arch.memory)
+    return Analysed(first, typical, behaviour) if (behaviour := done[key]) else None
 
 
 @cached_for_code

@@ -85,7 +85,8 @@ class Machine:
         # Each is from its own part of the grid, and the first and the last are at its ends.
         within = np.where(wave == count - 1, 1 - 1e-9, wave * _GOLDEN % 1)
         group = ((wave + within) * (groups / count)).astype(np.int64)
-        thread = wave % per_group * launch.wave_size + self.lane
+        self.wave_id = wave % per_group
+        thread = self.wave_id * launch.wave_size + self.lane
         self.thread_ids = _ids(thread, launch.workgroup)
         self.workgroup_ids = _ids(group, launch.workgroups)
 

@@ -1,5 +1,6 @@
 """AMD's instructions as text, from one run of LLVM for the functions of all code objects."""
 
+import dataclasses
 import functools
 import marshal
 import re
@@ -20,14 +21,46 @@ Disassembler = Callable[[Sequence[Excerpt], Tick], list[Code]]
 
 _NEXT_SECTION = b"Disassembly of section"
 _LINE = re.compile(r"^\t([^/\n]*(?:/\*[^/\n]*/[^/\n]*)*)// ([0-9A-F]+):", re.MULTILINE)
+_REFUSED_LONG_FORM = tuple(f".long 0x{top}" for top in ("d4", "d5", "d6", "d7", "cc"))
+_CONSTANT_ZERO, _MOST_RETRIES = 128, 4
 _MOST_FUNCTIONS = 60_000  # an ELF header counts its sections in 16 bits
 
 
 def disassemble(excerpts: Sequence[Excerpt], tick: Tick) -> list[Code]:
-    """Takes functions for one GPU. Tries each disassembler, as an old one aborts on a newer GPU."""
+    """Takes functions for one GPU."""
+    found, current = _disassemble(excerpts, tick), list(excerpts)
+    for _ in range(_MOST_RETRIES):
+        mended = {at: _in_older_encoding(current[at], found[at]) for at in range(len(found))}
+        again = {at: excerpt for at, excerpt in mended.items() if excerpt}
+        if not again:
+            break
+        for at, code in zip(again, _disassemble(list(again.values()), tick), strict=True):
+            current[at], found[at] = again[at], code
+    return found
+
+
+def _in_older_encoding(excerpt: Excerpt, code: Code) -> Excerpt | None:
+    """Newer compilers, such as Triton's, fill an RDNA instruction's unused operands with the
+    constant 0. Older disassemblers refuse that, and want those bits cleared."""
+    refused = [at for at, text in zip(*code, strict=True) if text.startswith(_REFUSED_LONG_FORM)]
+    if not refused:
+        return None
+    words = np.frombuffer(excerpt.code, "<u4", len(excerpt.code) // 4).copy()
+    for at in (offset // 4 + 1 for offset in refused if offset + 8 <= 4 * len(words)):
+        for shift in (18, 9):  # the third operand, and on the next try the second
+            if (operand := int(words[at]) >> shift & 511) == _CONSTANT_ZERO:
+                words[at] ^= _CONSTANT_ZERO << shift
+            if operand:
+                break
+    mended = words.tobytes()
+    return None if excerpt.code.startswith(mended) else dataclasses.replace(excerpt, code=mended)
+
+
+def _disassemble(excerpts: Sequence[Excerpt], tick: Tick) -> list[Code]:
+    """Tries each disassembler, as an old one aborts on a newer GPU."""
     if len(excerpts) > _MOST_FUNCTIONS:
         first, rest = excerpts[:_MOST_FUNCTIONS], excerpts[_MOST_FUNCTIONS:]
-        return disassemble(first, tick) + disassemble(rest, tick)
+        return _disassemble(first, tick) + _disassemble(rest, tick)
     cause = "No disassembler was found."
     for disassembler in _disassemblers():
         try:
@@ -63,9 +96,15 @@ def llvm_library() -> Path | None:
     return next((place for place in places if place.exists()), None)
 
 
+def _features(excerpts: Sequence[Excerpt]) -> str:
+    """Without this, LLVM refuses instructions that name the upper half of a register."""
+    return "+real-true16" if re.fullmatch(r"gfx1(1..|20.)", excerpts[0].arch) else ""
+
+
 def with_objdump(objdump: Path, excerpts: Sequence[Excerpt], tick: Tick) -> list[Code]:
     found = []
-    with output_of([objdump, "-d", "-z"], _as_one_object(excerpts), tick) as output:
+    command = [str(objdump), "-d", "-z", f"--mattr={_features(excerpts)}"]
+    with output_of(command, _as_one_object(excerpts), tick) as output:
         for section in _sections(iter(functools.partial(output.read, 1 << 20), b"")):
             tick()
             rows = _LINE.findall(section.decode(errors="replace"))
@@ -110,7 +149,7 @@ def with_library(library: Path, excerpts: Sequence[Excerpt], tick: Tick) -> list
     request = marshal.dumps([excerpt.code for excerpt in excerpts])
     found = []
     command = [sys.executable, "-I", "-S", str(worker), str(library), excerpts[0].arch]
-    with output_of(command, request, tick) as output:
+    with output_of([*command, _features(excerpts)], request, tick) as output:
         while size := int.from_bytes(output.read(8), "little"):
             offsets, texts = marshal.loads(output.read(size))
             found.append((np.array(offsets, np.int32), texts))

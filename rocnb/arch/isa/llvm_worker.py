@@ -7,16 +7,16 @@ from ctypes import c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
 
-def main(library: str, arch: str, request: str) -> None:
+def main(library: str, arch: str, features: str, request: str) -> None:
     llvm = ctypes.CDLL(library)
     for part in ("TargetInfo", "TargetMC", "Disassembler"):
         llvm[f"LLVMInitializeAMDGPU{part}"]()
-    create, step = llvm.LLVMCreateDisasmCPU, llvm.LLVMDisasmInstruction
-    create.argtypes = [c_char_p, c_char_p, c_void_p, c_int, c_void_p, c_void_p]
+    create, step = llvm.LLVMCreateDisasmCPUFeatures, llvm.LLVMDisasmInstruction
+    create.argtypes = [c_char_p, c_char_p, c_char_p, c_void_p, c_int, c_void_p, c_void_p]
     create.restype = c_void_p
     step.argtypes = [c_void_p, c_char_p, c_uint64, c_uint64, c_char_p, c_size_t]
     step.restype = c_size_t
-    context = create(b"amdgcn-amd-amdhsa", arch.encode(), None, 0, None, None)
+    context = create(b"amdgcn-amd-amdhsa", arch.encode(), features.encode(), None, 0, None, None)
     text = ctypes.create_string_buffer(512)
     # Nine in ten of a library's instructions repeat, and a look-up is far quicker than a call.
     known: dict[bytes, tuple[int, str]] = {}

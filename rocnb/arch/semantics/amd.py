@@ -4,7 +4,7 @@ import functools
 import operator
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +84,8 @@ _CARRIES: dict[str, Function] = {
 _LOGICAL = re.compile(r"(n?and|n?or|xn?or|not|lsh[lr]$|ashr|bfe|abs|bcnt)")
 _OPCODE = re.compile(r"([vs])_(?:dual_)?(\w+?)((?:_[biuf]\d+|_ubyte\d)*)(?:_e32|_e64|_sdwa)?")
 _PARTS = {f"BYTE_{n}": (8 * n, 8) for n in range(4)} | {"WORD_0": (0, 16), "WORD_1": (16, 16)}
+# What was not decoded, and what makes an operand stand for another register.
+_OBSCURE = (".", "<", "s_set_vgpr_msb", "s_set_gpr_idx", "v_movrel", "s_movrel")
 _UNDERSTOOD = {"bitop3", "dst_sel", "dst_unused", "src0_sel", "src1_sel"}
 
 
@@ -123,8 +125,9 @@ class AmdSemantics:
         entry = {name: int(at) for name, at in re.findall(r"(\w+)=(\d+)", waves.launch.entry)}
         x, y, z = waves.workgroup_ids
         if self._ids_in_ttmp:  # ttmp6 describes a cluster of one workgroup
-            for name, value in {"ttmp9": x, "ttmp7": y | z << 16, "ttmp6": constant(0)}.items():
-                waves.write(name, value)
+            own = {9: x, 7: y | z << 16, 8: waves.wave_id << 25, 6: constant(0)}
+            for number, value in own.items():
+                waves.write(f"ttmp{number}", value)
         else:
             for axis, value in zip("xyz", waves.workgroup_ids, strict=True):
                 if f"workgroup_{axis}" in entry:
@@ -141,6 +144,9 @@ class AmdSemantics:
             if name in entry:
                 write(waves, f"s[{entry[name]}:{entry[name] + 1}]", waves.constants(contents))
         write(waves, "exec", waves.ballot(waves.active))
+
+    def can_follow(self, texts: Sequence[str]) -> bool:
+        return not any(text.startswith(_OBSCURE) for text in texts)
 
     def guard(self, text: str) -> tuple[str, bool] | None:
         return (MASK, True) if is_masked(text.partition(" ")[0]) else None

@@ -34,6 +34,9 @@ class SassSemantics:
         contents = [(self._shape_at, shape), (self._arguments_at, launch.arguments)]
         waves.write(_BANK, waves.constants(contents))
 
+    def can_follow(self, texts: Sequence[str]) -> bool:
+        return all(texts)
+
     def guard(self, text: str) -> tuple[str, bool] | None:
         if not text.startswith("@") or (guard := parse(text).guard) in ("PT", "UPT"):
             return None

@@ -44,6 +44,7 @@ class Waves(Protocol):
 
     launch: Launch
     lane: Lanes
+    wave_id: Lanes  # within its workgroup
     thread_ids: Sequence[Lanes]
     workgroup_ids: Sequence[Lanes]
 
@@ -80,6 +81,9 @@ class Waves(Protocol):
 class Semantics(Protocol):
     def enter(self, waves: Waves) -> None:
         """Sets the registers with which a kernel starts."""
+
+    def can_follow(self, texts: Sequence[str]) -> bool:
+        """Whether the listing shows which registers each instruction changes."""
 
     def guard(self, text: str) -> tuple[str, bool] | None:
         """The register that says which lanes run an instruction, and the value that they have."""

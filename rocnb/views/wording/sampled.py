@@ -143,7 +143,8 @@ def _atomic_contention(f: Any) -> Texts:
 
 
 def _dependent_loads(f: Any) -> Texts:
-    origin = "its own last result" if f.from_itself else f"the load {_at(f.origin)}"
+    origin = "another load on that line" if f.origin == f.location else f"the load {_at(f.origin)}"
+    origin = "its own last result" if f.from_itself else origin
     advice = "The loads cannot overlap. " + (
         "Follow several chains at once in each {lane}, or lay the data out so that addresses can "
         "be computed."
