@@ -214,6 +214,7 @@ def test_a_program_s_output_and_failure_show_in_the_cell(kernel):
 
 def test_listing_the_metrics_runs_nothing(kernel):
     assert "Bank Conflicts/Access" in kernel.run("%rocprof --list-metrics --block 12").text
+    assert "SQ_LDS_BANK_CONFLICT" in kernel.run("%rocprof --list-counters").text
 
 
 def test_a_compile_error_is_at_the_cell_s_line(kernel):

@@ -39,9 +39,7 @@ def late_prefetches(kernel: Subject) -> Iterator[Fault]:
         # Loads arrive in order, so the last one that a wait covers is the one that holds it.
         last = own[own["access"] == own.groupby("wait", observed=True)["access"].transform("max")]
         row = kernel.costliest(last.groupby("row", observed=True)["stall"].sum())
-        facts = (
-            last.loc[last["row"] == row, ["ahead", "stall"]].mean().round().astype(int).to_dict()
-        )
+        facts = {key: round(last[key][last["row"] == row].mean()) for key in ("ahead", "stall")}
         whole = cycles[["latency_cycles", "idle_cycles"]].to_numpy()[body].sum()
         facts["iteration"] = round(whole / cycles["hits"].iat[head])
         yield Fault("late_prefetch", costs, kernel.share(costs), facts, row)
