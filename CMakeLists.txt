@@ -38,7 +38,7 @@ target_precompile_headers(rocnb_collector PRIVATE <algorithm> <atomic> <chrono> 
 target_link_options(rocnb_collector PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/collector/exports.map)
 
-rocnb_library(rocnb_launch launch)
+rocnb_library(rocnb_launch launch launch/hooks)
 target_link_libraries(rocnb_launch PRIVATE rocnb_collector)
 
 rocnb_library(rocnb_tool tool)

@@ -12,8 +12,8 @@
 #include "collector/clock.h"
 #include "collector/collector.h"
 #include "collector/timeout.h"
+#include "launch/hooks/signals.h"
 #include "launch/identity.h"
-#include "launch/signals.h"
 
 namespace rocnb::launch {
 namespace {

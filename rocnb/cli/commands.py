@@ -137,7 +137,7 @@ def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[Job], object]) ->
 def _become(command: Sequence[str], options: Options) -> None:
     """The program takes over this process, so that the shell's `$!` is the id to attach to."""
     from rocnb.collect.runners.attached import attachable_environment
-    from rocnb.collect.runners.program import did_not_start
+    from rocnb.collect.supervised.program import did_not_start
 
     environment = attachable_environment(command, options)
     if not options.quiet:

@@ -107,7 +107,8 @@ class ClusterRun:
         def progress(left: int) -> None:
             self._progress(f"{doing} the workers: {left:,} of {len(addresses):,} left")
 
-        seconds = self._options.wait_seconds + _GRACE_SECONDS
+        options, ends = self._options, call[0] is cluster_worker.finish
+        seconds = (options.kernel_wait_seconds if ends else options.wait_seconds) + _GRACE_SECONDS
         return dask_client.ask(self._client, addresses, call, seconds, interrupted, progress)
 
     def _abandon(self, addresses: Collection[str]) -> None:

@@ -59,11 +59,12 @@ def show_magic_as_comment(filename: str, line: str) -> None:
 
 
 def when_code_ends(
-    shell: Any, filename: str, action: Callable[[type[BaseException] | None], None]
+    shell: Any, filename: str | None, action: Callable[[type[BaseException] | None], None]
 ) -> Callable[[], None]:
     """Acts before IPython formats the cell's traceback or draws its figures. Returns the undo.
 
-    No event comes that early, so this stands in for `showtraceback` while the cell runs.
+    No event comes that early, so this stands in for `showtraceback` while the cell runs. With no
+    `filename` it acts only at an error, in whichever cell.
     """
     show, own, thread = shell.showtraceback, vars(shell).get("showtraceback"), threading.get_ident()
 
@@ -71,14 +72,14 @@ def when_code_ends(
         kind, _, trace = sys.exc_info()
         # Code in the cell, such as %run, may show a traceback and go on.
         below = trace.tb_next if trace and trace.tb_frame.f_code.co_name == "run_code" else None
-        if below and below.tb_frame.f_code.co_filename == filename:
+        if below and filename in (None, below.tb_frame.f_code.co_filename):
             action(kind)
         return show(*arguments, **keywords)
 
     def post_execute() -> None:
         # An empty cell that this one runs has an end and no beginning.
         files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
-        if threading.get_ident() == thread and filename not in files:
+        if threading.get_ident() == thread and filename and filename not in files:
             action(None)
 
     def undo() -> None:

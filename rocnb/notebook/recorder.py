@@ -13,7 +13,7 @@ from IPython.display import display
 
 from rocnb import api
 from rocnb.errors import RocnbError
-from rocnb.notebook.cells import BEGIN, cell_number
+from rocnb.notebook.cells import BEGIN, cell_number, when_code_ends
 from rocnb.notebook.runs import Run, Runs
 from rocnb.options import flag_of
 
@@ -61,12 +61,14 @@ class Recorder(ast.NodeTransformer):
                 raise RocnbError("No cell is running.", "Run one, or profile the selected cell.")
             manager = api.profile(**options)
             self._open = manager, manager.__enter__()
+            self._undo = when_code_ends(self._shell, None, manager.close)
 
     def stop(self, error: BaseException | None = None) -> Run:
         with self._lock:
             if self._open is None:
                 raise RocnbError("Nothing is being recorded.", "The cell may have ended already.")
             (manager, profile), self._open = self._open, None
+            self._undo()
             manager.__exit__(error and type(error), error, None)
             return self._runs.add(profile, cell_number(self._shell), self._cell_id)
 

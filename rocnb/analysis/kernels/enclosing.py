@@ -5,7 +5,7 @@ No launch lists its ranges, since with many ranges left open that would take qua
 
 import heapq
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ def holdings(capture: Capture) -> list[Holding]:
         return []
     raw = capture["dispatches"]
     launches = raw.loc[raw["launch_ns"].notna(), ["process", "thread", "launch_ns", "task_range"]]
-    ranges_of = dict(list(ranges.groupby("process")))
+    ranges_of: dict[Any, pd.DataFrame] = dict(list(ranges.groupby("process")))
     threads = launches.sort_values("launch_ns", kind="stable").groupby(
         ["process", "thread"], dropna=False, observed=True
     )

@@ -43,7 +43,8 @@ def regions(capture: Capture) -> pd.DataFrame:
     # Without launch times no kernel can be placed, and a zero would say that none ran there.
     unknown = len(raw) > 0 and raw["launch_ns"].isna().all()
     for column in sums:
-        table[column] = pd.array([None] * len(table) if unknown else sums[column], dtype="Int64")
+        values = [None] * len(table) if unknown else sums[column].tolist()
+        table[column] = pd.array(values, dtype="Int64")
     return table.sort_values(["total_ns", "name"], ascending=[False, True], ignore_index=True)
 
 

@@ -12,7 +12,7 @@ from rocnb.options import Options
 from rocnb.processes import process_name
 
 _MOST_NAMES = 12
-# By the causes of native/launch/exec.cpp.
+# By the causes of native/launch/hooks/exec.cpp.
 _UNFOLLOWED = {
     "environment": "started without the LD_PRELOAD and ROCNB_LAUNCH that rocnb had set: {}. Pass "
     "both on.",

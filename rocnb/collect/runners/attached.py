@@ -17,11 +17,10 @@ from rocnb.collect.decode.stream import read_stream
 from rocnb.collect.host.program import ProgramProbes
 from rocnb.collect.runners.launched import scratch_folder
 from rocnb.collect.runners.passes import Pass, one_pass
-from rocnb.collect.runners.preloading import collector_variables
-from rocnb.collect.runners.program import Program, check_command
 from rocnb.collect.runners.protocol import Deliver
 from rocnb.collect.runners.rocprofv3 import attach_with_rocprofv3
-from rocnb.collect.runners.settings import collector_settings, encoded
+from rocnb.collect.runners.settings import collector_settings, collector_variables, encoded
+from rocnb.collect.supervised.program import Program, check_command
 from rocnb.devices.arming import current_device
 from rocnb.errors import OptionError, ProgramError
 from rocnb.interrupts import postponed_interrupt

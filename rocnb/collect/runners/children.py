@@ -24,9 +24,13 @@ from rocnb.collect.decode.edits import process_began
 from rocnb.collect.decode.explain import unfollowed_notes, unrecorded_note
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.decode.stream import read_stream
-from rocnb.collect.runners.preloading import LAUNCH_LIBRARY, collector_variables, without_collector
-from rocnb.collect.runners.settings import encoded
-from rocnb.collect.runners.supervisor import descendants, state_of
+from rocnb.collect.runners.settings import (
+    LAUNCH_LIBRARY,
+    collector_variables,
+    encoded,
+    without_collector,
+)
+from rocnb.collect.supervised.supervisor import descendants, state_of
 from rocnb.devices.device import Device, Settings
 from rocnb.errors import DeviceError
 from rocnb.progress import Progress

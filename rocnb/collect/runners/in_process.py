@@ -134,6 +134,8 @@ class InProcessRun:
         theirs, notes = self._children.finish(
             options.kernel_wait_seconds, self._progress, interrupted
         )
+        # Also of a child that has no records, which may be why.
+        notes += [note["text"] for one in theirs for note in one.rows("notes")]
         theirs = [one for one in theirs if not _WORK.isdisjoint(one) or _left_out(one)]
         own = self._probes.add_to(assemble(recording, options, "cell", os.getpid()), recording)
         children = process_captures(theirs, options, "cell", ProgramProbes(options, device))

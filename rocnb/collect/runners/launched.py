@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from rocnb.collect.runners.passes import Pass, announce, repeated_passes
 from rocnb.collect.runners.preloaded import PreloadedRun
-from rocnb.collect.runners.program import Program, check_command
 from rocnb.collect.runners.protocol import Backend, Deliver
+from rocnb.collect.supervised.program import Program, check_command
 from rocnb.devices.arming import current_device
 from rocnb.errors import FileError, ProgramError
 from rocnb.interrupts import postponed_interrupt

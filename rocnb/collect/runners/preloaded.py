@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 
 from rocnb.collect.host.program import ProgramProbes
 from rocnb.collect.runners.passes import Pass
-from rocnb.collect.runners.preloading import collector_variables
-from rocnb.collect.runners.settings import collector_settings
+from rocnb.collect.runners.settings import collector_settings, collector_variables
 from rocnb.devices.device import Device
 from rocnb.progress import Progress
 

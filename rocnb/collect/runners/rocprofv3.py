@@ -17,7 +17,7 @@ from rocnb.collect.decode.assemble import settings_of
 from rocnb.collect.decode.explain import run_notes
 from rocnb.collect.decode.sources import read_sources
 from rocnb.collect.runners.passes import Pass, one_pass
-from rocnb.collect.runners.program import Program
+from rocnb.collect.supervised.program import Program
 from rocnb.devices.device import Device
 from rocnb.devices.rocm.counters import COUNTER_DEFINITIONS
 from rocnb.devices.rocm.device import RocmDevice

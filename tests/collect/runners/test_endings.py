@@ -15,8 +15,8 @@ from support.gpu import launched
 from support.native import app, launch
 
 import rocnb
-from rocnb.collect.runners.program import Program
-from rocnb.collect.runners.supervisor import state_of
+from rocnb.collect.supervised.program import Program
+from rocnb.collect.supervised.supervisor import state_of
 from rocnb.options import Options
 
 pytestmark = pytest.mark.device(only=(*SIMULATED, "amd"))

@@ -20,8 +20,8 @@ from pathlib import Path
 
 from typing_extensions import Self
 
-from rocnb.collect.runners import supervisor
-from rocnb.collect.runners.output import Output
+from rocnb.collect.supervised import supervisor
+from rocnb.collect.supervised.output import Output
 from rocnb.errors import OptionError, ProgramError
 from rocnb.processes import process_name, unprofiled_environment
 from rocnb.progress import Progress
@@ -96,7 +96,7 @@ class Program:
             )
         words = list(map(os.fsencode, command))
         variables = {os.fsencode(name): os.fsencode(value) for name, value in environment.items()}
-        request = words, variables, not self._on_terminal, os.fsencode(folder or "")
+        request = words, variables, self._on_terminal, os.fsencode(folder or "")
         with contextlib.suppress(ConnectionError):
             self._channel.sendall(marshal.dumps(request))
         [self.pid] = self._answer() or [-errno.EINTR]

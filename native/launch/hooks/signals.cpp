@@ -1,4 +1,4 @@
-#include "launch/signals.h"
+#include "launch/hooks/signals.h"
 
 #include <unistd.h>
 
@@ -8,7 +8,7 @@
 #include <csignal>
 
 #include "collector/hooks.h"
-#include "launch/next.h"
+#include "launch/hooks/next.h"
 #include "launch/stream.h"
 
 namespace rocnb::launch {

@@ -20,17 +20,33 @@ _ENDINGS = ((signal.SIGTERM, 3), (signal.SIGKILL, 10))
 
 def descendants(pid: int) -> list[int]:
     """The living ones, parents first."""
-    found = [pid]
+    found, children_of = [pid], _listed_children
+    if not os.path.exists("/proc/thread-self/children"):  # the kernel was built without
+        table: dict[int, list[int]] = {}
+        for one in map(int, filter(str.isdecimal, os.listdir("/proc"))):
+            table.setdefault(int(_status(one)[1]), []).append(one)
+        children_of = lambda pid: table.get(pid, [])  # noqa: E731
     for parent in found:
-        with contextlib.suppress(OSError):  # it has just ended
-            for thread in os.listdir(f"/proc/{parent}/task"):
-                found += map(int, _read(f"/proc/{parent}/task/{thread}/children").split())
+        found += children_of(parent)
     return [one for one in found[1:] if state_of(one) not in "ZX"]
 
 
 def state_of(pid: int) -> str:
     """As ps shows it, and X for one that is gone."""
-    return _read(f"/proc/{pid}/stat").rpartition(b") ")[2][:1].decode() or "X"
+    return _status(pid)[0]
+
+
+def _status(pid: int) -> list[str]:
+    return _read(f"/proc/{pid}/stat").rpartition(b") ")[2].decode().split() or ["X", "0"]
+
+
+def _listed_children(pid: int) -> list[int]:
+    with contextlib.suppress(OSError):  # it has just ended
+        lists = (
+            _read(f"/proc/{pid}/task/{one}/children") for one in os.listdir(f"/proc/{pid}/task")
+        )
+        return list(map(int, b" ".join(lists).split()))
+    return []
 
 
 def _read(path: str) -> bytes:
@@ -50,21 +66,22 @@ def main(parent: int, channel: int) -> None:
         if number == signal.SIGCHLD or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
     with open(channel, "rb", closefd=False) as request:
-        command, environment, own_session, folder = marshal.load(request)
+        command, environment, on_terminal, folder = marshal.load(request)
 
     def say(*numbers: int) -> None:
         with contextlib.suppress(OSError):
             os.write(channel, " ".join(map(str, numbers)).encode() + b"\n")
 
+    group = os.getpgrp() if on_terminal else 0
     began, ignored_by_python = time.perf_counter_ns(), (signal.SIGPIPE, signal.SIGXFSZ)
     try:
         program = os.posix_spawnp(
-            command[0], command, environment, setsid=own_session, setsigdef=ignored_by_python
+            command[0], command, environment, setpgroup=group, setsigdef=ignored_by_python
         )
     except OSError as error:
         say(-(error.errno or 1))
         return
-    if not own_session:  # the program stays on the terminal
+    if on_terminal:  # only the program stays there
         os.setsid()
     for stream in range(3):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
@@ -104,7 +121,8 @@ def _reap() -> dict[int, int]:
 
 def _end_all() -> None:
     for ending, seconds in _ENDINGS:
-        deadline, sent = time.monotonic() + seconds, set()
+        deadline = time.monotonic() + seconds
+        sent: set[int] = set()
         while (living := descendants(os.getpid())) and time.monotonic() < deadline:
             for pid in set(living) - sent:
                 with contextlib.suppress(OSError):

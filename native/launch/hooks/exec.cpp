@@ -14,7 +14,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "launch/next.h"
+#include "launch/hooks/next.h"
 #include "launch/program.h"
 #include "launch/stream.h"
 

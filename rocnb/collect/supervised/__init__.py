@@ -1,0 +1,1 @@
+"""Starts a program, relays its output, and leaves none of its processes."""
