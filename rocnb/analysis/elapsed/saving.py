@@ -4,21 +4,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocnb.analysis.common import durations, whole_of
+from rocnb.analysis.elapsed.job import job
+from rocnb.analysis.elapsed.replay import Change
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
+from rocnb.analysis.kernels.steady import steady_durations
 from rocnb.capture import Capture
 
 
 def launch_saving(capture: Capture, shorter_ns: ArrayLike) -> int:
-    """The elapsed time saved if each row of the raw `dispatches` ran for so much less."""
+    """The elapsed time saved if each row of the raw `dispatches` ran for so much less.
+
+    With no whole timeline, nothing is known to be hidden, and it is the busiest GPU's saving.
+    """
     launches = capture["dispatches"]
-    saved = np.minimum(np.asarray(shorter_ns, float), durations(launches))
-    return round(saved.sum() / max(launches["process"].nunique(), 1))
+    shorter = np.clip(np.asarray(shorter_ns, float), 0, durations(launches))
+    if not shorter.any():
+        return 0
+    if (whole := job(capture)) is None:
+        gpus = launches.groupby(["process", "gpu"], dropna=False, observed=True).ngroup()
+        return round(np.bincount(gpus, shorter).max())
+    of_work = np.append(shorter, np.zeros(len(capture["copies"])))
+    return whole.saving(lambda graph: Change(work=of_work[graph.work]))
 
 
 def kernel_saving(
     capture: Capture, kernel: str | None, variant: int | None, part: float
 ) -> int | None:
-    """The elapsed time saved if every launch of a kernel lost this `part` of its time.
+    """The elapsed time saved if every launch of a kernel lost this `part` of its usual time.
 
     It is None where the capture has no launch of that kernel. `capture` may be a `subset`.
     """
@@ -28,4 +40,4 @@ def kernel_saving(
     own = np.isin(dispatch_kernel_ids(whole), ids)
     if not own.any():
         return None
-    return launch_saving(whole, own * durations(whole["dispatches"]) * min(max(part, 0), 1))
+    return launch_saving(whole, own * steady_durations(whole) * min(max(part, 0), 1))

@@ -1,0 +1,111 @@
+"""The profiler's own share of a graph, and that of the vendor's tracing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rocnb.analysis.common import cached, durations
+from rocnb.analysis.elapsed.chain import Floats, Mask
+from rocnb.analysis.elapsed.graph import Graph
+from rocnb.analysis.elapsed.replay import Change
+from rocnb.analysis.host.events import events
+from rocnb.analysis.intervals import first_come
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids
+from rocnb.arch.tracing import tracing_cost
+from rocnb.capture import Capture
+
+# Another tool's cost for each launch: the least, the one that findings assume, and the most.
+FOREIGN_NS = 1_000, 5_000, 15_000
+_MOST = 0.9  # of a stretch
+_MOST_FOREIGN = 0.7
+_USUAL = 3  # a call up to this many times the median is an ordinary one
+_OPERATORS_A_LAUNCH = 5  # for files from before they were counted
+_PLAIN_QUERY_NS = 200
+
+
+class Part(NamedTuple):
+    count: int
+    stretches: Floats
+
+
+def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
+    """By kind of event, for a run that rocnb recorded."""
+    every, raw, rules = events(capture), capture["api_calls"], tracing_cost(capture)
+    calls = graph.calls
+    lengths, launches = durations(raw)[calls].astype(float), every.launches[calls]
+    if not launches.any():
+        return {}
+    usual = float(np.quantile(lengths[launches], 0.5, method="lower"))
+    ends = graph.clock(raw["end_ns"].to_numpy()[calls])
+    # The kernel may start, and so end the stretch, a moment before its call returns.
+    step = np.searchsorted(graph.stretches.ends[:-1], ends - lengths.clip(max=usual) / 2)
+
+    def part(count: float, each: Floats) -> Part:
+        return Part(int(count), np.bincount(step, each, len(graph.stretches.ends)))
+
+    inside = np.where(
+        launches,
+        lengths.clip(max=_USUAL * usual) - rules.plain_launch_ns,
+        lengths.clip(max=usual / 4) - _PLAIN_QUERY_NS,
+    ).clip(min=0)
+    around = rules.around_call * np.where(launches, usual, lengths.clip(max=usual / 4))
+    assumed = _OPERATORS_A_LAUNCH * (launches & raw["operator"].notna().to_numpy()[calls])
+    operators = raw["operators"].to_numpy(float, na_value=np.nan)[calls]
+    operators = np.where(np.isnan(operators), assumed, operators)
+    first = _sets_up(capture)[calls] & launches
+    parts = {
+        "launch": part(launches.sum(), (inside + around) * launches),
+        "other runtime call": part((~launches).sum(), (inside + around) * ~launches),
+        "operator": part(operators.sum(), operators * rules.for_operator * usual),
+    }
+    room = _MOST * graph.stretches.lengths
+    fits = (room / sum(own.stretches for own in parts.values()).clip(min=1)).clip(max=1)  # type: ignore[union-attr]
+    parts = {name: Part(own.count, own.stretches * fits) for name, own in parts.items()}
+    began = ends - lengths.astype(np.int64)
+    setting_up = first_come(np.minimum(began + int(_USUAL * usual), ends)[first], ends[first])[0]
+    stretch, _, time_ns = graph.stretches.overlaps(setting_up)
+    parts["meeting a kernel"] = Part(int(first.sum()), np.bincount(stretch, time_ns, len(room)))
+    return {name: own for name, own in parts.items() if own.count}
+
+
+@cached
+def _sets_up(capture: Capture) -> Mask:
+    """The calls in which tracing copies a kernel's code, or waits for the last one's samples."""
+    every, raw = events(capture), capture["api_calls"]
+    calls = every.work["call"].to_numpy()[: len(capture["dispatches"])]
+    if capture.metadata.sampling_method is None:
+        processes = capture["dispatches"]["process"].to_numpy(np.int64)
+        kernels = (processes << 32) + dispatch_kernel_ids(capture)
+        calls = calls[np.unique(kernels, return_index=True)[1]]
+    found = np.zeros(len(raw) + 1, bool)
+    found[calls] = True
+    sets_up: Mask = found[:-1] & (raw["loads_code"].to_numpy(np.int8, na_value=0) == 0)
+    return sets_up
+
+
+def foreign_cost(graph: Graph, each_ns: int) -> Change:
+    """Where the host was not traced, its delays show only as the gaps between launches."""
+    if not graph.sees_host:
+        return Change(gaps=np.minimum(each_ns, _MOST_FOREIGN * graph.gaps))
+    host = np.zeros(len(graph.stretches.ends))
+    host[graph.link_steps] = each_ns
+    return Change(host=np.minimum(host, _MOST_FOREIGN * graph.stretches.lengths))
+
+
+def profiler_cost(capture: Capture, graph: Graph) -> Change:
+    """The change that takes the profiler out."""
+    if not capture.metadata.is_live:
+        return foreign_cost(graph, FOREIGN_NS[1])
+    lengths = graph.stretches.lengths
+    host = sum((own.stretches for own in own_cost(capture, graph).values()), lengths * 0.0)
+    # Those of --overhead have no times of their own, so they are spread over the host's time.
+    spread = min(timed_cost_ns(capture) / max(lengths.sum(), 1), _MOST)
+    host += spread * (lengths - host).clip(min=0)
+    return Change(host=host, gaps=float(tracing_cost(capture).kernel_gap_ns))
+
+
+def timed_cost_ns(capture: Capture) -> int:
+    """What --overhead found for events other than the GPU's. The sampler has its own thread."""
+    rows = capture["overhead"]
+    others = ~rows["event"].isin(["launch", "other runtime call", "stack sample"])
+    return int(rows.loc[rows["estimated"] & others, "added_ns"].sum())

@@ -1,0 +1,119 @@
+"""The graphs of all processes as one job, whose time is that of the slowest between collectives."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import Rows, cached, rows_in
+from rocnb.analysis.elapsed.chain import Floats
+from rocnb.analysis.elapsed.cost import profiler_cost
+from rocnb.analysis.elapsed.graph import Graph, collective_launches, graphs
+from rocnb.analysis.elapsed.replay import Change, Replay
+from rocnb.analysis.host.events import events
+from rocnb.analysis.ranks.waiting import split
+from rocnb.capture import Capture
+
+Changes = Callable[[Graph], Change]
+
+
+class _Meetings(NamedTuple):
+    waiting: Floats  # for each work: the part of a collective that waits for other ranks
+    ends: dict[int, Rows]  # by process, when each collective of all the ranks ended
+
+
+class Job:
+    """Holds no capture, so that it can be cached for one."""
+
+    def __init__(self, capture: Capture) -> None:
+        self.graphs = graphs(capture)
+        self._meetings = _meetings(capture, self.graphs)
+        self._turns = _turns(capture, self.graphs)
+        self.profiler = {graph: profiler_cost(capture, graph) for graph in self.graphs}
+
+    @property
+    def waits_in_collectives(self) -> bool:
+        return bool(self._meetings.ends)
+
+    def replay(self, graph: Graph, change: Change) -> Replay:
+        """Ranks do not wait for each other here. `_time` makes them."""
+        return Replay(graph, change + Change(work=self._meetings.waiting[graph.work]))
+
+    def time_ns(self, changes: Changes) -> float:
+        return self._time([self.replay(graph, changes(graph)) for graph in self.graphs])
+
+    @cached_property
+    def unprofiled(self) -> dict[Graph, Replay]:
+        return {graph: self.replay(graph, self.profiler[graph]) for graph in self.graphs}
+
+    @cached_property
+    def unprofiled_ns(self) -> float:
+        return self._time(list(self.unprofiled.values()))
+
+    @cached_property
+    def recorded_ns(self) -> int:
+        return sum(max(self.graphs[one].total_ns for one in turn) for turn in self._turns)
+
+    def saving(self, changes: Changes) -> int:
+        """The elapsed time that a run with no profiler would save."""
+        changed_ns = self.time_ns(lambda graph: self.profiler[graph] + changes(graph))
+        return round(min(max(self.unprofiled_ns - changed_ns, 0), self.recorded_ns))
+
+    def _time(self, replays: list[Replay]) -> float:
+        if not self._meetings.ends:
+            return sum(max(replays[one].total_ns for one in turn) for turn in self._turns)
+        marks = [self._marks(replay) for replay in replays]
+        return float(np.diff(marks, prepend=0.0).max(axis=0).sum())
+
+    def _marks(self, replay: Replay) -> Floats:
+        """When the rank left each collective, and when it ended."""
+        links, ends = replay.graph.chain.links, self._meetings.ends[replay.graph.process]
+        link = (np.searchsorted(links.starts, ends) - 1).clip(min=0)
+        left = replay.link_ends[link] - (links.ends[link] - ends).clip(0, replay.lengths[link])
+        return np.maximum.accumulate(np.append(left, replay.total_ns))
+
+
+@cached
+def job(capture: Capture) -> Job | None:
+    """None where the capture's timeline is not whole, or is not the program's own."""
+    return Job(capture) if graphs(capture) else None
+
+
+def _meetings(capture: Capture, every: list[Graph]) -> _Meetings:
+    waiting, raw = np.zeros(len(events(capture).work)), capture["dispatches"]
+    if len(every) < 2:
+        return _Meetings(waiting, {})
+    described = rows_in(capture["collectives"], raw, "dispatch_id") >= 0
+    own = raw.reset_index(drop=True)[collective_launches(capture) | described]
+    if own.empty or (matched := split(capture)).empty:
+        return _Meetings(waiting, {})
+    # In this order they are the rows of the ranks' summary.
+    own = own.assign(launch_ns=own["launch_ns"].fillna(own["start_ns"]))
+    own = own.sort_values(["process", "launch_ns", "start_ns"], kind="stable").iloc[matched.index]
+    waiting[own.index] = matched["waiting_ns"]
+    ends = pd.DataFrame({"process": own["process"], "end_ns": own["end_ns"]})
+    ends = ends.assign(slot=matched["slot"].to_numpy())
+    ends = ends[ends.groupby("slot")["process"].transform("size") == len(every)]
+    by_process = {
+        graph.process: np.sort(graph.clock(ends.loc[ends["process"] == graph.process, "end_ns"]))
+        for graph in every
+    }
+    return _Meetings(waiting, by_process if len(ends) else {})
+
+
+def _turns(capture: Capture, every: list[Graph]) -> list[list[int]]:
+    """Processes that ran together. Only on one machine, and with no ranks, can others follow."""
+    processes = capture["processes"]
+    if processes["host"].nunique() > 1 or processes["rank"].notna().any():
+        return [list(range(len(every)))]
+    turns: list[list[int]] = []
+    reach = -np.inf
+    for number in sorted(range(len(every)), key=lambda one: every[one].clock.start_ns):
+        start_ns = every[number].clock.start_ns
+        if start_ns >= reach:
+            turns.append([])
+        turns[-1].append(number)
+        reach = max(reach, start_ns + every[number].total_ns)
+    return turns
