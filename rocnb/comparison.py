@@ -44,6 +44,16 @@ class Comparison(Displayed):
         self._changes = Changes(before.capture, after.capture, pairs)
 
     @property
+    def elapsed(self) -> pd.DataFrame:
+        """Elapsed time with no profiler, in both runs, and the parts that add up to it."""
+        return user_copy(self._changes.elapsed)
+
+    @property
+    def gone(self) -> pd.DataFrame:
+        """The findings of the run before that the run after no longer has."""
+        return as_table(self._changes.gone)
+
+    @property
     def kernels(self) -> pd.DataFrame:
         """One row for each kernel, with its time and resources in both runs, and a verdict."""
         return user_copy(self._changes.kernels).reset_index(drop=True)
@@ -60,7 +70,7 @@ class Comparison(Displayed):
 
     @property
     def metrics(self) -> pd.DataFrame:
-        """Each matched kernel's metrics, in both runs."""
+        """Each matched kernel's metrics in both runs, with what explains its time first."""
         return user_copy(self._changes.metrics)
 
     @property
@@ -91,6 +101,7 @@ class Comparison(Displayed):
     def check(
         self,
         *,
+        elapsed: str | None = None,
         slower: str | None = None,
         launches: Allowance = None,
         registers: Allowance = None,
@@ -99,10 +110,12 @@ class Comparison(Displayed):
     ) -> None:
         """Raise `RegressionError` if something grew by more than its limit, such as "5%" or 0.
 
-        With no limits, time may grow by 5%, and launches, spills and copies to the host not at all.
+        With no limits, elapsed time may grow by 20%, kernel time by 5%, and launches, spills and
+        copies to the host not at all.
         It also raises if nothing matched, records were lost or the device differs.
 
         Args:
+            elapsed: How much elapsed time may grow, such as "10%".
             slower: How much kernel time may grow, such as "5%".
             launches: How many more launches there may be, as a number or a percentage.
             registers: The same, for each matched kernel's VGPRs plus AGPRs.
@@ -114,6 +127,7 @@ class Comparison(Displayed):
         """
         __tracebackhide__ = True  # pytest then points at the caller
         limits = Limits.parse(
+            elapsed=elapsed,
             slower=slower,
             launches=launches,
             registers=registers,

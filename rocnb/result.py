@@ -160,7 +160,7 @@ class Profile(Displayed):
         """Against `--baseline`, if that was given."""
         from rocnb.comparison import Comparison
 
-        return Comparison(self._baseline, self) if self._baseline else None
+        return Comparison(self._baseline, self, dict(self.options.pair)) if self._baseline else None
 
     def filter(self, **options: Any) -> "Profile":
         """A narrower profile, by `kernel`, `dispatch` or `gpu_id`, or one shown another way.

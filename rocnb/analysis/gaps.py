@@ -98,7 +98,21 @@ def why_no_idle(capture: Capture) -> str:
         return "Idle time is unknown, because some processes were reduced on a cluster."
     if len(capture["overflow"]):
         return "Idle time is unknown, because the memory budget was spent."
+    if _lacks_launches(capture):
+        return "Idle time is unknown, because many launches are not in this capture."
     return ""
+
+
+@cached
+def _lacks_launches(capture: Capture) -> bool:
+    """Many were lost, or another tool kept only some, whose numbers then lie far apart."""
+    metadata, raw = capture.metadata, capture["dispatches"]
+    if metadata.dropped_launches > len(raw):
+        return True
+    if metadata.is_live or metadata.origin == "kineto" or len(capture["pauses"]):
+        return False
+    ids = raw.groupby("process")["dispatch_id"]
+    return bool((ids.max() - ids.min() + 1).sum() > 2 * (len(raw) + len(capture["copies"])))
 
 
 def recorded_span(capture: Capture, process: Any) -> tuple[int | None, int | None]:

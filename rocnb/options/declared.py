@@ -206,6 +206,9 @@ class Options:
     baseline: Any = _option(
         None, values.unchanged, "NAME", "Compare with this run, variable or saved file.", _NEW
     )
+    pair: tuple[tuple[str, str], ...] = _option(
+        (), values.pairs, "LIST", "With --baseline: renamed kernels, each as OLD=NEW.", _NEW
+    )
     quiet: bool = _flag("Show nothing.", short="-q")
     name: str | None = _option(None, values.text, "NAME", "Name this run.", short="-n")
     out: str | None = _option(
@@ -330,6 +333,8 @@ class Options:
                 "A cluster's cell runs only once.",
                 "Leave out --rerun and --overhead, and choose blocks that fit one run.",
             )
+        if self.pair and self.baseline is None:
+            raise OptionError("--pair has no effect alone.", "Add --baseline.")
         if self.min_function_size is not None and not self.functions:
             raise OptionError("--min-function-size has no effect alone.", "Add --functions.")
         if self.output_name and self.output_format in (None, "stdout"):

@@ -104,6 +104,15 @@ def formulas(value: Any) -> tuple[tuple[str, str], ...]:
     return tuple(named)
 
 
+def pairs(value: Any) -> tuple[tuple[str, str], ...]:
+    """Old and new names, from "old=new" or a dict."""
+    given = [f"{a}={b}" for a, b in value.items()] if isinstance(value, dict) else value
+    parts = [item.partition("=") for item in list_of(text)(given)]
+    if not all(old and new for old, _, new in parts):
+        raise ValueError("write each as OLD=NEW")
+    return tuple((old.strip(), new.strip()) for old, _, new in parts)
+
+
 def span(value: Any) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]+)(?:[:-]([0-9]+))?", str(value))
     if not match or int(match[2] or match[1]) < int(match[1]):

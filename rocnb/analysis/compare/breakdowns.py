@@ -3,6 +3,7 @@
 import pandas as pd
 
 from rocnb.analysis.common import STRING, totals_by
+from rocnb.analysis.compare.explains import explanation
 from rocnb.analysis.compare.matching import Matching, Side
 from rocnb.analysis.counters.tables import metrics
 from rocnb.analysis.sampling.samples import stalls
@@ -46,6 +47,7 @@ def _counts(side: Side, by_group: bool) -> pd.DataFrame:
 def metric_changes(matching: Matching, kernels: pd.DataFrame) -> pd.DataFrame:
     """One row for each metric that either run has, of kernels with metrics in both.
 
+    What best explains the change in time comes first.
     Rates do not add up, so a row of several kernels is given those of its largest.
     """
     old, new = (_known(side) for side in matching.sides.values())
@@ -59,7 +61,9 @@ def metric_changes(matching: Matching, kernels: pd.DataFrame) -> pd.DataFrame:
     )
     columns = ["match", "block", "metric_id", "metric", "value_before", "value_after", "unit"]
     columns += ["change", "change_percent", "percent_before", "percent_after"]
-    return in_order(table[columns], kernels, -table["place_after"].fillna(table["place_before"]))
+    table = table.iloc[table["place_after"].fillna(table["place_before"]).argsort().to_numpy()]
+    slower = table["match"].map(kernels["change_percent"])
+    return in_order(table[columns], kernels, explanation(table, slower))
 
 
 def _known(side: Side) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from functools import cached_property
 import pandas as pd
 
 from rocnb.analysis.compare.breakdowns import metric_changes, stall_changes
+from rocnb.analysis.compare.elapsed import elapsed_changes, gone
 from rocnb.analysis.compare.findings import findings
 from rocnb.analysis.compare.kernels import Total, kernel_changes, total_change
 from rocnb.analysis.compare.lines import line_changes
@@ -20,6 +21,14 @@ class Changes:
     def __init__(self, before: Capture, after: Capture, pairs: Pairs | None = None) -> None:
         self.before, self.after = before, after
         self.matching = match(before, after, pairs)
+
+    @cached_property
+    def elapsed(self) -> pd.DataFrame:
+        return elapsed_changes(self.before, self.after)
+
+    @cached_property
+    def gone(self) -> list[Finding]:
+        return gone(self.before, self.after)
 
     @cached_property
     def work(self) -> Work:

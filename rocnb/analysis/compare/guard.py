@@ -16,14 +16,19 @@ from rocnb.analysis.compare.interval import Change
 from rocnb.analysis.compare.kernels import UNEVEN
 from rocnb.analysis.compare.matching import Matching
 from rocnb.analysis.compare.work import Work
+from rocnb.analysis.gaps import has_gpu_work
+from rocnb.capture import Capture
 from rocnb.errors import OptionError
 
 Allowance = str | int | None
 
-QUANTITIES = ("slower", "launches", "registers", "spills", "host_copies")
-_DEFAULTS = {"slower": "5%", "launches": 0, "spills": 0, "host_copies": 0}
+QUANTITIES = ("elapsed", "slower", "launches", "registers", "spills", "host_copies")
+_DEFAULTS = {"elapsed": "20%", "slower": "5%", "launches": 0, "spills": 0, "host_copies": 0}
 # Of all kernel time. Among hundreds of tiny kernels, one always looks slower by chance.
 _MATERIAL = 0.005
+# One run's elapsed time wanders by this much, by its origin, so a smaller rise is not clear.
+_WANDER_NS = {"cell": 50_000_000, "launch": 500_000_000}
+_LEAST_RISE_NS = 1_000_000
 _REPEAT = "Launch the work more often in both runs."
 
 
@@ -54,8 +59,8 @@ class Limits:
 def _limit(name: str, value: Any) -> Limit:
     if match := re.fullmatch(r"\+?([0-9]+(?:\.[0-9]*)?|\.[0-9]+) ?%", str(value).strip()):
         return Limit(float(match[1]), relative=True)
-    if name == "slower":  # a bare 0.05 could mean 5% or 0.05%
-        raise OptionError(f"{value!r} is no limit for slower.", "Give a percentage, such as '5%'.")
+    if name in ("slower", "elapsed"):  # a bare 0.05 could mean 5% or 0.05%
+        raise OptionError(f"{value!r} is no limit for {name}.", "Give a percentage, such as '5%'.")
     if not re.fullmatch(r"\+?[0-9]+", str(value).strip()):
         raise OptionError(
             f"{value!r} is no limit for {name}.",
@@ -67,6 +72,9 @@ def _limit(name: str, value: Any) -> Limit:
 def failures(changes: Changes, limits: Limits) -> list[str]:
     """A sentence for each reason not to pass."""
     matching, kernels, work = changes.matching, changes.kernels, changes.work
+    on_host = all(_is_of_host(run) for run in (changes.before, changes.after))
+    if on_host and (limits.by_default or limits.given.keys() == {"elapsed"}):
+        return list(_elapsed(changes, limits.given["elapsed"], limits.by_default))
     if refusals := list(_refusals(matching, kernels)):
         return refusals
     totals = changes.totals.set_index("quantity")
@@ -74,7 +82,9 @@ def failures(changes: Changes, limits: Limits) -> list[str]:
     if limits.given.keys() - {"registers", "spills"} and _rests_on_unequal_totals(kernels, work):
         found.append(f"{work.difference} Run the same number of steps in both, each in a region.")
     for name, limit in limits.given.items():
-        if name == "slower":
+        if name == "elapsed":
+            found += _elapsed(changes, limit, limits.by_default)
+        elif name == "slower":
             found += _slower(kernels, changes.total.change, limit)
         elif name == "registers":
             found += _registers(kernels, limit)
@@ -84,6 +94,27 @@ def failures(changes: Changes, limits: Limits) -> list[str]:
             quantity = "copies_to_host" if name == "host_copies" else name
             found += _count(quantity, totals.loc[quantity], limit, limits.by_default)
     return found
+
+
+def _is_of_host(capture: Capture) -> bool:
+    """A run that had a GPU and launched nothing may have lost its launches."""
+    return not has_gpu_work(capture) and capture.metadata.device == "host"
+
+
+def _elapsed(changes: Changes, limit: Limit, by_default: bool) -> Iterator[str]:
+    table, origin = changes.elapsed.set_index("part"), changes.after.metadata.origin
+    before, after, rise = table.loc["elapsed"].tolist()
+    if pd.isna(rise):
+        if not by_default:
+            yield "A run has no whole timeline, so its elapsed time is unknown. Drop this limit."
+        return
+    is_clear = not by_default or rise > _WANDER_NS.get(origin, _LEAST_RISE_NS)
+    if origin == "attach" and by_default:  # the user chose its length
+        return
+    if is_clear and limit.exceeded(before, after):
+        part = table["change_ns"].drop("elapsed").idxmax()
+        percent = 100 * rise / max(before, 1)
+        yield f"Elapsed time rose by {percent:.0f}%, most of all in the part `{part}`; {limit}."
 
 
 def _rests_on_unequal_totals(kernels: pd.DataFrame, work: Work) -> bool:

@@ -71,7 +71,10 @@ class Matching:
 
 
 def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matching:
-    """By the user's pairs, then by name, then by operator, then by region."""
+    """By the user's pairs, then by name, then by operator, then by region.
+
+    If that leaves one kernel in each run, the two are a pair.
+    """
     (old, old_rows), (new, new_rows) = _parts(before), _parts(after)
     parts = pd.concat([old.assign(after=False), new.assign(after=True)], ignore_index=True)
     numbers = np.full(len(parts), -1)
@@ -112,6 +115,9 @@ def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matchi
         ("region", "region"),
     ):
         claim_shared(column, by)
+    left = parts[numbers < 0].drop_duplicates(["after", "kernel"])
+    if left["after"].tolist() == [False, True] and left["kernel"].notna().all():
+        claim(numbers < 0, left["kernel"].iloc[1], "pair")
     for (_, label), own in parts[numbers < 0].groupby(
         ["after", "kernel"], dropna=False, observed=True
     ):

@@ -88,7 +88,9 @@ def _timed(capture: Capture, graph: Graph) -> Pieces:
         markers = capture["markers"]
         compiles = markers["name"].str.contains(_COMPILING, na=False).to_numpy(bool)
         for activity, named in ((LOADING, loader_ranges(capture)), (COMPILING, compiles)):
-            spans.append(markers.loc[named & (markers["process"] == graph.process), spans[0].columns])
+            spans.append(
+                markers.loc[named & (markers["process"] == graph.process), spans[0].columns]
+            )
             found.append(np.full(len(spans[-1]), activity))
             sites.append(np.full(len(spans[-1]), -1))
     edges = (graph.clock(np.concatenate([own[edge] for own in spans])) for edge in spans[0].columns)
@@ -120,7 +122,9 @@ def _sampled(capture: Capture, graph: Graph, long: Rows, left: Floats, sites: Ro
     )
     launching = np.zeros(len(lines), bool)
     launching[lines[every.work["call_site"].to_numpy()[graph.work]]] = True
-    activity[(activity == WORKING) & launching[line] & (left[steps] < _LONGEST_LAUNCH_NS)] = LAUNCHING
+    activity[(activity == WORKING) & launching[line] & (left[steps] < _LONGEST_LAUNCH_NS)] = (
+        LAUNCHING
+    )
     shares = count / np.bincount(steps, count, len(left))[steps]
     return Pieces(steps, activity, site, site >= 0, shares * left[steps])
 
@@ -139,7 +143,10 @@ def _samples(capture: Capture, graph: Graph) -> pd.DataFrame:
     kept &= first_come(*edges)[0].holding(moments) < 0
     rows = rows[kept]
     site = len(capture["dispatches"]) + len(calls) + rows
-    flags = [raw["compiling"].to_numpy()[rows], sample_inputs(capture)["input"].notna().to_numpy()[rows]]
+    flags = [
+        raw["compiling"].to_numpy()[rows],
+        sample_inputs(capture)["input"].notna().to_numpy()[rows],
+    ]
     activity = np.select(flags, [COMPILING, LOADING], WORKING)
     return pd.DataFrame(
         {"step": step[kept], "activity": activity, "site": site, "line": every.line_numbers[site]}

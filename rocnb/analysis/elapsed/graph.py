@@ -15,6 +15,7 @@ from rocnb.analysis.common import Rows, cached, distinct_rows
 from rocnb.analysis.elapsed.chain import Chain, Floats, Mask, chain_of
 from rocnb.analysis.gaps import known_gaps, recorded_span
 from rocnb.analysis.host.events import NEVER, events
+from rocnb.analysis.host.framework import framework
 from rocnb.analysis.intervals import Intervals, Times, first_come, uncovered
 from rocnb.analysis.kernels.distortion import under_counters
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
@@ -181,7 +182,7 @@ def _unseen_waits(
 ) -> Waits:
     """A host that is long silent, and goes on just as the GPU runs dry, has waited for it.
 
-    That is how JAX waits, and any program whose calls were not traced. PyTorch's waits are seen.
+    That is how JAX waits, and any program whose calls were not traced.
     """
     following = np.append(submits[1:], total_ns)
     last_wait = np.append(np.sort(seen.ended), 0)[
@@ -191,7 +192,7 @@ def _unseen_waits(
     silence, waking = links.ends - since, following - links.ends
     likely = (silence >= _UNSEEN_WAIT_NS) & (waking >= 0)
     likely &= waking <= np.minimum(silence / 2, _WAKING_NS)
-    if len(capture["api_calls"]["operator"].cat.categories):
+    if len(capture["api_calls"]) and framework(capture) != "jax":
         likely[:-1] = False
     likely[-1] |= silence[-1] > 0 and (waking[-1] == 0 or not known.any())
     link = np.flatnonzero(likely)

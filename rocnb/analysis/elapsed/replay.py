@@ -77,7 +77,7 @@ class Replay:
 
 
 def _clamped(low: Floats, high: Floats) -> Floats:
-    """The first value, after each clamp in turn. Two clamps in a row are one, so the work halves."""
+    """The first value, after each clamp in turn. Two in a row are one, so the work halves."""
     if len(low) == 1:
         return low
     pairs = (np.minimum(np.maximum(edge[:-1:2], low[1::2]), high[1::2]) for edge in (low, high))

@@ -68,8 +68,13 @@ def _span_ns(capture: Capture) -> int | None:
 def run_ns(capture: Capture) -> int:
     """What a saving is a share of: the unprofiled time, or else the busiest GPU's kernel time."""
     capture = whole_of(capture)
-    if (known := elapsed(capture).unprofiled_ns) is not None:
-        return known
+    known = elapsed(capture).unprofiled_ns
+    return kernel_ns(capture) if known is None else known
+
+
+@cached
+def kernel_ns(capture: Capture) -> int:
+    """The kernel time of the busiest GPU."""
     raw = capture["dispatches"]
     totals = raw.assign(time=durations(raw)).groupby(["process", "gpu"], dropna=False)["time"].sum()
     overflow = capture["overflow"].groupby(["process", "gpu"], dropna=False)["total_ns"].sum()

@@ -21,5 +21,4 @@ def rule(capture: Capture) -> Iterator[Finding]:
         "shortest": own["last"].sum(),
         "ranks_are_missing": bool(missing_ranks(capture)),
     }
-    # The gain is summed over ranks, as those of other findings are.
-    yield Finding("straggler", found.late_ns * len(table), facts, found.kernel)
+    yield Finding("straggler", found.late_ns, facts, found.kernel, estimate_ns=found.late_ns)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached, durations
-from rocnb.analysis.kernels.ids import dispatch_kernel_ids
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.analysis.kernels.warm_up import autotuning, warm_up
 from rocnb.capture import Capture
 
@@ -36,3 +36,15 @@ def steady_durations(capture: Capture) -> NDArray[np.int64]:
     for row, usual_ns in outliers(capture).items():
         lengths[row] = usual_ns
     return lengths
+
+
+def top_kernel(capture: Capture) -> tuple[str | None, float] | None:
+    """The name of the kernel with the most steady time, and its share. None with no such time."""
+    overflow = capture["overflow"]
+    ids = np.append(dispatch_kernel_ids(capture), kernel_ids(capture, overflow))
+    totals = np.bincount(ids + 1, np.append(steady_durations(capture), overflow["total_ns"]))
+    if not totals.any():
+        return None
+    return [None, *distinct_kernels(capture)["kernel"]][
+        totals.argmax()
+    ], totals.max() / totals.sum()

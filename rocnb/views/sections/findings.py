@@ -1,35 +1,54 @@
 """Advice, with its evidence and its line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from rocnb.analysis.findings.finding import LIMITS
+from rocnb.analysis.findings.ranking import is_notable, ranked
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.sections.evidence import evidence_sections
 from rocnb.views.wording.findings import findings
 
-_COLUMNS = (
-    Column("gain_ns", "Gain at most", formats.duration),
+_SHOWN = 3
+_ESTIMATE = Column(
+    "estimate_ns",
+    "Saves about",
+    formats.duration,
+    help="The elapsed time, with no profiler, that the fix is expected to save",
+)
+_BOUND = Column("gain_ns", "Gain at most", formats.duration)
+_TEXTS = (
     Column("message", "Finding", style="prose", detail="evidence"),
     Column("advice", "What to try", style="prose"),
 )
 
 
 def finding_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    return sections_of(findings(capture))
+    """What is known to be small is only counted."""
+    shown = [
+        is_notable(capture, one) or one.kind in LIMITS or (one.gain_ns is None and not one.samples)
+        for one in ranked(capture)
+    ]
+    smaller = formats.plural(shown.count(False), "finding is", "findings are")
+    notes = [f"{smaller} worth under 5% of the time: see p.findings."] * (not all(shown))
+    return sections_of(findings(capture).loc[shown], notes)
 
 
-def sections_of(frame: pd.DataFrame) -> Iterator[Section]:
+def sections_of(frame: pd.DataFrame, notes: Sequence[str] = ()) -> Iterator[Section]:
     frame = frame.assign(jumps=evidence_sections(frame))
+    faults, once = frame[~frame["one_off"]], frame[frame["one_off"]]
+    columns = (_ESTIMATE, _BOUND) if frame["estimate_ns"].notna().any() else (_BOUND,)
+    room = _SHOWN - bool(len(once))
     tables = [
-        Table(part, _COLUMNS, rows=5, limit=50, caption=caption, jumps="jumps")
-        for caption, part in (
-            ("", frame[~frame["one_off"]]),
-            ("One-off costs", frame[frame["one_off"]]),
+        Table(part, (*columns, *_TEXTS), rows=rows, limit=50, caption=caption, jumps="jumps")
+        for caption, part, rows in (
+            ("", faults, room),
+            ("One-off costs", once, _SHOWN - min(len(faults), room)),
         )
         if len(part)
     ]
     if tables:
-        yield Section("findings", "Findings", tables=tables)
+        yield Section("findings", "Findings", notes=list(notes), tables=tables)

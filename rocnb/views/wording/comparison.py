@@ -3,15 +3,54 @@
 import math
 from typing import Any
 
+import pandas as pd
+
 from rocnb.analysis.common import named
 from rocnb.analysis.compare.changes import Changes
 from rocnb.analysis.compare.kernels import UNEVEN
+from rocnb.analysis.elapsed.summary import elapsed
 from rocnb.analysis.gaps import is_reduced
 from rocnb.views.model.formats import short_duration
 from rocnb.views.wording.kernels import SPILL_ADVICE, Texts, Wording, such_launches
 
+PART_NAMES = {
+    "kernels": "kernels",
+    "copies": "copies",
+    "communication": "communication",
+    "idle": "idle time",
+    "host": "the host",
+}
+_NOTABLE = 0.05
+
 
 def comparison_verdict(changes: Changes) -> str:
+    """Elapsed time and the part that moved it, the findings that went away, and the kernels."""
+    sentences = [_elapsed(changes)]
+    if kinds := dict.fromkeys(one.kind.replace("_", " ") for one in changes.gone):
+        sentences.append(f"No longer found: {', '.join(kinds)}.")
+    if len(changes.kernels) or not sentences[0]:
+        sentences.append(_kernels(changes))
+    return " ".join(filter(None, sentences))
+
+
+def _elapsed(changes: Changes) -> str:
+    table = changes.elapsed.set_index("part")
+    before, after, change = table.loc["elapsed"].tolist()
+    if pd.isna(change) or not before:
+        return ""
+    old, new = (elapsed(run).recorded_ns or 0 for run in (changes.before, changes.after))
+    figures = f"{short_duration(before)} to {short_duration(after)} ({100 * change / before:+.0f}%)"
+    if max(old - before, new - after) > _NOTABLE * min(old, new):
+        figures = (
+            f"{short_duration(old)} to {short_duration(new)}, or without the profiler {figures}"
+        )
+    moved = table["change_ns"].drop("elapsed").dropna() * (1 if change > 0 else -1)
+    if abs(change) < _NOTABLE * before or not len(changes.kernels) or moved.empty:
+        return f"Elapsed time went from {figures}."
+    return f"Elapsed time went from {figures}, most of all in {PART_NAMES[str(moved.idxmax())]}."
+
+
+def _kernels(changes: Changes) -> str:
     """All kernel time, and the kernel that moved it most among those that clearly changed."""
     kernels, total, work, sentences = changes.kernels, changes.total, changes.work, []
     if not math.isnan(total.change.percent):

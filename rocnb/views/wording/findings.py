@@ -10,9 +10,9 @@ from rocnb.analysis.common import STRING, cached, named
 from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.findings.ranking import ranked
 from rocnb.capture import Capture
-from rocnb.views.wording import comparison, counters, host, kernels, sampled, traced
+from rocnb.views.wording import comparison, counters, host, kernels, program, sampled, traced
 
-WORDING = kernels.WORDING | host.WORDING | comparison.WORDING
+WORDING = kernels.WORDING | host.WORDING | program.WORDING | comparison.WORDING
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("kind", "kernel", "message", "evidence"), STRING),
     "gain_ns": "Int64",
@@ -27,8 +27,8 @@ _COLUMNS: dict[str, Any] = {
 
 @cached
 def findings(capture: Capture) -> pd.DataFrame:
-    """One row for each piece of advice, the largest gain first. Compilation, autotuning and
-    warm-up come last, with `one_off` set."""
+    """One row for each piece of advice, the largest `estimate_ns` first. What a second run would
+    not repeat has `one_off` set, and comes after all that is worth fixing."""
     return as_table(ranked(capture))
 
 

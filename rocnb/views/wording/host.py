@@ -1,16 +1,14 @@
-"""The wording of findings about the host, one-off costs and ranks."""
+"""The wording of findings about autotuning, warm-up and ranks."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis.common import named
 from rocnb.analysis.ranks.members import numbers
 from rocnb.views.model.formats import plural, short_duration
 from rocnb.views.wording.kernels import Texts, Wording
 
-_USUAL_TRACING_NS = 2_000, 10_000
 _CAUSES = {
     "slower_kernels": (
         "its kernels were slower",
@@ -26,42 +24,12 @@ _CAUSES = {
 _NO_CAUSE = "To learn why, look at a profile with all its launches: no filter, pause or --regions."
 
 
-def _idles(f: Any, why: str) -> str:
-    how = "mostly" if f.site_share > 0.5 else f"{f.site_share:.0%} of it"
-    where = f", {how} at {f.location or f'`{f.operator}`'}" if f.location or f.operator else ""
-    return f"GPU idles {f.share:.0%} of the time {why}{where}."
-
-
-def _idle_total(f: Any) -> str:
-    each = " for each process" if f.by_process else " on each GPU"
-    return f"That is {short_duration(f.gain_ns)}{each if f.gpus > 1 else ''}."
-
-
-def _profilers_share(f: Any) -> str:
-    def share(added_ns: float) -> str:
-        return f"{min(max(added_ns, 0) / f.idle_ns, 1):.0%}"
-
-    if f.launch_overhead_ns is not None:
-        return (
-            f"The profiler adds {short_duration(f.launch_overhead_ns)} to a launch here, "
-            f"so about {share(f.launch_overhead_ns * f.short_gaps)} of this is its own."
-        )
-    if f.run_overhead_ns is not None:
-        return (
-            f"The profiler added {short_duration(max(f.run_overhead_ns, 0))} to the run, "
-            f"so up to {share(f.run_overhead_ns)} of this is its own."
-        )
-    least, most = (share(each * f.short_gaps) for each in _USUAL_TRACING_NS)
-    return (
-        "Tracing usually adds 2 to 10 µs to a launch, so the profiler's own share is likely "
-        f"{least if least == most else f'{least} to {most}'}. --overhead measures it."
-    )
-
-
 def _preparation(f: Any, what: str) -> Texts:
     return (
-        f"{what} took {short_duration(f.gain_ns)} of kernel time.",
-        "Run the cell again, or leave this part out with --regions.",
+        f"{what} took {short_duration(f.kernel_ns)} of kernel time.",
+        "Run the cell again, or leave this part out with --regions."
+        if f.origin == "cell"
+        else "Record only the steps that come after it.",
         f"{f.left_out:,} of {f.calls:,} launches, left out of other findings.",
     )
 
@@ -109,45 +77,7 @@ def _company(f: Any) -> Iterator[str]:
 
 
 WORDING: Wording = {
-    "synchronisation": lambda f: (
-        f"The {_idles(f, 'because the host waited for it')}",
-        "Keep values on the GPU, and read them or synchronise once after the loop.",
-        _idle_total(f),
-    ),
-    "blocking_copy": lambda f: (
-        f"The {_idles(f, 'because of blocking copies')}",
-        "Copy from pinned memory without blocking, on a second stream, or once outside the loop.",
-        _idle_total(f),
-    ),
-    "allocation": lambda f: (
-        f"The {_idles(f, 'because memory was allocated or freed')}",
-        "Allocate once and reuse the memory.",
-        _idle_total(f),
-    ),
-    "launch_bound": lambda f: (
-        f"Launch-bound: the {_idles(f, 'waiting for the next launch')}",
-        "Launch fewer, larger kernels: batch, fuse, or replay them as a graph.",
-        f"{_idle_total(f)} It comes in {f.short_gaps:,} short gaps. {_profilers_share(f)}",
-    ),
-    "host_work": lambda f: (
-        f"The {_idles(f, 'while the host does other work')}",
-        "Move that work to another thread or process, or launch first so that the two overlap. "
-        "--sample shows what it is.",
-        _idle_total(f),
-    ),
-    "lock_contention": lambda f: (
-        f"Threads wait {short_duration(f.wait_ns)} for the lock `{f.lock}`"
-        + (f", most of all in `{f.caller}`." if pd.notna(f.caller) else "."),
-        "Hold it for less time, or give each thread data of its own and merge at the end.",
-        f"They found it taken {f.count:,} times, in a run of {short_duration(f.run_ns)}.",
-    ),
     "autotuning": lambda f: _preparation(f, "Autotuning"),
     "warm_up": lambda f: _preparation(f, "Warm-up"),
-    "compilation": lambda f: (
-        f"The GPU sat idle for {short_duration(f.gain_ns)} before kernels' first launches, "
-        "as it does while they are compiled or loaded.",
-        "Run the cell again to see it without that.",
-        f"The longest pause, {short_duration(f.longest_ns)}, came before {named(f.before)}.",
-    ),
     "straggler": _straggler,
 }

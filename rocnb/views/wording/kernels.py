@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from rocnb.analysis.findings.launches import TINY_NS
+from rocnb.analysis.findings.program.host import TINY_NS
 from rocnb.analysis.kernels.occupancy import most_waves
 from rocnb.views.model.formats import short_duration
 
@@ -14,6 +14,7 @@ SPILL_ADVICE = (
     "Keep fewer values live, index local arrays by constants, or allow more registers "
     "with a smaller __launch_bounds__ or num_warps."
 )
+_FUSING = {"pytorch": "Fuse them with torch.compile", "jax": "Put them under one jax.jit"}
 OCCUPANCY_ADVICE = {
     "VGPRs": "Keep fewer values live: smaller tiles, less unrolling, or __launch_bounds__.",
     "SGPRs": "Pass fewer arguments, or keep fewer uniform values live.",
@@ -38,7 +39,9 @@ WORDING: Wording = {
     "small_grid": lambda f: (
         f"The grid of {f.name} fills only {f.workgroups:,.0f} of the GPU's {f.compute_units} "
         "compute units.",
-        "Split the work into more workgroups, with smaller tiles or a split reduction, "
+        "Give each call more work, as with a larger batch, or run others beside it on streams."
+        if f.library
+        else "Split the work into more workgroups, with smaller tiles or a split reduction, "
         "or run other kernels beside it on streams.",
         such_launches(f),
     ),
@@ -51,9 +54,9 @@ WORDING: Wording = {
     "tiny_kernels": lambda f: (
         f"{f.tiny:,} of {f.calls:,} launches run for under {short_duration(TINY_NS)}, "
         f"most often {f.name}.",
-        "Fuse them, give each more work, or replay them as a graph.",
+        _FUSING.get(f.framework, "Fuse them") + ", or give each more work.",
         f"They run for {short_duration(f.busy_ns)}, and the GPU idles {short_duration(f.idle_ns)} "
-        "just before them. Tracing makes each launch slower, so part of that is the profiler's.",
+        "just before them, as recorded.",
     ),
     "spills": lambda f: (f"{f.name} spills {f.spills:,} registers.", SPILL_ADVICE, _resources(f)),
     "low_occupancy": lambda f: (

@@ -1,63 +1,193 @@
-"""The verdict: a result in a line or two."""
+"""The verdict: the largest finding, or what limits the run, in under 200 characters."""
+
+import re
+from collections.abc import Iterator
 
 from rocnb.analysis.common import cached, named
-from rocnb.analysis.findings.ranking import ranked
+from rocnb.analysis.elapsed.job import job
+from rocnb.analysis.elapsed.summary import elapsed, run_ns, time_split
+from rocnb.analysis.findings.finding import LIMITS, Finding
+from rocnb.analysis.findings.ranking import is_notable, ranked
 from rocnb.analysis.findings.sampled import MIN_SAMPLES
 from rocnb.analysis.findings.shortage import sample_shortage
+from rocnb.analysis.gaps import has_gpu_work
 from rocnb.analysis.host.idle import gpu_usage, may_share_a_gpu
 from rocnb.analysis.host.stacks import sampled_functions
-from rocnb.analysis.kernels.tables import kernels
+from rocnb.analysis.host.states import line_states
+from rocnb.analysis.kernels.steady import outliers, top_kernel
 from rocnb.analysis.kernels.warm_up import without_warm_up
+from rocnb.analysis.source import location
 from rocnb.capture import Capture
-from rocnb.views.model.formats import short_duration
+from rocnb.views.model.formats import clip, short_duration
+from rocnb.views.model.names import kernel_names
 from rocnb.views.wording.findings import worded
 
+LONGEST = 199
+_LONGEST_NAME = 44
 _LEFT_OUT = {"warm_up": "warm-up", "autotuning": "autotuning"}
+_BUSY = 0.8
+_STATES = {
+    "gil": "waiting for the GIL",
+    "lock": "waiting for a Python lock",
+    "joining": "waiting for other threads",
+    "blocked": "asleep or in I/O",
+}
 
 
 @cached
 def verdict(capture: Capture) -> str:
-    """How busy the GPU was, the top kernel and the first finding. Empty with no GPU activity."""
-    sentences, top_kernel = [_busy(capture)], None
-    for top in kernels(without_warm_up(capture)).head(1).query("total_ns > 0").to_dict("records"):
-        name = named(top["kernel"]) if top["kernel"] else "An unnamed kernel"
-        kinds = {finding.kind for finding in ranked(capture)}
-        aside = " and ".join(word for kind, word in _LEFT_OUT.items() if kind in kinds)
-        share = f"{top['percent']:.0f}% of kernel time{aside and f', {aside} aside'}"
-        sentences.append(f"{name} takes {share}.")
-        top_kernel = top["kernel"] and (top["kernel"], top["variant"])
-    first = next((finding for finding in ranked(capture) if not finding.one_off), None)
+    """Empty if the capture has nothing to judge."""
+    notable = [
+        one
+        for one in ranked(capture)
+        if is_notable(capture, one) and one.kind not in _LEFT_OUT and one.kind not in LIMITS
+    ]
     if shortage := sample_shortage(without_warm_up(capture)):
-        sentences.append(_too_few_samples(*shortage))
-    elif first and (first.gain_ns or first.samples):
-        sentences.append(worded(first, (first.kernel, first.variant) == top_kernel)["message"])
-    return " ".join(filter(None, sentences))
+        notable = [one for one in notable if one.kernel is None]
+    if notable:
+        # A straggler is always named, and so is the fault in a kernel that was sampled.
+        also = (one for one in notable[1:] if one.kind == "straggler" or one.samples)
+        lead, second = _message(notable[0]), next(map(_message, also), "")
+        sentences = [lead, _saving(capture, notable[0]), second]
+        if second and "straggler" in second:
+            sentences = [lead, second, sentences[1]]
+    elif not has_gpu_work(capture) and capture["overflow"].empty and not shortage:
+        sentences = [host_verdict(capture), *_limits(capture), _time(capture)]
+        sentences = sentences if any(sentences[:-1]) else []
+    else:
+        sentences = list(_with_no_finding(capture, is_sure=not shortage))
+    if shortage:
+        sentences.insert(2 if notable else 0, _too_few_samples(*shortage))
+    return fitted([kernel_names(capture).shorten(one) for one in sentences if one])
+
+
+def fitted(sentences: list[str]) -> str:
+    """As many as fit, from the first. Names give way before the first two sentences do."""
+    for limit in (_LONGEST_NAME, 32, 20):
+        short = [_with_names_clipped(one, limit) for one in sentences]
+        if len(" ".join(short[:2])) <= LONGEST:
+            break
+    text = clip("".join(short[:1]), LONGEST)
+    for sentence in short[1:]:
+        text += f" {sentence}" * (len(text) + len(sentence) < LONGEST)
+    return text
+
+
+def _with_names_clipped(sentence: str, limit: int) -> str:
+    return re.sub("`([^`]*)`", lambda name: f"`{clip(name[1], limit)}`", sentence)
+
+
+def _message(finding: Finding) -> str:
+    return worded(finding)["message"]
+
+
+def _saving(capture: Capture, finding: Finding) -> str:
+    if not (saved_ns := finding.estimate_ns):
+        return _time(capture)
+    verb = "That takes" if finding.one_off else "A fix saves"
+    if elapsed(capture).unprofiled_ns is None:
+        whole = f"{short_duration(run_ns(capture))} of kernel time"
+    else:
+        whole = f"{_unprofiled(capture)} without the profiler"
+    return f"{verb} about {short_duration(saved_ns)} of {whole}."
+
+
+def _unprofiled(capture: Capture) -> str:
+    times = elapsed(capture)
+    bounds = [times.low_ns, times.high_ns] if times.low_ns else [times.unprofiled_ns]
+    return " to ".join(dict.fromkeys(short_duration(one or 0) for one in bounds))
+
+
+def _time(capture: Capture) -> str:
+    if elapsed(capture).unprofiled_ns is None:
+        return ""
+    return f"It takes about {_unprofiled(capture)} without the profiler."
+
+
+def _limits(capture: Capture) -> list[str]:
+    return [_message(one) for one in ranked(capture) if one.kind in LIMITS][:1]
+
+
+def _with_no_finding(capture: Capture, is_sure: bool) -> Iterator[str]:
+    split, whole = time_split(capture), job(capture)
+    if split is None or whole is None:
+        yield from _limits(capture)
+        yield _top_kernel(capture)
+        if is_sure and capture["dispatches"].size and not _limits(capture):
+            yield "Nothing is found to fix, but this capture has no whole timeline."
+        return
+    total_ns = max(sum(split.values()), 1)
+    if split["idle"] + split["host"] <= (1 - _BUSY) * total_ns:
+        largest = max(("kernels", "copies", "communication"), key=split.__getitem__)
+        lead = f"Nothing worth fixing: {largest} limit{'s' * (largest[-1] != 's')} the run."
+    elif split["idle"] > split["host"]:
+        traced = any(graph.sees_host for graph in whole.graphs)
+        why = "its work was queued, but did not start" if traced else "the host was not traced"
+        lead = f"The GPU often idles, and the cause is unknown: {why}."
+    else:
+        lead = "Nothing worth fixing: the host limits the run, with no one large cause."
+    for one in ranked(capture):
+        if one.kind in _LEFT_OUT and (one.estimate_ns or 0) > total_ns / 2:
+            lead = f"Most of this run is {_LEFT_OUT[one.kind]}, and nothing else is worth fixing."
+    yield lead * is_sure
+    yield _busy(capture, 1 - (split["idle"] + split["host"]) / total_ns)
+    yield from _limits(capture) or [_top_kernel(capture)]
+
+
+def _busy(capture: Capture, unprofiled_share: float) -> str:
+    """The share of the time in kernels, copies and fills. Of several GPUs, their recorded mean."""
+    usage = gpu_usage(capture)
+    spans = (usage["busy_ns"] + usage["idle_ns"]).clip(lower=1)
+    share, longest = (usage["busy_ns"] / spans).mean(), short_duration(spans.max())
+    is_estimate = capture.metadata.is_live and len(usage) == 1
+    share = unprofiled_share if is_estimate else share
+    percent = "under 1%" if share < 0.005 else f"{share:.0%}"
+    if is_estimate:
+        return f"GPU busy {percent} of about {_unprofiled(capture)} without the profiler."
+    plain = f" ({_unprofiled(capture)} unprofiled)" * (_unprofiled(capture) != longest)
+    if may_share_a_gpu(capture):
+        each = f"each of {usage['process'].nunique():,} processes"
+        return f"On average, {each} kept its GPU busy {percent} of up to {longest}{plain}."
+    return f"{'GPU' if len(usage) == 1 else 'GPUs on average'} busy {percent} of {longest}{plain}."
+
+
+def _top_kernel(capture: Capture) -> str:
+    if (top := top_kernel(capture)) is None:
+        return ""
+    kinds = {finding.kind for finding in ranked(capture)}
+    apart = [word for kind, word in _LEFT_OUT.items() if kind in kinds]
+    aside = " and ".join(apart + ["an outlier"] * bool(outliers(capture)))
+    name = named(top[0]) if top[0] else "An unnamed kernel"
+    return f"{name} takes {top[1]:.0%} of kernel time{aside and f', {aside} aside'}."
 
 
 def host_verdict(capture: Capture) -> str:
     """For a run with no GPU work. Empty with no sampled stacks."""
     if capture["host_samples"].empty:
         return ""
-    functions = sampled_functions(capture)
-    top, whole_ns = functions.iloc[0], int(functions["self_ns"].sum())
-    return (
-        f"`{top['function']}` itself takes {top['self_ns'] / max(whole_ns, 1):.0%} of the "
-        f"{short_duration(whole_ns)} sampled on the host."
+    lines = line_states(capture)
+    # A thread that only waits for the others says nothing about what they do.
+    others = lines[~lines["state"].isin(["joining"])]
+    lines = others if others["time_ns"].sum() > 0.1 * lines["time_ns"].sum() else lines
+    states, whole_ns = lines.groupby("state")["time_ns"].sum(), max(lines["time_ns"].sum(), 1)
+    waits = states.drop("running", errors="ignore")
+    if waits.sum() > whole_ns / 3:
+        state = str(waits.idxmax())
+        file, line = lines.loc[lines["state"].isin([state]), ["file", "line"]].iloc[0]
+        place = f", most of all at {location(capture, file, line)}" * isinstance(file, str)
+        share = f"{waits[state] / whole_ns:.0%}"
+        return f"Threads spend {share} of their time {_STATES[state]}{place}."
+    samples = capture["host_samples"]
+    working = samples[samples["state"] != "lock"]
+    functions = sampled_functions(
+        capture.replace(host_samples=working) if len(working) else capture
     )
-
-
-def _busy(capture: Capture) -> str:
-    """The share of the recorded time in kernels, copies and fills, averaged over the GPUs."""
-    usage = gpu_usage(capture)
-    if capture["dispatches"].empty or usage.empty:
-        return ""
-    spans = (usage["busy_ns"] + usage["idle_ns"]).clip(lower=1)
-    share, longest = (usage["busy_ns"] / spans).mean(), short_duration(spans.max())
-    percent = "under 1%" if share < 0.005 else f"{share:.0%}"
-    if may_share_a_gpu(capture):
-        each = f"each of {usage['process'].nunique():,} processes"
-        return f"On average, {each} kept its GPU busy {percent} of up to {longest}."
-    return f"{'GPU' if len(usage) == 1 else 'GPUs on average'} busy {percent} of {longest}."
+    top, total_ns = functions.iloc[0], int(functions["self_ns"].sum())
+    doing = ", working and not waiting" * bool(states.get("running", 0))
+    return (
+        f"`{top['function']}` itself takes {top['self_ns'] / max(total_ns, 1):.0%} of the "
+        f"{short_duration(total_ns)} sampled on the host{doing}."
+    )
 
 
 def _too_few_samples(have: int, repeats: int | None) -> str:

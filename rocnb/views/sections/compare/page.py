@@ -16,7 +16,7 @@ from rocnb.views.model.parts import Column, Section, Table
 from rocnb.views.page import Page
 from rocnb.views.sections.compare.kernels import kernel_sections, signed
 from rocnb.views.sections.findings import sections_of
-from rocnb.views.wording.comparison import comparison_verdict
+from rocnb.views.wording.comparison import PART_NAMES, comparison_verdict
 from rocnb.views.wording.findings import as_table
 
 _QUANTITIES = {
@@ -34,6 +34,7 @@ def comparison_page(changes: Changes, names: tuple[str | None, str | None]) -> P
         key for table in (changes.kernels, findings) for key in keys_of(table)
     )
     sections = [
+        *_elapsed(changes),
         *kernel_sections(changes.kernels, kernel_names),
         *sections_of(findings),
         *_stalls(changes),
@@ -70,6 +71,29 @@ def _facts(changes: Changes, names: tuple[str | None, str | None]) -> Iterator[s
 
 def _unit(changes: Changes) -> str:
     return " or ".join(dict.fromkeys(f"{unit(run)}s" for run in (changes.before, changes.after)))
+
+
+def _elapsed(changes: Changes) -> Iterator[Section]:
+    frame = changes.elapsed.dropna()
+    frame = frame[(frame["before_ns"] > 0) | (frame["after_ns"] > 0)]
+    tables = []
+    if len(frame):
+        names = [PART_NAMES.get(part, "all of it").capitalize() for part in frame["part"]]
+        columns = (
+            Column("name", "Part"),
+            Column("before_ns", "Before", formats.duration),
+            Column("after_ns", "After", formats.duration),
+            Column("change_ns", "Change", lambda ns: "−+"[ns >= 0] + formats.duration(abs(ns))),
+        )
+        tables.append(
+            Table(frame.assign(name=names), columns, caption="Estimated with no profiler")
+        )
+    if changes.gone:
+        worth = Column("estimate_ns", "Was worth", formats.duration)
+        gone = (worth, Column("message", "Finding", style="prose"))
+        tables.append(Table(as_table(changes.gone), gone, rows=3, caption="No longer found"))
+    if tables:
+        yield Section("elapsed", "Elapsed time", tables=tables)
 
 
 def _stalls(changes: Changes) -> Iterator[Section]:
@@ -125,10 +149,7 @@ def _metrics(frame: pd.DataFrame) -> Iterator[Section]:
     frame = frame.dropna(subset="change")
     if frame.empty:
         return
-    old, new = frame["value_before"].abs(), frame["value_after"].abs()
-    moved = frame.assign(size=frame["change"].abs() / (old + new))[frame["change"] != 0]
-    order = pd.factorize(moved["kernel"])[0]
-    moved = moved.assign(order=order).sort_values(["order", "size"], ascending=[True, False])
+    moved = frame[frame["change"] != 0]
     columns = (
         Column("metric_id", "Id"),
         Column("metric", "Metric"),

@@ -1,0 +1,96 @@
+"""A fix as a change to each process's graph, and the line to make it on."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import Rows, totals_by
+from rocnb.analysis.elapsed.chain import Floats, Mask
+from rocnb.analysis.elapsed.graph import Graph
+from rocnb.analysis.elapsed.job import Job
+from rocnb.analysis.elapsed.replay import Change
+from rocnb.analysis.findings.finding import Finding
+from rocnb.analysis.host.events import events
+from rocnb.analysis.kernels.warm_up import autotuning
+from rocnb.analysis.source import location
+from rocnb.capture import Capture
+
+KEPT = 0.01  # of the run; a finding that cannot gain this much is left out
+SHORTEST_NS = 1_000_000
+
+
+@dataclass
+class Fix:
+    kind: str
+    expected: dict[Graph, Change] = field(default_factory=dict)
+    best: dict[Graph, Change] = field(default_factory=dict)  # where more could be gained
+    blame: list[tuple[Rows, Floats]] = field(default_factory=list)  # call sites, and their weights
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def count(self, name: str, amount: float) -> None:
+        self.facts[name] = self.facts.get(name, 0) + int(amount)
+
+
+def together(fixes: Iterable[Fix]) -> Callable[[Graph], Change]:
+    chosen = list(fixes)
+    return lambda graph: sum((fix.expected.get(graph, Change()) for fix in chosen), Change())
+
+
+def saving(whole: Job, *fixes: Fix) -> int:
+    return whole.saving(together(fixes)) if any(fix.expected for fix in fixes) else 0
+
+
+def as_finding(capture: Capture, whole: Job, fix: Fix, alone_ns: int, estimate_ns: int) -> Finding:
+    """`alone_ns` is what the fix saves with no other, and so is also within the bound."""
+    changes = fix.expected | fix.best
+    best_ns = whole.saving(lambda graph: changes.get(graph, Change())) if fix.best else 0
+    site = main_site(capture, *map(np.concatenate, zip(*fix.blame, strict=True)))
+    return Finding(
+        fix.kind,
+        max(best_ns, alone_ns, estimate_ns),
+        site | fix.facts,
+        file=site["file"],
+        line=site["line"],
+        estimate_ns=estimate_ns,
+    )
+
+
+def tuning_steps(capture: Capture, graph: Graph) -> Mask:
+    """The steps round autotuning's launches, whose waits and work are a part of that."""
+    of_work = np.append(autotuning(capture), np.zeros(len(capture["copies"]), bool))
+    tunes = of_work[graph.work[graph.chain.owners]]
+    if not tunes.any():
+        return np.zeros(len(graph.stretches.ends), bool)
+    following = np.searchsorted(graph.link_steps, np.arange(len(graph.stretches.ends)))
+    # The tuner launches each variant once or twice before it times any.
+    near = np.convolve(tunes, np.ones(7))[2 : len(tunes) + 3] > 0
+    found: Mask = near[following]
+    return found
+
+
+def main_site(capture: Capture, sites: Rows, weights: Floats) -> dict[str, Any]:
+    """The line with the most weight and its main operator, or else the operator with the most."""
+    every = events(capture)
+    lines, known = (
+        every.line_numbers[sites],
+        every.call_sites["python_line"].notna().to_numpy()[sites],
+    )
+    total = max(float(weights.sum()), 1)
+    found: dict[str, Any] = dict.fromkeys(("file", "line", "location", "operator"))
+    found["site_share"] = 0
+    if (known & (weights > 0)).any():
+        by_line = np.bincount(lines, weights * known)
+        own = lines == by_line.argmax()
+        sites, weights = sites[own], weights[own]
+        file, line = every.call_sites[["python_file", "python_line"]].iloc[sites[0]]
+        found |= {"file": file, "line": int(line), "location": location(capture, file, line)}
+        found["site_share"] = by_line.max() / total
+    named = pd.DataFrame(
+        {"operator": every.call_sites["operator"].array.take(sites), "ns": weights}
+    )
+    for top in totals_by(named.dropna(), ["operator"], ["ns"]).nlargest(1, "ns").itertuples():
+        found |= {"operator": top.operator, "site_share": found["site_share"] or top.ns / total}  # type: ignore[operator]
+    return found

@@ -1,0 +1,174 @@
+"""Fixes for a host that is busy: loading data, compiling, allocating, launching or other work."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.elapsed import activity
+from rocnb.analysis.elapsed.activity import Pieces, activities
+from rocnb.analysis.elapsed.chain import Mask
+from rocnb.analysis.elapsed.graph import Graph
+from rocnb.analysis.elapsed.job import Job
+from rocnb.analysis.elapsed.replay import Change, Replay
+from rocnb.analysis.findings.program.fixes import Fix, tuning_steps
+from rocnb.analysis.host import events as causes
+from rocnb.analysis.host.events import events
+from rocnb.analysis.host.inputs import LOADER, loader_ranges, sample_inputs
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
+from rocnb.analysis.kernels.warm_up import autotuning
+from rocnb.capture import Capture
+
+TINY_NS = 10_000
+_MANY_LAUNCHES = 50
+_WORTH_A_GRAPH = 16  # launches between two waits
+_STARTING_NS = 5_000_000  # starting and ending a profile may take this long
+_COMPILER_NS = 2_000_000
+
+
+class HostFixes(NamedTuple):
+    data_loading: Fix
+    recompilation: Fix
+    compilation: Fix
+    allocation: Fix
+    host_work: Fix
+    launch_bound: Fix
+
+
+def host_fixes(capture: Capture, whole: Job) -> HostFixes:
+    fixes = HostFixes(*map(Fix, HostFixes._fields))
+    for graph, replay in whole.unprofiled.items():
+        if not graph.sees_host:
+            continue
+        pieces = activities(capture)[graph]
+        kinds, again = pieces.activities, _recurs(capture, graph, pieces)
+        edge = (pieces.steps == 0) | (pieces.steps == len(replay.host) - 1)
+        brief = edge & (replay.host[pieces.steps] < _STARTING_NS)
+        tuning = tuning_steps(capture, graph)[pieces.steps] & (kinds != activity.COMPILING)
+        for fix, chosen in (
+            (fixes.data_loading, kinds == activity.LOADING),
+            (fixes.recompilation, again),
+            (fixes.compilation, (kinds == activity.COMPILING) & ~again),
+            (fixes.allocation, kinds == activity.ALLOCATING),
+            (fixes.host_work, (kinds == activity.WORKING) & ~brief),
+            (fixes.launch_bound, _could_be_batched(graph, pieces)),
+        ):
+            if (chosen := chosen & ~tuning).any():
+                _take_out(fix, replay, pieces.where(chosen))
+        _add_details(capture, replay, pieces, fixes)
+    return fixes
+
+
+def _take_out(fix: Fix, replay: Replay, pieces: Pieces) -> None:
+    graph, weights = replay.graph, pieces.times * (replay.critical[pieces.steps] + 1e-3)
+    fix.expected[graph] = Change(pieces.by_step(graph))
+    # Time with no sample has only the next call to go by, which counts where nothing else is known.
+    fix.blame.append((pieces.sites, weights * (pieces.seen | ~pieces.seen.any())))
+    fix.count("seen", pieces.seen.any())
+    fix.count("host_ns", pieces.times.sum())
+    fix.count("stretches", np.count_nonzero(fix.expected[graph].host))
+    fix.count("first_ns", pieces.times[pieces.steps <= graph.link_steps[0]].sum())
+    fix.count("last_ns", pieces.times[pieces.steps > graph.link_steps[-1]].sum())
+
+
+def _add_details(capture: Capture, replay: Replay, pieces: Pieces, fixes: HostFixes) -> None:
+    graph = replay.graph
+    if change := fixes.allocation.expected.get(graph):
+        cause = np.append(events(capture).causes, -1)[graph.waits.calls]
+        fixes.allocation.expected[graph] = change + Change(released=cause == causes.ALLOCATION)
+    if change := fixes.launch_bound.expected.get(graph):
+        # A graph keeps the tiny kernels, and batching does away with them.
+        lengths, tiny = graph.chain.durations, np.zeros(len(graph.work))
+        late = graph.chain.owners[((change.host > 0) & replay.critical)[graph.link_steps]]
+        tiny[late] = lengths[late] * (lengths[late] < TINY_NS)
+        gaps = (tiny[graph.chain.owners] > 0) * graph.gaps.clip(max=TINY_NS)
+        fixes.launch_bound.expected[graph] = change + Change(work=tiny / 2, gaps=gaps / 2)
+        fixes.launch_bound.best[graph] = change + Change(work=tiny, gaps=gaps)
+        rows = graph.work[late][graph.work[late] < len(capture["dispatches"])]
+        fixes.launch_bound.count("launches", len(rows))
+        fixes.launch_bound.count("graphed", capture["dispatches"]["graph"].iloc[rows].sum())
+    if graph in fixes.data_loading.expected:
+        fixes.data_loading.facts |= _input(
+            capture, pieces.where(pieces.activities == activity.LOADING)
+        )
+    if graph in fixes.host_work.expected:
+        fixes.host_work.facts["region"] = _region(capture, graph, fixes.host_work.expected[graph])
+
+
+def _could_be_batched(graph: Graph, pieces: Pieces) -> Mask:
+    """A few launches between two waits make no graph and no batch: the waits must go first."""
+    waits = np.zeros(len(graph.stretches.ends), bool)
+    waits[graph.wait_steps[~graph.waits.full_queue]] = True
+    run = np.cumsum(waits) - waits
+    is_late = np.zeros(len(waits), bool)
+    is_late[pieces.steps[pieces.activities == activity.LAUNCHING]] = True
+    launches = np.bincount(run, is_late & ~waits)
+    chosen: Mask = (pieces.activities == activity.LAUNCHING) & (
+        launches[run[pieces.steps]] >= _WORTH_A_GRAPH
+    )
+    return chosen & (launches[launches >= _WORTH_A_GRAPH].sum() >= _MANY_LAUNCHES)
+
+
+def _recurs(capture: Capture, graph: Graph, pieces: Pieces) -> Mask:
+    """The pieces of each line that keeps compiling.
+
+    A first call may compile many kernels, so a line compiles again only if it builds a kernel of
+    the same name, or if the program has launched from another line and come back.
+    """
+    compiling, every = pieces.activities == activity.COMPILING, events(capture)
+    lines = every.line_numbers[pieces.sites]
+    table = pd.DataFrame({"step": pieces.steps, "line": lines, "ns": pieces.times})[compiling]
+    if table.empty:
+        return compiling
+    table["link"] = np.searchsorted(graph.link_steps, table["step"])
+    episodes = table.groupby(["line", "link"], as_index=False)["ns"].sum()
+    episodes = episodes[
+        (episodes["ns"] >= _COMPILER_NS) & (episodes["link"] < len(graph.link_steps))
+    ]
+    work = graph.work[graph.chain.owners]
+    names = pd.factorize(distinct_kernels(capture)["kernel"])[0]
+    copies = np.full(len(capture["copies"]), -1)
+    of_link = np.append(np.append(names, -1)[dispatch_kernel_ids(capture)], copies)[work]
+    tuning = np.append(autotuning(capture), copies > 0)[work]
+    launched_from = every.line_numbers[every.work["call_site"].to_numpy()[work]]
+    recurring = [
+        line
+        for line, links in episodes[~tuning[episodes["link"]]].groupby("line")["link"]
+        if sum(_repeats(links.tolist(), of_link, launched_from != line)) >= max(2, len(links) / 2)
+    ]
+    return compiling & np.isin(lines, recurring)
+
+
+def _repeats(links: list[int], names: Any, elsewhere: Mask) -> Iterator[bool]:
+    built: set[int] = set()
+    for number, link in enumerate(links):
+        name = next((own for own in names[link : link + 4].tolist() if own >= 0), -1)
+        yield number > 0 and (name in built or bool(elsewhere[links[number - 1] : link].any()))
+        built.add(name)
+
+
+def _input(capture: Capture, pieces: Pieces) -> dict[str, Any]:
+    """`workers` is -1 for a DataLoader that has some, if their number is unknown."""
+    rows = pieces.sites - len(capture["dispatches"]) - len(capture["api_calls"])
+    seen = sample_inputs(capture).iloc[rows[rows >= 0]]
+    ranges = " ".join(capture["markers"]["name"][loader_ranges(capture)].unique())
+    counts = seen["workers"].dropna()
+    workers = 0 if "SingleProcess" in ranges else -1 if "MultiProcessing" in ranges else None
+    if len(counts):
+        workers = int(counts.max()) if (counts > 0).mean() >= 0.5 else 0
+    is_loader = seen.empty or seen["input"].eq(LOADER).mean() >= 0.5
+    return {"is_loader": is_loader, "workers": workers if is_loader else None}
+
+
+def _region(capture: Capture, graph: Graph, change: Change) -> str | None:
+    """The shortest range round most of the longest stretch."""
+    markers, step = capture["markers"], int(change.host.argmax())
+    markers = markers[markers["process"] == graph.process]
+    starts, ends = graph.clock(markers["start_ns"]), graph.clock(markers["end_ns"])
+    first, last = graph.stretches.starts[step], graph.stretches.ends[step]
+    holds = np.minimum(ends, last) - np.maximum(starts, first) > (last - first) / 2
+    holds &= ends - starts < 2 * (last - first)
+    return (
+        str(markers["name"][holds].iloc[(ends - starts)[holds].argmin()]) if holds.any() else None
+    )

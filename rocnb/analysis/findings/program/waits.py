@@ -1,0 +1,151 @@
+"""Fixes for a host that waits: synchronisations, and blocking and pageable copies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rocnb.analysis.common import Rows, cached, durations
+from rocnb.analysis.elapsed.activity import IN_CALL, Pieces, activities, step_sites
+from rocnb.analysis.elapsed.chain import Floats, Mask
+from rocnb.analysis.elapsed.graph import Graph
+from rocnb.analysis.elapsed.job import Job
+from rocnb.analysis.elapsed.replay import Change, Replay
+from rocnb.analysis.findings.program.fixes import Fix, tuning_steps
+from rocnb.analysis.host import events as causes
+from rocnb.analysis.host.events import events
+from rocnb.capture import Capture
+
+_LARGE_BYTES = 1 << 18
+# In bytes for each nanosecond. PCIe 4 gives pinned memory about 25, and PCIe 5 about 55.
+_PINNED_RATE, _PAGEABLE_RATE = 45.0, 15.0
+
+
+class _Copies(NamedTuple):
+    """For each row of `Events.work`."""
+
+    bytes: Floats  # 0 for a kernel
+    down: Mask
+    pageable: Mask  # and large
+    inferred: Mask  # only its rate or its call says so
+
+
+class WaitFixes(NamedTuple):
+    synchronisation: Fix
+    blocking_copy: Fix
+    pageable_copies: Fix
+
+
+def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
+    fixes = WaitFixes(*map(Fix, WaitFixes._fields))
+    every, copies = events(capture), _copies(capture)
+    for graph, replay in whole.unprofiled.items():
+        waits, pieces = graph.waits, activities(capture)[graph]
+        pieces = pieces.where(pieces.activities == IN_CALL)
+        cause = np.append(every.causes, causes.SYNCHRONISATION)[waits.calls]
+        awaited = graph.work[graph.chain.owners[waits.links]]
+        copying = cause == causes.COPY
+        # Reading a few values costs what it does by the wait, and not by the copy.
+        reads = copying & copies.down[awaited] & (copies.bytes[awaited] < _LARGE_BYTES)
+        pageable = copying & copies.pageable[awaited]
+        # A program must wait for its last results.
+        followed = graph.wait_steps < graph.link_steps[-1]
+        followed &= ~tuning_steps(capture, graph)[graph.wait_steps]
+        for fix, chosen in (
+            (fixes.synchronisation, (cause == causes.SYNCHRONISATION) | reads),
+            (fixes.blocking_copy, copying & ~reads & ~pageable),
+        ):
+            if (chosen := chosen & followed & ~waits.full_queue).any():
+                fix.expected[graph] = _without_waits(capture, graph, pieces, chosen)
+                fix.blame.append((_wait_sites(capture, graph)[chosen], _costs(replay, chosen)))
+                fix.count("waits", len(np.unique(waits.links[chosen])))
+                fix.count("downloads", (copies.down[awaited] & chosen).sum() * 2 > chosen.sum())
+        if copies.pageable[graph.work].any():
+            _pin(capture, graph, pieces, pageable, fixes.pageable_copies)
+    return fixes
+
+
+def _near(graph: Graph, pieces: Pieces, chosen: Mask) -> Floats:
+    """The host's time in the chosen waits' calls, and in those that submitted their copies."""
+    steps, near = graph.wait_steps[chosen], np.zeros(len(graph.stretches.ends), bool)
+    near[np.concatenate([steps, steps + 1, graph.link_steps[graph.waits.links[chosen]]])] = True
+    return pieces.by_step(graph) * near
+
+
+def _without_waits(capture: Capture, graph: Graph, pieces: Pieces, chosen: Mask) -> Change:
+    work, own = np.zeros(len(graph.work)), graph.chain.owners[graph.waits.links[chosen]]
+    sizes = _copies(capture).bytes[graph.work[own]]
+    small = own[(sizes > 0) & (sizes < _LARGE_BYTES)]
+    work[small] = graph.chain.durations[small]
+    return Change(_near(graph, pieces, chosen), work, released=_released(graph, chosen))
+
+
+def _released(graph: Graph, chosen: Mask) -> Mask:
+    """The next wait for the same link goes too, since one operator may make both."""
+    links = graph.waits.links
+    return np.isin(links, links[chosen]) & (graph.wait_steps < graph.link_steps[-1]) | chosen
+
+
+def _costs(replay: Replay, chosen: Mask) -> Floats:
+    """How long the GPU idled from each wait until the next."""
+    steps, idle = replay.graph.wait_steps[chosen], np.cumsum(replay.moved.clip(min=0))
+    costs: Floats = np.diff(idle[steps], append=idle[-1]) + 1
+    return costs
+
+
+def _wait_sites(capture: Capture, graph: Graph) -> Rows:
+    """A wait with no call has the line of a stack sample inside it, or else of the next step."""
+    sites, waits = step_sites(capture, graph), graph.waits
+    found = np.where(waits.calls < 0, sites[graph.wait_steps + 1], sites[graph.wait_steps])
+    samples = events(capture).stack_samples
+    samples = samples[samples["process"] == graph.process]
+    moments = graph.clock(samples["end_ns"])
+    wait = np.searchsorted(waits.ended, moments).clip(max=len(found) - 1)
+    inside = (
+        (waits.calls[wait] < 0) & (waits.began[wait] <= moments) & (moments <= waits.ended[wait])
+    )
+    if inside.any():
+        found[waits.calls < 0] = -1
+        found[wait[inside]] = samples["call_site"].to_numpy()[inside]
+    return found
+
+
+def _pin(capture: Capture, graph: Graph, pieces: Pieces, waits: Mask, fix: Fix) -> None:
+    """The copies get quicker. The host need not wait for an upload, but it wants a download."""
+    copies, lengths = _Copies(*(own[graph.work] for own in _copies(capture))), graph.chain.durations
+    quicker = (lengths - copies.bytes / _pinned_rate(capture)).clip(min=0) * copies.pageable
+    host = _near(graph, pieces, waits)
+    uploads = waits & ~copies.down[graph.chain.owners[graph.waits.links]]
+    fix.expected[graph] = Change(host, quicker, released=uploads)
+    fix.best[graph] = Change(host, lengths * copies.pageable, released=waits)
+    sites = events(capture).work["call_site"].to_numpy()[graph.work]
+    fix.blame.append((sites[copies.pageable], lengths[copies.pageable].astype(float)))
+    fix.count("copies", copies.pageable.sum())
+    fix.count("inferred", (copies.pageable & copies.inferred).sum())
+    fix.count("bytes", copies.bytes[copies.pageable].sum())
+    fix.count("down_bytes", copies.bytes[copies.pageable & copies.down].sum())
+    fix.count("copy_ns", lengths[copies.pageable].sum())
+
+
+@cached
+def _copies(capture: Capture) -> _Copies:
+    raw, every, launches = capture["copies"], events(capture), len(capture["dispatches"])
+    down, up = (raw["kind"].eq(kind).to_numpy() for kind in ("device_to_host", "host_to_device"))
+    sizes = raw["bytes"].to_numpy(float, na_value=0)
+    said = raw["pageable"].to_numpy(float, na_value=np.nan)
+    calls = every.work["call"].to_numpy()[launches:]
+    asynchronous = capture["api_calls"]["name"].str.contains("Async", na=False).to_numpy(bool)
+    # Only pageable memory makes an asynchronous call wait, or a large copy this slow.
+    held = np.append(every.waits & asynchronous, False)[calls]
+    slow = (sizes >= 16 * _LARGE_BYTES) & (sizes < _PAGEABLE_RATE * durations(raw))
+    waited = np.append(every.waits, True)[calls]
+    pageable = (said == 1) | np.isnan(said) & (held | slow & waited)
+    columns = sizes, down, pageable & (up | down) & (sizes >= _LARGE_BYTES), np.isnan(said)
+    return _Copies(*(np.append(np.zeros(launches, own.dtype), own) for own in columns))
+
+
+def _pinned_rate(capture: Capture) -> float:
+    """That of this run's own large pinned copies, if it has any."""
+    raw = capture["copies"]
+    crosses = raw["kind"].isin(["device_to_host", "host_to_device"])
+    own = raw[(crosses & ~raw["pageable"] & (raw["bytes"] >= 16 * _LARGE_BYTES)).fillna(False)]
+    return float(own["bytes"].sum() / max(durations(own).sum(), 1)) if len(own) else _PINNED_RATE

@@ -1,0 +1,25 @@
+"""Which framework a run's GPU work came from."""
+
+import re
+
+from rocnb.analysis.common import cached
+from rocnb.capture import Capture
+
+_XLA_KERNEL = re.compile(r"^(?:loop|input|wrapped|gemm)_\w*(?:fusion|add|multiply|broadcast)")
+_BY_SOURCE = {"jax": r"^\s*(?:import|from) jax\b|\bjnp\.", "cupy": r"\bcupy\b"}
+
+
+@cached
+def framework(capture: Capture) -> str | None:
+    """One of "pytorch", "jax" and "cupy", or None for code that calls the runtime itself."""
+    operators = capture["dispatches"]["operator"].cat.categories
+    if capture.metadata.origin == "kineto" or operators.str.startswith("aten::").any():
+        return "pytorch"
+    kernels = capture["symbols"]["name"].cat.categories
+    if any(map(_XLA_KERNEL.match, kernels)):
+        return "jax"
+    if kernels.str.contains("at::native", regex=False).any():
+        return "pytorch"
+    text = "\n".join(capture["sources"]["text"].dropna())
+    patterns = {**_BY_SOURCE, "pytorch": r"\btorch\."}
+    return next((name for name, own in patterns.items() if re.search(own, text, re.M)), None)

@@ -1,0 +1,48 @@
+"""Whether sampled threads were working or waiting, and on which of the user's lines."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import STRING, cached, take
+from rocnb.analysis.host.stacks import frame_parents, sample_frames
+from rocnb.analysis.source import source_texts
+from rocnb.capture import Capture
+from rocnb.capture.frames import is_library, is_python
+
+# The kernel sees the same wait for a lock as for a thread, a queue or an event.
+_TAKES_A_LOCK = re.compile(r"^\s*with\b|\.acquire\(")
+
+
+@cached
+def line_states(capture: Capture) -> pd.DataFrame:
+    """`time_ns` and `threads` for each process, line and `state`, longest first.
+
+    The state is running, gil, lock, joining (any other wait for a thread), blocked, or missing.
+    """
+    frames, samples = capture["host_frames"], capture["host_samples"]
+    own = [
+        file for file in frames["file"].cat.categories if is_python(file) and not is_library(file)
+    ]
+    nearest = np.append(np.where(frames["file"].isin(own), np.arange(len(frames)), -1), -1)
+    for row, parent in enumerate(frame_parents(capture).tolist()):
+        if nearest[row] < 0 <= parent < row:
+            nearest[row] = nearest[parent]
+    innermost = sample_frames(capture)
+    rows = nearest[innermost]
+    table = samples[["process", "thread", "time_ns"]].assign(
+        state=samples["state"].astype(STRING),
+        file=take(frames["file"], rows),
+        line=take(frames["line"], rows),
+        direct=rows == innermost,
+    )
+    keys = ["process", "state", "file", "line", "direct"]
+    table = table.groupby(keys, dropna=False, as_index=False, observed=True).agg(
+        time_ns=("time_ns", "sum"), threads=("thread", "nunique")
+    )
+    texts = source_texts(capture, table["file"], table["line"])
+    takes = np.array([pd.isna(text) or bool(_TAKES_A_LOCK.search(text)) for text in texts], bool)
+    joins = table["state"].eq("lock").fillna(False) & ~(table["direct"] & takes)
+    table = table.assign(state=table["state"].mask(joins, "joining")).drop(columns="direct")
+    return table.sort_values("time_ns", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,279 @@
+"""The wording of findings about a whole program. Advice is in the user's own framework."""
+
+from typing import Any
+
+import pandas as pd
+
+from rocnb.views.model.formats import plural, short_duration, size
+from rocnb.views.wording.kernels import Texts, Wording
+
+_WAITS = {
+    "pytorch": "Keep the value on the GPU, as in `total += loss.detach()`, and read it once after "
+    "the loop.",
+    "jax": "Keep the arrays, and call float() or jax.device_get once after the loop.",
+    "cupy": "Keep the value in a CuPy array, and call .get() or .item() once after the loop.",
+    None: "Synchronise once after the loop, or order the work with streams and events.",
+}
+_DATA_DEPENDENT = {
+    "aten::nonzero": "Use torch.where or multiply by the mask, so that the shape is fixed.",
+    "aten::index": "Use torch.where or multiply by the mask, so that the shape is fixed.",
+    "aten::masked_select": "Use torch.where or multiply by the mask, so that the shape is fixed.",
+    "aten::repeat_interleave": "Give it output_size.",
+    "aten::bincount": "Count with scatter_add_ into a tensor of a fixed size.",
+    "aten::_unique2": "Sort instead, or find the distinct values once outside the loop.",
+}
+_COPIES = {
+    "pytorch": "Make the tensor once outside the loop, or copy from pin_memory() with "
+    "non_blocking=True.",
+    "jax": "Call jax.device_put once, outside the loop.",
+    "cupy": "Make the array once outside the loop, or copy from pinned memory on a stream.",
+    None: "Copy once outside the loop, or from pinned memory with {api}MemcpyAsync.",
+}
+_UPLOADS = {
+    "pytorch": "Use pin_memory=True in the DataLoader, or pin the tensor once, and copy with "
+    "non_blocking=True.",
+    "jax": 'Keep the data on the GPU, or in a sharding with memory_kind="pinned_host".',
+    "cupy": "Copy from an array made by cupyx.empty_pinned.",
+    None: "Allocate the host's buffer with {pinned}, and copy with {api}MemcpyAsync.",
+}
+_DOWNLOADS = _UPLOADS | {
+    "pytorch": "Make one buffer with pin_memory=True, and fill it with "
+    "buffer.copy_(x, non_blocking=True).",
+    "cupy": "Pass get() an `out` made by cupyx.empty_pinned.",
+}
+_ALLOCATIONS = {
+    "pytorch": "Drop any empty_cache(), reuse pinned buffers, and keep shapes steady so that the "
+    "allocator can reuse its blocks.",
+    "jax": "Leave XLA's allocator and its preallocation on, and donate buffers.",
+    "cupy": "Leave CuPy's memory pool on, and do not free its blocks in the loop.",
+    None: "Allocate once and reuse the memory, or use {api}MallocAsync.",
+}
+_LAUNCHES = {
+    "pytorch": 'Use larger batches or torch._foreach operators, or torch.compile(mode="reduce-'
+    'overhead") or torch.cuda.graph.',
+    "jax": "Put the loop under jax.jit, with lax.scan or vmap.",
+    "cupy": "Work on whole arrays, or fuse the steps with cupy.fuse or an ElementwiseKernel.",
+    None: "Launch fewer, larger kernels, or capture them once with {api}StreamBeginCapture and "
+    "replay the graph.",
+}
+_RECOMPILES = {
+    "pytorch": "For torch.compile, pad to a few shapes or pass dynamic=True; TORCH_LOGS=recompiles "
+    "gives the reason. For Triton, do not make a value that changes a tl.constexpr.",
+    "jax": "Pad to a few shapes, make the jitted function once, and keep changing values out of "
+    "static_argnums. jax_explain_cache_misses gives the reason.",
+    "cupy": "Build the kernel once, and pass what changes as an argument.",
+    None: "Compile once outside the loop, and pass what changes as an argument.",
+}
+
+
+def _advice(f: Any, choices: dict[str | None, str]) -> str:
+    api, pinned = ("cuda", "cudaMallocHost") if f.vendor == "nvidia" else ("hip", "hipHostMalloc")
+    return choices[f.framework].format(api=api, pinned=pinned)
+
+
+def _at(f: Any) -> str:
+    """Where no sample or call shows the place, only the call that came next is known."""
+    if not (f.location or f.operator):
+        return ""
+    place = f.location or f"`{f.operator}`"
+    if not getattr(f, "seen", True):
+        return f", before {place}"
+    word = "at" if f.location else "in"
+    return f" {word} {place}" if f.site_share > 0.5 else f", most of all {word} {place}"
+
+
+def _host_time(f: Any, what: str) -> str:
+    each = " over all processes" if f.processes > 1 else ""
+    stretches = plural(f.stretches, "stretch", "stretches")
+    return f"The host spends {short_duration(f.host_ns)} {what}, in {stretches}{each}."
+
+
+def _synchronisation(f: Any) -> Texts:
+    message = f"The host waits for the GPU{_at(f)}, so the GPU runs out of work."
+    evidence = f"It waits {plural(f.waits, 'time')}{f', in `{f.operator}`' if f.operator else ''}."
+    if f.operator in _DATA_DEPENDENT:
+        why = " The size of that operator's result depends on the data."
+        return message, _DATA_DEPENDENT[f.operator], evidence + why
+    explicit = f.framework == "pytorch" and not f.operator
+    drop = "Drop the synchronize() from the loop. To time a step, use torch.cuda.Event."
+    return message, drop if explicit else _advice(f, _WAITS), evidence
+
+
+def _blocking_copy(f: Any) -> Texts:
+    later = "Collect the results on the GPU and copy them once, or copy to pinned memory without "
+    return (
+        f"Blocking copies{_at(f)} make the GPU run out of work.",
+        f"{later}blocking." if f.downloads else _advice(f, _COPIES),
+        f"{plural(f.waits, 'copy waits', 'copies wait')} for all the work that was queued before.",
+    )
+
+
+def _pageable(f: Any) -> Texts:
+    down, rate = f.down_bytes > f.bytes / 2, size(f.bytes / max(f.copy_ns, 1) * 1e9)
+    doubt = " The capture does not say that the memory was pageable, but the copies behave so."
+    return (
+        f"Copies {'to' if down else 'from'} pageable memory{_at(f)} run at {rate}/s.",
+        _advice(f, _DOWNLOADS if down else _UPLOADS),
+        f"{plural(f.copies, 'copy', 'copies')} of {size(f.bytes)} in all took "
+        f"{short_duration(f.copy_ns)}, and the host waited for them.{doubt * bool(f.inferred)}",
+    )
+
+
+def _loading(f: Any) -> Texts:
+    source = "the DataLoader" if f.is_loader else "its input iterator"
+    if not f.is_loader:
+        advice = "Prepare the next items ahead, in a thread or in worker processes, or cache them."
+        advice += " A DataLoader does that with num_workers." * (f.framework == "pytorch")
+    elif f.workers == 0:
+        source += ", which has no workers,"
+        advice = "Give it num_workers, such as 4 or 8, and persistent_workers=True."
+    elif f.workers is None:
+        advice = "Raise num_workers, or make each item cheaper to load."
+    else:
+        workers = plural(f.workers, "worker") if f.workers > 0 else "its workers"
+        advice = f"It is too slow with {workers}: add more if there are cores for them, or make "
+        advice += "each item cheaper to load."
+        if f.first_ns > f.host_ns / 2:
+            advice = f"Most of the wait is for the first batch from {workers}: keep them running "
+            advice += "with persistent_workers=True."
+    message = f"The GPU waits for {source}{_at(f)}".rstrip(",").replace(",,", ",")
+    return f"{message}.", advice, _host_time(f, "fetching")
+
+
+def _host_work(f: Any) -> Texts:
+    where = f" in `{f.region}`" if f.region and not (f.seen and f.location) else _at(f)
+    advice = "Make that work quicker, move it to another thread or process, or launch first so "
+    advice += "that the two overlap."
+    when = ""
+    if f.first_ns > f.host_ns / 2:
+        when, advice = " before the first launch", "Make that work quicker, or keep its result."
+    elif f.last_ns > f.host_ns / 2:
+        when, advice = " after the last launch", "Make that work quicker, or do it on the GPU."
+    if when and not f.seen:
+        where = ""
+    more = " --sample shows what it is." if f.is_live and not f.has_stacks else ""
+    return (
+        f"The GPU idles while the host works{when}{where}.",
+        advice + more,
+        _host_time(f, "on it"),
+    )
+
+
+def _launch_bound(f: Any) -> Texts:
+    advice = _advice(f, _LAUNCHES)
+    if f.graphed > f.launches / 2:
+        advice = "These come from graphs already: put more work in each one, such as several steps."
+    evidence = f"The host needs {short_duration(f.host_ns / f.stretches)} for each of "
+    evidence += f"{f.stretches:,} launches, "
+    evidence += "without the profiler's cost." if f.is_live else "if tracing added 5 µs to each."
+    return f"Launch-bound: the GPU outruns the launches{_at(f)}.", advice, evidence
+
+
+def _compilation(f: Any) -> Texts:
+    again = "Run the cell again to see it without that."
+    return (
+        f"The GPU waits while code is compiled or loaded{_at(f)}.",
+        again if f.origin == "cell" else "Record after a warm-up step to leave that out.",
+        _host_time(f, "on it"),
+    )
+
+
+def _call(f: Any) -> str:
+    return f"`{f.operator}` on {f.shapes} takes {short_duration(f.kernel_ns)}"
+
+
+def _rate(flops_per_s: float | None) -> str:
+    return "an unknown rate" if flops_per_s is None else f"{flops_per_s / 1e12:,.0f} TFLOP/s"
+
+
+def _matrix_units(f: Any) -> Texts:
+    what = {"gemm": "GEMMs", "convolution": "Convolutions"}.get(f.category, "Attention's GEMMs")
+    advice = 'If the accuracy allows, run it under torch.autocast("cuda", torch.bfloat16)'
+    if f.precision == "float64":
+        advice = "If the accuracy allows, convert the tensors to float32 or bfloat16"
+    elif f.precision == "float32" and f.has_tf32 and f.category != "attention":
+        backend = "cudnn" if f.category == "convolution" else "cuda.matmul"
+        advice += f", or set torch.backends.{backend}.allow_tf32 = True"
+    return (
+        f"{what} run in {f.precision}{_at(f)}, and miss the GPU's quickest matrix mode.",
+        f"{advice}.",
+        f"{_call(f)}, at {_rate(f.flops_per_s)}. The peak is {_rate(f.peak_flops_per_s)} in "
+        f"{f.precision}, and {_rate(f.quick_flops_per_s)} in bfloat16.",
+    )
+
+
+def _chain(f: Any) -> Texts:
+    names = [name.removeprefix("aten::") for name in f.operators]
+    advice = "Put them under torch.compile, or use the fused operator if PyTorch has one."
+    return (
+        f"{len(names)} memory-bound operators in a row pass large tensors on{_at(f)}.",
+        "Give the optimizer fused=True." if f.in_optimizer else advice,
+        f"{plural(f.chains, 'chain takes', 'chains take')} {short_duration(f.kernel_ns)}. "
+        f"The longest moves {size(f.bytes)}: {', '.join(names[:10])}{'…' if names[10:] else ''}.",
+    )
+
+
+def _communication(f: Any) -> Texts:
+    advice = "Run collectives on a stream of their own, beside compute that does not need them."
+    if f.framework == "pytorch":
+        advice = (
+            "Overlap them with compute: async_op=True, smaller DDP buckets or FSDP's prefetching. "
+            "When accumulating gradients, use no_sync()."
+        )
+    elif f.framework == "jax":
+        advice = "Turn on XLA's latency-hiding scheduler, or shard so that less is exchanged."
+    doubt = "" if f.matched else " That includes any waiting for other ranks."
+    return (
+        f"Collectives run with no compute beside them{_at(f)}.",
+        advice,
+        f"On a GPU, {short_duration(f.exposed_ns)} of their time is exposed and "
+        f"{short_duration(f.overlapped_ns)} is overlapped.{doubt}",
+    )
+
+
+def _lock(f: Any) -> Texts:
+    advice = "Hold it for less time, or give each thread data of its own and merge at the end."
+    waited, run = short_duration(f.wait_ns), short_duration(f.span_ns)
+    if f.lock is None:
+        return (
+            f"Threads wait {waited} for a Python lock{f' at {f.location}' if f.location else ''}.",
+            advice,
+            f"That is the sum for {plural(f.threads, 'thread')}, in a run of {run}.",
+        )
+    where = f", most of all in `{f.caller}`" if pd.notna(f.caller) else ""
+    return (
+        f"Threads wait {waited} for the lock `{f.lock}`{where}.",
+        advice,
+        f"They found it taken {f.count:,} times, in a run of {run}.",
+    )
+
+
+WORDING: Wording = {
+    "synchronisation": _synchronisation,
+    "blocking_copy": _blocking_copy,
+    "pageable_copies": _pageable,
+    "data_loading": _loading,
+    "host_work": _host_work,
+    "launch_bound": _launch_bound,
+    "allocation": lambda f: (
+        f"The GPU waits while memory is allocated or freed{_at(f)}.",
+        _advice(f, _ALLOCATIONS),
+        _host_time(f, "in those calls"),
+    ),
+    "compilation": _compilation,
+    "recompilation": lambda f: (
+        f"Code is compiled again and again{_at(f)}.",
+        _advice(f, _RECOMPILES),
+        _host_time(f, "compiling"),
+    ),
+    "matrix_units_unused": _matrix_units,
+    "unaligned_shapes": lambda f: (
+        f"A GEMM size of {f.size:,}{_at(f)} misses the quick kernels.",
+        f"Pad that size to {f.good_size}, and slice the result if need be.",
+        f"{_call(f)}, at {_rate(f.flops_per_s)} of the peak of {_rate(f.peak_flops_per_s)}. "
+        "The quick kernels need rows that are multiples of 16 bytes.",
+    ),
+    "unfused_chain": _chain,
+    "exposed_communication": _communication,
+    "lock_contention": _lock,
+}
