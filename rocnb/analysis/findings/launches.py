@@ -120,7 +120,8 @@ def _tiny_kernels(capture: Capture) -> Iterator[Finding]:
     """Fusing saves their time on the GPU. What the host saves is the finding `launch_bound`."""
     launches, steady = timeline(capture), steady_durations(capture)
     launches = launches[steady[launches.index] > 0]
-    tiny = launches[launches["duration"] < TINY_NS]
+    fixed = np.flatnonzero([*map(_shaped_on_purpose, distinct_kernels(capture)["kernel"])])
+    tiny = launches[(launches["duration"] < TINY_NS) & ~launches["kernel_id"].isin(fixed)]
     if len(tiny) < max(_MANY, len(launches) / 4):
         return
     busy = int(tiny["duration"].sum())

@@ -149,6 +149,8 @@ def _host_work(f: Any) -> Texts:
         when, advice = " before the first launch", "Make that work quicker, or keep its result."
     elif f.last_ns > f.host_ns / 2:
         when, advice = " after the last launch", "Make that work quicker, or do it on the GPU."
+    if not f.seen and not f.region and f.longest_ns > f.host_ns / 2 and f.next_kernel:
+        where = f", mostly in one pause before `{f.next_kernel}`"
     if when and not f.seen:
         where = ""
     more = " --sample shows what it is." if f.is_live and not f.has_stacks else ""

@@ -14,8 +14,11 @@ from rocnb.analysis.gaps import has_gpu_work
 from rocnb.analysis.host.idle import gpu_usage, may_share_a_gpu
 from rocnb.analysis.host.stacks import sampled_functions
 from rocnb.analysis.host.states import line_states
+from rocnb.analysis.kernels.authors import is_library_kernel
+from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.steady import outliers, top_kernel
 from rocnb.analysis.kernels.warm_up import without_warm_up
+from rocnb.analysis.sampling.samples import kernel_samples
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
 from rocnb.views.model.formats import clip, short_duration
@@ -85,11 +88,10 @@ def _saving(capture: Capture, finding: Finding) -> str:
     if not (saved_ns := finding.estimate_ns):
         return _time(capture)
     verb = "That takes" if finding.one_off else "A fix saves"
+    saving = f"{verb} about {short_duration(saved_ns)}"
     if elapsed(capture).unprofiled_ns is None:
-        whole = f"{short_duration(run_ns(capture))} of kernel time"
-    else:
-        whole = f"{_unprofiled(capture)} without the profiler"
-    return f"{verb} about {short_duration(saved_ns)} of {whole}."
+        return f"{saving} of {short_duration(run_ns(capture))} of kernel time."
+    return f"{saving}. {_time(capture)}"
 
 
 def _unprofiled(capture: Capture) -> str:
@@ -101,7 +103,8 @@ def _unprofiled(capture: Capture) -> str:
 def _time(capture: Capture) -> str:
     if elapsed(capture).unprofiled_ns is None:
         return ""
-    return f"It takes about {_unprofiled(capture)} without the profiler."
+    about = "about " * (" to " not in _unprofiled(capture))
+    return f"The run takes {about}{_unprofiled(capture)} without the profiler."
 
 
 def _limits(capture: Capture) -> list[str]:
@@ -114,12 +117,14 @@ def _with_no_finding(capture: Capture, is_sure: bool) -> Iterator[str]:
         yield from _limits(capture)
         yield _top_kernel(capture)
         if is_sure and capture["dispatches"].size and not _limits(capture):
-            yield "Nothing is found to fix, but this capture has no whole timeline."
+            yield "Nothing to fix shows in this capture."
         return
     total_ns = max(sum(split.values()), 1)
     if split["idle"] + split["host"] <= (1 - _BUSY) * total_ns:
         largest = max(("kernels", "copies", "communication"), key=split.__getitem__)
         lead = f"Nothing worth fixing: {largest} limit{'s' * (largest[-1] != 's')} the run."
+        if largest == "kernels" and _is_unexamined(capture):
+            lead = "Nothing outside the kernels is worth fixing."
     elif split["idle"] > split["host"]:
         traced = any(graph.sees_host for graph in whole.graphs)
         why = "its work was queued, but did not start" if traced else "the host was not traced"
@@ -132,6 +137,15 @@ def _with_no_finding(capture: Capture, is_sure: bool) -> Iterator[str]:
     yield lead * is_sure
     yield _busy(capture, 1 - (split["idle"] + split["host"]) / total_ns)
     yield from _limits(capture) or [_top_kernel(capture)]
+
+
+def _is_unexamined(capture: Capture) -> bool:
+    """Whether the user's own kernel leads, and nothing looked inside it."""
+    top = top_kernel(capture)
+    if top is None or top[1] < 0.5 or not kernel_samples(capture).empty:
+        return False
+    names = distinct_kernels(capture)["kernel"].tolist()
+    return top[0] in names and not is_library_kernel(capture, names.index(top[0]))
 
 
 def _busy(capture: Capture, unprofiled_share: float) -> str:

@@ -18,6 +18,7 @@ from rocnb.analysis.host.events import events
 from rocnb.analysis.host.inputs import LOADER, loader_ranges, sample_inputs
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.warm_up import autotuning
+from rocnb.analysis.ranks.find_steps import family, is_step_name
 from rocnb.capture import Capture
 
 TINY_NS = 10_000
@@ -93,7 +94,9 @@ def _add_details(capture: Capture, replay: Replay, pieces: Pieces, fixes: HostFi
             capture, pieces.where(pieces.activities == activity.LOADING)
         )
     if graph in fixes.host_work.expected:
-        fixes.host_work.facts["region"] = _region(capture, graph, fixes.host_work.expected[graph])
+        longest = _longest(capture, graph, fixes.host_work.expected[graph])
+        if longest["longest_ns"] >= fixes.host_work.facts.get("longest_ns", 0):
+            fixes.host_work.facts |= longest
 
 
 def _could_be_batched(graph: Graph, pieces: Pieces) -> Mask:
@@ -161,14 +164,18 @@ def _input(capture: Capture, pieces: Pieces) -> dict[str, Any]:
     return {"is_loader": is_loader, "workers": workers if is_loader else None}
 
 
-def _region(capture: Capture, graph: Graph, change: Change) -> str | None:
-    """The shortest range round most of the longest stretch."""
+def _longest(capture: Capture, graph: Graph, change: Change) -> dict[str, Any]:
+    """The longest stretch, the kernel after it, and the shortest range round most of it."""
     markers, step = capture["markers"], int(change.host.argmax())
     markers = markers[markers["process"] == graph.process]
     starts, ends = graph.clock(markers["start_ns"]), graph.clock(markers["end_ns"])
     first, last = graph.stretches.starts[step], graph.stretches.ends[step]
-    holds = np.minimum(ends, last) - np.maximum(starts, first) > (last - first) / 2
-    holds &= ends - starts < 2 * (last - first)
-    return (
-        str(markers["name"][holds].iloc[(ends - starts)[holds].argmin()]) if holds.any() else None
-    )
+    holds = np.flatnonzero(np.minimum(ends, last) - np.maximum(starts, first) > (last - first) / 2)
+    names = markers["name"].iloc[holds[np.argsort((ends - starts)[holds])]].dropna()
+    later = graph.work[graph.chain.owners[graph.link_steps >= step]]
+    ids = dispatch_kernel_ids(capture)[later[later < len(capture["dispatches"])][:1]]
+    return {
+        "longest_ns": float(change.host[step]),
+        "region": next((name for name in names if not is_step_name(family(name))), None),
+        "next_kernel": next(iter(distinct_kernels(capture)["kernel"].iloc[ids[ids >= 0]]), None),
+    }

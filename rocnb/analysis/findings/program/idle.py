@@ -33,7 +33,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
         is_root = any(fix is one for one in in_each_step)
         roots[fix.kind] = slow if is_root else [*slow, host.host_work]
 
-    least_ns = max(KEPT * whole.unprofiled_ns, SHORTEST_NS)
+    least_ns = max(KEPT * whole.unprofiled_ns, SHORTEST_NS * capture.metadata.is_live, 1)
     alone = {fix.kind: saving(whole, fix) for fix in (*host, *waits)}
     for fix in (*host, *waits):
         if (estimate_ns := alone[fix.kind]) < least_ns:
