@@ -82,6 +82,14 @@ def graphs(capture: Capture) -> list[Graph]:
 
 
 @cached
+def shows_waits(capture: Capture) -> bool:
+    """XLA waits outside the runtime, and some traces leave the runtime's waits out."""
+    names = capture["api_calls"]["name"].cat.categories
+    traced = len(names) and (capture.metadata.is_live or names.str.contains("Synchronize").any())
+    return bool(traced) and framework(capture) != "jax"
+
+
+@cached
 def collective_launches(capture: Capture) -> Mask:
     by_kernel = np.array([*map(is_collective, distinct_kernels(capture)["kernel"]), False])
     found: Mask = by_kernel[dispatch_kernel_ids(capture)]
@@ -190,9 +198,9 @@ def _unseen_waits(
     ]
     since = np.maximum(submits, last_wait)
     silence, waking = links.ends - since, following - links.ends
-    likely = (silence >= _UNSEEN_WAIT_NS) & (waking >= 0)
-    likely &= waking <= np.minimum(silence / 2, _WAKING_NS)
-    if len(capture["api_calls"]) and framework(capture) != "jax":
+    likely = (silence > _UNSEEN_WAIT_NS * bool(len(capture["api_calls"]))) & (waking >= 0)
+    likely &= waking <= np.minimum(silence / 2, np.maximum(_WAKING_NS, silence / 20))
+    if shows_waits(capture):
         likely[:-1] = False
     likely[-1] |= silence[-1] > 0 and (waking[-1] == 0 or not known.any())
     link = np.flatnonzero(likely)

@@ -117,7 +117,7 @@ def _shaped_on_purpose(kernel: str) -> bool:
 
 
 def _tiny_kernels(capture: Capture) -> Iterator[Finding]:
-    """Fusing saves their time on the GPU. What the host saves is the finding `launch_bound`."""
+    """The estimate is of their time on the GPU. What the host saves is `launch_bound`'s."""
     launches, steady = timeline(capture), steady_durations(capture)
     launches = launches[steady[launches.index] > 0]
     fixed = np.flatnonzero([*map(_shaped_on_purpose, distinct_kernels(capture)["kernel"])])
@@ -148,7 +148,10 @@ def _fused_ns(capture: Capture, tiny_ns: Floats, part: float) -> int:
     def change(graph: Graph) -> Change:
         own = tiny_ns[graph.work]
         closed = (own[graph.chain.owners] > 0) & (graph.gaps <= _LONGEST_LAUNCH_GAP_NS)
-        return Change(work=part * own, gaps=part * closed * graph.gaps)
+        host = np.zeros(len(graph.stretches.ends))
+        host[graph.link_steps] = (own[graph.chain.owners] > 0) * (part == 1)
+        host *= graph.stretches.lengths.clip(max=_LONGEST_LAUNCH_GAP_NS)
+        return Change(host, part * own, part * closed * graph.gaps)
 
     return whole.saving(change)
 

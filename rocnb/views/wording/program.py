@@ -100,11 +100,16 @@ def _synchronisation(f: Any) -> Texts:
 
 
 def _blocking_copy(f: Any) -> Texts:
-    later = "Collect the results on the GPU and copy them once, or copy to pinned memory without "
+    advice = _advice(f, _COPIES)
+    if f.waits < 3:
+        advice = _advice(f, _DOWNLOADS if f.downloads else _UPLOADS)
+    elif f.downloads:
+        advice = "Collect the results on the GPU and copy them once, or copy to pinned memory "
+        advice += "without blocking."
     return (
-        f"Blocking copies{_at(f)} make the GPU run out of work.",
-        f"{later}blocking." if f.downloads else _advice(f, _COPIES),
-        f"{plural(f.waits, 'copy waits', 'copies wait')} for all the work that was queued before.",
+        f"The GPU runs no kernels during and after blocking copies{_at(f)}.",
+        advice,
+        f"{plural(f.waits, 'copy holds', 'copies hold')} the host until all earlier work is done.",
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rocnb.analysis.common import durations
-from rocnb.analysis.elapsed.graph import collective_launches
+from rocnb.analysis.elapsed.graph import collective_launches, shows_waits
 from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.elapsed.saving import launch_saving
 from rocnb.analysis.findings.finding import Finding
@@ -20,6 +20,9 @@ def rule(capture: Capture) -> Iterator[Finding]:
         return
     lengths = durations(capture["dispatches"]) * collective
     gain_ns = launch_saving(capture, lengths)
+    if not shows_waits(capture) and not whole.waits_in_collectives:
+        # The host may have been waiting for them, where the model takes it to be at work.
+        gain_ns = max(gain_ns, int(communication(capture)["exposed_ns"].min()))
     if gain_ns < max(KEPT * whole.unprofiled_ns, 1):
         return
     means = communication(capture)[["compute_ns", "overlapped_ns", "exposed_ns"]].mean()

@@ -13,6 +13,7 @@ from rocnb.analysis.elapsed.replay import Change, Replay
 from rocnb.analysis.findings.program.fixes import Fix, tuning_steps
 from rocnb.analysis.host import events as causes
 from rocnb.analysis.host.events import events
+from rocnb.analysis.host.framework import framework
 from rocnb.capture import Capture
 
 _LARGE_BYTES = 1 << 18
@@ -41,7 +42,9 @@ def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
     for graph, replay in whole.unprofiled.items():
         waits, pieces = graph.waits, activities(capture)[graph]
         pieces = pieces.where(pieces.activities == IN_CALL)
-        cause = np.append(every.causes, causes.SYNCHRONISATION)[waits.calls]
+        # Timing alone is too little to blame a wait on, but for JAX, whose waits never show.
+        unseen = causes.SYNCHRONISATION if framework(capture) == "jax" else -1
+        cause = np.append(every.causes, unseen)[waits.calls]
         awaited = graph.work[graph.chain.owners[waits.links]]
         copying = cause == causes.COPY
         # Reading a few values costs what it does by the wait, and not by the copy.

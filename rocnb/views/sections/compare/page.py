@@ -83,7 +83,9 @@ def _elapsed(changes: Changes) -> Iterator[Section]:
             Column("name", "Part"),
             Column("before_ns", "Before", formats.duration),
             Column("after_ns", "After", formats.duration),
-            Column("change_ns", "Change", lambda ns: "−+"[ns >= 0] + formats.duration(abs(ns))),
+            Column(
+                "change_ns", "Change", lambda ns: "−+"[int(ns >= 0)] + formats.duration(abs(ns))
+            ),
         )
         tables.append(
             Table(frame.assign(name=names), columns, caption="Estimated with no profiler")
