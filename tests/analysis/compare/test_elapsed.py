@@ -1,0 +1,66 @@
+"""Comparisons start with elapsed time."""
+
+import pytest
+from support.captures import made_up
+from support.captures.scripted import MS, Script
+
+import rocnb
+from rocnb.capture import Capture, Metadata
+from rocnb.options import Options
+from rocnb.options.words import parse_line
+from rocnb.result import Profile
+
+
+def run(host_ms, *names):
+    script = Script()
+    for _ in range(20):
+        script.work(host_ms, line=1)
+        for name in names or ["k"]:
+            script.launch(2, name, line=2)
+    return made_up.shown(script.capture())
+
+
+def test_the_change_is_split_and_a_fixed_finding_is_named():
+    change = rocnb.compare(run(12), run(0))
+    parts = change.elapsed.set_index("part")["change_ns"]
+    assert parts["elapsed"] == parts.drop("elapsed").sum() == pytest.approx(-202 * MS, rel=0.01)
+    assert parts["host"] == pytest.approx(parts["elapsed"], rel=0.01)
+    assert change.verdict.startswith("Elapsed time went from 242 ms to 40")
+    assert change.gone["kind"].tolist() == ["host_work"]
+    assert "No longer found" in repr(change)
+    change.check()
+
+
+def test_the_default_guard_fails_only_on_a_clear_rise():
+    with pytest.raises(rocnb.RegressionError, match="Elapsed time rose"):
+        rocnb.compare(run(0), run(12)).check()
+    rocnb.compare(run(0), run(3)).check()
+    with pytest.raises(rocnb.RegressionError, match="Elapsed time rose"):
+        rocnb.compare(run(0), run(3)).check(elapsed="10%")
+
+
+def test_runs_with_no_gpu_compare():
+    quick, slow = (
+        made_up.shown(Capture.build(Metadata("cell", device="host", start_ns=0, end_ns=ms * MS)))
+        for ms in (100, 400)
+    )
+    assert rocnb.compare(slow, quick).verdict == "Elapsed time went from 400 ms to 100 ms (-75%)."
+    assert "Elapsed time" in repr(rocnb.compare(slow, quick))
+    rocnb.compare(slow, quick).check()
+    with pytest.raises(rocnb.RegressionError, match="Elapsed time rose by 300%"):
+        rocnb.compare(quick, slow).check()
+
+
+def test_one_unmatched_kernel_in_each_run_is_a_pair():
+    table = rocnb.compare(run(0, "k", "naive"), run(0, "k", "tiled")).kernels.set_index("kernel")
+    assert table.loc["tiled", ["kernel_before", "matched_by"]].tolist() == ["naive", "pair"]
+
+
+def test_the_magic_takes_pairs():
+    keywords, _ = parse_line("--baseline old --pair a=c --pair b=d")
+    after = Profile(
+        run(0, "c", "d").capture, Options.from_keywords("cell", keywords), run(0, "a", "b")
+    )
+    assert sorted(
+        after.comparison.kernels["kernel_before"] + after.comparison.kernels["kernel"]
+    ) == ["ac", "bd"]

@@ -1,0 +1,212 @@
+"""Findings about whole programs, each against the time of its fixed twin."""
+
+import inspect
+import threading
+import time
+
+import pytest
+from support import backends
+from support.captures import made_up
+from support.captures.scripted import MS, Script
+from support.gpu import MILLISECOND, SOURCE
+
+import rocnb
+from rocnb.analysis.elapsed.summary import elapsed
+from rocnb.views.wording.findings import findings
+from rocnb.views.wording.verdict import verdict
+
+PROFILES = backends.CAPTURES.parent / "profiles"
+
+
+def here():
+    return inspect.currentframe().f_back.f_lineno
+
+
+def reads_a_value(script, fixed):
+    script.work(3, line=1)
+    script.launch(5, line=2)
+    if not fixed:
+        script.wait(line=9, operator="aten::nonzero")
+
+
+def loads(script, fixed):
+    script.work(0 if fixed else 6, line=9, input="DataLoader", workers=2)
+    script.launch(4, line=2)
+    script.wait(line=3)
+
+
+def works(script, fixed):
+    script.work(0 if fixed else 12, line=9)
+    script.launch(4, line=2)
+
+
+def recompiles(script, fixed):
+    script.work(0 if fixed else 30, line=9, compiling=True)
+    script.launch(4, line=9)
+
+
+def uploads(script, fixed):
+    script.copy(1 if fixed else 8, 45_000_000, line=9, pageable=not fixed)
+    script.launch(4, line=2)
+
+
+def launches_slowly(script, fixed):
+    for _ in range(40):
+        script.work(0 if fixed else 0.08)
+        script.launch(0.02, line=9)
+
+
+def played(step, fixed):
+    script = Script()
+    for _ in range(20):
+        step(script, fixed)
+    return script
+
+
+@pytest.mark.parametrize(
+    ("step", "kind", "advice"),
+    [
+        (reads_a_value, "synchronisation", "torch.where"),
+        (loads, "data_loading", "2 workers"),
+        (works, "host_work", "another thread"),
+        (recompiles, "recompilation", "Compile once"),
+        (uploads, "pageable_copies", "hipHostMalloc"),
+        (launches_slowly, "launch_bound", "hipStreamBeginCapture"),
+    ],
+)
+def test_the_first_finding_is_the_fault_and_its_twin_s_saving(step, kind, advice):
+    faulty, fixed = played(step, False), played(step, True)
+    first = findings(faulty.capture()).iloc[0]
+    assert (first["kind"], first["line"], first["one_off"]) == (kind, 9, False)
+    assert first["estimate_ns"] == pytest.approx(faulty.total_ns - fixed.total_ns, rel=0.07)
+    assert first["estimate_ns"] <= first["gain_ns"] <= faulty.total_ns
+    assert advice in first["advice"]
+    assert verdict(faulty.capture()).startswith(first["message"])
+    assert verdict(fixed.capture()).startswith("Nothing")
+
+
+def test_hidden_host_work_and_one_compilation_are_no_faults():
+    script = Script()
+    script.work(100, line=1, compiling=True)
+    for _ in range(20):
+        script.launch(5, line=2)
+        script.work(4, line=3)
+    assert findings(script.capture())[["kind", "one_off"]].values.tolist() == [
+        ["compilation", True]
+    ]
+
+
+def test_a_graph_is_not_told_to_be_one():
+    script = Script()
+    for _ in range(200):
+        script.work(0.08)
+        script.launch(0.02, graph=True)
+    [advice] = findings(script.capture()).query("kind == 'launch_bound'")["advice"]
+    assert "graphs already" in advice
+
+
+def test_a_collective_is_a_fault_only_where_nothing_overlaps_it():
+    def run(stream):
+        script = Script()
+        for _ in range(10):
+            script.launch(3, made_up.ALL_REDUCE, line=9, stream=stream)
+            script.launch(5, line=2)
+            script.wait()
+        return findings(script.capture()).query("kind == 'exposed_communication'")
+
+    assert run(0)["estimate_ns"].tolist() == pytest.approx([30 * MS], rel=0.01)
+    assert run(1).empty
+
+
+def test_at_most_three_findings_show_and_no_small_one():
+    script = played(works, False)
+    script.work(6, line=5, compiling=True)
+    script.launch(1)
+    profile = made_up.shown(script.capture())
+    assert profile.findings["kind"].tolist() == ["host_work", "compilation"]
+    assert "compiled or loaded" not in profile.view.text()
+    assert "1 finding is worth under 5%" in profile.view.text()
+
+
+def test_one_outlier_does_not_decide_the_verdict():
+    small = made_up.launches("small", [20_000] * 25 + [9_000_000] + [20_000] * 24)
+    said = verdict(made_up.capture(small, made_up.launches("large", [40_000] * 50)))
+    assert "`large` takes 67% of kernel time, an outlier aside" in said
+
+
+def test_no_busy_share_is_claimed_where_most_launches_are_absent():
+    capture = made_up.capture(made_up.launches("k", [50_000] * 5), metadata={"origin": "rocprofv3"})
+    assert "busy" in verdict(capture)
+    sparse = capture.replace(
+        dispatches=capture["dispatches"].assign(dispatch_id=range(0, 500, 100))
+    )
+    assert "busy" not in verdict(sparse)
+    assert elapsed(sparse).unprofiled_ns is None
+
+
+def test_work_before_the_first_launch_is_no_compilation(gpu):
+    gpu.launch("A")
+    with rocnb.profile() as profile:
+        line, _ = here(), time.sleep(0.3)
+        gpu.launch("A")
+    assert profile.findings.loc[0, ["kind", "line"]].tolist() == ["host_work", line]
+    assert "compilation" not in profile.findings["kind"].tolist()
+
+
+def test_an_input_iterator(gpu):
+    def batches():
+        for number in range(10):
+            time.sleep(0.03)
+            yield number
+
+    line = here() - 3
+    with rocnb.profile() as profile:
+        for _ in batches():
+            gpu.launch("A")
+    assert profile.findings.loc[0, ["kind", "line"]].tolist() == ["data_loading", line]
+
+
+def test_a_wait_in_each_step(gpu):
+    launch = gpu.module["A"][30 * MILLISECOND, 256]
+    with rocnb.profile() as profile:
+        for _ in range(10):
+            launch(gpu.memory)
+            line, _ = here(), rocnb.hip.synchronize()
+            time.sleep(0.008)
+    assert profile.findings.loc[0, ["kind", "line"]].tolist() == ["synchronisation", line]
+
+
+@pytest.mark.slow
+def test_compiling_in_each_step(gpu):
+    with rocnb.profile() as profile:
+        for _ in range(4):
+            line, module = here(), rocnb.hip.compile(f"{SOURCE} // {time.time()}")
+            module["A"][1, 256](gpu.memory)
+    assert profile.findings.loc[0, ["kind", "line"]].tolist() == ["recompilation", line]
+
+
+@pytest.mark.usefixtures("host")
+def test_with_no_gpu_a_python_lock_is_told_from_work():
+    lock = threading.Lock()
+
+    def hold():
+        with lock:
+            time.sleep(0.08)
+
+    line, threads = here() - 3, [threading.Thread(target=hold) for _ in range(4)]
+    with rocnb.profile() as waiting:
+        [thread.start() for thread in threads]
+        [thread.join() for thread in threads]
+    assert waiting.findings.loc[0, ["kind", "line"]].tolist() == ["lock_contention", line]
+    assert "Python lock" in waiting.verdict
+    with rocnb.profile() as working:
+        sum(number * number for number in range(2_000_000))
+    assert "working" in working.verdict
+    assert working.findings.empty
+
+
+@pytest.mark.parametrize("path", sorted(PROFILES.glob("resnet-clean.rocnb")), ids=lambda _: "")
+def test_a_healthy_resnet_is_not_blamed_for_the_profiler(path):
+    profile = rocnb.open(path)
+    assert profile.elapsed.unprofiled_ns == pytest.approx(310 * MS, rel=0.1)
+    assert profile.verdict.startswith("Nothing worth fixing")
