@@ -13,11 +13,12 @@ class TracingCost(NamedTuple):
     # What cannot be timed inside a call, as shares of the run's usual launch call.
     around_call: float
     for_operator: float
-    kernel_gap_ns: int  # added on the GPU, between two kernels that were both queued
+    for_backward_launch: float
+    pageable_upload: float = 0  # the share of such a copy's time that is tracing
 
 
-_NVIDIA = TracingCost(plain_launch_ns=3500, around_call=0.3, for_operator=0.15, kernel_gap_ns=0)
-_AMD = TracingCost(plain_launch_ns=3500, around_call=0.1, for_operator=0.05, kernel_gap_ns=0)
+_NVIDIA = TracingCost(3500, 0.3, 0.14, 0.8, pageable_upload=0.2)
+_AMD = TracingCost(3500, 0.1, 0.05, 0.25)
 
 
 def tracing_cost(capture: Capture) -> TracingCost:

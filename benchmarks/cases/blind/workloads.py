@@ -170,12 +170,12 @@ def shades_in_many_passes(fixed):
 
 @fault("launch_bound")
 def steps_a_small_recurrent_cell(fixed):
-    cell = nn.GRUCell(128, 128).to(GPU)
-    inputs = torch.randn(200, 16, 128, device=GPU)
+    cell = nn.GRUCell(128, 128).to(GPU, torch.bfloat16)
+    inputs = torch.randn(200, 16, 128, device=GPU).bfloat16()
 
     @torch.no_grad()
     def unroll():
-        state = torch.zeros(16, 128, device=GPU)
+        state = inputs.new_zeros(16, 128)
         for x in inputs:
             state = cell(x, state)  # cause: steps_a_small_recurrent_cell
 

@@ -19,7 +19,7 @@ FOREIGN_NS = 1_000, 5_000, 15_000
 _MOST = 0.9  # of a stretch
 _MOST_FOREIGN = 0.7
 _USUAL = 3  # a call up to this many times the median is an ordinary one
-_OPERATORS_A_LAUNCH = 5  # for files from before they were counted
+_OPERATORS_A_LAUNCH = 4  # for files from before they were counted
 _PLAIN_QUERY_NS = 200
 
 
@@ -49,6 +49,10 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
         lengths.clip(max=usual / 4) - _PLAIN_QUERY_NS,
     ).clip(min=0)
     around = rules.around_call * np.where(launches, usual, lengths.clip(max=usual / 4))
+    backward = np.zeros(len(raw) + 1, bool)
+    in_backward = (capture["dispatches"]["phase"] == "backward").to_numpy(bool)
+    backward[every.work["call"].to_numpy()[: len(in_backward)][in_backward]] = True
+    around += backward[calls] * rules.for_backward_launch * usual
     assumed = _OPERATORS_A_LAUNCH * (launches & raw["operator"].notna().to_numpy()[calls])
     operators = raw["operators"].to_numpy(float, na_value=np.nan)[calls]
     operators = np.where(np.isnan(operators), assumed, operators)
@@ -101,7 +105,12 @@ def profiler_cost(capture: Capture, graph: Graph) -> Change:
     # Those of --overhead have no times of their own, so they are spread over the host's time.
     spread = min(timed_cost_ns(capture) / max(lengths.sum(), 1), _MOST)
     host += spread * (lengths - host).clip(min=0)
-    return Change(host=host, gaps=float(tracing_cost(capture).kernel_gap_ns))
+    copies = capture["copies"]
+    staged = (copies["pageable"] & (copies["kind"] == "host_to_device")).to_numpy(
+        bool, na_value=False
+    )
+    slowed = durations(copies) * staged * tracing_cost(capture).pageable_upload
+    return Change(host, np.append(np.zeros(len(capture["dispatches"])), slowed)[graph.work])
 
 
 def timed_cost_ns(capture: Capture) -> int:

@@ -119,7 +119,7 @@ def _graph(capture: Capture, process: int, rows: Rows, calls: Rows) -> Graph | N
     submits = _in_order(np.where(known, clock(submitted).clip(0, links.starts), 0), chain.on_main)
 
     seen = _seen_waits(capture, chain, submits, calls, began, ended)
-    unseen = _unseen_waits(capture, links, submits, known, seen, total_ns)
+    unseen = _unseen_waits(capture, rows[chain.owners], links, submits, known, seen, total_ns)
     waits = Waits(*map(np.concatenate, zip(seen, unseen, strict=True)))
     waits = Waits(*(column[np.argsort(waits.ended, kind="stable")] for column in waits))
     link_steps = np.arange(len(submits)) + np.searchsorted(waits.ended, submits, side="left")
@@ -186,7 +186,13 @@ def _seen_waits(
 
 
 def _unseen_waits(
-    capture: Capture, links: Intervals, submits: Times, known: Mask, seen: Waits, total_ns: int
+    capture: Capture,
+    work: Rows,
+    links: Intervals,
+    submits: Times,
+    known: Mask,
+    seen: Waits,
+    total_ns: int,
 ) -> Waits:
     """A host that is long silent, and goes on just as the GPU runs dry, has waited for it.
 
@@ -202,6 +208,12 @@ def _unseen_waits(
     likely &= waking <= np.minimum(silence / 2, np.maximum(_WAKING_NS, silence / 20))
     if shows_waits(capture):
         likely[:-1] = False
+    elif framework(capture) == "jax":  # it copies a result only once that is ready
+        down = (capture["copies"]["kind"] == "device_to_host").to_numpy(bool)
+        reads = np.append(np.zeros(len(capture["dispatches"]), bool), down)[work]
+        likely = (reads | np.append(reads[1:], False) | likely) & (waking >= 0)
     likely[-1] |= silence[-1] > 0 and (waking[-1] == 0 or not known.any())
     link = np.flatnonzero(likely)
-    return Waits(np.full(len(link), -1), since[link], links.ends[link], link, link < 0)
+    return Waits(
+        np.full(len(link), -1), since[link], np.maximum(links.ends, since)[link], link, link < 0
+    )

@@ -18,6 +18,7 @@ from rocnb.capture import Capture
 
 # The shares of their peaks that large, sound kernels reach.
 _OF_MATRIX_PEAK, _OF_MEMORY_PEAK = 0.45, 0.7
+_AT_WORK = 0.05
 _SHORTEST_NS = 8_000
 _FAR_QUICKER, _CLEARLY_SLOW = 3, 1.5
 _BYTES = {"float64": 8, "float32": 4, "tf32": 4, "float16": 2, "bfloat16": 2}
@@ -48,6 +49,8 @@ def _precision(capture: Capture, table: pd.DataFrame) -> Iterator[Finding]:
     wide &= precision.isin(["float32", "float64"])
     # A GEMM in TF32 was the user's choice, but convolutions get it by default.
     wide |= (table["category"] == "convolution") & (precision == "tf32")
+    # A small product waits for memory and for its own start, in any precision.
+    wide &= _numbers(table, "flops_per_s") >= _AT_WORK * _numbers(table, "peak_flops_per_s")
     narrowing = 2 / precision.map(_BYTES).to_numpy(float, na_value=np.nan)
     expected = _attainable_ns(table, quick * _OF_MATRIX_PEAK, narrowing)
     best = _attainable_ns(table, quick, narrowing * _OF_MEMORY_PEAK)

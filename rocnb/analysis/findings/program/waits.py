@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocnb.analysis.common import Rows, cached, durations
-from rocnb.analysis.elapsed.activity import IN_CALL, Pieces, activities, step_sites
+from rocnb.analysis.elapsed.activity import IN_CALL, WORKING, Pieces, activities, step_sites
 from rocnb.analysis.elapsed.chain import Floats, Mask
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.job import Job
@@ -38,12 +38,16 @@ class WaitFixes(NamedTuple):
 
 def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
     fixes = WaitFixes(*map(Fix, WaitFixes._fields))
-    every, copies = events(capture), _copies(capture)
+    every, copies, is_jax = events(capture), _copies(capture), framework(capture) == "jax"
     for graph, replay in whole.unprofiled.items():
         waits, pieces = graph.waits, activities(capture)[graph]
-        pieces = pieces.where(pieces.activities == IN_CALL)
+        # What looks like work beside a wait with no call is the wait's own delay.
+        beside = np.isin(pieces.steps - 1, graph.wait_steps[waits.calls < 0]) & is_jax
+        pieces = pieces.where(
+            (pieces.activities == IN_CALL) | beside & (pieces.activities == WORKING)
+        )
         # Timing alone is too little to blame a wait on, but for JAX, whose waits never show.
-        unseen = causes.SYNCHRONISATION if framework(capture) == "jax" else -1
+        unseen = causes.SYNCHRONISATION if is_jax else -1
         cause = np.append(every.causes, unseen)[waits.calls]
         awaited = graph.work[graph.chain.owners[waits.links]]
         copying = cause == causes.COPY
@@ -63,7 +67,7 @@ def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
                 fix.count("waits", len(np.unique(waits.links[chosen])))
                 fix.count("downloads", (copies.down[awaited] & chosen).sum() * 2 > chosen.sum())
         if copies.pageable[graph.work].any():
-            _pin(capture, graph, pieces, pageable, fixes.pageable_copies)
+            _pin(capture, whole, graph, pieces, pageable, fixes.pageable_copies)
     return fixes
 
 
@@ -112,10 +116,12 @@ def _wait_sites(capture: Capture, graph: Graph) -> Rows:
     return found
 
 
-def _pin(capture: Capture, graph: Graph, pieces: Pieces, waits: Mask, fix: Fix) -> None:
+def _pin(capture: Capture, whole: Job, graph: Graph, pieces: Pieces, waits: Mask, fix: Fix) -> None:
     """The copies get quicker. The host need not wait for an upload, but it wants a download."""
     copies, lengths = _Copies(*(own[graph.work] for own in _copies(capture))), graph.chain.durations
-    quicker = (lengths - copies.bytes / _pinned_rate(capture)).clip(min=0) * copies.pageable
+    quicker = (lengths - whole.profiler[graph].work - copies.bytes / _pinned_rate(capture)).clip(
+        min=0
+    ) * copies.pageable
     host = _near(graph, pieces, waits)
     uploads = waits & ~copies.down[graph.chain.owners[graph.waits.links]]
     fix.expected[graph] = Change(host, quicker, released=uploads)
