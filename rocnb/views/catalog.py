@@ -6,6 +6,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from rocnb.analysis.counters.tables import counters, metrics
+from rocnb.analysis.elapsed.overhead import overhead
 from rocnb.analysis.host import calls, idle, lines, readings, stacks
 from rocnb.analysis.kernels import activity, occupancy, regions
 from rocnb.analysis.kernels.tables import dispatches
@@ -59,7 +60,7 @@ TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "functions": calls.functions,
     "locks": calls.locks,
     "gpu_metrics": readings.gpu_metrics,
-    "overhead": readings.overhead,
+    "overhead": overhead,
     "processes": activity.processes,
     "ranks": ranks,
     "steps": steps,

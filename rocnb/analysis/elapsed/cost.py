@@ -16,6 +16,7 @@ from rocnb.capture import Capture
 
 # Another tool's cost for each launch: the least, the one that findings assume, and the most.
 FOREIGN_NS = 1_000, 5_000, 15_000
+IN_THE_RUN = ("launch", "other runtime call")  # older files hold figures of their own for these
 _MOST = 0.9  # of a stretch
 _MOST_FOREIGN = 0.7
 _USUAL = 3  # a call up to this many times the median is an ordinary one
@@ -116,5 +117,5 @@ def profiler_cost(capture: Capture, graph: Graph) -> Change:
 def timed_cost_ns(capture: Capture) -> int:
     """What --overhead found for events other than the GPU's. The sampler has its own thread."""
     rows = capture["overhead"]
-    others = ~rows["event"].isin(["launch", "other runtime call", "stack sample"])
+    others = ~rows["event"].isin([*IN_THE_RUN, "stack sample"])
     return int(rows.loc[rows["estimated"] & others, "added_ns"].sum())

@@ -1,7 +1,5 @@
 """How much the profiler slowed the code."""
 
-import ctypes
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +9,6 @@ from rocnb.capture import Capture
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.host.settings import host_settings
 from rocnb.devices.device import Device
-from rocnb.devices.rocm.device import RocmDevice
 from rocnb.options import Options
 
 # Does the same thing this many times.
@@ -31,16 +28,13 @@ def with_overhead(capture: Capture, plain_ns: int, profiled_ns: int) -> Capture:
 def with_estimate(
     capture: Capture, recording: Recording, options: Options, device: Device, python_events: int
 ) -> Capture:
-    """For a cell, which ran once: each kind of event is timed now, with and without a session."""
+    """For a cell, which ran once: each kind of event is timed now, with and without a session.
+
+    Launches and runtime calls were timed in the run itself: see analysis/elapsed/cost.py.
+    """
     metadata, calls = capture.metadata, capture["calls"]
-    launches = len(capture["dispatches"]) + int(capture["overflow"]["calls"].sum())
-    launches += metadata.skipped_launches + metadata.dropped_launches
-    launching = capture["api_calls"]["correlation_id"].isin(capture["dispatches"]["correlation_id"])
-    launch = _launches(device) if launches else None
     # Each comes with the number of its events in one iteration of the work.
-    events: dict[str, tuple[int, Work | None, int]] = {
-        "launch": (launches, launch or _runtime_calls(device), 1),
-        "other runtime call": (int((~launching).sum()), _runtime_calls(device), 1),
+    events: dict[str, tuple[int, Work, int]] = {
         "mark or range": (len(capture["markers"]), _repeated(_native.mark, b"mark"), 1),
         "pthread call": (
             int(calls["count"][calls["function"].str.startswith("pthread_")].sum()),
@@ -52,16 +46,11 @@ def with_estimate(
     rows = [
         (event, count, round(count * _added_ns(work, options, device) / each))
         for event, (count, work, each) in events.items()
-        if count and work
+        if count
     ]
     rows += [
         ("stack sample", cost["ticks"], cost["cpu_ns"]) for cost in recording.rows("sampler_cost")
     ]
-    if launches and not launch:
-        capture = capture.with_notes(
-            "The estimate of overhead is too low: rocnb has no kernel of its own to time on this "
-            "device, so a launch counts as no more than a runtime call."
-        )
     kinds, counts, added = zip(*rows or [("none", 0, 0)], strict=True)
     profiled_ns = (metadata.end_ns or 0) - (metadata.start_ns or 0)
     return capture.replace(
@@ -82,7 +71,6 @@ def _added_ns(work: Work, options: Options, device: Device) -> float:
             began = time.perf_counter_ns()
             work(_TIMES)
             times.append(time.perf_counter_ns() - began)
-            device.synchronise()
         return min(times) / _TIMES
 
     plain = fastest()
@@ -114,31 +102,3 @@ def _python_calls() -> Any:
     names: dict[str, Any] = {}
     exec(compile(_PYTHON_CALLS, "calibration.py", "exec"), names)
     return names["work"]
-
-
-def _cuda() -> Any:
-    torch = sys.modules.get("torch")
-    return torch if torch and torch.cuda.is_initialized() else None
-
-
-def _runtime_calls(device: Device) -> Work | None:
-    if isinstance(device, RocmDevice):
-        return lambda times: [device.hip.number("hipGetDevice") for _ in range(times)]
-    return _repeated(torch.cuda.current_stream().query) if (torch := _cuda()) else None
-
-
-def _launches(device: Device) -> Work | None:
-    if torch := _cuda():
-        return _repeated(torch.zeros(1, device="cuda").add_, 1)
-    if not isinstance(device, RocmDevice) or not hasattr(device.hip.library, "hipMemsetAsync"):
-        return None
-
-    # HIP fills memory with a kernel.
-    def fill(times: int) -> None:
-        size = ctypes.c_size_t(4)
-        memory = device.hip.create("hipMalloc", size)
-        for _ in range(times):
-            device.hip.call("hipMemsetAsync", memory, 0, size, None)
-        device.hip.call("hipFree", memory)
-
-    return fill

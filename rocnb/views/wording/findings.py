@@ -32,12 +32,12 @@ def findings(capture: Capture) -> pd.DataFrame:
     return as_table(ranked(capture))
 
 
-def worded(finding: Finding, just_named: bool = False) -> dict[str, str]:
-    """Its `message`, `advice` and `evidence`. `just_named` lets "its" stand for the kernel."""
+def worded(finding: Finding) -> dict[str, str]:
+    """Its `message`, `advice` and `evidence`."""
     values = finding.facts | vars(finding) | {"name": named(finding.kernel)}
     wording = WORDING if finding.samples is None else sampled.WORDING | traced.WORDING
     wording = counters.WORDING if "by_counters" in finding.facts else wording
-    texts = wording[finding.kind](SimpleNamespace(**values, just_named=just_named))
+    texts = wording[finding.kind](SimpleNamespace(**values))
     return dict(zip(("message", "advice", "evidence"), texts, strict=True))
 
 

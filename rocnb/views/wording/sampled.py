@@ -44,7 +44,7 @@ def _texts(f: Any, message: str, advice: str, *evidence: str, in_triton: str = "
 
 
 def _in(f: Any) -> str:
-    return "" if f.just_named else f" in {f.name}"
+    return f" in {f.name}"
 
 
 def _placed(f: Any, thing: str) -> str:
@@ -53,7 +53,7 @@ def _placed(f: Any, thing: str) -> str:
 
 
 def _share(f: Any) -> str:
-    whose = f"its {f.unit}s" if f.just_named else f"the {f.unit}s of {f.name}"
+    whose = f"the {f.unit}s of {f.name}"
     return f"{f.cost / f.kernel_samples:.0%} of {whose}"
 
 

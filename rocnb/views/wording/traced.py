@@ -21,7 +21,7 @@ def trace_headline(capture: Capture) -> str:
 
 
 def _texts(f: Any, predicate: str, advice: str, evidence: str) -> Texts:
-    cycles = "its cycles" if f.just_named else f"the cycles of {f.name}"
+    cycles = f"the cycles of {f.name}"
     return (
         f"{f.cost / f.kernel_samples:.0%} of {cycles} {predicate}.",
         advice,

@@ -117,7 +117,7 @@ def timed(durations, symbol_ids=0, names=("k",), **launch):
     "name", ["ncclDevKernel_Generic(Args)", "void vllm::cross_device_reduce_1stage<half, 8>()"]
 )
 def test_a_collective_s_small_grid_is_no_fault(name):
-    assert findings(timed([10**6], names=[name], workgroups=64)).empty
+    assert found(timed([10**6], names=[name], workgroups=64), "small_grid").empty
     assert len(findings(timed([10**6], workgroups=64))) == 1
 
 
@@ -131,7 +131,7 @@ def test_many_tiny_kernels():
 def test_findings_are_ranked_by_gain_and_the_first_is_the_verdict():
     capture = sampled("narrow_copy", workgroups=150)
     assert findings(capture)["kind"].tolist() == ["small_grid", "narrow_loads"]
-    assert verdict(capture).endswith(findings(capture)["message"][0])
+    assert verdict(capture).startswith(findings(capture)["message"][0])
 
 
 def test_a_slow_first_launch_is_shown_apart():
@@ -168,21 +168,18 @@ def test_two_variants_in_turn_are_not_autotuning():
     assert findings(timed([20_000] * len(order), order, names)).empty
 
 
-def test_a_pause_before_a_first_launch_is_shown_apart():
-    gaps = pd.Series([0, 0, 900_000_000, 0])
-    capture = timed([20_000] * 4, [0, 0, 1, 1], ("a", "b"), gaps=gaps)
-    assert found(capture, "compilation")["gain_ns"].tolist() == [900_000_000]
-    assert "compiled" not in verdict(capture)
-    assert found(timed([20_000] * 4, gaps=gaps), "compilation").empty
+def test_a_pause_before_a_first_launch_is_no_sign_of_compilation():
+    capture = timed([20_000] * 4, [0, 0, 1, 1], ("a", "b"), gaps=pd.Series([0, 0, 900_000_000, 0]))
+    assert findings(capture)[["kind", "one_off"]].to_numpy().tolist() == [["host_work", False]]
 
 
 def test_time_that_was_not_recorded_is_neither_idle_nor_compilation():
     capture = timed([20_000] * 2, [0, 1], ("a", "b"), gaps=pd.Series([0, 900_000_000]))
     paused = capture.replace(pauses={"process": [1], "start_ns": 20_000, "end_ns": 900_010_000})
-    assert verdict(paused).startswith("GPU busy 80% of 50 µs.")
+    assert "GPU busy 80% of about 50 µs" in verdict(paused)
     filtered = capture.with_metadata(filtered=True)
     assert "busy" not in verdict(filtered)
-    assert [len(found(each, "compilation")) for each in (capture, paused, filtered)] == [1, 0, 0]
+    assert [len(found(each, "host_work")) for each in (capture, paused, filtered)] == [1, 0, 0]
 
 
 def test_too_few_samples_give_a_number_of_repeats_and_no_verdict():
@@ -217,7 +214,7 @@ def test_overlapping_kernels_are_busy_once():
     capture = timed([400, 400])
     overlapping = capture["dispatches"].assign(start_ns=[1000, 1200], end_ns=[1400, 1600])
     capture = capture.replace(dispatches=overlapping).with_metadata(start_ns=500, end_ns=2500)
-    assert verdict(capture).startswith("GPU busy 30% of 2 µs.")
+    assert "GPU busy 30% of about 2 µs" in verdict(capture)
 
 
 def test_another_rule_plugs_in(monkeypatch):

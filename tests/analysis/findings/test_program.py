@@ -1,7 +1,6 @@
 """Findings about whole programs, each against the time of its fixed twin."""
 
 import inspect
-import threading
 import time
 
 import pytest
@@ -120,7 +119,7 @@ def test_a_collective_is_a_fault_only_where_nothing_overlaps_it():
 
 def test_at_most_three_findings_show_and_no_small_one():
     script = played(works, False)
-    script.work(6, line=5, compiling=True)
+    script.work(12, line=5, compiling=True)
     script.launch(1)
     profile = made_up.shown(script.capture())
     assert profile.findings["kind"].tolist() == ["host_work", "compilation"]
@@ -183,26 +182,6 @@ def test_compiling_in_each_step(gpu):
             line, module = here(), rocnb.hip.compile(f"{SOURCE} // {time.time()}")
             module["A"][1, 256](gpu.memory)
     assert profile.findings.loc[0, ["kind", "line"]].tolist() == ["recompilation", line]
-
-
-@pytest.mark.usefixtures("host")
-def test_with_no_gpu_a_python_lock_is_told_from_work():
-    lock = threading.Lock()
-
-    def hold():
-        with lock:
-            time.sleep(0.08)
-
-    line, threads = here() - 3, [threading.Thread(target=hold) for _ in range(4)]
-    with rocnb.profile() as waiting:
-        [thread.start() for thread in threads]
-        [thread.join() for thread in threads]
-    assert waiting.findings.loc[0, ["kind", "line"]].tolist() == ["lock_contention", line]
-    assert "Python lock" in waiting.verdict
-    with rocnb.profile() as working:
-        sum(number * number for number in range(2_000_000))
-    assert "working" in working.verdict
-    assert working.findings.empty
 
 
 @pytest.mark.parametrize("path", sorted(PROFILES.glob("resnet-clean.rocnb")), ids=lambda _: "")

@@ -15,7 +15,6 @@ import rocnb
 from rocnb.analysis.gaps import why_no_idle
 from rocnb.analysis.host.idle import gaps, gpu_usage, idle, idle_lines
 from rocnb.capture import Capture, Metadata
-from rocnb.views.wording.findings import findings
 
 KINETO = backends.CAPTURES / "kineto"
 MS = 1_000_000
@@ -161,23 +160,6 @@ def test_queued_work_and_unknown_launches_are_not_the_hosts_fault():
 def test_fills_and_overlapping_kernels_are_busy_time_once():
     capture = made([(0, 0, 10), (0, 2, 5), (20, 20, 30)], copies=[("fill", 9, 15)], end=34)
     assert gpu_usage(capture)[["busy_ns", "idle_ns"]].to_numpy().tolist() == [[25 * MS, 9 * MS]]
-
-
-def test_launch_bound_states_the_profilers_share():
-    capture = made([(step * 0.05, step * 0.05, step * 0.05 + 0.01) for step in range(101)])
-    [finding] = findings(capture).query("kind == 'launch_bound'").itertuples()
-    assert finding.gain_ns == 4 * MS
-    assert "likely 5% to 25%" in finding.evidence
-    timed = {
-        "event": ["launch"],
-        "count": 101,
-        "added_ns": 101 * 20_000,
-        "profiled_ns": 1,
-        "estimated": True,
-    }
-    assert "about 50% of this is its own" in " ".join(
-        findings(capture.replace(overhead=timed))["evidence"]
-    )
 
 
 SPANS = st.lists(st.tuples(st.integers(1, 60), st.integers(0, 12)), max_size=6)

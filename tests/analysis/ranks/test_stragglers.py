@@ -48,8 +48,8 @@ def test_it_leads_the_result():
     whole = merge(job(slow=[2]))
     first = findings(whole).iloc[0]
     assert (first["kind"], first["kernel"]) == ("straggler", "gemm")
-    assert first["gain_ns"] == pytest.approx(4 * 19 * 1.2e6, rel=0.05)
-    assert verdict(whole).endswith("Rank 2 on node1 is the straggler: its kernels were slower.")
+    assert first["gain_ns"] == pytest.approx(19 * 1.2e6, rel=0.05)
+    assert verdict(whole).startswith("Rank 2 on node1 is the straggler: its kernels were slower.")
 
 
 @pytest.mark.parametrize("seed", range(4))

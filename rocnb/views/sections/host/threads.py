@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from rocnb.analysis.elapsed.overhead import overhead
 from rocnb.analysis.host.calls import calls, functions, locks
-from rocnb.analysis.host.readings import overhead
 from rocnb.analysis.host.stacks import sampled_functions, stack_spans, stack_totals
 from rocnb.analysis.host.threads import thread_labels
 from rocnb.analysis.source import locations
@@ -127,8 +127,8 @@ def overhead_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
         return
     note = (
         f"An estimate: the profiler added {formats.duration(added_ns)} of host time to this "
-        f"{formats.duration(profiled_ns)}. The cell ran once; each kind of event was timed "
-        "afterwards, with and without the profiler."
+        f"{formats.duration(profiled_ns)}. Launches and calls were timed in the run, and other "
+        "events afterwards. Host time that the GPU's work hides does not lengthen the run."
     )
     columns = [
         Column("event", "Event"),
