@@ -64,7 +64,9 @@ def _pieces(capture: Capture, graph: Graph, host: Floats) -> Pieces:
     )
     left = (host - timed.by_step(graph)).clip(min=0)
     long = np.flatnonzero(left >= _LAUNCH_NS)
-    sampled = _sampled(capture, graph, long, left, sites)
+    sampled = timed.where(timed.steps < 0)
+    if len(long) and len(capture["host_lines"]):
+        sampled = _sampled(capture, graph, long, left, sites)
     left[sampled.steps] = 0
     steps = np.flatnonzero(left)
     # No launch follows the last stretch, so it is never launching.

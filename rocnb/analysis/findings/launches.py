@@ -122,7 +122,8 @@ def _tiny_kernels(capture: Capture) -> Iterator[Finding]:
     launches = launches[steady[launches.index] > 0]
     fixed = np.flatnonzero([*map(_shaped_on_purpose, distinct_kernels(capture)["kernel"])])
     tiny = launches[(launches["duration"] < TINY_NS) & ~launches["kernel_id"].isin(fixed)]
-    if len(tiny) < max(_MANY, len(launches) / 4):
+    # Counters are read one launch at a time, to judge a kernel's inside.
+    if len(tiny) < max(_MANY, len(launches) / 4) or len(capture["counters"]):
         return
     busy = int(tiny["duration"].sum())
     idle = int(tiny.loc[~tiny["first"], "gap"].clip(upper=_LONGEST_LAUNCH_GAP_NS).sum())

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.captures import made_up
 from support.captures.made_up import job, launches, noisy, profile, shown
 
 from rocnb.capture import Settings, merge
@@ -86,7 +87,6 @@ OVERFLOW = {"symbol_id": [0], "calls": 5, "total_ns": 50, "min_ns": 10, "max_ns"
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ({"name": "renamed"}, "No kernel of one run matches"),
         ({"count": 0}, "has no launches"),
         ({"metadata": {"dropped_launches": 1}}, "lost 1 of its launches"),
         ({"metadata": {"dropped_records": 3}}, "lost 3 of its other records"),
@@ -127,3 +127,8 @@ def test_a_run_with_no_times_cannot_pass():
 def test_bad_limits(limits):
     with pytest.raises(OptionError, match="is no limit for"):
         Comparison(run(), run()).check(**limits)
+
+
+def test_runs_with_no_kernel_in_common_do_not_pass():
+    two = made_up.profile(*(made_up.launches(name, [1000] * 9) for name in "ab"))
+    fails(two, run(name="renamed"), "No kernel of one run matches", launches="1000%")

@@ -19,12 +19,13 @@ def rows(comparison, *columns):
 
 def test_what_did_not_match_is_shown():
     comparison = Comparison(
-        profile(steady("a"), steady("b")), profile(steady("a"), steady("c", 3e5))
+        profile(steady("a"), steady("b"), steady("d")), profile(steady("a"), steady("c", 3e5))
     )
     assert rows(comparison, "verdict", "matched_by", "calls_before", "calls_after") == {
         "a": ("same", "name", 20, 20),
         "b": ("removed", None, 20, 0),
         "c": ("added", None, 0, 20),
+        "d": ("removed", None, 20, 0),
     }
     assert comparison.verdict.startswith("Kernel time went from 4 ms to 8 ms (+100.0%).")
     assert "In one run only" in repr(comparison)

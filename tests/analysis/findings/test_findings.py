@@ -74,11 +74,8 @@ def test_the_gain_is_the_kernel_s_time_in_proportion_to_the_samples():
     )
     [line] = marked(SOURCE, "wide_copy")
     assert found(capture, "memory_latency")["gain_ns"].tolist() == [750_000]
-    assert verdict(capture).startswith(
-        "GPU busy 100% of 1 ms. `wide_copy` takes 100% of kernel time. "
-        "75% of its samples wait for the load at <cell-"
-    )
-    assert verdict(capture).endswith(f":{line}, whose wait comes 2 instructions later.")
+    assert verdict(capture).startswith("75% of the samples of `wide_copy` wait for the load at <")
+    assert f":{line}, whose wait comes 2 instructions later." in verdict(capture)
 
 
 def test_a_gather_is_not_told_to_widen_its_load():

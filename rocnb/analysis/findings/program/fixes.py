@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from rocnb.analysis.common import Rows, totals_by
+from rocnb.analysis.common import Rows, codes
 from rocnb.analysis.elapsed.chain import Floats, Mask
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.job import Job
@@ -88,9 +87,9 @@ def main_site(capture: Capture, sites: Rows, weights: Floats) -> dict[str, Any]:
         file, line = every.call_sites[["python_file", "python_line"]].iloc[sites[0]]
         found |= {"file": file, "line": int(line), "location": location(capture, file, line)}
         found["site_share"] = by_line.max() / total
-    named = pd.DataFrame(
-        {"operator": every.call_sites["operator"].array.take(sites), "ns": weights}
-    )
-    for top in totals_by(named.dropna(), ["operator"], ["ns"]).nlargest(1, "ns").itertuples():
-        found |= {"operator": top.operator, "site_share": found["site_share"] or top.ns / total}  # type: ignore[operator]
+    operators = every.call_sites["operator"]
+    by_operator = np.bincount(codes(operators)[sites].astype(np.intp) + 1, weights)[1:]
+    if by_operator.any():
+        found["operator"] = operators.cat.categories[by_operator.argmax()]
+        found["site_share"] = found["site_share"] or by_operator.max() / total
     return found
