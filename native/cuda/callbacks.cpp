@@ -26,8 +26,13 @@ bool submits(Role role) {
 }
 
 // CUPTI copies a module to name it, and the thirty that a training step takes from PyTorch would
-// double that step's time. Their kernels have no variants, so only samples need them.
-bool is_pytorch_s(const char* kernel) { return kernel && std::strncmp(kernel, "_ZN2at", 6) == 0; }
+// double that step's time. Its kernels and NVIDIA's have no variants, so only samples need them.
+bool is_a_library_s(const char* kernel) {
+  for (const std::string_view start :
+       {"_ZN2at", "nvjet_", "_ZN5cudnn", "_ZN8cublasLt", "sm80_xmma_", "sm90_xmma_", "sm100_xmma_"})
+    if (kernel && std::strncmp(kernel, start.data(), start.size()) == 0) return true;
+  return false;
+}
 
 void add_arguments_of(runtime_calls::Use use, Role role, const CUpti_CallbackData& call) {
   using runtime_calls::Use;
@@ -50,7 +55,10 @@ void Tracing::on_callback(void* tracing, uint32_t domain, uint32_t id, const voi
   if (self.finalising_ && domain != CUPTI_CB_DOMAIN_RESOURCE &&
       static_cast<const CUpti_CallbackData*>(data)->callbackSite != CUPTI_API_ENTER)
     return self.join_finalising();
-  if (is_own_work() || !collector::active() || self.delivered_) return;
+  // The modules of a graph's kernels may be named as late as our own flush.
+  const bool names_module = domain == CUPTI_CB_DOMAIN_RESOURCE && self.names_functions_ &&
+                            id == CUPTI_CBID_RESOURCE_MODULE_PROFILED;
+  if ((is_own_work() && !names_module) || !collector::active() || self.delivered_) return;
   if (thread_state.tracing != self.number_) thread_state = {self.number_, nullptr, {}};
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     return self.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
@@ -84,7 +92,7 @@ void Tracing::on_enter(Role role, const CUpti_CallbackData& call) {
   if (sampling_ && role == Role::kKernels && !names_functions_.exchange(true))
     api().cuptiActivityEnable(CUPTI_ACTIVITY_KIND_FUNCTION);
   if (may_wait && role != Role::kCopy) sampling_->before_launch(call.context, own.entry.recording);
-  if (role == Role::kKernel && !sampling_) ask_for_modules(!is_pytorch_s(call.symbolName));
+  if (role == Role::kKernel && !sampling_) ask_for_modules(!is_a_library_s(call.symbolName));
   Submission submission = own.entry;
   submission.call.correlation_id = own.submitting = call.correlationId;
   collector::with_session(

@@ -174,6 +174,7 @@ size_t Tracing::awaited() {
 
 void Tracing::deliver(bool gpu_is_idle) {
   const OwnWork unseen;
+  if (names_functions_) flush(false);
   if (sampling_ && gpu_is_idle) sampling_->leave();
   for (const uint32_t kind : activity_kinds_) api().cuptiActivityDisable(kind);
   if (names_functions_) api().cuptiActivityDisable(CUPTI_ACTIVITY_KIND_FUNCTION);

@@ -25,28 +25,51 @@ struct Line {
   int32_t library_number = kUnknown;
 };
 
+// A stack has dozens of frames in a few files, and each file is looked up once in a walk.
+class Files {
+ public:
+  struct File {
+    uintptr_t name;
+    Role role;
+    bool is_library;
+    Text path;
+  };
+
+  File of(PythonReader& reader, uintptr_t code, Store& store) {
+    const uintptr_t name = reader.file_object(code);
+    for (size_t place = count_; place--;)
+      if (seen_[place].name == name) return seen_[place];
+    const PythonFile& file = reader.file(code);
+    if (file.text == kUnknown && (file.role < Role::kFramework || file.generated))
+      file.text = store.intern(file.path).id;
+    const bool installed = file.role == Role::kLibrary && file.path.front() != '<';
+    count_ %= std::size(seen_);
+    return seen_[count_++] = {name, file.role, installed || file.generated, {file.text}};
+  }
+
+ private:
+  File seen_[16];
+  size_t count_ = 0;
+};
+
 // The innermost of the user's frames or, with none, the innermost of a library's.
 Line line_of(PythonReader& reader, uintptr_t thread_state, Store& store) {
   Line found;
-  PythonFrame chosen{}, library{};
-  const bool whole = reader.walk(thread_state, [&](PythonFrame frame) {
-    const PythonFile& file = reader.file(frame.code);
-    const bool installed = file.role == Role::kLibrary && file.path.front() != '<';
-    if (!library.code && (installed || file.generated)) library = frame;
-    if (file.role < found.role) {
-      found.role = file.role;
-      chosen = frame;
-    }
+  Files files;
+  uintptr_t chosen = 0, library = 0;
+  const bool whole = reader.walk_codes(thread_state, [&](uintptr_t frame, uintptr_t code) {
+    const Files::File file = files.of(reader, code, store);
+    if (!library && file.is_library) library = frame, found.library_file = file.path;
+    if (file.role < found.role) chosen = frame, found.role = file.role, found.file = file.path;
     return found.role != Role::kUser;
   });
   if (!whole) return {};
-  if (chosen.code) {
-    found.file = store.intern(reader.file(chosen.code).path);
-    found.number = reader.line(chosen);
-  }
-  if (library.code) {
-    found.library_file = store.intern(reader.file(library.code).path);
-    found.library_number = reader.line(library);
+  for (const auto& [frame, number] :
+       {std::pair(chosen, &found.number), {library, &found.library_number}}) {
+    if (!frame) continue;
+    const PythonFrame read = reader.read_frame(frame);
+    if (!read.code) return {};
+    *number = reader.line(read);
   }
   return found;
 }
@@ -68,7 +91,9 @@ class Finder {
     Line line;
     if (const uintptr_t state = python() ? python()->this_thread() : 0) {
       line = line_of(reader(own_stacks_, Memory::kDirect), state, session.store());
-      awaits::note_launching(thread_id(), own_stacks_->running_task(state));
+      // A library's launches come in their thousands, and this walks the whole stack.
+      if (line.library_number == kUnknown || library_launches_++ % 16 == 0)
+        awaits::note_launching(thread_id(), own_stacks_->running_task(state));
     }
     Origin origin{{}, line.file, line.number, line.library_file, line.library_number};
     if (line.role != Role::kUser && python()) {
@@ -120,6 +145,7 @@ class Finder {
   }
 
   std::unique_ptr<PythonReader> own_stacks_, other_stacks_;
+  uint64_t library_launches_ = 0;
 };
 
 // Under the collector's lock.

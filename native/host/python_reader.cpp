@@ -85,9 +85,8 @@ std::vector<PythonFrame> PythonReader::awaiting(uintptr_t coroutine) {
 }
 
 PythonFrame PythonReader::read_frame(uintptr_t frame) {
-  // From 3.14 the low bits of a reference are tags.
-  const uintptr_t code = memory_.at(frame + layout_.frame_code) & ~uintptr_t{3};
-  if (!code || memory_.at(code + layout_.kObjectType) != python_.code_type) return {};
+  const uintptr_t code = code_of(frame);
+  if (!code) return {};
   const uintptr_t first = code + layout_.code_instructions;
   const uintptr_t instruction = frame + layout_.frame_instruction;
   // 3.10 counts its place in a bytes object. Later versions point into the code object itself.
@@ -97,7 +96,7 @@ PythonFrame PythonReader::read_frame(uintptr_t frame) {
   const int64_t units = counts ? memory_.at<int64_t>(memory_.at(first) + layout_.kObjectSize) / 2
                                : memory_.at<int64_t>(code + layout_.kObjectSize);
   if (unit < -1 || unit > units) return {};
-  return {code, int32_t(unit), frame};
+  return {code, int32_t(unit)};
 }
 
 std::string_view PythonReader::plain_name(uintptr_t code) {
@@ -105,9 +104,9 @@ std::string_view PythonReader::plain_name(uintptr_t code) {
   return name.width == 1 ? name.bytes : "";
 }
 
-uintptr_t PythonReader::first_argument(PythonFrame frame) {
-  if (memory_.at<int32_t>(frame.code + layout_.code_argument_count) < 1) return 0;
-  uintptr_t object = memory_.at(frame.address + layout_.frame_locals);
+uintptr_t PythonReader::first_argument(uintptr_t frame, uintptr_t code) {
+  if (memory_.at<int32_t>(code + layout_.code_argument_count) < 1) return 0;
+  uintptr_t object = memory_.at(frame + layout_.frame_locals);
   if ((object & 3) == 3) return 0;  // a small integer, from 3.14
   object &= ~uintptr_t{3};
   const bool in_cell = object && memory_.at(object + layout_.kObjectType) == python_.cell_type;

@@ -20,8 +20,12 @@ class ObjectCache {
   // The result is valid until the next call.
   template <typename Make>
   const Value& get(uintptr_t object, std::string_view content, Make make) {
-    Slot& slot = slots_[object / 16 % slots_.size()];
-    if (!slot.filled || slot.content != content) slot = {true, std::string(content), make()};
+    // Two objects that are used in turn must not evict each other.
+    Slot* pair = &slots_[object / 16 % (slots_.size() - 1)];
+    for (Slot* slot : {pair, pair + 1})
+      if (slot->filled && slot->content == content) return slot->value;
+    Slot& slot = pair[!pair[0].filled ? 0 : !pair[1].filled ? 1 : evictions_++ % 2];
+    slot = {true, std::string(content), make()};
     return slot.value;
   }
 
@@ -31,19 +35,20 @@ class ObjectCache {
     std::string content;
     Value value;
   };
-  std::array<Slot, 509> slots_;
+  std::array<Slot, 510> slots_;
+  unsigned evictions_ = 0;
 };
 
 struct PythonFrame {
   uintptr_t code;
   int32_t instruction;  // in code units
-  uintptr_t address = 0;
 };
 
 struct PythonFile {
   std::string path;
   Role role = Role::kFramework;
-  bool generated = false;  // by torch.compile
+  bool generated = false;     // by torch.compile
+  mutable int32_t text = -1;  // for the reader's owner: the path's number in its session
 };
 
 struct PythonThread {
@@ -63,15 +68,26 @@ class PythonReader {
   // changed its stack under the reader.
   template <typename Visit>
   bool walk(uintptr_t thread_state, Visit visit) {
+    bool valid = true;
+    const bool whole = walk_codes(thread_state, [&](uintptr_t frame, uintptr_t) {
+      const PythonFrame read = read_frame(frame);
+      return (valid = read.code) && visit(read);
+    });
+    return whole && valid;
+  }
+
+  // The same, with only the address of each frame and of its code, which is quicker.
+  template <typename Visit>
+  bool walk_codes(uintptr_t thread_state, Visit visit) {
     memory_.refresh();
     uintptr_t frame = innermost(thread_state);
     int8_t owner = 0;
     for (int depth = 0; frame && depth < kDeepest; ++depth) {
       owner = owner_of(frame);
       if (owner < layout_.kFirstShimOwner) {
-        const PythonFrame read = read_frame(frame);
-        if (!read.code) return false;
-        if (!visit(read)) return true;
+        const uintptr_t code = code_of(frame);
+        if (!code) return false;
+        if (!visit(frame, code)) return true;
       }
       frame = memory_.at(frame + layout_.frame_previous);
     }
@@ -89,7 +105,8 @@ class PythonReader {
   // Without its class, and quicker than `function`. Empty for a name with wide characters.
   std::string_view plain_name(uintptr_t code);
   // The object, or 0. Only for a frame of the calling thread, which keeps it alive.
-  uintptr_t first_argument(PythonFrame frame);
+  uintptr_t first_argument(uintptr_t frame, uintptr_t code);
+  uintptr_t file_object(uintptr_t code) { return memory_.at(code + layout_.code_file); }
   // A name that lacks its class begins with a dot: see rocnb/collect/host/qualified.py.
   std::string recorded_name(uintptr_t code) {
     return (layout_.is_310() ? "." : "") + function(code);
@@ -121,6 +138,11 @@ class PythonReader {
   };
 
   uintptr_t innermost(uintptr_t thread_state);
+  uintptr_t code_of(uintptr_t frame) {
+    // From 3.14 the low bits of a reference are tags.
+    const uintptr_t code = memory_.at(frame + layout_.frame_code) & ~uintptr_t{3};
+    return code && memory_.at(code + layout_.kObjectType) == python_.code_type ? code : 0;
+  }
   int64_t id_of(uintptr_t thread_state);
   int8_t owner_of(uintptr_t frame) {
     const uintptr_t place = frame + layout_.frame_owner;

@@ -73,7 +73,9 @@ bool read_layout(const std::string& path, const Header& record, void* library, L
                   "std::vector<c10::IValue>outputs_;"});
   const bool known =
       record.has({"int64_tsequence_nr_=-1;c10::ArrayRef<constIValue>inputs_;",
-                  "outputs_;uint64_tfwd_thread_id_=0;"}) &&
+                  "outputs_;uint64_tfwd_thread_id_=0;",
+                  "runStartCallbacks();StepCallbacksstep_callbacks_;",
+                  "StartEndPairscallbacks_;uint64_tthread_id_"}) &&
       (has_keywords || record.has({"inputs_;std::vector<c10::IValue>outputs_;"})) &&
       value.has({"Payloadpayload;Tagtag", "enumclassTag:uint32_t"}) &&
       (counted.has({"std::atomic<uint64_t>combined_refcount_;"}) ||

@@ -20,6 +20,7 @@ struct Layout {
   int sequence, inputs, forward_thread;  // in at::RecordFunction
   int sizes;                             // in c10::TensorImpl
   uint32_t tensor_tag, int_tag, bool_tag, list_tag;
+  static constexpr int kCallbackCount = 16;  // in at::RecordFunction
 };
 
 struct Torch {

@@ -23,17 +23,18 @@ Ledger& Ledger::of(Session& session) {
 
 void Ledger::drop() { delete std::exchange(current, nullptr); }
 
-int32_t Ledger::add_call(int32_t parent, const Signature& signature, int32_t module) {
+int32_t Ledger::add_call(int32_t parent, const Signature& signature, int32_t module, Text& name) {
   Store& store = session_.store();
   if (store.full()) return kUnknown;
-  return store.offer(OperatorNodeRecord{parent, number_of(signature), module}) ? nodes_++
-                                                                               : kUnknown;
+  const Known own = known(signature);
+  name = own.name;
+  return store.offer(OperatorNodeRecord{parent, own.number, module}) ? nodes_++ : kUnknown;
 }
 
-int32_t Ledger::number_of(const Signature& signature) {
+Ledger::Known Ledger::known(const Signature& signature) {
   const auto* name = reinterpret_cast<const char*>(signature.name);
   const std::string_view key(name, (signature.end - signature.name) * sizeof *signature.name);
-  if (const auto known = signatures_.find(key); known != signatures_.end()) return known->second;
+  if (const auto found = signatures_.find(key); found != signatures_.end()) return found->second;
   Store& store = session_.store();
   SignatureRecord record{store.intern(name), {}, {}};
   if (signature.has_inputs) {
@@ -42,7 +43,8 @@ int32_t Ledger::number_of(const Signature& signature) {
     record.arguments = store.intern(text.arguments);
   }
   store.add(record);
-  return signatures_.emplace(keys_.emplace_back(key), signatures_.size()).first->second;
+  const Known made{int32_t(signatures_.size()), record.operator_};
+  return signatures_[keys_.emplace_back(key)] = made;
 }
 
 bool Ledger::wants_host_calls() {

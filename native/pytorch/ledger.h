@@ -24,8 +24,8 @@ class Ledger {
   static Ledger& of(Session& session);
   static void drop();
 
-  // Gives its node, or kUnknown once the memory budget is spent.
-  int32_t add_call(int32_t parent, const Signature& signature, int32_t module);
+  // Gives its node and its name, or kUnknown once the memory budget is spent.
+  int32_t add_call(int32_t parent, const Signature& signature, int32_t module, Text& name);
   // Calls on the CPU are limited, so that they leave the budget to the GPU's work.
   bool wants_host_calls();
   void add_host_call(int32_t node, int64_t host_ns);
@@ -36,12 +36,16 @@ class Ledger {
 
  private:
   explicit Ledger(Session& session) : session_(session), session_id_(session.id()) {}
-  int32_t number_of(const Signature& signature);
+  struct Known {
+    int32_t number;
+    Text name;
+  };
+  Known known(const Signature& signature);
 
   Session& session_;
   const uint64_t session_id_;
   std::deque<std::string> keys_;
-  std::unordered_map<std::string_view, int32_t> signatures_;
+  std::unordered_map<std::string_view, Known> signatures_;
   std::unordered_map<uint64_t, std::deque<std::pair<int64_t, int32_t>>> forwards_;
   int32_t nodes_ = 0, host_calls_ = 0;
 };

@@ -163,12 +163,12 @@ void ModuleFinder::for_each_candidate(Visit visit) {
   if (!state) return;
   if (!reader_)
     reader_ = std::make_unique<host::PythonReader>(*host::python(), host::Memory::kDirect);
-  reader_->walk(state, [&](host::PythonFrame frame) {
-    const std::string_view name = reader_->plain_name(frame.code);
+  reader_->walk_codes(state, [&](uintptr_t frame, uintptr_t code) {
+    const std::string_view name = reader_->plain_name(code);
     // A backward pass belongs to the modules that made it, and not to one that asks for it.
     if (name == "_engine_run_backward" || name == "backward") return false;
     if (name != "forward" && name != "_wrapped_call_impl" && name != "generate") return true;
-    const uintptr_t object = reader_->first_argument(frame);
+    const uintptr_t object = reader_->first_argument(frame, code);
     return !object || visit(object);
   });
 }

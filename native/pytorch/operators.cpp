@@ -17,6 +17,7 @@
 #include "pytorch/inputs.h"
 #include "pytorch/ledger.h"
 #include "pytorch/modules.h"
+#include "pytorch/quiet.h"
 
 namespace rocnb::pytorch {
 namespace {
@@ -25,18 +26,6 @@ const Torch* torch;
 std::vector<uint64_t> handles;
 uint64_t profiles_begun;
 std::atomic<uint64_t> profile;  // 0 between profiles
-
-// Most calls are of these, which compute nothing, so their inputs are not read.
-bool is_view(std::string_view name) {
-  for (const std::string_view view :
-       {"as_strided",    "empty",       "view",           "transpose",    "t",         "reshape",
-        "empty_strided", "to",          "slice",          "_unsafe_view", "unsqueeze", "expand",
-        "select",        "empty_like",  "narrow",         "permute",      "squeeze",   "detach",
-        "alias",         "result_type", "resolve_conj",   "resolve_neg",  "resize_",   "linear",
-        "matmul",        "contiguous",  "_reshape_alias", "lift_fresh"})
-    if (name == view) return true;
-  return false;
-}
 
 bool starts_with(std::string_view text, std::string_view start) {
   return text.substr(0, start.size()) == start;
@@ -47,6 +36,7 @@ struct Call {
   const void* record;
   size_t first_word, inputs_word, last_word;  // its name, padded with zeros, and then its inputs
   int32_t module;
+  Text name;
   int32_t node;      // once it is written down
   int64_t start_ns;  // if it computes on the CPU
   bool has_inputs, is_range, is_aten;
@@ -73,7 +63,7 @@ struct Thread {
     words.resize(end);
     words.back() = 0;
     std::memcpy(&words[first], name.data(), name.size());
-    calls[count] = {record, first, end, end, kUnknown, kUnknown, 0, false, false, false, false};
+    calls[count] = {record, first, end, end, kUnknown, {}, kUnknown, 0, false, false, false, false};
     return &calls[count++];
   }
 
@@ -96,7 +86,7 @@ struct Thread {
       if (call->node != kUnknown) continue;
       const Signature signature{&words[call->first_word], words.data() + call->inputs_word,
                                 words.data() + call->last_word, call->has_inputs};
-      call->node = Ledger::of(session).add_call(parent, signature, call->module);
+      call->node = Ledger::of(session).add_call(parent, signature, call->module, call->name);
       if (call->node == kUnknown) return kUnknown;
     }
     return parent;
@@ -133,8 +123,11 @@ std::unique_ptr<char> on_operator(const void* record) {
   Call* call = own->push(record, name);
   if (!call) return nullptr;
   call->is_aten = starts_with(name, "aten::");
-  const bool computes = !call->is_aten || !is_view(name.substr(6));
+  const bool computes = !call->is_aten || !quiet::computes_nothing(name.substr(6));
   const int64_t sequence = torch->has_layout ? field<int64_t>(record, torch->layout.sequence) : -1;
+  if (sequence >= 0) quiet::report_views();
+  // Another observer, such as torch.profiler, wants every operator.
+  if (torch->has_layout && field<uint32_t>(record, Layout::kCallbackCount) > 1) quiet::end();
   if (computes && torch->has_layout) {
     call->has_inputs = true;
     if (append_inputs(torch->layout, record, own->words)) call->start_ns = now_ns();
@@ -224,6 +217,7 @@ std::string follow(const host::Module& library, bool allocations) {
     add_callback({on_backward_node, on_end}, torch->backward_scope, false);
     add_callback({on_range, on_range_end}, torch->user_scope, false);
   }
+  if (torch->has_layout) quiet::begin(torch->library);
   profile = ++profiles_begun;
   // A launched program's session ends after PyTorch's list of callbacks has been destroyed.
   [[maybe_unused]] static const int at_exit = std::atexit(stop_following);
@@ -238,10 +232,14 @@ std::string follow(const host::Module& library, bool allocations) {
 void stop_following() {
   profile = 0;
   for (const uint64_t handle : std::exchange(handles, {})) torch->remove_callback(handle);
+  quiet::end();
   stop_following_allocator();
 }
 
-void ignore_operators() { profile = 0; }
+void ignore_operators() {
+  profile = 0;
+  quiet::end();
+}
 
 void add_origin(Session& session, Origin& origin) {
   Thread* own = own_thread();
@@ -249,8 +247,10 @@ void add_origin(Session& session, Origin& origin) {
   const Call* const first = own->calls;
   const Call* const end = first + own->count;
   const Call* call = own->innermost();
-  if (call && !call->is_range) origin.operator_ = session.store().intern(own->name(*call));
   origin.operator_call = own->write(session, own->count);
+  if (call && !call->is_range)
+    origin.operator_ =
+        call->node != kUnknown ? call->name : session.store().intern(own->name(*call));
   while (call && call != first && !call->knows_module && call[-1].is_aten) --call;
   if (call && call->is_aten && call->knows_module) {
     origin.module_id = call->module;
