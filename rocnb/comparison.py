@@ -59,6 +59,16 @@ class Comparison(Displayed):
         return user_copy(self._changes.kernels).reset_index(drop=True)
 
     @property
+    def operators(self) -> pd.DataFrame:
+        """Each operator and its shapes, in both runs, the largest change first."""
+        return user_copy(self._changes.operators)
+
+    @property
+    def modules(self) -> pd.DataFrame:
+        """Each module, in both runs, the largest change first."""
+        return user_copy(self._changes.modules)
+
+    @property
     def stalls(self) -> pd.DataFrame:
         """Each matched kernel's stall reasons, in both runs."""
         return user_copy(self._changes.stalls)

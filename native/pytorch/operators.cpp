@@ -218,6 +218,7 @@ std::string follow(const host::Module& library, bool allocations) {
     add_callback({on_range, on_range_end}, torch->user_scope, false);
   }
   if (torch->has_layout) quiet::begin(torch->library);
+  since_last_call().operators = 0;  // an earlier profile may have ended with some
   profile = ++profiles_begun;
   // A launched program's session ends after PyTorch's list of callbacks has been destroyed.
   [[maybe_unused]] static const int at_exit = std::atexit(stop_following);

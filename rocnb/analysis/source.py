@@ -7,6 +7,7 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, cached
 from rocnb.capture import Capture
+from rocnb.capture.frames import is_generated
 from rocnb.capture.sources import sources_of
 
 
@@ -63,6 +64,8 @@ def location(capture: Capture, file: Any, line: Any) -> str:
         return "N/A"
     if (cell := cell_numbers(capture).get(file)) is not None:
         return f"Cell [{cell}]" if pd.isna(line) else f"Cell [{cell}], line {line}"
+    if is_generated(str(file)):  # its name is a hash, and no one can edit it
+        return "generated code" if pd.isna(line) else f"generated code, line {line}"
     folder, _, name = str(file).rpartition("/")
     short = name if folder in ("", ".") else f".../{name}"
     return short if pd.isna(line) else f"{short}:{line}"

@@ -147,7 +147,7 @@ RAW_TABLES: dict[str, Table] = {
     # Each call of an operator that carries some work's meaning: see pytorch/calls.py.
     "operator_calls": _table(
         Role.LOOKUP,
-        "operators' shapes",
+        "the calls of operators",
         process="int32",
         operator_call="int32",
         operator=TEXT,

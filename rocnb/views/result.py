@@ -12,6 +12,7 @@ from rocnb.analysis.completeness import completeness
 from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.capture import Capture
 from rocnb.views import contents
+from rocnb.views.model.charts import Drawing
 from rocnb.views.model.clocks import aligned, extent
 from rocnb.views.model.grid import abridged
 from rocnb.views.model.names import kernel_names
@@ -22,6 +23,7 @@ from rocnb.views.render.text import one_screen
 from rocnb.views.sections import summary
 from rocnb.views.sections.counters.roofline import roofline_chart
 from rocnb.views.sections.kernels import kernel_chart
+from rocnb.views.sections.model.operators import operator_roofline
 from rocnb.views.sections.sampling.stalls import stall_chart
 from rocnb.views.sections.timeline import Timeline
 
@@ -103,9 +105,16 @@ class ResultView(Page):
             self,
             kernels=functools.partial(kernel_chart, self._capture),
             stalls=functools.partial(stall_chart, self._capture),
-            roofline=functools.partial(roofline_chart, self._capture),
+            roofline=functools.partial(_roofline, self._capture),
             timeline=Timeline(self._capture, contents.TRACKS).chart,
         )
+
+
+def _roofline(capture: Capture) -> Drawing:
+    """Of kernels where there are counters, and otherwise of operators."""
+    counted = len(capture["counters"]) or len(capture["stored_metrics"])
+    modelled = not counted and len(capture["operator_calls"])
+    return operator_roofline(capture) if modelled else roofline_chart(capture)
 
 
 def _launch_times(capture: Capture) -> tuple[Any, Any]:

@@ -1,5 +1,7 @@
 #include "rocm/tracing/tracing.h"
 
+#include <dlfcn.h>
+
 #include <atomic>
 #include <cstring>
 #include <string_view>
@@ -93,6 +95,30 @@ Direction direction_of(int32_t operation) {
   }
 }
 
+// Of the HIP call that this thread is in.
+thread_local Flag copies_pageable;
+
+// ROCr knows all memory that is a GPU's or is pinned. The copy that it sees is of HIP's own buffer.
+Flag is_pageable(const void* payload) {
+  static const auto pointer_info = [] {
+    void* runtime = dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    using Query = int32_t (*)(const void*, void*, void*, void*, void*);
+    return reinterpret_cast<Query>(runtime ? dlsym(runtime, "hsa_amd_pointer_info") : nullptr);
+  }();
+  // The destination and the source follow the payload's size.
+  for (const int place : {1, 2}) {
+    struct {
+      uint32_t size = 48, type = 0;
+      uint64_t rest[15];
+    } info;
+    const void* memory = static_cast<const void* const*>(payload)[place];
+    if (!pointer_info || !memory || pointer_info(memory, &info, nullptr, nullptr, nullptr))
+      return {};
+    if (!info.type) return {1};
+  }
+  return {0};
+}
+
 // A copy enters when the host submits it, and exits when the device has finished it.
 void on_copy(Record record, uint64_t* token, void*) {
   using Copy = rocprofiler_callback_tracing_memory_copy_data_t;
@@ -107,6 +133,7 @@ void on_copy(Record record, uint64_t* token, void*) {
     begun.name = session.store().intern(direction.name);
     begun.kind = session.store().intern(direction.kind);
     begun.bytes = copy.bytes;
+    begun.pageable = copies_pageable;
     begun.gpu = gpu_number(copy.src_agent_id);
     if (begun.gpu == kUnknown) begun.gpu = gpu_number(copy.dst_agent_id);
     session.begin_copy(*token = ++copies_seen, session.submission(), begun);
@@ -117,7 +144,7 @@ struct HipFunction {
   std::string_view name;
   size_t stream_offset = 0;
   bool takes_configuration = false;
-  bool uses_null_stream = false;
+  bool uses_null_stream = false, copies_between_pointers = false;
   runtime_calls::Use use = runtime_calls::use_of(name);
 };
 
@@ -137,6 +164,8 @@ void list_hip_functions() {
     const auto has = [&](const char* part) { return std::strstr(name, part) != nullptr; };
     function.uses_null_stream = (has("hipMemcpy") || has("hipMemset")) && !has("Async") &&
                                 !has("WithStream") && !has("_spt");
+    for (const char* end : {"", "Async", "WithStream", "HtoD", "DtoH", "HtoDAsync", "DtoHAsync"})
+      function.copies_between_pointers |= function.name == std::string("hipMemcpy") + end;
     hip_functions.push_back(function);
   }
 }
@@ -168,6 +197,7 @@ void on_hip_call(Record record, uint64_t* outermost, void*) {
     if (!*outermost) return;
     count_retained(kRetainedPerEvent);
     entry = {};
+    if (function.copies_between_pointers) copies_pageable = is_pageable(record.payload);
     collector::with_session([&](Session& session) {
       current_call() = {int64_t(record.correlation_id[0]),
                         stream_of(function, record.payload, session)};
@@ -176,6 +206,7 @@ void on_hip_call(Record record, uint64_t* outermost, void*) {
   } else if (*outermost) {
     inside = false;
     current_call() = {};
+    copies_pageable = {};
     if (runtime_calls::matters(function.use))  // the arguments follow the payload's size
       runtime_calls::add(function.use, static_cast<const uint64_t*>(record.payload) + 1,
                          record.correlation_id[0]);

@@ -10,6 +10,7 @@ from rocnb.analysis.compare.findings import findings
 from rocnb.analysis.compare.kernels import Total, kernel_changes, total_change
 from rocnb.analysis.compare.lines import line_changes
 from rocnb.analysis.compare.matching import Pairs, match
+from rocnb.analysis.compare.model import module_changes, operator_changes
 from rocnb.analysis.compare.runs import run_totals
 from rocnb.analysis.compare.work import Work, amount_of_work
 from rocnb.analysis.findings.finding import Finding
@@ -46,6 +47,14 @@ class Changes:
     @cached_property
     def totals(self) -> pd.DataFrame:
         return run_totals(self.before, self.after)
+
+    @cached_property
+    def operators(self) -> pd.DataFrame:
+        return operator_changes(self.before, self.after)
+
+    @cached_property
+    def modules(self) -> pd.DataFrame:
+        return module_changes(self.before, self.after)
 
     @cached_property
     def stalls(self) -> pd.DataFrame:

@@ -55,6 +55,13 @@ def launch_operator_rows(capture: Capture) -> Rows:
     return _table(capture)[1]
 
 
+def launch_inputs(capture: Capture) -> dict[str, Any]:
+    """For each raw dispatch, its row's operator as `call`, with its shapes and types."""
+    table, rows = _table(capture)
+    names = {"call": "operator", "shapes": "shapes", "dtypes": "dtypes"}
+    return {name: table[column].array.take(rows) for name, column in names.items()}
+
+
 @cached
 def launch_calls(capture: Capture) -> Rows:
     """For each raw dispatch, its row of the raw operator calls, or -1."""

@@ -1,6 +1,7 @@
 """Adds one process's model to its capture."""
 
 from rocnb.capture import Capture
+from rocnb.capture.scopes import with_named_scopes
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.model.compiled import generated_table
 from rocnb.collect.model.graphs import with_graphs
@@ -26,6 +27,6 @@ def with_model(capture: Capture, recording: Recording, pid: int, *, in_process: 
     if "memory_records" in recording:
         events = memory_events(capture, recording, origins)
         capture = capture.replace(memory_events=events.assign(process=pid))
-    capture = with_generated_operators(capture)
+    capture = with_named_scopes(with_generated_operators(capture))
     generated = generated_table(capture, in_process=in_process)
     return capture.replace(generated={**generated, "process": pid}) if generated else capture

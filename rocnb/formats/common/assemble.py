@@ -10,6 +10,7 @@ from rocnb.capture import SCHEMA, Capture, Metadata
 from rocnb.capture.frames import user_frame
 from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.capture.schema import Columns, Role, tables_of
+from rocnb.capture.scopes import with_named_scopes
 from rocnb.formats.common.columns import as_text, pick, positions, rewrite, short_ids
 from rocnb.formats.common.repair.impossible import (
     with_copies_refiled,
@@ -49,7 +50,7 @@ def assemble(metadata: Metadata, origin: Origin = _UNKNOWN, /, **tables: Columns
     capture = each_launch_once(_in_order(_with_launch_times(capture, marker_ids)))
     capture = without_overruns(without_false_times(with_lost_launches(capture), zero_ns))
     capture = _with_depths(_with_timeline(capture))
-    return _with_method(_with_device(capture))
+    return _with_method(_with_device(with_named_scopes(capture)))
 
 
 def split_symbols(launches: Columns) -> dict[str, Columns]:

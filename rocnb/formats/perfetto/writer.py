@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rocnb.analysis.host.stacks import stack_spans
 from rocnb.analysis.kernels.tables import dispatches
+from rocnb.analysis.model.memory import memory
+from rocnb.analysis.model.operators import launch_inputs
 from rocnb.capture import Capture
 from rocnb.formats.common.columns import positions
 from rocnb.formats.common.losses import not_held
@@ -20,11 +23,19 @@ _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metric
 _DEEPEST = 250  # Perfetto counts depth in a byte
 _SIZES = [f"{name}_{axis}" for name in ("grid", "workgroup") for axis in "xyz"]
 _OF_KERNEL = ["dispatch_id", "correlation_id", "region", "operator", "lds_bytes", *_SIZES]
+_OF_MODEL = ["call", "shapes", "dtypes", "module", "phase", "graph"]
 
 
 def write(capture: Capture, path: Path) -> tuple[str, ...]:
     tables = {name: capture[name] for name in (*_HELD, "threads")}
     tables["dispatches"] = dispatches(capture).rename(columns={"kernel": "name"})
+    in_order = np.argsort(capture["dispatches"]["start_ns"].to_numpy(), kind="stable")
+    inputs = {name: values[in_order] for name, values in launch_inputs(capture).items()}
+    tables["dispatches"] = tables["dispatches"].assign(**inputs)
+    if len(capture["memory_events"]):
+        sizes = ["allocated_bytes", "reserved_bytes"]
+        used = memory(capture).melt(["process", "gpu", "time_ns"], sizes, "metric")
+        tables["gpu_metrics"] = pd.concat([tables["gpu_metrics"], used.astype({"value": float})])
     spans = stack_spans(capture, _DEEPEST + 1)
     tables["stacks"] = spans[spans["depth"] < _DEEPEST]
     flows = itertools.count(1)
@@ -35,7 +46,7 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
             # Perfetto keeps pid 0 for the idle task.
             pid = about["process"] or int(capture["processes"]["process"].max()) + 1
             _Process(trace, pid, _title(capture, about), own).write(flows)
-    notes = not_held(capture, "A Perfetto trace", (*_HELD, "host_samples"))
+    notes = not_held(capture, "A Perfetto trace", (*_HELD, "host_samples", "operator_calls"))
     if len(tables["stacks"]) < len(spans):
         notes += (f"Host stacks are cut below their first {_DEEPEST} frames.",)
     if not capture.metadata.has_timeline:
@@ -100,11 +111,12 @@ class _Process:
             self._draw(self._thread(thread), "Sampled stacks", "host_stack", lanes)
 
     def _device(self, kernels: pd.DataFrame, copies: pd.DataFrame) -> None:
+        details = [*_OF_KERNEL, *(name for name in _OF_MODEL if kernels[name].notna().any())]
         for (gpu, queue), rows in _groups(kernels, "gpu", "queue"):
             name = f"{_gpu(gpu)} kernels" + ("" if queue is None else f", queue {queue}")
-            self._draw(self._track, name, "rocm_kernel_dispatch", _lanes(_slices(rows, _OF_KERNEL)))
+            self._draw(self._track, name, "rocm_kernel_dispatch", _lanes(_slices(rows, details)))
         for (gpu,), rows in _groups(copies, "gpu"):
-            lanes = _lanes(_slices(rows, ["kind", "bytes", "correlation_id"]))
+            lanes = _lanes(_slices(rows, ["kind", "bytes", "pageable", "correlation_id"]))
             self._draw(self._track, f"{_gpu(gpu)} copies", "rocm_memory_copy", lanes)
         on_streams = kernels.dropna(subset="stream").drop(columns="flows")
         for (gpu, stream), rows in _groups(on_streams, "gpu", "stream"):

@@ -24,6 +24,7 @@ EXPORTED = "_rocnb"
 UNKNOWN = -1
 CORRECTED = "rocnb_registers_corrected"
 CALLER = ("operator", "python_file", "python_line")
+IN_MODEL = ("module", "phase", "graph")
 _SCHEMA = 3
 _RUNTIMES = ("HIP", "CUDA")
 
@@ -189,7 +190,7 @@ class _Process:
             f"nullif(R.kernel_id, {UNKNOWN}) AS symbol_id, nullif(R.queue_id, {UNKNOWN}) AS queue",
             "R.group_segment_size AS lds_bytes, R.private_segment_size AS scratch_bytes",
             *sizes,
-            _extras("R", "launch_ns", *CALLER),
+            _extras("R", "launch_ns", *CALLER, *IN_MODEL),
         )
         return table.assign(gpu=self._gpus.of(table["gpu"]))
 
@@ -232,7 +233,7 @@ class _Process:
             "memory_copy",
             "R.name_id AS name, R.src_agent_id, R.dst_agent_id, R.stream_id AS stream",
             "R.size AS bytes",
-            _extras("R", "kind"),
+            _extras("R", "kind", "pageable"),
         )
         gpu = self._gpus.of_copies(table.pop("src_agent_id"), table.pop("dst_agent_id"))
         name = strings_at(self._strings, table["name"])

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.kernels.regions import launch_regions
+from rocnb.analysis.model.operators import launch_inputs
 from rocnb.arch.lookup import arch_named
 from rocnb.capture import Capture
 from rocnb.capture.compat import as_str
@@ -19,7 +20,7 @@ from rocnb.capture.names import is_simulated
 from rocnb.formats.common.columns import pick, positions
 from rocnb.formats.common.losses import not_held
 from rocnb.formats.common.sql import cells, insert, json_objects, new_database
-from rocnb.formats.rocpd.reader import CALLER, CORRECTED, EXPORTED, UNKNOWN
+from rocnb.formats.rocpd.reader import CALLER, CORRECTED, EXPORTED, IN_MODEL, UNKNOWN
 from rocnb.formats.rocprofv3.common import AGENT_FIELDS
 
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
@@ -40,7 +41,9 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
         **({"SIMULATED": "No GPU ran this."} if metadata.simulated else {}),
     }
     tables = {name: capture[name] for name in (*_HELD, "threads", "gpus", "symbols")}
-    tables["dispatches"] = tables["dispatches"].assign(region=launch_regions(capture))
+    tables["dispatches"] = tables["dispatches"].assign(
+        region=launch_regions(capture), **launch_inputs(capture)
+    )
     with new_database(path, __package__) as connection:
         stored = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         for (name,) in stored.fetchall():
@@ -200,7 +203,9 @@ class _Process:
             group_segment_size=rows["lds_bytes"],
             region_name_id=self._string_ids(rows["region"]),
             event_id=events,
-            extdata=json_objects(rows[["launch_ns", *CALLER]]),
+            extdata=json_objects(
+                rows[["launch_ns", *CALLER, *IN_MODEL, "call", "shapes", "dtypes"]]
+            ),
         )
         launch = positions(rows["dispatch_id"], counters["dispatch_id"])
         agents = _agent_ids(rows).to_numpy(np.int64)
@@ -225,7 +230,7 @@ class _Process:
             size=rows["bytes"],
             stream_id=rows["stream"],
             event_id=self._events("MEMORY_COPY", rows),
-            extdata=json_objects(rows[["kind"]]),
+            extdata=json_objects(rows[["kind", "pageable"]]),
         )
 
     def _regions(self) -> None:

@@ -14,9 +14,14 @@ _CUTLASS_TILE = re.compile(
     r"cutlass\w*?_([a-z0-9]*(?:gemm|fprop|dgrad|wgrad))\w*?_(\d+x\d+(?:[_x]\d+)*(?:x\d+)?)_?(\w*)"
 )
 _MIOPEN = re.compile(r"igemm_(fwd|bwd|wrw)_gtc\w*?_(nhwc|nchw)_(\w+?)_\w*?bt(\d+x\d+x\d+)")
-_COMPOSABLE = re.compile(r"ck(?:_tile)?::(?:kentry<\d+, (?:\d+, )?ck_tile::)?(?:\w+::)*(\w+)<")
+_COMPOSABLE = re.compile(r"ck(?:_tile)?::(?:kentry<\d+, (?:\d+, )?ck_tile::)?(?:[\w() ]+::)*(\w+)<")
+_ELEMENTWISE = re.compile(r"at::native::(\w*elementwise_kernel\w*)<")
+_FUNCTOR = re.compile(
+    r"\b(?!gpu_kernel|\w*elementwise_kernel|[AB]?Unary|Binary)\w*(?:Functor|_kernel|Kernel|launch_)\w*"
+)
+_TYPE = re.compile(r"\b(?:BFloat16|Half|float|double|long|bool)\b")
 # Numba's mangling leaves tags on a name, and writes other characters as their codes.
-_TAG = re.compile(r"\[abi:[^\]]*\]|^cudapy::|_3clocals_3e::")
+_TAG = re.compile(r"\[abi:[^\]]*\]|^cudapy::|\w*_3clocals_3e::")
 
 
 def readable(name: str) -> str:
@@ -34,4 +39,6 @@ def readable(name: str) -> str:
         return f"MIOpen igemm {direction} {tile} {layout} {types}"
     if match := _COMPOSABLE.match(name):
         return f"CK {match[1].removeprefix('kernel_')}"
+    if (match := _ELEMENTWISE.match(name)) and (functor := _FUNCTOR.search(name)):
+        return f"{match[1]}<{', '.join([functor[0], *_TYPE.findall(name)[:1]])}>"
     return _TAG.sub("", name)

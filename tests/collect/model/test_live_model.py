@@ -161,6 +161,28 @@ def test_flops_and_shapes_are_pytorch_s_own(gpu, autocast):
     assert p.modules.set_index("module").loc["6", "flops"] >= counted[torch.ops.aten.mm]
 
 
+def test_views_are_not_followed_unless_another_profiler_wants_them(gpu):
+    import torch
+
+    def seen_by_pytorch():
+        with torch.autograd.profiler.profile() as theirs:
+            (x + 1).t()
+        return {event.name for event in theirs.function_events}
+
+    os.environ["KINETO_LOG_LEVEL"] = "9"
+    x = torch.ones(2, 2)
+    with rocnb.profile() as p:
+        gpu.launch("A")
+        for _ in range(100):
+            x.t()
+        gpu.launch("A")
+        assert seen_by_pytorch() >= {"aten::t", "aten::as_strided"}
+    assert p.capture["api_calls"]["operators"].max() == 0
+    with rocnb.profile():
+        x.t()
+    assert seen_by_pytorch() >= {"aten::t", "aten::as_strided"}
+
+
 def test_odd_tensors_have_no_made_up_work(gpu):
     import torch
 

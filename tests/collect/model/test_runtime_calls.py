@@ -67,3 +67,15 @@ def test_the_runtime_s_allocations_at_the_peak(gpu):
         gpu.hip.call("hipFree", allocate(1 << 10))
     assert plain.memory.empty
     assert plain.allocations.empty
+
+
+@pytest.mark.device(only=("nullgpu", "amd"))
+def test_copies_say_whether_their_host_memory_was_pinned(gpu):
+    size = ctypes.c_size_t(8 << 20)
+    device, pageable = gpu.hip.create("hipMalloc", size), ctypes.create_string_buffer(size.value)
+    pinned = gpu.hip.create("hipHostMalloc", size, 0)
+    for host, expected in ((pageable, True), (pinned, False), (pageable, True)):
+        with rocnb.profile() as p:
+            gpu.hip.call("hipMemcpy", device, host, size, 1)
+        assert set(p.copies["pageable"]) == {expected}
+        assert (p.copies["bytes_per_s"] > 0).all()

@@ -15,6 +15,7 @@ from rocnb.views.model.names import KernelNames, keys_of
 from rocnb.views.model.parts import Column, Section, Table
 from rocnb.views.page import Page
 from rocnb.views.sections.compare.kernels import kernel_sections, signed
+from rocnb.views.sections.compare.model import model_sections
 from rocnb.views.sections.findings import sections_of
 from rocnb.views.wording.comparison import PART_NAMES, comparison_verdict
 from rocnb.views.wording.findings import as_table
@@ -37,6 +38,7 @@ def comparison_page(changes: Changes, names: tuple[str | None, str | None]) -> P
         *_elapsed(changes),
         *kernel_sections(changes.kernels, kernel_names),
         *sections_of(findings),
+        *model_sections(changes),
         *_stalls(changes),
         *_lines(changes.lines, _unit(changes)),
         *_metrics(changes.metrics),

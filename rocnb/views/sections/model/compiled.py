@@ -23,7 +23,7 @@ def compiled_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
         Column("kernel_ns", "Total", formats.duration, bar=True),
         Column("operators", "Fuses", style="prose", missing=""),
     ]
-    tables = [Table(frame, fused)]
+    tables = [Table(frame.assign(operators=frame["operators"].str.replace("aten::", "")), fused)]
     top = frame.head(_MOST_KERNELS)
     places = capture["generated"].rename(columns={"name": "kernel"}).dropna(subset="python_line")
     places = places[["kernel", "python_file", "python_line"]].astype({"kernel": "string"})

@@ -10,17 +10,27 @@ from rocnb.analysis.common import Rows
 from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.analysis.model.operators import launch_operator_rows, operators
 from rocnb.capture import Capture
+from rocnb.pytorch.generated import NAME
 from rocnb.views.model.formats import clip
 
 _SHORT_TYPES = {"bfloat": "bf", "float": "f", "uint": "u", "int": "i"}
-_MOST_TENSORS = 3
+_MOST_TENSORS, _LONGEST = 3, 52
+
+
+def operator_label(operator: Any) -> str:
+    """A generated kernel's name lists all that it fuses, and ends with its number."""
+    if pd.isna(operator):
+        return "(no operator)"
+    return operator if len(operator) <= _LONGEST else f"{operator[: _LONGEST - 5]}…{operator[-4:]}"
 
 
 def inputs(shapes: Any, dtypes: Any = None) -> str:
     """Such as "141×512, 512×512 bf16". Arguments with no axes are left out."""
     if pd.isna(shapes):
         return ""
-    sized = [shape for shape in json.loads(shapes) if shape]
+    given = [shape for shape in json.loads(shapes) if shape]
+    few = (shape if isinstance(shape[0], list) and len(shape) < 3 else [shape] for shape in given)
+    sized = [shape for each in few for shape in each if shape]
     parts = [
         f"{len(shape)} tensors" if isinstance(shape[0], list) else "×".join(map(str, shape))
         for shape in sized[:_MOST_TENSORS]
@@ -36,14 +46,15 @@ def main_operators(capture: Capture, of_launch: Rows, count: int, most: int = 20
     times = pd.Series(launch_durations(capture), copy=False)
     pairs = times.groupby([of_launch, launch_operator_rows(capture)], observed=True).sum()
     ranked = pairs.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
-    row, operator = ranked.to_numpy(np.intp).T
-    others = np.bincount(row + 1, minlength=count + 1)[1:] - 1
     table = operators(capture)
     names, shapes = table["operator"].tolist(), table["shapes"].tolist()
+    row, operator = ranked[table["operator"].notna().to_numpy()[ranked[1]]].to_numpy(np.intp).T
+    others = np.bincount(row + 1, minlength=count + 1)[1:] - 1
     labels: list[Any] = [None] * count
     for own, first in zip(*np.unique(row, return_index=True), strict=True):
         place = operator[first]
-        if 0 <= own < most and pd.notna(names[place]):
-            label = clip(f"{names[place].removeprefix('aten::')} {inputs(shapes[place])}", 48)
+        if 0 <= own < most:
+            name = "compiled" if NAME.fullmatch(names[place]) else names[place]
+            label = clip(f"{name.removeprefix('aten::')} {inputs(shapes[place])}", 44)
             labels[own] = label.strip() + (f" +{others[own]}" if others[own] else "")
     return labels

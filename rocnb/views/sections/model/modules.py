@@ -31,9 +31,13 @@ def module_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     # The largest come first, in the tree's order, so that any cut keeps each row's parents.
     size = table["kernel_ns" if on_gpu else "host_ns"].to_numpy()
     largest = np.argsort(-size, kind="stable")[: np.count_nonzero(size)]
-    shown = np.sort(
-        largest[: _LISTED if "all" in settings.show or "modules" in settings.show else _PRINTED]
-    )
+    # A list of layers says nothing that its one row of layers does not.
+    lists = table["class"].isin(["ModuleList", "ModuleDict"]).to_numpy() & (tree.parents >= 0)
+    largest, above = largest[~lists[largest]], tree.parents.copy()
+    while (hidden := np.append(lists, False)[above]).any():
+        above[hidden] = tree.parents[above[hidden]]
+    whole = not {"all", "modules"}.isdisjoint(settings.show)
+    shown = np.sort(largest[: _LISTED if whole else _PRINTED])
     order = np.concatenate([shown, np.setdiff1d(largest, shown)])
     place = np.full(len(table) + 1, -1)
     place[order] = np.arange(len(order))
@@ -42,9 +46,10 @@ def module_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
         label=_labels(table),
         kind=table["class"].where(table["instances"] == 1, table["class"] + " " + times),
     ).iloc[order]
-    columns = [*_NAMES, SHARE, KERNEL_TIME, *_OF_LAUNCHES] if on_gpu else [*_NAMES, CPU_TIME]
-    columns += _PHASES if table["backward_ns"].any() else ()
-    parents = place[tree.parents[order]].tolist()
+    names = _NAMES if table["class"].notna().any() else _NAMES[:1]
+    columns = [*names, SHARE, KERNEL_TIME, *_OF_LAUNCHES] if on_gpu else [*names, CPU_TIME]
+    columns += _PHASES if table["backward_ns"].any() and table["forward_ns"].any() else ()
+    parents = place[above[order]].tolist()
     launches = Launches(lambda: place[tree.of_launch], "module", parents) if on_gpu else None
     tables = [Table(frame, columns, len(shown), _LISTED, launches=launches)]
     yield Section("modules", "Modules", _notes(capture), tables)

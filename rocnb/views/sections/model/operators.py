@@ -15,12 +15,11 @@ from rocnb.views.model import formats
 from rocnb.views.model.charts import Drawing
 from rocnb.views.model.parts import Column, Launches, Section, Table, ViewSettings
 from rocnb.views.sections.counters.roofline import MOST_POINTS, drawn_roofline
-from rocnb.views.sections.model.labels import inputs
+from rocnb.views.sections.model.labels import inputs, operator_label
 
-_LISTED = 200
-_NO_OPERATOR = "(no operator)"
+_PRINTED, _LISTED = 8, 200
 _NAMES = (
-    Column("operator", "Operator", missing=_NO_OPERATOR),
+    Column("label", "Operator"),
     Column("inputs", "Inputs", help="The shapes of its first tensors, and their types"),
 )
 SHARE = Column(
@@ -45,7 +44,7 @@ _MODELLED = tuple(
 def operator_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     frame = operator_details(capture)
     if frame["operator"].isna().all():
-        if notes := _unknown_graphs(capture) if len(capture["operator_calls"]) else []:
+        if notes := _unknown_graphs(capture) if _is_pytorch(capture) else []:
             yield Section("operators", "Operators", notes)
         return
     on_gpu = bool(frame["launches"].any())
@@ -55,12 +54,15 @@ def operator_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
         seconds = frame["host_ns"].where(frame["host_ns"] > 0) / 1e9
         frame = frame.assign(flops_per_s=frame["flops"] / seconds)
     top = frame.head(_LISTED)
-    frame = frame.assign(inputs=pd.Series(map(inputs, top["shapes"], top["dtypes"]), top.index))
+    frame = frame.assign(
+        label=top["operator"].map(operator_label),
+        inputs=pd.Series(map(inputs, top["shapes"], top["dtypes"]), top.index),
+    )
     modelled = [column for column in _MODELLED if frame[column.key].notna().any()]
     names = _NAMES if frame["shapes"].notna().any() else _NAMES[:1]
     times = (SHARE, KERNEL_TIME) if on_gpu else (CPU_TIME,)
     launches = Launches(lambda: launch_operator_rows(capture), "operator") if on_gpu else None
-    table = Table(frame, (*names, *times, _CALLS, *modelled), 8, _LISTED, launches=launches)
+    table = Table(frame, (*names, *times, _CALLS, *modelled), _PRINTED, _LISTED, launches=launches)
     notes = [*_model_notes(capture, frame, modelled), *_unknown_graphs(capture)]
     yield Section("operators", "Operators", notes, [table])
 
@@ -74,11 +76,16 @@ def _model_notes(capture: Capture, frame: pd.DataFrame, modelled: list[Column]) 
     if frame["peak_percent"].notna().any():
         models = " and ".join(sorted({peaks.model for peaks in gpu_peaks(capture) if peaks}))
         note += f" Peaks are from the {models}'s data sheet."
-        if (frame["peak_percent"] > 100).any():
+        if (frame["peak_percent"].head(_PRINTED) > 100).any():
             note += " Over 100% means that data came from a cache, or that work was skipped."
     elif frame["launches"].any():
         note += " This GPU's peaks are not known."
     return [note]
+
+
+def _is_pytorch(capture: Capture) -> bool:
+    names = capture["symbols"]["name"].cat.categories
+    return capture.metadata.origin == "kineto" or any("at::native" in name for name in names)
 
 
 def _unknown_graphs(capture: Capture) -> list[str]:
@@ -97,17 +104,15 @@ def _unknown_graphs(capture: Capture) -> list[str]:
 
 def roofline_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     if len(capture["operator_calls"]) and len(points := roofline.points(capture)):
-        notes = ["Each point is an operator, placed by its modelled FLOPs and least bytes."]
-        if len(points) > MOST_POINTS:
-            notes.append(f"The chart has the {MOST_POINTS} largest of {len(points):,}.")
+        largest = f"the {MOST_POINTS} largest " if len(points) > MOST_POINTS else ""
         chart = functools.partial(operator_roofline, capture)
-        yield Section("operator_roofline", "Roofline of operators", notes, chart=chart)
+        yield Section("operator_roofline", f"Roofline of {largest}operators", chart=chart)
 
 
 def operator_roofline(capture: Capture) -> Drawing:
     """Modelled float operations a second against operations a byte, for the largest operators."""
     top = roofline.points(capture).head(MOST_POINTS)
-    labels = top["operator"] + " " + list(map(inputs, top["shapes"], top["dtypes"]))
+    labels = top["operator"].astype(object) + " " + list(map(inputs, top["shapes"], top["dtypes"]))
     dots = top[["intensity", "gflops"]].assign(
         operator=labels, level="HBM", rank=np.arange(len(top))
     )
