@@ -18,11 +18,12 @@ Sections = Callable[[Capture, ViewSettings], Iterable[Section]]
 
 
 def folded(make: Sections) -> Sections:
-    """A click away, unless it warns of something or is the first finding's evidence."""
+    """A click away, unless it warns, only says why it is empty, or is the first evidence."""
 
     def sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
         for section in make(capture, settings):
-            yield section if section.warnings else replace(section, collapsed=True)
+            stays = section.warnings or not (section.tables or section.chart)
+            yield section if stays else replace(section, collapsed=True)
 
     return sections
 

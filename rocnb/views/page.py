@@ -9,7 +9,7 @@ from rocnb.views.model.document import Document
 from rocnb.views.model.grid import abridged
 from rocnb.views.model.messages import MIME_TYPE, Packed
 from rocnb.views.model.parts import Section
-from rocnb.views.model.selection import Selected, Selection, selection_from
+from rocnb.views.model.selection import Message, Selected, Selection, selection_from
 from rocnb.views.render.channel import Address
 from rocnb.views.render.payload import packed, packed_piece, pieces
 from rocnb.views.render.pictures import warm_up
@@ -27,6 +27,9 @@ class Page(Document):
     @property
     def selection(self) -> Selection:
         return selection_from(self.selected.message, self)
+
+    def select(self, message: Message) -> None:
+        self.selected.set(message)
 
     def text(self) -> str:
         """Every section."""

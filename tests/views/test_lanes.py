@@ -99,7 +99,9 @@ def test_merged_readings_keep_their_peak():
 
 
 def test_the_flame_graph_merges_a_pool_s_threads_and_keeps_every_depth():
-    lanes = section(ResultView(scenes.threaded(80)), "stacks")["live"]["lanes"]
+    view = ResultView(scenes.threaded(80))
+    assert "4 of 4 threads, at most 8 deep" in section(view, "timeline")["live"]["notes"][0]
+    lanes = section(view, "stacks")["live"]["lanes"]
     boxes = [marks(lane["summary"])[["name", "start", "length"]].values.tolist() for lane in lanes]
     assert boxes[0] == [["pool-*_* (3 threads)", 0, 3e6], ["MainThread (1)", 3e6, 1e6]]
     assert boxes[1] == [["work", 0, 3e6], ["level_0", 3e6, 1e6]]

@@ -61,7 +61,9 @@ export function keepInPlace(root: HTMLElement, change: () => void): void {
   // A page that became shorter could not stay scrolled so far.
   root.style.minHeight = `${root.offsetHeight}px`;
   root.style.paddingTop = "";
-  root.onpointerleave = () => Object.assign(root.style, { minHeight: "", paddingTop: "" });
+  const release = () => Object.assign(root.style, { minHeight: "", paddingTop: "" });
+  root.onpointerleave = release;
+  for (const title of root.querySelectorAll("summary")) title.onclick = release;
   change();
   for (let around = root.parentElement; around; around = around.parentElement) {
     if (Math.abs(moved(top)) < 1) return;

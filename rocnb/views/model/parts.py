@@ -115,6 +115,7 @@ class SpanTrack:
     name: str
     spans: pd.DataFrame
     category: str = "host"  # decides its colour
+    note: str = ""  # what it leaves out
 
 
 @dataclass(frozen=True, eq=False)

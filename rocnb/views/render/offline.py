@@ -44,20 +44,23 @@ def for_users(
 def _open_colour_scale(layers: list[Spec], drawing: Drawing) -> None:
     """Combined charts share a scale, and a fixed domain would leave the user's marks no colour."""
     scaled = [
-        (drawing.datasets[layer["data"]["name"]], colour)
+        (layer, colour)
         for layer in layers
         if (colour := layer.get("encoding", {}).get("color", {})).get("type") == "nominal"
         if {"domain", "range"} <= colour.get("scale", {}).keys()
     ]
-    used = sorted({row[one["field"]] for rows, one in scaled for row in rows} - {None})
-    for colour in {id(one): one for _, one in scaled}.values():  # layers may share one
+    used = {
+        row.get(colour["field"])
+        for layer, colour in scaled
+        for row in drawing.datasets[layer["data"]["name"]]
+    }
+    for layer, colour in scaled:
         fixed = dict(zip(colour["scale"]["domain"], colour["scale"]["range"], strict=False))
-        own = [fixed[value] for value in used if value in fixed]
-        colour["scale"] = {"range": [*own, *(spare for spare in PALETTE if spare not in own)]}
-        if colour.get("legend"):
-            colour["legend"] = {
-                key: one for key, one in colour["legend"].items() if key != "values"
-            }
+        own = [fixed[value] for value in sorted(used & fixed.keys())]
+        if own:  # or its field is calculated in the chart
+            scale = {"range": [*own, *(spare for spare in PALETTE if spare not in own)]}
+            layer["encoding"]["color"] = colour | {"scale": scale}
+            (colour.get("legend") or {}).pop("values", None)
 
 
 def _as_altair(spec: Spec, drawing: Drawing) -> Any:

@@ -82,6 +82,8 @@ export class LanesView {
       this.scroller,
       this.detail,
       this.note,
+      top > FIRST_HEIGHT_PIXELS &&
+        h("p", "rocnb-note", `${this.rows.length} rows. Scroll or drag the corner for the rest.`),
       ...paragraphs(data.notes, "rocnb-note"),
       this.tooltip.element,
     );

@@ -55,11 +55,13 @@ class Layout:
         self.axis = axis
         self.lanes: list[Lane] = []
         self.left_out = 0
+        self.notes: list[str] = []
         for track in tracks:
             if isinstance(track, ReadingTrack):
                 lanes, count = list(_steps(track, axis)), track.readings["value"].count()
             else:
                 lanes, count = list(_lanes(track, axis.origin)), len(track.spans)
+                self.notes += [track.note] if track.note not in ("", *self.notes) else []
             lanes = lanes[: _MOST_LANES - len(self.lanes)]
             self.lanes += lanes
             self.left_out += int(count) - sum(len(lane.rows) for lane in lanes)

@@ -41,7 +41,7 @@ def summary(layout: Layout, detail: float, narrows: bool) -> LanesData:
         ],
         "legend": axis.legend,
         "narrows": narrows,
-        "notes": [left_out] if layout.left_out else [],
+        "notes": [*layout.notes, left_out] if layout.left_out else layout.notes,
     }
 
 

@@ -43,7 +43,7 @@ def picture(
     kept = set(sorted(within, key=lambda lane: lane.level)[:most_lanes])
     lanes = [lane for lane in within if lane in kept]
     blocks = merged(lanes, most_spans)
-    notes = merging_note(blocks)
+    notes = [*layout.notes, *merging_note(blocks)]
     if left_out := layout.left_out + sum(len(lane.rows) for lane in within if lane not in kept):
         notes.append(f"Left out of this picture: {formats.plural(left_out, 'event')}.")
     pixel = max(end - start, 1) / _PLOT_PIXELS

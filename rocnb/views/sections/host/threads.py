@@ -55,20 +55,20 @@ def stack_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
 def stack_tracks(capture: Capture) -> Iterator[SpanTrack]:
     if capture["host_samples"].empty:
         return
-    spans = stack_spans(capture, _DEEPEST_TRACK)
+    spans = stack_spans(capture, _DEEPEST_TRACK + 1)
     # Show the threads whose stacks changed most often.
-    threads = (
-        capture["host_samples"][["process", "thread"]]
-        .value_counts()
-        .head(_MOST_THREADS)
-        .reset_index()
-    )
+    every = capture["host_samples"][["process", "thread"]].value_counts()
+    threads = every.head(_MOST_THREADS).reset_index()
+    deep = spans["depth"] == _DEEPEST_TRACK
+    note = (
+        f"Stacks show {len(threads)} of {formats.plural(len(every), 'thread')}, at most "
+        f"{_DEEPEST_TRACK} deep. The flame graph has them all."
+    ) * bool(deep.any() or len(every) > len(threads))
     for process, thread, label in zip(
         threads["process"], threads["thread"], thread_labels(capture, threads), strict=True
     ):
-        yield SpanTrack(
-            f"Stack, {label}", spans[(spans["process"] == process) & (spans["thread"] == thread)]
-        )
+        own = spans[(spans["process"] == process) & (spans["thread"] == thread) & ~deep]
+        yield SpanTrack(f"Stack, {label}", own, note=note)
 
 
 def call_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
