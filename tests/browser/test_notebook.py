@@ -7,6 +7,7 @@ from support.captures import demo, scenes
 from support.viewers.lanes import Lanes
 
 from rocnb.formats.archive import save
+from rocnb.views.model.messages import MIME_TYPE
 
 
 def kernel_row(result, name):
@@ -73,7 +74,9 @@ def test_every_display_has_one_selection_and_the_kernel_s_detail(lab):
 third = p.widget()
 third.layout.width = "300px"
 w.VBox([w.HBox([p.widget(), p.widget()]), w.HBox([third, p.widget()])])"""
-    lab.new_notebook("two.ipynb", opening, "p", boxes, "p.charts.timeline()")
+    old = {MIME_TYPE: {"version": 1, "deflated": ""}, "text/html": "<b>From 0.1.0</b>"}
+    last = f"display({old}, raw=True)\np.charts.timeline()"
+    lab.new_notebook("two.ipynb", opening, "p", boxes, last)
     first, second, widgets = (lab.cell(index).locator(".rocnb-live") for index in range(3))
     lab.run(0)
     kernel_row(first, "rare").click()
@@ -109,6 +112,7 @@ w.VBox([w.HBox([p.widget(), p.widget()]), w.HBox([third, p.widget()])])"""
     lab.command("notebook:clear-cell-output")
 
     lab.run(3)
+    expect(lab.cell(3).locator("b")).to_have_text("From 0.1.0")
     lab.cell(3).evaluate("cell => cell.style.width = '500px'")
     chart = lab.cell(3).locator(".rocnb-plot > :is(svg, canvas)")
     lab.wait_for(lambda: chart.bounding_box()["width"] < 500)
