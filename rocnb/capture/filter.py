@@ -94,7 +94,7 @@ def filter_launches(
 
 
 def _without_unused_code(capture: Capture, records: Sequence[str]) -> Capture:
-    """Forgets the names and the instructions of the kernels that no record is left of."""
+    """Forgets the names, code and operators of the kernels that no record is left of."""
 
     def used(target: str) -> Mask:
         keys = [(name, key) for name, key in columns_meaning(target) if name in records]
@@ -105,6 +105,10 @@ def _without_unused_code(capture: Capture, records: Sequence[str]) -> Capture:
     # A function that several kernels call is listed under one of them.
     symbols = symbols[used("symbols") | _refers_to(symbols, listing[sampled], "symbol_id")]
     kept = {"listing": listing[sampled | _refers_to(listing, symbols, "symbol_id")]}
+    generated, calls = capture["generated"], capture["operator_calls"]
+    kept["generated"] = generated[generated["name"].isin(symbols["name"].dropna().tolist())]
+    on_the_cpu = calls["host_ns"].notna() & (not capture.metadata.filtered)
+    kept["operator_calls"] = calls[used("operator_calls") | on_the_cpu]
     if capture.metadata.filtered:  # there is no idle time for them to explain
         kept["host_lines"] = capture["host_lines"].iloc[:0]
     return capture.replace(symbols=symbols, **kept)

@@ -103,3 +103,14 @@ def test_processes_that_kept_different_parts_of_a_file_share_it():
     assert joined["sources"][["file", "spans"]].to_numpy().tolist() == [["train.py", "6-7 11-12"]]
     edited = merge([launching(A=7), launching(PYTHON.replace("a()", "z()"), 2, B=7)])
     assert edited["sources"]["file"].tolist() == ["train.py", "version 2 of train.py"]
+
+
+def test_a_filter_forgets_the_generated_code_and_the_operators_of_what_it_removes():
+    capture = made_up.capture(
+        made_up.launches("A", [1000], operator_call=0),
+        made_up.launches("B", [1000], operator_call=1),
+        generated={"name": ["A", "B"], "source": ["kept", "secret"]},
+        operator_calls={"operator_call": [0, 1], "operator": ["kept", "secret"], "launches": 1},
+    )
+    kept = filter_launches(capture, symbols=matching_symbols(capture, "A"))
+    assert [*kept["generated"]["source"], *kept["operator_calls"]["operator"]] == ["kept"] * 2
