@@ -20,7 +20,7 @@ BENCHMARKS = [
     "frames",
 ]
 BENCHMARKS += ["traces"]
-BENCHMARKS += ["nvidia", "models"] * has_nvidia_gpu()
+BENCHMARKS += ["nvidia", "models", "tuning"] * has_nvidia_gpu()
 
 failed = []
 print(HEADER, flush=True)

@@ -12,12 +12,14 @@ from rocnb.api import (
     compare,
     doctor,
     follow_children,
+    inspect,
     launch,
     list_counters,
     list_metrics,
     measure_ceilings,
     open,
     profile,
+    sweep,
 )
 from rocnb.devices.arming import arm
 from rocnb.devices.markers import mark, pause, region, resume, start_region
@@ -38,18 +40,22 @@ if TYPE_CHECKING:
 
     from rocnb import hip
     from rocnb.comparison import Comparison
+    from rocnb.inspection import Inspection
     from rocnb.result import Profile
+    from rocnb.tuning.sweep import Sweep
 
 __all__ = [
     "Comparison",
     "CompileError",
     "DeviceError",
     "FileError",
+    "Inspection",
     "OptionError",
     "Profile",
     "ProgramError",
     "RegressionError",
     "RocnbError",
+    "Sweep",
     "arm",
     "attach",
     "compare",
@@ -57,6 +63,7 @@ __all__ = [
     "follow_children",
     "has_amd_gpu",
     "hip",
+    "inspect",
     "last",
     "launch",
     "list_counters",
@@ -69,6 +76,7 @@ __all__ = [
     "region",
     "resume",
     "start_region",
+    "sweep",
 ]
 
 
@@ -80,6 +88,10 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("rocnb.result").Profile
     if name == "Comparison":
         return importlib.import_module("rocnb.comparison").Comparison
+    if name == "Inspection":
+        return importlib.import_module("rocnb.inspection").Inspection
+    if name == "Sweep":
+        return importlib.import_module("rocnb.tuning.sweep").Sweep
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version("rocnb")
     raise AttributeError(f"module 'rocnb' has no attribute {name!r}")

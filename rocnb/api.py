@@ -1,7 +1,8 @@
 """The public functions. They import pandas and the views only when they are first called."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rocnb.devices.arming import current_device
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rocnb.comparison import Comparison
+    from rocnb.inspection import Inspection
     from rocnb.result import Profile
+    from rocnb.tuning.sweep import Sweep
 
 
 def profile(**options: Any) -> Profiling:
@@ -78,8 +81,12 @@ def attach(pid: int, **options: Any) -> "Profile":
     return Job(Options.from_keywords("attach", {**options, "attach_pid": str(pid)})).attach()
 
 
-def open(paths: StrPath | Iterable[StrPath], *, client: Any = None, **options: Any) -> "Profile":
+def open(
+    paths: StrPath | Iterable[StrPath], *, client: Any = None, **options: Any
+) -> "Profile | Any":
     """Open a saved profile or another tool's capture: a file, a folder or a list of them.
+
+    A saved sweep opens as a `Sweep`.
 
     Args:
         paths: What to open. Several files, such as one for each rank, make one profile.
@@ -89,7 +96,85 @@ def open(paths: StrPath | Iterable[StrPath], *, client: Any = None, **options: A
     Example:
         >>> p = rocnb.open("trace.pt.trace.json.gz", source_root="~/model")
     """
-    return Job(Options.from_keywords("open", {**options, "path": paths})).open(client)
+    from rocnb.formats.archive.sweeps import is_sweep
+
+    checked = Options.from_keywords("open", {**options, "path": paths})
+    if len(checked.path) == 1 and not options and is_sweep(path := Path(checked.path[0])):
+        from rocnb.tuning.sweep import Sweep
+
+        return Sweep.read(path)
+    return Job(checked).open(client)
+
+
+def sweep(
+    function: Callable[..., Any],
+    configurations: Iterable[Mapping[str, Any]] | None = None,
+    /,
+    *,
+    sizes: str | Iterable[str] | None = None,
+    reference: Any = None,
+    tolerance: float | None = None,
+    flush_cache: bool | None = None,
+    time_limit: float | None = None,
+    profile: Mapping[str, Any] | None = None,
+    **axes: Any,
+) -> "Sweep":
+    """Time a function for every combination of the axes, and rank them.
+
+    The configurations take turns in random order until their differences are clear. One that
+    fails is a row with its error, and an interrupt keeps what is done.
+
+    Args:
+        function: Launches the kernels to time. It gets each axis as a keyword.
+        configurations: Dicts of keywords, or `triton.Config`s, to combine with the axes.
+        sizes: The axes that are problem sizes. Configurations are ranked within each size.
+        reference: What the function should return, or a function of some axes that gives it.
+        tolerance: The relative error that an output may have. By default its type decides.
+        flush_cache: Empty the GPU's caches before each call.
+        time_limit: Seconds of timing after the warm-up. By default 0.06 for each configuration,
+            and at least 1 second and 12 rounds.
+        profile: Options for a profile of each configuration, such as `{"block": 21}`.
+        **axes: Each one's values, as a list or as a dict by label.
+
+    Example:
+        >>> s = rocnb.sweep(matmul, n=[1024, 4096], BLOCK=[64, 128], sizes="n")
+        >>> s.table
+    """
+    from rocnb.tuning.run import run_sweep
+
+    own = {"sizes": sizes, "reference": reference, "tolerance": tolerance, "profile": profile}
+    own |= {"flush_cache": flush_cache, "time_limit": time_limit}
+    return run_sweep(function, configurations, axes, own)
+
+
+def inspect(
+    kernel: Any, /, *arguments: Any, arch: str | None = None, **keywords: Any
+) -> "Inspection":
+    """A kernel's registers, LDS, spills, occupancy and instructions, with no launch and no GPU.
+
+    Args:
+        kernel: A `%%hip` module or one of its kernels, a `@triton.jit` function, or what Triton
+            compiled from one.
+        *arguments: For a Triton function, those of a launch. A text such as "*fp16" can stand for
+            an array. With none, it shows each variant that has been compiled.
+        arch: For a Triton function, the target, such as "gfx950". The default is the GPU's.
+        **keywords: For a Triton function, its constants and options. For HIP, the `threads` of a
+            workgroup and its dynamic `lds_bytes`.
+
+    Example:
+        >>> rocnb.inspect(matmul, "*fp16", "*fp16", "*fp16", 4096, BLOCK=128, arch="gfx950")
+    """
+    from rocnb.hip import Kernel, Module
+    from rocnb.inspection import inspect_triton
+
+    if not isinstance(kernel, Kernel | Module):
+        return inspect_triton(kernel, arguments, arch, keywords)
+    if arguments or arch or keywords.keys() - {"threads", "lds_bytes"}:
+        raise OptionError(
+            "HIP kernels are compiled already, and take only threads= and lds_bytes=.",
+            "For another target, compile them with --offload-arch.",
+        )
+    return kernel._inspected(**keywords)
 
 
 def compare(

@@ -57,6 +57,7 @@ class Profile(Displayed):
 
     dispatches = _Table()
     kernels = _Table()
+    kernel_sizes = _Table()
     operators = _Table()
     modules = _Table()
     markers = _Table()

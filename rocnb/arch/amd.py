@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from rocnb.arch.model import Arch, Operation
 from rocnb.arch.semantics.registers import register_set
 
-AMD = Arch(vendor="amd")
+AMD = Arch(vendor="amd", triton_target=lambda name: ("hip", name))
 RUNTIME_KERNELS = "__amd_rocclr"  # begins the names of those with which HIP copies and fills
 MASK = "active"  # stands for each lane's bit of `exec`
 

@@ -137,6 +137,8 @@ class Arch:
     limits: Limits | None = None
     counters: Counters | None = None
     api_domain: str = "HIP_RUNTIME_API_EXT"  # what rocpd calls the traced runtime calls
+    # From a target's name, the backend and the architecture as Triton spells them.
+    triton_target: Callable[[str], tuple[str, str | int]] | None = None
     lost_in_a_crash: str = "its last 20 ms or so"  # what a killed program has not yet written
     missing: str | None = None  # tells the user which results this GPU lacks, and why
 

@@ -14,6 +14,7 @@ from rocnb.arch.semantics.sass import SassSemantics
 NAME = re.compile(r"sm_(\d+)[a-z]?")
 NVIDIA = Arch(
     vendor="nvidia",
+    triton_target=lambda name: ("cuda", int(name.removeprefix("sm_").rstrip("af"))),
     api_domain="CUDA_RUNTIME_API",
     lost_in_a_crash="its samples and its last thousand or so launches",
     instructions=SassInstructions(),

@@ -109,6 +109,8 @@ def _without_unused_code(capture: Capture, records: Sequence[str]) -> Capture:
     kept["generated"] = generated[generated["name"].isin(symbols["name"].dropna().tolist())]
     on_the_cpu = calls["host_ns"].notna() & (not capture.metadata.filtered)
     kept["operator_calls"] = calls[used("operator_calls") | on_the_cpu]
+    for name in ("configurations", "ir"):
+        kept[name] = capture[name][_refers_to(capture[name], symbols, "symbol_id")]
     if capture.metadata.filtered:  # there is no idle time for them to explain
         kept["host_lines"] = capture["host_lines"].iloc[:0]
     return capture.replace(symbols=symbols, **kept)

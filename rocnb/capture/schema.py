@@ -198,6 +198,41 @@ RAW_TABLES: dict[str, Table] = {
         dispatch_id=key("dispatches", "int64"),
         hex=TEXT,
     ),
+    # How Triton compiled a kernel. The two texts are JSON: see collect/triton/compiled.py.
+    "configurations": _table(
+        Role.LOOKUP,
+        "Triton's configurations",
+        process="int32",
+        symbol_id=key("symbols", "int32"),
+        settings=TEXT,
+        arguments=TEXT,
+        chosen="bool",  # by an autotuner
+    ),
+    # Each row of a sampled Triton kernel's intermediate code, in order.
+    "ir": _table(
+        Role.LOOKUP,
+        "Triton's intermediate code",
+        process="int32",
+        symbol_id=key("symbols", "int32"),
+        form=TEXT,
+        text=TEXT,
+        file=FILE,
+        line="Int32",
+    ),
+    # When a thread's launches were an autotuner's trials.
+    "trials": _table(
+        Role.CONTEXT, None, process="int32", thread="int64", start_ns=TIME, end_ns=TIME
+    ),
+    # What a Triton kernel's `launch_metadata` declared.
+    "launch_work": _table(
+        Role.ACTIVITY,
+        "declared work",
+        process="int32",
+        dispatch_id=key("dispatches", "int64"),
+        flops="Float64",
+        bytes="Float64",
+        dtype=TEXT,
+    ),
     # Exact totals of the launches that came after the memory budget was spent, or that a
     # file only sums up.
     "overflow": _table(
@@ -234,6 +269,9 @@ RAW_TABLES: dict[str, Table] = {
         end_ns=TIME,
         task_range="Int32",  # its id, if an asyncio task opened it
         outer_range="Int32",  # the one that the task was in then, which has a smaller id
+        flops="Float64",  # the work that the user declared for it
+        bytes="Float64",
+        dtype=TEXT,
     ),
     "copies": _table(
         Role.EVENT,

@@ -26,15 +26,9 @@ class Driver:
     """The current GPU. `call` takes HIP's names, without their prefix."""
 
     def __init__(self, device: Device) -> None:
-        self.call: Callable[..., None]
-        if isinstance(device, RocmDevice):
-            self.call = lambda name, *arguments: device.hip.call(f"hip{name}", *arguments)
-            attribute = _HIP_UNITS
-        elif isinstance(device, CudaDevice):
-            device.load()
-            self.call, attribute = _cuda_calls(), _CUDA_UNITS
-        else:
-            raise DeviceError(f"This needs a GPU, and {device.why_no_gpu}.", "Run rocnb doctor.")
+        self.call = driver_calls(device)
+        assert isinstance(device, RocmDevice | CudaDevice)
+        attribute = _CUDA_UNITS if isinstance(device, CudaDevice) else _HIP_UNITS
         number, units = c_int(), c_int()
         self.call("GetDevice", byref(number))
         self.call("DeviceGetAttribute", byref(units), attribute, number)
@@ -64,6 +58,15 @@ class Driver:
             "ModuleLaunchKernel", kernel, blocks, 1, 1, threads, 1, 1, 0, None, pointers, None
         )
         self.call("DeviceSynchronize")
+
+
+def driver_calls(device: Device) -> Callable[..., None]:
+    if isinstance(device, RocmDevice):
+        return lambda name, *arguments: device.hip.call(f"hip{name}", *arguments)
+    if isinstance(device, CudaDevice):
+        device.load()
+        return _cuda_calls()
+    raise DeviceError(f"This needs a GPU, and {device.why_no_gpu}.", "Run rocnb doctor.")
 
 
 def _cuda_calls() -> Callable[..., None]:

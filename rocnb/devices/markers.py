@@ -14,6 +14,7 @@ from typing_extensions import Self
 
 from rocnb import _native
 from rocnb.errors import OptionError
+from rocnb.work import Work, declared
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -76,6 +77,11 @@ def _open_in_task(text: bytes, nests: bool) -> Callable[[], None]:
     return close
 
 
+def _declare(name: str, work: Work | None) -> None:
+    if work and (_native.active() or _preloaded_roctx()):
+        mark(work.mark(str(name)))
+
+
 class region:
     """A range on this thread or in this asyncio task, as a `with` block or a decorator.
 
@@ -83,20 +89,31 @@ class region:
 
     Args:
         name: Shown in `p.regions` and on the timeline. `--regions` selects by it.
+        flops: The arithmetic of each entry. With this or `bytes`, `p.regions` has its rates.
+        bytes: What each entry must read and write.
+        dtype: The type whose peak `flops` is held against. The default is float16.
 
     Example:
-        >>> with rocnb.region("attention"):
-        ...     attend(q, k, v)
+        >>> with rocnb.region("gemm", flops=2 * m * n * k):
+        ...     a @ b
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        *,
+        flops: float | None = None,
+        bytes: float | None = None,
+        dtype: Any = None,
+    ) -> None:
         if callable(name):
             raise OptionError("A region needs a name.", 'Write @rocnb.region("name").')
-        self._name = name
+        self._name, self._work = name, declared(flops, bytes, dtype)
         self._open: list[tuple[object, Callable[[], object]]] = []
 
     def __enter__(self) -> None:
         self._open.append((_current_task() or threading.get_ident(), _open(self._name, True)))
+        _declare(self._name, self._work)
 
     def __exit__(self, *_: object) -> None:
         # Tasks and threads may share this object.
@@ -107,15 +124,15 @@ class region:
 
     def __call__(self, function: Function) -> Function:
         def plain(*arguments: Any, **keywords: Any) -> Any:
-            with region(self._name):
+            with self:
                 return function(*arguments, **keywords)
 
         async def awaited(*arguments: Any, **keywords: Any) -> Any:
-            with region(self._name) if _current_task() else StartedRegion(self._name):
+            with self if _current_task() else StartedRegion(self._name, self._work):
                 return await function(*arguments, **keywords)
 
         def iterated(*arguments: Any, **keywords: Any) -> Any:
-            with StartedRegion(self._name):
+            with StartedRegion(self._name, self._work):
                 return (yield from function(*arguments, **keywords))
 
         if inspect.isasyncgenfunction(function):
@@ -131,8 +148,9 @@ class region:
 class StartedRegion:
     """A range that any thread can stop."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, work: Work | None = None) -> None:
         self._closers = [_open(name, False)]
+        _declare(name, work)
 
     def stop(self) -> None:
         """End the range. A second call does nothing."""
@@ -146,17 +164,22 @@ class StartedRegion:
         self.stop()
 
 
-def start_region(name: str) -> StartedRegion:
+def start_region(
+    name: str, *, flops: float | None = None, bytes: float | None = None, dtype: Any = None
+) -> StartedRegion:
     """Open a range that `.stop()` closes, from any thread.
 
     Args:
         name: Shown in `p.regions` and on the timeline. `--regions` selects by it.
+        flops: Its arithmetic, as for `region`.
+        bytes: What it must read and write.
+        dtype: The type whose peak `flops` is held against.
 
     Example:
         >>> request = rocnb.start_region("request")
         >>> request.stop()
     """
-    return StartedRegion(name)
+    return StartedRegion(name, declared(flops, bytes, dtype))
 
 
 def mark(text: str) -> None:

@@ -9,56 +9,67 @@ import numpy as np
 
 from rocnb.arch.isa import Argument
 from rocnb.errors import OptionError
+from rocnb.hip.cpp import scalar_type
+from rocnb.hip.dtypes import BFLOAT16, to_bfloat16, type_name
 
 _FLOAT_FORMATS = {2: "e", 4: "f", 8: "d"}
-_FLOAT_TYPES = re.compile(r"\b(float|double|half|__half|_Float16)\b")
-_INTEGER_TYPES = re.compile(r"\b(int|long|short|char|bool|unsigned|size_t|u?int\d+_t)\b")
 
 
-def encode(value: Any, argument: Argument, declared: str, place: str) -> bytes:
-    """`declared` is the parameter's C++ text, which tells a float from an int of the same size."""
-    if argument.kind == "global_buffer":
-        return struct.pack("Q", _address(value, place))
-    packed = value.tobytes() if isinstance(value, np.void) else value
-    if isinstance(packed, bytes) and len(packed) == argument.size:
-        return packed
-    is_integer = isinstance(value, numbers.Integral | np.bool_)
-    wants_float = _FLOAT_TYPES.search(declared) or not (
-        is_integer or _INTEGER_TYPES.search(declared)
-    )
-    try:
-        if wants_float and isinstance(value, numbers.Real) and argument.size in _FLOAT_FORMATS:
-            return struct.pack(_FLOAT_FORMATS[argument.size], value)
-        if is_integer and not wants_float:
-            unsigned = re.search(r"\b(unsigned|size_t|uint\d*(_t)?|bool)\b", declared)
-            return int(value).to_bytes(argument.size, "little", signed=not unsigned)
-    except OverflowError:
+class Parameter:
+    """`declared` is its C++ text, which tells a float from an int of the same size."""
+
+    def __init__(self, argument: Argument, declared: str, place: str) -> None:
+        self._argument, self._place = argument, f"{place} ({declared})"
+        self._type = scalar_type(declared) or ""
+
+    def encode(self, value: Any) -> bytes:
+        size = self._argument.size
+        if self._argument.kind == "global_buffer":
+            return struct.pack("Q", self._address(value))
+        packed = value.tobytes() if isinstance(value, np.void) else value
+        if isinstance(packed, bytes) and len(packed) == size:
+            return packed
+        is_integer = isinstance(value, numbers.Integral | np.bool_)
+        wants_float = "float" in self._type if self._type else not is_integer
+        try:
+            if self._type == BFLOAT16 and isinstance(value, numbers.Real):
+                return to_bfloat16(struct.unpack("f", struct.pack("<f", value))).tobytes()
+            if wants_float and isinstance(value, numbers.Real) and size in _FLOAT_FORMATS:
+                return struct.pack(f"<{_FLOAT_FORMATS[size]}", value)
+            if is_integer and not wants_float:
+                signed = not self._type.startswith(("u", "bool"))
+                return int(value).to_bytes(size, "little", signed=signed)
+        except (OverflowError, struct.error):
+            raise OptionError(f"{self._place} cannot hold {value}.", "Use a wider type.") from None
         raise OptionError(
-            f"{place} ({declared}) cannot hold {value}.", "Use a wider type."
-        ) from None
-    raise OptionError(
-        f"{place} ({declared}) cannot take a {type(value).__name__}.",
-        f"Pass a number of its kind, or a struct as {argument.size} bytes.",
-    )
+            f"{self._place} cannot take a {type(value).__name__}.",
+            f"Pass a number of its kind, or a struct as {size} bytes.",
+        )
+
+    def _address(self, value: Any) -> int:
+        if value is None:
+            return 0
+        # PyTorch refuses the array interface for tensors that need gradients.
+        if getattr(value, "is_cuda", False):
+            address = value.data_ptr()
+        elif interface := getattr(value, "__cuda_array_interface__", None):
+            address = interface["data"][0]
+        else:
+            raise OptionError(
+                f"{self._place} is a pointer, and this {type(value).__name__} is not on the GPU.",
+                "Pass rocnb.hip.array(values), or a torch or CuPy array on the device.",
+            )
+        if _misread(held := type_name(getattr(value, "dtype", "")), self._type):
+            raise OptionError(
+                f"{self._place} points to {self._type}, and this array holds {held}.",
+                f"Make the array with the type {self._type}, or declare the pointer as void*.",
+            )
+        return int(address or 0)
 
 
-def _address(value: Any, place: str) -> int:
-    if value is None:
-        return 0
-    # PyTorch refuses the array interface for tensors that need gradients.
-    if getattr(value, "is_cuda", False):
-        return int(value.data_ptr())
-    if interface := getattr(value, "__cuda_array_interface__", None):
-        return int(interface["data"][0] or 0)
-    raise OptionError(
-        f"{place} is a pointer, and this {type(value).__name__} is not on the GPU.",
-        "Pass rocnb.hip.array(values), or a torch or CuPy array on the device.",
-    )
-
-
-def declared_parameters(signature: str, source: str) -> list[str]:
-    """From the demangled name or, for `extern "C"`, from the source."""
-    found = re.search(r"\(([^()]*)\)$", signature) or re.search(
-        rf"\b{re.escape(signature)}\s*\(([^()]*)\)\s*{{", re.sub(r"//.*|/\*[\s\S]*?\*/", "", source)
-    )
-    return [part.strip() for part in re.split(r",(?![^<]*>)", found[1])] if found else []
+def _misread(held: str, wanted: str) -> bool:
+    """Bytes may stand for anything, and integers for the bits of a float of their width."""
+    ours, theirs = (re.fullmatch(r"u?(int|b?float)(16|32|64)", name) for name in (held, wanted))
+    if not ours or not theirs or held == wanted:
+        return False
+    return ours[2] != theirs[2] or ("float" in ours[1] and "float" in theirs[1])

@@ -7,6 +7,7 @@ from typing import Any
 from IPython.core.magic import needs_local_scope, no_var_expand
 
 from rocnb import progress
+from rocnb.api import inspect
 from rocnb.devices.arming import armed_device, current_device
 from rocnb.errors import RocnbError
 from rocnb.notebook import sidebar
@@ -27,6 +28,8 @@ _HELP = """Profile GPU code.
 
 """
 
+_TRITON_KERNEL = "triton.compiler.compiler.CompiledKernel"
+
 _cells = RunningCells()
 _rewriter = Rewriter()
 _runs = Runs()
@@ -45,6 +48,7 @@ def load(shell: Any) -> None:
     rocprof.__doc__, hip.__doc__ = _HELP + help_text(), compile_cell.__doc__
     shell.register_magic_function(no_var_expand(needs_local_scope(rocprof)), "line_cell")
     shell.register_magic_function(no_var_expand(hip), "cell")
+    shell.display_formatter.mimebundle_formatter.for_type(_TRITON_KERNEL, _unlaunched)
     setattr(shell, BEGIN, magics.begin_cell)
     setattr(shell, INNER, magics.inner_magic)
     shell.input_transformers_cleanup.append(_rewriter)
@@ -61,6 +65,11 @@ def load(shell: Any) -> None:
         return
     if untraced := device.why_untraced():
         print(f"rocnb: {untraced}", file=sys.stderr)
+
+
+def _unlaunched(kernel: Any) -> dict[str, Any] | None:
+    """A launch returns its kernel too, and a cell that ends with one has not asked to see it."""
+    return None if kernel.module else inspect(kernel)._repr_mimebundle_()
 
 
 def _after_cell(_: object) -> None:
@@ -81,6 +90,7 @@ def unload(shell: Any) -> None:
         _leave_cells(shell)
     progress.show_with(None)
     shell.input_transformers_cleanup.remove(_rewriter)
+    shell.display_formatter.mimebundle_formatter.pop(_TRITON_KERNEL, None)
     delattr(shell, BEGIN)
     delattr(shell, INNER)
     for kind, name in (("line", "rocprof"), ("cell", "rocprof"), ("cell", "hip")):

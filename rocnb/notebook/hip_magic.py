@@ -10,7 +10,11 @@ from rocnb.notebook.usage import split_words
 
 
 def compile_cell(shell: Any, cells: RunningCells, line: str, cell: str) -> None:
-    """Compile the cell's HIP kernels into a variable: `%%hip NAME [compiler flags]`."""
+    """Compile the cell's HIP kernels into a variable: `%%hip NAME [compiler flags]`.
+
+    The variable displays their registers, occupancy and instructions. With
+    `--offload-arch=gfx950` that needs no GPU.
+    """
     from rocnb.hip import compile
 
     name, _, flags = line.strip().partition(" ")

@@ -8,7 +8,7 @@ import pandas as pd
 from rocnb.analysis.counters.tables import counters, metrics
 from rocnb.analysis.elapsed.overhead import overhead
 from rocnb.analysis.host import calls, idle, lines, readings, stacks
-from rocnb.analysis.kernels import activity, occupancy, regions
+from rocnb.analysis.kernels import activity, declared, regions, summary
 from rocnb.analysis.kernels.tables import dispatches
 from rocnb.analysis.lanes import columns
 from rocnb.analysis.model import communication, compiled, library_lines, memory, modules, operators
@@ -30,11 +30,12 @@ def _stalls(capture: Capture) -> pd.DataFrame:
 
 TABLES: dict[str, Callable[[Capture], pd.DataFrame]] = {
     "dispatches": dispatches,
-    "kernels": occupancy.kernels_with_occupancy,
+    "kernels": summary.kernel_summary,
+    "kernel_sizes": summary.kernel_sizes,
     "operators": operators.operators,
     "modules": modules.modules,
     "markers": regions.markers,
-    "regions": regions.regions,
+    "regions": declared.regions_with_rates,
     "copies": activity.copies,
     "api_calls": activity.api_calls,
     "instructions": columns.instructions,

@@ -13,6 +13,7 @@ from rocnb.views.sections.counters import metrics
 from rocnb.views.sections.host import gpu, threads
 from rocnb.views.sections.model import communication, compiled, library, memory, modules, operators
 from rocnb.views.sections.sampling import source, stalls, traces
+from rocnb.views.sections.tuning import declared
 
 Sections = Callable[[Capture, ViewSettings], Iterable[Section]]
 
@@ -48,6 +49,8 @@ SECTIONS: list[Sections] = [
     # Above the tables that it narrows, so that it stays under the pointer.
     folded(_timeline),
     kernels.kernel_sections,
+    folded(declared.size_sections),
+    declared.declared_sections,
     operators.operator_sections,
     modules.module_sections,
     folded(operators.roofline_sections),

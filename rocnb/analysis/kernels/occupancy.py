@@ -155,11 +155,11 @@ def _needs(capture: Capture) -> dict[int, tuple[Limits | None, dict[str, Any]]]:
         *(table[name] for name in ("vgprs", "agprs", "sgprs")),
         *(take(capture["symbols"][name], symbol_rows) for name in ("allocated_vgprs", "entry")),
     )
-    found = map(_of_kernel, *(column.tolist() for column in columns))
+    found = map(limits_and_needs, *(column.tolist() for column in columns))
     return dict(zip(np.asarray(rows).tolist(), found, strict=True))
 
 
-def _of_kernel(
+def limits_and_needs(
     target: Any, threads: Any, lds_bytes: Any, *registers: Any
 ) -> tuple[Limits | None, dict[str, Any]]:
     """The compiler may pad an allocation up to another limit, which is then the one to name."""

@@ -15,6 +15,7 @@ from rocnb.analysis.kernels.ids import (
     kernel_ids,
 )
 from rocnb.analysis.kernels.regions import launch_regions
+from rocnb.analysis.kernels.warm_up import autotuning
 from rocnb.capture import Capture
 
 _RESOURCES = ("vgprs", "agprs", "sgprs", "spills")
@@ -53,7 +54,7 @@ def dispatches(capture: Capture) -> pd.DataFrame:
 
 @cached
 def kernels(capture: Capture) -> pd.DataFrame:
-    """One row for each kernel and variant, largest total first."""
+    """One row for each kernel and variant, largest total first, autotuning aside."""
     return pd.DataFrame(kernel_totals(capture)[1], copy=False)
 
 
@@ -66,10 +67,12 @@ def kernel_totals(capture: Capture) -> tuple[Rows, dict[str, Any]]:
     known, symbols = distinct_kernels(capture), capture["symbols"]
     times = _times(capture, len(known) + 1)
     names = [*known["kernel"].tolist(), None]
-    totals = times["total_ns"].tolist()
+    totals, trials = times["total_ns"].tolist(), autotuning(capture)
+    ids, lengths = dispatch_kernel_ids(capture)[trials], launch_durations(capture)[trials]
+    lasting = (times["total_ns"] - sums(ids % len(names), len(names), lengths)).tolist()
     launched = sorted(
         np.flatnonzero(times["calls"]).tolist(),
-        key=lambda row: (-totals[row], names[row] is None, names[row], row),
+        key=lambda row: (-lasting[row], -totals[row], names[row] is None, names[row], row),
     )
     rows = np.array([row if row < len(known) else -1 for row in launched], np.intp)
     symbol_rows = np.append(known["symbol_row"].to_numpy(), -1)[rows]

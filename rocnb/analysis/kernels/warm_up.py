@@ -43,12 +43,29 @@ def _reduced(capture: Capture) -> Capture | None:
 
 @cached
 def autotuning(capture: Capture) -> Mask:
+    """The launches of an autotuner's trials: as recorded, or else as they look."""
+    if capture["trials"].empty:
+        return _look_like_trials(capture)
+    raw = capture["dispatches"]
+    mask = np.zeros(len(raw), dtype=bool)
+    times = raw["launch_ns"].to_numpy(np.int64, na_value=-1)
+    for (process, thread), own in capture["trials"].groupby(["process", "thread"]):
+        begun = np.searchsorted(np.sort(own["start_ns"]), times, "right")
+        during = begun > np.searchsorted(np.sort(own["end_ns"]), times)
+        by_thread = (raw["process"] == process) & (raw["thread"] == thread)
+        mask |= during & by_thread.to_numpy(bool, na_value=False)
+    return _unless_all(mask)
+
+
+def _look_like_trials(capture: Capture) -> Mask:
     """Several variants of one kernel, each timed in streak by Triton's benchmark loop."""
-    known, launches = distinct_kernels(capture), timeline(capture)
-    mask = np.zeros(len(launches), dtype=bool)
-    clears = np.flatnonzero(known["kernel"].str.contains(_CACHE_CLEAR, regex=False))
-    if not len(clears) or not known["variant"].any():
+    known, mask = distinct_kernels(capture), np.zeros(len(capture["dispatches"]), dtype=bool)
+    if not known["variant"].any():
         return mask
+    clears = np.flatnonzero(known["kernel"].str.contains(_CACHE_CLEAR, regex=False))
+    if not len(clears):
+        return mask
+    launches = timeline(capture)
     launches = launches.assign(
         timed=launches["kernel_id"].shift().isin(clears),
         name=np.append(pd.factorize(known["kernel"])[0], -1)[launches["kernel_id"]],

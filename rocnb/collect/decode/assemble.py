@@ -8,6 +8,7 @@ import numpy as np
 
 from rocnb.arch.registers import correct_registers, with_compiled_registers
 from rocnb.capture import SCHEMA, Capture, Metadata, Settings, merge
+from rocnb.capture.declared import with_declared_work
 from rocnb.capture.filter import filter_by_settings
 from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.collect.decode.code import with_code
@@ -49,7 +50,7 @@ def assemble(recording: Recording, options: Options, origin: str, pid: int) -> C
         )
     capture = with_compiled_registers(correct_registers(capture), recording.rows("compiled"))
     capture = with_model(capture, recording, pid, in_process=origin == "cell")
-    capture = with_samples(capture, recording, pid)
+    capture = with_samples(with_declared_work(capture), recording, pid)
     notes = recording_notes(capture, recording, options)
     return filter_by_settings(capture).with_notes(*notes)
 

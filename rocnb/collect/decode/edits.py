@@ -27,6 +27,11 @@ def ran_in(*recordings: Recording) -> Ran:
     return lambda file, text, lines: all(check(file, text, lines) for check in checks)
 
 
+def ran_here() -> Ran:
+    """For code that this process has compiled, outside any profile."""
+    return functools.partial(_ran_here, time.time())
+
+
 def _ran_in(recording: Recording) -> Ran:
     for process in recording.rows("processes"):
         return functools.partial(_ran_elsewhere, process["began_ns"] / 1e9)

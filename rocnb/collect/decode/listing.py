@@ -20,7 +20,7 @@ from rocnb.capture.merge import concatenate
 from rocnb.collect.decode.edits import Ran, changed_at
 from rocnb.collect.decode.rtc_sources import RtcSources
 from rocnb.collect.decode.sources import read_sources, with_source
-from rocnb.collect.decode.triton_names import TritonNames
+from rocnb.collect.triton.files import TritonNames
 from rocnb.devices.cuda import cuda_folders
 from rocnb.progress import Progress
 

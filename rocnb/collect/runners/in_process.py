@@ -16,6 +16,7 @@ from rocnb.collect.runners.children import Children, leave_parent
 from rocnb.collect.runners.passes import Pass, one_pass
 from rocnb.collect.runners.settings import collector_settings
 from rocnb.collect.runners.waiting import wait_for_earlier_work, wait_for_launches, wait_until_idle
+from rocnb.collect.triton.watch import TritonWatch
 from rocnb.devices.arming import current_device
 from rocnb.errors import DeviceError, RocnbError
 from rocnb.interrupts import postponed_interrupt
@@ -46,6 +47,7 @@ class InProcessRun:
         self._takes_turns = bool(self._pass.counter_sets) and options.pc_sampling
         self._probes = CellProbes(options, self._device)
         self._children = Children(self._device)
+        self._triton = TritonWatch(options)
         self._notes: list[str] = []
         self._pid: int | None = None
         self._closed = False
@@ -80,6 +82,7 @@ class InProcessRun:
                 if not _native.start(settings | {"cell": ["1"]}):
                     raise RocnbError(*_NESTED)
                 self._pid = os.getpid()
+                self._triton.start()
                 self._probes.start()
                 self._device.check_started()
         except BaseException:
@@ -87,6 +90,7 @@ class InProcessRun:
             if self._pid:
                 self._pid = None
                 self._probes.stop()
+                self._triton.stop()
                 _native.stop()
             raise
 
@@ -100,6 +104,7 @@ class InProcessRun:
             self._closed = True
             self._children.close()
             self._probes.stop()
+            self._triton.stop()
             _native.close()
 
     def finish(self) -> None:
@@ -137,7 +142,8 @@ class InProcessRun:
         # Also of a child that has no records, which may be why.
         notes += [note["text"] for one in theirs for note in one.rows("notes")]
         theirs = [one for one in theirs if not _WORK.isdisjoint(one) or _left_out(one)]
-        own = self._probes.add_to(assemble(recording, options, "cell", os.getpid()), recording)
+        own = self._triton.add_to(assemble(recording, options, "cell", os.getpid()))
+        own = self._probes.add_to(own, recording)
         children = process_captures(theirs, options, "cell", ProgramProbes(options, device))
         captures = [own.with_notes(*self._notes, *notes), *children]
         capture = finish_run(captures, [recording, *theirs], options, "cell", device, progress)

@@ -169,9 +169,13 @@ class RocmDevice(Device):
 
     def synchronise(self) -> None:
         if _native.rocm_runtime_started() and self.stack.is_loaded(HIP):
-            for device in self.hip.used_devices():
-                self.hip.call("hipSetDevice", device)
-                self.hip.call("hipDeviceSynchronize")
+            current = self.hip.number("hipGetDevice")
+            try:
+                for device in self.hip.used_devices():
+                    self.hip.call("hipSetDevice", device)
+                    self.hip.call("hipDeviceSynchronize")
+            finally:
+                self.hip.call("hipSetDevice", current)
 
     def why_no_launches(self) -> str:
         if untraced := self.why_untraced():

@@ -18,9 +18,9 @@ from rocnb.formats.common.atomic import replacing
 from rocnb.formats.format import Claim, Clues, Format, Reader
 
 VERSION = 2
-MANIFEST = "manifest.json"
+MANIFEST, SWEEP = "manifest.json", "sweep.json"
 _SIMULATED = "SIMULATED: no GPU ran this, and its figures say nothing about one."
-_UPGRADE = "Upgrade with `pip install --upgrade rocnb`."
+UPGRADE = "Upgrade with `pip install --upgrade rocnb`."
 _NULLABLE = {
     pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
     for name in ("Int16", "Int32", "Int64", "UInt16", "UInt32", "UInt64")
@@ -48,8 +48,8 @@ def to_bytes(capture: Capture) -> bytes:
     return file.getvalue()
 
 
-def from_bytes(data: bytes) -> Capture:
-    return _read(io.BytesIO(data), "the profile that was sent")
+def from_bytes(data: bytes, label: str = "the profile that was sent") -> Capture:
+    return _read(io.BytesIO(data), label)
 
 
 def read(path: Path) -> Capture:
@@ -90,6 +90,12 @@ def _to_arrow(table: pd.DataFrame) -> Any:
 def _read(file: IO[bytes], label: Path | str) -> Capture:
     with files.reading(label), zipfile.ZipFile(file) as archive:
         members = archive.infolist()
+        if SWEEP in archive.namelist():
+            raise files.unreadable(
+                label,
+                "it holds a sweep, and not one profile.",
+                "In Python, rocnb.open(path) gives the sweep, and its .profile(row) each profile.",
+            )
         if MANIFEST not in archive.namelist() or any(m.flag_bits & 1 for m in members):
             raise files.unreadable(label, "it is a zip file, but not rocnb's.", "Unpack it first.")
         files.check_size(
@@ -102,7 +108,7 @@ def _read(file: IO[bytes], label: Path | str) -> Capture:
                 label,
                 f"a newer rocnb wrote it, in format version {version}; this one reads up to "
                 f"{VERSION}.",
-                _UPGRADE,
+                UPGRADE,
             )
         manifest = msgspec.json.decode(text, type=_Manifest)
         stored = {
@@ -122,7 +128,7 @@ def _read(file: IO[bytes], label: Path | str) -> Capture:
         ]
     if not unknown:
         return capture
-    return capture.with_notes(f"A newer rocnb also saved {', '.join(unknown)}. {_UPGRADE}")
+    return capture.with_notes(f"A newer rocnb also saved {', '.join(unknown)}. {UPGRADE}")
 
 
 def _unpacked_bytes(table: Any) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import SCHEMA, Capture, Metadata
+from rocnb.capture.declared import with_declared_work
 from rocnb.capture.frames import user_frame
 from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.capture.schema import Columns, Role, tables_of
@@ -49,7 +50,7 @@ def assemble(metadata: Metadata, origin: Origin = _UNKNOWN, /, **tables: Columns
     capture = with_copies_refiled(capture, tables.get("dispatches", {}).get("bytes"))
     capture = each_launch_once(_in_order(_with_launch_times(capture, marker_ids)))
     capture = without_overruns(without_false_times(with_lost_launches(capture), zero_ns))
-    capture = _with_depths(_with_timeline(capture))
+    capture = _with_depths(with_declared_work(_with_timeline(capture)))
     return _with_method(_with_device(with_named_scopes(capture)))
 
 

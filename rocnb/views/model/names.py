@@ -3,13 +3,14 @@
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 
 from rocnb.analysis.common import cached
 from rocnb.analysis.kernels.ids import distinct_kernels
+from rocnb.analysis.kernels.variants import chosen, differences, spelt
 from rocnb.capture import Capture
 from rocnb.views.model.formats import clip, printable
 from rocnb.views.model.libraries import readable
@@ -17,7 +18,7 @@ from rocnb.views.model.libraries import readable
 UNKNOWN = "(unknown kernel)"
 Key = tuple[str | None, int]  # full name and variant
 
-_LIMIT = 56
+_LIMIT, _MOST_DETAIL = 56, 140
 _QUALIFIER = re.compile(r"\(anonymous namespace\)::|\b\w+::")
 _WORD = re.compile(r"\b\w{1,24}\b|[^\W_]{1,20}")
 
@@ -41,12 +42,15 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
 class KernelNames:
     """The label of each kernel and variant. Views use it to refer to one another's kernels."""
 
-    def __init__(self, keys: Iterable[Key]) -> None:
+    def __init__(self, keys: Iterable[Key], details: Mapping[Key, str] | None = None) -> None:
+        """`details` say what sets a variant apart, in place of its number."""
+        details = details or {}
         distinct = list(dict.fromkeys(keys))
         self._short = short_names(name for name, _ in distinct if name is not None)
         variants = Counter(name for name, _ in distinct)
         labels = [
-            self._short[name] + (f" (variant {variant})" if variants[name] > 1 else "")
+            self._short[name]
+            + (f" ({details.get((name, variant), f'variant {variant}')})" * (variants[name] > 1))
             if name is not None
             else UNKNOWN
             for name, variant in distinct
@@ -76,7 +80,18 @@ class KernelNames:
 
 @cached
 def kernel_names(capture: Capture) -> KernelNames:
-    return KernelNames(keys_of(distinct_kernels(capture)))
+    keys, differing, picked = (
+        keys_of(distinct_kernels(capture)),
+        differences(capture),
+        chosen(capture),
+    )
+    details = {
+        key: "chosen: " * int(picked[kernel])
+        + (printable(clip(spelt(differing.get(kernel, {})), _MOST_DETAIL)) or f"variant {key[1]}")
+        for kernel, key in enumerate(keys)
+        if kernel in differing or picked[kernel]
+    }
+    return KernelNames(keys, details)
 
 
 def keys_of(frame: pd.DataFrame) -> list[Key]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from rocnb.analysis.common import Rows
+from rocnb.analysis.kernels.declared import regions_with_rates
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
-from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
-from rocnb.analysis.kernels.regions import regions
+from rocnb.analysis.kernels.summary import kernel_summary
 from rocnb.analysis.kernels.tables import dispatches, kernels
 from rocnb.capture import Capture
 from rocnb.views.model import formats
@@ -15,6 +15,7 @@ from rocnb.views.model.charts import BLUE, Drawing, field, layer, records
 from rocnb.views.model.names import UNKNOWN, kernel_names
 from rocnb.views.model.parts import Column, Launches, Section, Table, ViewSettings
 from rocnb.views.sections.model.labels import main_operators
+from rocnb.views.sections.tuning.columns import RATES, RESOURCES, filled
 
 LISTED_KERNELS = 200
 
@@ -30,18 +31,16 @@ _TIMES = (
 )
 _DETAILS = (
     Column("max_ns", "Max", formats.duration, narrowed="blank"),
-    Column("vgprs", "VGPRs", formats.count, help="Vector registers for each work-item"),
-    Column("lds_bytes", "LDS", formats.size, help="Shared memory for each workgroup"),
-    Column("scratch_bytes", "Scratch", formats.size, help="Private memory, such as spills"),
-    Column("occupancy", "Occupancy", formats.number, help="The most waves that fit on one SIMD"),
+    *RATES,
+    *(column for column in RESOURCES if column.key not in ("agprs", "spills")),
 )
 
 
 def kernel_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    frame = kernels_with_occupancy(capture)
+    frame = kernel_summary(capture)
     if frame.empty:
         return
-    known = [c for c in _DETAILS if c.key in frame and frame[c.key].fillna(0).gt(0).any()]
+    known = filled(frame, _DETAILS)
     rows = LISTED_KERNELS if settings.list_stats else 10
     launches = Launches(lambda: _launch_rows(capture), "kernel")
     if len(capture["operator_calls"]) and capture["dispatches"]["operator_call"].count():
@@ -66,7 +65,7 @@ def dispatch_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
 
 
 def region_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    frame = regions(capture)
+    frame = regions_with_rates(capture)
     columns = [
         Column("name", "Region"),
         Column("total_ns", "Host time", formats.duration, bar=True),
@@ -77,6 +76,7 @@ def region_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
         columns += [
             Column("kernel_ns", "Kernel time", formats.duration, bar=True, help=launched_here),
             Column("launches", "Launches", formats.count),
+            *filled(frame, RATES),
         ]
     if not frame.empty:
         yield Section("regions", "Regions", tables=[Table(frame, columns)])
@@ -102,7 +102,7 @@ def kernel_chart(capture: Capture, rows: int = 20) -> Drawing:
 def _launch_rows(capture: Capture) -> Rows:
     """Each launch's row of the kernel table."""
     names = kernel_names(capture)
-    table = names.labels(kernels_with_occupancy(capture))
+    table = names.labels(kernels(capture))
     row_of = {label: row for row, label in enumerate(table)}
     rows = [row_of.get(one, -1) for one in (*names.labels(distinct_kernels(capture)), UNKNOWN)]
     return np.array(rows, np.intp)[dispatch_kernel_ids(capture)]

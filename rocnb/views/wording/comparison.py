@@ -21,6 +21,7 @@ PART_NAMES = {
     "host": "the host",
 }
 _NOTABLE = 0.05
+_SWEEP = "To settle a small change, let both versions take turns in `rocnb.sweep`."
 
 
 def comparison_verdict(changes: Changes) -> str:
@@ -83,12 +84,16 @@ def _kernels(changes: Changes) -> str:
             sentences.append("Equal work is assumed.")
     elif (matched["verdict"] == "same").all():
         sentences.append("No matched kernel changed its speed.")
+        if matched["change_percent"].abs().ge(1).any():
+            sentences.append(_SWEEP)
     elif not traced:
         sentences.append("No kernel is clearly faster or slower.")
         if is_reduced(changes.before) or is_reduced(changes.after):
             sentences.append("A run was reduced on a cluster: open it without the client to tell.")
         elif matched["low_percent"].isna().all() and not matched["note"].eq(UNEVEN).any():
             sentences.append("Launch each more than once to tell.")
+        else:
+            sentences.append(_SWEEP)
     return " ".join(sentences)
 
 

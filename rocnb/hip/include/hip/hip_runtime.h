@@ -2,8 +2,11 @@
 // Transcendental functions are the hardware's single-precision approximations.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include <cstdint>
+
+using ushort = unsigned short;
+using uint = unsigned;
+using ulong = unsigned long;
 
 #define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
@@ -236,3 +239,5 @@ ROCNB_INLINE T __shfl_xor(T value, int mask, int width = warpSize) {
 ROCNB_INLINE unsigned long long __ballot(int vote) { return __builtin_amdgcn_ballot_w64(vote); }
 ROCNB_INLINE int __any(int vote) { return __ballot(vote) != 0; }
 ROCNB_INLINE int __all(int vote) { return __ballot(!vote) == 0; }
+
+#include "rocnb_narrow.h"

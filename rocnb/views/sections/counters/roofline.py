@@ -14,6 +14,7 @@ from rocnb.capture import Capture
 from rocnb.views.model import charts, formats
 from rocnb.views.model.charts import Drawing, field, layer, records
 from rocnb.views.model.names import kernel_names
+from rocnb.views.sections.tuning.points import DECLARED, declared_ceilings, declared_dots
 
 _COLOURS = {"HBM": charts.VERMILION, "L2": charts.BLUE, "L1": charts.GREEN}
 MOST_POINTS = 30
@@ -63,14 +64,23 @@ def roofline_chart(capture: Capture) -> Drawing:
         rank=dots.groupby(_KEYS, dropna=False, sort=False, observed=True).ngroup(),
     )
     dots = dots.loc[dots["rank"] < MOST_POINTS, ["kernel", "level", "intensity", "gflops", "rank"]]
-    return drawn_roofline(capture, dots, ceilings(capture))
+    declared = declared_dots(capture).head(MOST_POINTS)
+    if declared.empty:
+        return drawn_roofline(capture, dots, ceilings(capture))
+    declared = declared.assign(rank=declared.index + len(dots))[dots.columns]
+    if dots.empty:
+        return drawn_roofline(capture, declared, declared_ceilings(capture))
+    return drawn_roofline(capture, pd.concat([dots, declared]), ceilings(capture))
 
 
 def drawn_roofline(
     capture: Capture, dots: pd.DataFrame, roofs: pd.DataFrame, *, modelled: bool = False
 ) -> Drawing:
     """Modelled points are operators, which know only the HBM and which no kernel selects."""
-    colours = {"HBM": _COLOURS["HBM"]} if modelled else _COLOURS
+    declared = dots["level"].eq(DECLARED)
+    counted = not modelled and not (declared.any() and declared.all())
+    colours = _COLOURS if counted else {"HBM": _COLOURS["HBM"]}
+    colours = colours | {DECLARED: charts.PINK} if declared.any() else colours
     levels = {level: _level_label(level, roofs) for level in colours}
     name_field = "operator" if modelled else "kernel"
     ridges = [
@@ -94,7 +104,7 @@ def drawn_roofline(
     ends = {"x": x, "x2": {"field": "to_intensity"}, "y2": {"field": "to_gflops"}}
     named = "selected_kernel ? datum.kernel == selected_kernel : datum.rank == 0"
     named, chosen = ("datum.rank == 0", "true") if modelled else (named, charts.IS_SELECTED)
-    of_named = {"filter": f"datum.level == 'HBM' && ({named})"}
+    of_named = {"filter": f"indexof(['HBM', '{DECLARED}'], datum.level) >= 0 && ({named})"}
     leader = {"type": "rule", "color": charts.GREY, "strokeDash": [2, 2]}
     side = {"expr": f"datum.intensity > {math.sqrt(left * right)} ? 'right' : 'left'"}
     name = {"type": "text", "baseline": "bottom", "align": side, "limit": {"expr": "title_pixels"}}

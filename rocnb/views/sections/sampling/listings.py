@@ -32,12 +32,14 @@ from rocnb.views.model.syntax import Tokens, highlighted
 from rocnb.views.sections.sampling.accesses import access_patterns
 from rocnb.views.sections.sampling.extras import Annotation, OtherListing
 from rocnb.views.sections.sampling.traces import hit_annotations
+from rocnb.views.sections.tuning.compiler import live_annotations, triton_listings
 
 ANNOTATIONS: list[Callable[[Capture, pd.DataFrame], Iterable[Annotation]]] = [
     hit_annotations,
     access_patterns,
+    live_annotations,
 ]
-OTHER_LISTINGS: list[Callable[[Capture, pd.DataFrame], Iterable[OtherListing]]] = []
+OTHER_LISTINGS: list[Callable[[Capture, pd.DataFrame], Iterable[OtherListing]]] = [triton_listings]
 
 _MOST_KERNELS = 24
 _MOST_INSTRUCTIONS = 5000

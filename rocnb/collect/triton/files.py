@@ -35,8 +35,15 @@ class TritonNames:
         # A cell that ran again left an older function with the same code.
         recency = {file: place for place, file in enumerate(list(linecache.cache))}
         kernel = max(owners, key=lambda f: (_is_current(f), recency.get(_file(f), -1)))
-        functions = _with_callees(kernel)
-        return {chain: _rename(functions, chain) for chain in chains}
+        return present_files(kernel, chains)
+
+
+def present_files(kernel: Any, chains: set[Frames]) -> dict[Frames, Frames]:
+    """Returns each chain of a `@triton.jit` function with its present file names."""
+    if not _is_jit(kernel):
+        return {}
+    functions = _with_callees(kernel)
+    return {chain: _rename(functions, chain) for chain in chains}
 
 
 def _is_jit(value: object) -> bool:

@@ -1,0 +1,69 @@
+"""The kernel table as users see it, and its rows for each size of launch."""
+
+import numpy as np
+import pandas as pd
+
+from rocnb.analysis.common import STRING, cached, distinct_rows, sums
+from rocnb.analysis.kernels.declared import (
+    RATES,
+    declaring_launches,
+    kernel_rates,
+    rates,
+    rates_at,
+    shared_peaks,
+)
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, kernel_columns
+from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
+from rocnb.analysis.kernels.tables import kernel_totals, launch_durations
+from rocnb.analysis.kernels.variants import chosen, settings, spelt
+from rocnb.capture import Capture
+
+SHAPE = [f"{of}_{axis}" for of in ("grid", "workgroup") for axis in "xyz"]
+
+
+@cached
+def kernel_summary(capture: Capture) -> pd.DataFrame:
+    """One row for each kernel, the largest total first, autotuning aside. `occupancy` is how many
+    waves fit on a SIMD, for the launch shape that took most time. A Triton kernel has its
+    `configuration`, is `chosen` if its autotuner picked it, and has rates if it declares work."""
+    ids, known = kernel_totals(capture)[0], settings(capture)
+    columns = dict(kernels_with_occupancy(capture).items())
+    configurations = [spelt(known[one][0]) if one in known else None for one in ids.tolist()]
+    columns |= rates_at(kernel_rates(capture), ids)
+    columns |= {"configuration": pd.array(configurations, STRING), "chosen": chosen(capture)[ids]}
+    columns["variant"] = columns.pop("variant")
+    return pd.DataFrame(columns, copy=False)
+
+
+@cached
+def kernel_sizes(capture: Capture) -> pd.DataFrame:
+    """One row for each kernel and size of launch, in the order of `kernels` and then smallest
+    first. Sizes differ in their grid, which is in work-items, or in the work that they declare."""
+    raw, ids, lengths = (
+        capture["dispatches"],
+        dispatch_kernel_ids(capture),
+        launch_durations(capture),
+    )
+    work = declaring_launches(capture).drop_duplicates("row").set_index("row")
+    work = work[["flops", "bytes", "dtype"]].reindex(range(len(raw)))
+    group, first = distinct_rows(
+        [ids, *(raw[name] for name in SHAPE), work["flops"], work["bytes"]]
+    )
+    calls, total_ns = np.bincount(group, minlength=len(first)), sums(group, len(first), lengths)
+    own = work.iloc[first]
+    flops, moved = (own[of].to_numpy(float, na_value=np.nan) for of in ("flops", "bytes"))
+    table = pd.DataFrame(
+        {
+            **kernel_columns(capture, ids[first]),
+            **{name: raw[name].array[first] for name in SHAPE},
+            "calls": calls,
+            "total_ns": total_ns,
+            "mean_ns": (total_ns / calls).round().astype(np.int64),
+            "median_ns": pd.Series(lengths).groupby(group).median().round().astype(np.int64),
+            **{of: own[of].array for of in ("flops", "bytes")},
+        }
+    )
+    table[RATES] = rates(flops, moved, total_ns / calls, own["dtype"], shared_peaks(capture))[RATES]
+    place = pd.Index(kernel_totals(capture)[0]).get_indexer(pd.Index(ids[first]))
+    items = table[SHAPE[:3]].astype(float).prod(axis=1)
+    return table.iloc[np.lexsort((moved, flops, items, place))].reset_index(drop=True)

@@ -1,0 +1,1 @@
+"""What only Triton knows of its kernels: configurations, declared work, IR and source files."""

@@ -1,0 +1,1 @@
+"""Sweeps: `plan` lists the configurations, `measure` times them, and `Sweep` is the result."""

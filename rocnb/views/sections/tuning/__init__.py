@@ -1,0 +1,1 @@
+"""Sweeps, declared work, and kernels before their first launch."""

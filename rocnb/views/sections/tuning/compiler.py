@@ -1,0 +1,41 @@
+"""What the compiler made of each line, for the source view: live registers, and Triton's IR."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from rocnb.analysis.kernels.ids import kernel_ids, kernel_ids_by_name
+from rocnb.analysis.sampling.pressure import live_registers
+from rocnb.capture import Capture
+from rocnb.views.sections.sampling.extras import Annotation, OtherListing
+
+LIVE_HELP = (
+    "Vector registers that hold a value that is still to be read. A line shows the most at any of "
+    "its instructions."
+)
+
+
+def live_annotations(capture: Capture, code: pd.DataFrame) -> Iterator[Annotation]:
+    if not (live := live_registers(capture, code["row"])).any():
+        return
+    lines: Any = code["row"].map(live).groupby([code["file"], code["line"]], observed=True).max()
+    texts = ({key: f"{count:.0f}" for key, count in own.dropna().items()} for own in (live, lines))
+    yield Annotation("Live", LIVE_HELP, *texts, column=True)  # type: ignore[arg-type,misc]
+
+
+def triton_listings(capture: Capture, code: pd.DataFrame) -> Iterator[OtherListing]:
+    if (raw := capture["ir"]).empty:
+        return
+    own = raw[kernel_ids(capture, raw) == kernel_ids_by_name(capture, code.head(1))[0]]
+    # Each process and each load of the same code has a copy.
+    first = own[["process", "symbol_id"]]
+    own = own[(first.to_numpy() == first.head(1).to_numpy()).all(axis=1)] if len(own) else own
+    for form, rows in own.groupby("form", observed=True, sort=False):
+        yield OtherListing(str(form), functools.partial(_rows, rows))
+
+
+def _rows(rows: pd.DataFrame) -> list[Any]:
+    cells = rows[["text", "file", "line"]].astype(object)
+    return list(cells.where(cells.notna(), None).itertuples(index=False, name=None))

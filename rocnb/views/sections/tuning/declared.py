@@ -1,0 +1,77 @@
+"""Declared work on the roofline, and each kernel's launches by size."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from rocnb.analysis.counters.roofline import points
+from rocnb.analysis.kernels.declared import (
+    USUAL_DTYPE,
+    entries,
+)
+from rocnb.analysis.kernels.summary import SHAPE, kernel_sizes
+from rocnb.capture import Capture
+from rocnb.views.model import formats
+from rocnb.views.model.parts import Column, Section, Table, ViewSettings
+from rocnb.views.sections.counters.roofline import roofline_chart
+from rocnb.views.sections.tuning.columns import RATES, filled
+from rocnb.views.sections.tuning.points import declared_dots, declared_table
+from rocnb.views.wording.sweep import OVER_PEAK
+
+
+def declared_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    ranges, frame = entries(capture), declared_table(capture)
+    if frame.empty and ranges.empty:
+        return
+    rates = [replace(column, narrowed=None) for column in filled(frame, RATES)]
+    columns = [Column("name", "Region or kernel"), *rates, Column("peak_of", "Peak of")]
+    notes = ["The work is as declared, and not measured. Peaks are from the data sheet."]
+    if (frame["flops_per_s"].notna() & frame["dtype"].isna()).any():
+        notes.append(f"FLOPs with no `dtype` are held against the {USUAL_DTYPE} matrix peak.")
+    if left_out := int((~ranges["whole"]).sum()):
+        notes.append(
+            f"Left out: {left_out:,} of {formats.plural(len(ranges), 'entry', 'entries')}, which "
+            "launched no kernel, ran an autotuner, or may have lost launches to a filter or pause."
+        )
+    over = frame["peak_percent"].gt(100).any() and not capture.metadata.simulated
+    # With counters, the points are on their roofline.
+    drawn = len(declared_dots(capture)) and points(capture).empty
+    yield Section(
+        "declared",
+        "Declared work",
+        notes=notes,
+        warnings=[OVER_PEAK] * bool(over),
+        tables=[Table(frame, columns)] if len(frame) else [],
+        chart=(lambda: roofline_chart(capture)) if drawn else None,
+    )
+
+
+def size_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    """Only the kernels that ran at several sizes."""
+    frame = kernel_sizes(capture)
+    frame = frame[frame.duplicated(["kernel", "variant"], keep=False)]
+    if frame.empty:
+        return
+    grid, workgroup = (frame[names].astype(float).to_numpy() for names in (SHAPE[:3], SHAPE[3:]))
+    frame = frame.assign(
+        workgroups=[_by(own) for own in -(-grid // workgroup.clip(1))],
+        workgroup=[_by(own) for own in workgroup],
+    )
+    columns = [
+        Column("workgroups", "Workgroups"),
+        Column("workgroup", "Workgroup size"),
+        Column("calls", "Calls", formats.count),
+        Column("median_ns", "Median", formats.duration),
+        Column("total_ns", "Total", formats.duration, bar=True),
+        *(replace(column, narrowed=None) for column in filled(frame, RATES)),
+    ]
+    table = Table(frame, [Column("kernel", "Kernel"), *columns], limit=400, follows_kernel=True)
+    yield Section("sizes", "Kernels by size", tables=[table])
+
+
+def _by(lengths: "pd.Series[float]") -> str | None:
+    known = list(lengths)
+    while len(known) > 1 and not known[-1] > 1:
+        known.pop()
+    return None if pd.isna(known).any() else " × ".join(map(formats.count, known))

@@ -1,0 +1,12 @@
+"""A Triton kernel that compiles quickly, and declares its work."""
+
+import triton
+import triton.language as tl
+
+STORE_LINE = 12
+
+
+@triton.jit(launch_metadata=lambda grid, metadata, given: {"bytes": 8 * given["n"]})
+def scale(x, n, BLOCK: tl.constexpr):
+    own = x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(own, 2 * tl.load(own))
