@@ -1,4 +1,4 @@
-"""What a user waits for: the displayed result, on small cells and on runs that are large in one way.
+"""What a user waits for: the displayed result, of small cells and of large runs.
 
     python benchmarks/waits.py [--before PYTHON] [CASE...]
 
@@ -143,7 +143,8 @@ def main() -> None:
     parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.serve:
-        return print(json.dumps(dict(CASES[given.cases[0]]())))
+        print(json.dumps(dict(CASES[given.cases[0]]())))
+        return
     rows = []
     for case in given.cases:
         before = measure(given.before, case) if given.before else {}

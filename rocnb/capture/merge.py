@@ -90,12 +90,20 @@ def _with_distinct_processes(captures: Sequence[Capture]) -> list[Capture]:
         moved = {process: next(unused) for process in own if process in taken}
         taken.update(own)
         renumbered = {
-            name: table.assign(process=table["process"].replace(moved))
+            name: _with_processes(table, moved)
             for name, table in capture.tables.items()
             if moved and len(table) and "process" in table
         }
-        distinct.append(capture.replace(**renumbered))
+        distinct.append(dataclasses.replace(capture, tables=capture.tables | renumbered))
     return distinct
+
+
+def _with_processes(table: pd.DataFrame, moved: dict[int, int]) -> pd.DataFrame:
+    before = table["process"].to_numpy()
+    after = before.copy()
+    for old, new in moved.items():
+        after[before == old] = new
+    return table.assign(process=after)
 
 
 def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:

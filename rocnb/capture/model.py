@@ -23,15 +23,16 @@ class Capture:
 
     @classmethod
     def build(cls, metadata: Metadata, **tables: Columns) -> Self:
-        return cls(metadata, {}).replace(**{**dict.fromkeys(SCHEMA, _NO_ROWS), **tables})
+        return cls(metadata, _EMPTY).replace(**tables)
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         return self.tables[table]
 
     def replace(self, **tables: Columns) -> Self:
         conformed = {
-            name: _EMPTY[name] if columns is _NO_ROWS else conform(name, columns)
+            name: conform(name, columns)
             for name, columns in tables.items()
+            if columns is not self.tables.get(name)
         }
         return dataclasses.replace(self, tables={**self.tables, **conformed})
 
@@ -66,5 +67,4 @@ class Capture:
         return type(self), (whole.metadata, whole.tables)
 
 
-_NO_ROWS: Columns = {}
 _EMPTY = {name: conform(name, {}) for name in SCHEMA}

@@ -6,6 +6,7 @@ Ids are unique only within a `process`. Times are nanoseconds on that process's 
 """
 
 import enum
+import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -593,17 +594,28 @@ def conform(table: str, columns: Columns) -> pd.DataFrame:
     rows = max(
         (len(values) for values in given.values() if not pd.api.types.is_scalar(values)), default=0
     )
-    return pd.DataFrame(
-        {name: _column(given.get(name), dtype, rows) for name, dtype in declared.items()},
-        copy=False,
-    )
+    return _table(table, given, rows) if rows else _no_rows(table)
+
+
+def _table(table: str, given: dict[str, Any], rows: int) -> pd.DataFrame:
+    columns = {name: _column(given.get(name), dtype, rows) for name, dtype in SCHEMA[table].items()}
+    return pd.DataFrame(columns, copy=False)
+
+
+@functools.cache
+def _no_rows(table: str) -> pd.DataFrame:
+    """Shared, since most tables of most processes are empty, and pandas is slow to make one."""
+    return _table(table, {}, 0)
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _one_row(value: Any, dtype: str) -> Any:
+    return _column([value], dtype, 1)
 
 
 def _column(values: Any, dtype: str, rows: int) -> Any:
     if pd.api.types.is_scalar(values):
-        if rows == 0:
-            return _column([], dtype, 0)
-        return _column([values], dtype, 1).repeat(rows)
+        return _one_row(values, dtype).repeat(rows) if rows else _column([], dtype, 0)
     if isinstance(values, pd.Series | pd.Index):
         values = values.array
     if dtype == TEXT:
@@ -613,6 +625,8 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
         return pd.Categorical.from_codes(text.codes, text.categories.astype("str"), validate=False)
     if dtype.islower() and dtype != "boolean":
         return np.asarray(values, dtype=dtype)
+    if getattr(getattr(values, "dtype", None), "name", None) == dtype:
+        return values
     return pd.array(values, dtype=dtype, copy=False)
 
 

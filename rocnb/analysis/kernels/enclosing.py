@@ -5,7 +5,7 @@ No launch lists its ranges, since with many ranges left open that would take qua
 
 import heapq
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,29 @@ class Holding(NamedTuple):
     ends: Times  # a range includes its last nanosecond
 
 
+class _Ranges(NamedTuple):
+    """Those of one process. An id that is missing is -1."""
+
+    rows: Rows
+    starts: Times
+    ends: Times
+    threads: Times
+    tasks: Times
+    outer: Times
+    shared: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, ranges: pd.DataFrame) -> "_Ranges":
+        columns = ("start_ns", "end_ns", "thread", "task_range", "outer_range")
+        starts, ends, threads, tasks, outer = (_ids(ranges[name]) for name in columns)
+        shared = (ranges["kind"] == "start_stop").to_numpy()
+        return cls(ranges.index.to_numpy(), starts, ends, threads, tasks, outer, shared)
+
+
+def _ids(column: "pd.Series[int]") -> Times:
+    return column.to_numpy(np.int64, na_value=-1)
+
+
 @cached
 def holdings(capture: Capture) -> list[Holding]:
     ranges = capture["markers"].query("kind != 'mark'")
@@ -33,15 +56,16 @@ def holdings(capture: Capture) -> list[Holding]:
         return []
     raw = capture["dispatches"]
     launches = raw.loc[raw["launch_ns"].notna(), ["process", "thread", "launch_ns", "task_range"]]
-    ranges_of: dict[Any, pd.DataFrame] = dict(list(ranges.groupby("process")))
-    threads = launches.sort_values("launch_ns", kind="stable").groupby(
-        ["process", "thread"], dropna=False, observed=True
-    )
+    ranges_of = {process: _Ranges.of(own) for process, own in ranges.groupby("process")}
+    launches = launches.sort_values("launch_ns", kind="stable")
+    rows, times = launches.index.to_numpy(), launches["launch_ns"].to_numpy(np.int64)
+    tasks = _ids(launches["task_range"])
+    threads = launches.groupby([launches["process"], _ids(launches["thread"])]).indices
     return [
         holding
-        for (process, _), own in threads
+        for (process, thread), own in cast(dict[tuple[int, int], Rows], threads).items()
         if process in ranges_of
-        for holding in _of_thread(own, ranges_of[process])
+        for holding in _of_thread(thread, rows[own], times[own], tasks[own], ranges_of[process])
     ]
 
 
@@ -68,25 +92,27 @@ def innermost(holding: Holding, depths: Rows) -> Rows:
     return np.array(found, np.intp)[np.searchsorted(edges, holding.times, "right")]
 
 
-def _of_thread(launches: pd.DataFrame, ranges: pd.DataFrame) -> Iterator[Holding]:
+def _of_thread(
+    thread: int, launches: Rows, times: Times, tasks: Times, ranges: _Ranges
+) -> Iterator[Holding]:
     """A thread with no range of its own, such as autograd's, works for those that have one."""
-    times = launches["launch_ns"].to_numpy(np.int64)
-    tasks = launches["task_range"].to_numpy(np.int64, na_value=-1)
-    of_task = ranges["task_range"].notna().to_numpy()
-    shared = (ranges["kind"] == "start_stop").to_numpy()
-    own = (ranges["thread"] == launches["thread"].iloc[0]).to_numpy(bool, na_value=False)
+    # A task's range is kept whenever it was open, since it may link an inner to an outer one.
+    near = (ranges.starts <= times[-1]) & (ranges.ends >= times[0])
+    near |= (ranges.tasks >= 0) & (tasks.max() >= 0)
+    ranges = _Ranges(*(column[near] for column in ranges))
+    of_task, shared, starts, ends = ranges.tasks >= 0, ranges.shared, ranges.starts, ranges.ends
+    own = (ranges.threads == thread) & (thread >= 0)
 
     # Every range whole, and then each stretch in which this thread launched for a task's range.
     places, first, last = _stretches(ranges, times, tasks)
-    starts, ends = ranges["start_ns"].to_numpy(), ranges["end_ns"].to_numpy()
     every = Holding(
-        launches.index.to_numpy(),
+        launches,
         times,
-        np.append(ranges.index.to_numpy(), ranges.index.to_numpy()[places]),
+        np.append(ranges.rows, ranges.rows[places]),
         np.append(starts, np.maximum(first, starts[places])),
         np.append(ends, np.minimum(last, ends[places])),
     )
-    real = (every.starts <= every.ends)[len(ranges) :]
+    real = (every.starts <= every.ends)[len(starts) :]
     has_own = is_held(every, np.append(own & (shared | ~of_task), own[places] & real))
     for in_own, in_task in ((False, False), (False, True), (True, False), (True, True)):
         chosen = (has_own == in_own) & ((tasks >= 0) == in_task)
@@ -96,10 +122,9 @@ def _of_thread(launches: pd.DataFrame, ranges: pd.DataFrame) -> Iterator[Holding
             yield Holding(every.launches[chosen], times[chosen], *(one[kept] for one in every[2:]))
 
 
-def _stretches(ranges: pd.DataFrame, times: Times, tasks: Times) -> tuple[Rows, Times, Times]:
+def _stretches(ranges: _Ranges, times: Times, tasks: Times) -> tuple[Rows, Times, Times]:
     """The place in `ranges`, first time and last time of each run of launches in a task's range."""
-    ids = ranges["task_range"].to_numpy(np.int64, na_value=-1).tolist()
-    outer_ids = ranges["outer_range"].to_numpy(np.int64, na_value=-1).tolist()
+    ids, outer_ids = ranges.tasks.tolist(), ranges.outer.tolist()
     place_of = {one: place for place, one in enumerate(ids) if one >= 0}
     since: dict[int, int] = {}  # of the ranges around the last launch, outermost first
     found: list[tuple[int, int, int]] = []

@@ -31,18 +31,19 @@ _REDUCED = (
 @cached
 def summary(capture: Capture) -> dict[str, pd.DataFrame]:
     """The tables named in `TABLES`, for processes that were reduced and those that were not."""
-    parts = {name: [capture[name]] for name in TABLES}
-    if len(capture["dispatches"]):
-        markers, copies = capture["markers"].query("kind != 'mark'"), capture["copies"]
-        ranges_of, copies_of = (table.groupby("process").indices for table in (markers, copies))
-        for process, own in _launches(capture).groupby("process"):
-            ranges = markers.iloc[ranges_of.get(process, [])]
-            pauses = capture["pauses"][capture["pauses"]["process"] == process]
-            tables = _of_process(own, ranges, copies.iloc[copies_of.get(process, [])], pauses)
-            tables[0]["idle_ns"] = _idle_ns(capture, process)
-            for name, table in zip(TABLES, tables, strict=True):
-                parts[name].append(conform(name, table.assign(process=process)))
-    return {name: concatenate(own) if own[1:] else own[0] for name, own in parts.items()}
+    if capture["dispatches"].empty:
+        return {name: capture[name] for name in TABLES}
+    launches, host_ns = _with_steps(capture, _launches(capture))
+    tables = (
+        _totals(capture, launches),
+        _kernels(launches),
+        _steps(launches, host_ns),
+        _collectives(launches),
+    )
+    return {
+        name: concatenate([capture[name], conform(name, table)])
+        for name, table in zip(TABLES, tables, strict=True)
+    }
 
 
 def reduced(capture: Capture) -> Capture:
@@ -99,37 +100,48 @@ def _launches(capture: Capture) -> pd.DataFrame:
     )
 
 
-def _of_process(
-    own: pd.DataFrame, ranges: pd.DataFrame, copies: pd.DataFrame, pauses: pd.DataFrame
-) -> list[Any]:
-    steps = find_steps(ranges, own["launch_ns"].to_numpy(), own["region"].array)
-    collective = own["collective"]
-    own = own.assign(
-        step=steps.of_launch,
-        kernel_ns=own["duration_ns"] * ~collective,
-        collective_ns=own["duration_ns"] * collective,
-    )
-    by_step = own.groupby("step", dropna=False, observed=True).agg(
+def _with_steps(capture: Capture, launches: pd.DataFrame) -> tuple[pd.DataFrame, dict[Any, int]]:
+    """Also gives the host's time in each step, by process and step."""
+    markers = capture["markers"].query("kind != 'mark'")
+    ranges_of = markers.groupby("process").indices
+    labels, host_ns = np.full(len(launches), None, object), {}
+    times, regions = launches["launch_ns"].to_numpy(), launches["region"].array
+    for process, own in launches.groupby("process").indices.items():
+        if process in ranges_of:
+            steps = find_steps(markers.iloc[ranges_of[process]], times[own], regions[own])
+            labels[own] = np.asarray(steps.of_launch, object)
+            host_ns |= {(process, step): length for step, length in steps.host_ns.items()}
+    collective, duration = launches["collective"], launches["duration_ns"]
+    times_of = {"kernel_ns": duration * ~collective, "collective_ns": duration * collective}
+    return launches.assign(step=pd.Categorical(labels), **times_of), host_ns
+
+
+def _steps(launches: pd.DataFrame, host_ns: dict[Any, int]) -> pd.DataFrame:
+    steps = launches.groupby(["process", "step"], dropna=False, observed=True).agg(
         launches=("kernel_ns", "size"),
         kernel_ns=("kernel_ns", "sum"),
         collective_ns=("collective_ns", "sum"),
         first_ns=("launch_ns", "min"),
     )
-    by_step = by_step.sort_values("first_ns").drop(columns="first_ns").reset_index()
-    by_step["host_ns"] = steps.host_ns.reindex(by_step["step"].astype(object)).astype("Int64").array
-    by_kernel = own[~collective].groupby("kernel", dropna=False, observed=True)
+    steps = steps.sort_values(["process", "first_ns"]).drop(columns="first_ns")
+    return steps.assign(host_ns=pd.array([*map(host_ns.get, steps.index)], "Int64")).reset_index()
+
+
+def _kernels(launches: pd.DataFrame) -> pd.DataFrame:
+    own = launches[~launches["collective"]]
+    by_kernel = own.groupby(["process", "kernel"], dropna=False, observed=True)
     kernels = by_kernel.agg(calls=("kernel_ns", "size"), total_ns=("kernel_ns", "sum"))
     work_items = by_kernel["work_items"]
     kernels["work_items"] = work_items.sum().where(work_items.count() == work_items.size())
-    issued = own[collective].sort_values(["launch_ns", "start_ns"], kind="stable")
+    return kernels.rename_axis(["process", "name"]).reset_index()
+
+
+def _collectives(launches: pd.DataFrame) -> pd.DataFrame:
+    own = launches[launches["collective"]]
+    issued = own.sort_values(["process", "launch_ns", "start_ns"], kind="stable")
     operations = map(_operation, issued["name"], issued["region"], issued["kernel"])
-    columns = ["gpu", "step", "group", "group_size", "bytes", "duration_ns"]
-    return [
-        _totals(own, copies, pauses),
-        kernels.rename_axis("name").reset_index(),
-        by_step,
-        issued[columns].assign(name=list(operations)),
-    ]
+    columns = ["process", "gpu", "step", "group", "group_size", "bytes", "duration_ns"]
+    return issued[columns].assign(name=list(operations))
 
 
 def _operation(described: Any, region: Any, kernel: Any) -> str:
@@ -142,9 +154,22 @@ def _operation(described: Any, region: Any, kernel: Any) -> str:
     return match[0] if match else "collective"
 
 
-def _totals(launches: pd.DataFrame, copies: pd.DataFrame, pauses: pd.DataFrame) -> pd.DataFrame:
-    work = pd.concat([table[["start_ns", "end_ns"]] for table in (launches, copies)])
-    starts, ends = (pauses[edge].to_numpy() for edge in ("start_ns", "end_ns"))
-    recorded = uncovered(starts, ends, work["start_ns"].min(), work["end_ns"].max())[0]
-    span_ns = recorded.lengths.sum()
-    return pd.DataFrame({"span_ns": [span_ns], "copy_ns": durations(copies).sum()})
+def _totals(capture: Capture, launches: pd.DataFrame) -> pd.DataFrame:
+    copies, pauses = capture["copies"], capture["pauses"]
+    work = pd.concat([table[["process", "start_ns", "end_ns"]] for table in (launches, copies)])
+    spans = work.groupby("process").agg({"start_ns": "min", "end_ns": "max"})
+    spans = spans[spans.index.isin(launches["process"].unique())]
+    owners, starts, ends = (pauses[name].to_numpy() for name in ("process", "start_ns", "end_ns"))
+    recorded = (
+        uncovered(starts[owners == process], ends[owners == process], first, last)[0]
+        for process, first, last in spans.itertuples()
+    )
+    copy_ns = pd.Series(durations(copies)).groupby(copies["process"].to_numpy()).sum()
+    return pd.DataFrame(
+        {
+            "process": spans.index,
+            "span_ns": [own.lengths.sum() for own in recorded],
+            "copy_ns": copy_ns.reindex(spans.index, fill_value=0).to_numpy(),
+            "idle_ns": pd.array([_idle_ns(capture, process) for process in spans.index], "Int64"),
+        }
+    )

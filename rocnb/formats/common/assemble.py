@@ -172,9 +172,13 @@ def _with_depths(capture: Capture) -> Capture:
 
 def _with_device(capture: Capture) -> Capture:
     gpus, metadata = capture["gpus"], capture.metadata
-    used = gpus[gpus["gpu"].isin(capture["dispatches"]["gpu"].dropna().unique())]
-    described = (gpus if used.empty else used)[["name", "arch"]].astype("string")
-    names = described["name"].fillna(described["arch"]).dropna().unique().tolist()
+    used = set(capture["dispatches"]["gpu"].dropna().unique()) & set(gpus["gpu"])
+    described = (
+        arch if pd.isna(name) else name
+        for gpu, name, arch in zip(gpus["gpu"], gpus["name"], gpus["arch"], strict=True)
+        if gpu in used or not used
+    )
+    names = list(dict.fromkeys(name for name in described if not pd.isna(name)))
     return capture.with_metadata(
         device=metadata.device or " + ".join(names) or None,
         simulated=metadata.simulated or any(map(is_simulated, gpus["name"].dropna())),

@@ -18,6 +18,8 @@ Integers = NDArray[np.int64]
 _BATCH = 512
 _INT64 = pa.int64()
 
+_NO_TEXT = pd.Categorical(pd.Series([], dtype=STR))
+
 
 def integers(records: Sequence[object], field: str) -> Integers:
     return np.fromiter(map(attrgetter(field), records), np.int64, len(records))
@@ -60,7 +62,8 @@ def texts(records: Sequence[object], field: str) -> Any:
 
 def as_text(values: Iterable[str | None]) -> Any:
     """A text column, in which the empty string is missing."""
-    return pd.Categorical(pd.Series([value or None for value in values], dtype=STR))
+    given = [value or None for value in values]
+    return pd.Categorical(pd.Series(given, dtype=STR)) if given else _NO_TEXT
 
 
 def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:

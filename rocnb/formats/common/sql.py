@@ -2,13 +2,16 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
+from pandas.api.types import is_scalar
 
 from rocnb.capture.schema import Columns
 
@@ -27,19 +30,41 @@ def new_database(path: Path, package: str) -> Iterator[sqlite3.Connection]:
 
 def insert(connection: sqlite3.Connection, table: str, columns: Columns) -> None:
     """Columns line up by position, and scalars repeat."""
-    rows = pd.DataFrame(
-        {n: v.array if isinstance(v, pd.Series) else v for n, v in columns.items()}, copy=False
-    )
-    names = ", ".join(f'"{name}"' for name in rows)
+    given = [column for _, column in columns.items()]
+    rows = max((len(column) for column in given if not is_scalar(column)), default=0)
+    values = [[_plain(column)] * rows if is_scalar(column) else cells(column) for column in given]
+    names = ", ".join(f'"{name}"' for name in columns)
     connection.executemany(
-        f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * rows.shape[1])})",
-        zip(*(cells(column) for _, column in rows.items()), strict=True),
+        f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(values))})",
+        zip(*values, strict=True),
     )
 
 
-def cells(column: "pd.Series[Any]") -> list[Any]:
+def cells(column: Any) -> list[Any]:
     """Python's own values, with None for what is missing."""
-    return column.astype(object).where(column.notna(), None).tolist()
+    if not len(column):
+        return []
+    if isinstance(column, pd.Series | pd.Index | ExtensionArray):
+        return list(column.to_numpy(object, na_value=None).tolist())
+    if isinstance(column, np.ndarray):
+        return cells(pd.Series(column, copy=False))
+    return [_plain(value) for value in column]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if value is pd.NA or value != value else value
+
+
+def by_process(tables: Mapping[str, pd.DataFrame]) -> Callable[[Any], dict[str, pd.DataFrame]]:
+    """A function from a process to its rows of each table."""
+    places = {name: rows.groupby("process").indices for name, rows in tables.items()}
+    none = {name: rows.iloc[:0] for name, rows in tables.items()}
+    return lambda process: {
+        name: rows.take(places[name][process]) if process in places[name] else none[name]
+        for name, rows in tables.items()
+    }
 
 
 def as_json(value: object) -> str:

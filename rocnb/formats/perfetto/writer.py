@@ -16,7 +16,7 @@ from rocnb.analysis.model.operators import launch_inputs
 from rocnb.capture import Capture
 from rocnb.formats.common.columns import positions
 from rocnb.formats.common.losses import not_held
-from rocnb.formats.common.sql import cells
+from rocnb.formats.common.sql import by_process, cells
 from rocnb.formats.perfetto.track_events import Slice, TraceWriter
 
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
@@ -38,14 +38,13 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
         tables["gpu_metrics"] = pd.concat([tables["gpu_metrics"], used.astype({"value": float})])
     spans = stack_spans(capture, _DEEPEST + 1)
     tables["stacks"] = spans[spans["depth"] < _DEEPEST]
-    flows = itertools.count(1)
+    flows, tables_of = itertools.count(1), by_process(tables)
     with path.open("wb") as file:
         trace = TraceWriter(file)
         for _, about in capture["processes"].astype(object).iterrows():
-            own = {name: rows[rows["process"] == about["process"]] for name, rows in tables.items()}
             # Perfetto keeps pid 0 for the idle task.
             pid = about["process"] or int(capture["processes"]["process"].max()) + 1
-            _Process(trace, pid, _title(capture, about), own).write(flows)
+            _Process(trace, pid, _title(capture, about), tables_of(about["process"])).write(flows)
     notes = not_held(capture, "A Perfetto trace", (*_HELD, "host_samples", "operator_calls"))
     if len(tables["stacks"]) < len(spans):
         notes += (f"Host stacks are cut below their first {_DEEPEST} frames.",)
@@ -125,6 +124,8 @@ class _Process:
 
     def _counters(self, kernels: pd.DataFrame) -> None:
         """A hardware counter shows a kernel's value while it runs, and 0 after it."""
+        if self._tables["counters"].empty and self._tables["gpu_metrics"].empty:
+            return
         counted = self._tables["counters"].rename(columns={"counter": "metric"})
         counted = counted.merge(kernels[["dispatch_id", "gpu", "start_ns", "end_ns"]])
         readings = pd.concat(
@@ -178,8 +179,8 @@ def _with_flows(
 
 
 def _groups(rows: pd.DataFrame, *keys: str) -> Iterator[tuple[list[Any], pd.DataFrame]]:
-    for _, group in rows.groupby(list(keys), dropna=False, observed=True):
-        yield [cells(group[key].head(1))[0] for key in keys], group
+    for values, group in rows.groupby(list(keys), dropna=False, observed=True) if len(rows) else ():
+        yield cells(values), group
 
 
 def _gpu(number: int | None) -> str:

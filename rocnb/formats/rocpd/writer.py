@@ -19,7 +19,7 @@ from rocnb.capture.compat import as_str
 from rocnb.capture.names import is_simulated
 from rocnb.formats.common.columns import pick, positions
 from rocnb.formats.common.losses import not_held
-from rocnb.formats.common.sql import cells, insert, json_objects, new_database
+from rocnb.formats.common.sql import by_process, cells, insert, json_objects, new_database
 from rocnb.formats.rocpd.reader import CALLER, CORRECTED, EXPORTED, IN_MODEL, UNKNOWN
 from rocnb.formats.rocprofv3.common import AGENT_FIELDS
 
@@ -51,10 +51,9 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
         insert(
             connection, f"rocpd_metadata{EXPORTED}", {"tag": [*facts], "value": [*facts.values()]}
         )
-        events = itertools.count(1)
+        events, tables_of = itertools.count(1), by_process(tables)
         for _, about in capture["processes"].astype(object).iterrows():
-            own = {name: rows[rows["process"] == about["process"]] for name, rows in tables.items()}
-            _Process(connection, capture, own, events).write(about)
+            _Process(connection, capture, tables_of(about["process"]), events).write(about)
     return not_held(capture, "rocpd", _HELD)
 
 
@@ -99,17 +98,12 @@ class _Process:
         self._copies()
         self._regions()
         self._readings()
-        tracks = pd.DataFrame(list(self._tracks), columns=["tid", "name_id"])
-        self._own(
-            "track", id=list(self._tracks.values()), tid=tracks["tid"], name_id=tracks["name_id"]
-        )
-        pmcs = pd.DataFrame(list(self._pmcs), columns=["agent_id", "name"])
-        self._own(
-            "info_pmc",
-            id=[*self._pmcs.values()],
-            agent_id=pmcs["agent_id"],
-            **dict.fromkeys(("name", "symbol"), pmcs["name"]),
-        )
+        for table, ids, columns in (
+            ("track", self._tracks, {"tid": 0, "name_id": 1}),
+            ("info_pmc", self._pmcs, {"agent_id": 0, "name": 1, "symbol": 1}),
+        ):
+            values = {name: [key[place] for key in ids] for name, place in columns.items()}
+            self._own(table, id=list(ids.values()), **values)
         self._insert("string", id=list(self._strings.values()), string=list(self._strings))
 
     def _insert(self, table: str, /, **columns: Any) -> None:
@@ -129,17 +123,19 @@ class _Process:
         )
         return ids
 
+    def _distinct(self, column: str) -> set[int]:
+        filled = (rows[column] for rows in self._tables.values() if len(rows) and column in rows)
+        return {value for own in filled for value in cells(own.unique())} - {None}
+
     def _threads(self) -> None:
         named = self._tables["threads"].drop_duplicates("thread", keep="last")
-        used = [rows["thread"] for rows in self._tables.values() if "thread" in rows]
-        ids = sorted({0, *pd.concat(used).dropna().unique().tolist()})
+        ids = sorted({0, *self._distinct("thread")})
         names = pick(named["name"], positions(named["thread"], ids))
         self._own("info_thread", id=ids, tid=ids, name=names)
 
     def _agents(self) -> None:
         """Agent 0 is the CPU. Readers number GPUs by their order, so none may be skipped."""
-        used = pd.concat([rows["gpu"] for rows in self._tables.values() if "gpu" in rows])
-        numbers = np.arange(max(used.dropna().tolist(), default=-1) + 1)
+        numbers = np.arange(max(self._distinct("gpu"), default=-1) + 1)
         known = self._tables["gpus"]
         row = positions(known["gpu"], numbers)
         details = pd.DataFrame(
@@ -207,6 +203,8 @@ class _Process:
                 rows[["launch_ns", *CALLER, *IN_MODEL, "call", "shapes", "dtypes"]]
             ),
         )
+        if counters.empty:
+            return
         launch = positions(rows["dispatch_id"], counters["dispatch_id"])
         agents = _agent_ids(rows).to_numpy(np.int64)
         counters, launch = counters[launch >= 0], launch[launch >= 0]
@@ -219,7 +217,8 @@ class _Process:
         )
 
     def _copies(self) -> None:
-        rows = self._tables["copies"]
+        if (rows := self._tables["copies"]).empty:
+            return
         kind, gpu = as_str(rows["kind"]), _agent_ids(rows)
         self._own(
             "memory_copy",
@@ -235,6 +234,8 @@ class _Process:
 
     def _regions(self) -> None:
         calls, markers = self._tables["api_calls"], self._tables["markers"]
+        if calls.empty and markers.empty:
+            return
         runtime = arch_named(None, self._metadata.vendor).api_domain
         details = markers[["name", "kind", "depth"]].rename(columns={"name": "message"})
         markers = markers.assign(
@@ -254,7 +255,8 @@ class _Process:
         self._samples(marks["thread"].fillna(0), marks["name"], marks["start_ns"], marks["event"])
 
     def _readings(self) -> None:
-        rows = self._tables["gpu_metrics"]
+        if (rows := self._tables["gpu_metrics"]).empty:
+            return
         events = self._events("amd_smi", rows)
         self._samples(rows["process"] * 0, rows["metric"], rows["time_ns"], events)
         measured = zip(cells(_agent_ids(rows)), cells(rows["metric"]), strict=True)

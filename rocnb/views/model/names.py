@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -135,7 +135,10 @@ def _differences(names: list[str]) -> dict[str, list[str]]:
 
 def _numbered(labels: Iterable[str]) -> list[str]:
     taken: dict[str, None] = {}
+    numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
     for label in labels:
-        candidates = itertools.chain([label], (f"{label} #{n}" for n in itertools.count(2)))
-        taken[next(free for free in candidates if free not in taken)] = None
+        free = label
+        while free in taken:
+            free = f"{label} #{next(numbers[label])}"
+        taken[free] = None
     return list(taken)
