@@ -85,13 +85,18 @@ def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matchi
         found.append(Match(label, by))
 
     def claim_shared(column: str, by: str, *, vendors_own: bool = False) -> None:
-        for label, own in parts[numbers < 0].groupby(column, sort=False, observed=True):
-            later = own["after"].to_numpy()
+        free = parts[numbers < 0]
+        rows, after, kernels = (
+            np.asarray(one) for one in (free.index, free["after"], free["kernel"])
+        )
+        groups = free.groupby(column, sort=False, observed=True).indices.items()
+        for label, own in sorted(groups, key=lambda group: group[1][0]):
+            later = after[own]
             if later.all() or not later.any():
                 continue
-            renamed = vendors_own and set(own["kernel"][later]) != set(own["kernel"][~later])
+            renamed = vendors_own and set(kernels[own[later]]) != set(kernels[own[~later]])
             if not vendors_own or renamed or str(label).startswith("aten::"):
-                claim(own.index, label, by)
+                claim(rows[own], label, by)
 
     for old_names, new_names in _resolved(pairs, old, new):
         rows = np.append(old["kernel"].isin(old_names), new["kernel"].isin(new_names))
