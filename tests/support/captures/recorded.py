@@ -10,7 +10,7 @@ from rocnb.formats import archive
 SAVED = Path(__file__).parents[2] / "formats" / "saved"
 _TEXTS = ["", "k", "k<a, b>", '"\r\n,;', "=1+1", "µ∑😀", "NA", "nan", "x" * 5000]
 _FLOATS = [0.0, -1.5, 1e300, 5e-324, float("inf"), float("nan")]
-_BITS = {"int16": 15, "int32": 31, "int64": 63, "uint16": 16, "uint32": 32, "uint64": 64}
+_BITS = {"int8": 7, "int16": 15, "int32": 31, "int64": 63, "uint16": 16, "uint32": 32, "uint64": 64}
 
 
 def arbitrary(seed):
