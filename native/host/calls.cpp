@@ -226,7 +226,7 @@ class Counting : public Source {
   std::unique_ptr<Periodic> publishing_;
 };
 
-const bool added = (collector::add_source(*new Counting), true);
+const bool added_counting = (collector::add_source(*new Counting), true);
 
 }  // namespace
 

@@ -201,7 +201,7 @@ class Origins : public Source {
   std::unique_ptr<Periodic> watcher_;
 };
 
-const bool added = (collector::add_source(*new Origins), true);
+const bool added_origins = (collector::add_source(*new Origins), true);
 
 }  // namespace
 

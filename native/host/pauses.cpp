@@ -14,7 +14,7 @@ class Pauses : public Source {
   }
 };
 
-const bool added = (collector::add_source(*new Pauses), true);
+const bool added_pauses = (collector::add_source(*new Pauses), true);
 
 }  // namespace
 }  // namespace rocnb::host

@@ -277,7 +277,7 @@ class Sampling : public Source {
   std::unique_ptr<Periodic> ticker_;
 };
 
-const bool added = (collector::add_source(*new Sampling), true);
+const bool added_sampling = (collector::add_source(*new Sampling), true);
 
 }  // namespace
 }  // namespace rocnb::host

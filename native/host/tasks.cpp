@@ -20,7 +20,7 @@ std::string first_line(int64_t thread, const char* file) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return "";
   char text[256];
-  const ssize_t size = read(descriptor, text, sizeof text);
+  const ssize_t size = ::read(descriptor, text, sizeof text);
   close(descriptor);
   const std::string_view all(text, size < 0 ? 0 : size);
   return std::string(all.substr(0, all.find('\n')));

@@ -36,7 +36,7 @@ struct PythonApi {
 #undef DECLARE
 };
 
-constexpr int kType = 8, kReferent = 16, kTypeName = 24;
+constexpr int kObjectType = 8, kReferent = 16, kTypeName = 24;
 
 uintptr_t word(uintptr_t object, int offset) {
   return field<uintptr_t>(reinterpret_cast<void*>(object), offset);
@@ -116,7 +116,7 @@ class Namer {
     py_.Py_DecRef(attributes);
     const Object reference = children ? py_.PyWeakref_NewRef(Object(object), nullptr) : nullptr;
     py_.PyErr_Clear();
-    const uintptr_t type = word(object, kType);
+    const uintptr_t type = word(object, kObjectType);
     int32_t id = kUnknown;
     collector::with_session([&](Session& session) {
       Registry& all = registry();
@@ -185,7 +185,7 @@ int32_t ModuleFinder::find(uint64_t profile) {
       collector::with_session([&](Session&) {
         const Registry& all = Registry::of(profile);
         if (const Known* known = all.find(object)) recent = *known;
-        is_new = !recent.object && !all.other_types.count(word(object, kType));
+        is_new = !recent.object && !all.other_types.count(word(object, kObjectType));
       });
     }
     if (recent.object) id = recent.id;

@@ -11,7 +11,7 @@
 namespace rocnb::rocm {
 namespace {
 
-std::atomic<const Sdk*> bound;
+std::atomic<const Sdk*> bound_sdk;
 // Ours, as bits that count from the first.
 std::atomic<Handle> first_context;
 std::atomic<uint64_t> own_contexts;
@@ -32,7 +32,7 @@ void* open_quietly(const std::string& path) {
 }  // namespace
 
 const Sdk& load_sdk(const std::string& path) {
-  if (bound) return *bound;
+  if (bound_sdk) return *bound;
   auto found = std::make_unique<Sdk>();
   found->path = path;
   void* library = found->path.empty() ? nullptr : open_quietly(found->path);
@@ -62,13 +62,13 @@ const Sdk& load_sdk(const std::string& path) {
 #undef ROCNB_BIND_FUNCTION
   bind(found->set_api_table, "rocprofiler_set_api_table");
   const Sdk* none = nullptr;
-  if (bound.compare_exchange_strong(none, found.get())) (void)found.release();
-  return *bound;
+  if (bound_sdk.compare_exchange_strong(none, found.get())) (void)found.release();
+  return *bound_sdk;
 }
 
-bool sdk_loaded() { return bound; }
+bool sdk_loaded() { return bound_sdk; }
 
-const Sdk& sdk() { return *bound; }
+const Sdk& sdk() { return *bound_sdk; }
 
 void check(Status status, const char* step) {
   if (status == ROCPROFILER_STATUS_SUCCESS) return;

@@ -63,7 +63,7 @@ int32_t visit_code_object(HsaHandle, HsaHandle code_object, void* data) try {
 
 // Zeros where the image is too short, as one that was freed and overwritten can be.
 template <typename T>
-T read(std::string_view image, uint64_t offset) {
+T field_at(std::string_view image, uint64_t offset) {
   T value{};
   if (offset < image.size() && sizeof value <= image.size() - offset)
     std::memcpy(&value, image.data() + offset, sizeof value);
@@ -74,15 +74,15 @@ T read(std::string_view image, uint64_t offset) {
 std::vector<Symbol> kernels_in(std::string_view image) {
   std::vector<Symbol> kernels;
   if (image.substr(0, SELFMAG) != ELFMAG) return kernels;
-  const auto header = read<Elf64_Ehdr>(image, 0);
+  const auto header = field_at<Elf64_Ehdr>(image, 0);
   const auto section = [&](size_t index) {
-    return read<Elf64_Shdr>(image, header.e_shoff + index * sizeof(Elf64_Shdr));
+    return field_at<Elf64_Shdr>(image, header.e_shoff + index * sizeof(Elf64_Shdr));
   };
   for (size_t index = 0; index < header.e_shnum; ++index) {
     const Elf64_Shdr table = section(index);
     if (table.sh_type != SHT_DYNSYM || table.sh_size > image.size()) continue;
     for (uint64_t at = 0; at < table.sh_size; at += sizeof(Elf64_Sym)) {
-      const auto entry = read<Elf64_Sym>(image, table.sh_offset + at);
+      const auto entry = field_at<Elf64_Sym>(image, table.sh_offset + at);
       const uint64_t name_at = section(table.sh_link).sh_offset + entry.st_name;
       std::string_view name = image.substr(std::min<uint64_t>(name_at, image.size()));
       name = name.substr(0, name.find('\0'));
@@ -90,9 +90,9 @@ std::vector<Symbol> kernels_in(std::string_view image) {
       const Elf64_Shdr home = section(entry.st_shndx);
       const uint64_t descriptor = home.sh_offset + entry.st_value - home.sh_addr;
       SymbolRecord& record = kernels.emplace_back(Symbol{{}, std::string(name)}).record;
-      record.lds_bytes = read<int32_t>(image, descriptor);
-      record.scratch_bytes = read<int32_t>(image, descriptor + 4);
-      record.offset = entry.st_value + read<int64_t>(image, descriptor + 16);
+      record.lds_bytes = field_at<int32_t>(image, descriptor);
+      record.scratch_bytes = field_at<int32_t>(image, descriptor + 4);
+      record.offset = entry.st_value + field_at<int64_t>(image, descriptor + 16);
       record.vgprs = record.agprs = record.sgprs = kUnknown;
     }
   }

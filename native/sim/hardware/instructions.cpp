@@ -8,7 +8,7 @@
 namespace sim {
 namespace {
 
-constexpr uint32_t kLiteral = 255, kLongLiteral = 254, kControl = 0x17f;
+constexpr uint32_t kLiteral = 255, kLongLiteral = 254, kControlEncoding = 0x17f;
 
 bool is_among(uint32_t value, std::initializer_list<uint32_t> values) {
   for (const uint32_t one : values)
@@ -38,7 +38,7 @@ Instruction decode_cdna(uint32_t word) {
     const bool has_constant = is_among(field(word, 25, 6), {23, 24, 36, 37});
     return {1 + (has_constant ? 1 : extra_words(field(word, 0, 9))), kValu};
   }
-  if (word >> 23 == kControl) {
+  if (word >> 23 == kControlEncoding) {
     const uint32_t opcode = field(word, 16, 7);
     const bool vector_memory = (field(word, 0, 4) | field(word, 14, 2) << 4) != 63;
     if (opcode == 12) return {1, kOther, vector_memory ? Wait::kVectorMemory : Wait::kOther};
@@ -73,7 +73,7 @@ Instruction decode_rdna(uint32_t word, uint32_t next) {
     if (generation() == 1250 && is_among(opcode, {35, 36})) return {3, kValu};
     return {1 + (is_among(opcode, {44, 45, 55, 56}) ? 1 : extra_words(first)), kValu};
   }
-  if (word >> 23 == kControl) return decode_rdna_control(word);
+  if (word >> 23 == kControlEncoding) return decode_rdna_control(word);
   if (generation() < 1200 && word >> 23 == 0x178)  // for stores
     return {1, kOther, Wait::kVectorMemory};
   if (word >> 30 == 2) return decode_scalar(word);

@@ -21,7 +21,7 @@ constexpr uint64_t kInstances = 2;
 ChooseCounters choose;
 ReceiveCounters receive;
 void *choose_data, *receive_data;
-std::atomic<bool> running;
+std::atomic<bool> counting;
 std::mutex configs_mutex;
 auto& configs = *new std::deque<std::vector<Handle>>;
 
@@ -29,7 +29,7 @@ auto& configs = *new std::deque<std::vector<Handle>>;
 const std::vector<std::string>& names() {
   static const auto* const all = [] {
     Dl_info self;
-    dladdr(&running, &self);
+    dladdr(&counting, &self);
     std::ifstream file(std::filesystem::path(self.dli_fname).replace_filename("sim_counters.txt"));
     return new std::vector<std::string>(std::istream_iterator<std::string>(file), {});
   }();
@@ -50,10 +50,10 @@ double value_of(const std::string& name, const Launch& launch) {
 
 }  // namespace
 
-void set_counting_running(bool run) { running = run; }
+void set_counting_running(bool run) { counting = run; }
 
 void count_launch(Launch& launch, const rocprofiler_kernel_dispatch_info_t& info) {
-  if (!running) return;
+  if (!counting) return;
   const rocprofiler_dispatch_counting_service_data_t data{sizeof data, {}, 0, 0, info};
   Handle config = 0;
   uint64_t user_data = 0;

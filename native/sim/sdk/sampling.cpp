@@ -15,7 +15,7 @@ union Record {
   rocprofiler_pc_sampling_record_host_trap_v0_t host_trap;
 };
 
-BufferCallback deliver;
+BufferCallback tool_callback;
 auto& configured = *new std::map<int, int32_t>;  // each GPU's method
 std::mutex flushing;
 
@@ -68,7 +68,7 @@ void flush() {
       headers.push_back({ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING,
                          encode(samples[i], method, records[i]), &records[i]});
     for (auto& header : headers) list.push_back(&header);
-    if (!list.empty()) deliver(0, 1, list.data(), list.size(), nullptr, 0);
+    if (!list.empty()) tool_callback(0, 1, list.data(), list.size(), nullptr, 0);
   }
 }
 
@@ -89,7 +89,7 @@ void set_sampling_running(bool running) {
 SIM_EXPORT Status rocprofiler_create_buffer(Handle, size_t, size_t, int32_t,
                                             BufferCallback callback, void*, Handle* buffer) {
   if (!is_configuring()) return ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED;
-  deliver = callback;
+  tool_callback = callback;
   *buffer = 1;
   return ROCPROFILER_STATUS_SUCCESS;
 }
