@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from rocnb.capture.frames import is_library, is_python, parse_frames
@@ -28,13 +29,11 @@ class Source(NamedTuple):
 
 
 def sources_of(capture: Capture) -> dict[str, Source]:
-    if capture["sources"].empty:
-        return {}
-    table = capture["sources"].dropna(subset=["file", "text"]).astype(object)
-    rows = table.where(table.notna(), None).to_dict("records")
+    columns = (capture["sources"][name].tolist() for name in ("file", *Source._fields))
     return {
-        row["file"]: Source(row["text"], row["cell"], _parsed(row), bool(row["profiled"]))
-        for row in rows
+        file: Source(text, None if pd.isna(cell) else cell, _parsed(spans, text), profiled is True)
+        for file, text, cell, spans, profiled in zip(*columns, strict=True)
+        if pd.notna(file) and pd.notna(text)
     }
 
 
@@ -95,8 +94,10 @@ def named_lines(capture: Capture) -> Lines:
             # With no idle time to explain, only the calls that launched something have a line.
             work = pd.concat([capture[of]["correlation_id"] for of in ("dispatches", "copies")])
             table = table[table["correlation_id"].isin(work.dropna())]
-        for path, number in table[[file, line]].drop_duplicates().dropna().to_numpy().tolist():
-            named[path].add(number)
+        paths, codes = table[file].cat.categories.tolist(), table[file].cat.codes.to_numpy(np.int64)
+        numbers = table[line].to_numpy(np.int64, na_value=0)
+        for place in pd.unique((codes << 32 | numbers)[(codes >= 0) & (numbers > 0)]).tolist():
+            named[paths[place >> 32]].add(place & 0xFFFFFFFF)
     for name, column in columns_meaning("frames"):
         chains = capture[name][column].dropna().unique()
         for path, number in itertools.chain.from_iterable(map(parse_frames, chains)):
@@ -138,11 +139,11 @@ def _text(lines: dict[int, str]) -> str:
     return "".join(lines.get(number + 1, "") + "\n" for number in range(max(lines, default=0)))
 
 
-def _parsed(row: dict[Any, Any]) -> frozenset[Span] | None:
+def _parsed(kept: Any, text: str) -> frozenset[Span] | None:
     """A saved file may have been damaged, so a span that is not in the text is left out."""
-    if row["spans"] is None:
+    if pd.isna(kept):
         return None
-    count = row["text"].removesuffix("\n").count("\n") + 1
-    pairs = (word.partition("-")[::2] for word in row["spans"].split())
+    count = text.removesuffix("\n").count("\n") + 1
+    pairs = (word.partition("-")[::2] for word in kept.split())
     spans = ((int(a), int(b)) for a, b in pairs if a.isdecimal() and b.isdecimal())
     return frozenset((first, last) for first, last in spans if 0 < first <= last <= count)
