@@ -53,7 +53,7 @@ def test_a_kernel_selected_in_a_chart_is_selected_everywhere(show):
 
 
 def test_a_finding_jumps_to_its_evidence_and_any_name_is_charted(show):
-    page = show(scenes.run_of(["gather", "constructor"], [3_000_000, 2_000_000] * 2, [0, 1] * 2))
+    page = show(scenes.ordinary(["gather", "constructor"]))
     part(page, "source").locator("summary").click()
     part(page, "findings").locator("tr", has_text="constructor").first.click()
     expect(part(page, "source").locator(".rocnb-caption").first).to_have_text("constructor")
@@ -102,7 +102,7 @@ def test_the_keyboard_goes_from_kernel_to_load_to_timeline(show):
     tab_to(page.get_by_role("group", name="Timeline"))
     press("+")
     expect(kernel_column(page, 4)).to_have_text(["1", "1"])
-    for name in ("x", "x", "gather"):  # a region, a call, a kernel
+    for name in ("x", "hipDeviceSynchronize", "gather"):  # a region, a call, a kernel
         press("ArrowDown")
         expect(page.locator(".rocnb-chosen code")).to_have_text(name)
     press("ArrowLeft")

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import altair as alt
 import IPython
 import ipywidgets
+import pandas as pd
 import pytest
 import vl_convert
 from IPython.core.formatters import DisplayFormatter
@@ -21,7 +22,9 @@ from rocnb.errors import OptionError
 from rocnb.formats.archive import save
 from rocnb.options import Options
 from rocnb.views.model.messages import MIME_TYPE
+from rocnb.views.model.parts import Launches, Section, Table
 from rocnb.views.model.selection import Selection
+from rocnb.views.page import Page
 from rocnb.views.render import channel, pictures
 from rocnb.views.result import ResultView
 
@@ -216,6 +219,17 @@ def test_every_display_of_a_profile_has_its_one_selection():
     for widget in (second, profile.widget()):
         assert widget.get_state()["_selected"] == {"kernel": "scale"}
         assert widget.selection == profile.selection == Selection("scale", 0)
+
+
+def test_a_selected_row_of_a_linked_table_is_reported_by_its_names():
+    shapes = pd.array(["[[2, 2]]", None], "string")
+    frame = pd.DataFrame({"operator": ["aten::mm", "aten::add"], "shapes": shapes})
+    table = Table(frame, [], launches=Launches(list, "operator"))
+    page = Page([], [Section("operators", "", tables=[table])])
+    page.select({"operator": 0, "module": None})
+    assert page.selection == Selection(operator="aten::mm", shapes="[[2, 2]]")
+    page.select({"operator": 1})
+    assert page.selection == Selection(operator="aten::add")
 
 
 def test_widgets_share_one_copy_of_the_front_end(view):

@@ -49,7 +49,7 @@ def ordinary():
 
 def test_text_reads_from_the_verdict_down(ordinary):
     text = ordinary.text()
-    in_order = ["SIMULATED", "`gather` takes 75%", "4 of 4 launches recorded", "\nFindings\n"]
+    in_order = ["SIMULATED", "`gather`", "4 of 4 launches recorded", "\nFindings\n"]
     in_order += ["\nKernels\n", "\nStalls\n", "\nSource\n", "Hot lines", "Loads behind the waits"]
     places = [text.index(words) for words in in_order]
     assert places == sorted(places)
@@ -86,7 +86,8 @@ def test_a_kernel_s_name_is_never_code_in_a_chart():
     names = ["constructor", "if", "__proto__"]
     capture = scenes.run_of(names, [9000, 5000, 1000] * 9, [0, 1, 2] * 9)
     profile = Profile(capture, Options())
-    for drawing in (stall_chart(capture), compare(profile, profile).view.sections[0].chart()):
+    [compared] = (one for one in compare(profile, profile).view.sections if one.name == "kernels")
+    for drawing in (stall_chart(capture), compared.chart()):
         assert [text for text in drawn_text(drawing) if text in names] == names
 
 

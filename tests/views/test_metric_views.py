@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 import vl_convert
 from support.captures.counted import MI250X, MI300X, counted, launch
@@ -11,6 +13,7 @@ from rocnb.views.model import charts
 from rocnb.views.model.parts import ViewSettings
 from rocnb.views.page import Page
 from rocnb.views.sections.counters.metrics import block_sections, metric_list_page
+from rocnb.views.sections.counters.roofline import drawn_roofline
 
 
 def page(capture):
@@ -128,3 +131,21 @@ def test_the_list_of_metrics_needs_no_capture():
     narrow = metric_list_page(["12.1"], "gfx90a")
     assert narrow.text().startswith("4 metrics for gfx90a.")
     assert "Bank Conflict Rate" in narrow.html()
+
+
+def test_no_caption_of_the_roofline_lies_on_another_or_on_a_point():
+    names, peaks = ["HBM", "F64", "F32", "F16"], [5000.0, 81e3, 82e3, 83e3]
+    roofs = pd.DataFrame({"limit": names, "peak": peaks, "device": "", "peak_kind": "measured"})
+    dots = pd.DataFrame(
+        {"kernel": ["k"], "level": "HBM", "intensity": 99, "gflops": 85e3, "rank": 0}
+    )
+    drawing = drawn_roofline(
+        counted(launch()), dots, roofs.assign(memory=[True, False, False, False])
+    )
+    drawn = vl_convert.vegalite_to_svg(charts.at_width(charts.specification(drawing), 800))
+    at = r'transform="translate\(([\d.]+),([\d.]+)\)"'
+    captions = np.array(re.findall(rf"{at}[^>]*>F\d\d ", drawn), float)
+    [(x, _)] = re.findall(rf'"circle"[^>]*{at}', drawn)
+    assert len(captions) == 3
+    assert (np.diff(np.sort(captions[:, 1])) > 11).all()
+    assert (captions[:, 0] > float(x) + 5).all()

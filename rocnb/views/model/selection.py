@@ -50,7 +50,7 @@ def selection_from(message: Message, page: Document) -> Selection:
     start, end = edges or (None, None)
     place = message.get("line") or {}
     chosen = {
-        column: table.frame[column].to_numpy(object, na_value=None)[message[key]]
+        column: table.frame[[column]].iloc[[message[key]]].to_dict("records")[0][column]
         for table in page.linked_tables
         if table.launches and (key := table.launches.selects) != "kernel"
         if message.get(key) is not None

@@ -50,7 +50,7 @@ def _open_colour_scale(layers: list[Spec], drawing: Drawing) -> None:
         if {"domain", "range"} <= colour.get("scale", {}).keys()
     ]
     used = {
-        row.get(colour["field"])
+        row.get(colour["field"], "")
         for layer, colour in scaled
         for row in drawing.datasets[layer["data"]["name"]]
     }

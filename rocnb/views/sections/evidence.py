@@ -27,9 +27,9 @@ _BY_KIND = {
 }
 
 
-def evidence_sections(findings: pd.DataFrame) -> list[tuple[str, ...]]:
+def evidence_sections(findings: pd.DataFrame) -> "pd.Series[Any]":
     """For each finding, names of sections, best first. The first that the page has is used."""
-    return [_sections(finding) for finding in findings.to_dict("records")]
+    return pd.Series(list(map(_sections, findings.to_dict("records"))), findings.index, object)
 
 
 def _sections(finding: dict[Any, Any]) -> tuple[str, ...]:

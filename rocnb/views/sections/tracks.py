@@ -71,7 +71,7 @@ def _origins(capture: Capture, table: pd.DataFrame) -> Any:
     texts = []
     for operator, file, line in table[keys].take(first).itertuples(index=False):
         parts = [operator, None if pd.isna(file) else location(capture, file, line)]
-        texts.append(" · ".join(filter(pd.notna, parts)) or None)
+        texts.append(" · ".join(part for part in parts if isinstance(part, str)) or None)
     return _categorical(texts, codes)
 
 

@@ -53,8 +53,14 @@ def run_of(names, durations, symbol_ids, *, text="x", **tables):
     return Capture.build(metadata, **ordinary | tables)
 
 
-def ordinary():
-    return run_of(["gather", "scale"], [3_000_000, 1_000_000] * 2, [0, 1] * 2)
+def ordinary(names=("gather", "scale")):
+    """All is queued at once and then waited for, so the kernels decide how long it takes."""
+    run = run_of(list(names), [3_000_000, 1_000_000] * 2, [0, 1] * 2)
+    return run.replace(
+        dispatches=run["dispatches"].assign(launch_ns=ORIGIN, thread=1),
+        api_calls=run["api_calls"].assign(name="hipDeviceSynchronize", thread=1),
+        copies=run["copies"].assign(end_ns=ORIGIN + 1),
+    )
 
 
 def hostile():

@@ -57,7 +57,7 @@ def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     times = lines[list(_TIMES)].fillna(0).astype("int64")
     # The host's time runs beside the GPU's, so the two do not add up.
     cost = np.maximum(times.drop(columns="host_ns").sum(axis=1), times["host_ns"])
-    lines = lines.iloc[np.argsort(-cost.to_numpy(), kind="stable")]
+    lines = lines.iloc[np.argsort(-np.asarray(cost), kind="stable")]
     launches = Column("launches", "Launches", formats.count, missing="")
     columns = [launches] if lines["launches"].any() else []
     columns += [

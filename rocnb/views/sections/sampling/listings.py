@@ -122,7 +122,7 @@ def _listing(capture: Capture, label: str, room: int | None) -> Listing:
     forms = [(other.title, other.rows()) for other in others] if room is None else []
     lines, lines_left_out = _lines(capture, code, None if room is None else _MOST_LINES)
     shown = code.iloc[kept]
-    line_at = {(line["file"], line["line"]): index for index, line in enumerate(lines)}
+    line_at: _Places = {(line["file"], line["line"]): index for index, line in enumerate(lines)}
     place_of = {at: index for index, at in enumerate(shown["row"].tolist())}
     notes = []
     if len(kept) < len(code):
@@ -157,7 +157,7 @@ def _listing(capture: Capture, label: str, room: int | None) -> Listing:
         others=[
             OtherForm(
                 title=title,
-                rows=[(printable(text), line_at.get(tuple(place))) for text, *place in rows],
+                rows=[(printable(text), line_at.get((file, n))) for text, file, n in rows],
             )
             for title, rows in forms
         ],
