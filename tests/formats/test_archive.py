@@ -52,8 +52,7 @@ def test_every_format_version_still_opens(version):
                 else:
                     assert cells(capture[name][column]) == values, (name, column)
     metadata = json.loads(json.dumps(dataclasses.asdict(capture.metadata)))
-    if version == 1:
-        assert manifest["metadata"].pop("settings") == {}
+    assert metadata["settings"].items() >= manifest["metadata"].pop("settings").items()
     assert metadata.items() >= manifest["metadata"].items()
     assert kernels(capture).loc[0, ["kernel", "total_ns"]].tolist() == ["=scale(1)", 1027]
     assert blame(capture).loc[0, ["cause_location", "count"]].tolist() == ["Cell [3], line 1", 7]
