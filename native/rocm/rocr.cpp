@@ -19,11 +19,11 @@ std::optional<Rocr> bind_if_started(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   if (!library) return std::nullopt;
   Rocr found;
-#define ROCNB_BIND_FUNCTION(Result, name, arguments)                                 \
+#define ROCNB_BIND_ROCR(Result, name, arguments)                                     \
   if (!(found.name = reinterpret_cast<decltype(found.name)>(dlsym(library, #name)))) \
     return std::nullopt;
-  ROCNB_ROCR_FUNCTIONS(ROCNB_BIND_FUNCTION)
-#undef ROCNB_BIND_FUNCTION
+  ROCNB_ROCR_FUNCTIONS(ROCNB_BIND_ROCR)
+#undef ROCNB_BIND_ROCR
   const int32_t status =
       found.hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MINOR, &found.minor_version);
   return status == HSA_STATUS_SUCCESS ? std::optional(found) : std::nullopt;

@@ -32,7 +32,7 @@ void* open_quietly(const std::string& path) {
 }  // namespace
 
 const Sdk& load_sdk(const std::string& path) {
-  if (bound_sdk) return *bound;
+  if (bound_sdk) return *bound_sdk;
   auto found = std::make_unique<Sdk>();
   found->path = path;
   void* library = found->path.empty() ? nullptr : open_quietly(found->path);

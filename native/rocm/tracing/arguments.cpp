@@ -16,8 +16,8 @@ std::string read_arguments(const abi::hsa_kernel_dispatch_packet_t& packet, size
   if (!packet.kernarg_address || !bytes || pipe2(ends, O_CLOEXEC | O_NONBLOCK)) return {};
   std::string copy(std::min(bytes, kMostArgumentBytes), '\0');
   const ssize_t size = copy.size();
-  const bool whole =
-      write(ends[1], packet.kernarg_address, size) == size && read(ends[0], &copy[0], size) == size;
+  const bool whole = write(ends[1], packet.kernarg_address, size) == size &&
+                     ::read(ends[0], &copy[0], size) == size;
   close(ends[0]);
   close(ends[1]);
   return whole ? copy : "";
