@@ -7,6 +7,9 @@ option(ROCNB_STATIC_LIBSTDCXX "Give each library a private libstdc++, for a port
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+# Each library compiles as one unit, which is several times quicker. Its files share private names.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_INSTALL_RPATH "$ORIGIN")
 add_compile_options(-Wall -Wextra $<$<BOOL:${ROCNB_WERROR}>:-Werror>)
 include_directories(native)
@@ -33,8 +36,6 @@ endfunction()
 
 rocnb_library(rocnb_collector collector cuda host pytorch rocm rocm/code rocm/counting rocm/joining
   rocm/queues rocm/sampling rocm/tracing)
-target_precompile_headers(rocnb_collector PRIVATE <algorithm> <atomic> <chrono> <condition_variable>
-  <deque> <functional> <map> <memory> <mutex> <set> <string> <thread> <unordered_map> <unordered_set>)
 target_link_options(rocnb_collector PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/collector/exports.map)
 

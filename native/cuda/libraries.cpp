@@ -18,18 +18,18 @@ constexpr uint32_t kFirstCupti13 = 130000;
 
 std::atomic<const Libraries*> bound;
 
-#define ROCNB_BIND_FUNCTION(name, arguments) \
+#define ROCNB_BIND_CUDA(name, arguments) \
   &&(found.name = reinterpret_cast<decltype(found.name)>(dlsym(library, #name)))
 
 bool bind_driver(Libraries& found) {
   void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NODELETE);
-  return library ROCNB_CUDA_FUNCTIONS(ROCNB_BIND_FUNCTION) &&
+  return library ROCNB_CUDA_FUNCTIONS(ROCNB_BIND_CUDA) &&
          found.cuDriverGetVersion(&found.driver_version) == 0;
 }
 
 bool bind_cupti(Libraries& found, const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_LAZY);
-  const bool whole = library ROCNB_CUPTI_FUNCTIONS(ROCNB_BIND_FUNCTION) &&
+  const bool whole = library ROCNB_CUPTI_FUNCTIONS(ROCNB_BIND_CUDA) &&
                      found.cuptiGetVersion(&found.cupti_version) == CUPTI_SUCCESS;
   const int major = found.cupti_version < kFirstCupti13 ? 12 : found.cupti_version / 10000;
   if (whole && found.cupti_version >= kOldestCupti && major <= found.driver_version / 1000) {
