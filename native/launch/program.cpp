@@ -49,6 +49,7 @@ std::string path_of(const void* function) {
   cuda::arm_program(*settings, finish_stream);
   rocm::before_sdk_exit(finish_stream);
   std::atexit(finish_stream);
+  std::at_quick_exit(finish_stream);
   begin_process();
   // Its ranges may come before any call that would start the SDK.
   if (collector::active()) rocm::listen_to_legacy_roctx(true);

@@ -117,6 +117,7 @@ def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:
         ),
     )
     described = next((part for part in (lead, *parts) if part.machine), lead)
+    accumulators = {part.merged_accumulator for part in parts if part.machine}
     vendors = {part.vendor for part in parts if part.vendor}
     devices = sorted({part.device for part in parts if part.device and part.vendor})
     return dataclasses.replace(
@@ -125,6 +126,7 @@ def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:
         vendor=lead.vendor if len(vendors) < 2 else None,
         machine=described.machine,
         peaks=described.peaks,
+        merged_accumulator=accumulators.pop() if len(accumulators) == 1 else None,
         simulated=any(part.simulated for part in parts),
         start_ns=min((p.start_ns for p in parts if p.start_ns is not None), default=None),
         end_ns=max((p.end_ns for p in parts if p.end_ns is not None), default=None),

@@ -56,6 +56,8 @@ class Metadata:
     machine: dict[str, float | str] = field(default_factory=dict)
     # Measured roofline ceilings in GB/s and GFLOP/s, by the names in roofline.csv.
     peaks: dict[str, float] = field(default_factory=dict)
+    # The counter that a workload's merged file calls SQ_ACCUM_PREV_HIRES: that of its first pass.
+    merged_accumulator: str | None = None
     filtered: bool = False  # launches were removed by name or number, so idle time is unknown
     dropped_launches: Int64 = 0  # seen, but with no completion or no usable record
     skipped_launches: Int64 = 0  # left out by regions, pause or a filter

@@ -96,7 +96,7 @@ def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
         if sampled and part.format == "rocprofv3-viewer" and not part.chosen:
             own = []
         if len(own) < len(captures):
-            copies.append(part.path.name)
+            copies.append((part.path.parent if part.path.name == "code.json" else part.path).name)
         captures[:] = own
     note = "Launches that another file holds too were counted once: those of {}."
     return [read for read in reads if read.captures], [note.format(some(copies))] if copies else []

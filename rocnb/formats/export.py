@@ -32,5 +32,5 @@ def _writer_of(path: Path) -> Writer:
     usual = (f"{one.name} ({next(iter(one.suffixes), 'a folder')})" for one in WRITERS.values())
     raise OptionError(
         f"The name {path.name} does not say which format to write.",
-        f"Name one: {', '.join(usual)}.",
+        f"Name one: {', '.join(usual)}. For a .rocnb file, use save().",
     )

@@ -77,6 +77,8 @@ def _in_folder(folder: Path, notes: list[str]) -> list[Part]:
             f"Cannot read {folder}: there is no capture in this folder or below it.",
             "Give the folder that rocprofv3, rocprof-compute or the PyTorch profiler wrote to.",
         )
+    if any(part.format == "thread-trace" for part in parts):  # decoded from these
+        skipped = {path: why for path, why in skipped.items() if path.suffix != ".att"}
     notes += _skipped_notes(skipped)
     nearest = min(map(_remoteness, parts))
     derived = [part.path.name for part in parts if _remoteness(part) > nearest]

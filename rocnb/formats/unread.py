@@ -30,6 +30,11 @@ _OTHER_TABLE = (
     "it is a table of rocprofv3 that rocnb does not read.",
     "Open the folder that it is in.",
 )
+_RAW_TRACE = (
+    "it is a raw thread trace, which only AMD's decoder reads.",
+    "Open the ui_output folder beside it. If there is none, install librocprof-trace-decoder.so "
+    "and run rocprofv3 --att again.",
+)
 _PACKED = "it is an archive, or packed with something other than gzip.", "Unpack it."
 _LFS = Refusal(
     "it is a Git LFS pointer, not the file itself.", "Fetch that with `git lfs pull`.", "damaged"
@@ -38,6 +43,7 @@ _LFS = Refusal(
 _BY_NAME = {
     r".*\.(nsys-rep|qdrep|qdstrm)": _NSIGHT_SYSTEMS,
     r".*\.ncu-rep": _NSIGHT_COMPUTE,
+    r".*\.att": _RAW_TRACE,
     r"(.*\.)?xplane\.(pb|riegeli)": _XPLANE,
     r".*\.(hatchet(_msgpack)?|chrome_trace)": _PROTON,
     r".*\.(pftrace|perfetto-trace|perfetto)|perfetto-trace.*\.proto": _PERFETTO,

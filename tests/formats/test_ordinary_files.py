@@ -118,6 +118,7 @@ UNREAD = [
     ("run.json.gz", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ("9_results.db", database(NEWER), r"schema 4\.0\.0.*rocpd convert"),
     ("jax.trace.json", b'{"traceEvents": [{"ph": "X"}]}', "not PyTorch's"),
+    ("9_1_shader_engine_0_1.att", b"\x01\x02\0", "raw thread trace.*trace-decoder"),
     ("run.json.zst", b"(\xb5/\xfd", "Unpack"),
     ("run.json", '{"traceEvents": []}'.encode("utf-16"), "UTF-16"),
     ("9_scratch_memory_trace.csv", b"Kind,Start_Timestamp,End_Timestamp\n", "does not read"),

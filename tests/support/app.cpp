@@ -1,5 +1,6 @@
 // A HIP program that knows nothing of rocnb: `app CODE_OBJECT STEP...`, with the steps of
 // programs.py and a few more. It declares what it calls, so that it links to any of the devices.
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -118,6 +119,13 @@ void take_step(const std::string& step) {
     kill(getpid(), std::stoi(value));
   } else if (name == "exec") {
     execl(value.c_str(), value.c_str(), code_object, "G", nullptr);
+  } else if (name == "execveat") {
+    const char* const words[] = {value.c_str(), code_object, "G", nullptr};
+    execveat(AT_FDCWD, words[0], const_cast<char**>(words), environ, 0);
+  } else if (step == "quick_exit") {
+    std::quick_exit(0);
+  } else if (step == "daemon") {
+    if (daemon(1, 1) == 0) _exit(0);
   } else if (step == "no_descriptors") {
     const rlimit few{128, 128};
     setrlimit(RLIMIT_NOFILE, &few);

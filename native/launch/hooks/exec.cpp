@@ -4,6 +4,7 @@
 #include <alloca.h>
 #include <spawn.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,6 +24,7 @@ namespace {
 
 using Words = char* const*;
 
+ROCNB_NEXT(daemon);
 ROCNB_NEXT(execve);
 ROCNB_NEXT(execvpe);
 ROCNB_NEXT(fexecve);
@@ -141,6 +143,25 @@ int execvpe(const char* file, char* const words[], char* const environment[]) {
 int fexecve(int file, char* const words[], char* const environment[]) {
   return replace_program("a program", environment,
                          [&](Words whole) { return next_fexecve()(file, words, whole); });
+}
+
+// The oldest C library that we build on lacks this one.
+int execveat(int folder, const char* file, char* const words[], char* const environment[],
+             int flags) {
+  return replace_program("a program", environment, [&](Words whole) {
+    return int(syscall(SYS_execveat, folder, file, words, whole, flags));
+  });
+}
+
+// The C library ends the parent from within, past every hook.
+int daemon(int keep_folder, int keep_files) {
+  const pid_t parent = getpid();
+  const bool records = program_settings() && is_streaming();
+  if (records) finish_stream();
+  const int status = next_daemon()(keep_folder, keep_files), error = errno;
+  if (records && getpid() == parent && !program_settings()->attachable) begin_process();
+  errno = error;
+  return status;
 }
 
 int execv(const char* file, char* const words[]) { return execve(file, words, environ); }

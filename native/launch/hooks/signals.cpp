@@ -19,19 +19,23 @@ ROCNB_NEXT(signal);
 ROCNB_NEXT(kill);
 ROCNB_NEXT(raise);
 
-// After the first kind, the thread that was interrupted can go on for a moment.
-constexpr int kSent[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
-constexpr int kCaused[] = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGPIPE, SIGXFSZ};
+// By default, every other signal ends the process.
+constexpr int kHarmless[] = {SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP,
+                             SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH};
+// After any but these, the thread that was interrupted can go on for a moment.
+constexpr int kCaused[] = {SIGILL,  SIGTRAP, SIGABRT, SIGBUS, SIGFPE,
+                           SIGSEGV, SIGPIPE, SIGXFSZ, SIGSYS};
 
 std::atomic<bool> catching;
 
-bool is_among(int number, const int (&numbers)[8]) {
+template <size_t kCount>
+bool is_among(int number, const int (&numbers)[kCount]) {
   return std::count(std::begin(numbers), std::end(numbers), number);
 }
 
 void on_signal(int number) {
   // The streaming thread needs the lock.
-  if (collector::is_locked_here() && is_among(number, kSent) && end_after_flush(number)) return;
+  if (collector::is_locked_here() && !is_among(number, kCaused) && end_after_flush(number)) return;
   if (!collector::is_locked_here()) flush_stream(true);
   next_signal()(number, SIG_DFL);
   next_raise()(number);
@@ -39,7 +43,7 @@ void on_signal(int number) {
 
 void catch_if_default(int number) {
   struct sigaction own = {}, found;
-  if (!catching || !(is_among(number, kSent) || is_among(number, kCaused))) return;
+  if (!catching || number == SIGKILL || is_among(number, kHarmless)) return;
   if (next_sigaction()(number, nullptr, &found) != 0 || found.sa_handler != SIG_DFL) return;
   own.sa_handler = on_signal;
   own.sa_flags = SA_ONSTACK | SA_RESTART;
@@ -52,8 +56,7 @@ void catch_if_default(int number) {
 
 void catch_ending_signals() {
   catching = true;
-  for (const int number : kSent) catch_if_default(number);
-  for (const int number : kCaused) catch_if_default(number);
+  for (int number = 1; number <= SIGRTMAX; ++number) catch_if_default(number);
 }
 
 void end_by(int signal) {

@@ -32,9 +32,10 @@ std::string kernel_name(uint64_t kernel_id) {
   return symbol ? symbol->name : "";
 }
 
+// The arguments of each launch have an address of their own, so that is left out.
 std::string kernel_and_shape(const hsa_kernel_dispatch_packet_t& packet) {
   return {reinterpret_cast<const char*>(&packet.workgroup_size_x),
-          reinterpret_cast<const char*>(&packet + 1)};
+          reinterpret_cast<const char*>(&packet.kernarg_address)};
 }
 
 uint64_t session_id() {

@@ -1,11 +1,13 @@
 """Where rocprof-compute's figures are wrong or mislead: the right peak, or a caution."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 
+from rocnb.analysis.counters import formula
 from rocnb.analysis.counters.compute import peak_of
-from rocnb.analysis.counters.definitions import definitions
+from rocnb.analysis.counters.definitions import Metric, definitions
 from rocnb.analysis.counters.machine import Machine
 
 _LDS = "2 theoretical lds bandwidth"
@@ -17,6 +19,18 @@ def caution(machine: Machine, block: int | None, metric: str) -> str | None:
     cautions = machine.arch.counters.cautions if machine.arch.counters else {}
     name = f"{block} {metric}"
     return next((text for pattern, text in cautions.items() if re.fullmatch(pattern, name)), None)
+
+
+def as_in_workload(metric: Metric, accumulator: str | None) -> Metric:
+    """rocprof-compute takes IL1 Lat from whichever accumulator comes first in its merged file."""
+    if (metric.block, metric.name) != (3, "IL1 Lat") or not (accumulator or "").isidentifier():
+        return metric
+    warning = (
+        f"As in rocprof-compute, this is 100 times {accumulator} for each request, which is no "
+        "latency. Use Instruction Fetch Latency, in block 13."
+    )
+    theirs = formula.parse(f"round(mean(100 * {accumulator} / SQC_ICACHE_REQ))")
+    return replace(metric, formula=theirs, caution=warning)
 
 
 def corrected(stored: pd.DataFrame, machine: Machine) -> pd.DataFrame:

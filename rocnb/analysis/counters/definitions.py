@@ -107,6 +107,7 @@ class Metric:
     unit: str
     peak: ast.expr | None
     meaning: str
+    caution: str | None = None  # one that holds for this capture alone
 
     @property
     def block(self) -> int | None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, cached, text
 from rocnb.analysis.counters.compute import ROOFLINE, compute
-from rocnb.analysis.counters.corrections import caution, corrected
+from rocnb.analysis.counters.corrections import as_in_workload, caution, corrected
 from rocnb.analysis.counters.definitions import (
     CHANNELS,
     OWN,
@@ -125,7 +125,9 @@ def every_metric(capture: Capture) -> pd.DataFrame:
     for machine, readings in _readings(capture):
         built_in = definitions(str(machine.arch.name)) if machine.arch.counters else ()
         own = own_metrics(capture.metadata.formulas, machine.arch)
-        if wanted := [*own, *(metric for metric in built_in if not metric.by_channel)]:
+        accumulator = capture.metadata.merged_accumulator
+        whole = (as_in_workload(one, accumulator) for one in built_in if not one.by_channel)
+        if wanted := [*own, *whole]:
             parts.append(_computed(capture, machine, readings, wanted))
     nothing = pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in _COLUMNS.items()})
     return _in_order(capture, parts, nothing)
@@ -188,7 +190,7 @@ def _computed(
         _WITH_NO_VALUE
         | {"block": metric.block, "metric_id": metric.id, "metric": metric.name}
         | {"unit": metric.unit, "table": metric.table, "kernel_id": readings.kernel_ids}
-        | {"caution": caution(machine, metric.block, metric.name)}
+        | {"caution": metric.caution or caution(machine, metric.block, metric.name)}
         | compute(metric, machine, readings)
         for metric in wanted
     ]

@@ -59,8 +59,9 @@ def multiplexing_notes(capture: Capture, sets: int) -> list[str]:
     counted = len(capture["counters"][["process", "dispatch_id"]].drop_duplicates())
     if not counted:
         return []
+    first = "launch was" if sets == 1 else f"{sets} launches were"
     return [
-        f"Counters and PC sampling took turns: each kernel's first {sets} launches were counted "
+        f"Counters and PC sampling took turns: each kernel's first {first} counted "
         f"({counted:,} of {len(capture['dispatches']):,} in all), and only later ones sampled. "
         "Add --rerun to count and sample every launch."
     ]

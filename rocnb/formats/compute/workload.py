@@ -1,5 +1,6 @@
 """Workload folders, in Omniperf 1's layout, the wide one and the long one."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -72,6 +73,7 @@ def read(paths: Sequence[Path]) -> Capture:
         has_timeline=False,
         machine=machine,
         peaks=read_peaks(beside.get("roofline.csv")),
+        merged_accumulator=_merged_accumulator(sheets[0]),
         notes=(*(note for sheet in sheets for note in sheet.notes), *notes),
     )
     capture = assemble(
@@ -81,6 +83,13 @@ def read(paths: Sequence[Path]) -> Capture:
         **split_symbols(folded),
     )
     return correct_registers(capture, system.get(key("rocm_version")))
+
+
+def _merged_accumulator(sheet: Sheet) -> str | None:
+    """An accumulator's column follows that of the counter which it sums."""
+    before = {name: previous for previous, name in itertools.pairwise(sheet.header.names)}
+    level = _LEVEL.fullmatch(f"{before.get(_ACCUMULATOR)}.csv")
+    return f"{level[1]}_ACCUM" if level and not is_pass(sheet.path) else None
 
 
 def _accumulator(sheet: Sheet, launches: pd.DataFrame) -> pd.DataFrame:

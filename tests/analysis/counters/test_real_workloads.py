@@ -49,8 +49,8 @@ def test_every_cell_equals_rocprof_compute_s_tables(name):
             continue
         for place, theirs in pd.read_csv(path).iterrows():
             row = ours.loc[f"{table}.{place}"]
-            if theirs["Metric"] == "IL1 Lat":  # theirs divides the LDS's counter by mistake
-                theirs["Value"] = round(ours.loc["13.2.5", "value"])
+            if theirs["Metric"] == "IL1 Lat":
+                assert "Use Instruction Fetch Latency" in row["caution"]
             assert (row["table"], row["metric"]) == (title.replace("_", " "), theirs["Metric"])
             for column in OURS.keys() & set(theirs.index):
                 expected, found = theirs[column], row[OURS[column]]
@@ -63,6 +63,12 @@ def test_every_cell_equals_rocprof_compute_s_tables(name):
             assert pd.isna(row["value"]) == pd.notna(row["reason"])
             compared += 1
     assert compared == 363
+
+
+def test_with_no_merged_accumulator_the_instruction_latency_is_the_true_one():
+    ours = by_id(opened("mi200-vcopy"))
+    assert ours.loc["3.1.39", "value"] == round(ours.loc["13.2.5", "value"])
+    assert pd.isna(ours.loc["3.1.39", "caution"])
 
 
 @pytest.mark.parametrize("name", TWINS)

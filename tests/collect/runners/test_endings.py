@@ -22,7 +22,9 @@ from rocnb.options import Options
 pytestmark = pytest.mark.device(only=(*SIMULATED, "amd"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGSEGV, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "number", [signal.SIGTERM, signal.SIGSEGV, signal.SIGKILL, signal.SIGVTALRM, signal.SIGRTMIN]
+)
 def test_a_signal_keeps_what_had_finished(gpu, number):
     with pytest.raises(rocnb.ProgramError) as raised:
         launch(app(gpu, f"A B sync signal={int(number)} C"))
@@ -36,6 +38,15 @@ def test_an_exec_keeps_what_came_before_and_one_that_fails_what_follows(gpu, tmp
     command = app(gpu, "A")
     p = launch([*command, f"exec={broken}", "B", f"exec={command[0]}"])
     assert (launched(p), p.completeness.notes) == ("ABG", ())
+
+
+@pytest.mark.parametrize(
+    ("ending", "kept"), [("quick_exit", "AB"), ("daemon", "AB"), ("execveat={}", "ABG")]
+)
+def test_endings_inside_the_c_library_lose_nothing(gpu, ending, kept):
+    command = app(gpu, "A B sync")
+    p = launch([*command, ending.format(command[0])])
+    assert (launched(p), p.completeness.notes) == (kept, ())
 
 
 def test_a_daemon_is_waited_for_and_one_that_stays_is_named_and_ended(gpu):
