@@ -32,7 +32,7 @@ def profile(**options: Any) -> Profiling:
         ...     model(batch)
         >>> p.kernels
     """
-    return Profiling(Options.from_keywords("cell", options))
+    return Profiling(Options.from_keywords("cell", options)).announced()
 
 
 def follow_children() -> None:
@@ -65,7 +65,7 @@ def launch(command: Iterable[StrPath], **options: Any) -> "Profile":
     if isinstance(command, str | os.PathLike):
         raise OptionError('Give the command as a list of words, such as ["./app", "input.txt"].')
     words = [str(word) for word in command]
-    return Job(Options.from_keywords("launch", options)).launch(words)
+    return Job(Options.from_keywords("launch", options)).announced().launch(words)
 
 
 def attach(pid: int, **options: Any) -> "Profile":
@@ -78,7 +78,8 @@ def attach(pid: int, **options: Any) -> "Profile":
     Example:
         >>> p = rocnb.attach(4711, attach_duration_msec=2000)
     """
-    return Job(Options.from_keywords("attach", {**options, "attach_pid": str(pid)})).attach()
+    checked = Options.from_keywords("attach", {**options, "attach_pid": str(pid)})
+    return Job(checked).announced().attach()
 
 
 def open(

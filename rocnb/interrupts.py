@@ -5,13 +5,30 @@ import signal
 import threading
 import weakref
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
+
+_relayed: ContextVar[threading.Event] = ContextVar("relayed")
+
+
+@contextlib.contextmanager
+def interrupted_by(event: threading.Event) -> Iterator[None]:
+    """Only the main thread hears Ctrl-C. Setting the event ends this thread's waits as well."""
+    token = _relayed.set(event)
+    try:
+        yield
+    finally:
+        _relayed.reset(token)
+
+
+def relayed_interrupt() -> threading.Event:
+    return _relayed.get(threading.Event())
 
 
 @contextlib.contextmanager
 def postponed_interrupt() -> Iterator[threading.Event]:
     """Ctrl-C only sets the event, and is raised when the block ends."""
-    interrupted = threading.Event()
+    interrupted = relayed_interrupt()
     in_main_thread = threading.current_thread() is threading.main_thread()
     previous = signal.getsignal(signal.SIGINT)
     if not in_main_thread or not callable(previous):

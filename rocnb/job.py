@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from typing_extensions import Self
+
 from rocnb.errors import OptionError, ProgramError, RocnbError
 from rocnb.interrupts import always_called
 from rocnb.options import Options
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from rocnb.result import Profile
 
 _last: "Profile | None" = None
+# Each hears of the runs that the user makes through Python's functions, as a list of runs must.
+listeners: list[Callable[["Profile"], object]] = []
 
 
 class Job:
@@ -34,6 +38,7 @@ class Job:
                 )
             baseline = with_kernels(baseline, options.kernel)
         self._baseline = baseline
+        self._announced = False
 
     @functools.cached_property
     def profile(self) -> "Profile":
@@ -41,12 +46,19 @@ class Job:
 
         return Profile(None, self.options, self._baseline)
 
+    def announced(self) -> Self:
+        """Has the `listeners` told once the profile is filled."""
+        self._announced = True
+        return self
+
     def deliver(self, capture: "Capture") -> None:
         global _last
         from rocnb.formats.ceilings import with_remembered
 
         self.profile.fill(with_remembered(capture))
         _last = self.profile
+        for listener in listeners if self._announced else ():
+            listener(self.profile)
         write_outputs(self.profile)
 
     def launch(self, command: Sequence[str], relay: bool = True) -> "Profile":

@@ -5,6 +5,7 @@ runs the rest as any other cell, so results, errors, `await` and line numbers ar
 """
 
 import contextlib
+import itertools
 import linecache
 import re
 import sys
@@ -24,6 +25,10 @@ class Rewriter:
     has_side_effects = True
 
     def __call__(self, lines: list[str]) -> list[str]:
+        above = list(itertools.takewhile(_is_comment, lines))
+        return [*above, *self._rewritten(lines[len(above) :])]
+
+    def _rewritten(self, lines: list[str]) -> list[str]:
         if len(lines) > 1 and lines[0].rstrip() == "%%time" and lines[1].startswith("%%rocprof"):
             lines = [lines[1], lines[0], *lines[2:]]  # only a magic below ours keeps the lines
         magic = _MAGIC_LINE.fullmatch(lines[0].rstrip()) if lines else None
@@ -38,12 +43,18 @@ class Rewriter:
         return [begin, *["\n"] * blank, f"get_ipython().{INNER}({body!r})\n"]
 
 
+def _is_comment(line: str) -> bool:
+    return line.lstrip()[:1] in ("", "#")
+
+
 def below_magic(cell: str) -> str:
     """The code of a `%%rocprof` cell, on the same lines."""
-    text = cell.lstrip()
-    lines = Rewriter()(text.splitlines(keepends=True))
-    above = "\n" * cell[: len(cell) - len(text)].count("\n")
-    return above + "".join(["\n", *lines[1:]]) if _MAGIC_LINE.match(text) else cell
+    lines = cell.splitlines(keepends=True)
+    above = len(list(itertools.takewhile(_is_comment, lines)))
+    text = "".join(lines[above:]).lstrip()
+    if not _MAGIC_LINE.match(text):
+        return cell
+    return "".join(["\n" * (above + 1), *Rewriter()(text.splitlines(keepends=True))[1:]])
 
 
 def cell_number(shell: Any) -> int:
@@ -54,8 +65,10 @@ def cell_number(shell: Any) -> int:
 def show_magic_as_comment(filename: str, line: str) -> None:
     """Source views and tracebacks then show what the user wrote, not our call."""
     match linecache.cache.get(filename):
-        case (_, None, [first, *_] as lines, _) if BEGIN in first:
-            lines[0] = f"# %%rocprof {line}".rstrip() + "\n"
+        case (_, None, [*_] as lines, _):
+            at = len(list(itertools.takewhile(_is_comment, lines)))
+            if at < len(lines) and BEGIN in lines[at]:
+                lines[at] = f"# %%rocprof {line}".rstrip() + "\n"
 
 
 def when_code_ends(

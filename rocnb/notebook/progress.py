@@ -61,7 +61,9 @@ class ProgressLine:
                 self._show(f"{self._message}…")
 
     def _show(self, text: str) -> None:
-        bundle = {"text/plain": text}
+        # A kernel cannot take an output back. Nothing draws one with no data, and our extension
+        # removes it.
+        bundle = {"text/plain": text} if text else {}
         if self._in_terminal:
             print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
         elif self._handle:

@@ -6,16 +6,21 @@ import contextlib
 import shlex
 import threading
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import UsageError
 from IPython.display import display
 
-from rocnb import api
+from rocnb import job
 from rocnb.errors import RocnbError
+from rocnb.interrupts import interrupted_by, postponed_interrupt
 from rocnb.notebook.cells import BEGIN, cell_number, when_code_ends
 from rocnb.notebook.runs import Run, Runs
-from rocnb.options import flag_of
+from rocnb.options import Options, flag_of
+from rocnb.progress import working
+
+if TYPE_CHECKING:
+    from rocnb.result import Profile
 
 
 class Recorder(ast.NodeTransformer):
@@ -26,7 +31,8 @@ class Recorder(ast.NodeTransformer):
         self._lock = threading.RLock()
         self._next: tuple[str, str] | None = None  # a line of options, and the cell's id
         self._begin: str | None = None  # code to put at the top of the cell that is starting
-        self._open: tuple[Any, Any] | None = None  # the context manager and its profile
+        self._open: job.Profiling | None = None
+        self._interrupted = threading.Event()  # for a request that waits for the GPU
         # The message that started the latest cell. The one that loads rocnb may itself run long.
         self._request: Any = getattr(shell, "parent_header", None) or {}
         self._cell_id: str | None = self._request.get("metadata", {}).get("cellId")
@@ -34,6 +40,7 @@ class Recorder(ast.NodeTransformer):
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
         shell.ast_transformers.append(self)
+        job.listeners.append(self._list)
 
     @property
     def recording(self) -> bool:
@@ -43,6 +50,7 @@ class Recorder(ast.NodeTransformer):
         self._shell.events.unregister("pre_run_cell", self._before_cell)
         self._shell.events.unregister("post_run_cell", self._after_cell)
         self._shell.ast_transformers.remove(self)
+        job.listeners.remove(self._list)
         if self.recording:
             self.stop()
 
@@ -52,25 +60,37 @@ class Recorder(ast.NodeTransformer):
             words += [flag_of(name)] if value is True else [flag_of(name), ",".join(value)]
         self._next = shlex.join(words), cell_id
 
-    def cancel_next(self) -> None:
-        self._next = None
+    def cancel_next(self, cell_id: str) -> None:
+        with self._lock:
+            if self._next and self._next[1] == cell_id:
+                self._next = None
 
     def start(self, options: dict[str, Any]) -> None:
-        with self._lock:
+        with self._lock, interrupted_by(self._interrupted):
             if not self.running:
                 raise RocnbError("No cell is running.", "Run one, or profile the selected cell.")
-            manager = api.profile(**options)
-            self._open = manager, manager.__enter__()
-            self._undo = when_code_ends(self._shell, None, manager.close)
+            profiling = job.Profiling(Options.from_keywords("cell", options))
+            profiling.__enter__()
+            self._open = profiling
+            self._undo = when_code_ends(self._shell, None, profiling.close)
 
-    def stop(self, error: BaseException | None = None) -> Run:
-        with self._lock:
+    def stop(self) -> Run:
+        with self._lock, interrupted_by(self._interrupted):
             if self._open is None:
                 raise RocnbError("Nothing is being recorded.", "The cell may have ended already.")
-            (manager, profile), self._open = self._open, None
-            self._undo()
-            manager.__exit__(error and type(error), error, None)
-            return self._runs.add(profile, cell_number(self._shell), self._cell_id)
+            return self._list(self._finish(self._open, None))
+
+    def _finish(self, profiling: job.Profiling, error: BaseException | None) -> "Profile":
+        self._open = None
+        self._undo()
+        try:
+            profiling.__exit__(error and type(error), error, None)
+        except KeyboardInterrupt:  # it has only ended the wait for the GPU
+            profiling.finish(failed=True)
+        return profiling.profile
+
+    def _list(self, profile: "Profile") -> Run:
+        return self._runs.add(profile, cell_number(self._shell), self._cell_id)
 
     @contextlib.contextmanager
     def unnoticed(self) -> Iterator[None]:
@@ -106,6 +126,7 @@ class Recorder(ast.NodeTransformer):
             return
         with self._lock:
             self.running, self._cell_id = True, info.cell_id
+            self._interrupted.clear()
             self._request = getattr(self._shell, "parent_header", {})
             if self._request:
                 # A request of the sidebar's may have arrived since the cell's own.
@@ -117,11 +138,22 @@ class Recorder(ast.NodeTransformer):
     def _after_cell(self, result: Any) -> None:
         if result and not result.info.store_history:
             return
-        with self._lock:
+        error = result and result.error_in_exec
+        if result is None or isinstance(error, KeyboardInterrupt):
+            self._interrupted.set()
+        # IPython would print an interrupt that left this handler, with its own frames.
+        with (
+            contextlib.suppress(KeyboardInterrupt),
+            interrupted_by(self._interrupted),
+            postponed_interrupt(),
+            self._lock,  # a request of the sidebar's keeps it for as long as it waits for the GPU
+        ):
             self.running, self._begin = False, None
+        with contextlib.suppress(KeyboardInterrupt), self._lock:
             try:
-                if self.recording:
-                    profile = self.stop(result and result.error_in_exec).profile
-                    display(profile)  # type: ignore[no-untyped-call]
-            except RocnbError as error:
-                self._shell.show_usage_error(UsageError(str(error)))
+                if self._open:
+                    with working("Waiting for the GPU"):
+                        run = self._list(self._finish(self._open, error))
+                    display(run.profile)  # type: ignore[no-untyped-call]
+            except RocnbError as failure:
+                self._shell.show_usage_error(UsageError(str(failure)))

@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+import uuid
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ class Runs:
 
     def __init__(self, limit: int = 20) -> None:
         self.limit = limit
+        self.series = uuid.uuid4().hex  # the next kernel gives out the same numbers
         self._lock = threading.RLock()
         self._numbers = itertools.count(1)
         self._runs: dict[int, Run] = {}

@@ -4,6 +4,7 @@ Requests arrive on a subshell's thread, so that they are answered while a cell r
 """
 
 import dataclasses
+import json
 import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import comm
 
 from rocnb import api
+from rocnb.devices.arming import armed_device
 from rocnb.errors import RocnbError
 from rocnb.notebook.recorder import Recorder
 from rocnb.notebook.runs import Run, Runs
@@ -21,7 +23,10 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
 CHANNEL = "rocnb.sidebar"
-VERSION = 1
+VERSION = 2
+_USED_SUBSHELL = "rocnb.subshell"
+# Other windows ask for the state again after these.
+_CHANGES = ("start", "stop", "pin", "remove")
 
 _log = logging.getLogger("rocnb")
 _sidebars: dict["InteractiveShell", "_Sidebar"] = {}
@@ -41,6 +46,11 @@ def is_recording(shell: "InteractiveShell") -> bool:
     return shell in _sidebars and _sidebars[shell].recording
 
 
+def obey(shell: "InteractiveShell", request: str) -> None:
+    """For a request that must keep its place among the queued cells, and so comes as code."""
+    _sidebars[shell].answer(json.loads(request))
+
+
 class _Sidebar:
     def __init__(self, recorder: Recorder, runs: Runs) -> None:
         self._recorder, self._runs = recorder, runs
@@ -53,7 +63,8 @@ class _Sidebar:
             "cancel_next": recorder.cancel_next,
             "start": lambda options: recorder.start(_checked(options)),
             "stop": lambda: recorder.stop().number,
-            "show": lambda number: runs.get(number).profile.view.packed,
+            "show": lambda number: runs.get(number).profile.view.addressed,
+            "piece": lambda number, name: runs.get(number).profile.view.piece(name),
             "pin": runs.pin,
             "remove": runs.remove,
             "compare": self._compare,
@@ -75,18 +86,22 @@ class _Sidebar:
         self._channel.close()
 
     def _receive(self, message: dict[str, Any]) -> None:
+        request = message["content"]["data"]
+        if subshell := message["header"].get("subshell_id"):
+            _keep_for_all_windows(subshell)
         with self._recorder.unnoticed():
             try:
                 with reporting_to(_log.debug):
-                    answer = {"result": self._answer(message["content"]["data"])}
+                    answer = {"result": self.answer(request)}
             except RocnbError as error:
                 answer = {"error": str(error)}
             except Exception as error:
                 _log.debug("The sidebar's request failed", exc_info=True)
                 answer = {"error": f"rocnb failed with {error!r}. Please report this."}
-            self._channel.send({"version": VERSION, **answer})
+            changed = request.get("action") in _CHANGES
+            self._channel.send({"version": VERSION, "changed": changed, **answer})
 
-    def _answer(self, request: dict[str, Any]) -> Any:
+    def answer(self, request: dict[str, Any]) -> Any:
         if request.get("version") != VERSION:
             raise RocnbError(
                 f"The sidebar speaks version {request.get('version')}, and this kernel version "
@@ -97,7 +112,10 @@ class _Sidebar:
         return action(**request["values"])
 
     def _state(self) -> dict[str, Any]:
+        device = armed_device()
         return {
+            "series": self._runs.series,
+            "armed": repr((id(device), device and device.kind, getattr(device, "arming", None))),
             "runs": [self._describe(run) for run in self._runs.newest_first()],
             "limit": self._runs.limit,
             "blocks": [block for block in BLOCKS.items() if block[0] not in ("0", "1")],
@@ -117,10 +135,9 @@ class _Sidebar:
             **brief(run.profile.capture_so_far),
         }
 
-    def _compare(self, number: int) -> Any:
-        if self._runs.pinned is None:
-            raise RocnbError("No run is pinned.", "Pin one as the baseline first.")
-        return api.compare(self._runs.pinned.profile, self._runs.get(number).profile).view.packed
+    def _compare(self, number: int, against: int) -> Any:
+        before, after = (self._runs.get(one).profile for one in (against, number))
+        return api.compare(before, after).view.whole
 
     def _export(self, number: int, path: str, format: str, replace: bool) -> list[str] | None:
         """What was written and what it could not hold, or None if something is there already."""
@@ -136,6 +153,14 @@ class _Sidebar:
         return [f"Wrote `{target}`.", *export(profile.capture, target, format)]
 
 
+def _keep_for_all_windows(subshell: str) -> None:
+    """The list of comms is all that a new page can read while a cell runs."""
+    manager = comm.get_comm_manager()
+    if subshell not in manager.comms:
+        mark = comm.create_comm(target_name=_USED_SUBSHELL, comm_id=subshell, primary=False)
+        manager.register_comm(mark)
+
+
 def _device() -> dict[str, Any]:
     report = api.doctor()
     return {"device": report.device, "checks": list(map(dataclasses.asdict, report.checks))}
@@ -143,5 +168,8 @@ def _device() -> dict[str, Any]:
 
 def _checked(options: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value}
+    names = [name.strip() for name in given.pop("regions", "").split(",")]
+    if any(names) and "all" not in map(str.lower, names):
+        given["regions"] = list(filter(None, names))
     checked = Options.from_keywords("cell", given)
     return {name: getattr(checked, name) for name in given}

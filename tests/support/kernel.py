@@ -42,7 +42,7 @@ class Kernel:
             elif kind == "execute_result":
                 reply.value = content["data"]["text/plain"]
             elif kind.endswith("display_data") and content.get("transient"):
-                reply.progress.append(content["data"]["text/plain"])
+                reply.progress.append(content["data"].get("text/plain", ""))
             elif kind == "display_data":
                 reply.displays.append(content["data"])
             elif kind == "error":

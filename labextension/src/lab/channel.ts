@@ -13,21 +13,34 @@ function envelope(kernel: Connection, subshellId: string | null) {
 }
 
 /** An `urgent` question overtakes cells, on the control channel, and leaves their output alone. */
+export async function question<Reply>(
+  kernel: Connection,
+  msgType: string,
+  content: object,
+  urgent = true,
+): Promise<Reply> {
+  const channel = urgent ? "control" : "shell";
+  const options = { ...envelope(kernel, null), channel, msgType, content };
+  const request = KernelMessage.createMessage(options as never) as never;
+  const future = urgent
+    ? kernel.sendControlMessage(request, true)
+    : kernel.sendShellMessage(request, true);
+  return (await future.done).content as Reply;
+}
+
+/** The ids of the comms that have this target. */
+export async function comms(kernel: Connection, target: string, urgent = false): Promise<string[]> {
+  const content = { target_name: target };
+  const reply = await question<{ comms?: object }>(kernel, "comm_info_request", content, urgent);
+  return Object.keys(reply.comms ?? {});
+}
+
 export async function isOpen(
   kernel: Connection,
   channel: string,
   urgent = false,
 ): Promise<boolean> {
-  const request = KernelMessage.createMessage<KernelMessage.ICommInfoRequestMsg>({
-    ...envelope(kernel, null),
-    msgType: "comm_info_request",
-    content: { target_name: channel },
-  });
-  const future = urgent
-    ? kernel.sendControlMessage({ ...request, channel: "control" } as never, true)
-    : kernel.sendShellMessage(request, true);
-  const { content } = (await future.done) as KernelMessage.ICommInfoReplyMsg;
-  return content.status === "ok" && channel in content.comms;
+  return (await comms(kernel, channel, urgent)).includes(channel);
 }
 
 /** Resolves to the answer, if the kernel gave one. */

@@ -1,15 +1,14 @@
 /** What the sidebar and the commands do, always to the active notebook. */
-import type { JupyterFrontEnd } from "@jupyterlab/application";
-import { Dialog, MainAreaWidget, showDialog } from "@jupyterlab/apputils";
+import type { ILayoutRestorer, JupyterFrontEnd } from "@jupyterlab/application";
+import { Dialog, showDialog } from "@jupyterlab/apputils";
 import { type INotebookTracker, NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
 import type { Kernel } from "@jupyterlab/services";
 import type { LabIcon } from "@jupyterlab/ui-components";
 import { Signal } from "@lumino/signaling";
 import { messageOf } from "../result/dom";
-import type { Packed } from "../result/payload";
 import { askWhereToExport } from "./export";
 import { Link, type Options, type Run } from "./link";
-import { ResultWidget } from "./output";
+import { Tabs } from "./tabs";
 
 /** With no subshell, the kernel would hear of a recording only once the cell had ended. */
 export const NEEDS_SUBSHELLS =
@@ -18,22 +17,29 @@ export const NEEDS_SUBSHELLS =
 export class Controller {
   readonly changed = new Signal<this, void>(this);
   readonly options: Options = { block: [], regions: "", sample: false };
-  /** The outcome of the last action. */
-  message: { text: string; failed: boolean } | null = null;
+  /** The outcome of the last action, or what it is `waiting` for. */
+  message: { text: string; failed: boolean; waiting?: boolean } | null = null;
   private readonly links = new WeakMap<Kernel.IKernelConnection, Link>();
+  private readonly tabs: Tabs;
   private visible = false;
 
   constructor(
-    private readonly shell: JupyterFrontEnd.IShell,
+    private readonly app: JupyterFrontEnd,
     private readonly notebooks: INotebookTracker,
-    private readonly icon: LabIcon,
+    icon: LabIcon,
+    restorer: ILayoutRestorer | null,
   ) {
+    this.tabs = new Tabs(app, notebooks, icon, (kernel) => this.linkTo(kernel), restorer);
     notebooks.currentChanged.connect(() => {
       this.message = null;
       this.follow();
     });
+    notebooks.activeCellChanged.connect(() => this.dismiss());
     notebooks.widgetAdded.connect((_, { sessionContext }) => {
-      sessionContext.kernelChanged.connect(() => this.follow());
+      sessionContext.kernelChanged.connect(() => {
+        this.dismiss();
+        this.follow();
+      });
     });
   }
 
@@ -43,13 +49,13 @@ export class Controller {
 
   get link(): Link | undefined {
     const kernel = this.notebook?.sessionContext.session?.kernel;
-    if (!kernel) return undefined;
-    if (!this.links.has(kernel)) {
-      const link: Link = new Link(kernel, () => this.visible && this.link === link);
-      link.changed.connect(() => this.changed.emit());
-      this.links.set(kernel, link);
-    }
-    return this.links.get(kernel);
+    return kernel ? this.linkTo(kernel) : undefined;
+  }
+
+  dismiss(): void {
+    if (!this.message || this.message.waiting) return;
+    this.message = null;
+    this.changed.emit();
   }
 
   setVisible(visible: boolean): void {
@@ -58,7 +64,7 @@ export class Controller {
   }
 
   load(): Promise<void> {
-    return this.attempt(load);
+    return this.attempt((link) => link.load());
   }
 
   checkDevice(): Promise<void> {
@@ -72,39 +78,30 @@ export class Controller {
       const cell = content.activeCell;
       const code = cell?.model.sharedModel.getSource().trim();
       if (cell?.model.type !== "code" || !code) throw new Error("Select a cell that has code.");
+      const own = /^%%?rocprof\b/m.test(code);
       const run = () => NotebookActions.runCells(content, [cell], sessionContext);
-      if (/^%%?rocprof\b/m.test(code)) {
-        this.message = { text: "This cell has its own `rocprof` options.", failed: false };
-        await run();
-        return;
-      }
-      await link.refresh();
-      if (!link.state) await load(link);
-      await link.ask("profile_next", { options: this.options, cell_id: cell.model.id });
-      await run();
-      await link.ask("cancel_next");
+      const say = (text: string) => (this.message = { text, failed: false });
+      if (!(await link.profile(cell.model.id, own ? null : this.options, run))) {
+        say("The profile was cancelled, with the other queued cells.");
+      } else if (own) say("This cell has its own `rocprof` options.");
     });
   }
 
   start(): Promise<void> {
     return this.attempt(async (link) => {
-      await link.kernel.info;
-      if (!link.kernel.supportsSubshells) throw new Error(NEEDS_SUBSHELLS);
+      if (!(await link.canInterject())) throw new Error(NEEDS_SUBSHELLS);
       await link.ask("start", { options: this.options });
     }, "Starting…");
   }
 
   stop(): Promise<void> {
-    return this.attempt(async (link) => {
-      const number = await link.ask("stop");
-      this.openTab(`Run ${number}`, await link.ask("show", { number }));
-    }, "Waiting for the GPU…");
+    return this.attempt(async (link, notebook) => {
+      await this.openTab(link, notebook, { number: await link.ask("stop"), name: null });
+    }, "Waiting for the GPU… An interrupt ends the wait, and keeps what was recorded.");
   }
 
-  show({ number, name }: Run): Promise<void> {
-    return this.attempt(async (link) => {
-      this.openTab(name ?? `Run ${number}`, await link.ask("show", { number }));
-    }, "Opening…");
+  show(run: Run): Promise<void> {
+    return this.attempt((link, notebook) => this.openTab(link, notebook, run));
   }
 
   togglePin({ number, pinned }: Run): Promise<void> {
@@ -115,11 +112,12 @@ export class Controller {
     return this.attempt((link) => link.ask("remove", { number }));
   }
 
-  compare({ number, name }: Run): Promise<void> {
-    return this.attempt(async (link) => {
-      const title = `${name ?? `Run ${number}`} against the baseline`;
-      this.openTab(title, await link.ask("compare", { number }));
-    }, "Comparing…");
+  compare(run: Run): Promise<void> {
+    return this.attempt((link, notebook) => {
+      const baseline = link.state?.runs.find(({ pinned }) => pinned);
+      if (!baseline) throw new Error("No run is pinned. Pin one as the baseline first.");
+      return this.openTab(link, notebook, run, baseline);
+    });
   }
 
   async export({ number, name }: Run): Promise<void> {
@@ -142,7 +140,7 @@ export class Controller {
     return this.attempt(async (_, panel) => {
       const index = panel.content.widgets.findIndex((cell) => cell.model.id === cellId);
       if (index < 0) throw new Error("That cell is no longer in this notebook.");
-      this.shell.activateById(panel.id);
+      this.app.shell.activateById(panel.id);
       panel.content.activeCellIndex = index;
       await panel.content.scrollToItem(index, "start");
     });
@@ -158,7 +156,7 @@ export class Controller {
     progress?: string,
   ): Promise<void> {
     const { link, notebook } = this;
-    const waiting = progress ? { text: progress, failed: false } : null;
+    const waiting = progress ? { text: progress, failed: false, waiting: true } : null;
     this.message = waiting;
     this.changed.emit();
     try {
@@ -172,20 +170,33 @@ export class Controller {
     await link?.refresh();
   }
 
-  private openTab(label: string, packed: Packed): void {
-    const content = new ResultWidget();
-    content.addClass("rocnb-tab");
-    void content.draw(packed);
-    const tab = new MainAreaWidget({ content });
-    Object.assign(tab.title, { label, icon: this.icon });
-    this.shell.add(tab, "main");
+  private linkTo(kernel: Kernel.IKernelConnection): Link {
+    const known = this.links.get(kernel);
+    if (known) return known;
+    const link: Link = new Link(kernel, () => this.visible && this.link === link);
+    link.changed.connect(() => this.changed.emit());
+    link.movedOn.connect(() => {
+      if (this.link === link) this.dismiss();
+    });
+    this.links.set(kernel, link);
+    return link;
+  }
+
+  private async openTab(link: Link, notebook: NotebookPanel, run: Named, baseline?: Run) {
+    const { series } = link.state ?? (await link.ask("state"));
+    const title = baseline ? `${titleOf(run)} against ${titleOf(baseline)}` : titleOf(run);
+    this.tabs.open({
+      label: `${title} · ${notebook.title.label}`,
+      kernel: link.kernel.id,
+      series,
+      number: run.number,
+      against: baseline?.number ?? null,
+    });
   }
 }
 
-async function load({ kernel }: Link): Promise<void> {
-  const request = { code: "%load_ext rocnb", store_history: false, stop_on_error: false };
-  const { content } = await kernel.requestExecute(request).done;
-  if (content.status === "error") {
-    throw new Error(`rocnb did not load: ${content.evalue}. Is it installed for this kernel?`);
-  }
+type Named = Pick<Run, "name" | "number">;
+
+export function titleOf({ name, number }: Named): string {
+  return name ?? `Run ${number}`;
 }

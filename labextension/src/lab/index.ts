@@ -1,7 +1,7 @@
 import { ILayoutRestorer, type JupyterFrontEndPlugin } from "@jupyterlab/application";
 import { ICommandPalette, WidgetTracker } from "@jupyterlab/apputils";
 import type { IDocumentWidget } from "@jupyterlab/docregistry";
-import { INotebookTracker } from "@jupyterlab/notebook";
+import { INotebookTracker, NotebookActions } from "@jupyterlab/notebook";
 import { IRenderMimeRegistry } from "@jupyterlab/rendermime";
 import { LabIcon } from "@jupyterlab/ui-components";
 import iconSource from "../../style/icon.svg";
@@ -10,6 +10,7 @@ import { addResultStyle } from "../result";
 import { addStyle } from "../result/dom";
 import { Controller } from "./controller";
 import { outputFactory } from "./output";
+import { emptiedLines } from "./progress";
 import { Sidebar } from "./sidebar";
 import { addViewer, VIEWER } from "./viewer";
 
@@ -30,6 +31,11 @@ const plugin: JupyterFrontEndPlugin<void> = {
     addStyle("rocnb-lab-style", labStyle);
     const icon = new LabIcon({ name: "rocnb:icon", svgstr: iconSource });
     renderers.addFactory(outputFactory(notebooks, renderers));
+    NotebookActions.executed.connect((_, { cell: { model } }) => {
+      const cell = model.sharedModel;
+      if (cell.cell_type !== "code") return;
+      for (const at of emptiedLines(cell.getOutputs())) cell.updateOutputs(at, at + 1, []);
+    });
 
     const viewers = new WidgetTracker<IDocumentWidget>({ namespace: "rocnb-viewer" });
     addViewer(app, icon).widgetCreated.connect((_, widget) => void viewers.add(widget));
@@ -39,7 +45,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
       name: ({ context }) => context.path,
     });
 
-    const controller = new Controller(app.shell, notebooks, icon);
+    const controller = new Controller(app, notebooks, icon, restorer);
     const sidebar = new Sidebar(controller);
     sidebar.title.icon = icon;
     app.shell.add(sidebar, "left", { rank: 450 });

@@ -4,6 +4,7 @@ import { type Kernel, KernelMessage } from "@jupyterlab/services";
 import { Widget } from "@lumino/widgets";
 import { mount } from "../result";
 import type { KernelLink } from "../result/context";
+import { fill, h, paragraphs } from "../result/dom";
 import { MIME_TYPE, type Packed, VERSION } from "../result/payload";
 import type { Selection } from "../result/store";
 import { isOpen, send } from "./channel";
@@ -21,6 +22,12 @@ export class ResultWidget extends Widget {
     this.life = new AbortController();
     const loadEngine = trusted ? () => import("../result/engine") : null;
     return mount(this.node, packed, { loadEngine, link, disposed: this.life.signal });
+  }
+
+  /** In place of a result. */
+  say(text: string, className: string): void {
+    this.life.abort();
+    fill(this.node, h("div", "rocnb", h("div", "rocnb-head", ...paragraphs([text], className))));
   }
 
   override dispose(): void {

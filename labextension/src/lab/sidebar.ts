@@ -1,6 +1,6 @@
 import { Widget } from "@lumino/widgets";
 import { button, type Child, fill, h, paragraphs, prose } from "../result/dom";
-import { type Controller, NEEDS_SUBSHELLS } from "./controller";
+import { type Controller, NEEDS_SUBSHELLS, titleOf } from "./controller";
 import type { Device, Run, State } from "./link";
 
 const BLOCK_TITLES: Partial<Record<string, string>> = {
@@ -25,6 +25,11 @@ export class Sidebar extends Widget {
     this.addClass("rocnb");
     this.addClass("rocnb-sidebar");
     controller.changed.connect(() => this.update());
+    // By the second click of a double click, another run or action may be under the pointer.
+    const once = (event: MouseEvent) => {
+      if (event.detail > 1 && (event.target as Element).closest("button")) event.stopPropagation();
+    };
+    this.node.addEventListener("click", once, { capture: true });
   }
 
   protected override onAfterShow(): void {
@@ -50,13 +55,17 @@ export class Sidebar extends Widget {
       return [note(why), primary("Load rocnb", () => void this.controller.load())];
     });
     this.part("options", [state?.blocks], () => (state ? this.options(state) : []));
-    const subshells = Boolean(link?.kernel.supportsSubshells);
+    const subshells = link?.subshells ?? false;
     this.part("actions", [state?.recording, state?.running, subshells], () =>
       state ? this.actions(state, subshells) : [],
     );
-    this.part("notice", [notice], () =>
-      notice ? paragraphs([notice.text], notice.failed ? "rocnb-warning" : "rocnb-note") : [],
-    ).role = "status";
+    const sent = [...(link?.sent.values() ?? [])];
+    this.part("queue", [sent], () => queue(sent));
+    const dismissible = message && notice === message && !message.waiting;
+    this.part("notice", [notice], () => [
+      ...(notice ? paragraphs([notice.text], notice.failed ? "rocnb-warning" : "rocnb-note") : []),
+      dismissible && button("Dismiss", () => this.controller.dismiss()),
+    ]).role = "status";
     this.part("runs", [state?.runs], () => (state ? this.runs(state) : []));
   }
 
@@ -171,7 +180,7 @@ export class Sidebar extends Widget {
     const compare = button("Compare", () => void controller.compare(run), "With the pinned run");
     compare.disabled = !baseline;
     const cell = `Cell [${run.executionCount ?? " "}]`;
-    const open = button(run.name ?? `Run ${run.number}`, () => void controller.show(run), "Open");
+    const open = button(titleOf(run), () => void controller.show(run), "Open");
     const jump = button(cell, () => void controller.jumpTo(run), "Go to the cell");
     open.className = "rocnb-text-button rocnb-run-name";
     jump.className = "rocnb-text-button";
@@ -196,6 +205,15 @@ export class Sidebar extends Widget {
       ),
     );
   }
+}
+
+function queue(sent: string[]): Child[] {
+  const queued = sent.filter((stage) => stage === "queued").length;
+  const cells = queued === 1 ? "1 cell" : `${queued} cells`;
+  return [
+    sent.includes("running") && note("Profiling…"),
+    queued > 0 && note(`${cells} queued for profiling. An interrupt cancels the queue.`),
+  ];
 }
 
 function note(text: string): HTMLElement {

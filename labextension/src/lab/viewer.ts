@@ -8,7 +8,7 @@ import {
 } from "@jupyterlab/docregistry";
 import { KernelMessage, type ServiceManager } from "@jupyterlab/services";
 import type { LabIcon } from "@jupyterlab/ui-components";
-import { fill, h, messageOf, paragraphs } from "../result/dom";
+import { messageOf } from "../result/dom";
 import { MIME_TYPE, type Packed } from "../result/payload";
 import { ResultWidget } from "./output";
 
@@ -41,16 +41,28 @@ class ViewerFactory extends ABCWidgetFactory<DocumentWidget<ResultWidget>> {
 
   protected createNewWidget(context: DocumentRegistry.Context): DocumentWidget<ResultWidget> {
     const content = new ResultWidget();
-    const say = (text: string, className: string) =>
-      fill(
-        content.node,
-        h("div", "rocnb", h("div", "rocnb-head", ...paragraphs([text], className))),
-      );
     content.addClass("rocnb-tab");
-    say("Starting a kernel and reading the profile…", "rocnb-note");
-    read(this.services, context.localPath)
-      .then((packed) => content.draw(packed))
-      .catch((error: unknown) => say(messageOf(error), "rocnb-warning"));
+    let readings = 0;
+    const show = async () => {
+      const reading = ++readings;
+      const isWanted = () => reading === readings && !content.isDisposed;
+      if (!isWanted()) return;
+      content.say("Starting a kernel and reading the profile…", "rocnb-note");
+      try {
+        const packed = await read(this.services, context.localPath);
+        if (isWanted()) await content.draw(packed);
+      } catch (error) {
+        if (isWanted()) content.say(messageOf(error), "rocnb-warning");
+      }
+    };
+    // JupyterLab saves and copies any file that is writable on disk, whatever its model says.
+    const revert = context.revert.bind(context);
+    Object.assign(context, {
+      save: () => Promise.resolve(),
+      createCheckpoint: () => Promise.resolve({ id: "", last_modified: "" }),
+      revert: () => revert().then(() => void show()),
+    });
+    void show();
     return new DocumentWidget({ content, context });
   }
 }

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from rocnb import _native
 from rocnb.devices.device import Device
 from rocnb.errors import DeviceError
+from rocnb.interrupts import relayed_interrupt
 
 # Reports of finished kernels trail a synchronise, but not by this much.
 _REPORT_SECONDS = 2.0
@@ -21,7 +22,7 @@ def wait_for_earlier_work(device: Device, seconds: int, progress: Callable[[str]
     if _synchronising and _synchronising.is_alive():
         return False
     waiting = "Waiting for GPU work from before this profile"
-    return wait_until_idle(device, seconds, lambda _: progress(waiting), threading.Event())
+    return wait_until_idle(device, seconds, lambda _: progress(waiting), relayed_interrupt())
 
 
 def wait_until_idle(
