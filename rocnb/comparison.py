@@ -1,7 +1,7 @@
 """`Comparison`: what changed between two profiles, and whether that is acceptable."""
 
 import functools
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
 
@@ -13,6 +13,7 @@ from rocnb.capture import Capture
 from rocnb.capture.compat import user_copy
 from rocnb.displayed import Displayed
 from rocnb.errors import RegressionError
+from rocnb.views.digest.plain import ROWS
 from rocnb.views.wording.comparison import comparison_verdict
 from rocnb.views.wording.findings import as_table
 
@@ -146,8 +147,25 @@ class Comparison(Displayed):
         )
         if reasons := failures(self._changes, limits):
             label = " (SIMULATED)" if self.simulated else ""
-            listed = "".join(f"\n- {sentence}" for sentence in self.view.sentences(reasons))
-            raise RegressionError(f"The comparison does not pass{label}:{listed}")
+            sentences = self.view.sentences(reasons)
+            listed = "".join(f"\n- {sentence}" for sentence in sentences)
+            error = RegressionError(f"The comparison does not pass{label}:{listed}")
+            error.reasons = tuple(sentences)
+            raise error
+
+    def to_dict(self, rows: int = ROWS) -> dict[str, Any]:
+        """The verdict, findings, totals and top tables, as a few kilobytes of JSON's types.
+
+        Args:
+            rows: How many findings, and rows of each table, to give. `left_out` counts the rest.
+
+        Example:
+            >>> rocnb.compare(before, after).to_dict()["tables"]["kernels"][0]["verdict"]
+        """
+        from rocnb.views.digest.runs import comparison_digest
+
+        names = self.before.name, self.after.name
+        return comparison_digest(self._changes, self.view, names, rows)
 
     @functools.cached_property
     def view(self) -> "Page":

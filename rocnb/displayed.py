@@ -8,7 +8,7 @@ from rocnb.progress import working
 
 if TYPE_CHECKING:
     from rocnb.views.model.selection import Selection
-    from rocnb.views.page import Charts, Page
+    from rocnb.views.page import Charts, Output, Page
 
 # Each keeps its width, so that columns stay in line.
 _IN_ASCII = {"µ": "u", "·": "|", "…": "~", "→": ">", "×": "x", "–": "-", "—": "-", "−": "-"}
@@ -51,6 +51,10 @@ class Displayed(abc.ABC):
         text = text.translate(str.maketrans(lacking))
         return text.encode(encoding, "backslashreplace").decode(encoding)
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **_: object) -> "Output":
         with working("Drawing the result"):
-            return self.view.mimebundle()
+            return self.view.output()
+
+    def _display_(self) -> Any:
+        """What marimo shows."""
+        return self.widget()

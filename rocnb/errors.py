@@ -31,6 +31,8 @@ class CompileError(RocnbError):
 class RegressionError(RocnbError, AssertionError):
     """A comparison did not pass its check."""
 
+    reasons: tuple[str, ...] = ()
+
 
 class ProgramError(RocnbError):
     """A launched program failed, or could not be recorded to its end."""

@@ -1,10 +1,11 @@
 """`--save` and `--output-format`: the files that a run is to leave."""
 
+import json
 import os
 import platform
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rocnb.errors import FileError
 from rocnb.options import Options
@@ -37,12 +38,23 @@ def write_outputs(profile: "Profile") -> None:
         return
     path = Path(_filled_in(name, profile))
     if options.output_format == "txt":
-        from rocnb.formats.common.atomic import replacing
-
-        with replacing(path) as draft:
-            draft.write_text(f"{profile!r}\n", encoding="utf-8")
+        write_text(path, repr(profile))
+    elif options.output_format == "json":
+        write_text(path, json_of(profile.to_dict()))
     else:
         profile.export(path, options.output_format)
+
+
+def json_of(digest: dict[str, Any]) -> str:
+    """On one line, so that it can be told from what a profiled program prints."""
+    return json.dumps(digest, allow_nan=False, separators=(",", ":"))
+
+
+def write_text(path: Path, text: str) -> None:
+    from rocnb.formats.common.atomic import replacing
+
+    with replacing(path) as draft:
+        draft.write_text(f"{text}\n", encoding="utf-8")
 
 
 def _export_name(options: Options) -> str | None:
@@ -51,7 +63,7 @@ def _export_name(options: Options) -> str | None:
     from rocnb.formats.export import writer_named
 
     name, format = options.output_name or "rocnb-profile", options.output_format
-    suffixes = (".txt",) if format == "txt" else writer_named(format).suffixes
+    suffixes = (f".{format}",) if format in ("txt", "json") else writer_named(format).suffixes
     return name + suffixes[0] if suffixes and not name.endswith(suffixes) else name
 
 

@@ -18,10 +18,12 @@ from rocnb.errors import RocnbError
 from rocnb.options import Options, StrPath
 from rocnb.progress import working
 from rocnb.views.catalog import TABLES
+from rocnb.views.digest.plain import ROWS
 from rocnb.views.wording.verdict import verdict
 
 if TYPE_CHECKING:
     from rocnb.comparison import Comparison
+    from rocnb.views.page import Output
     from rocnb.views.result import ResultView
 
 
@@ -195,6 +197,22 @@ class Profile(Displayed):
             self._views[capture] = ResultView(capture, settings, selected)
         return self._views[capture]
 
+    def to_dict(self, rows: int = ROWS) -> dict[str, Any]:
+        """The verdict, completeness, findings and top tables, as a few kilobytes of JSON's types.
+
+        docs/agents.md describes the keys. With a baseline, `comparison` holds that too.
+
+        Args:
+            rows: How many findings, and rows of each table, to give. `left_out` counts the rest.
+
+        Example:
+            >>> p.to_dict()["findings"][0]["advice"]
+        """
+        from rocnb.views.digest.runs import profile_digest
+
+        digest = profile_digest(self.capture, self.name, rows)
+        return digest | ({"comparison": self.comparison.to_dict(rows)} if self.comparison else {})
+
     def save(self, path: StrPath) -> None:
         """Write a `.rocnb` file, which `rocnb.open` reads on any machine.
 
@@ -229,5 +247,5 @@ class Profile(Displayed):
     def __repr__(self) -> str:
         return super().__repr__() if self.finished else "<rocnb.Profile, still running>"
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **_: object) -> "Output":
         return super()._repr_mimebundle_() if self.finished else {"text/plain": repr(self)}

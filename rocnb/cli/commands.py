@@ -7,12 +7,14 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from rocnb import api
-from rocnb.errors import OptionError
+from rocnb.errors import OptionError, RegressionError
 from rocnb.job import Job, with_kernels
 from rocnb.options import Mode, Options, help_text, parse_words
+from rocnb.outputs import json_of, write_text
 
 _SELF_TEST_SECONDS = 300
 _HELP = ("-h", "--help")
@@ -63,6 +65,8 @@ def compare(words: Sequence[str]) -> int:
     for limit in QUANTITIES:
         flag = f"--fail-{limit.replace('_', '-')}"
         parser.add_argument(flag, dest=limit, metavar="LIMIT", help="exit with 1 past this rise")
+    parser.add_argument("--output-format", choices=("txt", "json"), default="txt")
+    parser.add_argument("--output-name", metavar="NAME", help="also write the result to this file")
     given = parser.parse_args(words)
     if unpaired := [pair for pair in given.pair if "=" not in pair]:
         raise OptionError(f"--pair {unpaired[0]} names one kernel.", "Write OLD=NEW.")
@@ -79,10 +83,25 @@ def compare(words: Sequence[str]) -> int:
         ]
         before, after = (with_kernels(profile, patterns) for profile in (before, after))
     comparison = api.compare(before, after, dict(pair.split("=", 1) for pair in given.pair))
-    print(comparison)
     limits = {limit: getattr(given, limit) for limit in QUANTITIES}
-    if given.check or any(value is not None for value in limits.values()):
-        comparison.check(**limits)
+    is_checked = given.check or any(value is not None for value in limits.values())
+    failure = None
+    try:
+        if is_checked:
+            comparison.check(**limits)
+    except RegressionError as error:
+        failure = error
+    if given.output_format == "json":
+        check = {"passed": not failure, "reasons": failure.reasons if failure else []}
+        text = json_of(comparison.to_dict() | ({"check": check} if is_checked else {}))
+    else:
+        text = repr(comparison)
+    print(text)
+    if given.output_name:
+        suffix = f".{given.output_format}"
+        write_text(Path(given.output_name.removesuffix(suffix) + suffix), text)
+    if failure:
+        raise failure
     return 0
 
 
@@ -130,7 +149,10 @@ def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[Job], object]) ->
         if job.profile.finished and not job.options.quiet:
             with contextlib.suppress(KeyboardInterrupt):  # a terminal cannot ask for the rest later
                 job.profile.fill(job.profile.capture)
-            print(*filter(None, (job.profile, job.profile.comparison)), sep="\n\n")
+            if job.options.output_format == "json":
+                print(json_of(job.profile.to_dict()))
+            else:
+                print(*filter(None, (job.profile, job.profile.comparison)), sep="\n\n")
     return 0
 
 

@@ -18,6 +18,7 @@ _KINDS = ("auto", "amd", "nvidia", "host", "sim")
 _lock = threading.RLock()
 _current: Device | None = None
 _wanted: str | None = None
+_times = 0
 _rocm: RocmDevice | None = None
 _cuda: cuda.CudaDevice | None = None
 
@@ -47,7 +48,7 @@ def arm(
         import rocnb
         rocnb.arm(sampler="sdk", pc_sampling_interval=256)
     """
-    global _current, _wanted
+    global _current, _wanted, _times
     sampling = {
         "pc_sampling_method": pc_sampling_method,
         "pc_sampling_interval": pc_sampling_interval,
@@ -71,6 +72,12 @@ def arm(
             named = f"device={device!r}" if device else "The value of ROCNB_DEVICE"
             raise OptionError(f"{named} is no device.", f"Choose from {', '.join(_KINDS)}.")
         _current, _wanted = _arm(wanted, choice), wanted
+        _times += 1
+
+
+def times_armed() -> int:
+    """What is known of the device holds until this changes."""
+    return _times
 
 
 def armed_device() -> Device | None:

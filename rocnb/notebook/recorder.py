@@ -87,6 +87,8 @@ class Recorder(ast.NodeTransformer):
             profiling.__exit__(error and type(error), error, None)
         except KeyboardInterrupt:  # it has only ended the wait for the GPU
             profiling.finish(failed=True)
+        if not profiling.profile.finished:
+            raise RocnbError("The recording was interrupted as it was read.", "Record it again.")
         return profiling.profile
 
     def _list(self, profile: "Profile") -> Run:

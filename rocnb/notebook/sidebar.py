@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import comm
 
 from rocnb import api
-from rocnb.devices.arming import armed_device
+from rocnb.devices.arming import times_armed
 from rocnb.errors import RocnbError
 from rocnb.notebook.recorder import Recorder
 from rocnb.notebook.runs import Run, Runs
@@ -112,10 +112,9 @@ class _Sidebar:
         return action(**request["values"])
 
     def _state(self) -> dict[str, Any]:
-        device = armed_device()
         return {
             "series": self._runs.series,
-            "armed": repr((id(device), device and device.kind, getattr(device, "arming", None))),
+            "armed": times_armed(),
             "runs": [self._describe(run) for run in self._runs.newest_first()],
             "limit": self._runs.limit,
             "blocks": [block for block in BLOCKS.items() if block[0] not in ("0", "1")],

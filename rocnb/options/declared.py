@@ -225,7 +225,7 @@ class Options:
         None,
         values.text,
         "FORMAT",
-        "Also write txt, or an export format such as perfetto, rocpd, db, html or csv.",
+        "Also write txt, json, or an export format such as perfetto, rocpd, db, html or csv.",
         _NEW,
     )
     output_name: str | None = _option(

@@ -11,12 +11,15 @@ from rocnb.views.model.messages import MIME_TYPE, Packed
 from rocnb.views.model.parts import Section
 from rocnb.views.model.selection import Message, Selected, Selection, selection_from
 from rocnb.views.render.channel import Address
+from rocnb.views.render.hosts import needs_widget
 from rocnb.views.render.payload import packed, packed_piece, pieces
 from rocnb.views.render.pictures import warm_up
 from rocnb.views.render.text import as_text
 
 if TYPE_CHECKING:
     from rocnb.views.render.widget import ResultWidget
+
+Output = dict[str, Any] | tuple[dict[str, Any], dict[str, Any]]  # perhaps with metadata
 
 
 class Page(Document):
@@ -48,10 +51,18 @@ class Page(Document):
         text = self.brief(stored=True)
         return {"text/plain": text, MIME_TYPE: self.addressed, "text/html": self.html()}
 
-    def widget(self) -> "ResultWidget":
+    def output(self) -> Output:
+        """The forms of the page, with a widget too if the front end needs one."""
+        if not needs_widget():
+            return self.mimebundle()
+        # Widgets are never freed, so this one must not keep the run in memory.
+        forms, metadata = self.widget(keeps_page=False)._repr_mimebundle_() or ({}, {})
+        return forms | self.mimebundle(), metadata
+
+    def widget(self, keeps_page: bool = True) -> "ResultWidget":
         from rocnb.views.render.widget import ResultWidget  # ipywidgets is slow to import
 
-        return ResultWidget(self)
+        return ResultWidget(self, keeps_page)
 
     @property
     def charts(self) -> "Charts":
@@ -87,8 +98,8 @@ class Page(Document):
 
         return as_html(self)
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return self.mimebundle()
+    def _repr_mimebundle_(self, **_: object) -> Output:
+        return self.output()
 
     def __repr__(self) -> str:
         return self.brief()

@@ -147,5 +147,11 @@ def test_a_saved_profile_opens_from_the_file_browser(lab):
     expect(lab.tab.locator("img")).to_have_count(0)
     files.filter(has_text="cut").dblclick()
     expect(lab.tab.locator(".rocnb-warning")).to_contain_text("cut.rocnb")
+    (lab.folder / "runs" / "cut.rocnb").write_bytes(before)
+    lab.command("docmanager:reload")
+    expect(lab.tab.locator(".rocnb-verdict")).to_be_visible()
+    lab.command("docmanager:save-all")
+    expect(lab.dialog).to_have_count(0)
+    assert not list((lab.folder / "runs").glob(".ipynb_checkpoints/*"))
     assert lab.kernels() == []
     assert path.read_bytes() == before

@@ -12,17 +12,27 @@ while not os.path.exists("enough"):
     open("stepped", "w").close()
     time.sleep(0.05)"""
 
+SLOW_STEP = """import time, rocnb.progress
+with rocnb.progress.working("Reading"):
+    time.sleep(1.3)
+sum(range(10))"""
+
 
 def test_cells_are_profiled_pinned_compared_exported_and_removed(lab):
-    lab.new_notebook("runs.ipynb", *demo.SET_UP, demo.LOOP)
+    choose = "rocnb.arm(device='sim')"  # with no import: the button has made the name
+    lab.new_notebook("runs.ipynb", choose, demo.KERNELS, demo.STEP, demo.LOOP)
     lab.command("rocnb:show-sidebar")
     lab.press("Load rocnb")
-    expect(lab.sidebar.locator(".rocnb-device")).to_contain_text("simulated")
+    device = lab.sidebar.locator(".rocnb-device")
+    expect(device).to_contain_text("simulated")
+    lab.evaluate("str(rocnb.arm(device='host'))")
+    expect(device).to_have_text("host")
     lab.run(0, 1, 2)
+    expect(device).to_contain_text("simulated")
     runs, result = lab.sidebar.locator(".rocnb-run"), lab.cell(3).locator(".rocnb-live")
 
     lab.select(3)
-    lab.press("Profile selected cell")
+    lab.sidebar.get_by_role("button", name="Profile selected cell").dblclick()
     expect(result).to_contain_text("18 of 18 launches recorded")
     expect(runs).to_contain_text(["gather"])
     expect(result.locator(".rocnb-section-stalls")).to_have_count(0)
@@ -42,6 +52,17 @@ def test_cells_are_profiled_pinned_compared_exported_and_removed(lab):
     lab.press("Cell [4]", runs.last)
     expect(lab.tab.locator(".jp-Cell.jp-mod-active")).to_contain_text("range(6)")
 
+    lab.page.set_viewport_size({"width": 1300, "height": 300})
+    lab.press("Export", runs.last)
+    lab.dialog.get_by_role("textbox").fill("runs.ipynb/in-a-file.rocnb")
+    lab.press("Export", lab.dialog)
+    error = lab.sidebar.get_by_role("status").locator(".rocnb-warning")
+    lab.sidebar.evaluate("sidebar => sidebar.scrollTo(0, sidebar.scrollHeight)")
+    expect(error).to_be_in_viewport(ratio=1)
+    lab.page.set_viewport_size({"width": 1300, "height": 1000})
+    lab.command("notebook:run-cell")
+    expect(error).to_have_count(0)
+
     lab.press("Export", runs.first)
     lab.dialog.get_by_role("textbox").fill("kept/normalise.rocnb")
     lab.press("Export", lab.dialog)
@@ -53,10 +74,19 @@ def test_cells_are_profiled_pinned_compared_exported_and_removed(lab):
 
     lab.press("Pin", runs.last)
     expect(runs.last).to_contain_text("BASELINE")
-    lab.press("Compare", runs.first)
-    expect(lab.page.get_by_role("tab", name="Run 2 against the baseline")).to_be_visible()
-    expect(lab.tab.locator(".rocnb-live")).to_contain_text("gather")
-    lab.press("Remove", runs.first)
+    for _ in range(2):
+        lab.press("Compare", runs.first)
+        expect(lab.tab.locator(".rocnb-live")).to_contain_text("gather")
+    expect(lab.page.get_by_role("tab", name="Run 2 against Run 1 · runs.ipynb")).to_have_count(1)
+    lab.press("Unpin", runs.last)  # so that the two have their buttons in the same places
+    expect(runs.last).not_to_contain_text("BASELINE")
+    runs.first.get_by_role("button", name="Remove").hover()
+    for clicks in (1, 2):
+        lab.page.mouse.down(click_count=clicks)
+        lab.page.mouse.up(click_count=clicks)
+        expect(runs).to_have_count(1)
+    lab.press("Pin", runs.first)
+    expect(runs.first).to_contain_text("BASELINE")
     expect(runs).to_contain_text(["Run 1"])
     expect(runs).to_have_count(1)
 
@@ -67,7 +97,7 @@ def test_cells_are_profiled_pinned_compared_exported_and_removed(lab):
     expect(runs).to_have_count(1)
 
 
-def test_a_running_cell_is_recorded(lab):
+def test_a_running_cell_is_recorded_also_across_a_reload(lab):
     lab.new_notebook("running.ipynb", *demo.SET_UP, UNTIL_TOLD)
     if not lab.has_subshells():
         pytest.skip("needs JupyterLab 4.4 and ipykernel 7")
@@ -97,24 +127,58 @@ def test_a_running_cell_is_recorded(lab):
     expect(lab.cell(3).locator(".rocnb-section-kernels")).to_contain_text("gather")
     expect(runs).to_have_count(2)
 
+    subshells = lab.subshells()
+    (lab.folder / "enough").unlink()
+    lab.start(3)
+    record_a_whole_step()
+    lab.command("docmanager:save")
+    lab.reload(saved="rocnb-runs:")
+    expect(runs).to_have_count(2)
+    lab.page.get_by_role("tab", name="Run 1 · running.ipynb").click()
+    expect(lab.tab.locator(".rocnb-section-kernels")).to_contain_text("gather")
+    lab.press("Stop recording")
+    expect(runs).to_have_count(3)
+    expect(lab.page.get_by_role("tab", name="Run 3 · running.ipynb")).to_be_visible()
+    (lab.folder / "enough").touch()
+    lab.command("docmanager:open", path="running.ipynb")
+    lab.evaluate("1")
+    assert lab.subshells() == subshells
 
-def test_a_cell_is_profiled_after_one_that_awaits(lab):
+
+def test_a_profile_takes_its_place_among_the_queued_cells(lab):
     awaiting = (
         "import asyncio, os\nprint('begun', 1 + 1)\n"
         "while not os.path.exists('awaited'):\n    await asyncio.sleep(0.05)"
     )
-    lab.new_notebook("awaiting.ipynb", *demo.SET_UP, awaiting, demo.LOOP)
+    lab.new_notebook("awaiting.ipynb", *demo.SET_UP, awaiting, demo.LOOP, "rocnb.last().completeness.recorded")
     if not lab.has_subshells():
         pytest.skip("needs JupyterLab 4.4 and ipykernel 7")
     lab.command("rocnb:show-sidebar")
     lab.run(0, 1, 2)
-    lab.start(3)
-    expect(lab.cell(3)).to_contain_text("begun 2")
-    lab.select(4)
-    lab.press("Profile selected cell")
-    lab.page.wait_for_timeout(2000)  # for the request to reach the kernel during the wait
+
+    def queue():
+        lab.start(3)
+        expect(lab.cell(3)).to_contain_text("begun 2")
+        lab.select(4)
+        for _ in range(2):
+            lab.press("Profile selected cell")
+        expect(lab.cell(4).locator(".jp-InputPrompt")).to_have_text("[*]:")
+        expect(lab.sidebar).to_contain_text("1 cell queued")
+        lab.start(5)
+        lab.page.wait_for_timeout(500)  # for the requests to reach the kernel during the wait
+
+    queue()
+    lab.command("notebook:interrupt-kernel")
+    expect(lab.sidebar.get_by_role("status")).to_contain_text("cancelled")
+    expect(lab.cell(4).locator(".jp-InputPrompt")).to_have_text("[ ]:")
+    lab.run(4)
+    expect(lab.cell(4).locator(".rocnb-live")).to_have_count(0)
+
+    queue()
     (lab.folder / "awaited").touch()
+    expect(lab.cell(5).locator(".jp-OutputArea-output")).to_have_text("18")
     expect(lab.cell(4).locator(".rocnb-live")).to_contain_text("18 of 18 launches recorded")
+    expect(lab.sidebar.locator(".rocnb-run")).to_have_count(1)
 
 
 def test_with_no_subshells_recording_is_off_and_says_why(lab):
@@ -134,7 +198,7 @@ def test_with_no_subshells_recording_is_off_and_says_why(lab):
 
 
 def test_a_restart_is_survived(lab):
-    lab.new_notebook("restart.ipynb", *demo.SET_UP, demo.PROFILED, "sum(range(10))")
+    lab.new_notebook("restart.ipynb", *demo.SET_UP, demo.PROFILED, SLOW_STEP)
     lab.command("rocnb:show-sidebar")
     lab.run(0, 1, 2, 3)
     runs = lab.sidebar.locator(".rocnb-run")
@@ -149,3 +213,10 @@ def test_a_restart_is_survived(lab):
     lab.command("rocnb:profile-cell")
     expect(lab.cell(4)).to_contain_text("45")
     expect(runs).to_contain_text(["Run 1"])
+    outputs = "jupyterapp.shell.currentWidget.model.toJSON().cells[4].outputs"
+    lab.page.wait_for_function(f"{outputs}.length === 2")
+    assert all(output["data"] for output in lab.page.evaluate(outputs))
+
+    lab.restart_from_elsewhere()
+    expect(lab.sidebar).to_contain_text("rocnb is not loaded")
+    expect(runs).to_have_count(0)

@@ -10,6 +10,8 @@ import pytest
 from support import backends
 from support.kernel import start_kernel
 
+from rocnb.notebook.cells import below_magic
+
 HIP = """%%hip m
 __global__ void gather(const int* index, float* values) {
   int at = index[threadIdx.x] & 255;
@@ -304,3 +306,17 @@ def test_idle_time_in_a_cells_await_belongs_to_that_line(kernel):
 def test_a_statement_in_a_function_sees_its_locals_in_a_comprehension(host_kernel):
     host_kernel.run("def f(k):\n    r = %rocprof -q [k * i for i in range(3)]\n    return r")
     assert host_kernel.evaluate("f(2)") == [0, 2, 4]
+
+
+@pytest.mark.parametrize("below", ["", "%%time\n"])
+def test_comments_may_stand_above_the_magic(kernel, below):
+    kernel.run(f"\n# %% A title\n\n  # more\n%%rocprof -q -o p\n{below}launch()")
+    assert kernel.evaluate("p.completeness.recorded") == 1
+    reply = kernel.run(f"# why\n%%rocprof -q\n{below}1 / 0", check=False)
+    assert f"line {3 + bool(below)}" in reply.errors[0]
+    assert "__rocprof__" not in reply.errors[0]
+
+
+def test_a_cell_with_a_comment_above_the_magic_is_run_again_on_its_own_lines():
+    assert below_magic("\n# why\n%%rocprof --rerun\nlaunch()") == "\n\n\nlaunch()"
+    assert below_magic("# %%rocprof\nlaunch()") == "# %%rocprof\nlaunch()"

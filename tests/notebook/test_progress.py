@@ -1,5 +1,6 @@
 import queue
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -34,3 +35,17 @@ def test_a_quick_step_shows_nothing_and_leaves_no_thread(shown, monkeypatch):
         timer.join(60)
         assert not timer.is_alive()
     assert shown.empty()
+
+
+def test_a_finished_line_is_left_with_nothing_to_draw(monkeypatch):
+    updates = []
+    handle = SimpleNamespace(update=lambda bundle, raw: updates.append(bundle))
+    line = notebook.ProgressLine(in_terminal=False)
+    drawn = threading.Event()
+    monkeypatch.setattr(notebook, "display", lambda *_, **__: drawn.set() or handle)
+    monkeypatch.setattr(notebook, "_DELAY_SECONDS", 0)
+    with line:
+        line.restart()
+        line("Reading")
+        assert drawn.wait(60)
+    assert updates == [{}]

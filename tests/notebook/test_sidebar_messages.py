@@ -1,5 +1,8 @@
 """The sidebar's requests, sent to a real kernel as the extension sends them."""
 
+import json
+import time
+
 import pytest
 from support.backends import Backend, Setup
 from support.captures import demo
@@ -77,7 +80,7 @@ class FrontEnd:
 @pytest.fixture(scope="module")
 def front(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sidebar")
-    with start_kernel(Backend("sim", Setup(), folder).environment, folder) as kernel:
+    with start_kernel(Backend("sim", Setup(sim="hang=endless"), folder).environment, folder) as kernel:
         front = FrontEnd(kernel, folder)
         kernel.run(demo.LOAD)
         front.first_device = front.ask("device")
@@ -138,7 +141,7 @@ def test_a_running_cell_is_recorded_and_keeps_its_output_and_its_status(front):
 
 
 def test_a_request_between_cells_does_not_make_the_next_one_wait_for_a_cell(front):
-    data = {"version": VERSION, "action": "cancel_next", "values": {}}
+    data = {"version": VERSION, "action": "cancel_next", "values": {"cell_id": "cell"}}
     front.wait(front.send("comm_msg", {"comm_id": CHANNEL, "data": data}), "comm_msg")
     cell = front.start_cell(UNTIL_TOLD)
     front.wait(cell, "stream")
@@ -177,9 +180,8 @@ def test_the_cell_that_loads_rocnb_can_be_recorded_too(front):
 
 def test_a_run_is_compared_with_the_pinned_one(front):
     before, after = front.profile(), front.profile()
-    assert "No run is pinned" in front.answer("compare", number=after)["error"]
     front.ask("pin", number=before)
-    assert "gather" in dict(unpacked(front.ask("compare", number=after))["names"])
+    assert "gather" in dict(unpacked(front.ask("compare", number=after, against=before))["names"])
     front.ask("remove", number=before)
     assert not any(run["pinned"] for run in front.ask("state")["runs"])
 
@@ -218,3 +220,79 @@ def test_a_click_reaches_the_profile_that_was_displayed(front):
     data = {"address": packed["address"], "selection": {"kernel": "reduce"}}
     front.send("comm_msg", {"comm_id": "rocnb.selection", "data": data})
     assert front.kernel.evaluate("p.selection.kernel") == "reduce"
+
+
+@pytest.mark.parametrize("typed", ["all", " All ", "lookup, all", " ", ","])
+def test_all_regions_means_everything(front, typed):
+    front.ask("profile_next", options={"regions": typed}, cell_id="cell")
+    [result] = front.finish_cell(front.start_cell("step()"))
+    assert "3 of 3 launches recorded" in result
+
+
+def test_a_request_that_comes_as_code_profiles_the_cell_and_is_cancelled_only_by_its_own(front):
+    values = {"options": NO_OPTIONS, "cell_id": "second"}
+    request = json.dumps({"version": VERSION, "action": "profile_next", "values": values})
+    for cancelled, results in (("first", 1), ("second", 0)):
+        front.kernel.run(f"rocnb.notebook.sidebar.obey(get_ipython(), {request!r})")
+        front.ask("cancel_next", cell_id=cancelled)
+        assert len(front.finish_cell(front.start_cell("step()", "second"))) == results
+
+
+def test_runs_from_python_are_listed_once_with_their_cell_and_files_are_not(front):
+    before = front.ask("state")["runs"][0]["number"]
+    code = "with rocnb.profile(name='mine', save='mine.rocnb'):\n    step()\n_ = rocnb.open('mine.rocnb')"
+    front.finish_cell(front.start_cell(code, "python"))
+    run = front.ask("state")["runs"][0]
+    assert (run["number"], run["name"], run["cellId"]) == (before + 1, "mine", "python")
+    assert len(front.finish_cell(front.start_cell("%%rocprof --baseline mine\nstep()"))) == 2
+
+
+def test_the_state_tells_when_the_device_has_been_chosen_again(front):
+    before = front.ask("state")["armed"]
+    assert front.ask("state")["armed"] == before
+    front.kernel.run("rocnb.arm(device='sim')")
+    assert front.ask("state")["armed"] != before
+
+
+def test_a_tab_gets_its_detail_while_a_cell_runs(front):
+    number = front.profile()
+    cell = front.start_cell(UNTIL_TOLD)
+    front.wait(cell, "stream")
+    assert front.ask("show", number=number)["address"]
+    [name, *_] = front.ask("compare", number=number, against=number)["pieces"] or ["names"]
+    assert front.ask("piece", number=number, name=name)
+    (front.folder / "enough").touch()
+    front.finish_cell(cell)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", ["is interrupted", "has ended"])
+def test_an_interrupt_ends_the_wait_for_a_hung_kernel_and_keeps_the_run(front, ending):
+    """Last in this file, since the GPU stays busy."""
+    front.kernel.run('%%hip hung\nextern "C" __global__ void endless() {}')
+    cell = front.start_cell("""import os, time
+def until(name):
+    print(name, flush=True)
+    while not os.path.exists(name):
+        time.sleep(0.02)
+    os.remove(name)
+until("recording"); hung.endless[1, 64](); until("enough")""")
+    front.wait(cell, "stream")
+    front.ask("start", options={"wait": 3600})
+    (front.folder / "recording").touch()
+    front.wait(cell, "stream", text="enough\n")
+    data = {"version": VERSION, "action": "stop", "values": {}}
+    stop = front.send("comm_msg", {"comm_id": CHANNEL, "data": data}, front.subshell)
+    front.wait(stop, "status", execution_state="busy")
+    if ending == "has ended":
+        (front.folder / "enough").touch()
+    time.sleep(0.5)  # for both threads to reach their waits
+    front.kernel.manager.interrupt_kernel()
+
+    front.wait(stop, "comm_msg")
+    front.wait(cell, "status", execution_state="idle")
+    number = front.replies(stop, "comm_msg")[0]["data"]["result"]
+    assert "never reported an end" in " ".join(unpacked(front.ask("show", number=number))["warnings"])
+    errors = front.replies(cell, "error")
+    assert len(errors) == (ending == "is interrupted")
+    assert "callback" not in str(front.replies(cell, "stream")) + str(errors)

@@ -33,7 +33,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     renderers.addFactory(outputFactory(notebooks, renderers));
     NotebookActions.executed.connect((_, { cell: { model } }) => {
       const cell = model.sharedModel;
-      if (cell.cell_type !== "code") return;
+      if (!("getOutputs" in cell)) return;
       for (const at of emptiedLines(cell.getOutputs())) cell.updateOutputs(at, at + 1, []);
     });
 

@@ -24,8 +24,8 @@ export interface Run {
 export interface State {
   /** Numbers start again with each kernel, so a run is known by this and its number. */
   series: string;
-  /** Changes when the device does. */
-  armed: string;
+  /** Changes when the device or its set-up does. */
+  armed: number;
   runs: Run[];
   limit: number;
   blocks: [number: string, alias: string][];
@@ -157,7 +157,11 @@ export class Link {
    */
   async profile(cell: string, options: Options | null, run: () => Promise<unknown>) {
     if (this.sent.has(cell)) return true;
-    const request = { version: VERSION, action: "profile_next", values: { options, cell_id: cell } };
+    const request = {
+      version: VERSION,
+      action: "profile_next",
+      values: { options, cell_id: cell },
+    };
     // A JSON string is a Python string too.
     const text = JSON.stringify(JSON.stringify(request));
     const code = `${LOAD}\nrocnb.notebook.sidebar.obey(get_ipython(), ${text})`;

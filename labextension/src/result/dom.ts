@@ -30,8 +30,11 @@ export function paragraphs(texts: string[], className: string): HTMLElement[] {
   return texts.map((text) => h("p", className, ...prose(text)));
 }
 
-export function addStyle(id: string, css: string): void {
-  if (!document.getElementById(id)) document.head.append(h("style", { id }, css));
+/** The document's styles do not reach an element in a shadow tree, where marimo puts widgets. */
+export function addStyle(id: string, css: string, around?: Element): void {
+  const root = around?.getRootNode();
+  const home = root instanceof ShadowRoot ? root : document.head;
+  if (!home.querySelector(`#${id}`)) home.append(h("style", { id }, css));
 }
 
 export function messageOf(error: unknown): string {

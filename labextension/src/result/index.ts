@@ -19,12 +19,12 @@ export interface Host extends Pick<Context, "loadEngine" | "disposed"> {
   link?: KernelLink;
 }
 
-export function addResultStyle(): void {
-  addStyle("rocnb-result-style", pageStyle + resultStyle + lanesStyle + sourceStyle);
+export function addResultStyle(around?: Element): void {
+  addStyle("rocnb-result-style", pageStyle + resultStyle + lanesStyle + sourceStyle, around);
 }
 
 export async function mount(target: HTMLElement, packed: Packed, host: Host): Promise<void> {
-  addResultStyle();
+  addResultStyle(target);
   const root = h("div", "rocnb rocnb-live");
   shareKeys(root, host.disposed);
   try {

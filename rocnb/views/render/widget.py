@@ -1,6 +1,7 @@
 """A page as an ipywidget, drawn by the same front end as the notebook's output."""
 
 import functools
+import weakref
 from typing import Any, Protocol
 
 import anywidget
@@ -41,8 +42,8 @@ class ResultWidget(anywidget.AnyWidget):
     _selected = traitlets.Dict().tag(sync=True)
     selection = traitlets.Instance(Selection, args=(), read_only=True)
 
-    def __init__(self, page: Shown) -> None:
-        self._page = page
+    def __init__(self, page: Shown, keeps_page: bool = True) -> None:
+        self._page, self._kept = weakref.ref(page), page if keeps_page else None
         selected = page.selected.message
         super().__init__(_front_end=_front_end(), _result=page.packed, _selected=selected)
         page.selected.follow(self._follow)
@@ -50,14 +51,16 @@ class ResultWidget(anywidget.AnyWidget):
 
     @traitlets.observe("_selected")
     def _select(self, change: dict[str, Any]) -> None:
-        self._page.selected.set(change["new"])
-        self.set_trait("selection", self._page.selection)
+        if page := self._page():
+            page.selected.set(change["new"])
+            self.set_trait("selection", page.selection)
 
     def _follow(self, message: Message) -> None:
         self._selected = message
 
     def _send_piece(self, _: object, request: dict[str, Any], buffers: object) -> None:
-        self.send({"piece": request["piece"], "answer": self._page.piece(request["piece"])})
+        page = self._page()
+        self.send({"piece": request["piece"], "answer": page and page.piece(request["piece"])})
 
     def __repr__(self) -> str:
-        return repr(self._page)
+        return repr(self._page() or "A result of rocnb")

@@ -119,6 +119,17 @@ class Lab:
 
     def load(self):
         self.page.goto(f"{self.server.url}lab?reset&token={self.server.token}")
+        self._wait_until_restored()
+
+    def reload(self, saved):
+        """Once the text `saved` is in the layout that JupyterLab keeps on its server."""
+        url = f"{self.server.url}lab/api/workspaces/default?token={self.server.token}"
+        self.wait_for(lambda: self.page.request.get(url).text().count(saved) > 1)
+        self.page.once("dialog", lambda dialog: dialog.accept())
+        self.page.reload()
+        self._wait_until_restored()
+
+    def _wait_until_restored(self):
         self.page.wait_for_function("window.jupyterapp")
         self.page.evaluate("jupyterapp.restored.then(() => {})")
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
@@ -153,10 +164,25 @@ class Lab:
         return self.page.evaluate(f"{_KERNEL}.info.then(() => !!{_KERNEL}.supportsSubshells)")
 
     def deny_subshells(self):
-        """As with an older JupyterLab or ipykernel."""
+        """As with an older JupyterLab."""
         self.page.evaluate(
-            f"void Object.defineProperty({_KERNEL}, 'supportsSubshells', {{ value: false }})"
+            f"void Object.defineProperty({_KERNEL}, 'requestCreateSubshell', {{ value: undefined }})"
         )
+
+    def subshells(self):
+        return self.page.evaluate(f"""async () => {{
+            const kernel = {_KERNEL};
+            return (await kernel.requestListSubshell({{}}).done).content.subshell_id;
+        }}""")
+
+    def restart_from_elsewhere(self):
+        """What another window does: it restarts the kernel on a connection of its own."""
+        self.page.evaluate(f"""async () => {{
+            const other = {_KERNEL}.clone();
+            await other.restart();
+            await other.requestKernelInfo();
+            other.dispose();
+        }}""")
 
     def cell(self, index):
         return self.tab.locator(".jp-CodeCell").nth(index)
