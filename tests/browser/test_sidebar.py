@@ -150,7 +150,9 @@ def test_a_profile_takes_its_place_among_the_queued_cells(lab):
         "import asyncio, os\nprint('begun', 1 + 1)\n"
         "while not os.path.exists('awaited'):\n    await asyncio.sleep(0.05)"
     )
-    lab.new_notebook("awaiting.ipynb", *demo.SET_UP, awaiting, demo.LOOP, "rocnb.last().completeness.recorded")
+    lab.new_notebook(
+        "awaiting.ipynb", *demo.SET_UP, awaiting, demo.LOOP, "rocnb.last().completeness.recorded"
+    )
     if not lab.has_subshells():
         pytest.skip("needs JupyterLab 4.4 and ipykernel 7")
     lab.command("rocnb:show-sidebar")

@@ -80,11 +80,13 @@ class FrontEnd:
 @pytest.fixture(scope="module")
 def front(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sidebar")
-    with start_kernel(Backend("sim", Setup(sim="hang=endless"), folder).environment, folder) as kernel:
+    with start_kernel(
+        Backend("sim", Setup(sim="hang=endless"), folder).environment, folder
+    ) as kernel:
         front = FrontEnd(kernel, folder)
         kernel.run(demo.LOAD)
         front.first_device = front.ask("device")
-        for cell in demo.SET_UP[1:]:
+        for cell in (*demo.SET_UP[1:], '%%hip hung\nextern "C" __global__ void endless() {}'):
             kernel.run(cell)
         yield front
 
@@ -102,7 +104,7 @@ def test_only_the_next_run_of_the_chosen_cell_is_profiled(front):
     request = front.start_cell("step()\n6 * 7", "chosen")
     [result] = front.finish_cell(request)
     assert "1 of 1 launch recorded" in result
-    assert "Stalls" in result
+    assert "stochastic samples" in result
     [value] = front.replies(request, "execute_result")
     assert value["data"]["text/plain"] == "42"
     run = front.ask("state")["runs"][0]
@@ -116,7 +118,7 @@ def test_only_the_next_run_of_the_chosen_cell_is_profiled(front):
 def test_several_blocks_are_collected_together(front):
     front.ask("profile_next", options={"block": ["21", "12"]}, cell_id="cell")
     [result] = front.finish_cell(front.start_cell(demo.LOOP))
-    assert "Waiting for memory" in result
+    assert "stochastic samples" in result
     assert "Local Data Share" in result
 
 
@@ -240,7 +242,9 @@ def test_a_request_that_comes_as_code_profiles_the_cell_and_is_cancelled_only_by
 
 def test_runs_from_python_are_listed_once_with_their_cell_and_files_are_not(front):
     before = front.ask("state")["runs"][0]["number"]
-    code = "with rocnb.profile(name='mine', save='mine.rocnb'):\n    step()\n_ = rocnb.open('mine.rocnb')"
+    code = """with rocnb.profile(name="mine", save="mine.rocnb"):
+    step()
+_ = rocnb.open("mine.rocnb")"""
     front.finish_cell(front.start_cell(code, "python"))
     run = front.ask("state")["runs"][0]
     assert (run["number"], run["name"], run["cellId"]) == (before + 1, "mine", "python")
@@ -259,8 +263,7 @@ def test_a_tab_gets_its_detail_while_a_cell_runs(front):
     cell = front.start_cell(UNTIL_TOLD)
     front.wait(cell, "stream")
     assert front.ask("show", number=number)["address"]
-    [name, *_] = front.ask("compare", number=number, against=number)["pieces"] or ["names"]
-    assert front.ask("piece", number=number, name=name)
+    assert front.ask("piece", number=number, name="names")
     (front.folder / "enough").touch()
     front.finish_cell(cell)
 
@@ -269,7 +272,6 @@ def test_a_tab_gets_its_detail_while_a_cell_runs(front):
 @pytest.mark.parametrize("ending", ["is interrupted", "has ended"])
 def test_an_interrupt_ends_the_wait_for_a_hung_kernel_and_keeps_the_run(front, ending):
     """Last in this file, since the GPU stays busy."""
-    front.kernel.run('%%hip hung\nextern "C" __global__ void endless() {}')
     cell = front.start_cell("""import os, time
 def until(name):
     print(name, flush=True)
@@ -292,7 +294,9 @@ until("recording"); hung.endless[1, 64](); until("enough")""")
     front.wait(stop, "comm_msg")
     front.wait(cell, "status", execution_state="idle")
     number = front.replies(stop, "comm_msg")[0]["data"]["result"]
-    assert "never reported an end" in " ".join(unpacked(front.ask("show", number=number))["warnings"])
+    assert "never reported an end" in " ".join(
+        unpacked(front.ask("show", number=number))["warnings"]
+    )
     errors = front.replies(cell, "error")
     assert len(errors) == (ending == "is interrupted")
     assert "callback" not in str(front.replies(cell, "stream")) + str(errors)

@@ -124,7 +124,9 @@ export class Link {
 
   /** Whether the kernel answers while a cell runs. One with no subshells answers between cells. */
   async canInterject(): Promise<boolean> {
-    return (this.subshells = await this.whileAlive((this.support ??= hasSubshells(this.kernel))));
+    return (this.subshells =
+      typeof this.kernel.requestCreateSubshell === "function" && // from JupyterLab 4.4
+      (await this.whileAlive((this.support ??= hasSubshells(this.kernel)))));
   }
 
   async ask<Action extends keyof Actions>(

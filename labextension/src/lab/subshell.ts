@@ -12,10 +12,22 @@ interface Info {
   supported_features?: string[];
 }
 
+/** JupyterLab queues every message until then, except the request for a kernel's info. */
+function connected(kernel: Kernel.IKernelConnection): Promise<void> {
+  return new Promise((resolve) => {
+    const check = () => {
+      if (kernel.connectionStatus === "connected") resolve();
+    };
+    kernel.connectionStatusChanged.connect(check);
+    check();
+  });
+}
+
 export async function hasSubshells(kernel: Kernel.IKernelConnection): Promise<boolean> {
-  if (typeof kernel.requestCreateSubshell !== "function") return false; // before JupyterLab 4.4
   // Not every kernel answers this on the control channel.
-  const early = question<Info>(kernel, "kernel_info_request", {});
+  const early = connected(kernel)
+    .then(() => question<Info>(kernel, "kernel_info_request", {}))
+    .catch(() => kernel.info);
   const info: Info = await Promise.race([kernel.info, early]);
   return info.supported_features?.includes("kernel subshells") ?? false;
 }

@@ -31,7 +31,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def start_server(home, environment):
+def start_server(home, environment, app="jupyterlab"):
     folder, token = home / "notebooks", secrets.token_hex()
     folder.mkdir()
     (home / _SETTINGS).mkdir(parents=True)
@@ -39,7 +39,7 @@ def start_server(home, environment):
     (home / _SETTINGS / "notification.jupyterlab-settings").write_text(no_news)
     folders = {f"JUPYTER_{name}_DIR": str(home / name.lower()) for name in ("CONFIG", "DATA")}
     folders |= {"JUPYTER_RUNTIME_DIR": str(home / "run"), "IPYTHONDIR": str(home / "ipython")}
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
+    command = [sys.executable, "-m", app, "--no-browser", "--allow-root"]
     command += ["--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
     command += ["--LabApp.extension_manager=readonly", "--LabApp.news_url=None"]
     with open(home / "server.log", "w") as log:
@@ -165,9 +165,7 @@ class Lab:
 
     def deny_subshells(self):
         """As with an older JupyterLab."""
-        self.page.evaluate(
-            f"void Object.defineProperty({_KERNEL}, 'requestCreateSubshell', {{ value: undefined }})"
-        )
+        self.page.evaluate(f"void Object.assign({_KERNEL}, {{ requestCreateSubshell: null }})")
 
     def subshells(self):
         return self.page.evaluate(f"""async () => {{
