@@ -48,7 +48,7 @@ def analyze(words: Sequence[str]) -> int:
     keywords = parse_words(named)[0]
     if not keywords.keys() & {"path", "list_metrics", "list_counters"}:
         raise OptionError("There is nothing to analyze.", "Give a file or a folder.")
-    return _show("open", keywords, Job.open)
+    return 0 if _show_sweep(keywords) else _show("open", keywords, Job.open)
 
 
 def compare(words: Sequence[str]) -> int:
@@ -96,10 +96,7 @@ def compare(words: Sequence[str]) -> int:
         text = json_of(comparison.to_dict() | ({"check": check} if is_checked else {}))
     else:
         text = repr(comparison)
-    print(text)
-    if given.output_name:
-        suffix = f".{given.output_format}"
-        write_text(Path(given.output_name.removesuffix(suffix) + suffix), text)
+    _print(text, given.output_format, given.output_name)
     if failure:
         raise failure
     return 0
@@ -154,6 +151,31 @@ def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[Job], object]) ->
             else:
                 print(*filter(None, (job.profile, job.profile.comparison)), sep="\n\n")
     return 0
+
+
+def _show_sweep(keywords: dict[str, Any]) -> bool:
+    """False for anything but one saved sweep, as text or as JSON."""
+    from rocnb.formats.archive.sweeps import is_sweep
+
+    if keywords.keys() - {"output_format", "output_name"} != {"path"}:
+        return False
+    options = Options.from_keywords("open", keywords)
+    format = options.output_format or "txt"
+    if not (
+        format in ("txt", "json") and len(options.path) == 1 and is_sweep(Path(options.path[0]))
+    ):
+        return False
+    sweep = api.open(options.path)
+    _print(
+        json_of(sweep.to_dict()) if format == "json" else repr(sweep), format, options.output_name
+    )
+    return True
+
+
+def _print(text: str, format: str, name: str | None) -> None:
+    print(text)
+    if name:
+        write_text(Path(name.removesuffix(f".{format}") + f".{format}"), text)
 
 
 def _become(command: Sequence[str], options: Options) -> None:

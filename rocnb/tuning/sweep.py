@@ -18,6 +18,7 @@ from rocnb.formats.archive import sweeps
 from rocnb.options import Options, StrPath
 from rocnb.result import Profile
 from rocnb.tuning.plan import Keywords, label
+from rocnb.views.digest.plain import ROWS
 from rocnb.views.wording.sweep import configuration_name, sweep_verdict
 
 if TYPE_CHECKING:
@@ -107,6 +108,19 @@ class Sweep(Displayed):
                 raise RocnbError(f"{name} has no profile. {error}")
             self._profiles[row] = Profile(capture.with_metadata(name=name), self._options)
         return self._profiles[row]
+
+    def to_dict(self, rows: int = ROWS) -> dict[str, Any]:
+        """The verdict, each size's best and the first rows, as a few kilobytes of JSON's types.
+
+        Args:
+            rows: How many configurations, and failures, to give. `left_out` counts the rest.
+
+        Example:
+            >>> s.to_dict()["best"]
+        """
+        from rocnb.views.digest.sweeps import sweep_digest
+
+        return sweep_digest(self._results, rows)
 
     def save(self, path: StrPath) -> None:
         """Write a `.rocnb` file with the table and every profile, which `rocnb.open` reads.

@@ -1,4 +1,4 @@
-"""The result outside JupyterLab and Chromium. Each test skips where its program is not installed."""
+"""The result outside JupyterLab and Chromium. Each test skips without its program."""
 
 import contextlib
 import http.server

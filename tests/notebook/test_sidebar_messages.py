@@ -224,6 +224,13 @@ def test_a_click_reaches_the_profile_that_was_displayed(front):
     assert front.kernel.evaluate("p.selection.kernel") == "reduce"
 
 
+def test_the_list_and_the_result_give_one_time_for_a_run_with_regions(front):
+    front.ask("profile_next", options={"regions": "lookup"}, cell_id="cell")
+    [result] = front.finish_cell(front.start_cell(f"import time; time.sleep(0.3)\n{demo.LOOP}"))
+    listed = front.ask("state")["runs"][0]["time"]
+    assert f" {listed} without the profiler" in " ".join(result.split())
+
+
 @pytest.mark.parametrize("typed", ["all", " All ", "lookup, all", " ", ","])
 def test_all_regions_means_everything(front, typed):
     front.ask("profile_next", options={"regions": typed}, cell_id="cell")

@@ -1,12 +1,17 @@
 """Sweeps on every device. More workgroups take longer on each."""
 
+import contextlib
+import io
 import itertools
+import json
 
 import numpy as np
 import pandas as pd
 import pytest
+from support.viewers.digests import checked
 
 import rocnb
+from rocnb.cli.commands import analyze
 
 LONG = 40_000  # workgroups
 
@@ -37,9 +42,17 @@ def test_rows_are_ranked_within_each_size_with_their_rates(gpu, tmp_path):
     with pytest.raises(rocnb.OptionError, match="Each size has its own"):
         s.best()
 
+    digest = checked(s.to_dict(rows=3))
+    assert [(row["n"], row["factor"]) for row in digest["best"]] == [(LONG, 1), (LONG // 2, 1)]
+    assert (digest["completeness"]["failed"], digest["left_out"]) == (2, {"configurations": 1})
+    assert digest["tables"]["failures"][0]["error"] == "ValueError: no <b>such</b> factor"
+
     s.save(tmp_path / "s.rocnb")
     opened = rocnb.open(tmp_path / "s.rocnb")
     pd.testing.assert_frame_equal(opened.table, table)
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        analyze([str(tmp_path / "s.rocnb"), "--output-format", "json"])
+    assert json.loads(printed.getvalue()) == s.to_dict()
     assert (repr(opened), opened.best(n=LONG)) == (repr(s), s.best(n=LONG))
     for one in (s, opened):
         assert set(one.profile(1).dispatches["grid_x"]) == {4 * LONG * 256}

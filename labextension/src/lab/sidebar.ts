@@ -182,12 +182,14 @@ export class Sidebar extends Widget {
     const cell = `Cell [${run.executionCount ?? " "}]`;
     const open = button(titleOf(run), () => void controller.show(run), "Open");
     const jump = button(cell, () => void controller.jumpTo(run), "Go to the cell");
+    const title = "The time without the profiler, as its result estimates it";
+    const time = h("span", { className: "rocnb-run-time", title }, run.time);
     open.className = "rocnb-text-button rocnb-run-name";
     jump.className = "rocnb-text-button";
     return h(
       "li",
       "rocnb-run",
-      h("div", "rocnb-run-head", open, run.cellId && jump, h("span", "rocnb-run-time", run.time)),
+      h("div", "rocnb-run-head", open, run.cellId && jump, time),
       run.topKernel && h("p", "rocnb-run-kernel", run.topKernel),
       h(
         "p",

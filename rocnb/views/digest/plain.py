@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,11 @@ _SENTENCES = ("message", "evidence", "advice", "error", "note")
 
 
 class Digester:
-    def __init__(self, names: KernelNames, rows: int) -> None:
+    def __init__(self, names: KernelNames, rows: int, verbatim: Collection[str] = ()) -> None:
+        """The columns in `verbatim` hold the user's own values, and are not cut or rounded."""
         if isinstance(rows, bool) or not isinstance(rows, numbers.Integral) or rows < 0:
             raise OptionError(f"rows={rows!r} is no count.", "Give a whole number, such as 10.")
-        self._names, self._rows = names, int(rows)
+        self._names, self._rows, self._verbatim = names, int(rows), verbatim
 
     def head(self, kind: str, verdict: str, simulated: bool, warnings: Iterable[str]) -> Digest:
         return {
@@ -53,7 +54,7 @@ class Digester:
 
     def records(self, table: pd.DataFrame) -> list[Digest]:
         """A kernel has the label that it has in the result, since a full name may run to pages."""
-        if "kernel" in table:
+        if "kernel" in table and "kernel" not in self._verbatim:
             labels = pd.Series(self._names.labels(table), table.index, dtype=object)
             table = table.assign(kernel=labels.where(table["kernel"].notna(), None))
             table = table.drop(columns="variant", errors="ignore")
@@ -63,6 +64,8 @@ class Digester:
         ]
 
     def _cell(self, column: str, value: Any) -> Any:
+        if column in self._verbatim and (isinstance(value, str) or _is_finite(value)):
+            return value
         if not isinstance(value, str):
             return plain(value)
         if column in _SENTENCES:
@@ -75,6 +78,10 @@ def some(table: pd.DataFrame, columns: str) -> pd.DataFrame:
     return table[[name for name in (*columns.split(), "variant") if name in table]]
 
 
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, float) and math.isfinite(value)
+
+
 def plain(value: Any) -> Any:
     """What is missing or infinite is None, and a fraction has six significant digits."""
     if isinstance(value, np.generic):
@@ -84,7 +91,7 @@ def plain(value: Any) -> Any:
     if value is None or value is pd.NA:
         return None
     if isinstance(value, float):
-        if not math.isfinite(value):
+        if not _is_finite(value):
             return None
         return round(value) if abs(value) >= 1e5 else float(f"{value:.6g}")
     return value if isinstance(value, int | str) else str(value)

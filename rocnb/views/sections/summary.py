@@ -2,16 +2,17 @@
 
 from rocnb.analysis.common import cached
 from rocnb.analysis.completeness import completeness
+from rocnb.analysis.elapsed.summary import elapsed
 from rocnb.analysis.gaps import is_reduced
 from rocnb.analysis.kernels.distortion import distortion
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.traces.cycles import is_traced
 from rocnb.capture import Capture
 from rocnb.views.model.clocks import extent
-from rocnb.views.model.formats import MISSING, duration, percent, plural
+from rocnb.views.model.formats import MISSING, duration, percent, plural, short_duration
 from rocnb.views.model.names import kernel_names
 from rocnb.views.wording.traced import trace_headline
-from rocnb.views.wording.verdict import host_verdict, verdict
+from rocnb.views.wording.verdict import host_verdict, unprofiled_time, verdict
 
 
 def headline(capture: Capture) -> str:
@@ -32,12 +33,13 @@ def headline(capture: Capture) -> str:
 @cached
 def brief(capture: Capture) -> dict[str, object]:
     """For a list of runs."""
-    span, top = extent(capture), kernels(capture).head(1)
+    times, top = elapsed(capture), kernels(capture).head(1)
+    recorded = MISSING if times.recorded_ns is None else short_duration(times.recorded_ns)
     partial = ", partial" if capture.metadata.partial else ""
     shares = zip(top["percent"], kernel_names(capture).labels(top), strict=True)
     return {
         "simulated": capture.metadata.simulated,
-        "time": (duration(span[1] - span[0]) if span else MISSING) + partial,
+        "time": (recorded if times.unprofiled_ns is None else unprofiled_time(capture)) + partial,
         "topKernel": next((f"{percent(share)} {label}" for share, label in shares), None),
     }
 

@@ -94,7 +94,8 @@ def _saving(capture: Capture, finding: Finding) -> str:
     return f"{saving}. {_time(capture)}"
 
 
-def _unprofiled(capture: Capture) -> str:
+def unprofiled_time(capture: Capture) -> str:
+    """The one figure, or range, that stands for the run's time wherever it is named."""
     times = elapsed(capture)
     bounds = [times.low_ns, times.high_ns] if times.low_ns else [times.unprofiled_ns]
     return " to ".join(dict.fromkeys(short_duration(one or 0) for one in bounds))
@@ -103,8 +104,8 @@ def _unprofiled(capture: Capture) -> str:
 def _time(capture: Capture) -> str:
     if elapsed(capture).unprofiled_ns is None:
         return ""
-    about = "about " * (" to " not in _unprofiled(capture))
-    return f"The run takes {about}{_unprofiled(capture)} without the profiler."
+    about = "about " * (" to " not in unprofiled_time(capture))
+    return f"The run takes {about}{unprofiled_time(capture)} without the profiler."
 
 
 def _limits(capture: Capture) -> list[str]:
@@ -157,8 +158,8 @@ def _busy(capture: Capture, unprofiled_share: float) -> str:
     share = unprofiled_share if is_estimate else share
     percent = "under 1%" if share < 0.005 else f"{share:.0%}"
     if is_estimate:
-        return f"GPU busy {percent} of about {_unprofiled(capture)} without the profiler."
-    plain = f" ({_unprofiled(capture)} unprofiled)" * (_unprofiled(capture) != longest)
+        return f"GPU busy {percent} of about {unprofiled_time(capture)} without the profiler."
+    plain = f" ({unprofiled_time(capture)} unprofiled)" * (unprofiled_time(capture) != longest)
     if may_share_a_gpu(capture):
         each = f"each of {usage['process'].nunique():,} processes"
         return f"On average, {each} kept its GPU busy {percent} of up to {longest}{plain}."

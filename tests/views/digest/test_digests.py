@@ -1,24 +1,15 @@
 """`to_dict` and `--output-format json`."""
 
 import json
-from importlib import resources
 
-import jsonschema
 import numpy as np
 import pytest
 from support.captures import made_up, scenes
+from support.viewers.digests import checked
 
 import rocnb
 from rocnb.cli import main
 from rocnb.formats.archive import save
-
-SCHEMA = json.loads((resources.files("rocnb.views.digest") / "schema.json").read_text())
-
-
-def checked(digest):
-    jsonschema.validate(digest, SCHEMA)
-    assert json.loads(json.dumps(digest, allow_nan=False)) == digest
-    return digest
 
 
 def run_of(slow_ns):
