@@ -85,6 +85,7 @@ def test_an_autotuned_kernel_has_named_variants_rates_and_ir(gpu, tmp_path):
     assert "100% of kernel time, autotuning aside" in p.verdict
     assert "scale (BLOCK=256, num_warps=2)" in repr(p)
 
+    assert p.stalls["variant"][0] == kernels["variant"][0]
     shown = piece(p.view, "source/kernel/scale (chosen: BLOCK=1024, num_warps=4)")
     assert [form["title"] for form in shown["others"]] == ["TTGIR", "LLVM IR"]
     for form in shown["others"]:

@@ -167,3 +167,23 @@ def test_any_name_can_be_an_axis_and_charts_draw_it(gpu):
 def test_bad_arguments_are_refused_before_any_call(keywords, message):
     with pytest.raises(rocnb.OptionError, match=message):
         rocnb.sweep(lambda n, reference=None: pytest.fail("called"), **keywords)
+
+
+@pytest.mark.device(only=("sim",))
+def test_sweeps_with_little_to_rank_still_show(gpu, tmp_path):
+    def stop(n):
+        raise KeyboardInterrupt
+
+    sweeps = {
+        "The first error: ZeroDivisionError": rocnb.sweep(lambda n: n / 0, n=[1, 2]),
+        "with 0 of 2 configurations timed": rocnb.sweep(stop, n=[1, 2]),
+        "The function takes": rocnb.sweep(lambda: gpu.launch("A"), time_limit=0.02),
+        "ranked by elapsed time": rocnb.sweep(lambda n: sum(range(n)), n=[1, 9], time_limit=0.02),
+        "2 sizes were timed": rocnb.sweep(
+            gpu.launch, kernel="A", groups=[1, 2], sizes="groups", time_limit=0.02
+        ),
+    }
+    for words, s in sweeps.items():
+        s.save(tmp_path / "s.rocnb")
+        assert words in repr(rocnb.open(tmp_path / "s.rocnb"))
+        assert s.view.packed

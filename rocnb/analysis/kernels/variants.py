@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, cached_for_code
+from rocnb.analysis.common import Rows, cached, cached_for_code
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.analysis.kernels.warm_up import autotuning
 from rocnb.capture import Capture
@@ -59,6 +59,13 @@ def chosen(capture: Capture) -> NDArray[np.bool_]:
         found[:-1] &= known["kernel"].isin(tried[tried.duplicated()]).to_numpy(bool)
     found[-1] = False
     return found
+
+
+@cached
+def only_tried(capture: Capture) -> Rows:
+    """The ids of the kernels that ran in nothing but an autotuner's trials."""
+    ids, tuning = dispatch_kernel_ids(capture), autotuning(capture)
+    return np.setdiff1d(ids[tuning], ids[~tuning]) if tuning.any() else ids[:0]
 
 
 def spelt(own: Settings) -> str:

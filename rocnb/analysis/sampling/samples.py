@@ -5,6 +5,7 @@ import pandas as pd
 
 from rocnb.analysis.common import cached, group_numbers, take, text
 from rocnb.analysis.kernels.ids import kernel_columns
+from rocnb.analysis.kernels.variants import only_tried
 from rocnb.analysis.sampling.charges import blamed, caused
 from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.tally import as_dicts, commonest, regrouped, state_columns, tally
@@ -80,10 +81,14 @@ def stalls(capture: Capture) -> pd.DataFrame:
 
 @cached
 def kernel_samples(capture: Capture) -> "pd.Series[int]":
-    """Samples by row of `distinct_kernels` (-1 for no kernel), most first."""
+    """Samples by row of `distinct_kernels` (-1 for no kernel), most first.
+
+    Kernels that only an autotuner ran come last.
+    """
     counts = tally(capture)
     totals = counts.states.sum(axis=1).groupby(counts.kernel_id, observed=True).sum()
-    return totals.sort_values(ascending=False, kind="stable")
+    totals = totals.sort_values(ascending=False, kind="stable")
+    return totals.iloc[np.argsort(totals.index.isin(only_tried(capture)), kind="stable")]
 
 
 @cached

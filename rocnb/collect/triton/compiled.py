@@ -9,7 +9,7 @@ import pandas as pd
 from rocnb.capture import Capture
 from rocnb.collect.triton.ir import FORMS, placed_rows
 
-_MOST_WITH_IR = 24  # the most sampled
+_MOST_WITH_IR = 24  # autotuners' winners, and then the most sampled
 # The compiler's other options follow from the target, or are paths on this machine.
 _OPTIONS = (
     *("num_warps", "num_stages", "num_ctas", "maxnreg", "waves_per_eu", "matrix_instr_nonkdim"),
@@ -33,8 +33,9 @@ def with_compiled(
     if capture["samples"].empty:
         return capture
     samples = capture["samples"].groupby("symbol_id", observed=True)["count"].sum()
-    hottest = samples[samples.index.isin(kernels)].nlargest(_MOST_WITH_IR).index
-    return with_ir(capture, {symbol: kernels[symbol] for symbol in hottest})
+    sampled = [symbol for symbol in kernels if symbol in samples.index]
+    sampled.sort(key=lambda symbol: (kernels[symbol] not in chosen, -samples[symbol]))
+    return with_ir(capture, {symbol: kernels[symbol] for symbol in sampled[:_MOST_WITH_IR]})
 
 
 def with_ir(capture: Capture, kernels: Mapping[int, Any]) -> Capture:
@@ -66,7 +67,7 @@ def _arguments(kernel: Any) -> dict[str, str]:
         assumed[parameter.name] = _shown(value)
     for parameter, attributes in _by_parameter(kernel, "attrs"):
         if any(name == "tt.divisibility" for name, _ in attributes):
-            assumed[parameter.name] += ":16"
+            assumed[parameter.name] = f"{assumed.get(parameter.name, '')}:16"
     return assumed
 
 

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached
+from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.kernels.tables import kernels
+from rocnb.analysis.kernels.variants import only_tried
 from rocnb.analysis.sampling.listing import listing, wait_causes
 from rocnb.analysis.sampling.loops import loops
 from rocnb.analysis.sampling.tally import unit
@@ -83,16 +85,17 @@ def whole_listings(capture: Capture) -> Pieces:
 
 @cached
 def _ranked(capture: Capture) -> dict[str, pd.DataFrame]:
-    """Each kernel's code: the most sampled first, then the longest running."""
+    """Each kernel's code: the most sampled first, then the longest running. Losers come last."""
     names = kernel_names(capture)
     groups = listing(capture).groupby(["kernel", "variant"], dropna=False, observed=True)
     by_time = {label: place for place, label in enumerate(names.labels(kernels(capture)))}
-    return dict(
-        sorted(
-            ((names.label(*key), code) for key, code in groups),
-            key=lambda one: (-one[1]["count"].sum(), by_time.get(one[0], len(by_time))),
-        )
-    )
+    tried = set(names.labels(pd.DataFrame(kernel_columns(capture, only_tried(capture)))))
+    codes = {names.label(*key): code for key, code in groups}
+
+    def place(label: str) -> tuple[bool, int, int]:
+        return label in tried, -codes[label]["count"].sum(), by_time.get(label, len(by_time))
+
+    return {label: codes[label] for label in sorted(codes, key=place)}
 
 
 def _ready(capture: Capture) -> list[str]:

@@ -40,8 +40,10 @@ class SweepPage(Page):
 
 def sweep_page(results: Results) -> Page:
     about, figures = results.about, results.figures
+    fixed = results.axes.drop(columns=_varying(results))
     facts = [
         about.device or "Unknown device",
+        *[configuration_name(fixed, 0)] * (not fixed.empty),
         formats.plural(len(figures), "configuration"),
         f"{formats.plural(int(figures['calls'].sum()), 'timed call')} in {about.seconds:.1f} s",
         *["cache flushed before each"] * about.flushed,
@@ -64,9 +66,10 @@ def _sections(results: Results) -> Iterator[Section]:
     # An axis may have any name, and some keys mean something to a table.
     axes = [
         Column(f"axis{at}", str(name), str if own.dtype.kind in "iuf" else None, missing="None")
-        for at, (name, own) in enumerate(results.axes.items())
+        for at, (name, own) in enumerate(results.axes[_varying(results)].items())
     ]
-    frame = results.axes.set_axis([axis.key for axis in axes], axis=1).join(results.figures)
+    frame = results.axes[_varying(results)].set_axis([axis.key for axis in axes], axis=1)
+    frame = frame.join(results.figures)
     timed, failed = frame[frame["calls"] > 0], frame[frame["error"].notna()]
     if len(timed):
         yield Section("sweep", "Configurations", tables=[_ranking(results, timed, axes)])
