@@ -81,7 +81,8 @@ def _sets_up(capture: Capture) -> Mask:
     if capture.metadata.sampling_method is None:
         processes = capture["dispatches"]["process"].to_numpy(np.int64)
         kernels = (processes << 32) + dispatch_kernel_ids(capture)
-        calls = calls[np.unique(kernels, return_index=True)[1]]
+        order = np.argsort(capture["dispatches"]["start_ns"].to_numpy(), kind="stable")
+        calls = calls[order[np.unique(kernels[order], return_index=True)[1]]]
     found = np.zeros(len(raw) + 1, bool)
     found[calls] = True
     sets_up: Mask = found[:-1] & (raw["loads_code"].to_numpy(np.int8, na_value=0) == 0)
