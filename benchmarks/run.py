@@ -17,6 +17,7 @@ BENCHMARKS = [
     "open",
     "host",
     "ranks",
+    "diagnosis",
     "frames",
 ]
 BENCHMARKS += ["traces"]

@@ -18,6 +18,7 @@
 #include "host/stack_log.h"
 #include "host/tasks.h"
 #include "host/unwinder.h"
+#include "host/workers.h"
 
 namespace rocnb::host {
 namespace {
@@ -35,8 +36,7 @@ struct Thread {
   Stack last_running{{{"(no stack)", ""}}};
   std::vector<Interval> owed;  // time for which the next stack of the running thread will stand
   Snapshot* snapshot = nullptr;
-  int32_t workers = 0;  // of its DataLoaders, as of `counted_ns`
-  int64_t counted_ns = 0;
+  Workers workers;
 };
 
 class Sampler {
@@ -181,7 +181,8 @@ class Sampler {
     const Stack& stack = *thread.now;
     if (stack.innermost_own == kUnknown) return;
     const Frame& frame = stack.frames[stack.innermost_own];
-    const int32_t workers = stack.input == Input::kLoaderWorkers ? count_workers(thread, passed)
+    const int32_t workers = stack.input == Input::kLoaderWorkers
+                                ? thread.workers.count(thread.id, frame.line, passed.end_ns)
                             : stack.input == Input::kLoaderAlone ? 0
                                                                  : kUnknown;
     collector::with_session([&](Session& session) {
@@ -191,15 +192,6 @@ class Sampler {
                                   session.store().intern(frame.file), input, frame.line, workers,
                                   stack.compiling});
     });
-  }
-
-  // PyTorch gives its workers this name. Reading it takes a file for each, so it is done seldom.
-  static int32_t count_workers(Thread& thread, Interval passed) {
-    if (passed.end_ns - thread.counted_ns > kSecond / 20) {
-      thread.counted_ns = passed.end_ns;
-      thread.workers = tasks::children_named(thread.id, "pt_data_worker");
-    }
-    return thread.workers ? thread.workers : kUnknown;
   }
 
   void learn_name(Thread& thread) {

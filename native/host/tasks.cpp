@@ -55,12 +55,18 @@ bool exists(int64_t thread) {
 
 std::string name(int64_t thread) { return first_line(thread, "comm"); }
 
-int children_named(int64_t thread, std::string_view name) {
+std::map<int64_t, int64_t> children_named(int64_t thread, std::string_view name) {
   std::ifstream children("/proc/self/task/" + std::to_string(thread) + "/children");
-  int count = 0;
-  for (std::string child, own; children >> child;)
-    count += std::getline(std::ifstream("/proc/" + child + "/comm"), own) && own == name;
-  return count;
+  std::map<int64_t, int64_t> found;
+  for (pid_t child; children >> child;) {
+    std::string own;
+    std::getline(std::ifstream("/proc/" + std::to_string(child) + "/comm"), own);
+    clockid_t clock;
+    timespec time;
+    if (own == name && !clock_getcpuclockid(child, &clock) && !clock_gettime(clock, &time))
+      found[child] = time.tv_sec * int64_t{1'000'000'000} + time.tv_nsec;
+  }
+  return found;
 }
 
 // As pthread_getcpuclockid makes it.

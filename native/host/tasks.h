@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <ctime>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,8 +15,8 @@ std::vector<int64_t> all();
 bool exists(int64_t thread);
 std::string name(int64_t thread);
 
-// How many of the processes that a thread has started bear this name.
-int children_named(int64_t thread, std::string_view name);
+// The CPU time of each process of this name that a thread has started.
+std::map<int64_t, int64_t> children_named(int64_t thread, std::string_view name);
 
 clockid_t cpu_clock(int64_t thread);
 // Negative once the thread has ended.

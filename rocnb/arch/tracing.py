@@ -17,7 +17,7 @@ class TracingCost(NamedTuple):
     pageable_upload: float = 0  # the share of such a copy's time that is tracing
 
 
-_NVIDIA = TracingCost(3500, 0.3, 0.14, 0.8, pageable_upload=0.2)
+_NVIDIA = TracingCost(3500, 0.22, 0.135, 0.9, pageable_upload=0.2)
 _AMD = TracingCost(3500, 0.1, 0.05, 0.25)
 
 

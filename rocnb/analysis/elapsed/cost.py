@@ -20,7 +20,8 @@ IN_THE_RUN = ("launch", "other runtime call")  # older files hold figures of the
 _MOST = 0.9  # of a stretch
 _MOST_FOREIGN = 0.7
 _USUAL = 3  # a call up to this many times the median is an ordinary one
-_OPERATORS_A_LAUNCH = 4  # for files from before they were counted
+# For files from before operators were counted, when following one cost about half as much.
+_OPERATORS_A_LAUNCH = 2.4
 _PLAIN_QUERY_NS = 200
 
 
@@ -50,10 +51,7 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
         lengths.clip(max=usual / 4) - _PLAIN_QUERY_NS,
     ).clip(min=0)
     around = rules.around_call * np.where(launches, usual, lengths.clip(max=usual / 4))
-    backward = np.zeros(len(raw) + 1, bool)
-    in_backward = (capture["dispatches"]["phase"] == "backward").to_numpy(bool)
-    backward[every.work["call"].to_numpy()[: len(in_backward)][in_backward]] = True
-    around += backward[calls] * rules.for_backward_launch * usual
+    around += _in_backward(capture)[calls] * rules.for_backward_launch * usual
     assumed = _OPERATORS_A_LAUNCH * (launches & raw["operator"].notna().to_numpy()[calls])
     operators = raw["operators"].to_numpy(float, na_value=np.nan)[calls]
     operators = np.where(np.isnan(operators), assumed, operators)
@@ -70,7 +68,31 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
     setting_up = first_come(np.minimum(began + int(_USUAL * usual), ends)[first], ends[first])[0]
     stretch, _, time_ns = graph.stretches.overlaps(setting_up)
     parts["meeting a kernel"] = Part(int(first.sum()), np.bincount(stretch, time_ns, len(room)))
+    parts["starting"] = _starting(capture, graph)
     return {name: own for name, own in parts.items() if own.count}
+
+
+def _starting(capture: Capture, graph: Graph) -> Part:
+    """A cell's clock runs while the profile is still starting, until the sampler's first tick."""
+    lines = capture["host_lines"]
+    ticks = lines.loc[lines["process"] == graph.process, "start_ns"]
+    stretches = np.zeros(len(graph.stretches.ends))
+    if capture.metadata.origin == "cell" and len(ticks):
+        stretches[0] = np.clip(graph.clock(ticks).min(), 0, graph.stretches.ends[0])
+    return Part(int(stretches[0] > 0), stretches)
+
+
+@cached
+def _in_backward(capture: Capture) -> Mask:
+    """For each raw call. Files with no phases still show autograd's own thread."""
+    raw = capture["dispatches"]
+    backward = raw["phase"] == "backward"
+    if len(raw) and raw["phase"].isna().all():
+        threads = raw["thread"].fillna(-1)
+        backward = raw["operator"].notna() & (threads != threads.iloc[raw["start_ns"].argmin()])
+    found = np.zeros(len(capture["api_calls"]) + 1, bool)
+    found[events(capture).work["call"].to_numpy()[: len(raw)][backward.to_numpy(bool)]] = True
+    return found[:-1]
 
 
 @cached

@@ -1,10 +1,12 @@
 """Comparisons start with elapsed time."""
 
+import pandas as pd
 import pytest
 from support.captures import made_up
 from support.captures.scripted import MS, Script
 
 import rocnb
+from rocnb.analysis.compare.explains import explanation
 from rocnb.capture import Capture, Metadata
 from rocnb.options import Options
 from rocnb.options.words import parse_line
@@ -64,3 +66,19 @@ def test_the_magic_takes_pairs():
     assert sorted(
         after.comparison.kernels["kernel_before"] + after.comparison.kernels["kernel"]
     ) == ["ac", "bd"]
+
+
+def test_a_cause_stands_before_the_rates_that_follow_from_it():
+    table = pd.DataFrame(
+        [
+            ("VALU FLOPs", "GFLOP/s", 10, 900),
+            ("Wave Cycles", "cycles", 900, 10),
+            ("Cache Accesses", "per kernel", 640, 40),
+            ("Coalescing", "%", 25, 100),
+            ("Waves", "per kernel", 8, 8),
+        ],
+        columns=["metric", "unit", "value_before", "value_after"],
+    )
+    order = explanation(table, pd.Series(-80.0, table.index)).sort_values(ascending=False).index
+    assert table["metric"][order].tolist()[:2] == ["Coalescing", "Cache Accesses"]
+    assert table["metric"][order[-1]] == "Waves"

@@ -189,3 +189,24 @@ def test_a_healthy_resnet_is_not_blamed_for_the_profiler(path):
     profile = rocnb.open(path)
     assert profile.elapsed.unprofiled_ns == pytest.approx(310 * MS, rel=0.1)
     assert profile.verdict.startswith("Nothing worth fixing")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("count", "said"), [(0, "no workers"), (2, "with 2 workers")])
+def test_the_advice_knows_this_loader_s_workers(gpu, count, said):
+    data = pytest.importorskip("torch.utils.data")
+
+    class Slow(list):
+        def __getitem__(self, index):
+            time.sleep(0.04)
+            return index
+
+    other = data.DataLoader([0], num_workers=1, persistent_workers=True)
+    loader = data.DataLoader(Slow(range(16)), num_workers=count, persistent_workers=count > 0)
+    list(other), next(iter(loader))
+    with rocnb.profile() as profile:
+        for _ in loader:
+            gpu.launch("A")
+    first = profile.findings.iloc[0]
+    assert first["kind"] == "data_loading"
+    assert said in first["message"] + first["advice"]

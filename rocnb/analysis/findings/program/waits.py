@@ -64,7 +64,9 @@ def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
             if (chosen := chosen & followed & ~waits.full_queue).any():
                 fix.expected[graph] = _without_waits(capture, graph, pieces, chosen)
                 fix.blame.append((_wait_sites(capture, graph)[chosen], _costs(replay, chosen)))
-                fix.count("waits", len(np.unique(waits.links[chosen])))
+                # JAX waits twice for a value: before its copy, and after.
+                once = chosen & copies.down[awaited] if is_jax else chosen
+                fix.count("waits", len(np.unique(waits.links[once if once.any() else chosen])))
                 fix.count("downloads", (copies.down[awaited] & chosen).sum() * 2 > chosen.sum())
         if copies.pageable[graph.work].any():
             _pin(capture, whole, graph, pieces, pageable, fixes.pageable_copies)
