@@ -45,7 +45,7 @@ def folded(capture: Capture) -> Folded:
 
     def rows_of(table: pd.DataFrame) -> Rows:
         found = [node_of.get(path, -1) for path in table["module"].cat.categories]
-        return np.array([*found, -1], np.intp)[codes(table["module"])]
+        return np.take(np.array([*found, -1], np.intp), np.asarray(codes(table["module"]), np.intp))
 
     def own(rows: Rows, values: Any) -> Any:
         return sums(rows + 1, count + 1, values)[1:]

@@ -140,7 +140,7 @@ def _table(capture: Capture) -> tuple[pd.DataFrame, Rows]:
 
 def _amounts(values: Floats) -> Any:
     """As integers, unless one is too large for that, as the FLOPs of a few hours are."""
-    return pd.array(values, "Float64" if (values >= 2.0**63).any() else "Int64")
+    return pd.Series(values).astype("Float64" if (values >= 2.0**63).any() else "Int64").array
 
 
 def _with_limits(
@@ -154,12 +154,12 @@ def _with_limits(
     for row, (own, kind, peaks) in enumerate(
         zip(work, table["category"], _row_peaks(capture, of_launch, len(table)), strict=True)
     ):
-        precision, matrix = own and own.dtype, kind in ON_MATRIX_UNITS
+        precision, matrix = own.dtype if own else "", kind in ON_MATRIX_UNITS
         if precision == "float32" and matrix and peaks and "tf32" in peaks.matrix:
             too_quick = rates[row] > (peaks.flops_per_s("float32") or 0)
             precision = "tf32" if row in tf32_rows or too_quick else precision
         limits = (peaks.flops_per_s(precision, matrix), peaks.bytes_per_s) if own and peaks else ()
-        rows.append((precision, *(limits or [None] * 2), *((own and own.sizes) or [None] * 3)))
+        rows.append((precision or None, *(limits or [None] * 2), *((own and own.sizes) or [None] * 3)))
     types: dict[str, Any] = {"precision": STRING}
     types |= dict.fromkeys(("peak_flops_per_s", "peak_bytes_per_s"), "Float64")
     types |= dict.fromkeys("mnk", "Int64")

@@ -27,7 +27,7 @@ class Origins:
         nodes, row_of = _module_tree(recording.rows("module_nodes"))
         paths = module_paths(nodes, row_of[np.unique(np.concatenate(used))].tolist())
         self.modules = module_table(nodes, paths)
-        self._paths = pd.Categorical(paths).take(row_of, allow_fill=True)
+        self._paths: Any = pd.Categorical(paths).take(row_of, allow_fill=True)
         self._texts = recording.columns("signatures", like="operator_calls") or dict.fromkeys(
             ("operator", "shapes", "arguments"), pd.Categorical([])
         )
