@@ -55,10 +55,7 @@ void Tracing::on_callback(void* tracing, uint32_t domain, uint32_t id, const voi
   if (self.finalising_ && domain != CUPTI_CB_DOMAIN_RESOURCE &&
       static_cast<const CUpti_CallbackData*>(data)->callbackSite != CUPTI_API_ENTER)
     return self.join_finalising();
-  // The modules of a graph's kernels may be named as late as our own flush.
-  const bool names_module = domain == CUPTI_CB_DOMAIN_RESOURCE && self.names_functions_ &&
-                            id == CUPTI_CBID_RESOURCE_MODULE_PROFILED;
-  if ((is_own_work() && !names_module) || !collector::active() || self.delivered_) return;
+  if (is_own_work() || !collector::active() || self.delivered_) return;
   if (thread_state.tracing != self.number_) thread_state = {self.number_, nullptr, {}};
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     return self.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
@@ -88,9 +85,6 @@ void Tracing::on_enter(Role role, const CUpti_CallbackData& call) {
   if (role == Role::kUnload && may_wait) sampling_->before_unload();
   if (!submits(role) || !call.context) return;
   if (std::exchange(own.context, call.context) != call.context) meet(call.context);
-  // Only with these records on does CUPTI name the modules of a graph's kernels.
-  if (sampling_ && role == Role::kKernels && !names_functions_.exchange(true))
-    api().cuptiActivityEnable(CUPTI_ACTIVITY_KIND_FUNCTION);
   if (may_wait && role != Role::kCopy) sampling_->before_launch(call.context, own.entry.recording);
   if (role == Role::kKernel && !sampling_) ask_for_modules(!is_a_library_s(call.symbolName));
   Submission submission = own.entry;

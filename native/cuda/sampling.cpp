@@ -202,6 +202,12 @@ void Sampling::take(const Sampler& sampler) {
   }
 }
 
+std::set<uint64_t> Sampling::crcs() const {
+  std::set<uint64_t> all;
+  for (const auto& [function, counts] : counts_) all.insert(std::get<1>(function));
+  return all;
+}
+
 void Sampling::deliver(Session& session) {
   delivered_ = true;
   Store& store = session.store();

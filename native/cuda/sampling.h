@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -27,6 +28,8 @@ class Sampling {
   void before_unload();
   // Only once the GPU is idle. With no context, all of them.
   void leave(CudaContext context = nullptr);
+  // Of the cubins that have samples. Like `deliver`, it is under the collector's lock.
+  std::set<uint64_t> crcs() const;
   void deliver(Session& session);
 
  private:

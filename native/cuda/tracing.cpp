@@ -6,6 +6,7 @@
 
 #include "collector/clock.h"
 #include "collector/collector.h"
+#include "cuda/earlier_code.h"
 
 namespace rocnb::cuda {
 namespace {
@@ -134,6 +135,23 @@ void Tracing::read_modules() {
   for (const auto& module : modules) module->read();
 }
 
+void Tracing::find_earlier_modules() {
+  std::set<uint64_t> crcs;
+  {
+    const collector::Lock lock;
+    crcs = sampling_->crcs();
+    for (const auto& module : work_.code.modules()) crcs.erase(module->crc);
+  }
+  uint32_t id = UINT32_MAX;  // CUPTI's own count up
+  for (const std::string& cubin : find_cubins(crcs)) {
+    {
+      const collector::Lock lock;
+      work_.code.meet({id--, cubin.size(), cubin.data()}, true);
+    }
+    read_modules();
+  }
+}
+
 void Tracing::decode_buffers() {
   const std::lock_guard lock(buffers_mutex_);
   read_modules();
@@ -174,11 +192,10 @@ size_t Tracing::awaited() {
 
 void Tracing::deliver(bool gpu_is_idle) {
   const OwnWork unseen;
-  if (names_functions_) flush(false);
   if (sampling_ && gpu_is_idle) sampling_->leave();
   for (const uint32_t kind : activity_kinds_) api().cuptiActivityDisable(kind);
-  if (names_functions_) api().cuptiActivityDisable(CUPTI_ACTIVITY_KIND_FUNCTION);
   flush(true);
+  if (sampling_) find_earlier_modules();
   collector::with_session([&](Session& session) {
     work_.give_up(session);
     if (!sampling_) return;

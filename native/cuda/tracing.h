@@ -49,6 +49,7 @@ class Tracing {
   void on_resource(uint32_t id, const CUpti_ResourceData& resource);
   void ask_for_modules(bool wanted);
   void read_modules();
+  void find_earlier_modules();
   void describe_gpus();
   void meet(CudaContext context);
   bool finalise_inside_calls();
@@ -61,7 +62,7 @@ class Tracing {
   std::vector<uint32_t> activity_kinds_;
   std::unique_ptr<Sampling> sampling_;
   std::atomic<int> open_calls_ = 0, open_captures_ = 0, finalisers_ = 0;
-  std::atomic<bool> finalising_ = false, finalised_ = false, names_functions_ = false;
+  std::atomic<bool> finalising_ = false, finalised_ = false;
   std::atomic<bool> gpus_described_ = false, delivered_ = false, asks_for_modules_ = true;
   std::mutex asking_mutex_;
   std::mutex buffers_mutex_;  // taken before the collector's lock

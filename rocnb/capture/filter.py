@@ -111,6 +111,7 @@ def _without_unused_code(capture: Capture, records: Sequence[str]) -> Capture:
     kept["operator_calls"] = calls[used("operator_calls") | on_the_cpu]
     for name in ("configurations", "ir"):
         kept[name] = capture[name][_refers_to(capture[name], symbols, "symbol_id")]
+    kept["generated"] = capture["generated"][capture["generated"]["name"].isin(symbols["name"])]
     if capture.metadata.filtered:  # there is no idle time for them to explain
         kept["host_lines"] = capture["host_lines"].iloc[:0]
     return capture.replace(symbols=symbols, **kept)

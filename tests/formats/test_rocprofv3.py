@@ -77,7 +77,10 @@ def test_every_format_gives_the_launches_and_samples_that_happened(backend, prog
     assert first.instructions.set_index("offset")["count"].to_dict() == sampled != {}
     for profile in profiles.values():
         assert profile.simulated
-        assert "Not read from this capture: allocations." in profile.capture.metadata.notes
+        assert (
+            profile.memory["allocated_bytes"].tolist() == first.memory["allocated_bytes"].tolist()
+        )
+        assert profile.allocations["bytes"].sum() > 0
         for table in ("dispatches", "kernels", "markers", "regions", "api_calls"):
             pd.testing.assert_frame_equal(getattr(profile, table), getattr(first, table))
     for table, key in (("stalls", "reason"), ("lines", "location")):

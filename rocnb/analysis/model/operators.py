@@ -159,7 +159,9 @@ def _with_limits(
             too_quick = rates[row] > (peaks.flops_per_s("float32") or 0)
             precision = "tf32" if row in tf32_rows or too_quick else precision
         limits = (peaks.flops_per_s(precision, matrix), peaks.bytes_per_s) if own and peaks else ()
-        rows.append((precision or None, *(limits or [None] * 2), *((own and own.sizes) or [None] * 3)))
+        rows.append(
+            (precision or None, *(limits or [None] * 2), *((own and own.sizes) or [None] * 3))
+        )
     types: dict[str, Any] = {"precision": STRING}
     types |= dict.fromkeys(("peak_flops_per_s", "peak_bytes_per_s"), "Float64")
     types |= dict.fromkeys("mnk", "Int64")

@@ -35,7 +35,9 @@ def generated_table(capture: Capture, *, in_process: bool) -> dict[str, Any]:
         keys = [Path(file).stem] if called else [k for k in graphs if name in defined(k, None)]
         own = defined(keys[0], file if called else None).get(name) if len(keys) == 1 else None
         if own:
-            places: list[Any] = sorted({lines(keys[0])[node] for node in own.nodes if node in lines(keys[0])})
+            places: list[Any] = sorted(
+                {lines(keys[0])[node] for node in own.nodes if node in lines(keys[0])}
+            )
             rows += [
                 (name, file, own.operators, *place, own.source) for place in places or [(None,) * 2]
             ]

@@ -10,6 +10,7 @@ from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files
+from rocnb.formats.common.allocations import memory_events
 from rocnb.formats.common.assemble import Origin, assemble, left_out
 from rocnb.formats.common.columns import as_text, either, rewrite, strings_at
 from rocnb.formats.common.database import Database, open_database
@@ -87,7 +88,7 @@ class _Process:
         regions, unread = self._regions()
         facts = dict(self._rows("SELECT tag, value FROM {metadata}"))
         hosts = dict(self._rows("SELECT id, hostname FROM {info_node} WHERE guid = ?1"))
-        unread |= {"allocations": self._has("memory_allocate"), "PC samples": self._has("pc_sampl")}
+        unread |= {"PC samples": self._has("pc_sampl")}
         metadata = Metadata(
             "rocpd",
             vendor=facts.get("rocnb_vendor", "amd") or None,
@@ -111,6 +112,7 @@ class _Process:
             counters=counters,
             copies=self._copies(),
             gpu_metrics=self._readings(),
+            memory_events=self._allocations() if self._has("memory_allocate") else {},
             **regions,
         )
         return capture if CORRECTED in facts else correct_registers(capture)
@@ -240,6 +242,12 @@ class _Process:
         return table.assign(
             gpu=gpu, name=name, kind=either(table["kind"], rewrite(name, copy_kind))
         )
+
+    def _allocations(self) -> Columns:
+        size = "CASE R.type WHEN 'ALLOC' THEN R.size END AS size"
+        blocks = self._records("memory_allocate", "R.agent_id, R.address", size)
+        gpu = self._gpus.of(blocks["agent_id"])
+        return memory_events(blocks["end_ns"], gpu, blocks["address"], blocks["size"])
 
     def _counters(self) -> pd.DataFrame:
         """Summed over hardware instances, for each pass that read them."""

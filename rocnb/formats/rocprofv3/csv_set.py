@@ -14,6 +14,7 @@ from rocnb.capture import Capture, Metadata
 from rocnb.capture.merge import concatenate
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files
+from rocnb.formats.common.allocations import address_of, memory_events
 from rocnb.formats.common.assemble import (
     Origin,
     assemble,
@@ -130,7 +131,12 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
     if "calls" in found:
         own, unread = _split_calls(found["calls"])
         tables |= own
-    remarks += left_out(unread | {"allocations": len(found.get("allocations", ())) > 0})
+    remarks += left_out(unread)
+    if "allocations" in found:
+        blocks = found["allocations"]
+        tables["memory_events"] = memory_events(
+            blocks["end_ns"], gpu_of(blocks["agent"]), blocks["address"], blocks["size"]
+        )
     if "samples" in found:
         tables |= _sample_tables(found["samples"], tables.get("dispatches"))
     metadata = Metadata("rocprofv3-csv", vendor="amd", machine=machine, notes=(*notes, *remarks))
@@ -290,6 +296,17 @@ def _copies(sheet: Sheet) -> dict[str, Any]:
     }
 
 
+def _allocations(sheet: Sheet) -> dict[str, Any]:
+    addresses = sheet.text("Address")
+    numbers = pd.array(list(map(address_of, addresses.categories)), "Int64")
+    return {
+        "agent": sheet.text("Agent_Id"),
+        "address": pick(numbers, addresses.codes),
+        "size": sheet.integers("Allocation_Size"),
+        **_timed(sheet),
+    }
+
+
 def _calls(sheet: Sheet) -> dict[str, Any]:
     domain = sheet.text("Domain")
     sheet.refuse_empty("Function", among=rewrite(domain, call_family) != "MARKER")
@@ -324,5 +341,5 @@ _READERS: dict[str, Callable[[Sheet], dict[str, Any]]] = {
     "calls": _calls,
     "samples": _samples,
     "totals": read_totals,
-    "allocations": lambda sheet: {"operation": sheet.text("Operation")},
+    "allocations": _allocations,
 }

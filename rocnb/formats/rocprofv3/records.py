@@ -1,5 +1,7 @@
 """The parts of rocprofv3's JSON that are read. Keys come and go, so most have defaults."""
 
+from typing import Any
+
 from msgspec import Raw, Struct, field
 
 GPU = 2
@@ -99,6 +101,12 @@ class Copy(Call, gc=False):
     dst_agent_id: Handle = NO_HANDLE
 
 
+class Allocation(Call, gc=False):
+    agent_id: Handle = NO_HANDLE
+    address: Any = None
+    allocation_size: int | None = None
+
+
 class ProgramCounter(Struct, frozen=True, gc=False):
     code_object_id: int | None = None
     code_object_offset: int | None = None
@@ -171,7 +179,7 @@ class Buffers(Struct):
     pc_sample_host_trap: list[Sample] = []
     hsa_api: list[Unread] = []
     rccl_api: list[Unread] = []
-    memory_allocation: list[Unread] = []
+    memory_allocation: list[Allocation] = []
 
 
 class Callbacks(Struct):

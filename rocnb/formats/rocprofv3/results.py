@@ -12,6 +12,7 @@ from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files
+from rocnb.formats.common.allocations import address_of, memory_events
 from rocnb.formats.common.assemble import Origin, assemble, left_out
 from rocnb.formats.common.columns import (
     as_text,
@@ -60,10 +61,15 @@ def _read_process(path: Path, process: Process) -> Capture:
         tables["markers"] = _markers(buffers.marker_api, strings)
     if buffers.memory_copy:
         tables["copies"] = _copies(process, gpus)
+    if blocks := buffers.memory_allocation:
+        own = _timed(blocks, agent="agent_id.handle", size="allocation_size")
+        addresses = [address_of(block.address) for block in blocks]
+        tables["memory_events"] = memory_events(
+            own["end_ns"], gpus.of(own["agent"]), addresses, own["size"]
+        )
     unread = {
         "HSA calls": buffers.hsa_api,
         "RCCL calls": buffers.rccl_api,
-        "allocations": buffers.memory_allocation,
     }
     metadata = Metadata(
         "rocprofv3-json",

@@ -3,6 +3,7 @@
 import functools
 import json
 
+import pandas as pd
 import pytest
 from support.backends import CAPTURES
 
@@ -60,3 +61,13 @@ def test_the_peak_is_the_allocator_s_own_and_its_parts_add_up():
     p, _ = opened("mi300x-bert")
     assert p.memory["allocated_bytes"].max() == p.allocations["bytes"].sum() == 146_394_112
     assert p.allocations["operator"][0] == "aten::addmm"
+
+
+def test_rocprofv3_s_allocations_are_the_gpu_s_alone():
+    folder = CAPTURES / "rocprofv3-csv/gfx1035-matmul-sys-trace"
+    sheet = pd.read_csv(folder / "output_memory_allocation_trace.csv")
+    on_gpu = sheet.query("Agent_Id == 1 and Operation == 'MEMORY_ALLOCATION_ALLOCATE'")
+    changes = rocnb.open(folder).capture["memory_events"]["bytes"]
+    assert changes[changes > 0].tolist() == on_gpu["Allocation_Size"].tolist()
+    assert (changes < 0).any()
+    assert (changes.cumsum() >= 0).all()
