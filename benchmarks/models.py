@@ -97,7 +97,7 @@ def serve(tool):
         print(seconds, flush=True)
 
 
-def measure(tools, before_timing=lambda: None):
+def measure(tools):
     """Returns the GPU's name, and each workload's slowdown under each tool and its environment."""
     with contextlib.ExitStack() as stack:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -109,7 +109,6 @@ def measure(tools, before_timing=lambda: None):
             for tool, own in tools.items()
         }
         (gpu,) = {json.loads(server.stdout.readline()) for server in servers.values()}
-        before_timing()
 
         def medians(name, profiled, rounds):
             times = {tool: [] for tool in servers}

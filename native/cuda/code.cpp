@@ -105,7 +105,7 @@ Place Code::place(Session& session, int32_t era, uint64_t crc, const std::string
   if (start == kUnknown) {
     session.note(
         "Some kernels have samples but no instructions or source lines, because they ran only "
-        "inside graphs, whose code CUPTI does not give. Launch each once outside its graph too.");
+        "inside graphs, and their code was not found. Launch each once outside its graph too.");
     return {symbol_id, ++code_objects_, 0};
   }
   if (kernel && !kernel->module) {

@@ -31,7 +31,8 @@ class Code {
   // They must be read before their kernels' records are added, and before they are unloaded.
   std::vector<std::shared_ptr<Module>> modules() const;
 
-  // CUPTI names no module for the kernels of a graph. A launch outside it may supply that.
+  // CUPTI names no module for the kernels of a graph. A launch outside it may supply that, or
+  // else a sample: see earlier_code.h.
   const SymbolRecord& symbol(Session& session, const CUpti_ActivityKernel9& launch,
                              const Module* module, bool recorded);
   // Each unload begins a new era. CUPTI goes on naming the old code for its addresses.

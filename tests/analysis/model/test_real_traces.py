@@ -10,7 +10,10 @@ from support.backends import CAPTURES
 import rocnb
 
 FOLDER = CAPTURES.parent / "operators"
-pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="needs the traces in ../operators")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not FOLDER.is_dir(), reason="needs the traces in ../operators"),
+]
 
 
 @functools.cache

@@ -71,6 +71,7 @@ def products(p):
     return p.operators.query("category == 'gemm'").set_index("shapes")["calls"].to_dict()
 
 
+@pytest.mark.slow
 def test_rates_and_bounds_against_the_peak(tmp_path):
     trace = Trace()
     trace.operator("aten::mm", [[1000, 1000], [1000, 1000]], [MM, "reduce"], length=2)
