@@ -57,7 +57,7 @@ SECTIONS: list[Sections] = [
     folded(compiled.compiled_sections),
     folded(communication.communication_sections),
     folded(communication.copy_sections),
-    folded(stalls.stall_sections),
+    stalls.stall_sections,
     source.source_sections,
     traces.wave_sections,
     traces.loop_sections,

@@ -147,6 +147,7 @@ def test_a_report_is_readable_where_scripts_are_blocked(chromium, tmp_path):
         page = context.new_page()
         page.goto((tmp_path / "report.html").as_uri())
         expect(page.locator("td.rocnb-kernel").first).to_have_text(scenes.MARKUP)
+        page.locator("summary", has_text="Timeline").click()
         expect(page.get_by_alt_text("Chart: Timeline")).to_be_visible()
         expect(page.locator("img")).to_have_count(2)
 

@@ -24,7 +24,7 @@ def opened(view):
 
 def test_the_findings_lead_and_jump_to_their_evidence():
     view = ResultView(scenes.ordinary())
-    assert opened(view) == ["findings", "kernels", "source"]
+    assert opened(view) == ["findings", "kernels", "stalls", "source"]
     first = section(view, "findings")["tables"][0]["rows"][0]
     assert (first["jump"], first["kernel"], first["place"]["file"]) == ("source", "gather", "x.hip")
 

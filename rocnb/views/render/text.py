@@ -10,7 +10,7 @@ from rocnb.views.model.messages import Grid
 from rocnb.views.model.parts import Section
 
 _PROSE_WIDTH = 60
-_SCREEN_LINES, _SCREEN_COLUMNS = 56, 160
+_SCREEN_LINES, _SCREEN_COLUMNS = 60, 160
 # The most rows in a table and tables in a section, from the mildest cut to the hardest.
 _CUTS = ((None, None), (5, None), (3, None), (5, 2), (3, 2), (5, 1), (3, 1))
 

@@ -56,6 +56,7 @@ export class LongList {
   show(index: number, focus = false): void {
     const { element } = this;
     const height = element.clientHeight;
+    element.scrollLeft = 0;
     this.active = index;
     this.pending = height === 0 ? index : null;
     const below = this.middleOf(index) - element.scrollTop;

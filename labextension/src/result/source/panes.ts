@@ -61,7 +61,7 @@ export class Panes {
     );
     // Wide enough for whole operands. Where the source does not fit beside that, it stands above.
     const longest = instructions.reduce((most, { text }) => Math.max(most, text.length), 0);
-    const before = 190 + 60 * listing.annotations.filter(({ column }) => column).length;
+    const before = 175 + 42 * listing.annotations.filter(({ column }) => column).length;
     this.code.element.style.flexBasis = `${before + CHARACTER_PIXELS * longest}px`;
     if (lines.every(({ tokens }) => tokens.length === 0))
       this.source.element.style.flex = "1 1 240px";

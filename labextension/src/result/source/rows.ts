@@ -95,10 +95,10 @@ function annotations(listing: Listing, of: "lines" | "instructions") {
     .map((one) => ({ ...one, texts: new Map(one[of]) }));
   const [columns, chips] = [all.filter((one) => one.column), all.filter((one) => !one.column)];
   return {
-    headings: columns.map(({ label, help }) => heading(label, help)),
+    headings: columns.map(({ label, help }) => heading(label, `${label}: ${help}`, "rocnb-extra")),
     text: (index: number) => chips.map(({ texts }) => ` ${texts.get(index) ?? ""}`).join(""),
     columns: (index: number) =>
-      columns.map(({ texts }) => h("span", "rocnb-heat", texts.get(index))),
+      columns.map(({ texts }) => h("span", "rocnb-heat rocnb-extra", texts.get(index))),
     chips: (index: number) =>
       chips.map(({ texts, label, help }): Child => {
         const title = help ? `${label}: ${help}` : label;
@@ -114,8 +114,8 @@ function countHeading({ unit }: Listing): HTMLElement {
   return heading(title, `Where the kernel's waves were, as a share of its ${unit}s`);
 }
 
-function heading(text: string, title: string): HTMLElement {
-  return h("span", { className: "rocnb-heat", title }, text);
+function heading(text: string, title: string, more = ""): HTMLElement {
+  return h("span", { className: `rocnb-heat ${more}`, title }, text);
 }
 
 function option(...children: Child[]): HTMLElement {
