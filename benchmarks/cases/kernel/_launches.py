@@ -31,7 +31,7 @@ class Array:
 
 @dataclass
 class Launches:
-    """Calling it launches the kernel `times` times. `kernel` is Triton's, or a name in SOURCE."""
+    """Calling it launches the kernel `times` times. `kernel` is Triton's, or a name in `source`."""
 
     kernel: Any
     blocks: tuple[int, ...]
@@ -40,13 +40,14 @@ class Launches:
     times: int = 30
     lds_bytes: int = 0
     constants: dict[str, Any] = field(default_factory=dict)
+    source: Path = SOURCE
 
     @functools.cached_property
     def _once(self):
         values = [one.made() if isinstance(one, Array) else one for one in self.arguments]
         if not isinstance(self.kernel, str):
             return lambda: self.kernel[self.blocks](*values, **self.constants)
-        launch = _kernels()(self.kernel, self.blocks, self.threads, self.lds_bytes)
+        launch = _kernels(self.source)(self.kernel, self.blocks, self.threads, self.lds_bytes)
         return lambda: launch(*values)
 
     def __call__(self):
@@ -55,17 +56,17 @@ class Launches:
 
 
 @functools.cache
-def _kernels():
+def _kernels(source):
     import torch
 
     if torch.version.hip:
         import rocnb.hip
 
-        module = rocnb.hip.compile(SOURCE.read_text(), filename=str(SOURCE))
+        module = rocnb.hip.compile(source.read_text(), filename=str(source))
         return lambda name, *shape: module[name][shape]
     with tempfile.NamedTemporaryFile(suffix=".cubin") as cubin:
         flags = ["-x", "cu", "-cubin", "-O3", "-lineinfo", "-arch=native"]
-        subprocess.run(["nvcc", *flags, SOURCE, "-o", cubin.name], check=True)
+        subprocess.run(["nvcc", *flags, source, "-o", cubin.name], check=True)
         module = ctypes.c_void_p()
         _cuda("cuModuleLoad", ctypes.byref(module), cubin.name.encode())
     return functools.partial(_cuda_kernel, module)
