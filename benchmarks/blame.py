@@ -45,7 +45,10 @@ def synthetic(size: int, samples: int) -> Capture:
         processes={"process": [1]},
         symbols={"process": [1], "symbol_id": 0, "name": "kernel"},
         dispatches={"process": 1, "dispatch_id": range(100), "symbol_id": 0}
-        | {"start_ns": starts, "end_ns": starts + 900_000},
+        | {"start_ns": starts, "end_ns": starts + 900_000, "gpu": 0}
+        | {"grid_x": 1 << 20, "workgroup_x": 256}
+        | dict.fromkeys(("grid_y", "grid_z", "workgroup_y", "workgroup_z"), 1),
+        gpus={"process": [1], "gpu": 0, "arch": "gfx942", "wave_size": 64},
         listing={"process": 1, "instruction_id": places, "symbol_id": 0, "code_object_id": 1}
         | {"offset": 4 * places, "instruction": texts, "file": "k.hip", "line": places // 8 + 1},
         samples={

@@ -319,11 +319,11 @@ KERNEL one_total(const float* in, float* total) {
   atomicAdd(total, value * value);  // cause: one_total
 }
 
-KERNEL block_sums(const float* in, float* total, int n) {
+KERNEL block_sums(const float4* in, float* total, int n) {
   __shared__ float sums[256];
   float sum = 0;
-#pragma unroll 8
-  for (int i = GLOBAL_INDEX; i < n; i += gridDim.x * blockDim.x) sum += in[i] * in[i];
+  for (int i = GLOBAL_INDEX; i < n / 4; i += gridDim.x * blockDim.x)
+    sum += in[i].x * in[i].x + in[i].y * in[i].y + in[i].z * in[i].z + in[i].w * in[i].w;
   sums[threadIdx.x] = sum;
   for (int half = 128; half; half /= 2) {
     __syncthreads();

@@ -7,7 +7,7 @@ from rocnb.analysis.elapsed.saving import kernel_saving
 from rocnb.analysis.findings.finding import LIMITS, Finding
 from rocnb.analysis.findings.kernel import accesses, traced, waiting, waves
 from rocnb.analysis.findings.kernel.subject import MIN_SAMPLES, NOTABLE, Fault, Subject, subjects
-from rocnb.analysis.kernels.authors import is_triton
+from rocnb.analysis.kernels.authors import follows_its_caller, is_triton
 from rocnb.analysis.kernels.warm_up import without_warm_up
 from rocnb.analysis.sampling.tally import unit
 from rocnb.capture import Capture
@@ -43,7 +43,8 @@ def rule(capture: Capture) -> Iterator[Finding]:
 
 def _faults(kernel: Subject) -> list[Fault]:
     faults: list[Fault] = []
-    for check in _FOR_CALLERS if kernel.is_library else _CAUSES:
+    for_callers = _FOR_CALLERS if follows_its_caller(kernel.facts.get("kernel", "")) else ()
+    for check in for_callers if kernel.is_library else _CAUSES:
         for fault in check(kernel):
             # The same samples are not a second cause.
             claimed = fault.costs.index.isin([row for one in faults for row in one.costs.index])

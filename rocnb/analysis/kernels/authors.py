@@ -19,12 +19,19 @@ _LIBRARY_NAME = re.compile(
     """,
     re.VERBOSE,
 )
+# A framework's general kernels take tensors and indices as they come. The others choose their own.
+_GENERAL = re.compile(r"at::native::.*(elementwise_kernel|[Ii]ndex|[Ss]catter|Histogram)|^cupy_")
 _DEFINITION = re.compile(r"\s*(def )|.*\b(__global__|__device__)\b")
 
 
 def is_library_kernel(capture: Capture, kernel_id: int) -> bool:
     """Whether the user can change how a kernel is called, but not its code."""
     return kernel_id in _library_kernels(capture)
+
+
+def follows_its_caller(name: str) -> bool:
+    """Whether a library's kernel gets its addresses from the strides and indices it is given."""
+    return _GENERAL.search(name) is not None
 
 
 @cached

@@ -116,7 +116,7 @@ class Run:
         start, end = graph.blocks[block]
         machine.block, taken = gate, None
         active, mask = self._active(), graph.isa.waves_mask
-        self._spare -= len(self._steps[block])
+        self._spare -= len(self._steps[block]) * len(gate.lanes)  # trials cost time too
         for at in self._steps[block]:
             taken = self._step(at)
             if graph.registers[at][0] & mask:

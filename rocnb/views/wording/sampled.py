@@ -49,7 +49,7 @@ def _in(f: Any) -> str:
 
 def _placed(f: Any, thing: str) -> str:
     """Such as "The load at Cell [3], line 8 in `k`"."""
-    return f"A {thing} of {f.name}" if f.library else f"The {thing} {_at(f.location)}{_in(f)}"
+    return f"One {thing} of {f.name}" if f.library else f"The {thing} {_at(f.location)}{_in(f)}"
 
 
 def _share(f: Any) -> str:
@@ -137,7 +137,7 @@ def _atomic_contention(f: Any) -> Texts:
     in_triton = "Accumulate in the block, reduce with tl.sum, and make one atomic for each program."
     if f.library:
         advice = in_triton = (
-            "Many of its indices are equal. Sort them and reduce each run, as a segmented sum does."
+            "If many indices are equal, sort them and reduce each run, as a segmented sum does."
         )
     return _texts(f, f"{_placed(f, 'atomic')} {crowd}.", advice, in_triton=in_triton)
 
