@@ -106,7 +106,7 @@ class Behaviour:
         numbers[:, -1] *= np.nan if self._run.lost_lanes else self.waves
         computed = np.full(size, np.nan)
         for at, own in by_place.items():
-            computed[at] = all(is_known(one.address) or not one.taint & DATA for one, _ in own)
+            computed[at] = all(one.is_known or not one.taint & DATA for one, _ in own)
         columns = dict(zip((*_NUMBERS, "accesses"), numbers.T, strict=True))
         return {"pattern": pd.Series(names, dtype=object), **columns, "computed": computed}
 
@@ -175,7 +175,7 @@ class Behaviour:
 
 def _touched(access: Access) -> Any:
     address, lanes = np.broadcast_arrays(access.address[0], access.gate.lanes.any(axis=0))
-    return address[lanes if is_known(access.address) else lanes & access.gate.lanes[0]]
+    return address[lanes if access.is_known else lanes & access.gate.lanes[0]]
 
 
 def _combined(found: list[tuple[Pattern, float]]) -> Pattern:

@@ -35,6 +35,11 @@ class Gate:
         self.lanes, self.taint = lanes, taint
         self._inside: dict[Gate, bool] = {self: True}
 
+    @functools.cached_property
+    def possible(self) -> bytes:
+        """Tells apart the lanes that are in it in any trial."""
+        return bytes(self.lanes.any(axis=0).tobytes())
+
     def is_inside(self, other: "Gate") -> bool:
         if other not in self._inside:
             self._inside[other] = not (self.lanes > other.lanes).any()
@@ -58,9 +63,18 @@ class Comparison(NamedTuple):
 class Access(NamedTuple):
     at: int
     gate: Gate
-    address: Lanes
+    part: Lanes
+    shift: Lanes
     width: int
     taint: int
+
+    @property
+    def address(self) -> Lanes:
+        return self.part + self.shift
+
+    @property
+    def is_known(self) -> bool:
+        return w.is_known(self.part) and w.is_known(self.shift)
 
 
 def _hashed(value: Lanes) -> Lanes:
@@ -93,22 +107,28 @@ class Machine:
         self._gates: dict[bytes, Gate] = {}
         self._narrowed: dict[tuple[Gate, bool, str], tuple[_Value | None, Gate | None, int]] = {}
         self._values: dict[str, _Value] = {}
+        self._pairs: dict[str, tuple[Lanes, Lanes, Lanes]] = {}
         self._constants: list[Lanes] = []
         self._coins = np.random.default_rng(0).random((251, TRIALS, count, 1)) < 0.5
         self._coins[:, 2] = ~self._coins[:, 1]
         self._drawn = 0
         self.everyone = self.block = self.gate = self._gate(thread < threads, 0)
         self.at = self.taint = 0
+        self.needs_results = True
         self.taken: Lanes | None = None
         self.accesses: list[Access] = []
         self.comparisons: list[Comparison] = []
 
     def _gate(self, lanes: Lanes, taint: int) -> Gate:
         lanes = w.settled(lanes)
-        return self._gates.setdefault(lanes.tobytes(), Gate(lanes, taint & ~MASK))
+        if (key := lanes.tobytes()) not in self._gates:
+            self._gates[key] = Gate(lanes, taint & ~MASK)
+        return self._gates[key]
 
     def narrowed(self, gate: Gate, holds: Lanes, taint: int) -> Gate | None:
         """The lanes of `gate` in which something holds, if there are any."""
+        if holds.size == 1:
+            return gate if holds.item() else None
         lanes = gate.lanes & holds
         return self._gate(lanes, gate.taint | taint) if lanes.any() else None
 
@@ -141,6 +161,13 @@ class Machine:
             value = self._values[register] = self._merged(value)
         self.taint |= value.taint
         return value.lanes
+
+    def read_pair(self, low: str, high: str) -> Lanes:
+        """The same array while the registers stand, so that its pattern is worked out once."""
+        words, known = (self.read(low), self.read(high)), self._pairs.get(low)
+        if not known or known[0] is not words[0] or known[1] is not words[1]:
+            known = self._pairs[low] = *words, w.joined(*words)
+        return known[2]
 
     def _merged(self, newest: _Value) -> _Value:
         left, lanes, taint, chooser = self.gate.lanes, None, 0, 0
@@ -207,10 +234,10 @@ class Machine:
             self.taint |= DATA
         return w.low(_hashed(address), 8 * size)
 
-    def access(self, address: Lanes, width: int, only: Lanes | None = None) -> None:
+    def access(self, part: Lanes, shift: Lanes, width: int, only: Lanes | None = None) -> None:
         gate = self.gate if only is None else self.narrowed(self.gate, only, self.taint)
-        if gate and not 0 <= int(address.flat[0]) - _CONSTANTS < 1 << 2 * _CONSTANTS_BITS:
-            self.accesses.append(Access(self.at, gate, address, width, self.taint))
+        if gate and not 0 <= part.item(0) + shift.item(0) - _CONSTANTS < 1 << 2 * _CONSTANTS_BITS:
+            self.accesses.append(Access(self.at, gate, part, shift, width, self.taint))
 
     def branch(self, taken: Lanes) -> None:
         self.taken = taken

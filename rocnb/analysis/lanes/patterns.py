@@ -6,7 +6,7 @@ import numpy as np
 
 from rocnb.analysis.lanes.machine import DATA, Access
 from rocnb.arch.model import Memory, Operation, Phases
-from rocnb.arch.semantics.waves import Lanes, is_known, signed
+from rocnb.arch.semantics.waves import Lanes, constant, is_known, low, signed
 
 UNIFORM, CONTIGUOUS, STRIDED, DEPENDENT = "uniform", "contiguous", "strided", "data-dependent"
 _LINE = 128  # bytes that a first-level cache looks up at once
@@ -36,10 +36,20 @@ class Patterns:
         self._known: dict[tuple[object, ...], Pattern] = {}
 
     def of(self, access: Access, operation: Operation) -> Pattern:
-        address = access.address
-        relative = address - (address[..., :1] & ~_ALIGNMENT)
-        kind = (operation.category, operation.reads, access.width, access.taint & DATA)
-        key = (access.gate, kind, relative.shape, relative.tobytes())
+        kind = (access.gate.possible, operation.category, operation.reads, access.width)
+        shift = access.shift
+        # An unknown shift that a whole wave shares changes nothing that can be told.
+        told = shift & _ALIGNMENT if is_known(shift) or shift.shape[2] > 1 else constant(0)
+        place = told.tobytes() if shift.shape[2] == 1 else id(shift)
+        key: tuple[object, ...] = (kind, id(access.part), place, access.taint & DATA)
+        if not is_known(access.part):
+            key += (access.gate,)
+        elif key not in self._known:  # other registers may hold the same offsets
+            relative = access.part + told if shift.shape[2] == 1 else access.address
+            relative = relative - (relative[..., :1] & ~_ALIGNMENT)
+            if (same := (kind, relative.shape, relative.tobytes())) not in self._known:
+                self._known[same] = self._worked_out(access, operation)
+            self._known[key] = self._known[same]
         if key not in self._known:
             self._known[key] = self._worked_out(access, operation)
         return self._known[key]
@@ -87,7 +97,8 @@ def _agreed(access: Access, in_lds: bool) -> tuple[Lanes, Lanes] | None:
 
     A lane that is not active is given the address of one that is.
     """
-    address, active = np.broadcast_arrays(access.address, access.gate.lanes)
+    address = access.address
+    address, active = np.broadcast_arrays(low(address) if in_lds else address, access.gate.lanes)
     # In the first trial, a condition on data leaves out lanes at random.
     trials = active[1:] if active[1:].any() else active
     waves = np.flatnonzero(trials.any(axis=(0, 2)))
@@ -95,7 +106,7 @@ def _agreed(access: Access, in_lds: bool) -> tuple[Lanes, Lanes] | None:
     own, lanes = address[fullest, waves], active[fullest, waves]
     first = own[np.arange(len(waves)), lanes.argmax(axis=1)][:, None]
     own = np.where(lanes, own, first)
-    if is_known(access.address):
+    if access.is_known:
         return own, lanes
     shared = active[:, waves] & lanes
     shifts = address[:, waves] - own

@@ -73,6 +73,7 @@ class Run:
         self.lost_lanes = False
         wanted = [self._wanted(at) for at in range(len(graph.texts))]
         self._needed = graph.needed(wanted)
+        self._with_results: set[int] = set()
         self._steps = [self._slice(block, wanted) for block in range(len(graph.blocks))]
         self._spare = _SPARE_STEPS + sum(map(len, self._steps))
         self._arriving: dict[int, Gate] = {0: machine.everyone}
@@ -97,11 +98,13 @@ class Run:
         for successor in graph.successors[block]:
             after |= needed[graph.blocks[successor][0]]
         mask, later = graph.isa.waves_mask, [*needed[start + 1 : end], after]
-        return [
-            at
-            for at, own in enumerate(later, start)
-            if wanted[at] is not None or graph.registers[at][0] & (own | mask)
-        ]
+        steps = []
+        for at, own in enumerate(later, start):
+            if graph.registers[at][0] & (own | mask):
+                self._with_results.add(at)
+            if wanted[at] is not None or at in self._with_results:
+                steps.append(at)
+        return steps
 
     def _run(self, region: Region) -> None:
         for part in region:
@@ -171,6 +174,7 @@ class Run:
         """Runs one instruction. Returns the lanes that did so or, for a branch, that take it."""
         graph, machine, text = self.graph, self.machine, self.graph.texts[at]
         machine.at, machine.taint, machine.taken = at, 0, None
+        machine.needs_results = at in self._with_results
         guard, operation = self._semantics.guard(text), graph.operations[at]
         gate = machine.guarded(*guard) if guard else machine.block
         if gate is None:
@@ -196,7 +200,7 @@ class Run:
         """The results are unknown, and the same across a wave only if all that went in was."""
         machine, category = self.machine, self.graph.operations[at].category
         written, read = self.graph.registers[at]
-        if not written:
+        if not machine.needs_results:
             return
         inputs = [machine.read(name) for name in register_names(read)[:8]]
         if category in ("global memory", "LDS"):
@@ -218,7 +222,7 @@ class Run:
         graph, machine, outer = self.graph, self.machine, self._trip
         written = 0
         for block in loop.blocks:
-            for at in self._steps[block]:
+            for at in filter(self._with_results.__contains__, self._steps[block]):
                 written |= graph.registers[at][0]
         exits = [
             (block, successor)
@@ -239,10 +243,14 @@ class Run:
         while gate := self._arriving.get(loop.head):
             history.append(self._snapshot(gate, carried))
             unknown = any(not w.is_known(one.difference) for own in tests[-1:] for one in own)
-            if trips and (self._spare < 0 or len(trips) >= _MOST_TRIPS or (unknown and trips[1:])):
+            if trips and (
+                self._spare < 0
+                or len(trips) >= _MOST_TRIPS
+                or (unknown and (trips[1:] or not carried))
+            ):
                 for trip in trips:
                     trip.stands_for = _ONCE * np.nan
-                self._advance(history, machine.unknown())
+                self._advance(history, machine.unknown() if carried else _ONCE)
                 last = [
                     successor for block, successor in exits if loop.head in graph.targets[block]
                 ]

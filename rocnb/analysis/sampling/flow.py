@@ -1,5 +1,6 @@
 """A function's control flow: its blocks, its loops, and the registers that are live."""
 
+import functools
 import heapq
 import itertools
 from collections.abc import Callable, Sequence
@@ -61,6 +62,11 @@ class ControlFlowGraph:
     def registers(self) -> list[tuple[int, int]]:
         """The set that each instruction writes, and the set that it reads."""
         return list(map(self.isa.registers, self.texts))
+
+    @cached_property
+    def written(self) -> int:
+        """The registers that any instruction writes."""
+        return functools.reduce(int.__or__, {written for written, _ in self.registers}, 0)
 
     def flow(self, block: int) -> str | None:
         return self.operations[self.blocks[block][1] - 1].flow
@@ -130,13 +136,10 @@ class ControlFlowGraph:
         """As each instruction starts, the registers on which the sets `wanted` later on depend."""
         registers, mask, isa = self.registers, self.isa.waves_mask, self.isa
         before = [0] * len(self.texts)
-        returned = 0
-        for written, _ in registers:
-            returned |= written
 
         def through(block: int, needed: int) -> int:
             start, end = self.blocks[block]
-            needed |= returned if self.flow(block) == "return" else 0
+            needed |= self.written if self.flow(block) == "return" else 0
             # Lanes that were masked off keep their values, and have them again afterwards.
             kept = 0
             for at in range(end - 1, start - 1, -1):

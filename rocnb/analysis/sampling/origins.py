@@ -1,6 +1,7 @@
 """Follows values through registers: back to the load of an address, and on to a branch."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator
 
 from rocnb.analysis.sampling.flow import ControlFlowGraph
@@ -37,12 +38,15 @@ def branch_on(graph: ControlFlowGraph, comparison: int) -> int | None:
 def _feeding(graph: ControlFlowGraph, load: int) -> Iterator[int]:
     """Loads whose results reach this instruction's operands, nearest first."""
     isa, registers = graph.isa, graph.registers
-    reached = [(graph.block_of[load], load, registers[load][1])]
-    asked = [0] * len(graph.blocks)
+    # The search would walk all the code for a register that nothing writes.
+    reached = [(graph.block_of[load], load, registers[load][1] & graph.written)]
+    asked: dict[int, int] = defaultdict(int)
     steps = itertools.count()
     for block, end, wanted in reached:
         for at in range(end - 1, graph.blocks[block][0] - 1, -1):
             written, read = registers[at]
+            if not wanted:
+                break
             if next(steps) > _SEARCH_STEPS:
                 return
             if not written & wanted:
@@ -52,7 +56,7 @@ def _feeding(graph: ControlFlowGraph, load: int) -> Iterator[int]:
             # An exchange between lanes has no address of its own.
             is_load = found.category.endswith(("memory", "LDS")) and found.width
             if not is_load:
-                wanted |= read
+                wanted |= read & graph.written
             elif found.category != "scratch memory":
                 yield at
         for before in graph.predecessors[block]:

@@ -5,7 +5,7 @@ import re
 from rocnb.arch.amd import classify, registers_in, result_count
 from rocnb.arch.semantics import waves as w
 from rocnb.arch.semantics.amd_operands import Instruction, read
-from rocnb.arch.semantics.waves import WORD, Lanes, NotDescribed, Waves
+from rocnb.arch.semantics.waves import Lanes, NotDescribed, Waves, constant
 
 _PAIRED = re.compile(r"ds_(read|write|load|store)(2|_2addr)(st64|_stride64)?_")
 _NO_ADDRESS = re.compile(
@@ -20,19 +20,22 @@ def run(waves: Waves, one: Instruction, category: str) -> list[tuple[str, Lanes]
     if width is None or _NO_ADDRESS.search(one.opcode) or category == "scratch memory":
         raise NotDescribed
     results = result_count(one.opcode, " ".join(one.modifiers))
-    operands = one.operands[results:]
+    operands, only = one.operands[results:], None
     if category == "scalar memory":
-        address = read(waves, operands[0]) + read(waves, operands[1]) * _scale(one, width)
-        address = address + _offset(one)
+        part, shift = read(waves, operands[0]), read(waves, operands[1]) * _scale(one, width)
+        shifts = [shift + _offset(one)]
     elif category == "LDS":
-        address = _of_lds(waves, one, read(waves, operands[0]), width)
+        part, shifts = read(waves, operands[0]), _lds_offsets(one, width)
     elif "buffer" in one.opcode:
-        address = _of_buffer(waves, one, width)
+        part, shifts, only = _of_buffer(waves, one)
     else:
         # A copy to LDS names its place there first.
-        address = _of_global(waves, one, operands["_to_lds" in one.opcode :], width)
-    if not results:
+        part, shifts = _of_global(waves, one, operands["_to_lds" in one.opcode :], width)
+    for shift in shifts if category != "scalar memory" else ():
+        waves.access(part, shift, width, only)
+    if not (results and waves.needs_results):
         return []
+    address = part + shifts[0]
     if "d16" in one.opcode or "load" not in one.opcode.replace("read", "load"):
         raise NotDescribed
     names = registers_in(one.operands[0])
@@ -50,32 +53,29 @@ def _scale(one: Instruction, width: int) -> int:
     return width if "scale_offset" in one.modifiers else 1
 
 
-def _of_lds(waves: Waves, one: Instruction, base: Lanes, width: int) -> Lanes:
-    offsets = [_offset(one)]
+def _lds_offsets(one: Instruction, width: int) -> list[Lanes]:
     if paired := _PAIRED.match(one.opcode):
         unit = width * (64 if paired[3] else 1)
-        offsets = [unit * _offset(one, name) for name in ("offset1", "offset0")]
-    for offset in offsets:
-        waves.access(address := (base + offset) & WORD, width)
-    return address
+        return [constant(unit * _offset(one, name)) for name in ("offset0", "offset1")]
+    return [constant(_offset(one))]
 
 
-def _of_global(waves: Waves, one: Instruction, operands: tuple[str, ...], width: int) -> Lanes:
-    address = read(waves, operands[0])
+def _of_global(
+    waves: Waves, one: Instruction, operands: tuple[str, ...], width: int
+) -> tuple[Lanes, list[Lanes]]:
+    part, shift = read(waves, operands[0]), constant(_offset(one))
     if operands[-1].startswith(("s[", "vcc")):
-        index = w.signed(address) * width if "scale_offset" in one.modifiers else address
-        address = read(waves, operands[-1]) + index
-    waves.access(address := address + _offset(one), width)
-    return address
+        part = w.signed(part) * width if "scale_offset" in one.modifiers else part
+        shift = read(waves, operands[-1]) + shift
+    return part, [shift]
 
 
-def _of_buffer(waves: Waves, one: Instruction, width: int) -> Lanes:
+def _of_buffer(waves: Waves, one: Instruction) -> tuple[Lanes, list[Lanes], Lanes | None]:
     *_, index, resource, scalar_offset = one.operands
     if "idxen" in one.modifiers:
         raise NotDescribed
     low, high, size, _ = map(waves.read, registers_in(resource))
-    offset = read(waves, index) + _offset(one)
-    address = w.joined(low, w.low(high, 16)) + read(waves, scalar_offset) + offset
+    part = read(waves, index)
+    shift = w.joined(low, w.low(high, 16)) + read(waves, scalar_offset) + _offset(one)
     # Compilers mask a lane off by giving it an offset past the end.
-    waves.access(address, width, offset < size if w.is_known(size) and size.all() else None)
-    return address
+    return part, [shift], part + _offset(one) < size if w.is_known(size) and size.all() else None

@@ -39,9 +39,9 @@ def read(waves: Waves, operand: str) -> Lanes:
     names = registers_in(operand)
     if not names:
         return _literal(operand)
-    value = waves.read(names[0])
     if len(names) > 1:
-        return w.joined(value, waves.read(names[1]))
+        return waves.read_pair(*names[:2])
+    value = waves.read(names[0])
     if operand[-1] in "lh" and "." in operand:
         return value >> 16 if operand[-1] == "h" else w.low(value, 16)
     if "|" in operand:

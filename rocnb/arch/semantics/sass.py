@@ -49,6 +49,8 @@ class SassSemantics:
             values = _RULES.get(name, _other)(waves, one)
         except (NotDescribed, TypeError, ValueError, IndexError):
             return False
+        if not waves.needs_results:
+            return True
         size = sizes(one.name, one.suffixes)[0]
         names = [registers_in(operand, size) for operand in one.results]
         if any(names[len(values) :]) or (size > 2 and names):
@@ -70,14 +72,14 @@ def _read(waves: Waves, operand: str, size: int = 1) -> Lanes:
             return value ^ 1
         return (~value if size > 1 else value ^ WORD) + (operand[0] == "-")
     if _REGISTER.fullmatch(operand):
-        words = [waves.read(name) for name in registers_in(operand, size)]
-    elif place := _CONSTANT.fullmatch(operand):
+        names = registers_in(operand, size)
+        return waves.read(names[0]) if len(names) == 1 else waves.read_pair(*names)
+    if place := _CONSTANT.fullmatch(operand):
         words = [_constant(waves, place, 4 * at) for at in range(size)]
-    elif operand.startswith("SR_"):
+        return words[0] if len(words) == 1 else w.joined(*words)
+    if operand.startswith("SR_"):
         return _special(waves, operand)
-    else:
-        raise NotDescribed
-    return words[0] if len(words) == 1 else w.joined(*words)
+    raise NotDescribed
 
 
 @functools.lru_cache(maxsize=8192)
@@ -109,15 +111,15 @@ def _special(waves: Waves, name: str) -> Lanes:
 
 def _sum(waves: Waves, terms: str, wide: bool = False) -> Lanes:
     """An address such as R2.64+UR4+-0x10. With `wide`, a plain register begins a pair."""
-    total = constant(0)
-    for term in terms.split("+"):
+    values = []
+    for term in filter(None, terms.split("+")):
         name, _, suffix = term.partition(".")
         if _NUMBER.fullmatch(term):
-            total = total + int(term, 16)
+            values.append(constant(int(term, 16)))
         else:
             value = _read(waves, name, 2 if suffix == "64" or (wide and not suffix) else 1)
-            total = total + (value * int(suffix[1:]) if suffix.startswith("X") else value)
-    return total
+            values.append(value * int(suffix[1:]) if suffix.startswith("X") else value)
+    return functools.reduce(np.add, values) if values else constant(0)
 
 
 def _sources(waves: Waves, one: Instruction) -> list[Lanes]:
@@ -329,15 +331,17 @@ def _other(waves: Waves, one: Instruction) -> Results:
     places = [operand for operand in one.sources if operand.endswith("]")]
     if found.category not in ("global memory", "LDS") or not places or found.width is None:
         raise NotDescribed
-    address = _sum(waves, places[-1].rpartition("[")[2][:-1], found.category != "LDS")
+    first, _, rest = places[-1].rpartition("[")[2][:-1].partition("+")
+    part, shift = (_sum(waves, terms, found.category != "LDS") for terms in (first, rest))
     only = None
     if one.name in ("LDSM", "STSM"):  # each of these lanes names one row of a matrix
         only = waves.lane < 8 * sizes(one.name, one.suffixes)[0]
     elif one.name == "LDGSTS" and not one.sources[-1].endswith("]"):
         only = _read(waves, one.sources[-1]) != 0
-    waves.access(address & WORD if found.category == "LDS" else address, found.width, only)
-    if not one.results:
+    waves.access(part, shift, found.width, only)
+    if not (one.results and waves.needs_results):
         return []
+    address = part + shift
     value = waves.load(address, min(found.width, 4))
     if found.atomic:
         raise NotDescribed

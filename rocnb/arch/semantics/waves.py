@@ -43,6 +43,7 @@ class Waves(Protocol):
     """A few waves of one launch, at one instruction. Only its active lanes matter."""
 
     launch: Launch
+    needs_results: bool  # false if only the instruction's address or branch matters
     lane: Lanes
     wave_id: Lanes  # within its workgroup
     thread_ids: Sequence[Lanes]
@@ -52,6 +53,8 @@ class Waves(Protocol):
     def active(self) -> Lanes: ...
 
     def read(self, register: str) -> Lanes: ...
+
+    def read_pair(self, low: str, high: str) -> Lanes: ...
 
     def write(self, register: str, value: Lanes, guarded: bool = True) -> None:
         """Unless `guarded`, the lanes that the instruction's guard leaves out get it too."""
@@ -71,8 +74,11 @@ class Waves(Protocol):
     def load(self, address: Lanes, size: int = 4) -> Lanes:
         """At most four bytes. They are unknown data, unless they are among the `constants`."""
 
-    def access(self, address: Lanes, width: int, only: Lanes | None = None) -> None:
-        """Notes that the active lanes, or `only` some of them, touch `width` bytes each."""
+    def access(self, part: Lanes, shift: Lanes, width: int, only: Lanes | None = None) -> None:
+        """Notes that the active lanes, or `only` some of them, touch `width` bytes each.
+
+        The address is the sum of a register's `part`, and a `shift` that many accesses differ by.
+        """
 
     def branch(self, taken: Lanes) -> None:
         """Of the lanes that the guard lets through, only these jump."""
