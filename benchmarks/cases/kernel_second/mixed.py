@@ -4,7 +4,6 @@ from pathlib import Path
 
 import triton
 import triton.language as tl
-
 from cases import fault, healthy
 from cases.kernel._launches import Array, Launches
 

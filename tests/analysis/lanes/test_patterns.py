@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.backends import CAPTURES
+from support.backends import CAPTURES, SIMULATED
 from support.captures.compiled import compile_cell, decoded, with_samples
 
 import rocnb
+import rocnb.hip
 from rocnb.analysis.lanes.columns import instructions
 from rocnb.analysis.lanes.launches import analysed
 
@@ -92,3 +93,15 @@ def test_active_lanes_equal_real_masks():
     real = rocnb.open(CAPTURES / "pc-sampling/transpose-host-trap-csv").instructions
     capture = launched("small_transpose", grid_x=1024, grid_y=1024, workgroup_x=4, workgroup_y=4)
     assert set(real["active_lanes"]) == set(instructions(capture)["active_lanes"]) == {16}
+
+
+@pytest.mark.device(only=SIMULATED)
+def test_a_live_profile_keeps_the_arguments_that_decide_a_stride(gpu):
+    kernel = rocnb.hip.compile(SOURCE)["small_transpose"]
+    data = rocnb.hip.empty(16)
+    with rocnb.profile(block=21, pc_sampling_interval=1 << 16) as profile:
+        for _ in range(20):
+            kernel[(64, 64), (64, 4)](data, data, 777)
+        rocnb.hip.synchronize()
+    assert len(profile.capture["kernel_arguments"]) == 5, "launches 1, 2, 4, 8 and 16"
+    assert set(analysed(profile.capture, 0).table["stride"].dropna()) == {4, 4 * 777}

@@ -61,3 +61,11 @@ def test_stale_names_from_triton_s_cache_lead_to_today_s_cells(restarted):
     assert image == first_image
     assert causes(image) == expected(*names)
     assert decoded(image)["sources"]["text"].str.endswith("# edited\n").tolist() == [True, True]
+
+
+def test_a_newer_compiler_s_rdna_code_is_decoded_whole(monkeypatch):
+    target = triton.backends.compiler.GPUTarget("hip", "gfx1201", 32)
+    monkeypatch.setattr(triton.runtime.driver._active, "get_current_target", lambda: target)
+    texts = decoded(run_cells(HELPER, MATMUL)[0], arch="gfx1201")["listing"]["instruction"]
+    assert [text for text in texts if text.startswith(".long")] == []
+    assert any(text.startswith("v_wmma") for text in texts)
