@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from harness import Row, report
 
+from rocnb.analysis.lanes.columns import instructions
+from rocnb.analysis.lanes.launches import analysed
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.listing import listing
 from rocnb.analysis.sampling.mix import instruction_mix, pipes
-from rocnb.analysis.sampling.samples import instructions, lines, stalls
+from rocnb.analysis.sampling.samples import lines, stalls
 from rocnb.capture import Capture, Metadata
 from rocnb.views.wording.verdict import verdict
 
@@ -81,11 +83,23 @@ def seconds(size: int, samples: int) -> float:
     return min(times)
 
 
+def patterns_and_blame() -> tuple[float, ...]:
+    source, times = synthetic(20_000, 1_000_000), []
+    for _ in range(3):
+        capture, start = source.with_metadata(), time.process_time()
+        blame(capture)
+        between = time.process_time()
+        assert analysed(capture, 0).table["pattern"].notna().any()
+        times.append((time.process_time() - between, between - start))
+    return tuple(map(min, zip(*times, strict=True)))
+
+
 if __name__ == "__main__":
     small, usual, large = (seconds(int(20_000 * k), int(1e6 * k)) for k in (0.25, 1, 4))
     what = "Analyse 20,000 instructions with a million samples"
     report(
         Row(what, usual, None, "", "s", "ours <= 2"),
         Row(what, usual, small, "a quarter of both", "s", "ratio <= 5"),
+        Row("Work out their access patterns", *patterns_and_blame(), "blame", "s", "ratio <= 1"),
         Row("Analyse four times as much", large, usual, "the above", "s", "ratio <= 5"),
     )

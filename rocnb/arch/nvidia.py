@@ -83,8 +83,7 @@ NVIDIA_REASONS: dict[str, tuple[str, str, str]] = {
         "WAITCNT",
         "The instruction needs a value from global or local memory. The cause is that earlier "
         "load.",
-        "Coalesce the access, issue it earlier, keep reused data in registers or shared memory, "
-        "or raise occupancy.",
+        "See the findings, and the pattern of the access that the wait is charged to.",
     ),
     "short_scoreboard": (
         "WAITCNT",

@@ -24,8 +24,7 @@ REASONS: dict[str, Reason] = {
     "WAITCNT": Reason(
         "Waiting for memory",
         "An earlier load or store has not finished. The cause is that access, not the wait.",
-        "Coalesce the access, issue it earlier, keep reused data in registers or LDS, "
-        "or raise occupancy.",
+        "See the findings, and the pattern of the access that the wait is charged to.",
         "memory",
     ),
     "ALU_DEPENDENCY": Reason(

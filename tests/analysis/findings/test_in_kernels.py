@@ -47,7 +47,7 @@ def test_counters_confirm_or_overrule(conflicts):
     capture = capture.replace(
         gpus=with_counters["gpus"].assign(process=1),
         counters=with_counters["counters"].assign(process=1, dispatch_id=1),
-        dispatches=capture["dispatches"].assign(start_ns=0, end_ns=100_000),
+        dispatches=capture["dispatches"].assign(start_ns=0, end_ns=100_000, grid_x=1 << 26),
     ).with_metadata(blocks=with_counters.metadata.blocks)
     found = [one for one in in_kernels.rule(capture) if one.kind == "bank_conflicts"]
     assert [one.line is not None for one in found] == [True] * bool(conflicts)

@@ -37,7 +37,7 @@ def test_each_access_agrees_with_nsight_compute(case):
 )
 def test_the_fault_is_named_with_its_line_and_its_saving(case):
     score = score_case(FOLDER / f"{case}.json")
-    assert score.named and score.estimated, score.details
+    assert (score.named, score.estimated) == (True, True), score.details
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,7 @@ def test_advice_is_in_the_kernel_s_language_and_its_vendor_s_terms():
         rocnb.open(FOLDER / f"{case}.rocnb").findings.iloc[0]
         for case in ("block_too_large", "too_few_registers")
     )
-    assert "num_warps" in triton["advice"] and "__launch_bounds__" not in triton["advice"]
-    assert "__launch_bounds__" in cuda["advice"] and "num_warps" not in cuda["advice"]
+    words = ("num_warps", "__launch_bounds__")
+    assert [word in triton["advice"] for word in words] == [True, False]
+    assert [word in cuda["advice"] for word in words] == [False, True]
     assert "local memory" in cuda["message"]

@@ -40,6 +40,8 @@ def memory_latency(kernel: Subject) -> Iterator[Fault]:
             saved = part * (1 - operation.width / WIDEST_LOAD)
             yield Fault("narrow_loads", own, saved, {"width": operation.width})
             continue
+        if kernel.demand and _is_full(kernel) and _in_flight(kernel, row) >= WIDEST_LOAD:
+            continue  # that is as much as a copy at the peak asks for, so more would not help
         is_access = code["category"][row].endswith("memory")
         facts = {"access": named(operation) if is_access else "unknown", "spread": not lines}
         facts |= {"resident": kernel.resident_waves, "pattern": code["pattern"][row]}
@@ -53,6 +55,14 @@ def _hidden_by_a_fix(kernel: Subject) -> float:
     # Compute units with no workgroup are another finding.
     groups = math.prod(kernel.launch.typical.launch.workgroups) if kernel.launch else math.inf
     return (1 if sure else _UNSURE) * min(groups / kernel.gpu.get("compute_units", 1), 1)
+
+
+def _in_flight(kernel: Subject, row: int) -> int:
+    """The bytes that a lane asks for, around this load, with no wait for memory between."""
+    loads, charged = kernel.of("global memory"), charges(kernel.capture)
+    waits = np.unique(charged["wait"][charged["cause"].isin(loads.index)])
+    together = np.searchsorted(waits, loads.index.to_numpy()) == np.searchsorted(waits, row)
+    return sum(one.width or 0 for one in loads["operation"][together] if one.reads)
 
 
 def _is_full(kernel: Subject) -> bool:
