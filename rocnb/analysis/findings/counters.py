@@ -11,7 +11,7 @@ from rocnb.analysis.counters.roofline import KEYS, LEVELS
 from rocnb.analysis.counters.tables import every_metric
 from rocnb.analysis.elapsed.saving import kernel_saving
 from rocnb.analysis.findings.finding import Finding
-from rocnb.analysis.findings.launches import TINY_NS
+from rocnb.analysis.findings.program.host import TINY_NS
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import kernel_ids_by_name
 from rocnb.analysis.kernels.occupancy import launch_shapes

@@ -84,7 +84,7 @@ def _symptoms(kernel: Subject, causes: list[Fault]) -> Iterator[Fault]:
 def _finding(kernel: Subject, fault: Fault) -> Finding:
     capture, code = kernel.capture, kernel.code
     row = kernel.costliest(fault.costs) if fault.row is None else fault.row
-    own = code.loc[row].dropna()
+    own = code.loc[row].dropna().to_dict()
     file, line = own.get("file"), own.get("line")
     cost = min(round(fault.costs.sum()), kernel.samples)
     placed = code[["file", "line"]].dropna()

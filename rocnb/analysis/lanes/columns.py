@@ -1,5 +1,7 @@
 """What each instruction does across a wave, as the columns that users see."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -13,7 +15,7 @@ from rocnb.analysis.sampling.tally import observations, sample_kernel_ids, tally
 from rocnb.arch.semantics.waves import bit_count
 from rocnb.capture import Capture
 
-_TYPES = {
+_TYPES: dict[str, Any] = {
     "access_pattern": STRING,
     "stride_bytes": "Int64",
     "used_percent": "Float64",
@@ -77,4 +79,4 @@ def measured_lanes(capture: Capture) -> NDArray[np.float64]:
     # A mask may be empty for a moment, between the two sides of a branch.
     weights = seen["count"].to_numpy() * (which >= 0) * (lanes > 0)
     totals, sampled = (np.bincount(rows + 1, weights * by, size + 1)[1:] for by in (lanes, 1))
-    return np.divide(totals, sampled, out=np.full(size, np.nan), where=sampled > 0)
+    return np.asarray(totals / np.where(sampled > 0, sampled, np.nan), np.float64)

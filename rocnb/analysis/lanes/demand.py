@@ -80,9 +80,9 @@ class Demand:
         extents, total = self._own.behaviour.extents, 0.0
         for reads in (True, False):
             own = sorted(
-                (*extents.get(row - self._own.first, (row - 1e30, row - 1e30)), size)
-                for row, size in sizes[sizes > 0].items()
-                if self._reads[row] == reads
+                (*extents.get(row - self._own.first, (0, 0)), size)
+                for row, size in zip(sizes.index.tolist(), sizes.tolist(), strict=True)
+                if size > 0 and self._reads[row] == reads
             )
             arrays: list[list[float]] = []
             for start, end, size in own:
@@ -103,4 +103,4 @@ def _sampled_runs(
     if code["issued"].sum() < _FEW_ISSUED:
         return pd.Series(np.nan, code.index)
     blocks = graph_at(capture, own.first)[1].block_of
-    return code["issued"].groupby(blocks).transform("mean") * wave_slots / code["own"].sum()
+    return code["issued"].groupby(blocks).transform("mean") * float(wave_slots / code["own"].sum())

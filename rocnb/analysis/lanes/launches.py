@@ -66,8 +66,9 @@ def _first_rows(capture: Capture) -> dict[int, int]:
     starts = code[code["function"] >= 0].drop_duplicates("function")
     rows = distinct_kernels(capture)["symbol_row"].to_numpy()
     offsets = capture["symbols"]["offset"].to_numpy(float, na_value=np.nan)
+    groups: Any = starts[starts["kernel_id"] >= 0].groupby("kernel_id", observed=True)
     found = {}
-    for kernel_id, own in starts[starts["kernel_id"] >= 0].groupby("kernel_id", observed=True):
+    for kernel_id, own in groups:
         entry = offsets[rows[kernel_id]]
         entries = own if np.isnan(entry) else own[own["offset"] == entry]
         if len(entries) == 1 and pd.notna(entries["instruction"].iloc[0]):

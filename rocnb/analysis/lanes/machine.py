@@ -94,15 +94,15 @@ class Machine:
         threads, groups = math.prod(launch.workgroup), math.prod(launch.workgroups)
         self.waves_per_group = per_group = -(-threads // launch.wave_size)
         self.waves = count = per_group * -(-_LEAST_WAVES // per_group)
-        self.lane = np.arange(launch.wave_size).reshape(1, 1, -1)
+        self.lane: Lanes = np.arange(launch.wave_size).reshape(1, 1, -1)
         self._wave = wave = np.arange(count).reshape(1, -1, 1)
         # Each is from its own part of the grid, and the first and the last are at its ends.
         within = np.where(wave == count - 1, 1 - 1e-9, wave * _GOLDEN % 1)
         group = ((wave + within) * (groups / count)).astype(np.int64)
-        self.wave_id = wave % per_group
+        self.wave_id: Lanes = wave % per_group
         thread = self.wave_id * launch.wave_size + self.lane
-        self.thread_ids = _ids(thread, launch.workgroup)
-        self.workgroup_ids = _ids(group, launch.workgroups)
+        self.thread_ids: Sequence[Lanes] = _ids(thread, launch.workgroup)
+        self.workgroup_ids: Sequence[Lanes] = _ids(group, launch.workgroups)
 
         self._gates: dict[bytes, Gate] = {}
         self._narrowed: dict[tuple[Gate, bool, str], tuple[_Value | None, Gate | None, int]] = {}

@@ -25,7 +25,7 @@ _STORE_DISCOUNT = 0.25  # a wait needs no result of a store, which only stands i
 def blamed(capture: Capture) -> NDArray[np.bool_]:
     """For each instruction, whether its architecture has rules for blame."""
     rules = np.array([arch.has_blame for arch in sampled_code(capture).code["arch"]], dtype=bool)
-    return rules | is_traced(capture)
+    return np.asarray(rules | is_traced(capture))
 
 
 @cached

@@ -22,6 +22,10 @@ def _field(a: Lanes, start: Lanes, bits: Lanes, is_signed: bool) -> Lanes:
     return (w.signed if is_signed else w.low)(a >> (start & 31), bits & 31)
 
 
+def _reversed(a: Lanes) -> Lanes:
+    return np.asarray(sum((a >> bit & 1) << (31 - bit) for bit in range(32)))
+
+
 # By the opcode's name, without its unit and types. Operands come extended as their type says.
 _INTEGER: dict[str, Function] = {
     **dict.fromkeys(("mov", "accvgpr_read", "accvgpr_write", "accvgpr_mov"), lambda a: a),
@@ -64,7 +68,7 @@ _INTEGER: dict[str, Function] = {
     "bcnt1": w.bit_count,
     "bcnt": lambda a, b: w.bit_count(a) + b,
     **dict.fromkeys(("ff1", "ctz"), lambda a: np.where(a, w.bit_count((a & -a) - 1), -1)),
-    **dict.fromkeys(("brev", "bfrev"), lambda a: sum((a >> n & 1) << (31 - n) for n in range(32))),
+    **dict.fromkeys(("brev", "bfrev"), _reversed),
     "pack_ll": lambda a, b: w.low(a, 16) | b << 16,
 }
 _SHIFTS: dict[str, Function] = {"lshl": operator.lshift, "lshr": w.shifted_right}
@@ -204,7 +208,8 @@ def _sources(waves: Waves, one: Instruction, operands: list[str]) -> list[Lanes]
     values = [read(waves, operand) for operand in operands]
     for at, operand in enumerate(operands[:2] if one.modifiers else ()):
         if part := _PARTS.get(one.modifiers.get(f"src{at}_sel", "")):
-            values[at] = _field(values[at], *map(constant, part), operand.startswith("sext"))
+            start, bits = map(constant, part)
+            values[at] = _field(values[at], start, bits, operand.startswith("sext"))
     return values
 
 

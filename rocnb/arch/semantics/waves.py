@@ -117,15 +117,15 @@ def settled(value: Lanes) -> Lanes:
 
 
 def signed(value: Lanes, bits: Any = 32) -> Lanes:
-    return (value << (64 - bits)) >> (64 - bits)
+    return np.asarray((value << (64 - bits)) >> (64 - bits))
 
 
 def low(value: Lanes, bits: Any = 32) -> Lanes:
-    return value & ((1 << bits) - 1)
+    return np.asarray(value & ((1 << bits) - 1))
 
 
 def joined(low_word: Lanes, high_word: Lanes) -> Lanes:
-    return low_word | (high_word << 32)
+    return np.asarray(low_word | (high_word << 32))
 
 
 def shifted_right(value: Lanes, bits: Lanes) -> Lanes:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.findings.kernel.subject import NOTABLE, Fault, Subject
+from rocnb.analysis.findings.kernel.subject import NOTABLE, Fault, Subject, largest
 from rocnb.analysis.lanes.patterns import CONTIGUOUS, DEPENDENT, STRIDED, UNIFORM
 from rocnb.analysis.sampling.origins import address_source
 from rocnb.arch.model import Operation
@@ -45,7 +45,7 @@ def named(operation: Operation) -> str:
 
 
 def _described(kernel: Subject, row: int) -> dict[str, Any]:
-    own = kernel.code.loc[row]
+    own: Any = kernel.code.loc[row]
     return {
         "access": named(own["operation"]),
         "stride": own["stride"],
@@ -73,7 +73,7 @@ def poor_coalescing(kernel: Subject) -> Iterator[Fault]:
             most = _SCATTER_COST * demand.share_of_memory(wasted) + demand.shares["L1"][rows].sum()
             part = min(part, kernel.headroom(rows, 1 - waste[rows]), most)
         if (part := part * kernel.launch.typical.share) >= _WORTH:
-            row = int(own.idxmax())
+            row = largest(own)
             facts = {name: code[name][row] for name in ("used", "fetched", "units", "least_units")}
             yield Fault("poor_coalescing", own, part, facts | _described(kernel, row))
 
@@ -89,7 +89,7 @@ def bank_conflicts(kernel: Subject) -> Iterator[Fault]:
     pooled = _pooled(_costs(code).sum(), cycles, _costs(code))
     costs = pd.concat([pooled, _costs(code)], axis=1).max(axis=1)[degree >= _CONFLICTING]
     for own in kernel.by_line(costs):
-        rows, row = own.index, int(own.idxmax())
+        rows, row = own.index, largest(own)
         part, least = kernel.share(own * waste[rows]), _SMALL if degree[row] >= _SEVERE else _WORTH
         if kernel.demand and kernel.demand.known:
             lost = (kernel.demand.shares["LDS"][rows] * waste[rows]).sum()
@@ -124,7 +124,7 @@ def atomic_contention(kernel: Subject) -> Iterator[Fault]:
 
 def _contended(kernel: Subject, atomics: pd.DataFrame, own: "pd.Series[int]") -> Iterator[Fault]:
     launch, code = kernel.launch, kernel.code
-    row = int((own + own.max() * atomics["pattern"].notna()).idxmax())
+    row = largest(own + own.max() * atomics["pattern"].notna())
     one, accesses = atomics.loc[row], atomics["accesses"].sum(skipna=False)
     if launch and accesses < _OF_ALL_WAVES * launch.behaviour.waves:
         return  # each workgroup has summed its own

@@ -35,6 +35,11 @@ _MOST_LINES = 4
 _LAUNCH_NS = 2000  # that any kernel takes to fill the GPU and to drain
 
 
+def largest(costs: "pd.Series[Any]") -> int:
+    """The row of the largest."""
+    return int(costs.index[int(costs.argmax())])
+
+
 @dataclass
 class Fault:
     kind: str
@@ -103,13 +108,13 @@ class Subject:
         """The costs of each source line, the largest first. Without lines, they stay together."""
         groups = self._lines[costs.index - self.code.index[0]]
         totals = np.bincount(groups, costs.to_numpy(float))
-        largest = [group for group in np.argsort(-totals, kind="stable") if totals[group] > 0]
-        return [costs[groups == group] for group in largest[:_MOST_LINES]]
+        order = [group for group in np.argsort(-totals, kind="stable") if totals[group] > 0]
+        return [costs[groups == group] for group in order[:_MOST_LINES]]
 
     def costliest(self, costs: "pd.Series[Any]") -> int:
         """The costliest instruction of the costliest line. Compilers leave some without a line."""
         placed = costs[self._lines[costs.index - self.code.index[0]] > 0]
-        return int(next(iter(self.by_line(placed)), costs).idxmax())
+        return largest(next(iter(self.by_line(placed)), costs))
 
     @cached_property
     def _lines(self) -> Rows:
@@ -120,7 +125,7 @@ class Subject:
         return lines
 
     @cached_property
-    def gpu(self) -> dict[str, Any]:
+    def gpu(self) -> dict[Any, Any]:
         known = self.launch and self.launch.typical.gpu >= 0
         rows = [self.launch.typical.gpu] if known and self.launch else []
         return next(iter(self.capture["gpus"].iloc[rows].dropna(axis=1).to_dict("records")), {})
@@ -155,9 +160,9 @@ class Subject:
         shares = self.demand.shares
         kept = np.ones(len(shares)) if left is None else left.reindex(shares.index, fill_value=1)
         memory = self.demand.share_of_memory(self.demand.traffic(tuple(coalesced)))
-        return dict(zip(shares, np.asarray(kept, float) @ shares.to_numpy(), strict=True)) | {
-            "HBM": memory
-        }
+        return dict(
+            zip(map(str, shares), np.asarray(kept, float) @ shares.to_numpy(), strict=True)
+        ) | {"HBM": memory}
 
     def headroom(self, coalesced: Any = (), left: "pd.Series[float] | None" = None) -> float:
         """The most of its time that the kernel can lose before it meets a limit of the GPU."""

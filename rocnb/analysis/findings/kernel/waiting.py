@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.findings.kernel.accesses import named
-from rocnb.analysis.findings.kernel.subject import NOTABLE, Fault, Subject
+from rocnb.analysis.findings.kernel.subject import NOTABLE, Fault, Subject, largest
 from rocnb.analysis.lanes.patterns import CONTIGUOUS, DEPENDENT, STRIDED
 from rocnb.analysis.sampling.charges import charges
 from rocnb.analysis.sampling.origins import address_source, loads_arguments
@@ -84,7 +84,7 @@ def _is_of_arguments(kernel: Subject, row: int) -> bool:
 
 def _is_narrow(kernel: Subject, costs: "pd.Series[Any]") -> bool:
     """Words are narrow only where so many of them fill the queue."""
-    row = int(costs.idxmax())
+    row = largest(costs)
     own, found = kernel.code.loc[row], kernel.graph(row)
     operation = own["operation"]
     if own["category"] != "global memory" or named(operation) != "load" or not operation.width:
@@ -105,7 +105,7 @@ def _distance(kernel: Subject, row: int) -> dict[str, Any]:
     """How many instructions lie between a load and the wait for it, and how many are loads."""
     charged = charges(kernel.capture)
     own = charged[(charged["cause"] == row) & (charged["wait"] != row)]
-    wait = int(own["wait"][own["count"].idxmax()]) if len(own) else row
+    wait = int(own["wait"][largest(own["count"])]) if len(own) else row
     if wait <= row:
         return {"distance": None, "next_trip": wait < row}
     between = kernel.code.loc[row + 1 : wait - 1]
@@ -135,7 +135,11 @@ def limit(kernel: Subject) -> Fault | None:
         loads = {name: load for name, load in loads.items() if name not in ("issue", "matrix")}
     if loads and demand:
         name = max(loads, key=loads.__getitem__)
-        facts = {"limit": name, "load": min(loads[name], 1), "counted": demand.counted}
+        facts: dict[str, Any] = {
+            "limit": name,
+            "load": min(loads[name], 1),
+            "counted": demand.counted,
+        }
         if name == "HBM" and demand.peaks:
             facts |= {"traffic": demand.traffic(), "peak": demand.peaks.bytes_per_s}
             facts["seconds"] = demand.seconds

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.findings.kernel.subject import MIN_SAMPLES, NOTABLE, Fault, Subject
+from rocnb.analysis.findings.kernel.subject import MIN_SAMPLES, NOTABLE, Fault, Subject, largest
 from rocnb.analysis.kernels.occupancy import room_for_more
 from rocnb.analysis.sampling.code import graph_at
 from rocnb.analysis.sampling.origins import branch_on
@@ -46,7 +46,7 @@ def divergence(kernel: Subject) -> Iterator[Fault]:
             losses[branch] = losses.get(branch, 0) + cost
     facts = {"lanes": np.average(lanes[used.index], weights=costs), "launched": whole}
     facts |= {"work": kernel.location(kernel.costliest(costs)), "branch_known": bool(losses)}
-    measured = code["measured_lanes"][costs.idxmax()] > 0
+    measured = code["measured_lanes"][largest(costs)] > 0
     facts["basis"] = "masks" if measured else "issue" if inferred else "code"
     row = kernel.costliest(pd.Series(losses)) if losses else None
     yield Fault("divergence", costs, part, facts, row)
@@ -75,7 +75,7 @@ def _parts_on_data(kernel: Subject) -> bool:
     parted = code["issued"][code["parted_lanes"] < launch.behaviour.launched_lanes]
     if parted.empty:
         return False
-    hottest = int(parted.idxmax())
+    hottest = largest(parted)
     if (parting := launch.behaviour.parting(hottest - launch.first)) is None:
         return False
     own = code.loc[launch.table.index]

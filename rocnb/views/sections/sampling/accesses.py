@@ -21,7 +21,7 @@ def access_patterns(capture: Capture, code: pd.DataFrame) -> Iterator[Annotation
     own = lane_columns(capture, code["row"].to_numpy()).dropna(subset="access_pattern")
     if own.empty:
         return
-    texts = {row: _described(one) for row, one in own.to_dict("index").items()}
+    texts: dict[Any, str] = {row: _described(one) for row, one in own.to_dict("index").items()}
     waste = own["bank_conflict"].fillna(100 / own["used_percent"]).fillna(2)
     waste = waste.mask(own["access_pattern"] == "uniform", 0)
     places = code.set_index("row").loc[waste.sort_values(kind="stable").index, ["file", "line"]]
