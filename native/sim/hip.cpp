@@ -247,6 +247,10 @@ SIM_EXPORT int hipModuleLaunchKernel(const std::shared_ptr<const Kernel>* functi
       for (const auto& [offset, size] : launch.kernel->arguments)
         bytes.replace(offset, size, static_cast<const char*>(*values++), size);
       launch.arguments = std::make_shared<const std::string>(std::move(bytes));
+      // As under HIP, the next launches' arguments lie elsewhere.
+      static thread_local std::array<std::shared_ptr<const std::string>, 64> recent;
+      static thread_local size_t launches;
+      recent[launches++ % recent.size()] = launch.arguments;
     }
     const uint64_t threads = uint64_t{x} * y * z;
     if (!launch.group_count() || !threads || threads > 1024) return kInvalidValue;
