@@ -1,6 +1,5 @@
 """Work that the user declares. A range's travels as a mark, which every collector records."""
 
-import math
 import numbers
 from typing import Any, NamedTuple
 
@@ -32,12 +31,13 @@ def declared(flops: Any, bytes: Any, dtype: Any) -> Work | None:
 def _amount(name: str, value: Any) -> float | None:
     if value is None:
         return None
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= value < 1e300:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and 0 <= value < 1e300):
         raise OptionError(
             f"{name}={value!r} is no amount of work.",
             "Give a number from 0, such as flops=2 * m * n * k.",
         )
-    return math.fabs(value)
+    return float(value)
 
 
 def _family(dtype: Any) -> str | None:

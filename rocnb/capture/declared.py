@@ -20,7 +20,7 @@ def with_declared_work(capture: Capture) -> Capture:
         flops=pd.to_numeric(parts["flops"], errors="coerce"),
         bytes=pd.to_numeric(parts["bytes"], errors="coerce"),
         dtype=parts["dtype"].mask(parts["dtype"] == ""),
-        code=names.get_indexer(parts["name"]),
+        code=names.get_indexer(pd.Index(parts["name"])),
     )
     places = pd.DataFrame(
         {

@@ -139,15 +139,17 @@ class Kernel:
     def _inspected(self, **launch: Any) -> "Inspection":
         return _inspected(self._loaded.image, self._described.name, **launch)
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return self._inspected()._repr_mimebundle_()
+    def _repr_mimebundle_(self, **_: object) -> Any:
+        self._shown = self._inspected()  # its page asks it for details later
+        return self._shown._repr_mimebundle_()
 
     def __repr__(self) -> str:
         return f"<HIP kernel {self.name}>"
 
 
 def _inspected(image: bytes, only: str | None, **launch: Any) -> "Inspection":
-    from rocnb.inspection import Compiled, Inspection  # which needs pandas
+    from rocnb.collect.decode.unlaunched import Compiled  # these need pandas
+    from rocnb.inspection import Inspection
 
     return Inspection([Compiled(image, only)], **launch)
 
@@ -194,8 +196,9 @@ class Module:
     def _inspected(self, **launch: Any) -> "Inspection":
         return _inspected(self.image, None, **launch)
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return self._inspected()._repr_mimebundle_()
+    def _repr_mimebundle_(self, **_: object) -> Any:
+        self._shown = self._inspected()  # its page asks it for details later
+        return self._shown._repr_mimebundle_()
 
     def __repr__(self) -> str:
         return f"<HIP module: {', '.join(dir(self)) or 'no kernels'}>"

@@ -67,9 +67,12 @@ def load(shell: Any) -> None:
         print(f"rocnb: {untraced}", file=sys.stderr)
 
 
-def _unlaunched(kernel: Any) -> dict[str, Any] | None:
+def _unlaunched(kernel: Any) -> Any:
     """A launch returns its kernel too, and a cell that ends with one has not asked to see it."""
-    return None if kernel.module else inspect(kernel)._repr_mimebundle_()
+    if kernel.module:
+        return None
+    kernel._rocnb_shown = inspect(kernel)  # its page asks it for details later
+    return kernel._rocnb_shown._repr_mimebundle_()
 
 
 def _after_cell(_: object) -> None:

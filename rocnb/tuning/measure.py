@@ -141,7 +141,7 @@ class Measurement:
 
     @contextlib.contextmanager
     def _stage(self) -> Iterator[None]:
-        self._timed = timed = []
+        timed = self._timed = list[tuple[int, int, int, int]]()
         with self._recording(_TIMING, lambda capture: self._stages.append((capture, timed))):
             yield
 

@@ -2,7 +2,6 @@
 
 import inspect
 import itertools
-import numbers
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
@@ -140,7 +139,7 @@ def _column(labels: list[Any]) -> Any:
     kinds = {type(own) for own in known}
     numeric = kinds == {bool} or (
         bool not in kinds
-        and all(isinstance(own, numbers.Real) and abs(own) < 2**63 for own in known)
+        and all(isinstance(own, int | float) and abs(own) < 2**63 for own in known)
     )
     if not (known and numeric):
         return pd.array([None if own is None else str(own) for own in labels], "string[python]")

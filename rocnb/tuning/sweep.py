@@ -143,7 +143,9 @@ class Sweep(Displayed):
         frame, figures, about = self._results.axes, self._results.figures, self._results.about
         for name, value in axes.items():
             if name not in frame:
-                raise OptionError(f"There is no axis {name}.", f"Choose from {', '.join(frame)}.")
+                raise OptionError(
+                    f"There is no axis {name}.", f"Choose from {', '.join(frame.columns)}."
+                )
             own = [
                 row
                 for row in frame.index

@@ -82,7 +82,7 @@ def test_an_autotuned_kernel_has_named_variants_rates_and_ir(gpu, tmp_path):
     assert kernels["configuration"][0].startswith("BLOCK=1024, num_warps=4, ")
     moved = kernels["bytes_per_s"] * kernels["total_ns"] / kernels["calls"] / 1e9
     assert moved.tolist() == pytest.approx([8 << 24] * 3)
-    assert "100% of kernel time, autotuning aside" in p.verdict
+    assert "9 of 11 launches" in p.findings.set_index("kind").at["autotuning", "evidence"]
     assert "scale (BLOCK=256, num_warps=2)" in repr(p)
 
     assert p.stalls["variant"][0] == kernels["variant"][0]

@@ -27,7 +27,7 @@ def regions_with_rates(capture: Capture) -> pd.DataFrame:
 
 def rates_at(declared: pd.DataFrame, keys: Any) -> dict[str, Any]:
     """The public columns of `region_rates` or `kernel_rates`, for these keys."""
-    rows = declared.index.astype(object).get_indexer(pd.Index(keys, object))
+    rows = declared.index.astype(object).get_indexer(pd.Index(keys).astype(object))
     return {name: declared[name].array.take(rows, allow_fill=True) for name in RATES}
 
 
@@ -112,9 +112,9 @@ def _summed(capture: Capture, work: pd.DataFrame, key: str) -> pd.DataFrame:
     times = {f"{of}_ns": work["kernel_ns"].where(work[of].notna()) for of in ("flops", "bytes")}
     groups = work.assign(**times, dtype=text(work["dtype"])).groupby(key, observed=True)
     total = groups[["flops", "bytes", *times]].sum(min_count=1).astype(float)
-    each_ns = [total[of] / total[f"{of}_ns"] for of in ("flops", "bytes")]
+    flops, moved = (total[of] / total[f"{of}_ns"] for of in ("flops", "bytes"))
     dtypes = groups["dtype"].first()
-    found = rates(*each_ns, np.ones(len(total)), dtypes, shared_peaks(capture))
+    found = rates(flops, moved, np.ones(len(total)), dtypes, shared_peaks(capture))
     return found.set_axis(total.index).assign(dtype=dtypes)
 
 

@@ -1,5 +1,7 @@
 """The kernel table as users see it, and its rows for each size of launch."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -27,7 +29,7 @@ def kernel_summary(capture: Capture) -> pd.DataFrame:
     waves fit on a SIMD, for the launch shape that took most time. A Triton kernel has its
     `configuration`, is `chosen` if its autotuner picked it, and has rates if it declares work."""
     ids, known = kernel_totals(capture)[0], settings(capture)
-    columns = dict(kernels_with_occupancy(capture).items())
+    columns: dict[Any, Any] = dict(kernels_with_occupancy(capture).items())
     configurations = [spelt(known[one][0]) if one in known else None for one in ids.tolist()]
     columns |= rates_at(kernel_rates(capture), ids)
     columns |= {"configuration": pd.array(configurations, STRING), "chosen": chosen(capture)[ids]}

@@ -45,7 +45,7 @@ def compiled_kernels(capture: Capture, threads: Mapping[int, int]) -> pd.DataFra
 def _steps(limits: Limits, needs: dict[str, Any]) -> dict[str, Any]:
     """Each `next_` figure is the most of a resource that the next step allows, if it has more."""
     now = occupancy(limits, **needs)
-    found = {"occupancy": now.waves, "occupancy_limit": now.limit}
+    found: dict[str, Any] = {"occupancy": now.waves, "occupancy_limit": now.limit}
     found["most_occupancy"] = limits.waves_per_simd
     if needs["lds_bytes"] > limits.lds_bytes:
         cannot = {"occupancy": 0, "occupancy_limit": "LDS", "next_lds_bytes": limits.lds_bytes}

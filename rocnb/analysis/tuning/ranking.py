@@ -50,7 +50,7 @@ def ranked(times: Times) -> list[Rank]:
         _middle(own)[0] if math.isnan(at) else at for at, own in zip(levels, logs.T, strict=True)
     ]
     best = int(np.nanargmin(levels))
-    risk = _RISK / max(np.count_nonzero(counts) - 1, 1)
+    risk = _RISK / max(int(np.count_nonzero(counts)) - 1, 1)
     found = []
     for column, own in enumerate(logs.T):
         # The best may be another's equal, and then the two ways to level them can disagree.
@@ -66,15 +66,11 @@ def ranked(times: Times) -> list[Rank]:
         else:
             verdict = "slower" if gap > max(margin, _LEAST_GAP) else "same"
             shortfall = margin / max(_TIGHT, gap / 4)
-        known = not math.isnan(margin)
-        found.append(
-            Rank(
-                *(math.exp(levels[best] + gap + side) for side in (0, -spread, spread)),
-                *(100 * math.expm1(gap + side) for side in (0, -margin, margin)),
-                verdict if known else None,
-                math.inf if math.isnan(shortfall) else shortfall,
-            )
-        )
+        time_ns, low_ns, high_ns = np.exp(levels[best] + gap + np.array([0, -spread, spread]))
+        change, low, high = 100 * np.expm1(gap + np.array([0, -margin, margin]))
+        said = None if math.isnan(margin) else verdict
+        shortfall = math.inf if math.isnan(shortfall) else shortfall
+        found.append(Rank(time_ns, low_ns, high_ns, change, low, high, said, shortfall))
     return found
 
 

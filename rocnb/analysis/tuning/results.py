@@ -48,7 +48,8 @@ def measure_of(calls: pd.DataFrame) -> str:
 
 def ranks_of(calls: pd.DataFrame, groups: Sequence[Sequence[int]]) -> dict[int, Rank]:
     """`calls` has each call's `row`, `round` and times. Each group is the rows of one size."""
-    found, measure = {}, measure_of(calls)
+    found: dict[int, Rank] = {}
+    measure = measure_of(calls)
     for group in filter(None, groups):
         own = calls[calls["row"].isin(group)]
         # Warm-up stands in only for a size that an interrupt left with nothing else.

@@ -29,7 +29,8 @@ def unlaunched(
     compiled: Sequence[Compiled], progress: Progress
 ) -> tuple[Capture, dict[int, int | None]]:
     """Also returns, by symbol, the workgroup size that its code states."""
-    process, rows, functions, triton = os.getpid(), [], [], {}
+    process, functions, triton = os.getpid(), [], {}
+    rows: list[dict[str, Any]] = []
     threads: dict[int, int | None] = {}
     images = [isa.read_image(one.image) for one in compiled]
     for load, (one, image) in enumerate(zip(compiled, images, strict=True)):

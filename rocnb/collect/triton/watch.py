@@ -45,7 +45,7 @@ class TritonWatch:
             ("triton.compiler.compiler", "CompiledKernel", "launch_metadata"): self._launching,
             ("triton.runtime.autotuner", "Autotuner", "run"): self._tuning,
         }
-        self._wrapped: list[tuple[type, str, Any]] = []
+        self._wrapped: list[tuple[Any, str, Any]] = []
 
     def start(self) -> None:
         self.find_spec()
@@ -151,4 +151,4 @@ class TritonWatch:
         found = pd.merge_asof(direct, noted, "launch_ns", by="thread").dropna().astype(np.int64)
         name_of = dict(zip(symbols["symbol_id"], symbols["name"], strict=True))
         same = found["symbol_id"].map(name_of).to_numpy() == np.array(names, object)[found["kind"]]
-        return found[same].drop_duplicates("number")
+        return found.iloc[np.flatnonzero(same)].drop_duplicates("number")

@@ -1,6 +1,6 @@
 """Declared work on the roofline, and each kernel's launches by size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import pandas as pd
@@ -70,8 +70,8 @@ def size_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
     yield Section("sizes", "Kernels by size", tables=[table])
 
 
-def _by(lengths: "pd.Series[float]") -> str | None:
+def _by(lengths: Iterable[float]) -> str:
     known = list(lengths)
     while len(known) > 1 and not known[-1] > 1:
         known.pop()
-    return None if pd.isna(known).any() else " × ".join(map(formats.count, known))
+    return formats.MISSING if pd.isna(known).any() else " × ".join(map(formats.count, known))

@@ -88,8 +88,8 @@ def _ranking(results: Results, frame: pd.DataFrame, axes: list[Column]) -> Table
         row=frame.index,
         spread=100 * (frame["kernel_high_ns"] / frame["kernel_ns"] - 1),
         gap=[
-            _gap(*own, verdict)
-            for own, verdict in zip(gaps, frame["verdict"].fillna(""), strict=True)
+            _gap(change, high, verdict)
+            for (change, high), verdict in zip(gaps, frame["verdict"].fillna(""), strict=True)
         ],
     )
     paired = "Against the best of its size, round by round, so that a drifting clock cancels"
@@ -137,7 +137,7 @@ def _axis(results: Results, given: str | None, besides: str | None = None) -> st
         return others[0]
     raise OptionError(
         f"There is no axis {given}." if given else "Too few axes vary for this chart.",
-        f"The axes are {', '.join(results.axes) or 'not given'}.",
+        f"The axes are {', '.join(results.axes.columns) or 'not given'}.",
     )
 
 

@@ -22,7 +22,7 @@ def unlaunched_page(capture: Capture, table: pd.DataFrame, assumed: int | None) 
     """`assumed` is the workgroup size that stood in where nothing stated one."""
     names = kernel_names(capture)
     steps = [_next_step(row) for row in table.to_dict("records")]
-    frame = table.assign(step=steps)
+    frame = table.assign(step=pd.Series(steps, dtype=object))
     sgprs = Column("sgprs", "SGPRs", formats.count, help="Scalar registers for each wave")
     counts = [*RESOURCES[:2], sgprs, *RESOURCES[2:-1]]
     columns = [
