@@ -186,3 +186,30 @@ def test_with_no_disassembler_samples_still_have_their_lines(gpu):
     assert p.completeness.notes == (cubins.NO_DISASSEMBLER,)
     assert p.lines["source"].tolist() == ["EACH_KERNEL(DEFINE)"]
     assert p.instructions["instruction"].isna().all()
+
+
+SERVER = """
+import sys
+from support.cuda.nvidia import NvidiaGpu
+gpu = NvidiaGpu()
+for kernel in sys.stdin:
+    gpu.launch(kernel.strip())
+    gpu.synchronize()
+    print(flush=True)
+"""
+
+
+def test_a_child_that_lives_on_records_only_during_profiles(gpu):
+    def ask(kernel):
+        print(kernel, file=server.stdin, flush=True)
+        server.stdout.readline()
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with rocnb.profile() as first:
+        server = subprocess.Popen([sys.executable, "-c", SERVER], **pipes)
+        ask("A")
+    ask("B")
+    with rocnb.profile() as second:
+        ask("C")
+    server.communicate()
+    assert (launched(first), launched(second), server.returncode) == ("A", "C", 0)
