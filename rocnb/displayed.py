@@ -4,6 +4,7 @@ import abc
 import sys
 from typing import TYPE_CHECKING, Any
 
+from rocnb.garbage import no_garbage_collection
 from rocnb.progress import working
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Displayed(abc.ABC):
         return text.encode(encoding, "backslashreplace").decode(encoding)
 
     def _repr_mimebundle_(self, **_: object) -> "Output":
-        with working("Drawing the result"):
+        with working("Drawing the result"), no_garbage_collection():
             return self.view.output()
 
     def _display_(self) -> Any:

@@ -1,10 +1,8 @@
 """Read each part that a search found, and make one capture of them."""
 
-import contextlib
-import gc
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +17,7 @@ from rocnb.formats.format import Part
 from rocnb.formats.registry import READERS
 from rocnb.formats.search import Found, some
 from rocnb.formats.thread_trace.join import join_traces
+from rocnb.garbage import no_garbage_collection
 
 PASS_FOLDER = re.compile(r"(pmc|pass)_\d+")
 
@@ -46,7 +45,7 @@ def _read_all(parts: list[Part], progress: Callable[[str], None]) -> tuple[list[
         count = f" ({number} of {len(parts)})" if len(parts) > 1 else ""
         progress(f"Reading {part.path.name}{count}")
         try:
-            with files.reading(part.path), _no_garbage_collection():
+            with files.reading(part.path), no_garbage_collection():
                 reads.append(_Read(part, list(READERS[part.format].read(part))))
         except files.NotRead as refusal:
             refusals.append(refusal)
@@ -58,18 +57,6 @@ def _read_all(parts: list[Part], progress: Callable[[str], None]) -> tuple[list[
             for read in own:
                 read.captures[:] = [next(finished) for _ in read.captures]
     return reads, [refusal.note for refusal in refusals]
-
-
-@contextlib.contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Each full collection would walk a file's millions of records, and free none."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
