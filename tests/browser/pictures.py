@@ -19,6 +19,7 @@ def take(lab):
     result = lab.cell(4).locator(".rocnb-live")
     result.get_by_role("option").filter(has_text="value * 0.5f").click()
     result.locator(".rocnb-related", has_text="s_waitcnt vmcnt").click()
+    result.locator("summary", has_text="Stalls").click()
     Lanes(result)
     lab.cell(4).evaluate("cell => cell.scrollIntoView()")
     lab.page.mouse.move(0, 0)
