@@ -85,7 +85,7 @@ def _is_of_arguments(kernel: Subject, row: int) -> bool:
 def _is_narrow(kernel: Subject, costs: "pd.Series[Any]") -> bool:
     """Words are narrow only where so many of them fill the queue."""
     row = largest(costs)
-    own, found = kernel.code.loc[row], kernel.graph(row)
+    own, found = kernel.code.loc[row].to_dict(), kernel.graph(row)
     operation = own["operation"]
     if own["category"] != "global memory" or named(operation) != "load" or not operation.width:
         return False
