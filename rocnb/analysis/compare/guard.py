@@ -103,7 +103,7 @@ def _is_of_host(capture: Capture) -> bool:
 
 def _elapsed(changes: Changes, limit: Limit, by_default: bool) -> Iterator[str]:
     table, origin = changes.elapsed.set_index("part"), changes.after.metadata.origin
-    before, after, rise = table.loc["elapsed"].tolist()
+    before, after, rise = table.iloc[0].tolist()
     if pd.isna(rise):
         if not by_default:
             yield "A run has no whole timeline, so its elapsed time is unknown. Drop this limit."

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import Rows, cached
-from rocnb.analysis.elapsed.chain import Floats, Mask
+from rocnb.analysis.elapsed.chain import Floats, Mask, rows_where, stacked
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.host import events as causes
@@ -33,7 +33,7 @@ class Pieces(NamedTuple):
     times: Floats
 
     def where(self, chosen: Mask) -> "Pieces":
-        return Pieces(*(column[chosen] for column in self))
+        return Pieces(*rows_where(self, chosen))
 
     def by_step(self, graph: Graph) -> Floats:
         return np.bincount(self.steps, self.times, len(graph.stretches.ends)).astype(float)
@@ -72,7 +72,7 @@ def _pieces(capture: Capture, graph: Graph, host: Floats) -> Pieces:
     # No launch follows the last stretch, so it is never launching.
     works = (left[steps] >= _LONGEST_LAUNCH_NS) | (steps == len(left) - 1)
     rest = Pieces(steps, np.where(works, WORKING, LAUNCHING), sites[steps], ~works, left[steps])
-    return Pieces(*map(np.concatenate, zip(timed, sampled, rest, strict=True)))
+    return Pieces(*stacked(timed, sampled, rest))
 
 
 def _timed(capture: Capture, graph: Graph) -> Pieces:

@@ -4,7 +4,9 @@ The stream with the most compute is in the chain whole. Work on other streams an
 where that stream is idle, so work that is hidden behind other work gains nothing.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,15 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _BACK_TO_BACK_NS = 5_000  # a stream needs up to this long between two kernels anyway
+
+
+def rows_where(columns: Iterable[Any], chosen: Any) -> list[Any]:
+    """The chosen rows of a table that is a tuple of arrays."""
+    return [column[chosen] for column in columns]
+
+
+def stacked(*tables: Iterable[Any]) -> list[Any]:
+    return [np.concatenate(parts) for parts in zip(*tables, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ _PLAIN_QUERY_NS = 200
 
 
 class Part(NamedTuple):
-    count: int
+    events: int
     stretches: Floats
 
 
@@ -43,7 +43,7 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
     step = np.searchsorted(graph.stretches.ends[:-1], ends - lengths.clip(max=usual) / 2)
 
     def part(count: float, each: Floats) -> Part:
-        return Part(int(count), np.bincount(step, each, len(graph.stretches.ends)))
+        return Part(int(count), np.bincount(step, each, len(graph.stretches.ends)).astype(float))
 
     inside = np.where(
         launches,
@@ -63,13 +63,15 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
     }
     room = _MOST * graph.stretches.lengths
     fits = (room / sum(own.stretches for own in parts.values()).clip(min=1)).clip(max=1)  # type: ignore[union-attr]
-    parts = {name: Part(own.count, own.stretches * fits) for name, own in parts.items()}
+    parts = {name: Part(own.events, own.stretches * fits) for name, own in parts.items()}
     began = ends - lengths.astype(np.int64)
     setting_up = first_come(np.minimum(began + int(_USUAL * usual), ends)[first], ends[first])[0]
     stretch, _, time_ns = graph.stretches.overlaps(setting_up)
-    parts["meeting a kernel"] = Part(int(first.sum()), np.bincount(stretch, time_ns, len(room)))
+    parts["meeting a kernel"] = Part(
+        int(first.sum()), np.bincount(stretch, time_ns, len(room)).astype(float)
+    )
     parts["starting"] = _starting(capture, graph)
-    return {name: own for name, own in parts.items() if own.count}
+    return {name: own for name, own in parts.items() if own.events}
 
 
 def _starting(capture: Capture, graph: Graph) -> Part:

@@ -6,13 +6,13 @@ ended. Threads are taken as one, as Python runs them. Times count from the start
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import Rows, cached, distinct_rows
-from rocnb.analysis.elapsed.chain import Chain, Floats, Mask, chain_of
+from rocnb.analysis.elapsed.chain import Chain, Floats, Mask, chain_of, rows_where, stacked
 from rocnb.analysis.gaps import known_gaps, recorded_span
 from rocnb.analysis.host.events import NEVER, events
 from rocnb.analysis.host.framework import framework
@@ -73,10 +73,11 @@ def graphs(capture: Capture) -> list[Graph]:
     if not known_gaps(capture) or under_counters(capture).any():
         return []
     work, calls = events(capture).work, capture["api_calls"]
-    calls_of = calls.groupby("process").indices
+    work_of: Any = work.groupby("process").indices
+    calls_of: Any = calls.groupby("process").indices
     found = (
-        _graph(capture, int(process), rows, calls_of.get(process, rows[:0]))  # type: ignore[call-overload]
-        for process, rows in work.groupby("process").indices.items()
+        _graph(capture, int(process), rows, calls_of.get(process, rows[:0]))
+        for process, rows in work_of.items()
     )
     return [graph for graph in found if graph]
 
@@ -120,8 +121,8 @@ def _graph(capture: Capture, process: int, rows: Rows, calls: Rows) -> Graph | N
 
     seen = _seen_waits(capture, chain, submits, calls, began, ended)
     unseen = _unseen_waits(capture, rows[chain.owners], links, submits, known, seen, total_ns)
-    waits = Waits(*map(np.concatenate, zip(seen, unseen, strict=True)))
-    waits = Waits(*(column[np.argsort(waits.ended, kind="stable")] for column in waits))
+    waits = Waits(*stacked(seen, unseen))
+    waits = Waits(*rows_where(waits, np.argsort(waits.ended, kind="stable")))
     link_steps = np.arange(len(submits)) + np.searchsorted(waits.ended, submits, side="left")
     wait_steps = np.arange(len(waits.ended)) + np.searchsorted(submits, waits.ended, side="right")
     moments = np.full(len(link_steps) + len(wait_steps) + 1, total_ns)

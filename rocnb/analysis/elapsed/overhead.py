@@ -16,7 +16,7 @@ def overhead(capture: Capture) -> pd.DataFrame:
     plain_ns = int((raw["profiled_ns"] - raw["added_ns"]).max()) if len(raw) else 0
     if len(raw) and raw["estimated"].all():
         rows = [
-            (event, part.count, round(part.stretches.sum()))
+            (event, part.events, round(part.stretches.sum()))
             for graph in graphs(capture)
             for event, part in own_cost(capture, graph).items()
         ]

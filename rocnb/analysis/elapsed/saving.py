@@ -22,7 +22,7 @@ def launch_saving(capture: Capture, shorter_ns: ArrayLike) -> int:
         return 0
     if (whole := job(capture)) is None:
         gpus = launches.groupby(["process", "gpu"], dropna=False, observed=True).ngroup()
-        return round(np.bincount(gpus, shorter).max())
+        return round(float(np.bincount(gpus, shorter).max()))
     of_work = np.append(shorter, np.zeros(len(capture["copies"])))
     return whole.saving(lambda graph: Change(work=of_work[graph.work]))
 

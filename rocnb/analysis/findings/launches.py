@@ -108,7 +108,11 @@ def _alone_ns(capture: Capture) -> Floats:
         )
         shared = first_come(*both)[0]
         alone[rows] -= shared.time_before(ends[rows]) - shared.time_before(starts[rows])
-    return alone.clip(min=0) if capture.metadata.has_timeline else steady_durations(capture) * 1.0
+    return (
+        alone.clip(min=0)
+        if capture.metadata.has_timeline
+        else steady_durations(capture).astype(float)
+    )
 
 
 def _shaped_on_purpose(kernel: str) -> bool:

@@ -36,7 +36,7 @@ def comparison_verdict(changes: Changes) -> str:
 
 def _elapsed(changes: Changes) -> str:
     table = changes.elapsed.set_index("part")
-    before, after, change = table.loc["elapsed"].tolist()
+    before, after, change = table.iloc[0].tolist()
     if pd.isna(change) or not before:
         return ""
     old, new = (elapsed(run).recorded_ns or 0 for run in (changes.before, changes.after))

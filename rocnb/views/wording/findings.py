@@ -42,7 +42,7 @@ def worded(finding: Finding) -> dict[str, str]:
 
 
 def as_table(found: Sequence[Finding]) -> pd.DataFrame:
-    rows = [vars(finding) | worded(finding) for finding in found]
+    rows: list[dict[str, Any]] = [vars(finding) | worded(finding) for finding in found]
     rows = [row | {"samples": None} if row["facts"].get("unit") == "cycle" else row for row in rows]
     return pd.DataFrame(
         {name: pd.Series([row[name] for row in rows], dtype=t) for name, t in _COLUMNS.items()}

@@ -29,7 +29,7 @@ class Fix:
     blame: list[tuple[Rows, Floats]] = field(default_factory=list)  # call sites, and their weights
     facts: dict[str, Any] = field(default_factory=dict)
 
-    def count(self, name: str, amount: float) -> None:
+    def count(self, name: str, amount: Any) -> None:
         self.facts[name] = self.facts.get(name, 0) + int(amount)
 
 
@@ -90,6 +90,6 @@ def main_site(capture: Capture, sites: Rows, weights: Floats) -> dict[str, Any]:
     operators = every.call_sites["operator"]
     by_operator = np.bincount(codes(operators)[sites].astype(np.intp) + 1, weights)[1:]
     if by_operator.any():
-        found["operator"] = operators.cat.categories[by_operator.argmax()]
+        found["operator"] = operators.cat.categories[int(by_operator.argmax())]
         found["site_share"] = found["site_share"] or by_operator.max() / total
     return found

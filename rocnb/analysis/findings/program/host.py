@@ -110,7 +110,7 @@ def _could_be_batched(graph: Graph, pieces: Pieces) -> Mask:
     chosen: Mask = (pieces.activities == activity.LAUNCHING) & (
         launches[run[pieces.steps]] >= _WORTH_A_GRAPH
     )
-    return chosen & (launches[launches >= _WORTH_A_GRAPH].sum() >= _MANY_LAUNCHES)
+    return chosen & bool(launches[launches >= _WORTH_A_GRAPH].sum() >= _MANY_LAUNCHES)
 
 
 def _recurs(capture: Capture, graph: Graph, pieces: Pieces) -> Mask:
@@ -119,7 +119,8 @@ def _recurs(capture: Capture, graph: Graph, pieces: Pieces) -> Mask:
     A first call may compile many kernels, so a line compiles again only if it builds a kernel of
     the same name, or if the program has launched from another line and come back.
     """
-    compiling, every = pieces.activities == activity.COMPILING, events(capture)
+    compiling: Mask = pieces.activities == activity.COMPILING
+    every = events(capture)
     lines = every.line_numbers[pieces.sites]
     table = pd.DataFrame({"step": pieces.steps, "line": lines, "ns": pieces.times})[compiling]
     if table.empty:

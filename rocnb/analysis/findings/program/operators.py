@@ -131,8 +131,8 @@ def _finding(
 def _chains(capture: Capture, table: pd.DataFrame) -> Iterator[Finding]:
     """One fused kernel would take about as long as a chain's median operator does."""
     raw, rows = capture["dispatches"], launch_operator_rows(capture)
-    simple = table["category"].isin(["elementwise", "reduction", "copy"])
-    simple = (simple | table["operator"].str.contains("softmax", na=False)).to_numpy(bool)
+    by_category = table["category"].isin(["elementwise", "reduction", "copy"])
+    simple = (by_category | table["operator"].str.contains("softmax", na=False)).to_numpy(bool)
     each = _numbers(table, "bytes") / _numbers(table, "calls")
     large = simple & (each >= _LARGE_BYTES)
     if not large.any():

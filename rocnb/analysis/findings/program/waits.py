@@ -6,7 +6,7 @@ import numpy as np
 
 from rocnb.analysis.common import Rows, cached, durations
 from rocnb.analysis.elapsed.activity import IN_CALL, WORKING, Pieces, activities, step_sites
-from rocnb.analysis.elapsed.chain import Floats, Mask
+from rocnb.analysis.elapsed.chain import Floats, Mask, rows_where
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.job import Job
 from rocnb.analysis.elapsed.replay import Change, Replay
@@ -91,7 +91,8 @@ def _without_waits(capture: Capture, graph: Graph, pieces: Pieces, chosen: Mask)
 def _released(graph: Graph, chosen: Mask) -> Mask:
     """The next wait for the same link goes too, since one operator may make both."""
     links = graph.waits.links
-    return np.isin(links, links[chosen]) & (graph.wait_steps < graph.link_steps[-1]) | chosen
+    found: Mask = np.isin(links, links[chosen]) & (graph.wait_steps < graph.link_steps[-1])
+    return found | chosen
 
 
 def _costs(replay: Replay, chosen: Mask) -> Floats:
@@ -120,7 +121,7 @@ def _wait_sites(capture: Capture, graph: Graph) -> Rows:
 
 def _pin(capture: Capture, whole: Job, graph: Graph, pieces: Pieces, waits: Mask, fix: Fix) -> None:
     """The copies get quicker. The host need not wait for an upload, but it wants a download."""
-    copies, lengths = _Copies(*(own[graph.work] for own in _copies(capture))), graph.chain.durations
+    copies, lengths = _Copies(*rows_where(_copies(capture), graph.work)), graph.chain.durations
     quicker = (lengths - whole.profiler[graph].work - copies.bytes / _pinned_rate(capture)).clip(
         min=0
     ) * copies.pageable
