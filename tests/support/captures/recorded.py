@@ -118,9 +118,13 @@ def small_run():
 def with_every_table(capture):
     """A row in each empty table, so that a saved file holds the whole schema of its day."""
     cells = {"category": "text", "boolean": True, "bool": True}
+    as_json = {"shapes": "[]", "arguments": "[]", "constants": "{}", "options": "{}"}
     return capture.replace(
         **{
-            name: {column: [cells.get(dtype, 1)] for column, dtype in columns.items()}
+            name: {
+                column: [as_json.get(column, cells.get(dtype, 1))]
+                for column, dtype in columns.items()
+            }
             for name, columns in SCHEMA.items()
             if capture[name].empty
         }
