@@ -211,7 +211,7 @@ def test_a_program_s_output_and_failure_show_in_the_cell(kernel):
     reply = kernel.run("%rocprof -o p -- sh -c 'echo out; echo err >&2; exit 5'", check=False)
     assert (reply.status, reply.stdout) == ("error", "out\n")
     assert reply.stderr.startswith("err\nUsageError: sh failed with exit status 5")
-    assert "ended with status 5" in reply.text
+    assert "partial: the program failed with exit status 5" in reply.text
 
 
 def test_listing_the_metrics_runs_nothing(kernel):

@@ -118,7 +118,7 @@ def small_run():
 def with_every_table(capture):
     """A row in each empty table, so that a saved file holds the whole schema of its day."""
     cells = {"category": "text", "boolean": True, "bool": True}
-    as_json = {"shapes": "[]", "arguments": "[]", "constants": "{}", "options": "{}"}
+    as_json = {"shapes": "[]", "arguments": "[]", "settings": "{}"}
     return capture.replace(
         **{
             name: {
