@@ -1,9 +1,12 @@
 """A Triton kernel that compiles quickly, and declares its work."""
 
+import os
+
 import triton
 import triton.language as tl
 
-STORE_LINE = 12
+os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")  # or Triton 3.9 warns
+STORE_LINE = 15
 
 
 @triton.jit(launch_metadata=lambda grid, metadata, given: {"bytes": 8 * given["n"]})
