@@ -8,6 +8,7 @@ from rocnb.analysis.host.idle import python_locations
 from rocnb.analysis.model.compiled import generated_kernels
 from rocnb.analysis.source import source_texts
 from rocnb.capture import Capture
+from rocnb.pytorch.generated import NAME
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 
@@ -15,8 +16,8 @@ _MOST_KERNELS, _MOST_LINES = 12, 150
 
 
 def compiled_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    frame = generated_kernels(capture)
-    if frame.empty:
+    names = capture["symbols"]["name"].cat.categories
+    if not any(map(NAME.fullmatch, names)) or (frame := generated_kernels(capture)).empty:
         return
     fused = [
         Column("kernel", "Kernel"),
