@@ -20,7 +20,7 @@ def follow_the_wait(result):
     result.get_by_role("option").filter(has_text="value * 0.5f").click()
     result.locator(".rocnb-related", has_text="s_waitcnt vmcnt").click()
     expect(result.locator(".rocnb-cause")).to_contain_text(["table[row]", "global_load_dword"])
-    result.locator(".rocnb-link", has_text="line 7").click()
+    result.locator(".rocnb-detail .rocnb-link", has_text="line 7").click()
     selected = result.get_by_role("option", selected=True)
     expect(selected).to_contain_text(["table[row]", "global_load_dword"])
 
