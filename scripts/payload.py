@@ -28,7 +28,7 @@ def _type(hint: typing.Any) -> str:
         return str(hint.__name__)
     if origin is list:
         item = _type(arguments[0])
-        return f"({item})[]" if "|" in item else f"{item}[]"
+        return f"({item})[]" if "|" in item and not item.startswith("[") else f"{item}[]"
     if origin is dict:
         return f"Record<{', '.join(map(_type, arguments))}>"
     if origin is tuple:
