@@ -173,6 +173,7 @@ def test_firefox(tmp_path):
                 seen = reports.get(timeout=2 * PATIENCE_SECONDS)
         finally:
             server.shutdown()
-    assert seen["errors"] == []
+    # That notice only says that a chart's new size is drawn one frame later.
+    assert [error for error in seen["errors"] if "ResizeObserver loop" not in error] == []
     assert "scale" in seen["selected"]
     assert seen["painted"]

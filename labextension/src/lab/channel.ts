@@ -19,12 +19,16 @@ export async function question<Reply>(
   content: object,
   urgent = true,
 ): Promise<Reply> {
-  const channel = urgent ? "control" : "shell";
-  const options = { ...envelope(kernel, null), channel, msgType, content };
-  const request = KernelMessage.createMessage(options as never) as never;
+  // JupyterLab's types allow each kind of message on one channel only.
+  const request = KernelMessage.createMessage({
+    ...envelope(kernel, null),
+    channel: urgent ? "control" : "shell",
+    msgType,
+    content,
+  } as KernelMessage.IOptions<KernelMessage.ICommInfoRequestMsg>) as KernelMessage.IMessage;
   const future = urgent
-    ? kernel.sendControlMessage(request, true)
-    : kernel.sendShellMessage(request, true);
+    ? kernel.sendControlMessage(request as KernelMessage.IControlMessage, true)
+    : kernel.sendShellMessage(request as KernelMessage.IShellMessage, true);
   return (await future.done).content as Reply;
 }
 

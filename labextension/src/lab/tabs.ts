@@ -11,7 +11,6 @@ import { kernelLink, ResultWidget } from "./output";
 const COMMAND = "rocnb:open-run";
 const GONE = "The kernel that held this run has been restarted or shut down. Profile it again.";
 
-// eslint-disable-next-line @typescript-eslint/consistent-type-definitions -- only a type is JSON
 export type Subject = {
   label: string;
   kernel: string;
