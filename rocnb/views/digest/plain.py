@@ -1,7 +1,6 @@
 """What every digest shares: its head, and tables as JSON's own types."""
 
 import math
-import numbers
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -25,7 +24,7 @@ _SENTENCES = ("message", "evidence", "advice", "error", "note")
 class Digester:
     def __init__(self, names: KernelNames, rows: int, verbatim: Collection[str] = ()) -> None:
         """The columns in `verbatim` hold the user's own values, and are not cut or rounded."""
-        if isinstance(rows, bool) or not isinstance(rows, numbers.Integral) or rows < 0:
+        if isinstance(rows, bool) or not isinstance(rows, int | np.integer) or rows < 0:
             raise OptionError(f"rows={rows!r} is no count.", "Give a whole number, such as 10.")
         self._names, self._rows, self._verbatim = names, int(rows), verbatim
 
@@ -55,8 +54,8 @@ class Digester:
     def records(self, table: pd.DataFrame) -> list[Digest]:
         """A kernel has the label that it has in the result, since a full name may run to pages."""
         if "kernel" in table and "kernel" not in self._verbatim:
-            labels = pd.Series(self._names.labels(table), table.index, dtype=object)
-            table = table.assign(kernel=labels.where(table["kernel"].notna(), None))
+            named = zip(self._names.labels(table), table["kernel"].notna(), strict=True)
+            table = table.assign(kernel=[label if known else None for label, known in named])
             table = table.drop(columns="variant", errors="ignore")
         return [
             {str(name): self._cell(str(name), value) for name, value in row.items()}

@@ -13,7 +13,7 @@ _FIGURES = (
 
 def sweep_digest(results: Results, rows: int) -> Digest:
     about, axes, figures = results.about, results.axes, results.figures
-    digester = Digester(KernelNames(()), rows, verbatim=list(axes))
+    digester = Digester(KernelNames(()), rows, verbatim=list(axes.columns))
     table = axes.join(some(figures, _FIGURES), rsuffix="_measured")
     failures = axes.join(figures[["error"]].dropna(), how="inner", rsuffix="_measured")
     timed = table[figures[about.ranked_by].notna()]
