@@ -166,7 +166,7 @@ def _subsequence(few: Rows, many: Rows) -> Rows | None:
 
 
 def _numbered(table: pd.DataFrame) -> Rows:
-    return table.groupby(list(table), dropna=False, observed=True).ngroup().to_numpy(np.int64)
+    return np.asarray(table.groupby(list(table), dropna=False, observed=True).ngroup(), np.int64)
 
 
 def _calls_of_nodes(graph: Graph) -> pd.DataFrame:

@@ -35,7 +35,8 @@ class Origins:
         host_ns[self._field("host_operators", "node")] = self._field("host_operators", "host_ns")
         self._names = self._texts["operator"].take(self._signature)
         self._parent = parent
-        self._calls = Calls(Tree(parent, self._names, self._paths[module], host_ns, self._inputs))
+        paths_of_calls: Any = self._paths[module]
+        self._calls = Calls(Tree(parent, self._names, paths_of_calls, host_ns, self._inputs))
 
     def of(self, table: str) -> dict[str, Any]:
         """`operator_call`, `module` and `phase`, for each record of a table."""
