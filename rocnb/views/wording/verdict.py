@@ -117,7 +117,7 @@ def _with_no_finding(capture: Capture, is_sure: bool) -> Iterator[str]:
     if split is None or whole is None:
         yield from _limits(capture)
         yield _top_kernel(capture)
-        if is_sure and capture["dispatches"].size and not _limits(capture):
+        if is_sure and top_kernel(capture) and not _limits(capture):
             yield "Nothing to fix shows in this capture."
         return
     total_ns = max(sum(split.values()), 1)

@@ -136,7 +136,7 @@ def test_a_warm_up_region_adds_nothing_to_the_totals():
     after = profile(launches("new", [2e5] * 50 + [1e5] * 30), launches("more", [1e5] * 30))
     after = shown(after.capture.replace(markers={**markers, "process": 1}))
     comparison = Comparison(before, after, {"old": ("new", "more")})
-    assert comparison.verdict.startswith("Kernel time went from 6 ms to 6 ms (+0.0%)")
+    assert "Kernel time went from 6 ms to 6 ms (+0.0%)" in comparison.verdict
     assert comparison.kernels["change_percent"].tolist() == [0]
 
 
@@ -152,7 +152,7 @@ def test_a_cold_launch_counts_as_a_usual_one_of_its_size(first_line, steps):
     comparison = Comparison(run(5, cold=10), run(steps, cold=1))
     [found] = comparison.kernels.to_dict("records")
     assert (found["warm_up_before"], found["change_percent"]) == (1, pytest.approx(0))
-    assert comparison.verdict.startswith("Kernel time went from 5.15 ms to")
+    assert "Kernel time went from 5.15 ms to" in comparison.verdict
 
 
 def test_more_iterations_are_not_slower():

@@ -95,6 +95,16 @@ def test_hidden_host_work_and_one_compilation_are_no_faults():
     ]
 
 
+def test_cheap_waits_do_not_hide_that_a_loop_is_launch_bound():
+    script = Script()
+    for step in range(200):
+        script.work(0.05)
+        script.launch(0.012)
+        if step % 10 == 0:
+            script.wait()
+    assert findings(script.capture())["kind"][0] == "launch_bound"
+
+
 def test_a_graph_is_not_told_to_be_one():
     script = Script()
     for _ in range(200):

@@ -31,7 +31,8 @@ def test_each_is_idle_only_while_it_was_recorded():
 
 def test_two_processes_on_one_gpu_are_not_two_gpus():
     shared, apart = (merge([child(MS), child(20 * MS, gpu=gpu)]) for gpu in (0, 1))
-    assert "each of 2 processes kept its GPU busy 20% of up to 10 ms" in verdict(shared)
+    untraced = shared.replace(dispatches=shared["dispatches"].assign(launch_ns=None))
+    assert "each of 2 processes kept its GPU busy 20% of up to 10 ms" in verdict(untraced)
     assert "Summed over 2 processes" in ResultView(shared).text()
     assert "Summed over 2 GPUs" in ResultView(apart).text()
 

@@ -37,7 +37,7 @@ class HostFixes(NamedTuple):
     launch_bound: Fix
 
 
-def host_fixes(capture: Capture, whole: Job) -> HostFixes:
+def host_fixes(capture: Capture, whole: Job, waits_are_costly: bool) -> HostFixes:
     fixes = HostFixes(*map(Fix, HostFixes._fields))
     for graph, replay in whole.unprofiled.items():
         if not graph.sees_host:
@@ -53,7 +53,7 @@ def host_fixes(capture: Capture, whole: Job) -> HostFixes:
             (fixes.compilation, (kinds == activity.COMPILING) & ~again),
             (fixes.allocation, kinds == activity.ALLOCATING),
             (fixes.host_work, (kinds == activity.WORKING) & ~brief),
-            (fixes.launch_bound, _could_be_batched(graph, pieces)),
+            (fixes.launch_bound, _could_be_batched(graph, pieces, waits_are_costly)),
         ):
             if (chosen := chosen & ~tuning).any():
                 _take_out(fix, replay, pieces.where(chosen))
@@ -99,10 +99,10 @@ def _add_details(capture: Capture, replay: Replay, pieces: Pieces, fixes: HostFi
             fixes.host_work.facts |= longest
 
 
-def _could_be_batched(graph: Graph, pieces: Pieces) -> Mask:
-    """A few launches between two waits make no graph and no batch: the waits must go first."""
+def _could_be_batched(graph: Graph, pieces: Pieces, waits_are_costly: bool) -> Mask:
+    """A few launches between two costly waits make no graph or batch: the waits go first."""
     waits = np.zeros(len(graph.stretches.ends), bool)
-    waits[graph.wait_steps[~graph.waits.full_queue]] = True
+    waits[graph.wait_steps[~graph.waits.full_queue]] = waits_are_costly
     run = np.cumsum(waits) - waits
     is_late = np.zeros(len(waits), bool)
     is_late[pieces.steps[pieces.activities == activity.LAUNCHING]] = True

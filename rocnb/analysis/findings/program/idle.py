@@ -12,12 +12,13 @@ from rocnb.capture import Capture
 
 _EXPLAINS = 0.75  # of a fix's saving that a root cause must save too
 _REPEATED = 3
+_COSTLY = 0.1  # of the run
 
 
 def rule(capture: Capture) -> Iterator[Finding]:
     if (whole := job(capture)) is None:
         return
-    host, waits = host_fixes(capture, whole), wait_fixes(capture, whole)
+    waits = wait_fixes(capture, whole)
     # A wait in each step exposes host work that the GPU would hide. But the host needs what it
     # downloads for that work, so there the work is the cause.
     in_each_step = [
@@ -26,6 +27,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
         if fix.facts.get("waits", 0) >= _REPEATED
         and not (fix is waits.blocking_copy and fix.facts["downloads"])
     ]
+    host = host_fixes(capture, whole, saving(whole, *in_each_step) >= _COSTLY * whole.unprofiled_ns)
     slow = [host.data_loading, host.recompilation, host.compilation, host.allocation]
     exposing = [*in_each_step, waits.pageable_copies]
     roots: dict[str, list[Fix]] = {"host_work": exposing, "launch_bound": exposing}
