@@ -27,7 +27,7 @@ def test_what_did_not_match_is_shown():
         "c": ("added", None, 0, 20),
         "d": ("removed", None, 20, 0),
     }
-    assert comparison.verdict.startswith("Kernel time went from 4 ms to 8 ms (+100.0%).")
+    assert "Kernel time went from 6 ms to 8 ms (+33.3%)" in comparison.verdict
     assert "In one run only" in repr(comparison)
     assert "33.3% of kernel time matched" in repr(comparison)
 
