@@ -228,7 +228,7 @@ def compile(
     if not architectures:
         raise DeviceError(
             "HIP kernels need an AMD GPU to compile for, and none is visible.",
-            "Name a target, as in --offload-arch=gfx942, or to launch them on the simulated device "
+            "Name a target with --offload-arch=NAME, or to launch them on the simulated device "
             "set ROCNB_DEVICE=sim or call rocnb.arm(device='sim').",
         )
     if filename is None:

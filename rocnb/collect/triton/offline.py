@@ -4,8 +4,10 @@ import sys
 from types import SimpleNamespace
 from typing import Any
 
-from rocnb.arch.lookup import arch_named
+from rocnb.arch.lookup import arch_named, known_archs
 from rocnb.errors import CompileError, OptionError
+
+_TARGETS = f"a target, such as {', '.join(known_archs())}."
 
 
 def is_compiled(value: object) -> bool:
@@ -37,7 +39,7 @@ def compiled_for(
     try:
         made = function.warmup(*map(_mocked, arguments), grid=(1,), **keywords)
     except Exception as error:
-        remedy = "" if arch or drivers._active else 'With no GPU, give a target: arch="gfx942".'
+        remedy = "" if arch or drivers._active else f"With no GPU, give arch= {_TARGETS}"
         raise CompileError(
             f"Triton did not compile it. {type(error).__name__}: {error}\n", remedy
         ) from error
@@ -53,7 +55,7 @@ def _target(name: str) -> Any:
 
     arch = arch_named(name)
     if not arch.limits or not arch.triton_target:
-        raise OptionError(f"rocnb does not know the target {name!r}.", 'Give one such as "gfx950".')
+        raise OptionError(f"rocnb does not know the target {name!r}.", f"Give {_TARGETS}")
     return GPUTarget(*arch.triton_target(name), arch.limits.wave_size)
 
 
