@@ -54,6 +54,11 @@ def test_a_healthy_kernel_is_told_its_limit_and_nothing_else(case, kind):
     assert found["estimate_ns"].isna().all()
 
 
+def test_a_loop_that_times_one_operator_is_healthy():
+    score = score_case(FOLDER / "library_activation.json")
+    assert score.quiet, score.details
+
+
 def test_advice_is_in_the_kernel_s_language_and_its_vendor_s_terms():
     triton, cuda = (
         rocnb.open(FOLDER / f"{case}.rocnb").findings.iloc[0]

@@ -13,11 +13,11 @@ OTHERS = include_folders("cuda.h") + include_folders("crt/host_defines.h")
 pytestmark = pytest.mark.skipif(not CUPTIS or not OTHERS, reason="needs CUPTI's headers")
 
 PRELUDE = """
+#include <cupti.h>
 #include <cupti_activity.h>
 #include <cupti_driver_cbid.h>
 #include <cupti_pcsampling.h>
 #include <cupti_version.h>
-#include <generated_cuda_meta.h>
 #include <cstdio>
 #include <type_traits>
 

@@ -153,6 +153,9 @@ def _chains(capture: Capture, table: pd.DataFrame) -> Iterator[Finding]:
         },
         order,
     )[own]
+    # One operator over and over is a loop that times it.
+    unlike = pd.Series(rows[launches.index], launches.index).groupby(launches["chain"])
+    launches = launches[unlike.transform("nunique") > 1]
     calls = launches.groupby(["chain", "call"])["ns"].sum().groupby("chain")
     chains = calls.agg(["size", "sum", "median", "min"]).query("size >= @_CHAIN and sum > 0")
     if chains.empty:
