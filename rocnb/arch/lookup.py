@@ -97,3 +97,10 @@ def _family_of(instructions: "pd.Series[str]") -> Arch:
     if family := rdna.family_of(texts):
         return family
     return CDNA if any(text.startswith(("s_", "v_")) for text in texts) else Arch()
+
+
+def runtime_names(capture: Capture) -> dict[str, str]:
+    """For advice: how the runtime's functions begin, and the one that gives pinned memory."""
+    if vendors(capture) == {"nvidia"}:
+        return {"api": "cuda", "pinned": "cudaMallocHost"}
+    return {"api": "hip", "pinned": "hipHostMalloc"}

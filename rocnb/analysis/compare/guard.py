@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 from typing_extensions import Self
 
-from rocnb.analysis.common import named
+from rocnb.analysis.common import durations, named
 from rocnb.analysis.compare import runs
 from rocnb.analysis.compare.changes import Changes
 from rocnb.analysis.compare.interval import Change
 from rocnb.analysis.compare.kernels import UNEVEN
 from rocnb.analysis.compare.matching import Matching
 from rocnb.analysis.compare.work import Work
+from rocnb.analysis.elapsed.saving import launch_saving
 from rocnb.analysis.gaps import has_gpu_work
+from rocnb.analysis.kernels.warm_up import preparation
 from rocnb.capture import Capture
 from rocnb.errors import OptionError
 
@@ -108,6 +110,9 @@ def _elapsed(changes: Changes, limit: Limit, by_default: bool) -> Iterator[str]:
         if not by_default:
             yield "A run has no whole timeline, so its elapsed time is unknown. Drop this limit."
         return
+    before -= _preparation_ns(changes.before)
+    after -= _preparation_ns(changes.after)
+    rise = after - before
     is_clear = not by_default or rise > _WANDER_NS.get(origin, _LEAST_RISE_NS)
     if origin == "attach" and by_default:  # the user chose its length
         return
@@ -115,6 +120,10 @@ def _elapsed(changes: Changes, limit: Limit, by_default: bool) -> Iterator[str]:
         part = table["change_ns"].drop("elapsed").idxmax()
         percent = 100 * rise / max(before, 1)
         yield f"Elapsed time rose by {percent:.0f}%, most of all in the part `{part}`; {limit}."
+
+
+def _preparation_ns(capture: Capture) -> int:
+    return launch_saving(capture, durations(capture["dispatches"]) * preparation(capture))
 
 
 def _rests_on_unequal_totals(kernels: pd.DataFrame, work: Work) -> bool:

@@ -10,7 +10,7 @@ from rocnb.analysis.findings import in_kernels, launches, one_off, stragglers
 from rocnb.analysis.findings.finding import LIMITS, Finding, by_gain
 from rocnb.analysis.findings.program import communication, idle, locks, operators
 from rocnb.analysis.host.framework import framework
-from rocnb.arch.lookup import vendors
+from rocnb.arch.lookup import runtime_names
 from rocnb.capture import Capture
 
 RULES = [
@@ -67,7 +67,7 @@ def _completed(capture: Capture, finding: Finding) -> Finding:
 def _about(capture: Capture) -> dict[str, Any]:
     return {
         "framework": framework(capture),
-        "vendor": min(vendors(capture), default=None),
+        "runtime": runtime_names(capture),
         "origin": capture.metadata.origin,
         "is_live": capture.metadata.is_live,
         "has_stacks": len(capture["host_samples"]) > 0,

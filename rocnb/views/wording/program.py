@@ -67,8 +67,7 @@ _RECOMPILES = {
 
 
 def _advice(f: Any, choices: dict[str | None, str]) -> str:
-    api, pinned = ("cuda", "cudaMallocHost") if f.vendor == "nvidia" else ("hip", "hipHostMalloc")
-    return choices[f.framework].format(api=api, pinned=pinned)
+    return choices[f.framework].format(**f.runtime)
 
 
 def _at(f: Any) -> str:

@@ -26,9 +26,9 @@ from rocnb.views.model.names import kernel_names
 from rocnb.views.wording.findings import worded
 
 LONGEST = 199
-_LONGEST_NAME = 44
+_LONGEST_NAME, _LONG_MESSAGE = 44, 115
 _LEFT_OUT = {"warm_up": "warm-up", "autotuning": "autotuning"}
-_BUSY = 0.8
+_UNEXPLAINED = 0.2  # more idle time than this, with no cause, is worth saying
 _STATES = {
     "gil": "waiting for the GIL",
     "lock": "waiting for a Python lock",
@@ -91,6 +91,8 @@ def _saving(capture: Capture, finding: Finding) -> str:
     saving = f"{verb} about {short_duration(saved_ns)}"
     if elapsed(capture).unprofiled_ns is None:
         return f"{saving} of {short_duration(run_ns(capture))} of kernel time."
+    if len(kernel_names(capture).shorten(_message(finding))) > _LONG_MESSAGE:
+        return f"{saving} of {unprofiled_time(capture)} unprofiled."
     return f"{saving}. {_time(capture)}"
 
 
@@ -121,7 +123,7 @@ def _with_no_finding(capture: Capture, is_sure: bool) -> Iterator[str]:
             yield "Nothing to fix shows in this capture."
         return
     total_ns = max(sum(split.values()), 1)
-    if split["idle"] + split["host"] <= (1 - _BUSY) * total_ns:
+    if split["idle"] <= _UNEXPLAINED * total_ns and split["idle"] + split["host"] < total_ns / 2:
         largest = max(("kernels", "copies", "communication"), key=split.__getitem__)
         lead = f"Nothing worth fixing: {largest} limit{'s' * (largest[-1] != 's')} the run."
         if largest == "kernels" and _is_unexamined(capture):

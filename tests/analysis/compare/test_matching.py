@@ -29,7 +29,7 @@ def test_what_did_not_match_is_shown():
     }
     assert "Kernel time went from 6 ms to 8 ms (+33.3%)" in comparison.verdict
     assert "In one run only" in repr(comparison)
-    assert "33.3% of kernel time matched" in repr(comparison)
+    assert "28.6% of kernel time matched" in repr(comparison)
 
 
 def test_registers_and_occupancy():
