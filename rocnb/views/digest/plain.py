@@ -55,7 +55,8 @@ class Digester:
         """A kernel has the label that it has in the result, since a full name may run to pages."""
         if "kernel" in table and "kernel" not in self._verbatim:
             named = zip(self._names.labels(table), table["kernel"].notna(), strict=True)
-            table = table.assign(kernel=[label if known else None for label, known in named])
+            labels: list[Any] = [label if known else None for label, known in named]
+            table = table.assign(kernel=labels)
             table = table.drop(columns="variant", errors="ignore")
         return [
             {str(name): self._cell(str(name), value) for name, value in row.items()}
