@@ -11,7 +11,7 @@ from rocnb.analysis.host.idle import gaps
 from rocnb.analysis.kernels.timeline import timeline
 from rocnb.analysis.kernels.warm_up import without_warm_up
 from rocnb.analysis.ranks.tables import ranks
-from rocnb.analysis.sampling.flow import ControlFlowGraph
+from rocnb.analysis.sampling import waits
 from rocnb.capture import Capture, Metadata
 from rocnb.options import Options
 from rocnb.result import Profile
@@ -40,15 +40,13 @@ def with_warm_up():
 
 
 def test_control_flow_is_analysed_once_with_a_warm_up_region(monkeypatch):
-    analysed, awaited = [], ControlFlowGraph._awaited
-    monkeypatch.setattr(
-        ControlFlowGraph, "_awaited", lambda *args: analysed.append(args[1]) or awaited(*args)
-    )
+    analysed, awaited = [], waits._awaited
+    monkeypatch.setattr(waits, "_awaited", lambda *args: analysed.append(args[1]) or awaited(*args))
     profile = Profile(with_warm_up(), Options())
     assert "Loads behind the waits" in profile.view.text()
     assert profile.blame["count"].tolist() == [1400]
     assert profile.findings.query("kind == 'memory_latency'")["samples"].tolist() == [700]
-    assert analysed == ["vmcnt"]
+    assert analysed == [[0]]
 
 
 def test_a_capture_with_warm_up_is_freed():

@@ -119,7 +119,8 @@ def test_every_block_s_counters_can_be_read(gpu):
             for _ in range(passes):
                 gpu.launch("A", 64)
     assert p.completeness.notes == ()
-    assert set(p.counters["counter"]) == names_of(*BLOCKS) >= set(EXTRA_COUNTERS)
+    totals = {name for name in p.counters["counter"] if "[" not in name}  # not each L2 channel's
+    assert totals == names_of(*BLOCKS) >= set(EXTRA_COUNTERS)
     assert set(p.counters["kernel"]) == {"A"}
 
 

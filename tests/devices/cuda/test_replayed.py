@@ -196,7 +196,7 @@ def test_a_kernel_that_does_not_end_neither_hangs_the_cell_nor_hides(gpu):
 
 def test_what_cannot_be_done_is_refused_by_name(gpu):
     replay = Replay()
-    assert "Counter blocks need an AMD GPU" in refusal(block=2)
+    assert "Counters need an AMD GPU" in refusal(block=2)
     assert "no host_trap" in refusal(block=21, pc_sampling_method="host_trap")
     assert "power of two" in refusal(block=21, pc_sampling_interval=1000)
     assert "--dispatch and --gpu-id" in refusal(block=21, dispatch="1")
