@@ -45,7 +45,8 @@ def test_control_flow_is_analysed_once_with_a_warm_up_region(monkeypatch):
     profile = Profile(with_warm_up(), Options())
     assert "Loads behind the waits" in profile.view.text()
     assert profile.blame["count"].tolist() == [1400]
-    assert profile.findings.query("kind == 'memory_latency'")["samples"].tolist() == [700]
+    # A fix is expected to hide half of the waits that are no warm-up's.
+    assert profile.findings.query("kind == 'memory_latency'")["samples"].tolist() == [350]
     assert analysed == [[0]]
 
 

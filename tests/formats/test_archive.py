@@ -55,7 +55,8 @@ def test_every_format_version_still_opens(version):
     assert metadata["settings"].items() >= manifest["metadata"].pop("settings").items()
     assert metadata.items() >= manifest["metadata"].items()
     assert kernels(capture).loc[0, ["kernel", "total_ns"]].tolist() == ["=scale(1)", 1027]
-    assert blame(capture).loc[0, ["cause_location", "count"]].tolist() == ["Cell [3], line 1", 7]
+    sampled = capture.replace(traced={})  # its made-up row would make this a thread trace
+    assert blame(sampled).loc[0, ["cause_location", "count"]].tolist() == ["Cell [3], line 1", 7]
 
 
 def test_a_simulated_file_says_so():
