@@ -24,7 +24,7 @@ struct Stack {
   bool compiling = false;
   Input input = Input::kNone;
   const char* state = nullptr;  // of a Python thread, as the table `host_samples` names it
-  int32_t node = kUnknown;  // its row of `stack_nodes`, once it has one
+  int32_t node = kUnknown;      // its row of `stack_nodes`, once it has one
 };
 
 }  // namespace rocnb::host

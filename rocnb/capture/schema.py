@@ -594,10 +594,10 @@ def conform(table: str, columns: Columns) -> pd.DataFrame:
     rows = max(
         (len(values) for values in given.values() if not pd.api.types.is_scalar(values)), default=0
     )
-    return _table(table, given, rows) if rows else _no_rows(table)
+    return _frame(table, given, rows) if rows else _no_rows(table)
 
 
-def _table(table: str, given: dict[str, Any], rows: int) -> pd.DataFrame:
+def _frame(table: str, given: dict[str, Any], rows: int) -> pd.DataFrame:
     columns = {name: _column(given.get(name), dtype, rows) for name, dtype in SCHEMA[table].items()}
     return pd.DataFrame(columns, copy=False)
 
@@ -605,7 +605,7 @@ def _table(table: str, given: dict[str, Any], rows: int) -> pd.DataFrame:
 @functools.cache
 def _no_rows(table: str) -> pd.DataFrame:
     """Shared, since most tables of most processes are empty, and pandas is slow to make one."""
-    return _table(table, {}, 0)
+    return _frame(table, {}, 0)
 
 
 @functools.lru_cache(maxsize=256, typed=True)

@@ -46,7 +46,7 @@ class _Ranges(NamedTuple):
 
 
 def _ids(column: "pd.Series[int]") -> Times:
-    return column.to_numpy(np.int64, na_value=-1)
+    return np.asarray(column.to_numpy(np.int64, na_value=-1), np.int64)
 
 
 @cached

@@ -104,7 +104,8 @@ def _with_steps(capture: Capture, launches: pd.DataFrame) -> tuple[pd.DataFrame,
     """Also gives the host's time in each step, by process and step."""
     markers = capture["markers"].query("kind != 'mark'")
     ranges_of = markers.groupby("process").indices
-    labels, host_ns = np.full(len(launches), None, object), {}
+    labels = np.full(len(launches), None, object)
+    host_ns: dict[Any, int] = {}
     times, regions = launches["launch_ns"].to_numpy(), launches["region"].array
     for process, own in launches.groupby("process").indices.items():
         if process in ranges_of:

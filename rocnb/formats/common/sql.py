@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -45,7 +45,7 @@ def cells(column: Any) -> list[Any]:
     if not len(column):
         return []
     if isinstance(column, pd.Series | pd.Index | ExtensionArray):
-        return list(column.to_numpy(object, na_value=None).tolist())
+        return list(cast(Any, column).to_numpy(object, na_value=None).tolist())
     if isinstance(column, np.ndarray):
         return cells(pd.Series(column, copy=False))
     return [_plain(value) for value in column]
@@ -62,7 +62,9 @@ def by_process(tables: Mapping[str, pd.DataFrame]) -> Callable[[Any], dict[str, 
     places = {name: rows.groupby("process").indices for name, rows in tables.items()}
     none = {name: rows.iloc[:0] for name, rows in tables.items()}
     return lambda process: {
-        name: rows.take(places[name][process]) if process in places[name] else none[name]
+        name: rows.take(np.asarray(places[name][process]))
+        if process in places[name]
+        else none[name]
         for name, rows in tables.items()
     }
 

@@ -61,7 +61,7 @@ def _with_passes_folded(capture: Capture) -> Capture:
     launch = pd.Series(np.where(dispatches["dispatch_id"] != 0, launch, ~np.arange(len(launch))))
     if launch.is_unique:
         return capture
-    lengths: pd.Series[int] = dispatches["end_ns"] - dispatches["start_ns"]
+    lengths: Any = dispatches["end_ns"] - dispatches["start_ns"]
     mean = lengths.groupby(launch, observed=True).transform("mean").round().astype(np.int64)
     folded = dispatches.assign(end_ns=dispatches["start_ns"] + mean)[~launch.duplicated()]
     capture = capture.replace(dispatches=folded).with_metadata(has_timeline=False)
