@@ -187,3 +187,8 @@ def test_sweeps_with_little_to_rank_still_show(gpu, tmp_path):
         s.save(tmp_path / "s.rocnb")
         assert words in repr(rocnb.open(tmp_path / "s.rocnb"))
         assert s.view.packed
+
+
+def test_a_configuration_of_none_has_a_name(gpu):
+    s = rocnb.sweep(lambda stages: gpu.launch("A", LONG * (stages or 1)), stages=[None, 4])
+    assert s.verdict.startswith("`stages=None` is the quickest")

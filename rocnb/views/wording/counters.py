@@ -88,7 +88,7 @@ WORDING: Wording = {
     "small_grid": _too_small,
     "memory_latency": lambda f: (
         f"{f.name} is bound by latency: its waves wait, and it nears no ceiling.",
-        _advice(f, "Run it with --block 21, which shows what they wait for, and on which line."),
+        _advice(f, "PC samples (--block 21) show what they wait for, and on which line."),
         _closest(f),
     ),
     "bank_conflicts": lambda f: (

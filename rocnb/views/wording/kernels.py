@@ -16,7 +16,8 @@ SPILL_ADVICE = (
 )
 _FUSING = {"pytorch": "Fuse them with torch.compile", "jax": "Put them under one jax.jit"}
 OCCUPANCY_ADVICE = {
-    "VGPRs": "Keep fewer values live: smaller tiles, less unrolling, or __launch_bounds__.",
+    "VGPRs": "Keep fewer values live: smaller tiles, less unrolling, __launch_bounds__ in C++, or "
+    "more num_warps in Triton.",
     "SGPRs": "Pass fewer arguments, or keep fewer uniform values live.",
     "LDS": "Use less LDS in each workgroup, or share it among more threads.",
     "workgroup size": "Use workgroups of 256 threads.",

@@ -12,7 +12,7 @@ from rocnb.views.model import formats
 def configuration_name(axes: pd.DataFrame, row: int) -> str:
     labels = ((name, own.iloc[row]) for name, own in axes.items())
     named = ", ".join(f"{name}={label}" for name, label in labels if not pd.isna(label))
-    return named or "The function"
+    return named or ", ".join(f"{name}=None" for name in axes) or "The function"
 
 
 def tuned_axes(results: Results) -> list[str]:

@@ -18,7 +18,6 @@ from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.steady import outliers, top_kernel
 from rocnb.analysis.kernels.warm_up import without_warm_up
-from rocnb.analysis.sampling.samples import kernel_samples
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
 from rocnb.views.model.formats import clip, short_duration
@@ -91,6 +90,9 @@ def _saving(capture: Capture, finding: Finding) -> str:
     saving = f"{verb} about {short_duration(saved_ns)}"
     if elapsed(capture).unprofiled_ns is None:
         return f"{saving} of {short_duration(run_ns(capture))} of kernel time."
+    # Beside the low end of a range, the saving would read as the whole run or more.
+    if 0 < (elapsed(capture).low_ns or 0) < 1.1 * saved_ns:
+        saving = f"{verb} about {saved_ns / run_ns(capture):.0%}"
     if len(kernel_names(capture).shorten(_message(finding))) > _LONG_MESSAGE:
         return f"{saving} of {unprofiled_time(capture)} unprofiled."
     return f"{saving}. {_time(capture)}"
@@ -111,7 +113,14 @@ def _time(capture: Capture) -> str:
 
 
 def _limits(capture: Capture) -> list[str]:
-    return [_message(one) for one in ranked(capture) if one.kind in LIMITS][:1]
+    """Counters also tell what limits the top kernel where it is near no ceiling."""
+    top = top_kernel(capture)
+    return [
+        _message(one)
+        for one in ranked(capture)
+        if one.kind in LIMITS
+        or (top and one.kernel == top[0] and "by_counters" in one.facts and one.gain_ns is None)
+    ][:1]
 
 
 def _with_no_finding(capture: Capture, is_sure: bool) -> Iterator[str]:
@@ -143,9 +152,11 @@ def _with_no_finding(capture: Capture, is_sure: bool) -> Iterator[str]:
 
 
 def _is_unexamined(capture: Capture) -> bool:
-    """Whether the user's own kernel leads, and nothing looked inside it."""
+    """Whether the user's own kernel leads, and nothing says what limits it."""
     top = top_kernel(capture)
-    if top is None or top[1] < 0.5 or not kernel_samples(capture).empty:
+    if top is None or top[1] < 0.5:
+        return False
+    if any(one.kernel == top[0] and one.samples for one in ranked(capture)):
         return False
     names = distinct_kernels(capture)["kernel"].tolist()
     return top[0] in names and not is_library_kernel(capture, names.index(top[0]))

@@ -233,3 +233,9 @@ def test_an_empty_capture_has_no_verdict():
 def test_launches_with_no_times_give_no_kernel_a_share():
     assert "of kernel time" not in verdict(made_up.capture(made_up.launches("scale", [0, 0])))
     assert "100% of kernel time" in verdict(made_up.capture(made_up.launches("scale", [5, 5])))
+
+
+def test_a_sampled_kernel_that_nothing_explains_is_not_called_sound():
+    capture = with_samples(traced("wide_copy"), ("s_endpgm", 400, None))
+    assert findings(capture).empty
+    assert verdict(capture).startswith("Nothing outside the kernels is worth fixing.")

@@ -8,6 +8,7 @@ from support.captures.counted import counted, launch
 
 from rocnb.analysis.findings import in_kernels
 from rocnb.views.wording.findings import worded
+from rocnb.views.wording.verdict import verdict
 
 SOURCE = Path(__file__).with_name("findings.hip").read_text()
 CYCLES = 210_000 * 304
@@ -60,5 +61,7 @@ def test_counters_always_say_what_limits_a_kernel(ns, words):
     capture = counted(launch(ns=ns, **values))
     shape = {"grid_x": 1 << 22, "workgroup_x": 256}
     shape |= dict.fromkeys(("grid_y", "grid_z", "workgroup_y", "workgroup_z"), 1)
-    [found] = in_kernels.rule(capture.replace(dispatches=capture["dispatches"].assign(**shape)))
+    capture = capture.replace(dispatches=capture["dispatches"].assign(**shape))
+    [found] = in_kernels.rule(capture)
     assert words in worded(found)["message"]
+    assert verdict(capture).startswith(worded(found)["message"])
