@@ -109,7 +109,9 @@ def _lacks_launches(capture: Capture) -> bool:
     metadata, raw = capture.metadata, capture["dispatches"]
     if metadata.dropped_launches > len(raw):
         return True
-    if metadata.is_live or metadata.origin == "kineto" or len(capture["pauses"]):
+    # A pause explains the numbers that are missing, unless it only marks where launches were lost.
+    paused = len(capture["pauses"]) and not metadata.dropped_launches
+    if metadata.is_live or metadata.origin == "kineto" or paused:
         return False
     ids = raw.groupby("process")["dispatch_id"]
     return bool((ids.max() - ids.min() + 1).sum() > 2 * (len(raw) + len(capture["copies"])))

@@ -36,6 +36,12 @@ def _resources(f: Any) -> str:
     )
 
 
+def _tiny_time(f: Any) -> str:
+    """Idle time that is unknown counts as none, so none is not claimed."""
+    idle = f", and the GPU idles {short_duration(f.idle_ns)} just before them, as recorded"
+    return f"They run for {short_duration(f.busy_ns)}{idle * bool(f.idle_ns)}."
+
+
 WORDING: Wording = {
     "small_grid": lambda f: (
         f"The grid of {f.name} fills only {f.workgroups:,.0f} of the GPU's {f.compute_units} "
@@ -56,8 +62,7 @@ WORDING: Wording = {
         f"{f.tiny:,} of {f.calls:,} launches run for under {short_duration(TINY_NS)}, "
         f"most often {f.name}.",
         _FUSING.get(f.framework, "Fuse them") + ", or give each more work.",
-        f"They run for {short_duration(f.busy_ns)}, and the GPU idles {short_duration(f.idle_ns)} "
-        "just before them, as recorded.",
+        _tiny_time(f),
     ),
     "spills": lambda f: (f"{f.name} spills {f.spills:,} registers.", SPILL_ADVICE, _resources(f)),
     "low_occupancy": lambda f: (

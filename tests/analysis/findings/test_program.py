@@ -151,6 +151,10 @@ def test_no_busy_share_is_claimed_where_most_launches_are_absent():
     )
     assert "busy" not in verdict(sparse)
     assert elapsed(sparse).unprofiled_ns is None
+    hole = {"process": sparse["processes"]["process"], "start_ns": 1, "end_ns": 2}
+    assert elapsed(sparse.replace(pauses=hole)).unprofiled_ns
+    lost = sparse.replace(pauses=hole).with_metadata(dropped_launches=1)
+    assert elapsed(lost).unprofiled_ns is None
 
 
 def test_work_before_the_first_launch_is_no_compilation(gpu):
