@@ -56,12 +56,12 @@ def _with_passes_folded(capture: Capture) -> Capture:
         capture = capture.replace(counters=means)
     if dispatches["dispatch_id"].is_unique:
         return capture
-    launch = dispatches.groupby(["dispatch_id", *_SAME], dropna=False, observed=True).ngroup()
+    groups = dispatches.groupby(["dispatch_id", *_SAME], dropna=False, observed=True).ngroup()
     # Some writers have no ids, and leave them 0.
-    launch = pd.Series(np.where(dispatches["dispatch_id"] != 0, launch, ~np.arange(len(launch))))
+    launch = pd.Series(np.where(dispatches["dispatch_id"] != 0, groups, ~np.arange(len(groups))))
     if launch.is_unique:
         return capture
-    lengths: Any = dispatches["end_ns"] - dispatches["start_ns"]
+    lengths: pd.Series[int] = dispatches["end_ns"] - dispatches["start_ns"]
     mean = lengths.groupby(launch, observed=True).transform("mean").round().astype(np.int64)
     folded = dispatches.assign(end_ns=dispatches["start_ns"] + mean)[~launch.duplicated()]
     capture = capture.replace(dispatches=folded).with_metadata(has_timeline=False)
