@@ -11,7 +11,7 @@ from diagnosis import MEASURES, RECORDED, score_set
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "least"), [("host", (32, 31, 11, 39)), ("blind", (10, 10, 4, 14))]
+    ("name", "least"), [("host", (32, 31, 11, 41)), ("blind", (10, 11, 4, 15))]
 )
 def test_the_scores_are_those_of_the_manual(name, least):
     scores = score_set(RECORDED / name)

@@ -172,6 +172,7 @@ class Origins : public Source {
   }
 
   bool follow_torch() {
+    const OwnWork own;  // PyTorch takes locks here, which are not the user's
     modules_.refresh();
     const Module* torch = modules_.named("libtorch_cpu.so");
     if (const std::string problem = torch ? pytorch::follow(*torch, keeps_memory_) : "";
@@ -181,6 +182,7 @@ class Origins : public Source {
   }
 
   void stop() override {
+    const OwnWork own;
     watcher_.reset();
     pytorch::stop_following();
     const collector::Lock lock;

@@ -182,7 +182,7 @@ def test_a_frozen_worker_is_given_up(client, monkeypatch):
     finally:
         os.kill(pid, signal.SIGCONT)
     assert profile.ranks["rank"].tolist() == [0, 1, 2]
-    assert "Worker 3 (rank 3) did not answer in 150 s." in repr(profile)
+    assert "Worker 3 (rank 3) did not answer in 720 s." in repr(profile)
 
 
 def test_it_survives_a_killed_worker(client):

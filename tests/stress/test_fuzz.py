@@ -14,7 +14,6 @@ from support.native import app, launch
 import rocnb
 from rocnb.collect.decode.assemble import assemble
 from rocnb.collect.decode.stream import read_stream
-from rocnb.collect.runners import preloaded
 from rocnb.options import Options
 from rocnb.views.catalog import TABLES
 
@@ -96,7 +95,7 @@ def saved():
 def test_a_cut_or_damaged_stream_gives_what_came_before(gpu):
     streams = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(preloaded, "read_stream", lambda data: streams.append(data))
+        patch.setattr("rocnb.collect.decode.folder.read_stream", streams.append)
         launch(app(gpu, f"groups={30 * MILLISECOND} R1{{A B}} settle C"), block=21)
     [stream], options, chance, seen = streams, Options(block=("21",)), random.Random(3), set()
     whole = assemble(read_stream(stream), options, "launch", 1)["dispatches"]
@@ -118,7 +117,8 @@ def test_any_instruction_text_can_be_analysed(gpu):
         for kernel in module._kernels[:6]:
             zeros = [
                 bytes(a.size) if a.kind != "global_buffer" else gpu.memory
-                for a in kernel._arguments
+                for a in kernel._described.arguments
+                if not a.hidden
             ]
             kernel[3 * MILLISECOND, 64](*zeros)
     chance, listing = random.Random(4), p.capture["listing"]

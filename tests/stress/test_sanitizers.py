@@ -13,7 +13,7 @@ from support.effort import EFFORT
 from support.native import app, launch
 
 import rocnb
-from rocnb.collect.runners import preloaded
+from rocnb.collect.runners import settings
 
 pytestmark = [pytest.mark.device(only=("sim",), fresh=True), pytest.mark.timeout(900 * EFFORT)]
 
@@ -23,8 +23,8 @@ SANITIZERS = {"address,undefined": "libasan.so", "thread": "libtsan.so"}
 def build(sanitizer):
     folder = ROOT / "build" / sanitizer.replace(",", "-")
     flags = f"-fsanitize={sanitizer} -fno-sanitize-recover=all -g1"
-    settings = ["-DROCNB_PYTHON=OFF", "-DCMAKE_BUILD_TYPE=", f"-DCMAKE_CXX_FLAGS={flags}"]
-    build_once(folder / "app", ["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *settings])
+    choices = ["-DROCNB_PYTHON=OFF", "-DCMAKE_BUILD_TYPE=", f"-DCMAKE_CXX_FLAGS={flags}"]
+    build_once(folder / "app", ["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *choices])
     build_once(folder / "app", ["cmake", "--build", folder, "--parallel", "2"])
     shutil.copy(Path(rocnb.__file__).with_name("sim_counters.txt"), folder)
     source, device = ROOT / "tests/support/app.cpp", folder / "librocnb_sim.so"
@@ -48,7 +48,7 @@ def test_no_sanitizer_objects(gpu, sanitizer, tmp_path):
     device = rocnb.devices.arming.current_device()
     own_sdk = device.settings() | {"sdk": [str(program.with_name("librocnb_sim.so"))]}
     device.settings = lambda: own_sdk
-    preloaded.NATIVE_FOLDER = program.parent
+    settings._LIBRARIES = [str(program.with_name(Path(one).name)) for one in settings._LIBRARIES]
     runtime = subprocess.check_output(
         ["c++", f"-print-file-name={SANITIZERS[sanitizer]}"], text=True
     )

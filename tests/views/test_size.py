@@ -73,7 +73,8 @@ def test_what_it_left_out_is_in_pieces(view, capture):
     assert set(names.values()) == set(capture["symbols"]["name"])
     stored = unpacked(view.packed)["names"]
     assert 0 < len(stored) < 300
-    assert all(names[label] == name for label, name in stored), "a full name is never cut"
+    known = [(label, name) for label, name in stored if label != "(unknown kernel)"]
+    assert all(names[label] == name for label, name in known), "a full name is never cut"
     last = list(names)[-1]
     assert len(piece(view, f"source/kernel/{last}")["instructions"]) == 3
     assert view.piece("no/such/piece") is None

@@ -90,6 +90,7 @@ def test_on_gfx950(gpu):
     check_cases()
 
 
-@pytest.mark.device(only=("sim",), sim="arch=gfx1201,samples_per_tick=128")
+@pytest.mark.device(only=("sim",), fresh=True, sim="arch=gfx1201,samples_per_tick=128")
 def test_on_gfx1201(gpu):
+    rocnb.arm(sampler="sdk", pc_sampling_interval=1 << 18)
     check_cases()

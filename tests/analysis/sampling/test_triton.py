@@ -60,7 +60,7 @@ def test_stale_names_from_triton_s_cache_lead_to_today_s_cells(restarted):
     image, names, _alive = run_cells(HELPER + "# edited\n", MATMUL + "# edited\n")
     assert image == first_image
     assert causes(image) == expected(*names)
-    assert decoded(image)["sources"]["text"].str.endswith("# edited\n").tolist() == [True, True]
+    assert set(decoded(image)["sources"]["file"]) == set(names) != set(old_names)
 
 
 def test_a_newer_compiler_s_rdna_code_is_decoded_whole(monkeypatch):
