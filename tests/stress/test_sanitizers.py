@@ -56,7 +56,8 @@ def test_no_sanitizer_objects(gpu, sanitizer, tmp_path):
     os.environ.update(
         LD_PRELOAD=runtime.strip(),
         ASAN_OPTIONS=reports,
-        TSAN_OPTIONS=reports,
+        # It would install these through our sigaction, before it can run instrumented code.
+        TSAN_OPTIONS=f"{reports}:handle_segv=0:handle_sigbus=0:handle_sigfpe=0",
         UBSAN_OPTIONS=reports,
     )
     (tmp_path / "others").write_text("leak:libbfd")  # addr2line inherits the runtime
