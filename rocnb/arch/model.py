@@ -64,7 +64,8 @@ class Memory:
 
     def phases(self, width: int, reads: bool, wave_size: int) -> Phases:
         if reads and width in self.read_phases:
-            return self.read_phases[width]
+            banks, lanes = self.read_phases[width]
+            return Phases(banks, tuple(group for group in lanes if group[0] < wave_size))
         size = min(4 * self.banks // max(1 << (width - 1).bit_length(), 4), wave_size)
         starts = range(0, wave_size, size)
         return Phases(self.banks, tuple(tuple(range(at, at + size)) for at in starts))

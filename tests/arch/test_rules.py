@@ -115,3 +115,9 @@ def test_every_reason_has_a_next_step_and_a_group():
     for name in (*reasons.REASONS, *nvidia.NVIDIA_REASONS):
         assert reasons.explain(name).next_step.endswith(".")
         assert reasons.explain(name).group in reasons.Group.__args__
+
+
+def test_a_radeon_s_wide_lds_reads_are_served_in_its_own_groups():
+    rdna3, rdna4 = (arch_named(name).memory.phases(16, True, 32) for name in ("gfx1100", "gfx1201"))
+    assert (len(rdna3.lanes), rdna3.lanes[0]) == (4, (0, 1, 2, 3, 20, 21, 22, 23))
+    assert (len(rdna4.lanes), rdna4.lanes[0]) == (4, tuple(range(8)))
