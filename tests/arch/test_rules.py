@@ -16,6 +16,7 @@ from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.mix import instruction_mix
 from rocnb.analysis.sampling.samples import lines
 from rocnb.arch import lookup, nvidia, reasons, targets
+from rocnb.arch.lookup import arch_named
 from rocnb.capture import merge
 
 CODE = ["global_load_dword v1, v0, s[0:1]", "s_waitcnt vmcnt(0)"]
