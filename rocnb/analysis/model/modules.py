@@ -70,6 +70,8 @@ def folded(capture: Capture) -> Folded:
     table["percent"] = 100 * table["kernel_ns"] / max(all_ns, 1)
     table["flops"] = table["flops"].astype("Float64").where(table["flops"] > 0)
     order = _in_tree_order(table)
+    if not table["host_ns"].any():  # it was not recorded
+        table["host_ns"] = pd.Series(pd.NA, table.index, "Int64")
     place = np.full(count + 1, -1)
     place[order] = np.arange(len(order))
     columns = ["module", "class", "depth", "instances", "launches", "kernel_ns", "percent"]

@@ -27,7 +27,7 @@ _NO_CAUSE = "To learn why, look at a profile with all its launches: no filter, p
 def _preparation(f: Any, what: str) -> Texts:
     return (
         f"{what} took {short_duration(f.kernel_ns)} of kernel time.",
-        "Run the cell again, or leave this part out with --regions."
+        "A later run of the cell is free of that, and --regions can leave it out."
         if f.origin == "cell"
         else "Record only the steps that come after it.",
         f"{f.left_out:,} of {f.calls:,} launches, left out of other findings.",

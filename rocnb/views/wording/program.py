@@ -176,10 +176,10 @@ def _launch_bound(f: Any) -> Texts:
 
 
 def _compilation(f: Any) -> Texts:
-    again = "Run the cell again to see it without that."
+    later = "A later run of the cell is free of that."
     return (
         f"The GPU waits while code is compiled or loaded{_at(f)}.",
-        again if f.origin == "cell" else "Record after a warm-up step to leave that out.",
+        later if f.origin == "cell" else "Record after a warm-up step to leave that out.",
         _host_time(f, "on it"),
     )
 

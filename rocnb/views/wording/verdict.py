@@ -222,5 +222,5 @@ def _too_few_samples(have: int, repeats: int | None) -> str:
     times = f"about {int(float(f'{repeats:.2g}')):,}" if repeats else "many"
     return (
         f"Too few samples for a verdict: {have} of the {MIN_SAMPLES} needed. "
-        f"Repeat the work {times} times, or lower --pc-sampling-interval."
+        f"That takes {times} times the work, or a lower --pc-sampling-interval."
     )

@@ -189,7 +189,7 @@ def test_too_few_samples_give_a_number_of_repeats_and_no_verdict():
 
 def test_with_no_samples_the_repeats_follow_from_the_interval():
     capture = traced("wide_copy").with_metadata(sampling_method="host_trap", sampling_interval=4000)
-    assert "0 of the 100 needed. Repeat the work about 600 times" in verdict(capture)
+    assert "0 of the 100 needed. That takes about 600 times the work" in verdict(capture)
 
 
 def test_host_trap_findings_say_what_they_lack():
