@@ -121,7 +121,7 @@ w.VBox([w.HBox([p.widget(), p.widget()]), w.HBox([third, p.widget()])])"""
     first.get_by_role("button", name="Show all launches").click()
     kernel_row(first, "rare").click()
     lab.page.keyboard.press("Control+s")
-    lab.wait_for(lambda: "rocnb.result" in (lab.folder / "two.ipynb").read_text())
+    lab.wait_for(lambda: "execute_result" in (lab.folder / "two.ipynb").read_text())
     lab.load()
     lab.command("docmanager:open", path="two.ipynb")
     expect(first.locator(selected)).to_contain_text("rare")

@@ -1,5 +1,6 @@
 import ctypes
 import gc
+import linecache
 import os
 import random
 import signal
@@ -19,6 +20,7 @@ from support.native import app, launch
 
 import rocnb
 from rocnb import _native
+from rocnb.collect.decode import edits
 
 pytestmark = [pytest.mark.device(only=(*SIMULATED, "amd")), pytest.mark.timeout(300 * EFFORT)]
 
@@ -35,6 +37,9 @@ def heap_bytes():
 
 
 def resources():
+    # These keep the files that a stack sample happened to fall in.
+    edits._compiled.cache_clear()
+    linecache.clearcache()
     gc.collect()
     time.sleep(0.2)  # for threads that have been told to end
     process = psutil.Process()
