@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from msgspec import Raw
+from msgspec import DecodeError, Raw
 
 from rocnb.formats import unread
 from rocnb.formats.common import database, files
@@ -64,7 +64,7 @@ def detect(path: Path) -> Detected | Refusal:
     # The telling key may come after megabytes of others.
     try:
         keys = files.decode_json(path, dict[str, Raw])
-    except ValueError as error:
+    except (DecodeError, ValueError) as error:
         # Python writes NaN, and some programs a JSON object on each line.
         kind: Any = "damaged" if "truncated" in str(error) else "other"
         return Refusal(f"its JSON is cut short or damaged ({error}).", files.CUT, kind)

@@ -10,7 +10,13 @@ from support.backends import CAPTURES, ROOT
 import rocnb
 
 # Left out of the quick tier, along with each test that is marked `slow`.
-SLOW = [ROOT / name for name in ("notebooks", "tests/browser", "tests/cluster", "tests/stress")]
+_SLOW_TESTS = """
+    browser cluster stress analysis/compare/test_verdicts.py collect/contract/test_truth.py
+    collect/host/test_pythons.py collect/host/test_sampling.py collect/runners/test_attach.py
+    collect/runners/test_launch.py devices/rocm/test_arming.py devices/rocm/test_releases.py
+    formats/test_bad_input.py notebook/test_sidebar_messages.py views/test_size.py
+"""
+SLOW = [ROOT / "notebooks", *(ROOT / "tests" / name for name in _SLOW_TESTS.split())]
 
 _WANTS_CAPTURES = re.compile(r"capture|empty parameter set", re.IGNORECASE)
 

@@ -38,12 +38,17 @@ from rocnb.progress import Progress
 _HEAD_BYTES, _SETTINGS_AT = 512 << 10, 64 << 10
 _ENVELOPE, _MAGIC = struct.Struct("<QQQ8s"), b"\xf0rocnb\xf1\xf2"
 _START_SECONDS = 10
+_MFD_CLOEXEC = 1
 
 
 class _SharedFile:
     def __init__(self) -> None:
         self.name = f"rocnb-{uuid.uuid4().hex}"
-        self.descriptor = os.memfd_create(self.name)
+        # conda's Python has no os.memfd_create.
+        create = ctypes.CDLL(None, use_errno=True).memfd_create
+        self.descriptor: int = create(self.name.encode(), _MFD_CLOEXEC)
+        if self.descriptor < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         os.ftruncate(self.descriptor, _HEAD_BYTES)
         self._head = mmap.mmap(self.descriptor, _HEAD_BYTES)
         self._words = np.frombuffer(self._head, np.uint64, _SETTINGS_AT // 8)
