@@ -6,7 +6,8 @@ import pandas as pd
 from rocnb.capture.model import Capture
 from rocnb.work import PREFIX
 
-_MARK = f"(?s)^{PREFIX}" + r"(?P<flops>\S*) (?P<bytes>\S*) (?P<dtype>\S*) (?P<name>.*)"
+# pandas 2 cannot extract a group that is named dtype.
+_MARK = f"(?s)^{PREFIX}" + r"(?P<flops>\S*) (?P<bytes>\S*) (?P<type>\S*) (?P<name>.*)"
 
 
 def with_declared_work(capture: Capture) -> Capture:
@@ -19,7 +20,7 @@ def with_declared_work(capture: Capture) -> Capture:
     parts = parts.assign(
         flops=pd.to_numeric(parts["flops"], errors="coerce"),
         bytes=pd.to_numeric(parts["bytes"], errors="coerce"),
-        dtype=parts["dtype"].mask(parts["dtype"] == ""),
+        dtype=parts["type"].mask(parts["type"] == ""),
         code=names.get_indexer(pd.Index(parts["name"])),
     )
     places = pd.DataFrame(

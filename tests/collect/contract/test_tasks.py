@@ -11,7 +11,7 @@ import rocnb
 
 
 def regions_of(profile):
-    table = profile.dispatches.astype(object).fillna("")
+    table = profile.dispatches[["kernel", "region"]].astype("string").fillna("")
     return dict(zip(table["kernel"], table["region"], strict=True))
 
 

@@ -166,7 +166,8 @@ def _placed(results: Results, axis: str, points: pd.DataFrame, key: str) -> dict
     """An axis's labels as text, and their order."""
     own = results.axes[axis]
     order = pd.Series(pd.factorize(own, sort=True)[0])
-    return {key: own.astype(object).fillna("None").map(str)[points.index], f"{key}_place": order}
+    labels = own.astype(object).map(str).where(own.notna(), "None")
+    return {key: labels[points.index], f"{key}_place": order}
 
 
 def _along(key: str, title: str) -> charts.Spec:
