@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,12 +40,16 @@ class Behaviour:
     """
 
     def __init__(self, run: Run, memory: Memory) -> None:
-        self._run, self._patterns = run, Patterns(memory)
+        self._run = run
         machine = run.machine
         self.waves = math.prod(machine.launch.workgroups) * machine.waves_per_group
         self.wave_size = machine.launch.wave_size
         self.launched_lanes = float(machine.everyone.lanes.sum() / machine.waves)
         self._counts: dict[tuple[Gate, Trip], _Counts] = {}
+        self.table, self.extents = self._table(Patterns(memory)), self._extents()
+        # Every lane's addresses and registers take tens of megabytes for a large kernel.
+        run.accesses.clear()
+        machine.forget_values()
 
     def _counted(self, gate: Gate, trip: Trip) -> _Counts:
         if (gate, trip) not in self._counts:
@@ -66,8 +69,7 @@ class Behaviour:
             )
         return self._counts[gate, trip]
 
-    @cached_property
-    def table(self) -> pd.DataFrame:
+    def _table(self, patterns: Patterns) -> pd.DataFrame:
         size = len(self._run.graph.texts)
         totals = np.zeros((size, len(_Counts._fields)))
         for visit in self._run.visits:
@@ -83,11 +85,11 @@ class Behaviour:
                 "parted_lanes": counts.parted_lanes / counts.weight,
                 "busiest": counts.busiest,
             }
-        columns |= self._accesses(size)
+        columns |= self._accesses(size, patterns)
         columns["accesses"][counts.runs == 0] = 0
         return pd.DataFrame(columns)
 
-    def _accesses(self, size: int) -> dict[str, Any]:
+    def _accesses(self, size: int, patterns: Patterns) -> dict[str, Any]:
         operations, by_place = self._run.graph.operations, defaultdict(list)
         for access, trip in self._run.accesses:
             by_place[access.at].append((access, trip))
@@ -95,7 +97,7 @@ class Behaviour:
         numbers = np.full((size, len(_NUMBERS) + 1), np.nan)
         for at, own in by_place.items():
             found = [
-                (self._patterns.of(access, operations[at]), self._counted(access.gate, trip).weight)
+                (patterns.of(access, operations[at]), self._counted(access.gate, trip).weight)
                 for access, trip in own
                 if trip.in_step
             ]
@@ -110,8 +112,7 @@ class Behaviour:
         columns = dict(zip((*_NUMBERS, "accesses"), numbers.T, strict=True))
         return {"pattern": pd.Series(names, dtype=object), **columns, "computed": computed}
 
-    @cached_property
-    def extents(self) -> dict[int, tuple[float, float]]:
+    def _extents(self) -> dict[int, tuple[float, float]]:
         """For each global access, the first byte that it touches in the launch, and the end."""
         found: dict[int, tuple[float, float]] = {}
         for access, trip in self._run.accesses:

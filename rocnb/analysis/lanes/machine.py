@@ -189,6 +189,11 @@ class Machine:
         taint &= ~(DATA | UNKNOWN) if len(value) == 1 else -1
         self._values[register] = _Value(value, taint, gate, earlier)
 
+    def forget_values(self) -> None:
+        """For when the run has ended."""
+        for held in (self._values, self._pairs, self._narrowed, self._constants, self.accesses):
+            held.clear()
+
     def ballot(self, holds: Lanes) -> Lanes:
         self.taint |= MASK
         return np.asarray(((holds & self.active) << self.lane).sum(axis=2, keepdims=True))
