@@ -261,13 +261,10 @@ class RocmDevice(Device):
         sampling.check_not_held_here()
         late = [gpu for gpu in able if _native.rocm_can_sample_late(gpu.arch)]
         if can_use_sdk and not state.joined and (self._arming.sdk_sampler or late != able):
-            same_method = method == self._arming.method
-            self._arming = replace(
-                self._arming,
-                sdk_sampler=True,
-                method=method,
-                interval=interval or (self._arming.interval if same_method else None),
-            )
+            armed = self._arming.interval if method == self._arming.method else None
+            # It is set up once, and a cell can only thin its samples.
+            finest = min(filter(None, (interval, armed)), default=None)
+            self._arming = replace(self._arming, sdk_sampler=True, method=method, interval=finest)
             self._ask_for(self._arming)
         elif not late:
             raise DeviceError(

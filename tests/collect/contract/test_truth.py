@@ -174,3 +174,12 @@ def test_a_small_share_of_few_samples_fills_nothing(gpu):
             gpu.launch("A", 5 * MILLISECOND)
             gpu.synchronize()
     assert (p.completeness.samples > 0, p.completeness.notes) == (True, ())
+
+
+@pytest.mark.device(only=("sim",), fresh=True)
+def test_a_first_cell_with_a_larger_interval_leaves_the_armed_one_to_later_cells(gpu):
+    rocnb.arm(sampler="sdk", pc_sampling_interval=1 << 18)
+    for interval in (1 << 30, 1 << 18):
+        with rocnb.profile(block=21, pc_sampling_interval=interval) as p:
+            gpu.launch("A", MILLISECOND)
+    assert p.completeness.samples > 0
