@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached
+from rocnb.analysis.common import STRING, cached, distinct_rows
 from rocnb.capture import Capture
 from rocnb.capture.frames import is_generated
 from rocnb.capture.sources import sources_of
@@ -54,8 +54,9 @@ def cell_numbers(capture: Capture) -> dict[str, int]:
 
 def locations(capture: Capture, table: pd.DataFrame) -> Any:
     """A column of each row's `location`."""
-    places = zip(table["file"].tolist(), table["line"].tolist(), strict=True)
-    return pd.array([location(capture, *place) for place in places], dtype=STRING)
+    group, first = distinct_rows([table["file"], table["line"]])
+    places = zip(*(table[name].iloc[first].tolist() for name in ("file", "line")), strict=True)
+    return pd.array([location(capture, *place) for place in places], dtype=STRING).take(group)
 
 
 def location(capture: Capture, file: Any, line: Any) -> str:

@@ -206,13 +206,9 @@ def _registers(text: str) -> tuple[int, int]:
     return written, read
 
 
-def _set_of(operand: str) -> int:
-    return 0 if operand[:1].isdigit() else _named_set(operand)
-
-
 @functools.lru_cache(maxsize=8192)
-def _named_set(operand: str) -> int:
-    return register_set(registers_in(operand))
+def _set_of(operand: str) -> int:
+    return 0 if operand[:1].isdigit() else register_set(registers_in(operand))
 
 
 @functools.lru_cache(maxsize=8192)

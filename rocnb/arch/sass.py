@@ -35,7 +35,7 @@ _NO_RESULT = re.compile(
     r"(ST|RED(?!UX)|BAR|BR[AX]|JM|CALL|RET|EXIT|LDGSTS|UTMA|UBLK|WARP|NANO|SUST)\w*"
 )
 _PREDICATES_ALONE = re.compile(r"\w*(SETP\d?|PLOP3|FCHK)")
-_PREDICATE = re.compile(r"U?P[T\d]")
+_PREDICATES = frozenset(f"{bank}{number}" for bank in ("P", "UP") for number in "T0123456789")
 _REGISTER = re.compile(r"\b(U?[RP])(\d+)(\.64)?")
 _DISTANCE = re.compile(r"\.([+-]0x[0-9a-f]+)")
 _SHAPE = re.compile(r"(\d+)x(\d+)x(\d+)|(16|8)(8)(\d+)")
@@ -64,19 +64,24 @@ def parse(text: str) -> Instruction:
 
 def _result_count(name: str, operands: tuple[str, ...]) -> int:
     """Results come first: predicates, one register, and then its carries."""
-    if _NO_RESULT.fullmatch(name) or not operands:
-        return 0
+    if (count := _fixed_result_count(name)) is not None:
+        return count
     if name.startswith("VOTE"):
-        return len(operands) - 1
-    if _PREDICATES_ALONE.fullmatch(name):
-        return 1 if name == "FCHK" else 2
+        return max(len(operands) - 1, 0)
     count, registers = 0, 0
     for operand in operands:
-        registers += not _PREDICATE.fullmatch(operand)
+        registers += operand not in _PREDICATES
         if registers > 1 or "[" in operand:
             break
         count += 1
     return count
+
+
+@functools.lru_cache(maxsize=1024)
+def _fixed_result_count(name: str) -> int | None:
+    if _PREDICATES_ALONE.fullmatch(name):
+        return 1 if name == "FCHK" else 2
+    return 0 if _NO_RESULT.fullmatch(name) else None
 
 
 class SassInstructions:
@@ -88,21 +93,13 @@ class SassInstructions:
 
     def operation(self, text: str) -> Operation:
         words = text.split(" ", 2)
-        return classify(words[text.startswith("@") and len(words) > 1])
+        return classify(words[text[:1] == "@" and len(words) > 1])
 
     def wait_limits(self, text: str) -> dict[str, int]:
         return {}
 
     def registers(self, text: str) -> tuple[int, int]:
-        one = parse(text)
-        result, sources = sizes(one.name, one.suffixes)
-        written, read = 0, _set_of(one.guard, 1)
-        for operand in one.results:
-            written |= _set_of(operand, result)
-        address = 2 if self.operation(text).category == "global memory" else 1
-        for operand, size in zip(one.sources, sources, strict=False):
-            read |= _set_of(operand, address if "[" in operand else size)
-        return written, read
+        return _registers(text)
 
     def address_registers(self, text: str) -> int:
         one = parse(text)
@@ -126,6 +123,20 @@ class SassInstructions:
         if parse(texts[at]).name == "RET":
             return []
         return [offsets[at] + int(distance, 16) for distance in _DISTANCE.findall(texts[at])]
+
+
+@functools.lru_cache(maxsize=32768)
+def _registers(text: str) -> tuple[int, int]:
+    one = parse(text)
+    result, sources = sizes(one.name, one.suffixes)
+    written, read = 0, _set_of(one.guard, 1) if one.guard else 0
+    for operand in one.results:
+        written |= _set_of(operand, result)
+    for operand, size in zip(one.sources, sources, strict=False):
+        if "[" in operand:
+            size = 2 if classify(one.name).category == "global memory" else 1
+        read |= _set_of(operand, size)
+    return written, read
 
 
 @functools.lru_cache(maxsize=4096)
@@ -187,9 +198,10 @@ def sizes(name: str, suffixes: tuple[str, ...]) -> tuple[int, tuple[int, ...]]:
 def registers_in(operand: str, size: int = 1) -> tuple[str, ...]:
     if operand == "PR":
         return tuple(f"P{number}" for number in range(7))
+    own = operand.partition("]")[2] if operand.startswith("desc[") else operand
     return tuple(
         f"{bank}{int(first) + step}"
-        for bank, first, pair in _REGISTER.findall(re.sub(r"^desc\[\w+\]", "", operand))
+        for bank, first, pair in _REGISTER.findall(own)
         for step in range(1 if "P" in bank else 2 if pair else size)
     )
 

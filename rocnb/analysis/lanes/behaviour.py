@@ -12,11 +12,11 @@ from rocnb.analysis.lanes.patterns import DEPENDENT, Pattern, Patterns
 from rocnb.analysis.lanes.run import Run, Trip, Visit
 from rocnb.arch.model import Memory
 from rocnb.arch.semantics.registers import set_bits
-from rocnb.arch.semantics.waves import is_known
+from rocnb.arch.semantics.waves import Lanes, is_known
 
-_NUMBERS = Pattern._fields[1:]
+_OF_ACCESSES = (*Pattern._fields[1:], "accesses", "computed")
 _COUNTS = ("runs", "lanes", "parted_runs", "parted_lanes", "busiest")
-COLUMNS = (*_COUNTS, "pattern", *_NUMBERS, "accesses", "computed")
+COLUMNS = (*_COUNTS, "pattern", *_OF_ACCESSES)
 
 
 class _Counts(NamedTuple):
@@ -45,21 +45,24 @@ class Behaviour:
         self.waves = math.prod(machine.launch.workgroups) * machine.waves_per_group
         self.wave_size = machine.launch.wave_size
         self.launched_lanes = float(machine.everyone.lanes.sum() / machine.waves)
-        self._counts: dict[tuple[Gate, Trip], _Counts] = {}
+        self._counts: dict[tuple[Gate, int], _Counts] = {}
+        self._ends: dict[tuple[int, Gate, bool], tuple[Lanes, Lanes]] = {}
         self.table, self.extents = self._table(Patterns(memory)), self._extents()
+        self._ends.clear()
         # Every lane's addresses and registers take tens of megabytes for a large kernel.
         run.accesses.clear()
         machine.forget_values()
 
     def _counted(self, gate: Gate, trip: Trip) -> _Counts:
-        if (gate, trip) not in self._counts:
+        # Trips that stand for as many share one array.
+        if (key := (gate, id(trip.times))) not in self._counts:
             # Lanes can be counted even where trips cannot.
-            is_counted = not np.isnan(trip.times).any()
+            is_counted = trip.is_counted
             times = gate.lanes[:1] * (trip.times if is_counted else 1)
             runs, waves = times.max(axis=2), self._run.machine.waves
             weight, lanes = runs.sum() / waves, times.sum() / waves
             counted, known = (1 if own else np.nan for own in (is_counted, is_known(gate.lanes)))
-            self._counts[gate, trip] = _Counts(
+            self._counts[key] = _Counts(
                 weight * counted * known,
                 weight * counted,
                 runs.max() * counted,
@@ -67,16 +70,19 @@ class Behaviour:
                 lanes * known,
                 lanes,
             )
-        return self._counts[gate, trip]
+        return self._counts[key]
 
     def _table(self, patterns: Patterns) -> pd.DataFrame:
-        size = len(self._run.graph.texts)
-        totals = np.zeros((size, len(_Counts._fields)))
-        for visit in self._run.visits:
-            totals[visit.start : visit.end] += self._counted(visit.gate, visit.trip)
+        size, visits = len(self._run.graph.texts), self._run.visits
+        each = np.array([self._counted(one.gate, one.trip) for one in visits])
+        starts, ends = np.array([one[:2] for one in visits], np.intp).reshape(-1, 2).T
+        visit = np.repeat(np.arange(len(visits)), ends - starts)
+        rows = np.arange(len(visit)) + (ends - (ends - starts).cumsum())[visit]
+        by_count = each.reshape(-1, len(_Counts._fields))[visit].T
+        totals = np.array([np.bincount(rows, one, size) for one in by_count], float)
         if self._run.lost_lanes:
             totals[:] = np.nan
-        counts: Any = _Counts(*totals.T)
+        counts: Any = _Counts(*totals)
         with np.errstate(all="ignore"):
             columns = {
                 "runs": counts.runs * self.waves,
@@ -94,39 +100,50 @@ class Behaviour:
         for access, trip in self._run.accesses:
             by_place[access.at].append((access, trip))
         names: list[str | None] = [None] * size
-        numbers = np.full((size, len(_NUMBERS) + 1), np.nan)
+        rows = []
         for at, own in by_place.items():
-            found = [
-                (patterns.of(access, operations[at]), self._counted(access.gate, trip).weight)
-                for access, trip in own
-                if trip.in_step
-            ]
-            if found:
-                names[at], *numbers[at, :-1] = _combined(found)
-            # A predicate may switch it off, and one instruction may make two accesses.
-            numbers[at, -1] = sum(self._counted(access.gate, trip).runs for access, trip in own)
-        numbers[:, -1] *= np.nan if self._run.lost_lanes else self.waves
-        computed = np.full(size, np.nan)
-        for at, own in by_place.items():
-            computed[at] = all(one.is_known or not one.taint & DATA for one, _ in own)
-        columns = dict(zip((*_NUMBERS, "accesses"), numbers.T, strict=True))
-        return {"pattern": pd.Series(names, dtype=object), **columns, "computed": computed}
+            found, runs, computed = [], 0.0, True
+            for access, trip in own:
+                counts = self._counted(access.gate, trip)
+                if trip.in_step:
+                    found.append((patterns.of(access, operations[at]), counts.weight))
+                # A predicate may switch it off, and one instruction may make two accesses.
+                runs += counts.runs
+                computed = computed and (not access.taint & DATA or access.is_known)
+            pattern = _combined(found)
+            names[at] = pattern.name
+            rows.append((*pattern[1:], runs, computed))
+        numbers = np.full((size, len(_OF_ACCESSES)), np.nan)
+        numbers[list(by_place)] = np.reshape(rows, (-1, len(_OF_ACCESSES)))
+        columns = dict(zip(_OF_ACCESSES, numbers.T, strict=True))
+        columns["accesses"] *= np.nan if self._run.lost_lanes else self.waves
+        return {"pattern": pd.Series(names, dtype=object), **columns}
 
     def _extents(self) -> dict[int, tuple[float, float]]:
         """For each global access, the first byte that it touches in the launch, and the end."""
         found: dict[int, tuple[float, float]] = {}
         for access, trip in self._run.accesses:
             is_global = self._run.graph.operations[access.at].category == "global memory"
-            if is_global and (touched := _touched(access)).size:
-                low, high = found.get(access.at, (math.inf, -math.inf))
+            if is_global and (touched := self._touched(access)):
+                (first, last), (low, high) = touched, found.get(access.at, (math.inf, -math.inf))
                 # The counter of a loop with unknown trips may take it anywhere.
-                moves = np.isnan(trip.times).any() and access.at in found
-                moves = moves and not low <= touched.min() <= touched.max() < high
-                end = (
-                    math.inf if moves and not access.taint & DATA else touched.max() + access.width
-                )
-                found[access.at] = min(low, float(touched.min())), max(high, float(end))
+                moves = not trip.is_counted and access.at in found
+                moves = moves and not low <= first <= last < high
+                end = math.inf if moves and not access.taint & DATA else last + access.width
+                found[access.at] = min(low, float(first)), max(high, float(end))
         return found
+
+    def _touched(self, access: Access) -> tuple[int, int] | None:
+        """The least and the greatest address. Many accesses differ only by each wave's shift."""
+        if access.shift.shape[2] > 1:
+            waves, ends = _ends_of_waves(access.address, access)
+        else:
+            if (key := (id(access.part), access.gate, access.is_known)) not in self._ends:
+                self._ends[key] = _ends_of_waves(access.part, access)
+            (waves, ends), shift = self._ends[key], access.shift[0]
+            ends = ends + (shift[waves] if len(shift) > 1 else shift)
+        every = ends.ravel().tolist()
+        return (min(every), max(every)) if every else None
 
     def parting(self, at: int) -> int | None:
         """The comparison that takes most lanes from an instruction."""
@@ -174,14 +191,19 @@ class Behaviour:
         return sorted(sides[0] - sides[1]), sorted(sides[1] - sides[0])
 
 
-def _touched(access: Access) -> Any:
-    address, lanes = np.broadcast_arrays(access.address[0], access.gate.lanes.any(axis=0))
-    return address[lanes if access.is_known else lanes & access.gate.lanes[0]]
+def _ends_of_waves(address: Lanes, access: Access) -> tuple[Lanes, Lanes]:
+    """The waves that make an access, and for each the least and the greatest of `address`."""
+    lanes = access.gate.lanes.any(axis=0) if access.is_known else access.gate.lanes[0]
+    waves = np.flatnonzero(lanes.any(axis=1))
+    own, lanes = np.broadcast_to(address[0], lanes.shape)[waves], lanes[waves]
+    most = np.iinfo(np.int64).max
+    ends = own.min(axis=1, where=lanes, initial=most), own.max(axis=1, where=lanes, initial=-most)
+    return waves, np.column_stack(ends)
 
 
 def _combined(found: list[tuple[Pattern, float]]) -> Pattern:
     """An access may differ from trip to trip. It is named as on the trips that stand for most."""
-    patterns = [pattern for pattern, _ in found]
+    patterns = [pattern for pattern, _ in found] or [Pattern()]
     if len(set(map(id, patterns))) == 1:
         return patterns[0]
     names = {pattern.name for pattern in patterns}

@@ -1,5 +1,6 @@
 """What each instruction does across a wave, as the columns that users see."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from rocnb.analysis.sampling.tally import observations, sample_kernel_ids, tally
 from rocnb.arch.semantics.waves import bit_count
 from rocnb.capture import Capture
 
+_SLIGHT = 0.01  # of all samples
 _TYPES: dict[str, Any] = {
     "access_pattern": STRING,
     "stride_bytes": "Int64",
@@ -32,21 +34,24 @@ def instructions(capture: Capture) -> pd.DataFrame:
     "contiguous", "strided" by `stride_bytes`, or "data-dependent". `used_percent` is the share of
     the fetched bytes that it uses. `bank_conflict` is how many times as long an LDS access takes as
     it would with no conflict. `active_lanes` is the mean number of lanes that run the instruction.
+    A library's kernel with under 1% of the samples gets patterns after `.filter(kernel=…)`.
     """
     table, code = samples.instructions(capture), sampled_code(capture).code
     ids = kernel_ids_by_name(capture, table)
     keys = ["kernel_id", "offset", "instruction", "line"]
-    known = pd.concat([code[keys], lane_columns(capture, code.index.to_numpy())], axis=1)
+    left_out = samples.minor_library_kernels(capture, _SLIGHT)
+    known = pd.concat([code[keys], lane_columns(capture, code.index.to_numpy(), left_out)], axis=1)
     own = table[keys[1:]].assign(kernel_id=ids).merge(known.drop_duplicates(keys), how="left")
     return table.assign(**{name: own[name].array for name in _TYPES})
 
 
-def lane_columns(capture: Capture, rows: NDArray[np.intp]) -> pd.DataFrame:
-    """For some rows of `code`, by row. Only their kernels are analysed."""
+def lane_columns(
+    capture: Capture, rows: NDArray[np.intp], left_out: Sequence[int] = ()
+) -> pd.DataFrame:
+    """For some rows of `code`, by row. Their kernels are analysed, but for those `left_out`."""
     code = sampled_code(capture).code
-    found = [
-        analysed(capture, one) for one in np.unique(code["kernel_id"].to_numpy()[rows]).tolist()
-    ]
+    kernels = np.unique(code["kernel_id"].to_numpy()[rows]).tolist()
+    found = [analysed(capture, one) for one in kernels if one not in left_out]
     parts = [one.table for one in found if one]
     names = ["pattern", "stride", "used", "units", "least_units", "lanes", "fetched"]
     own = (pd.concat(parts) if parts else pd.DataFrame(columns=names)).reindex(rows)

@@ -13,6 +13,7 @@ from rocnb.analysis.lanes.run import Run
 from rocnb.analysis.sampling.code import graph_at, sampled_code
 from rocnb.arch.semantics.waves import Launch, stated_wave_size
 from rocnb.capture import Capture
+from rocnb.garbage import no_garbage_collection
 
 _SHAPE = [f"{of}_{axis}" for of in ("grid", "workgroup") for axis in "xyz"]
 _MOST_THREADS = 1024
@@ -55,7 +56,8 @@ def analysed(capture: Capture, kernel_id: int) -> Analysed | None:
         graph = graph_at(capture, first)[1]
         done[key] = None
         if arch.semantics.can_follow(graph.texts):
-            done[key] = Behaviour(Run(graph, arch.semantics, typical.launch), arch.memory)
+            with no_garbage_collection():
+                done[key] = Behaviour(Run(graph, arch.semantics, typical.launch), arch.memory)
     return Analysed(first, typical, behaviour) if (behaviour := done[key]) else None
 
 

@@ -42,7 +42,7 @@ class Gate:
 
     def is_inside(self, other: "Gate") -> bool:
         if other not in self._inside:
-            self._inside[other] = not (self.lanes > other.lanes).any()
+            self._inside[other] = not np.count_nonzero(self.lanes > other.lanes)
         return self._inside[other]
 
 
@@ -78,8 +78,26 @@ class Access(NamedTuple):
 
 
 def _hashed(value: Lanes) -> Lanes:
-    mixed = (value + _SALTS) * _MIXER
-    return np.asarray((mixed ^ mixed >> 29) * _MIXER >> 32 & _STAND_IN_BITS)
+    mixed: Lanes = value + _SALTS
+    mixed *= _MIXER
+    mixed ^= mixed >> 29
+    mixed *= _MIXER
+    mixed >>= 32
+    mixed &= _STAND_IN_BITS
+    return mixed
+
+
+@functools.lru_cache(maxsize=4096)
+def _loaded(address: int, size: int) -> Lanes:
+    return w.low(_hashed(constant(address)), 8 * size)
+
+
+@functools.cache
+def _coins(waves: int) -> Lanes:
+    """Outcomes for conditions that are unknown. Two of the trials always disagree."""
+    coins = np.random.default_rng(0).random((251, TRIALS, waves, 1)) < 0.5
+    coins[:, 2] = ~coins[:, 1]
+    return coins
 
 
 def _ids(numbers: Lanes, sizes: Sequence[int]) -> list[Lanes]:
@@ -106,11 +124,12 @@ class Machine:
 
         self._gates: dict[bytes, Gate] = {}
         self._narrowed: dict[tuple[Gate, bool, str], tuple[_Value | None, Gate | None, int]] = {}
+        self._rests: dict[tuple[Gate, Gate], Gate | None] = {}
+        self._unions: dict[tuple[Gate, Gate], Gate] = {}
         self._values: dict[str, _Value] = {}
         self._pairs: dict[str, tuple[Lanes, Lanes, Lanes]] = {}
         self._constants: list[Lanes] = []
-        self._coins = np.random.default_rng(0).random((251, TRIALS, count, 1)) < 0.5
-        self._coins[:, 2] = ~self._coins[:, 1]
+        self._coins = _coins(count)
         self._drawn = 0
         self.everyone = self.block = self.gate = self._gate(thread < threads, 0)
         self.at = self.taint = 0
@@ -127,15 +146,22 @@ class Machine:
 
     def narrowed(self, gate: Gate, holds: Lanes, taint: int) -> Gate | None:
         """The lanes of `gate` in which something holds, if there are any."""
-        if holds.size == 1:
-            return gate if holds.item() else None
+        if (count := np.count_nonzero(holds)) in (0, holds.size):
+            return gate if count else None
         lanes = gate.lanes & holds
-        return self._gate(lanes, gate.taint | taint) if lanes.any() else None
+        return self._gate(lanes, gate.taint | taint) if np.count_nonzero(lanes) else None
+
+    def without(self, gate: Gate, gone: Gate, taint: int) -> Gate | None:
+        if (key := (gate, gone)) not in self._rests:
+            self._rests[key] = self.narrowed(gate, ~gone.lanes, taint)
+        return self._rests[key]
 
     def united(self, first: Gate | None, second: Gate) -> Gate:
         if first is None or first is second:
             return second
-        return self._gate(first.lanes | second.lanes, first.taint | second.taint)
+        if (key := (first, second)) not in self._unions:
+            self._unions[key] = self._gate(first.lanes | second.lanes, first.taint | second.taint)
+        return self._unions[key]
 
     def guarded(self, register: str, value: bool) -> Gate | None:
         """The block's lanes in which a register has this truth value."""
@@ -172,8 +198,8 @@ class Machine:
     def _merged(self, newest: _Value) -> _Value:
         left, lanes, taint, chooser = self.gate.lanes, None, 0, 0
         value: _Value | None = newest
-        while value and left.any():
-            if (own := left & value.gate.lanes).any():
+        while value and np.count_nonzero(left):
+            if np.count_nonzero(own := left & value.gate.lanes):
                 lanes = value.lanes if lanes is None else np.where(own, value.lanes, lanes)
                 left, taint, chooser = left ^ own, taint | value.taint | chooser, value.gate.taint
             value = value.earlier
@@ -206,9 +232,9 @@ class Machine:
             # In the first trial lanes with unlike operands may part. In the others no wave does.
             self._drawn += 1
             coins = self._coins[self._drawn % len(self._coins)]
-            holds = np.repeat(coins, max(left.shape[2], right.shape[2]), axis=2)
+            holds = coins.repeat(max(left.shape[2], right.shape[2]), axis=2)
             first = w.RELATIONS[relation](left[0], right[0])
-            is_mixed = first.any() and not first.all()
+            is_mixed = 0 < np.count_nonzero(first) < first.size
             holds[0] = first if is_mixed else _hashed(difference[:1] + self._drawn)[0] & 1
         self.taint |= 1 << FIRST_COMPARISON + len(self.comparisons)
         self.comparisons.append(Comparison(self.at, self.gate, holds, difference))
@@ -228,16 +254,23 @@ class Machine:
         return constant(_CONSTANTS + (len(self._constants) - 1 << _CONSTANTS_BITS))
 
     def load(self, address: Lanes, size: int = 4) -> Lanes:
-        number = int(address.flat[0]) - _CONSTANTS >> _CONSTANTS_BITS
-        if 0 <= number < len(self._constants):
+        number, start = divmod(address.item(0) - _CONSTANTS, 1 << _CONSTANTS_BITS)
+        if not 0 <= number < len(self._constants):
+            self.taint |= DATA
+        elif address.size == 1:
+            own = self._constants[number][start : start + size].tolist()
+            if len(own) == size and min(own) >= 0:
+                return constant(int.from_bytes(own, "little"))
+            self.taint |= UNKNOWN
+        else:
             places = w.low(address, _CONSTANTS_BITS)[..., None] + np.arange(size)
             own = self._constants[number].take(places, mode="clip")
             if own.min() >= 0:
                 return np.asarray((own << 8 * np.arange(size)).sum(axis=-1))
             self.taint |= UNKNOWN
-        else:
-            self.taint |= DATA
-        return w.low(_hashed(address), 8 * size)
+        if address.size == 1:
+            return _loaded(address.item(), size)
+        return _hashed(address) if size == 4 else w.low(_hashed(address), 8 * size)
 
     def access(self, part: Lanes, shift: Lanes, width: int, only: Lanes | None = None) -> None:
         gate = self.gate if only is None else self.narrowed(self.gate, only, self.taint)

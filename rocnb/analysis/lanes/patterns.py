@@ -39,7 +39,9 @@ class Patterns:
         kind = (access.gate.possible, operation.category, operation.reads, access.width)
         shift = access.shift
         # An unknown shift that a whole wave shares changes nothing that can be told.
-        told = shift & _ALIGNMENT if is_known(shift) or shift.shape[2] > 1 else constant(0)
+        # In LDS, one by whole elements only turns the banks round.
+        period = _element(access.width) if operation.category == "LDS" else _LINE
+        told = shift & period - 1 if is_known(shift) or shift.shape[2] > 1 else constant(0)
         place = told.tobytes() if shift.shape[2] == 1 else id(shift)
         key: tuple[object, ...] = (kind, id(access.part), place, access.taint & DATA)
         if not is_known(access.part):
@@ -135,9 +137,14 @@ def _commonest(values: Lanes) -> int:
     return int(distinct[counts.argmax()])
 
 
+def _element(width: int) -> int:
+    """The bytes of LDS that a lane's access takes up."""
+    return max(1 << (width - 1).bit_length(), 4)
+
+
 def _bank_cycles(address: Lanes, active: Lanes, width: int, phases: Phases) -> tuple[Lanes, Lanes]:
     """For each wave, the cycles that it takes, and those that it would with no conflict."""
-    size = max(1 << (width - 1).bit_length(), 4)
+    size = _element(width)
     slots = 4 * phases.banks // size
     lanes = np.array(phases.lanes)
     words = np.sort(np.where(active, address // size, -1)[:, lanes], axis=2)

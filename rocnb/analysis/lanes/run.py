@@ -31,7 +31,7 @@ _TRIPS_WATCHED, _MOST_TRIPS, _MOST_SKIPS = 3, 24, 3
 # Instructions that may be run again. After that each loop runs once, and its trips are unknown.
 _SPARE_STEPS = 4000
 _DEEPEST_CALL = 4
-_ONCE = np.ones((1, 1, 1))
+_ONCE, _UNCOUNTED = np.ones((1, 1, 1)), np.full((1, 1, 1), np.nan)
 
 
 @dataclass(eq=False)
@@ -46,7 +46,14 @@ class Trip:
 
     @cached_property
     def times(self) -> Lanes:
-        return self.stands_for * self.outer.times if self.outer else self.stands_for
+        outer = self.outer.times if self.outer else _ONCE
+        if outer is _ONCE or self.stands_for is _ONCE:
+            return self.stands_for if outer is _ONCE else outer
+        return outer if outer is _UNCOUNTED else self.stands_for * outer
+
+    @cached_property
+    def is_counted(self) -> bool:
+        return self.times is _ONCE or not np.isnan(self.times.item(0))
 
     @cached_property
     def in_step(self) -> bool:
@@ -71,7 +78,8 @@ class Run:
         self.accesses: list[tuple[Access, Trip]] = []
         # Whether lanes were lost to a branch whose target is unknown.
         self.lost_lanes = False
-        wanted = [self._wanted(at) for at in range(len(graph.texts))]
+        self._mask = next(iter(register_names(graph.isa.waves_mask)), None)
+        wanted = self._wanted()
         self._needed = graph.needed(wanted)
         self._with_results: set[int] = set()
         self._steps = [self._slice(block, wanted) for block in range(len(graph.blocks))]
@@ -83,16 +91,20 @@ class Run:
             semantics.enter(machine)
             self._run(graph.region())
 
-    def _wanted(self, at: int) -> int | None:
-        """What a branch or an access is run for. The data that is stored does not matter."""
+    def _wanted(self) -> list[int | None]:
+        """What each branch or access is run for. The data that is stored does not matter."""
         graph = self.graph
-        if graph.operations[at].category in _ACCESSES:
-            return graph.isa.address_registers(graph.texts[at])
-        return graph.registers[at][1] if graph.operations[at].flow else None
+        wanted: list[int | None] = [None] * len(graph.texts)
+        for at, operation in enumerate(graph.operations):
+            if operation.category in _ACCESSES:
+                wanted[at] = graph.isa.address_registers(graph.texts[at])
+            elif operation.flow:
+                wanted[at] = graph.registers[at][1]
+        return wanted
 
     def _slice(self, block: int, wanted: list[int | None]) -> list[int]:
         """The instructions on which an address or a branch depends."""
-        graph, needed = self.graph, self._needed
+        graph, needed, registers = self.graph, self._needed, self.graph.registers
         start, end = graph.blocks[block]
         after = -1 if graph.flow(block) == "return" else 0
         for successor in graph.successors[block]:
@@ -100,10 +112,11 @@ class Run:
         mask, later = graph.isa.waves_mask, [*needed[start + 1 : end], after]
         steps = []
         for at, own in enumerate(later, start):
-            if graph.registers[at][0] & (own | mask):
+            if registers[at][0] & (own | mask):
                 self._with_results.add(at)
-            if wanted[at] is not None or at in self._with_results:
-                steps.append(at)
+            elif wanted[at] is None:
+                continue
+            steps.append(at)
         return steps
 
     def _run(self, region: Region) -> None:
@@ -145,12 +158,11 @@ class Run:
         elif targets:
             self._send(targets[0], taken)
         if taken is not gate:
-            self._send(graph.following[block], machine.narrowed(gate, ~taken.lanes, taint))
+            self._send(graph.following[block], machine.without(gate, taken, taint))
         return None
 
     def _active(self) -> Gate | None:
-        masks = register_names(self.graph.isa.waves_mask)
-        return self.machine.guarded(masks[0], True) if masks else self.machine.block
+        return self.machine.guarded(self._mask, True) if self._mask else self.machine.block
 
     def _visit(self, start: int, end: int, active: Gate | None) -> None:
         if active and start < end:
@@ -185,7 +197,8 @@ class Run:
         machine.taint = machine.taint if operation.flow else 0
         if operation.category == "scratch memory" or not self._semantics.execute(machine, text):
             self._forget(at)
-        self.accesses += [(access, self._trip) for access in machine.accesses[first:]]
+        for access in machine.accesses[first:]:
+            self.accesses.append((access, self._trip))
         if machine.taken is None:
             return gate
         return machine.narrowed(gate, machine.taken, machine.taint)
@@ -249,7 +262,7 @@ class Run:
                 or (unknown and (trips[1:] or not carried))
             ):
                 for trip in trips:
-                    trip.stands_for = _ONCE * np.nan
+                    trip.stands_for = _UNCOUNTED
                 self._advance(history, machine.unknown() if carried else _ONCE)
                 last = [
                     successor for block, successor in exits if loop.head in graph.targets[block]

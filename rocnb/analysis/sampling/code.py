@@ -98,9 +98,10 @@ def graph_at(capture: Capture, row: int) -> tuple[int, ControlFlowGraph]:
     code, built = _code(capture)[0], _graphs(capture)
     function = int(code["function"].to_numpy()[row])
     if function not in built:
-        rows = code[code["function"] == function]
-        texts, isa = rows["instruction"].fillna("").tolist(), rows["arch"].iloc[0].instructions
-        built[function] = int(rows.index[0]), ControlFlowGraph(rows["offset"].tolist(), texts, isa)
+        rows = np.flatnonzero(code["function"].to_numpy() == function)
+        texts = code["instruction"].array[rows].to_numpy(object, na_value="").tolist()
+        offsets, isa = code["offset"].array[rows].tolist(), code["arch"].iat[row].instructions
+        built[function] = int(rows[0]), ControlFlowGraph(offsets, texts, isa)
     return built[function]
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached, group_numbers, take, text
+from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.kernels.variants import only_tried
 from rocnb.analysis.sampling.charges import blamed, caused
@@ -89,6 +90,13 @@ def kernel_samples(capture: Capture) -> "pd.Series[int]":
     totals = counts.states.sum(axis=1).groupby(counts.kernel_id, observed=True).sum()
     totals = totals.sort_values(ascending=False, kind="stable")
     return totals.iloc[np.argsort(totals.index.isin(only_tried(capture)), kind="stable")]
+
+
+def minor_library_kernels(capture: Capture, share: float = 0.05) -> list[int]:
+    """Those with under a `share` of the samples. A model has dozens, which no user can edit."""
+    totals = kernel_samples(capture)
+    minor = totals.iloc[1:][totals.iloc[1:] < share * totals.sum()]
+    return [one for one in minor.index.tolist() if is_library_kernel(capture, one)]
 
 
 @cached

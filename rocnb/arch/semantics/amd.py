@@ -88,6 +88,11 @@ _CARRIES: dict[str, Function] = {
 _LOGICAL = re.compile(r"(n?and|n?or|xn?or|not|lsh[lr]$|ashr|bfe|abs|bcnt)")
 _OPCODE = re.compile(r"([vs])_(?:dual_)?(\w+?)((?:_[biuf]\d+|_ubyte\d)*)(?:_e32|_e64|_sdwa)?")
 _PARTS = {f"BYTE_{n}": (8 * n, 8) for n in range(4)} | {"WORD_0": (0, 16), "WORD_1": (16, 16)}
+_CONDITIONS = {
+    f"s_cbranch_{register}{suffix}": (register, bool(if_set))
+    for register, suffixes in (("scc", "01"), ("vcc", ("z", "nz")), ("exec", ("z", "nz")))
+    for if_set, suffix in enumerate(suffixes)
+}
 # What was not decoded, and what makes an operand stand for another register.
 _OBSCURE = (".", "<", "s_set_vgpr_msb", "s_set_gpr_idx", "v_movrel", "s_movrel")
 _UNDERSTOOD = {"bitop3", "dst_sel", "dst_unused", "src0_sel", "src1_sel"}
@@ -158,7 +163,10 @@ class AmdSemantics:
     def execute(self, waves: Waves, text: str) -> bool:
         try:
             # The two halves of a dual instruction both read before either writes.
-            results = [pair for half in text.split(" :: ") for pair in _run(waves, parse(half))]
+            first, _, second = text.partition(" :: ")
+            results = _run(waves, parse(first))
+            if second:
+                results += _run(waves, parse(second))
         except (NotDescribed, TypeError, ValueError, IndexError):
             return False
         for operand, value in results:
@@ -310,12 +318,11 @@ def _comparison(waves: Waves, one: Instruction, opcode: _Opcode) -> list[tuple[s
 
 
 def _branch(waves: Waves, opcode: str) -> list[tuple[str, Lanes]]:
-    condition = re.fullmatch(r"s_cbranch_(scc|vcc|exec)(0|1|z|nz)", opcode)
-    if condition:
-        register = condition[1]
+    if opcode in _CONDITIONS:
+        register, if_set = _CONDITIONS[opcode]
         if register != "scc" and waves.launch.wave_size == 32:
             register += "_lo"
-        waves.branch((read(waves, register) != 0) == (condition[2] in ("1", "nz")))
+        waves.branch(read(waves, register) != 0 if if_set else read(waves, register) == 0)
     elif not opcode.startswith(("s_branch", "s_setpc", "s_set_pc", "s_endpgm")):
         raise NotDescribed
     return []

@@ -1,5 +1,6 @@
 """The addresses of AMD's memory instructions."""
 
+import functools
 import re
 
 from rocnb.arch.amd import classify, registers_in, result_count
@@ -16,8 +17,7 @@ _SIGN_EXTENDS = re.compile(r"_(sbyte|sshort|i8|i16)$")
 
 def run(waves: Waves, one: Instruction, category: str) -> list[tuple[str, Lanes]]:
     """Notes the access, and returns each register that it loads with its value."""
-    width = classify(one.opcode).width
-    if width is None or _NO_ADDRESS.search(one.opcode) or category == "scratch memory":
+    if (width := _width(one.opcode)) is None:
         raise NotDescribed
     results = result_count(one.opcode, " ".join(one.modifiers))
     operands, only = one.operands[results:], None
@@ -43,6 +43,13 @@ def run(waves: Waves, one: Instruction, category: str) -> list[tuple[str, Lanes]
     if _SIGN_EXTENDS.search(one.opcode):
         words = [w.signed(words[0], 8 * width)]
     return list(zip(names, words, strict=True))
+
+
+@functools.lru_cache(maxsize=1024)
+def _width(opcode: str) -> int | None:
+    """None if its addresses are not described."""
+    found = classify(opcode)
+    return None if _NO_ADDRESS.search(opcode) or found.category == "scratch memory" else found.width
 
 
 def _offset(one: Instruction, name: str = "offset") -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocnb.arch.amd import MASK, registers_in
 from rocnb.arch.semantics import waves as w
-from rocnb.arch.semantics.waves import WORD, Lanes, NotDescribed, Waves, constant
+from rocnb.arch.semantics.waves import Lanes, NotDescribed, Waves, constant
 
 _SIGN = 1 << 31
 _OPERAND = re.compile(r"(?:hwreg\(.*?\)|[^,\s])+")
@@ -65,15 +65,13 @@ def write(waves: Waves, operand: str, value: Lanes) -> None:
     if "." in operand:
         old, half = waves.read(names[0]), w.low(value, 16)
         value = old & 0xFFFF | half << 16 if operand[-1] == "h" else old & 0xFFFF0000 | half
-    value = value.astype(np.int64, copy=False)
-    for name, word in zip(names, (value, value >> 32) if names[1:] else (value,), strict=False):
+    for number, name in enumerate(names[:2]):
+        word = w.word(value, number)
         if name[0] in "va" and name[1] != "c":
             # One half of a pair may be known, though the other is not.
-            waves.write(name, w.settled(word & WORD) if names[1:] else word & WORD)
-        elif name.startswith("exec"):
-            waves.write(name, w.settled(word & WORD), guarded=False)
+            waves.write(name, w.settled(word) if names[1:] else word)
         else:
-            waves.write(name, word & WORD, guarded=False)
+            waves.write(name, w.settled(word) if name[0] == "e" else word, guarded=False)
     if operand.startswith("exec"):
         mask = read(waves, "exec" if waves.launch.wave_size == 64 else "exec_lo")
         waves.write(MASK, lane_bits(waves, mask), guarded=False)

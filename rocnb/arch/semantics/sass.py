@@ -43,23 +43,29 @@ class SassSemantics:
         return guard.lstrip("!"), guard[0] != "!"
 
     def execute(self, waves: Waves, text: str) -> bool:
-        one = parse(text)
-        name = one.name if one.name in _RULES else one.name.removeprefix("U")
+        one, rule, names = _plan(text)
         try:
-            values = _RULES.get(name, _other)(waves, one)
+            values = rule(waves, one)
         except (NotDescribed, TypeError, ValueError, IndexError):
             return False
         if not waves.needs_results:
             return True
-        size = sizes(one.name, one.suffixes)[0]
-        names = [registers_in(operand, size) for operand in one.results]
-        if any(names[len(values) :]) or (size > 2 and names):
+        if names is None or any(names[len(values) :]):
             return False
         for own, value in zip(names, values, strict=False):
-            value = value.astype(np.int64, copy=False)
             for at, register in enumerate(own):
-                waves.write(register, (value >> 32 if at else value) & WORD)
+                waves.write(register, w.word(value, at))
         return True
+
+
+@functools.lru_cache(maxsize=16384)
+def _plan(text: str) -> tuple[Instruction, "Rule", list[tuple[str, ...]] | None]:
+    """Its rule, and the registers of each result unless they are more than a pair."""
+    one = parse(text)
+    rule = _RULES.get(one.name) or _RULES.get(one.name.removeprefix("U"), _other)
+    size = sizes(one.name, one.suffixes)[0]
+    names = [registers_in(operand, size) for operand in one.results]
+    return one, rule, None if size > 2 and names else names
 
 
 def _read(waves: Waves, operand: str, size: int = 1) -> Lanes:
@@ -71,8 +77,7 @@ def _read(waves: Waves, operand: str, size: int = 1) -> Lanes:
         if operand[0] == "!":
             return value ^ 1
         return (~value if size > 1 else value ^ WORD) + (operand[0] == "-")
-    if _REGISTER.fullmatch(operand):
-        names = registers_in(operand, size)
+    if names := _plain_registers(operand, size):
         return waves.read(names[0]) if len(names) == 1 else waves.read_pair(*names)
     if place := _CONSTANT.fullmatch(operand):
         words = [_constant(waves, place, 4 * at) for at in range(size)]
@@ -80,6 +85,11 @@ def _read(waves: Waves, operand: str, size: int = 1) -> Lanes:
     if operand.startswith("SR_"):
         return _special(waves, operand)
     raise NotDescribed
+
+
+@functools.lru_cache(maxsize=8192)
+def _plain_registers(operand: str, size: int) -> tuple[str, ...]:
+    return registers_in(operand, size) if _REGISTER.fullmatch(operand) else ()
 
 
 @functools.lru_cache(maxsize=8192)

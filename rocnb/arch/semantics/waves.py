@@ -113,15 +113,27 @@ def is_known(value: Lanes) -> bool:
 
 def settled(value: Lanes) -> Lanes:
     """A value on which all trials agree is known after all."""
-    return value[:1] if len(value) > 1 and (value == value[:1]).all() else value
+    if len(value) == 1 or value.item(0) != value.item(1, 0, 0):
+        return value
+    return value if np.count_nonzero(value != value[:1]) else value[:1]
 
 
 def signed(value: Lanes, bits: Any = 32) -> Lanes:
+    if value.size == 1 and isinstance(bits, int):
+        return constant((value.item() + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1))
     return np.asarray((value << (64 - bits)) >> (64 - bits))
 
 
 def low(value: Lanes, bits: Any = 32) -> Lanes:
     return np.asarray(value & ((1 << bits) - 1))
+
+
+def word(value: Lanes, number: int) -> Lanes:
+    """The low 32 bits for 0, and the high ones for 1."""
+    if value.size == 1:
+        return constant(int(value.item()) >> 32 * number & WORD)
+    value = value.astype(np.int64, copy=False)
+    return (value >> 32 if number else value) & WORD
 
 
 def joined(low_word: Lanes, high_word: Lanes) -> Lanes:

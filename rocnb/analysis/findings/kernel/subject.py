@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows, distinct_rows
+from rocnb.analysis.common import Rows, cached_for_code, distinct_rows
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
@@ -20,7 +20,7 @@ from rocnb.analysis.lanes.launches import Analysed, analysed
 from rocnb.analysis.sampling.charges import caused, charges, waiting
 from rocnb.analysis.sampling.code import graph_at, sampled_code
 from rocnb.analysis.sampling.flow import ControlFlowGraph
-from rocnb.analysis.sampling.samples import kernel_samples
+from rocnb.analysis.sampling.samples import kernel_samples, minor_library_kernels
 from rocnb.analysis.source import location
 from rocnb.arch.model import Arch
 from rocnb.arch.reasons import explain
@@ -126,9 +126,8 @@ class Subject:
 
     @cached_property
     def gpu(self) -> dict[Any, Any]:
-        known = self.launch and self.launch.typical.gpu >= 0
-        rows = [self.launch.typical.gpu] if known and self.launch else []
-        return next(iter(self.capture["gpus"].iloc[rows].dropna(axis=1).to_dict("records")), {})
+        row = self.launch.typical.gpu if self.launch else -1
+        return _gpus(self.capture)[row] if row >= 0 else {}
 
     @cached_property
     def offered_waves(self) -> float:
@@ -174,9 +173,17 @@ class Subject:
         )
 
 
+@cached_for_code
+def _gpus(capture: Capture) -> list[dict[Any, Any]]:
+    """The known values of each."""
+    rows = capture["gpus"].to_dict("records")
+    return [{name: value for name, value in row.items() if pd.notna(value)} for row in rows]
+
+
 def subjects(capture: Capture) -> Iterator[Subject]:
     totals = kernel_samples(capture)
     totals = totals[totals >= max(MIN_SAMPLES, _MINOR * totals.sum())]
+    totals = totals.drop(minor_library_kernels(capture), errors="ignore")
     if totals.empty:
         return
     names = distinct_kernels(capture)[["kernel", "variant"]]

@@ -15,6 +15,7 @@ from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.kernels.variants import only_tried
 from rocnb.analysis.sampling.listing import listing, wait_causes
 from rocnb.analysis.sampling.loops import loops
+from rocnb.analysis.sampling.samples import minor_library_kernels
 from rocnb.analysis.sampling.tally import unit
 from rocnb.analysis.source import kept_lines, location, source_lines
 from rocnb.capture import Capture
@@ -98,6 +99,12 @@ def _ranked(capture: Capture) -> dict[str, pd.DataFrame]:
     return {label: codes[label] for label in sorted(codes, key=place)}
 
 
+@cached
+def _minor(capture: Capture) -> set[str]:
+    ids = np.array(minor_library_kernels(capture), np.intp)
+    return set(kernel_names(capture).labels(pd.DataFrame(kernel_columns(capture, ids))))
+
+
 def _ready(capture: Capture) -> list[str]:
     ranked = _ranked(capture)
     return [label for label in ranked if not capture.deferred or ranked[label]["whole"].any()]
@@ -127,6 +134,8 @@ def _listing(capture: Capture, label: str, room: int | None) -> Listing:
     shown = code.iloc[kept]
     line_at: _Places = {(line["file"], line["line"]): index for index, line in enumerate(lines)}
     place_of = {at: index for index, at in enumerate(shown["row"].tolist())}
+    # Patterns and live registers are slow to work out, so a minor kernel's wait until it is opened.
+    is_plain = room is not None and label in _minor(capture)
     notes = []
     if len(kept) < len(code):
         hidden = plural(samples - int(shown["count"].sum()), unit(capture))
@@ -154,7 +163,7 @@ def _listing(capture: Capture, label: str, room: int | None) -> Listing:
                 instructions=_placed(one.instructions, place_of),
                 lines=_placed(one.lines, line_at),
             )
-            for make in ANNOTATIONS
+            for make in ([] if is_plain else ANNOTATIONS)
             for one in make(capture, code)
         ],
         others=[
@@ -164,7 +173,8 @@ def _listing(capture: Capture, label: str, room: int | None) -> Listing:
             )
             for title, rows in forms
         ],
-        partial=room is not None and bool(len(kept) < len(code) or lines_left_out or others),
+        partial=room is not None
+        and bool(len(kept) < len(code) or lines_left_out or others or is_plain),
         notes=notes,
     )
 
