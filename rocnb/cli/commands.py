@@ -6,6 +6,7 @@ import faulthandler
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from typing import Any
 from rocnb import api
 from rocnb.errors import OptionError, RegressionError
 from rocnb.job import Job, with_kernels
-from rocnb.options import Mode, Options, help_text, parse_words
+from rocnb.options import Mode, Options, flag_of, help_text, parse_words
+from rocnb.options.declared import DECLARED
 from rocnb.outputs import json_of, write_text
 
 _SELF_TEST_SECONDS = 300
@@ -27,7 +29,10 @@ def profile(words: Sequence[str]) -> int:
     if _wants_help(own, "profile [options] -- COMMAND...", "launch", "attach"):
         return 0
     keywords, taken = parse_words(words)
-    command = words[taken + (words[taken : taken + 1] == ["--"]) :]
+    is_separated = words[taken : taken + 1] == ["--"]
+    command = words[taken + is_separated :]
+    if not is_separated:
+        _warn_of_options_in(command)
     if "attach_pid" in keywords:
         if command:
             raise OptionError("--attach-pid starts nothing.", "Leave out either it or the command.")
@@ -120,6 +125,17 @@ def doctor(words: Sequence[str]) -> int:
     faulthandler.cancel_dump_traceback_later()
     print(report)
     return 0 if report.ok else 1
+
+
+def _warn_of_options_in(command: Sequence[str]) -> None:
+    """Otherwise `rocnb profile ./app --save run.rocnb` would run to its end, and save nothing."""
+    own = {flag_of(name) for name in DECLARED}
+    if flag := next((word for word in command if word.partition("=")[0] in own), None):
+        warnings.warn(
+            f"{flag} comes after {command[0]}, so it goes to that program and not to rocnb. "
+            "Put rocnb's options first, then `--`, then the command.",
+            stacklevel=1,
+        )
 
 
 def _wants_help(words: Sequence[str], usage: str, *modes: Mode) -> bool:

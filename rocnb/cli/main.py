@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import signal
 import sys
 import warnings
@@ -28,19 +29,22 @@ usage: rocnb profile [options] -- COMMAND...    run a program under the collecto
        rocnb compare BEFORE AFTER               say what changed, and fail on a regression
        rocnb ceilings                           measure this GPU's peaks, for the roofline
        rocnb doctor [--self-test]               check this machine
-       rocnb install-kernel                     add a Jupyter kernel that is armed from its start
+       rocnb install-kernel                     add a Jupyter kernel that starts with rocnb loaded
 
 Each takes --help."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     name, *words = (sys.argv[1:] if arguments is None else arguments) or [""]
-    if name in ("-h", "--help", "--version"):
+    if name in ("-h", "--help", "help", "--version"):
         print(f"rocnb {rocnb.__version__}" if name == "--version" else _USAGE)
         return 0
     if name not in _COMMANDS:
-        problem = f"rocnb: there is no command {name}.\n" if name else ""
-        print(problem + _USAGE, file=sys.stderr)
+        if name:
+            print(
+                f"rocnb: There is no command {name}. {_instead_of(name)}".strip(), file=sys.stderr
+            )
+        print(_USAGE, file=sys.stderr)
         return 2
     _behave_as_a_command()
     try:
@@ -55,6 +59,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+
+
+def _instead_of(name: str) -> str:
+    # Python's `rocnb.open` suggests that word, and many systems have a program of that name.
+    if name != "open" and (name == "--" or shutil.which(name)):
+        return "To record a program, use `rocnb profile -- COMMAND`."
+    if name == "open" or os.path.exists(name):
+        return "To open a capture, use `rocnb analyze PATH`."
+    return ""
 
 
 def _behave_as_a_command() -> None:

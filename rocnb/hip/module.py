@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rocnb.arch import isa
-from rocnb.arch.isa.tools import rocm_roots
+from rocnb.arch.isa.tools import package_folders, rocm_roots
 from rocnb.capture.names import kernel_name
 from rocnb.devices.arming import current_device
 from rocnb.devices.rocm.device import RocmDevice
@@ -235,8 +235,10 @@ def compile(
         filename = f"/rocnb/kernels-{hashlib.sha256(source.encode()).hexdigest()[:8]}.hip"
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
     roots = list(rocm_roots())
-    if isinstance(device, RocmDevice):
-        roots = [] if device.stack.simulated else [*roots, device.stack.sdk.parents[1]]
+    if isinstance(device, RocmDevice) and not device.stack.simulated:
+        roots.append(device.stack.sdk.parents[1])
+    elif isinstance(device, RocmDevice) and package_folders("ziglang"):
+        roots = []  # so that the simulator gives the same code on every machine
     image = compile_source(
         source,
         filename=filename,

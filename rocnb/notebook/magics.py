@@ -4,6 +4,7 @@ import ast
 import functools
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -82,7 +83,7 @@ class Magics:
                     "Give a statement, `-- ./app args`, --path or --attach-pid, or use %%rocprof "
                     "on a cell.",
                 )
-            if cell is None and re.match(r"[./~]+[A-Za-z_]", code):
+            if cell is None and self._is_command(code):
                 raise OptionError("That is no Python statement.", f"To run it, write `-- {code}`.")
             options = self._options("cell", keywords)
             run, filename = self._runnable(code, local_ns)
@@ -97,6 +98,16 @@ class Magics:
             raise
         finally:
             session.finish(failed=True)
+
+    def _is_command(self, code: str) -> bool:
+        """Whether this is a program's command line, typed without the `--` before it."""
+        if re.match(r"[./~]+[A-Za-z_]", code):
+            return True
+        try:
+            ast.parse(self._shell.transform_cell(code))
+        except SyntaxError:
+            return shutil.which(code.split()[0]) is not None
+        return False
 
     def _run_elsewhere(self, keywords: dict[str, Any], rest: str) -> bool:
         """All that is not code for this kernel: a program, a process, a file, or the metrics."""

@@ -4,9 +4,12 @@ import contextvars
 import sys
 import threading
 import time
+from typing import TYPE_CHECKING
 
-from IPython.display import DisplayHandle, display
 from typing_extensions import Self
+
+if TYPE_CHECKING:
+    from IPython.display import DisplayHandle
 
 _DELAY_SECONDS = 1.0
 _REFRESH_SECONDS = 0.25
@@ -69,4 +72,6 @@ class ProgressLine:
         elif self._handle:
             self._handle.update(bundle, raw=True)  # type: ignore[no-untyped-call]
         else:
+            from IPython.display import display  # the command line shows progress without IPython
+
             self._handle = display(bundle, raw=True, display_id=True)  # type: ignore[no-untyped-call]

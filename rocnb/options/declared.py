@@ -245,7 +245,8 @@ class Options:
                 continue
             if name == "out" and not in_magic:
                 raise OptionError(
-                    "--out is for the magics.", "In Python, keep the returned profile."
+                    "--out names a variable, and is for the magics.",
+                    "To write a file, use --save. In Python, keep the returned profile.",
                 )
             if name in ("list_metrics", "list_counters"):
                 raise OptionError(f"Use `%rocprof {flag_of(name)}` alone, or rocnb.{name}().")
@@ -372,9 +373,23 @@ def _convert(name: str, value: Any, described: str) -> Any:
         raise OptionError(f"{described} is not valid: {problem}.") from None
 
 
+# What users try as options, and where they find it.
+_ELSEWHERE = {
+    "device": "Choose it with the variable ROCNB_DEVICE, or with rocnb.arm(device=...).",
+    **dict.fromkeys(("h", "help"), "In a notebook, `%%rocprof?` describes every option."),
+}
+
+
 def no_such_option(word: str, known: list[str]) -> OptionError:
-    close = difflib.get_close_matches(word, known, n=1)
-    hint = f"Did you mean {close[0]}?" if close else f"The options are {', '.join(known)}."
+    # Without the dashes, which would make any two short options look alike.
+    spelled = {option.lstrip("-"): option for option in known}
+    name = word.lstrip("-")
+    if name in _ELSEWHERE:
+        hint = _ELSEWHERE[name]
+    elif close := difflib.get_close_matches(name, spelled, n=1):
+        hint = f"Did you mean {spelled[close[0]]}?"
+    else:
+        hint = f"The options are {', '.join(known)}."
     return OptionError(f"There is no option {word}.", hint)
 
 

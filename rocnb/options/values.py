@@ -138,7 +138,7 @@ def list_of_paths(value: Any) -> tuple[str, ...]:
 
 def variable(value: Any) -> str:
     if not str(value).isidentifier() or keyword.iskeyword(value):
-        raise ValueError("give the name of a Python variable")
+        raise ValueError("give the name of a Python variable, or use --save for a file")
     return str(value)
 
 

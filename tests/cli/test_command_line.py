@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from support.backends import ROOT
 from support.captures import made_up
 from support.gpu import MILLISECOND, launched
 from support.native import app
@@ -14,6 +15,10 @@ import rocnb
 
 pytestmark = pytest.mark.device(only=("sim",))
 ROCNB = [sys.executable, "-m", "rocnb"]
+NOTEBOOK_PACKAGES = {
+    *("IPython", "comm", "traitlets", "ipywidgets", "anywidget"),
+    *("altair", "vl_convert", "jinja2", "markupsafe", "pygments"),
+}
 
 
 def run(*words, **keywords):
@@ -77,6 +82,8 @@ def test_mistakes_get_a_message_and_status_2(gpu):
     for words, message in (
         ((), "usage: rocnb profile"),
         (("profil",), "no command profil"),
+        ((__file__,), "use `rocnb analyze PATH`"),
+        (("sh", "train.sh"), "use `rocnb profile -- COMMAND`"),
         (("profile",), "no command to run"),
         (("profile", "--attach-pid", "1", "--", "ls"), "starts nothing"),
         (("profile", "--attachable", "--regions", "a", "--", "ls"), "Give --regions with"),
@@ -86,6 +93,13 @@ def test_mistakes_get_a_message_and_status_2(gpu):
         assert (done.returncode, done.stdout) == (2, "")
         assert message in done.stderr
         assert "Traceback" not in done.stderr
+
+
+def test_an_option_after_the_command_is_the_program_s_and_a_warning_says_so(gpu):
+    done = run("profile", "-q", "echo", "--save", "run.rocnb")
+    assert done.stdout == "--save run.rocnb\n"
+    assert "--save comes after echo" in done.stderr
+    assert run("profile", "-q", "--", "echo", "--save").stderr == ""
 
 
 def test_help_and_doctor(gpu):
@@ -139,13 +153,40 @@ def test_an_ascii_terminal_shows_the_whole_result(monkeypatch):
         assert part in output.buffer.getvalue()
 
 
-def test_a_program_starts_before_pandas_is_imported_and_no_notebook_part_ever_is(backend):
+def test_a_program_starts_before_pandas_is_imported(backend):
     script = """
 import sys
 from rocnb.cli import main
 sys.addaudithook(lambda event, _: event == "subprocess.Popen" and print("pandas" in sys.modules))
-main(["profile", "--", "true"])
-print(sorted({"altair", "IPython", "ipywidgets", "jinja2", "vl_convert"} & set(sys.modules)))
+main(["profile", "-q", "--", "true"])
 """
-    first, *_, last = backend.run(sys.executable, "-c", script).stdout.splitlines()
-    assert (first, last) == ("False", "[]")
+    assert backend.run(sys.executable, "-c", script).stdout.splitlines()[0] == "False"
+
+
+@pytest.mark.slow
+def test_a_terminal_imports_nothing_that_only_a_notebook_needs(backend, tmp_path):
+    script = """
+import sys
+import rocnb
+from rocnb.cli import main
+sampled, saved = sys.argv[1:]
+sys.stderr.isatty = lambda: True  # so that progress is shown
+for words in (
+    ["doctor"],
+    ["profile", "--save", saved, "--", "true"],
+    ["analyze", sampled, "--show", "all"],
+    ["analyze", sampled, "--output-format", "json", "--output-name", saved],
+    ["compare", sampled, sampled],
+):
+    assert main(words) == 0, words
+with rocnb.profile(sample=True) as p:
+    sum(range(10**5))
+print(p, p.kernels, p.findings, rocnb.open(sampled).view.text())
+print(*{name.partition(".")[0] for name in sys.modules})
+"""
+    sampled = ROOT / "notebooks/port/cuda.rocnb"
+    shown = backend.run(sys.executable, "-c", script, sampled, tmp_path / "run.rocnb").stdout
+    imported = set(shown.splitlines()[-1].split())
+    assert "Hot lines" in shown
+    assert "pandas" in imported
+    assert not imported & NOTEBOOK_PACKAGES

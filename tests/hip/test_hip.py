@@ -47,3 +47,18 @@ def test_a_wrong_launch_is_refused_before_it_reaches_the_gpu(gpu):
             with pytest.raises(rocnb.OptionError, match=message):
                 attempt()
     assert p.completeness.launched == 0
+
+
+@pytest.mark.device(only=("sim",))
+def test_the_simulator_takes_rocm_s_compiler_when_the_sim_extra_is_absent(
+    gpu, monkeypatch, tmp_path
+):
+    (tmp_path / "include/hip").mkdir(parents=True)
+    (tmp_path / "include/hip/hip_runtime.h").touch()
+    (tmp_path / "llvm/bin").mkdir(parents=True)
+    (clang := tmp_path / "llvm/bin/clang++").write_text("#!/bin/sh\necho chosen >&2; exit 1\n")
+    clang.chmod(0o755)
+    monkeypatch.setattr("rocnb.hip.module.rocm_roots", lambda: [tmp_path])
+    monkeypatch.setattr("rocnb.hip.module.package_folders", lambda _: [])
+    with pytest.raises(rocnb.CompileError, match="chosen"):
+        rocnb.hip.compile("__global__ void k() {}")

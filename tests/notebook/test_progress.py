@@ -42,7 +42,7 @@ def test_a_finished_line_is_left_with_nothing_to_draw(monkeypatch):
     handle = SimpleNamespace(update=lambda bundle, raw: updates.append(bundle))
     line = notebook.ProgressLine(in_terminal=False)
     drawn = threading.Event()
-    monkeypatch.setattr(notebook, "display", lambda *_, **__: drawn.set() or handle)
+    monkeypatch.setattr("IPython.display.display", lambda *_, **__: drawn.set() or handle)
     monkeypatch.setattr(notebook, "_DELAY_SECONDS", 0)
     with line:
         line.restart()

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # They start processes on other hosts, which cannot see this one's temporary folder.
 _JOB_LAUNCHERS = ("srun", "mpirun", "mpiexec", "flux", "jsrun", "aprun")
-_KEPT = "What was recorded until then is kept: in rocnb.last(), and in any --save file."
+_KEPT = "What was recorded until then is kept in any --save file, and in Python as rocnb.last()."
 
 
 class LaunchedRun:

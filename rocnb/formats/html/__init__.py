@@ -4,8 +4,6 @@ import base64
 import hashlib
 from pathlib import Path
 
-from markupsafe import Markup
-
 from rocnb.capture import Capture
 from rocnb.formats.format import Format, Writer
 
@@ -18,6 +16,8 @@ rocnb.mount(main, JSON.parse(main.dataset.result));
 def report(capture: Capture) -> str:
     """Where scripts are blocked, the static form stays in view."""
     # The charts are slow to import, and no other format needs them.
+    from markupsafe import Markup
+
     from rocnb.views.render.html import TEMPLATES, front_end
     from rocnb.views.result import ResultView
 

@@ -4,7 +4,7 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -31,11 +31,13 @@ from rocnb.views.model.messages import (
 )
 from rocnb.views.model.names import kernel_names
 from rocnb.views.model.parts import Pieces
-from rocnb.views.model.syntax import Tokens, highlighted
 from rocnb.views.sections.sampling.accesses import access_patterns
 from rocnb.views.sections.sampling.extras import Annotation, OtherListing
 from rocnb.views.sections.sampling.traces import hit_annotations
 from rocnb.views.sections.tuning.compiler import live_annotations, triton_listings
+
+if TYPE_CHECKING:
+    from rocnb.views.model.syntax import Tokens
 
 ANNOTATIONS: list[Callable[[Capture, pd.DataFrame], Iterable[Annotation]]] = [
     hit_annotations,
@@ -110,13 +112,15 @@ def _ready(capture: Capture) -> list[str]:
     return [label for label in ranked if not capture.deferred or ranked[label]["whole"].any()]
 
 
-class _Colours(dict[str, list[Tokens]]):
+class _Colours(dict[str, "list[Tokens]"]):
     """Each file's tokens, worked out when first asked for."""
 
     def __init__(self, capture: Capture) -> None:
         self._texts = source_lines(capture)
 
-    def __missing__(self, file: str) -> list[Tokens]:
+    def __missing__(self, file: str) -> "list[Tokens]":
+        from rocnb.views.model.syntax import highlighted  # text for a terminal needs no Pygments
+
         self[file] = highlighted(file, self._texts[file]) if file in self._texts else []
         return self[file]
 
