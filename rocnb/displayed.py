@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from rocnb.garbage import no_garbage_collection
 from rocnb.progress import working
+from rocnb.views.render.pictures import warm_up
 
 if TYPE_CHECKING:
     from rocnb.views.model.selection import Selection
@@ -53,6 +54,7 @@ class Displayed(abc.ABC):
         return text.encode(encoding, "backslashreplace").decode(encoding)
 
     def _repr_mimebundle_(self, **_: object) -> "Output":
+        warm_up()
         with working("Drawing the result"), no_garbage_collection():
             return self.view.output()
 

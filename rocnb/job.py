@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from typing_extensions import Self
 
+from rocnb.background import chores
 from rocnb.errors import OptionError, ProgramError, RocnbError
 from rocnb.interrupts import always_called
 from rocnb.options import Options
@@ -83,11 +84,14 @@ class Job:
 
     def _complete(self, runner: "Runner") -> "Profile":
         try:
+            chores.pause(self)
             runner.start()
             runner.finish()
         except ProgramError as error:
             error.profile = self.profile if self.profile.finished else None
             raise
+        finally:
+            chores.resume(self)
         return self.profile
 
 

@@ -7,8 +7,8 @@ import psutil
 
 def unprofiled_environment() -> dict[str, str]:
     """A preloaded profiler brings an LLVM of its own, which clashes with the tool's."""
-    preloading = ("LD_PRELOAD", "ROCP_TOOL_LIBRARIES", "HSA_TOOLS_LIB")
-    kept = {name: value for name, value in os.environ.items() if name not in preloading}
+    profiling = ("LD_PRELOAD", "HSA_TOOLS_LIB", "ROCP")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(profiling)}
     return kept | {"ROCNB_LAUNCH": ""}  # so it is neither followed nor missed
 
 

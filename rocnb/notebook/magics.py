@@ -24,6 +24,7 @@ from rocnb.notebook.cells import (
 from rocnb.notebook.inner_magics import run_inner_magic
 from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.runs import Runs
+from rocnb.notebook.showing import show
 from rocnb.notebook.shown import ShownProfile
 from rocnb.notebook.usage import as_usage_error, split_words
 from rocnb.options import Mode, Options, flag_of, parse_line
@@ -238,8 +239,9 @@ class Magics:
         cell_id = getattr(self._cells.current, "cell_id", None)
         self._runs.add(profile, cell_number(self._shell), cell_id)
         if not profile.options.quiet:
-            _show(*filter(None, (profile.comparison, profile)))
+            for result in filter(None, (profile.comparison, profile)):
+                show(self._shell, result)
 
 
-def _show(*results: object) -> None:
-    display(*results)  # type: ignore[no-untyped-call]
+def _show(page: object) -> None:
+    display(page)  # type: ignore[no-untyped-call]

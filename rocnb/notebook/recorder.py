@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import UsageError
-from IPython.display import display
 
 from rocnb import job
 from rocnb.errors import RocnbError
 from rocnb.interrupts import interrupted_by, postponed_interrupt
 from rocnb.notebook.cells import BEGIN, cell_number, when_code_ends
 from rocnb.notebook.runs import Run, Runs
+from rocnb.notebook.showing import show
 from rocnb.options import Options, flag_of
 from rocnb.progress import working
 
@@ -156,6 +156,6 @@ class Recorder(ast.NodeTransformer):
                 if self._open:
                     with working("Waiting for the GPU"):
                         run = self._list(self._finish(self._open, error))
-                    display(run.profile)  # type: ignore[no-untyped-call]
+                    show(self._shell, run.profile)
             except RocnbError as failure:
                 self._shell.show_usage_error(UsageError(str(failure)))

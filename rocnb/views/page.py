@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rocnb.views.model.charts import Drawing
+from rocnb.views.model.charts import WIDTH, Drawing, Spec, at_width
 from rocnb.views.model.document import Document
 from rocnb.views.model.grid import abridged
 from rocnb.views.model.messages import MIME_TYPE, Packed
@@ -13,7 +13,7 @@ from rocnb.views.model.selection import Message, Selected, Selection, selection_
 from rocnb.views.render.channel import Address
 from rocnb.views.render.hosts import needs_widget
 from rocnb.views.render.payload import packed, packed_piece, pieces
-from rocnb.views.render.pictures import warm_up
+from rocnb.views.render.pictures import Painting, Pictures
 from rocnb.views.render.text import as_text
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ Output = dict[str, Any] | tuple[dict[str, Any], dict[str, Any]]  # perhaps with 
 
 
 class Page(Document):
+    _html: str | None = None  # with its pictures
+
     @cached_property
     def selected(self) -> Selected:
         return Selected()
@@ -43,13 +45,32 @@ class Page(Document):
         return as_text(self, abridged(self.sections) if stored else self.sections)
 
     def html(self) -> str:
-        return self._html
+        return self._html or self.html_with(Painting(self.picture_specs()).wait())
 
-    def mimebundle(self) -> dict[str, Any]:
-        if any(section.chart for section in self.sections):
-            warm_up()
-        text = self.brief(stored=True)
-        return {"text/plain": text, MIME_TYPE: self.addressed, "text/html": self.html()}
+    def html_with(self, pictures: Pictures | None) -> str:
+        """With None, each chart says that it is still being drawn."""
+        from rocnb.views.render.html import as_html  # a terminal need not load Jinja
+
+        html = as_html(self, pictures)
+        if pictures is not None:
+            self._html = html
+        return html
+
+    def picture_specs(self) -> dict[str, Spec]:
+        return {one.name: at_width(self.spec(one), WIDTH) for one in self.sections if one.chart}
+
+    def mimebundle(self, pictures: bool = True) -> dict[str, Any]:
+        # They are drawn while the other forms are made.
+        painting = Painting(self.picture_specs()) if pictures and not self._html else None
+        try:
+            forms = {"text/plain": self.brief(stored=True), MIME_TYPE: self.addressed}
+        except BaseException:
+            if painting:
+                painting.cancel()
+            raise
+        finally:
+            drawn = painting.wait() if painting else None
+        return forms | {"text/html": self._html or self.html_with(drawn)}
 
     def output(self) -> Output:
         """The forms of the page, with a widget too if the front end needs one."""
@@ -91,12 +112,6 @@ class Page(Document):
     @cached_property
     def _address(self) -> Address:
         return Address(self)
-
-    @cached_property
-    def _html(self) -> str:
-        from rocnb.views.render.html import as_html  # a terminal need not load Jinja
-
-        return as_html(self)
 
     def _repr_mimebundle_(self, **_: object) -> Output:
         return self.output()

@@ -59,7 +59,7 @@ def test_a_chart_is_valid_altair_that_users_can_change(view, name):
     spec = chart.properties(title="Mine").to_dict(validate=True)
     assert spec["title"] == "Mine"
     assert "gather" in json.dumps(spec)
-    assert pictures.picture(spec).startswith("data:image/")
+    assert pictures.Painting({name: spec}).wait()[name].startswith("data:image/")
 
 
 @pytest.mark.parametrize("name", ["kernels", "timeline"])
@@ -114,7 +114,7 @@ def test_combined_charts_keep_their_colours(view):
     other = ResultView(scenes.run_of(["sum"], [5000], [0], text="BARRIER_WAIT"))
     parts = [view.charts.stalls(), other.charts.stalls(), view.charts.timeline()]
     alone = [fills(svg_as_displayed(part)) for part in parts]
-    assert alone[0] == fills(vl_convert.vegalite_to_svg(view.specs["stalls"]))
+    assert alone[0] == fills(vl_convert.vegalite_to_svg(view.picture_specs()["stalls"]))
     assert len({*alone[0], *alone[1]}) == 3
     assert fills(svg_as_displayed(alt.vconcat(*parts))) == [fill for own in alone for fill in own]
 
@@ -191,10 +191,16 @@ def test_altair_s_settings_stay_as_the_user_set_them(view, renderer):
 
 
 def test_the_painter_is_replaced_after_it_dies(view):
-    spec = view.charts.kernels().to_dict()
-    pictures._painter.start().kill()
-    assert pictures.picture(spec) is None
-    assert pictures.picture(spec).startswith("data:image/")
+    specs = {"kernels": view.charts.kernels().to_dict()}
+    painting = pictures.Painting(specs | {"padding": "x" * 200_000})
+    painting.cancel()
+    assert painting.wait() == {}
+    assert pictures.Painting(specs).wait()["kernels"].startswith("data:image/")
+
+
+def test_a_chart_that_cannot_be_drawn_leaves_the_others(view):
+    specs = {"bad": {"mark": "no such mark"}, "kernels": view.charts.kernels().to_dict()}
+    assert list(pictures.Painting(specs).wait()) == ["kernels"]
 
 
 def test_a_widget_fits_a_box_and_reports_the_selection():

@@ -16,7 +16,7 @@ from rocnb.options import Options
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.page import Page
-from rocnb.views.render import html
+from rocnb.views.render import html, pictures
 from rocnb.views.result import ResultView
 from rocnb.views.sections.host.flame import flame_section
 from rocnb.views.sections.sampling.stalls import stall_chart
@@ -121,7 +121,7 @@ def test_names_cannot_steer_a_terminal():
 
 
 def test_a_chart_that_cannot_be_drawn_is_named_and_the_tables_stay(monkeypatch):
-    monkeypatch.setattr(html, "picture", lambda spec: None)
+    monkeypatch.setattr(pictures, "_painter", lambda: None)
     text = Parsed(ResultView(scenes.ordinary()).html()).text
     assert ".charts.timeline()" in text
     assert "75.0%" in text
@@ -129,7 +129,7 @@ def test_a_chart_that_cannot_be_drawn_is_named_and_the_tables_stay(monkeypatch):
 
 def test_the_largest_picture_gives_way_first(ordinary, monkeypatch):
     monkeypatch.setattr(html, "_MOST_CHARACTERS", len(ordinary.html()) - 1000)
-    parsed = Parsed(html.as_html(ordinary))
+    parsed = Parsed(html.as_html(ordinary, pictures.Painting(ordinary.picture_specs()).wait()))
     assert len(parsed.pictures) == len(Parsed(ordinary.html()).pictures) - 1
     assert "This chart is left out" in parsed.text
 

@@ -47,7 +47,7 @@ def test_the_view_says_what_it_left_out(view):
     assert "(10 of 300 rows)" in view.text()
     [table] = section(view, "kernels")["tables"]
     assert (len(table["rows"]), table["total"]) == (200, 300)
-    assert "merged into" in view.specs["timeline"]["title"]["text"][0]
+    assert "merged into" in view.picture_specs()["timeline"]["title"]["text"][0]
     assert "not among the" in section(view, "source")["live"]["absent"]
 
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from rocnb import _native
+from rocnb.background import chores
 from rocnb.capture import Capture
 from rocnb.collect.decode.assemble import assemble, finish_run
 from rocnb.collect.decode.folder import process_captures
@@ -77,6 +78,7 @@ class InProcessRun:
             with postponed_interrupt():
                 if _native.active():
                     raise RocnbError(*_NESTED)
+                chores.pause(self)
                 # First, so that the wait for them is no idle time.
                 self._children.start(settings | {"untraced": ["0"]}, self._progress)
                 if not _native.start(settings | {"cell": ["1"]}):
@@ -92,6 +94,7 @@ class InProcessRun:
                 self._probes.stop()
                 self._triton.stop()
                 _native.stop()
+            chores.resume(self)
             raise
 
     def close(self) -> None:
@@ -117,6 +120,7 @@ class InProcessRun:
                 self._wait(interrupted)
             finally:
                 recording = Recording((table.layout, table) for table in _native.stop())
+                chores.resume(self)
             self._deliver(self._capture(recording, interrupted))
 
     def _wait(self, interrupted: threading.Event) -> None:

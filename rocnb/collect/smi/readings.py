@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 from rocnb.devices.device import Device
 from rocnb.devices.rocm.stack import find_library
+from rocnb.processes import unprofiled_environment
 
 if TYPE_CHECKING:
     from rocnb.capture import Capture
@@ -131,10 +132,6 @@ def _start_reader(library: Path) -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         bufsize=0,
-        # Without what would profile the reader too.
-        env={
-            k: v for k, v in os.environ.items() if not k.startswith(("ROCP", "ROCNB", "LD_PRELOAD"))
-        }
-        | {"ROCNB_LAUNCH": ""},
+        env=unprofiled_environment(),
         start_new_session=True,
     )

@@ -30,6 +30,7 @@ class Document:
 
     def __post_init__(self) -> None:
         self.sections = list(self.sections)
+        self._specs: dict[str, Spec] = {}
 
     @cached_property
     def names(self) -> KernelNames:
@@ -37,10 +38,12 @@ class Document:
         keys = (key for frame in frames if "kernel" in frame for key in keys_of(frame))
         return self.kernel_names or KernelNames(keys)
 
-    @cached_property
-    def specs(self) -> dict[str, Spec]:
-        """Each section's chart, made once for the picture and the front end."""
-        return {part.name: specification(part.chart()) for part in self.sections if part.chart}
+    def spec(self, section: Section) -> Spec:
+        """A section's chart, made once for the picture and the front end."""
+        assert section.chart
+        if section.name not in self._specs:
+            self._specs[section.name] = specification(section.chart())
+        return self._specs[section.name]
 
     @cached_property
     def linked_tables(self) -> list[Table]:

@@ -1,7 +1,8 @@
-"""Front ends that run widgets, but not our extension."""
+"""What the front end that runs a cell can do."""
 
 import os
 import sys
+from typing import Any
 
 
 def needs_widget() -> bool:
@@ -18,3 +19,13 @@ def needs_widget() -> bool:
         or "google.colab.output" in sys.modules
         or "VOILA_KERNEL_ID" in os.environ
     )
+
+
+def takes_late_updates(shell: Any) -> bool:
+    """Whether an output can be changed after its cell has ended: in JupyterLab and Notebook 7.
+
+    Tools that run a whole notebook stop listening then, and `%%capture` would keep two outputs.
+    """
+    request = getattr(shell, "parent_header", None) or {}
+    from_lab = "deletedCells" in request.get("metadata", {})
+    return from_lab and hasattr(shell.display_pub, "session") and not needs_widget()

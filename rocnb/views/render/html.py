@@ -7,10 +7,9 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
-from rocnb.views.model.charts import WIDTH, at_width
 from rocnb.views.model.document import Document
 from rocnb.views.model.grid import abridged, printed
-from rocnb.views.render.pictures import picture
+from rocnb.views.render.pictures import Pictures
 
 _MOST_CHARACTERS = 180_000
 
@@ -33,21 +32,18 @@ def front_end() -> str:
     return notices + static_file("vega.js") + static_file("rocnb.js")
 
 
-def as_html(page: Document) -> str:
-    """Drops the largest pictures until the page is small enough."""
+def as_html(page: Document, pictures: Pictures | None) -> str:
+    """Drops the largest pictures until the page is small enough. With None, they are to come."""
     render = functools.partial(
         TEMPLATES.get_template("page.html").render,
         page=page,
         sections=abridged(page.sections),
         style=Markup(" ".join(static_file("page.css").split())),
         printed=printed,
+        drawing=pictures is None,
         code_spans=re.compile(r"`([^`]+)`").split,
     )
-    pictures = {
-        name: image
-        for name, spec in page.specs.items()
-        if (image := picture(at_width(spec, WIDTH)))
-    }
+    pictures = dict(pictures or {})
     while len(text := render(pictures=pictures)) > _MOST_CHARACTERS and pictures:
         del pictures[max(pictures, key=lambda name: len(pictures[name]))]
     return text

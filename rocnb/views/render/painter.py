@@ -1,10 +1,13 @@
-"""The program behind `pictures`: a Vega-Lite chart in, a data URL out, one line each."""
+"""The program behind `pictures`: Vega-Lite charts in and data URLs out, as lines of JSON."""
 
 import base64
+import contextlib
+import json
 import os
 import re
 import resource
 import sys
+from typing import Any
 
 import vl_convert
 
@@ -14,7 +17,7 @@ _UNSEEN = re.compile(r""" (?:class|role|aria-[a-z]+|pointer-events)="[^"]*"|(?<=
 _LARGE_SVG = 40_000
 
 
-def data_url(spec: str) -> str:
+def data_url(spec: dict[str, Any]) -> str:
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     kind, image = "svg+xml", _TAG.sub(lambda tag: _UNSEEN.sub("", tag[0]), svg).encode()
     if len(image) > _LARGE_SVG and len(png := vl_convert.svg_to_png(svg)) < len(image):
@@ -27,6 +30,10 @@ if __name__ == "__main__":
     # The engine prints its warnings to standard output.
     with os.fdopen(os.dup(1), "w") as answers:
         os.dup2(2, 1)
-        data_url('{"mark": "point"}')  # starts the engine
+        data_url({"mark": "point"})  # starts the engine
         for line in sys.stdin:
-            print(data_url(line), file=answers, flush=True)
+            pictures = {}
+            for name, spec in json.loads(line).items():
+                with contextlib.suppress(ValueError):
+                    pictures[name] = data_url(spec)
+            print(json.dumps(pictures), file=answers, flush=True)

@@ -96,9 +96,7 @@ def _section(page: Document, section: Section, detail: float) -> SectionData:
         "notes": page.sentences(section.notes),
         "warnings": page.sentences(section.warnings),
         "collapsed": section.collapsed,
-        "chart": at_width(page.specs[section.name], "container")
-        if section.chart and not live
-        else None,
+        "chart": at_width(page.spec(section), "container") if section.chart and not live else None,
         "tables": [
             _grid(page, table, max(int(table.limit * detail), min(table.rows, table.limit)))
             for table in section.tables

@@ -1,7 +1,7 @@
 """Charts as images, drawn offline by vl-convert in a process of its own.
 
 Its JavaScript engine aborts where address space is limited, as it is on many clusters, and that
-must not take the user's kernel with it. The process stays, since only its first chart is slow.
+must not take the user's kernel with it. The process is kept, since only its first chart is slow.
 """
 
 import atexit
@@ -12,9 +12,13 @@ import os
 import select
 import subprocess
 import sys
-import threading
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+from rocnb.processes import unprofiled_environment
+
+Pictures = dict[str, str]  # data URLs, by name
 
 _TIMEOUT_SECONDS = 30
 _log = logging.getLogger("rocnb")
@@ -25,75 +29,95 @@ _RUN_FILE = (
     "import runpy; runpy.run_path(sys.argv[1], run_name='__main__')"
 )
 
+# A painting takes its process from here and puts it back, so no two share one.
+_idle: "list[subprocess.Popen[bytes]]" = []
 
-class _Painter:
-    _process: "subprocess.Popen[bytes] | None"
 
-    def __init__(self) -> None:
-        self._forget()
-        os.register_at_fork(after_in_child=self._forget)
-        atexit.register(self._stop)
+class Painting:
+    """Vega-Lite charts that are being drawn. One that cannot be drawn is left out."""
 
-    def start(self) -> "subprocess.Popen[bytes]":
-        with self._lock:
-            if self._process is None:
-                # The collector's own variables would profile the painter too.
-                environment = {
-                    name: value
-                    for name, value in os.environ.items()
-                    if not name.startswith(("ROCP", "ROCNB", "LD_PRELOAD"))
-                }
-                self._process = subprocess.Popen(
-                    [sys.executable, "-c", _RUN_FILE, str(Path(__file__).with_name("painter.py"))],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    env=environment | {"ROCNB_LAUNCH": ""},
-                    start_new_session=True,
-                )
-            return self._process
+    def __init__(self, specs: Mapping[str, Any]) -> None:
+        self._pictures: Pictures = {}
+        self._process = _painter() if specs else None
+        self._unsent = json.dumps(specs).encode() + b"\n"
+        with contextlib.suppress(OSError):  # a full pipe or a dead painter, which `wait` sees to
+            self._send()
 
-    def paint(self, spec: dict[str, Any]) -> str | None:
-        with self._lock:
-            answer = b""
-            try:
-                process = self.start()
-                assert process.stdin is not None
-                assert process.stdout is not None
-                process.stdin.write(json.dumps(spec).encode() + b"\n")
-                process.stdin.flush()
-                waiting = select.poll()
-                waiting.register(process.stdout, select.POLLIN)
-                if waiting.poll(_TIMEOUT_SECONDS * 1000):
-                    answer = process.stdout.readline()
-            except OSError as error:
-                _log.debug("The chart painter failed: %s", error)
-            finally:
-                # After an interrupt too: a late answer would be taken for the next chart's.
-                if not answer.endswith(b"\n"):
-                    self._stop()
-            return answer.decode().strip() if answer.endswith(b"\n") else None
-
-    def _stop(self) -> None:
-        if process := self._process:
+    def wait(self) -> Pictures:
+        if (process := self._process) is None:
+            return self._pictures
+        answer = b""
+        try:
+            assert process.stdout is not None
+            while self._unsent and _is_ready(process.stdin, select.POLLOUT):
+                self._send()
+            if not self._unsent and _is_ready(process.stdout, select.POLLIN):
+                answer = process.stdout.readline()
+        except OSError as error:
+            _log.debug("The chart painter failed: %s", error)
+        finally:
             self._process = None
+            if answered := answer.endswith(b"\n"):
+                self._pictures = json.loads(answer)
+            # One that has not answered must go: a late answer would be taken for the next one.
+            if answered and not _idle:
+                _idle.append(process)
+            else:
+                _stop(process)
+        return self._pictures
+
+    def cancel(self) -> None:
+        if process := self._process:
             process.kill()
-            process.communicate()
 
-    def _forget(self) -> None:
-        self._lock = threading.RLock()
-        self._process = None
-
-
-_painter = _Painter()
+    def _send(self) -> None:
+        if self._process and self._process.stdin:
+            self._unsent = self._unsent[os.write(self._process.stdin.fileno(), self._unsent) :]
 
 
 def warm_up() -> None:
     """Lets the painter start while the rest of a result is being made."""
-    with contextlib.suppress(OSError):
-        _painter.start()
+    if process := _painter():
+        _idle.append(process)
 
 
-def picture(spec: dict[str, Any]) -> str | None:
-    """A Vega-Lite chart as a data URL, or None where it cannot be drawn."""
-    return _painter.paint(spec)
+def _painter() -> "subprocess.Popen[bytes] | None":
+    with contextlib.suppress(IndexError):
+        while (process := _idle.pop()).poll() is not None:
+            _stop(process)
+        return process
+    try:
+        process = subprocess.Popen(
+            [sys.executable, "-c", _RUN_FILE, str(Path(__file__).with_name("painter.py"))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=unprofiled_environment(),
+            start_new_session=True,
+        )
+    except OSError as error:
+        _log.debug("The chart painter did not start: %s", error)
+        return None
+    assert process.stdin is not None
+    os.set_blocking(process.stdin.fileno(), False)
+    return process
+
+
+def _is_ready(pipe: Any, event: int) -> bool:
+    waiting = select.poll()
+    waiting.register(pipe, event)
+    return bool(waiting.poll(_TIMEOUT_SECONDS * 1000))
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    with process:
+        process.kill()
+
+
+@atexit.register
+def _stop_idle() -> None:
+    while _idle:
+        _stop(_idle.pop())
+
+
+os.register_at_fork(after_in_child=_idle.clear)

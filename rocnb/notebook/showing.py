@@ -1,0 +1,52 @@
+"""Puts results under a cell: at once, with their static pictures following."""
+
+import contextvars
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from IPython.display import display
+
+from rocnb.background import chores
+from rocnb.garbage import no_garbage_collection
+from rocnb.progress import working
+from rocnb.views.render.hosts import takes_late_updates
+
+if TYPE_CHECKING:
+    from rocnb.displayed import Displayed
+
+
+def show(shell: Any, result: "Displayed") -> None:
+    if not hasattr(shell, "kernel"):  # a terminal, which has no use for the other forms
+        display({"text/plain": repr(result)}, raw=True)  # type: ignore[no-untyped-call]
+    elif takes_late_updates(shell):
+        _Pictures(result).show()
+    else:
+        display(result)  # type: ignore[no-untyped-call]
+
+
+class _Pictures:
+    """They are for where the notebook is read with no rocnb, so nobody waits for them."""
+
+    def __init__(self, result: "Displayed") -> None:
+        with working("Drawing the result"), no_garbage_collection():
+            self._page = result.view
+            self._forms = self._page.mimebundle(pictures=False)
+        self._context = contextvars.copy_context()  # it tells the kernel which cell this is
+
+    def show(self) -> None:
+        self._handle = display(self._forms, raw=True, display_id=True)  # type: ignore[no-untyped-call]
+        if any(section.chart for section in self._page.sections):
+            chores.add(self)
+
+    def begin(self) -> Callable[[], object]:
+        from rocnb.views.render.pictures import Painting
+
+        self._painting = Painting(self._page.picture_specs())
+        return self._painting.wait
+
+    def cancel(self) -> None:
+        self._painting.cancel()
+
+    def finish(self) -> None:
+        forms = self._forms | {"text/html": self._page.html_with(self._painting.wait())}
+        self._context.run(self._handle.update, forms, raw=True)
