@@ -6,10 +6,12 @@
 namespace rocnb {
 
 // clang-format off
-// The place in the user's program. The last two are rows of tables in pytorch/records.h.
-#define ROCNB_ORIGIN(X) \
+// The place in the user's program. `module_id` and `operator_call` are rows of tables in
+// pytorch/records.h.
+#define ROCNB_PLACE(X) \
   X(Text, operator_) X(Text, python_file) X(int32_t, python_line) X(Text, library_file) \
-  X(int32_t, library_line) X(int32_t, operator_call) X(int32_t, module_id)
+  X(int32_t, library_line) X(int32_t, module_id)
+#define ROCNB_ORIGIN(X) ROCNB_PLACE(X) X(int32_t, operator_call)
 
 // `began_ns` is when its program was loaded, on the clock of files.
 #define FIELDS(X) \
@@ -45,15 +47,22 @@ ROCNB_RECORD(CompiledRecord, "compiled", FIELDS);
 ROCNB_RECORD(ImageRecord, "images", FIELDS);
 #undef FIELDS
 
+// A loop repeats most of a launch's fields, so those are written once, in the row `repeated`.
 #define FIELDS(X) \
-  X(int64_t, dispatch_id) X(int64_t, thread) X(int64_t, correlation_id) X(int64_t, launch_ns) \
-  X(int64_t, start_ns) X(int64_t, end_ns) X(int32_t, symbol_id) X(int32_t, queue) \
-  X(int32_t, stream) X(int32_t, lds_bytes) X(int32_t, scratch_bytes) ROCNB_ORIGIN(X) \
-  X(int32_t, task_range) \
+  X(int64_t, dispatch_id) X(int64_t, correlation_id) X(int64_t, launch_ns) X(int64_t, start_ns) \
+  X(int64_t, end_ns) X(int32_t, operator_call) X(int32_t, repeated)
+ROCNB_RECORD(OwnOfDispatch, "dispatches", FIELDS);
+#undef FIELDS
+
+#define FIELDS(X) \
+  X(int32_t, thread) X(int32_t, symbol_id) X(int32_t, queue) X(int32_t, stream) \
+  X(int32_t, lds_bytes) X(int32_t, scratch_bytes) ROCNB_PLACE(X) X(int32_t, task_range) \
   X(uint32_t, grid_x) X(uint32_t, grid_y) X(uint32_t, grid_z) \
   X(uint16_t, workgroup_x) X(uint16_t, workgroup_y) X(uint16_t, workgroup_z) X(int16_t, gpu)
-ROCNB_RECORD(DispatchRecord, "dispatches", FIELDS);
+ROCNB_RECORD(RepeatedOfDispatch, "repeated_dispatches", FIELDS);
 #undef FIELDS
+
+struct DispatchRecord : OwnOfDispatch, RepeatedOfDispatch {};
 
 #define FIELDS(X) X(int64_t, dispatch_id) X(Text, hex)
 ROCNB_RECORD(ArgumentsRecord, "kernel_arguments", FIELDS);
@@ -93,10 +102,15 @@ ROCNB_RECORD(MemoryRecord, "memory_records", FIELDS);
 #undef FIELDS
 
 #define FIELDS(X) \
-  X(int64_t, thread) X(int64_t, correlation_id) X(int64_t, start_ns) X(int64_t, end_ns) \
-  X(Text, name) X(Text, operator_) X(Text, python_file) X(int32_t, python_line) \
-  X(int32_t, operators) X(int8_t, loads_code)
-ROCNB_RECORD(ApiCallRecord, "api_calls", FIELDS);
+  X(int64_t, correlation_id) X(int64_t, start_ns) X(int64_t, end_ns) X(int32_t, operators) \
+  X(int32_t, repeated)
+ROCNB_RECORD(OwnOfCall, "api_calls", FIELDS);
+#undef FIELDS
+
+#define FIELDS(X) \
+  X(int32_t, thread) X(Text, name) X(Text, operator_) X(Text, python_file) \
+  X(int32_t, python_line) X(int32_t, loads_code)
+ROCNB_RECORD(RepeatedOfCall, "repeated_api_calls", FIELDS);
 #undef FIELDS
 
 // A range's end is a record of its own, so that a crash keeps the ranges that were open.

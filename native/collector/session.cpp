@@ -84,7 +84,7 @@ void Session::complete_launch(int64_t dispatch_id, int64_t start_ns, int64_t end
   DispatchRecord& launch = pending.mapped();
   launch.start_ns = start_ns;
   launch.end_ns = end_ns;
-  if (store_.offer(launch)) return;
+  if (dispatches_.offer(store_, launch, launch)) return;
   const int64_t duration = end_ns - start_ns;
   const OverflowRecord first{0, 0, duration, duration, launch.symbol_id, launch.gpu};
   auto& total = overflow_.try_emplace({launch.symbol_id, launch.gpu}, first).first->second;
@@ -116,9 +116,11 @@ void Session::complete_copy(uint64_t token, int64_t start_ns, int64_t end_ns) {
 void Session::add_call(const Submission& entry, std::string_view name, int64_t end_ns) {
   const SinceLastCall since = std::exchange(since_last_call(), {});
   if (entry.session != id_ || !entry.recording) return;
-  keep(ApiCallRecord{entry.thread, entry.call.correlation_id, entry.time_ns, end_ns,
-                     store_.intern(name), entry.origin.operator_, entry.origin.python_file,
-                     entry.origin.python_line, since.operators, since.loaded_code});
+  const Origin& from = entry.origin;
+  status_.dropped_records +=
+      !calls_.offer(store_, {entry.call.correlation_id, entry.time_ns, end_ns, since.operators},
+                    {int32_t(entry.thread), store_.intern(name), from.operator_, from.python_file,
+                     from.python_line, since.loaded_code});
 }
 
 void Session::add_memory(MemoryRecord record, std::string_view allocator) {

@@ -14,6 +14,7 @@
 #include "collector/catalog.h"
 #include "collector/records.h"
 #include "collector/regions.h"
+#include "collector/repeats.h"
 #include "collector/samples.h"
 #include "collector/settings.h"
 #include "collector/store.h"
@@ -116,6 +117,8 @@ class Session {
   Samples samples_;
   ArgumentQuota argument_quota_;
   std::unordered_map<int64_t, DispatchRecord> launches_;
+  Repeats<OwnOfDispatch, RepeatedOfDispatch> dispatches_;
+  Repeats<OwnOfCall, RepeatedOfCall> calls_;
   std::unordered_map<uint64_t, CopyRecord> copies_;
   std::map<std::pair<int32_t, int16_t>, OverflowRecord> overflow_;
   std::unordered_map<uint64_t, int32_t> streams_{{0, 0}};

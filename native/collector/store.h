@@ -53,9 +53,9 @@ class Store {
 
   // For records that come in any number. False if this one was not kept.
   template <typename Record>
-  [[nodiscard]] bool offer(const Record& record) {
+  [[nodiscard]] bool offer(const Record& record, size_t cost = sizeof(Record)) {
     if (full_) return false;
-    spent_ += sizeof record;
+    spent_ += cost;
     full_ = spent_ > budget_ || !table(Record::layout()).append(&record, sizeof record);
     return !full_;
   }

@@ -613,9 +613,21 @@ def _one_row(value: Any, dtype: str) -> Any:
     return _column([value], dtype, 1)
 
 
+def repeated(column: Any, rows: int) -> Any:
+    """A column's first value, `rows` times. Numbers take no memory, and cannot be written to."""
+    if isinstance(column, np.ndarray):
+        return np.broadcast_to(column[0], rows)
+    if not isinstance(column, pd.arrays.IntegerArray):
+        return column[:1].repeat(rows)
+    # Zeros take none until they are written to.
+    if column[0] is pd.NA:
+        return pd.arrays.IntegerArray(np.zeros(rows, column.dtype.type), np.ones(rows, bool))
+    return pd.arrays.IntegerArray(np.broadcast_to(column[0], rows), np.zeros(rows, bool))
+
+
 def _column(values: Any, dtype: str, rows: int) -> Any:
     if pd.api.types.is_scalar(values):
-        return _one_row(values, dtype).repeat(rows) if rows else _column([], dtype, 0)
+        return repeated(_one_row(values, dtype), rows) if rows else _column([], dtype, 0)
     if isinstance(values, pd.Series | pd.Index):
         values = values.array
     if dtype == TEXT:

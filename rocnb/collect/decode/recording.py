@@ -10,8 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.capture import SCHEMA
+from rocnb.capture.schema import repeated
 
 Records = NDArray[np.void]
+_REPEATED = "repeated_"  # before a table's name: the fields that many of its records share
 
 
 @functools.lru_cache(maxsize=64)
@@ -77,22 +79,34 @@ class Recording:
             for row in records.tolist()
         ]
 
+    def field(self, table: str, name: str) -> NDArray[Any]:
+        """One field of every record, as the collector wrote it."""
+        records = self._tables[table]
+        if name in (records.dtype.names or ()):
+            return records[name]
+        return self._tables[_REPEATED + table][name][records["repeated"]]
+
     def columns(self, table: str, like: str | None = None) -> dict[str, Any]:
         """Those of the table's fields that the schema has in `like`, or else in `table`."""
         if table not in self:
             return {}
         records, declared = self._tables[table], SCHEMA[like or table]
-        return {
+        columns = {
             name: self._text(records[name])
             if name in self._text_fields[table]
             else pd.arrays.BooleanArray(records[name] > 0, records[name] < 0)
             if declared[name] == "boolean"
-            else nullable(records[name])
+            else nullable(records[name].astype(declared[name].lower(), copy=False))
             if declared[name][0] in "IU"
             else records[name]
             for name in records.dtype.names or ()
             if name in declared
         }
+        if _REPEATED + table in self:
+            rows = records["repeated"].astype(np.intp)
+            for name, few in self.columns(_REPEATED + table, like or table).items():
+                columns[name] = repeated(few, len(rows)) if _is_constant(few) else few.take(rows)
+        return columns
 
     def _text(self, ids: NDArray[Any]) -> "pd.Categorical[Any]":
         used = np.zeros(len(self._strings) + 1, dtype=bool)  # the last place is for -1
@@ -101,10 +115,20 @@ class Recording:
         codes, categories = pd.factorize(self._strings[used[:-1]])
         code_of_id = np.full(len(used), -1, dtype=np.min_scalar_type(-len(categories) - 1))
         code_of_id[:-1][used[:-1]] = codes
-        return pd.Categorical.from_codes(code_of_id[ids], pd.Index(categories, dtype="str"))
+        names = pd.Index(categories, dtype="str")
+        return pd.Categorical.from_codes(code_of_id[ids], names, validate=False)
+
+
+def _is_constant(values: Any) -> bool:
+    numbers = (
+        values.codes if isinstance(values, pd.Categorical) else values.to_numpy(int, na_value=-1)
+    )
+    return bool((numbers == numbers[0]).all())
 
 
 def nullable(values: NDArray[Any]) -> Any:
     """The collector writes -1 for what it does not know."""
-    missing = values == -1 if values.dtype.kind == "i" else np.zeros(len(values), dtype=bool)
+    missing = np.zeros(len(values), bool)  # it takes no memory until it is written to
+    if values.dtype.kind == "i":
+        missing[values == -1] = True
     return pd.arrays.IntegerArray(values, missing)

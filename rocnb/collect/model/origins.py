@@ -79,7 +79,7 @@ class Origins:
 
     def _field(self, table: str, name: str) -> Rows:
         known = table in self._recording
-        return np.asarray(self._recording.raw(table)[name] if known else [], np.int64)
+        return np.asarray(self._recording.field(table, name) if known else [], np.int64)
 
     def _inputs(self, rows: Rows) -> dict[str, Any]:
         return {

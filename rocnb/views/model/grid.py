@@ -6,6 +6,7 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rocnb.views.model.formats import MISSING, clip, printable
@@ -18,16 +19,27 @@ _MOST_PRINTED_CELLS = 2500
 
 
 def grid(table: Table, names: KernelNames, rows: int) -> Grid:
-    frame = table.frame.head(rows)
-    kernels: list[Any] = names.labels(frame) if "kernel" in frame else [None] * len(frame)
+    frame = table.frame
+
+    def top(key: str) -> list[Any]:
+        values: Any = frame[key].array[:rows]  # far quicker than cutting the frame
+        return list(values.tolist())
+
+    count = min(rows, len(frame))
+    kernels: list[Any] = [None] * count
+    if "kernel" in frame:
+        variants = top("variant") if "variant" in frame else kernels
+        kernels = list(map(names.label, top("kernel"), variants))
+    keys = ("file", "line") if "kernel" in frame else ("python_file", "python_line")
+    places = map(_place, *map(top, keys)) if all(key in frame for key in keys) else [None] * count
     columns = [
         [Cell(text=label) for label in kernels]
         if column.key == "kernel"
-        else _cells(column, frame[column.key], _full_bar(column, table.frame), names)
+        else _cells(column, top(column.key), _full_bar(column, frame), names)
         for column in table.columns
     ]
     for column, cells in zip(table.columns, columns, strict=True):
-        for cell, detail in zip(cells, frame[column.detail] if column.detail else (), strict=False):
+        for cell, detail in zip(cells, top(column.detail) if column.detail else (), strict=False):
             if not pd.isna(detail):
                 cell["detail"] = printable(clip(names.shorten(detail), _CELL_LIMITS["prose"]))
     return Grid(
@@ -35,7 +47,7 @@ def grid(table: Table, names: KernelNames, rows: int) -> Grid:
         columns=[_heading(column) for column in table.columns],
         rows=[
             Row(cells=list(cells), kernel=kernel, place=place)
-            for kernel, place, *cells in zip(kernels, _places(frame), *columns, strict=True)
+            for kernel, place, *cells in zip(kernels, places, *columns, strict=True)
         ],
         total=len(table.frame),
         shown=table.rows,
@@ -54,14 +66,8 @@ def printed(table: Table, names: KernelNames) -> Grid:
     return made
 
 
-def _places(frame: pd.DataFrame) -> list[Any]:
-    keys = ["file", "line"] if "kernel" in frame else ["python_file", "python_line"]
-    if not set(keys) <= set(frame):
-        return [None] * len(frame)
-    return [
-        None if pd.isna(file) or pd.isna(line) else {"file": file, "line": int(line)}
-        for file, line in frame[keys].itertuples(index=False)
-    ]
+def _place(file: Any, line: Any) -> Any:
+    return None if pd.isna(file) or pd.isna(line) else {"file": file, "line": int(line)}
 
 
 def _heading(column: Column) -> Heading:
@@ -75,11 +81,11 @@ def _heading(column: Column) -> Heading:
 def _full_bar(column: Column, frame: pd.DataFrame) -> float:
     if column.bar is not True:
         return float(column.bar)
-    sizes = frame[column.key].dropna().abs()
-    return float(max(sizes[sizes < math.inf], default=0))
+    sizes = np.abs(frame[column.key].to_numpy(float, na_value=np.nan))
+    return float(sizes[sizes < math.inf].max(initial=0))
 
 
-def _cells(column: Column, values: "pd.Series[Any]", full: float, names: KernelNames) -> list[Cell]:
+def _cells(column: Column, values: list[Any], full: float, names: KernelNames) -> list[Cell]:
     def cell(value: Any) -> Cell:
         if pd.api.types.is_scalar(value) and pd.isna(value):
             return Cell(text=MISSING if column.missing is None else column.missing)
