@@ -26,6 +26,9 @@ class Chore(Protocol):
 class _Chores:
     """No profile starts during a chore's `begin` or `finish`, since those hold the lock."""
 
+    _worker: threading.Timer | None
+    _begun: Chore | None
+
     def __init__(self) -> None:
         self._forget()
         os.register_at_fork(after_in_child=self._forget)
@@ -79,8 +82,7 @@ class _Chores:
         self._lock = threading.RLock()
         self._waiting: collections.deque[Chore] = collections.deque()
         self._profiles: set[int] = set()
-        self._worker: threading.Timer | None = None
-        self._begun: Chore | None = None
+        self._worker = self._begun = None
 
 
 chores = _Chores()

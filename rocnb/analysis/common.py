@@ -17,6 +17,7 @@ Rows = NDArray[np.intp]
 
 # Python storage shares one object among equal values, so long names cost 8 bytes a row.
 STRING = pd.StringDtype("python")
+_PLAIN = (np.dtype, type(pd.Series([0]).array.dtype))
 
 
 def cached(function: Callable[[K], T]) -> Callable[[K], T]:
@@ -81,16 +82,40 @@ def take(column: "pd.Series[Any]", rows: Rows) -> Any:
 
 def distinct_rows(columns: Iterable[Any]) -> tuple[Rows, Rows]:
     """Each row's group of equal rows, and each group's first row. Quicker than a groupby."""
-    groups = None
+    groups, rows = None, 0
     for column in columns:
-        numbers, values = pd.Series(column, copy=False).factorize(use_na_sentinel=False)
+        values, rows = _comparable(column), len(column)
+        if isinstance(values, np.ndarray) and values.dtype.kind in "iub" and _all_equal(values):
+            continue
+        numbers, seen = pd.factorize(values, use_na_sentinel=False, size_hint=min(rows, 1024))
         if groups is None:
             groups = numbers
-        elif len(values) > 1:
-            groups = pd.factorize(groups * len(values) + numbers)[0]
-    assert groups is not None
+        elif len(seen) > 1:
+            groups = pd.factorize(groups * len(seen) + numbers, size_hint=min(rows, 1024))[0]
+    if groups is None:
+        return np.zeros(rows, np.intp), np.zeros(min(rows, 1), np.intp)
     # Groups are numbered as they appear, so a new one raises the running maximum.
-    return groups, np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+    reached = np.maximum.accumulate(groups)
+    return groups, np.flatnonzero(np.append(rows > 0, reached[1:] > reached[:-1]))
+
+
+def _comparable(column: Any) -> Any:
+    """As plain numbers where that costs nothing, since pandas is slower on its own types."""
+    values = column.array if isinstance(column, pd.Series | pd.Index) else column
+    if isinstance(values, pd.Categorical):
+        return values.codes
+    if isinstance(values, pd.arrays.IntegerArray):
+        missing = values.isna()
+        if not missing.any():
+            return values.to_numpy(values.dtype.type)
+        return missing if missing.all() else values
+    if isinstance(values, pd.api.extensions.ExtensionArray | np.ndarray):
+        return np.asarray(values) if isinstance(values.dtype, _PLAIN) else values
+    return pd.Series(values).array
+
+
+def _all_equal(values: NDArray[Any]) -> bool:
+    return not values.strides[0] or bool((values == values[:1]).all())
 
 
 def sums(groups: Rows, count: int, values: Any) -> NDArray[np.int64]:
@@ -98,6 +123,22 @@ def sums(groups: Rows, count: int, values: Any) -> NDArray[np.int64]:
     totals = np.zeros(count, np.int64)
     np.add.at(totals, groups, np.asarray(values, np.int64))
     return totals
+
+
+def medians(groups: Rows, count: int, values: Any) -> NDArray[np.float64]:
+    """The median of `values` in each of `count` groups, and NaN for an empty one."""
+    sizes = np.bincount(groups, minlength=count)
+    # NumPy sorts the smallest integers in linear time.
+    order = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")
+    grouped, found = np.asarray(values)[order], np.full(count, np.nan)
+    ends = np.cumsum(sizes)
+    for start, end in zip(
+        (ends - sizes)[sizes > 2].tolist(), ends[sizes > 2].tolist(), strict=True
+    ):
+        grouped[start:end].sort()
+    sizes, ends, filled = sizes[sizes > 0], ends[sizes > 0], sizes > 0
+    found[filled] = grouped[ends - 1 - sizes // 2] / 2 + grouped[ends - (sizes + 1) // 2] / 2
+    return found
 
 
 def totals_by(table: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
@@ -121,7 +162,7 @@ def named(kernel: str | None) -> str:
 
 def _by_process(table: pd.DataFrame) -> dict[Any, Any]:
     processes = table["process"].to_numpy()
-    if len(processes) and (processes == processes[0]).all():
+    if len(processes) and _all_equal(processes):
         return {processes[0]: slice(None)}
     return dict(table.groupby("process").indices)
 
@@ -129,15 +170,27 @@ def _by_process(table: pd.DataFrame) -> dict[Any, Any]:
 def rows_in(table: pd.DataFrame, referring: pd.DataFrame, key: str) -> Rows:
     """For each referring row, the first row of `table` with its process and `key`, or -1."""
     found = np.full(len(referring), -1, dtype=np.intp)
-    known = table[key].notna().to_numpy()
-    ids = table[key].to_numpy(np.int64, na_value=-1)
-    wanted = referring[key].to_numpy(np.int64, na_value=-1)
+    if not (len(table) and len(referring)):
+        return found
+    own, wanted = table[key].array, referring[key].array
+    known, unasked = ~np.asarray(own.isna()), np.asarray(wanted.isna())
+    ids, asked = (one.to_numpy(np.int64, na_value=-1) for one in (own, wanted))
     own_rows, every_row = _by_process(table), np.arange(len(table))
     for process, asking in _by_process(referring).items():
         rows = every_row[own_rows.get(process, slice(0))]
-        rows = rows[known[rows]]
-        unique, first = np.unique(ids[rows], return_index=True)
-        # The appended -1 is what get_indexer's own -1 selects.
-        found[asking] = np.append(rows[first], -1)[pd.Index(unique).get_indexer(wanted[asking])]
-    found[referring[key].isna().to_numpy()] = -1
+        if len(rows := rows[known[rows]]):
+            found[asking] = _first_of(rows, ids[rows], asked[asking])
+    found[unasked] = -1
     return found
+
+
+def _first_of(rows: Rows, ids: NDArray[np.int64], wanted: NDArray[np.int64]) -> Rows:
+    low, high = int(ids.min()), int(ids.max())
+    if high - low > 4 * len(ids) + 1000 or max(-low, high) > 1 << 62:
+        unique, first = np.unique(ids, return_index=True)
+        # The appended -1 is what get_indexer's own -1 selects.
+        return np.append(rows[first], -1)[pd.Index(unique).get_indexer(pd.Index(wanted))]
+    # Ids that are counted up can index an array. Its two ends are for those outside the range.
+    by_id = np.full(high - low + 3, -1, np.intp)
+    by_id[ids[::-1] - (low - 1)] = rows[::-1]
+    return by_id.take(wanted - (low - 1), mode="clip")

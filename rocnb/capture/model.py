@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from typing_extensions import Self
 
 from rocnb.capture.metadata import Metadata
@@ -46,8 +48,13 @@ class Capture:
 
     def files(self) -> list[str]:
         """The paths that any table names."""
-        columns = (self[name][column] for name, column in columns_meaning("file"))
-        return list(dict.fromkeys(file for each in columns for file in each.dropna().unique()))
+        found: list[str] = []
+        for name, column in columns_meaning("file"):
+            if len(self[name]):
+                files: Any = self[name][column].array
+                used = pd.unique(files.codes[new_rows(files.codes)])
+                found += files.categories.take(used[used >= 0]).tolist()
+        return list(dict.fromkeys(found))
 
     def with_metadata(self, **changes: Any) -> Self:
         return dataclasses.replace(self, metadata=dataclasses.replace(self.metadata, **changes))
@@ -65,6 +72,11 @@ class Capture:
     def __reduce__(self) -> tuple[Any, ...]:
         whole = self.whole()
         return type(self), (whole.metadata, whole.tables)
+
+
+def new_rows(*columns: NDArray[Any]) -> NDArray[np.bool_]:
+    """The rows that differ from the one before, which in a loop are few. Needs a first row."""
+    return np.append(True, np.any([one[1:] != one[:-1] for one in columns], axis=0))
 
 
 _EMPTY = {name: conform(name, {}) for name in SCHEMA}

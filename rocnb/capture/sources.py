@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture.frames import is_library, is_python, parse_frames
-from rocnb.capture.model import Capture
+from rocnb.capture.model import Capture, new_rows
 from rocnb.capture.schema import SCHEMA, columns_meaning
 from rocnb.capture.spans import Span, smallest, spans_around
 
@@ -94,12 +94,14 @@ def named_lines(capture: Capture) -> Lines:
             # With no idle time to explain, only the calls that launched something have a line.
             work = pd.concat([capture[of]["correlation_id"] for of in ("dispatches", "copies")])
             table = table[table["correlation_id"].isin(work.dropna())]
-        paths, codes = table[file].cat.categories.tolist(), table[file].cat.codes.to_numpy(np.int64)
-        numbers = table[line].to_numpy(np.int64, na_value=0)
+        files: Any = table[file].array
+        paths, numbers = files.categories.tolist(), table[line].to_numpy(np.int32, na_value=0)
+        rows = new_rows(files.codes, numbers)[: len(table)]
+        codes, numbers = files.codes[rows].astype(np.int64), numbers[rows]
         for place in pd.unique((codes << 32 | numbers)[(codes >= 0) & (numbers > 0)]).tolist():
             named[paths[place >> 32]].add(place & 0xFFFFFFFF)
     for name, column in columns_meaning("frames"):
-        chains = capture[name][column].dropna().unique()
+        chains = capture[name][column].dropna().unique() if len(capture[name]) else ()
         for path, number in itertools.chain.from_iterable(map(parse_frames, chains)):
             if number and path in named:
                 named[path].add(number)

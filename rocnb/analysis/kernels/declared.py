@@ -25,6 +25,11 @@ def regions_with_rates(capture: Capture) -> pd.DataFrame:
     return table.assign(**rates_at(region_rates(capture), table["name"]))
 
 
+def declares_work(capture: Capture) -> bool:
+    markers = capture["markers"]
+    return bool(len(capture["launch_work"]) or markers["flops"].count() or markers["bytes"].count())
+
+
 def rates_at(declared: pd.DataFrame, keys: Any) -> dict[str, Any]:
     """The public columns of `region_rates` or `kernel_rates`, for these keys."""
     rows = declared.index.astype(object).get_indexer(pd.Index(keys).astype(object))

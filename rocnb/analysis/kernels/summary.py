@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached, distinct_rows, sums
+from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, medians, sums
 from rocnb.analysis.kernels.declared import (
     RATES,
     declaring_launches,
@@ -31,7 +31,10 @@ def kernel_summary(capture: Capture) -> pd.DataFrame:
     ids, known = kernel_totals(capture)[0], settings(capture)
     columns: dict[Any, Any] = dict(kernels_with_occupancy(capture).items())
     configurations = [spelt(known[one][0]) if one in known else None for one in ids.tolist()]
-    columns |= rates_at(kernel_rates(capture), ids)
+    if len(capture["launch_work"]):
+        columns |= rates_at(kernel_rates(capture), ids)
+    else:
+        columns |= dict.fromkeys(RATES, pd.array([None] * len(ids), "Float64"))
     columns |= {"configuration": pd.array(configurations, STRING), "chosen": chosen(capture)[ids]}
     columns["variant"] = columns.pop("variant")
     return pd.DataFrame(columns, copy=False)
@@ -46,13 +49,9 @@ def kernel_sizes(capture: Capture) -> pd.DataFrame:
         dispatch_kernel_ids(capture),
         launch_durations(capture),
     )
-    work = declaring_launches(capture).drop_duplicates("row").set_index("row")
-    work = work[["flops", "bytes", "dtype"]].reindex(range(len(raw)))
-    group, first = distinct_rows(
-        [ids, *(raw[name] for name in SHAPE), work["flops"], work["bytes"]]
-    )
+    group, first = launch_sizes(capture)
     calls, total_ns = np.bincount(group, minlength=len(first)), sums(group, len(first), lengths)
-    own = work.iloc[first]
+    own = _work(capture).reindex(first)
     flops, moved = (own[of].to_numpy(float, na_value=np.nan) for of in ("flops", "bytes"))
     table = pd.DataFrame(
         {
@@ -61,7 +60,7 @@ def kernel_sizes(capture: Capture) -> pd.DataFrame:
             "calls": calls,
             "total_ns": total_ns,
             "mean_ns": (total_ns / calls).round().astype(np.int64),
-            "median_ns": pd.Series(lengths).groupby(group).median().round().astype(np.int64),
+            "median_ns": medians(group, len(first), lengths).round().astype(np.int64),
             **{of: own[of].array for of in ("flops", "bytes")},
         }
     )
@@ -69,3 +68,18 @@ def kernel_sizes(capture: Capture) -> pd.DataFrame:
     place = pd.Index(kernel_totals(capture)[0]).get_indexer(pd.Index(ids[first]))
     items = table[SHAPE[:3]].astype(float).prod(axis=1)
     return table.iloc[np.lexsort((moved, flops, items, place))].reset_index(drop=True)
+
+
+def launch_sizes(capture: Capture) -> tuple[Rows, Rows]:
+    """Each launch's kernel and size as one number, and the first launch with each number."""
+    raw = capture["dispatches"]
+    keys = [dispatch_kernel_ids(capture), *(raw[name] for name in SHAPE)]
+    if len(capture["launch_work"]):
+        work = _work(capture).reindex(range(len(raw)))
+        keys += [work["flops"], work["bytes"]]
+    return distinct_rows(keys)
+
+
+def _work(capture: Capture) -> pd.DataFrame:
+    work = declaring_launches(capture).drop_duplicates("row").set_index("row")
+    return work[["flops", "bytes", "dtype"]]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, durations, sums, take, text
+from rocnb.analysis.common import Rows, cached, durations, medians, sums, take, text
 from rocnb.analysis.kernels.distortion import under_counters
 from rocnb.analysis.kernels.ids import (
     dispatch_kernel_ids,
@@ -118,9 +118,7 @@ def _times(capture: Capture, count: int) -> dict[str, NDArray[Any]]:
             fold.at(values, totalled, overflow[name].to_numpy(np.int64, na_value=unknown))
         return values
 
-    medians = pd.Series(lengths, copy=False).groupby(own, observed=True).median()
-    median_ns = np.full(count, np.nan)
-    median_ns[medians.index] = medians.to_numpy()
+    median_ns = medians(own, count, lengths)
     median_ns[totalled] = np.nan
     limits = np.iinfo(np.int64)
     return {

@@ -84,7 +84,7 @@ class Recording:
         records = self._tables[table]
         if name in (records.dtype.names or ()):
             return records[name]
-        return self._tables[_REPEATED + table][name][records["repeated"]]
+        return self._tables[_REPEATED + table][name].take(records["repeated"])
 
     def columns(self, table: str, like: str | None = None) -> dict[str, Any]:
         """Those of the table's fields that the schema has in `like`, or else in `table`."""

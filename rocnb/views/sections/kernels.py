@@ -65,6 +65,8 @@ def dispatch_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
 
 
 def region_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    if capture["markers"].empty:
+        return
     frame = regions_with_rates(capture)
     columns = [
         Column("name", "Region"),

@@ -12,6 +12,7 @@ from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
 from rocnb.views.model import formats
+from rocnb.views.model.lanes.layout import cells
 from rocnb.views.model.names import UNKNOWN, kernel_names
 from rocnb.views.model.parts import SpanTrack
 
@@ -27,8 +28,8 @@ def region_tracks(capture: Capture) -> Iterator[SpanTrack]:
 
 def call_tracks(capture: Capture) -> Iterator[SpanTrack]:
     calls = capture["api_calls"]
-    calls = calls[[*_SPAN, "name", "thread"]].assign(
-        call=np.arange(len(calls)), detail=_origins(capture, calls)
+    calls = _spans(
+        calls, "name", "thread", call=np.arange(len(calls)), detail=_origins(capture, calls)
     )
     for name, spans in _split(capture, calls, {"thread": "thread"}, _MOST_THREADS):
         yield SpanTrack(_joined("Runtime calls", name), spans, "call")
@@ -38,7 +39,10 @@ def kernel_tracks(capture: Capture) -> Iterator[SpanTrack]:
     labels = [*kernel_names(capture).labels(distinct_kernels(capture)), UNKNOWN]
     codes = dispatch_kernel_ids(capture) % len(labels)
     launches, kernels = capture["dispatches"], pd.Categorical.from_codes(codes, pd.Index(labels))
-    named = launches[[*_SPAN, "gpu", "stream"]].assign(
+    named = _spans(
+        launches,
+        "gpu",
+        "stream",
         name=kernels,
         kernel=kernels,
         call=_calls(capture, launches),
@@ -49,13 +53,18 @@ def kernel_tracks(capture: Capture) -> Iterator[SpanTrack]:
 
 
 def copy_tracks(capture: Capture) -> Iterator[SpanTrack]:
-    copies = capture["copies"]
+    if (copies := capture["copies"]).empty:
+        return
     codes, sizes = pd.factorize(copies["bytes"])
     copies = copies.assign(
         call=_calls(capture, copies), detail=_categorical(list(map(formats.size, sizes)), codes)
     )
     for name, spans in _split(capture, copies, {"gpu": "GPU"}, _MOST_STREAMS):
         yield SpanTrack(_joined("Copies", name), spans, "copy")
+
+
+def _spans(table: pd.DataFrame, *kept: str, **added: Any) -> pd.DataFrame:
+    return pd.DataFrame({name: table[name].array for name in (*_SPAN, *kept)} | added, copy=False)
 
 
 def _calls(capture: Capture, work: pd.DataFrame) -> Any:
@@ -69,8 +78,8 @@ def _origins(capture: Capture, table: pd.DataFrame) -> Any:
     keys = ["operator", "python_file", "python_line"]
     codes, first = distinct_rows(table[key] for key in keys)
     texts = []
-    for operator, file, line in table[keys].take(first).itertuples(index=False):
-        parts = [operator, None if pd.isna(file) else location(capture, file, line)]
+    for operator, file, line in zip(*(cells(table[key], first) for key in keys), strict=True):
+        parts = [operator, None if file is None else location(capture, file, line)]
         texts.append(" · ".join(part for part in parts if isinstance(part, str)) or None)
     return _categorical(texts, codes)
 
@@ -87,7 +96,7 @@ def _split(
     keys: list[str] = []
     groups = 1
     for key in ("process", *words):
-        finer = table.groupby([*keys, key], dropna=False, observed=True).ngroups
+        finer = len(distinct_rows(table[one] for one in (*keys, key))[1])
         if finer > most:
             break
         if finer > groups:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, codes, distinct_rows
+from rocnb.analysis.common import Rows, cached, distinct_rows
 from rocnb.views.model import charts, formats, messages
 from rocnb.views.model.lanes.layout import (
     Blocks,
@@ -77,7 +77,7 @@ def _lane(layout: Layout, lane: Lane, blocks: Blocks) -> messages.Lane:
 
 def _kernel_bits(lane: Lane, kernels: "pd.Series[Any]") -> tuple[list[str], NDArray[Any]]:
     """The lane's largest kernels, and each span's bit: its place among them, or the next."""
-    codes, labels = pd.factorize(kernels.take(lane.rows), use_na_sentinel=False)
+    codes, labels = kernels.array.take(lane.rows).factorize(use_na_sentinel=False)
     largest = np.argsort(-np.bincount(codes, lane.end - lane.start), kind="stable")
     bits = 1 << np.minimum(np.argsort(largest), NAMED_KERNELS)
     return [str(labels[code]) for code in largest[:NAMED_KERNELS]], bits[codes]
@@ -92,7 +92,7 @@ def _spans(layout: Layout, lane: Lane, at: Rows, start: Any, end: Any) -> Spans:
         return made
     spans, rows = track.spans, lane.rows[at]
     columns = {key: spans[key] for key in _DESCRIBING if key in spans}
-    kind, first = distinct_rows(_comparable(column, rows) for column in columns.values())
+    kind, first = distinct_rows(column.array.take(rows) for column in columns.values())
     made["kind"] = kind.tolist()
     colours = {category: number for number, category in enumerate(layout.axis.colours)}
     for described in zip(*(cells(one, rows[first]) for one in columns.values()), strict=True):
@@ -112,11 +112,6 @@ def _spans(layout: Layout, lane: Lane, at: Rows, start: Any, end: Any) -> Spans:
         if (lanes >= 0).any():
             made["linkLane"], made["link"] = lanes.tolist(), _steps(places)
     return made
-
-
-def _comparable(column: "pd.Series[Any]", rows: Rows) -> Any:
-    is_coded = isinstance(column.dtype, pd.CategoricalDtype)
-    return codes(column)[rows] if is_coded else column.array.take(rows)
 
 
 @cached

@@ -19,7 +19,7 @@ from rocnb.analysis.counters.definitions import (
 from rocnb.analysis.counters.machine import CONSTANTS, machines, of_gpus
 from rocnb.analysis.counters.memory import MEMORY_CHART, memory_levels
 from rocnb.analysis.counters.roofline import points
-from rocnb.analysis.counters.tables import counted_metrics, metrics, shown_blocks
+from rocnb.analysis.counters.tables import asks_for_counters, counted_metrics, metrics, shown_blocks
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.capture import Capture
 from rocnb.options import BLOCKS
@@ -67,6 +67,9 @@ def block_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section
         yield from dispatch_sections(capture, settings)
     if within("1.1", blocks):
         yield _system_section(capture)
+    has_values = len(capture["counters"]) or len(capture["stored_metrics"])
+    if not (has_values or capture.metadata.formulas or asks_for_counters(capture)):
+        return
     picked = list(counter_sections(capture))
     yield from picked
     asked, counted = bool(shown_blocks(capture)), set(counted_metrics(capture)["block"])

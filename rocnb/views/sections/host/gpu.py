@@ -141,6 +141,8 @@ def _in_words(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def reading_tracks(capture: Capture) -> Iterator[ReadingTrack]:
+    if capture["gpu_metrics"].empty:
+        return
     readings = gpu_metrics(capture)
     gpus = readings.groupby(["process", "gpu"], dropna=False, observed=True)
     for (process, gpu), own in list(gpus)[:_MOST_GPUS]:

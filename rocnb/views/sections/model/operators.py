@@ -42,8 +42,8 @@ _MODELLED = tuple(
 
 
 def operator_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    frame = operator_details(capture)
-    if frame["operator"].isna().all():
+    named = len(capture["operator_calls"]) or capture["dispatches"]["operator"].count()
+    if not named or (frame := operator_details(capture))["operator"].isna().all():
         if notes := _unknown_graphs(capture) if _is_pytorch(capture) else []:
             yield Section("operators", "Operators", notes)
         return

@@ -8,9 +8,11 @@ import pandas as pd
 from rocnb.analysis.counters.roofline import points
 from rocnb.analysis.kernels.declared import (
     USUAL_DTYPE,
+    declares_work,
     entries,
 )
-from rocnb.analysis.kernels.summary import SHAPE, kernel_sizes
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids
+from rocnb.analysis.kernels.summary import SHAPE, kernel_sizes, launch_sizes
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
@@ -21,6 +23,8 @@ from rocnb.views.wording.sweep import OVER_PEAK
 
 
 def declared_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
+    if not declares_work(capture):
+        return
     ranges, frame = entries(capture), declared_table(capture)
     if frame.empty and ranges.empty:
         return
@@ -49,10 +53,11 @@ def declared_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
 
 def size_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     """Only the kernels that ran at several sizes."""
+    ids = dispatch_kernel_ids(capture)[launch_sizes(capture)[1]]
+    if len(set(ids.tolist())) == len(ids):
+        return
     frame = kernel_sizes(capture)
     frame = frame[frame.duplicated(["kernel", "variant"], keep=False)]
-    if frame.empty:
-        return
     grid, workgroup = (frame[names].astype(float).to_numpy() for names in (SHAPE[:3], SHAPE[3:]))
     frame = frame.assign(
         workgroups=[_by(own) for own in -(-grid // workgroup.clip(1))],
