@@ -61,16 +61,32 @@ def test_one_cell_gives_kernels_stalls_and_the_line(kernel):
     assert reply.stdout + reply.stderr == ""
 
 
+def cells_of(page):
+    text = (backends.ROOT / page).read_text(encoding="utf-8")
+    return re.findall(r"```python\n(.*?)```", text, re.S)
+
+
 def test_the_readme_s_cells_run_in_a_new_kernel(tmp_path):
-    readme = (backends.ROOT / "README.md").read_text(encoding="utf-8")
-    load, profiled = re.findall(r"```python\n(.*?)```", readme, re.S)
-    attention = "%%hip m\n__global__ void attention(int* q, int* k, int* v, int* out) {}"
-    names = "attention, grid = m.attention, (1, 1); q = k = v = out = None"
+    load, profiled = cells_of("README.md")
+    normalise = "%%hip m\n__global__ void normalise(int* x, int* out, int row, int column) {}"
+    names = "normalise, grid = m.normalise, (1, 1); x = out = None; row_stride = column_stride = 1"
     device = backends.Backend("sim", backends.Setup(), tmp_path)
     with start_kernel(device.environment, tmp_path) as kernel:
-        for cell in (load, attention, names, profiled):
+        for cell in (load, normalise, names, profiled):
             kernel.run(cell)
-        assert kernel.evaluate("p.kernels['calls'].tolist()") == [100]
+        assert kernel.evaluate("p.kernels['calls'].tolist()") == [30]
+
+
+@pytest.mark.slow
+def test_getting_started_finds_and_mends_the_fault_that_it_describes(tmp_path):
+    device = backends.Backend("sim", backends.Setup(), tmp_path)
+    with start_kernel(device.environment, tmp_path) as kernel:
+        kernel.run("batches = []")
+        for cell in cells_of("docs/getting-started.md"):
+            kernel.run(cell)
+        faults = "{}.findings.query('kind == \"poor_coalescing\"')['line'].tolist()"
+        assert kernel.evaluate(faults.format("before")) == [5]
+        assert kernel.evaluate(faults.format("after")) == []
 
 
 def test_a_profiled_cell_is_an_ordinary_one(kernel):
