@@ -148,7 +148,8 @@ def classify(opcode: str) -> Operation:
     if not category.endswith(("memory", "LDS")):
         return Operation(category)
     reads, atomic = bool(_READS.search(opcode)), bool(_ATOMIC.match(opcode))
-    return Operation(category, reads=reads, width=_width(opcode), atomic=atomic)
+    exchange = "permute" in opcode or "swizzle" in opcode
+    return Operation(category, reads=reads, width=_width(opcode), atomic=atomic, exchange=exchange)
 
 
 def _width(opcode: str) -> int | None:

@@ -15,6 +15,7 @@ class Operation(NamedTuple):
     reads: bool = False  # whether it brings data back
     width: int | None = None  # in bytes for each lane
     atomic: bool = False
+    exchange: bool = False  # between lanes, through the hardware of LDS but with no address
     flow: str | None = None  # of a branch: "jump", "call", "return" or "end"
     flops: int = 0  # of a matrix instruction, for the whole wave
     precision: str | None = None  # of its inputs, as in arch/peaks.py
@@ -103,6 +104,8 @@ class Limits:
     lds_granule: int
     lds_reserved: int = 0  # what the system takes for each workgroup
     workgroups: int | None = None  # for each compute unit, however small they are
+    # Up to so many threads, registers are counted for single waves, as the compiler counts them.
+    small_workgroup: int = 0
 
     def for_waves_of(self, lanes: int) -> "Limits":
         """A kernel that is built for twice the lanes finds half the registers."""

@@ -61,6 +61,7 @@ LIMITS = Limits(
     barriers=32,
     lds_bytes=131_072,
     lds_granule=512,
+    small_workgroup=256,
 )
 LARGE_LIMITS = replace(LIMITS, vgprs=1536, vgpr_granule=24)
 

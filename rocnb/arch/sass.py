@@ -159,6 +159,7 @@ def classify(opcode: str) -> Operation:
         reads=not re.match("ST|SUST|UTMAST", name),
         width=None if name.startswith("U") else 16 if name.endswith("SM") else width,
         atomic=name.startswith(("ATOM", "RED")),
+        exchange=name == "SHFL",
     )
 
 

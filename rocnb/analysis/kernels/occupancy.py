@@ -45,13 +45,14 @@ def occupancy(limits: Limits, *, vgprs: int, sgprs: int, lds_bytes: int, threads
         by_registers["SGPRs"] = limits.sgprs // max(sgprs, 1)
     slots = min(limits.waves_per_simd * simds // group, limits.workgroups or 1 << 30)
     lds = _round_up(lds_bytes + limits.lds_reserved, limits.lds_granule)
-    groups = {
-        "workgroup size": slots if group == 1 else min(slots, limits.barriers),
-        **{name: waves * simds // group for name, waves in by_registers.items()},
-        "LDS": limits.lds_bytes // lds if lds else slots,
+    unit = 1 if threads <= limits.small_workgroup else group
+    resident = {
+        "workgroup size": group * (slots if group == 1 else min(slots, limits.barriers)),
+        **{name: waves * simds // unit * unit for name, waves in by_registers.items()},
+        "LDS": group * (limits.lds_bytes // lds if lds else slots),
     }
-    limit = min(groups, key=groups.__getitem__)
-    waves = _divide_up(max(groups[limit], 1) * group, simds)
+    limit = min(resident, key=resident.__getitem__)
+    waves = _divide_up(max(resident[limit], group), simds)
     percent = 100 * waves / limits.waves_per_simd
     return Occupancy(waves, "none" if percent == 100 else limit, percent)
 

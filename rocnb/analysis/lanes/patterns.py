@@ -26,6 +26,7 @@ class Pattern(NamedTuple):
     least_units: float = np.nan  # that as many bytes would need at best
     lines: float = np.nan
     sharing: float = np.nan  # lanes for each distinct address
+    colliding: float = np.nan  # the share of its LDS words that wait for another in their bank
 
 
 class Patterns:
@@ -67,9 +68,9 @@ class Patterns:
         used = np.minimum(gaps, width).sum(axis=1) + width
         if in_lds:
             phases = self._memory.phases(width, operation.reads, address.shape[1])
-            units, least = _bank_cycles(address, active, width, phases)
+            units, least, colliding = _bank_cycles(address, active, width, phases)
         else:
-            unit = self._memory.fetch_bytes
+            unit, colliding = self._memory.fetch_bytes, np.zeros(1)
             units, least = _touched(address, width, unit), -(-used // unit)
         stride = _stride(address, active, width)
         if distinct.max() == 1:
@@ -90,6 +91,7 @@ class Patterns:
             least,
             _touched(address, width, _LINE),
             sharing,
+            colliding,
         )
         return Pattern(name, stride, *(float(one.mean()) for one in numbers))
 
@@ -142,8 +144,8 @@ def _element(width: int) -> int:
     return max(1 << (width - 1).bit_length(), 4)
 
 
-def _bank_cycles(address: Lanes, active: Lanes, width: int, phases: Phases) -> tuple[Lanes, Lanes]:
-    """For each wave, the cycles that it takes, and those that it would with no conflict."""
+def _bank_cycles(address: Lanes, active: Lanes, width: int, phases: Phases) -> tuple[Lanes, ...]:
+    """For each wave: its cycles, those with no conflict, and the share of words that collide."""
     size = _element(width)
     slots = 4 * phases.banks // size
     lanes = np.array(phases.lanes)
@@ -153,5 +155,6 @@ def _bank_cycles(address: Lanes, active: Lanes, width: int, phases: Phases) -> t
     phase = np.arange(words.size) // lanes.shape[1]
     keys = (phase * slots + words.ravel() % slots)[counted]
     loads = np.bincount(keys, minlength=words.size // lanes.shape[1] * slots)
-    cycles = loads.reshape(len(address), len(lanes), slots).max(axis=2)
-    return cycles.sum(axis=1), (cycles > 0).sum(axis=1)
+    loads = loads.reshape(len(address), len(lanes), slots)
+    cycles, banks = loads.max(axis=2), np.count_nonzero(loads, axis=(1, 2))
+    return cycles.sum(axis=1), (cycles > 0).sum(axis=1), 1 - banks / loads.sum(axis=(1, 2))

@@ -96,7 +96,7 @@ class Run:
         graph = self.graph
         wanted: list[int | None] = [None] * len(graph.texts)
         for at, operation in enumerate(graph.operations):
-            if operation.category in _ACCESSES:
+            if operation.category in _ACCESSES and not operation.exchange:
                 wanted[at] = graph.isa.address_registers(graph.texts[at])
             elif operation.flow:
                 wanted[at] = graph.registers[at][1]
@@ -216,7 +216,7 @@ class Run:
         if not machine.needs_results:
             return
         inputs = [machine.read(name) for name in register_names(read)[:8]]
-        if category in ("global memory", "LDS"):
+        if category in _ACCESSES and not self.graph.operations[at].exchange:
             machine.taint |= DATA
         vector = written & self.graph.isa.vector_registers
         is_pure = category.endswith("arithmetic") and "dpp" not in self.graph.texts[at]

@@ -53,9 +53,7 @@ def _feeding(graph: ControlFlowGraph, load: int) -> Iterator[int]:
                 continue
             found = graph.operations[at]
             wanted &= ~written if isa.overwrites(graph.texts[at]) else -1
-            # An exchange between lanes has no address of its own.
-            is_load = found.category.endswith(("memory", "LDS")) and found.width
-            if not is_load:
+            if found.exchange or not (found.category.endswith(("memory", "LDS")) and found.width):
                 wanted |= read & graph.written
             elif found.category != "scratch memory":
                 yield at

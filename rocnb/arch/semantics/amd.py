@@ -22,8 +22,15 @@ def _field(a: Lanes, start: Lanes, bits: Lanes, is_signed: bool) -> Lanes:
     return (w.signed if is_signed else w.low)(a >> (start & 31), bits & 31)
 
 
-def _reversed(a: Lanes) -> Lanes:
-    return np.asarray(sum((a >> bit & 1) << (31 - bit) for bit in range(32)))
+def _permuted(a: Lanes, b: Lanes, choices: Lanes) -> Lanes:
+    """Each byte of `choices` picks a byte, the sign of a half, zeros or ones."""
+    both, total = w.joined(b, a), constant(0)
+    for at in range(0, 32, 8):
+        choice = choices >> at & 255
+        sign = both >> 16 * (choice & 3) + 15 & 1
+        filled = 255 * np.where(choice < 12, sign, choice > 12)
+        total = total | np.where(choice < 8, both >> 8 * (choice & 7) & 255, filled) << at
+    return total
 
 
 # By the opcode's name, without its unit and types. Operands come extended as their type says.
@@ -67,18 +74,31 @@ _INTEGER: dict[str, Function] = {
     "med3": lambda a, b, c: np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c)),
     "bcnt1": w.bit_count,
     "bcnt": lambda a, b: w.bit_count(a) + b,
-    **dict.fromkeys(("ff1", "ctz"), lambda a: np.where(a, w.bit_count((a & -a) - 1), -1)),
-    **dict.fromkeys(("brev", "bfrev"), _reversed),
+    **dict.fromkeys(("ff1", "ffbl", "ctz"), lambda a: np.where(a, w.bit_count((a & -a) - 1), -1)),
+    **dict.fromkeys(("brev", "bfrev"), w.reversed_bits),
     "pack_ll": lambda a, b: w.low(a, 16) | b << 16,
+    "pack_lh": lambda a, b: w.low(a, 16) | b & 0xFFFF0000,
+    "pack_hh": lambda a, b: a >> 16 | b & 0xFFFF0000,
+    "perm": _permuted,
 }
 _SHIFTS: dict[str, Function] = {"lshl": operator.lshift, "lshr": w.shifted_right}
 _SHIFTS["ashr"] = operator.rshift
 _FLOAT: dict[str, Function] = {
     **dict.fromkeys(("rcp", "rcp_iflag", "s_rcp"), np.reciprocal),
-    **dict.fromkeys(("fma", "mad", "fmac", "mac", "fmaak", "fmamk"), lambda a, b, c: a * b + c),
+    **dict.fromkeys(
+        ("fma", "mad", "fmac", "mac", "fmaak", "fmamk", "madak", "madmk"), lambda a, b, c: a * b + c
+    ),
     "mul": operator.mul,
     "add": operator.add,
+    "sub": operator.sub,
+    "subrev": lambda a, b: b - a,
     "trunc": np.trunc,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "rndne": np.rint,
+    **dict.fromkeys(("min", "min_num"), np.fmin),
+    **dict.fromkeys(("max", "max_num"), np.fmax),
+    "div_fixup": lambda divisor, dividend: dividend / divisor,
 }
 _CARRIES: dict[str, Function] = {
     **dict.fromkeys(("add", "addc", "add_ci"), lambda a, b, c=0: a + b + c),
@@ -127,13 +147,16 @@ class AmdSemantics:
         self._packs_thread_ids, self._ids_in_ttmp = packs_thread_ids, ids_in_ttmp
 
     def enter(self, waves: Waves) -> None:
-        x, y, z = waves.thread_ids
+        entry = {name: int(at) for name, at in re.findall(r"(\w+)=(\d+)", waves.launch.entry)}
+        # An axis that a kernel does not ask for reads as zero, and the compiler relies on that.
+        axes = entry.get("thread_axes", 3)
+        x, y, z = (*waves.thread_ids[:axes], *[constant(0)] * (3 - axes))
         ids = [x | y << 10 | z << 20] if self._packs_thread_ids else [x, y, z]
         for number, value in enumerate(ids):
             waves.write(f"v{number}", value)
-        entry = {name: int(at) for name, at in re.findall(r"(\w+)=(\d+)", waves.launch.entry)}
         x, y, z = waves.workgroup_ids
         if self._ids_in_ttmp:  # ttmp6 describes a cluster of one workgroup
+            z = z if "workgroup_z" in entry or not entry else constant(0)
             own = {9: x, 7: y | z << 16, 8: waves.wave_id << 25, 6: constant(0)}
             for number, value in own.items():
                 waves.write(f"ttmp{number}", value)
@@ -182,7 +205,8 @@ def _run(waves: Waves, one: Instruction) -> list[tuple[str, Lanes]]:
     if category == "branch":
         return _branch(waves, one.opcode)
     opcode = _opcode(one.opcode)
-    if not _UNDERSTOOD.issuperset(one.modifiers):
+    saturates = opcode.name in ("add", "sub") and opcode.result == "u32" and not opcode.carries
+    if not _UNDERSTOOD.issuperset(one.modifiers) and not (saturates and "clamp" in one.modifiers):
         raise NotDescribed
     if opcode.name.startswith(("cmp", "bitcmp")):
         return _comparison(waves, one, opcode)
@@ -201,6 +225,8 @@ def _run(waves: Waves, one: Instruction) -> list[tuple[str, Lanes]]:
     if opcode.name in ("addk", "mulk", "fmac", "mac", "writelane"):
         operands.append(target)
     value = _value(waves, one, opcode, operands)
+    if "clamp" in one.modifiers:
+        value = value.clip(0, WORD)
     if part := _PARTS.get(one.modifiers.get("dst_sel", "")):
         if one.modifiers["dst_unused"] != "UNUSED_PAD":
             raise NotDescribed
@@ -225,7 +251,10 @@ def _value(waves: Waves, one: Instruction, opcode: _Opcode, operands: list[str])
     name, kind = opcode.name, opcode.source
     if name == "getreg":  # only the question whether the launch has clusters
         return constant(0) if "IB_STS2" in operands[0] else waves.unknown()
-    values = _sources(waves, one, operands)
+    # The last step of a division is given its operands again, so the others need no rules.
+    values = _sources(waves, one, operands[name == "div_fixup" :])
+    if name in ("ffbh", "flbit", "clz") and kind in ("u32", "b32"):
+        return np.where(values[0] & WORD, 31 - w.highest_bit(values[0]), -1)
     if name == "cvt":
         return _converted(waves, values[0], opcode)
     if kind[0] == "f":

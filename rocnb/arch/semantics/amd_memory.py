@@ -17,6 +17,10 @@ _SIGN_EXTENDS = re.compile(r"_(sbyte|sshort|i8|i16)$")
 
 def run(waves: Waves, one: Instruction, category: str) -> list[tuple[str, Lanes]]:
     """Notes the access, and returns each register that it loads with its value."""
+    if one.opcode == "ds_bpermute_b32":
+        target, place, value = one.operands
+        lane = read(waves, place) + _offset(one) >> 2
+        return [(target, w.of_lane(read(waves, value), lane))] if waves.needs_results else []
     if (width := _width(one.opcode)) is None:
         raise NotDescribed
     results = result_count(one.opcode, " ".join(one.modifiers))

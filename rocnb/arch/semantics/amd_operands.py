@@ -51,6 +51,8 @@ def read(waves: Waves, operand: str) -> Lanes:
 
 @functools.lru_cache(maxsize=4096)
 def _literal(operand: str) -> Lanes:
+    if operand.startswith("lit"):  # as in lit64(0x10), which says how it was encoded
+        return _literal(operand.partition("(")[2][:-1])
     if _NUMBER.fullmatch(operand):
         return constant(int(operand, 0))
     if _FLOAT.fullmatch(operand):

@@ -384,6 +384,7 @@ _RULES: dict[str, Rule] = {
     ],
     "IABS": _unary(lambda a: np.abs(w.signed(a))),
     "POPC": _unary(w.bit_count),
+    "BREV": _unary(w.reversed_bits),
     "F2I": _to_integer,
     "MUFU": _float_rule(np.reciprocal, "RCP"),
     "FMUL": _float_rule(np.multiply),

@@ -150,6 +150,15 @@ def bit_count(value: Lanes) -> Lanes:
     return np.asarray(bits.sum(axis=-1, dtype=np.int64))
 
 
+def highest_bit(value: Lanes) -> Lanes:
+    """Its place among the low 32, or -1."""
+    return np.asarray(np.frexp(value & WORD)[1] - 1, np.int64)
+
+
+def reversed_bits(value: Lanes) -> Lanes:
+    return np.asarray(sum((value >> bit & 1) << (31 - bit) for bit in range(32)))
+
+
 def by_truth_table(table: int, a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """Bit 4a + 2b + c of `table` is the result for the bits a, b and c."""
     if table in _COMMON_TABLES:

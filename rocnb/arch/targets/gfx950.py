@@ -28,8 +28,9 @@ _LIMITS = replace(LIMITS, lds_bytes=163_840, lds_granule=1280)
 _COUNTERS = counters(
     metric_set="gfx950", expand=_TERMS.get, hbm_gb_per_s={"MI350": 8000.0}, lds_banks=64
 )
-# Only wide reads use all 64 banks at once.
+# Writes, and reads of 12 bytes, still use 32 of its 64 banks at once.
 _READS = {
+    4: Phases(64, (tuple(range(64)),)),
     8: Phases(64, lane_groups("01234567")),
     12: WIDE_READS,
     16: Phases(64, lane_groups("0356", "1247")),

@@ -38,20 +38,16 @@ extern "C" __global__ __attribute__((amdgpu_flat_work_group_size({1}, {1}))) voi
 def test_occupancy_equals_clang_s(target, caplog):
     arch, *flags = target.split()
     kernel = KERNEL if arch.startswith("gfx9") else KERNEL.replace('"a{3}", ', "")
-    shapes = SHAPES
-    if not arch.startswith("gfx9") and not flags:
-        # clang counts registers for single waves, so give each SIMD one wave of a workgroup.
-        shapes = [(128 if vgpr > 7 else threads, vgpr, *rest) for threads, vgpr, *rest in SHAPES]
-    source = "".join(kernel.format(number, *shape) for number, shape in enumerate(shapes))
+    source = "".join(kernel.format(number, *shape) for number, shape in enumerate(SHAPES))
     with caplog.at_level(logging.WARNING, "rocnb"):
         image = compile_cell(source, arch, ("-Rpass-analysis=kernel-resource-usage", *flags))
     clang = [int(waves) for waves in re.findall(r"Occupancy \[waves/SIMD\]: (\d+)", caplog.text)]
     capture = decoded(image, arch=arch)
-    sizes = [threads for threads, *_ in shapes]
+    sizes = [threads for threads, *_ in SHAPES]
     capture = capture.replace(dispatches=capture["dispatches"].assign(workgroup_x=sizes))
     ours = kernels_with_occupancy(capture).set_index("kernel")["occupancy"]
-    assert {shape: ours[f"k{number}"] for number, shape in enumerate(shapes)} == dict(
-        zip(shapes, clang, strict=True)
+    assert {shape: ours[f"k{number}"] for number, shape in enumerate(SHAPES)} == dict(
+        zip(SHAPES, clang, strict=True)
     )
     assert len(set(clang)) >= 7
 

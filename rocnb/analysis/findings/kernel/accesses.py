@@ -14,6 +14,7 @@ from rocnb.arch.model import Operation
 
 _WASTEFUL = 1.8  # times the fetches that its bytes need
 _CONFLICTING, _SEVERE = 1.5, 4  # times the cycles that it would take with no conflict
+_STRAY_LANES = 0.05  # where two rows of a padded tile meet in 64 banks, no padding helps
 _SMALL = 0.01  # of a kernel's samples: enough for a fault that is certain and easy to mend
 _WORTH = 0.05  # of a kernel's time
 _FEW_FETCHES = 4
@@ -81,13 +82,14 @@ def poor_coalescing(kernel: Subject) -> Iterator[Fault]:
 def bank_conflicts(kernel: Subject) -> Iterator[Fault]:
     code = kernel.of("LDS")
     degree = code["units"] / code["least_units"]
-    if not (kernel.launch and (degree >= _CONFLICTING).any()):
+    conflicting = (degree >= _CONFLICTING) & (code["colliding"] >= _STRAY_LANES)
+    if not (kernel.launch and conflicting.any()):
         return
     waste = 1 - 1 / degree
     # Of two accesses that one wait covers, the slower one holds it.
     cycles = code["accesses"] * code["units"].fillna(1)
     pooled = _pooled(_costs(code).sum(), cycles, _costs(code))
-    costs = pd.concat([pooled, _costs(code)], axis=1).max(axis=1)[degree >= _CONFLICTING]
+    costs = pd.concat([pooled, _costs(code)], axis=1).max(axis=1)[conflicting]
     for own in kernel.by_line(costs):
         rows, row = own.index, largest(own)
         part, least = kernel.share(own * waste[rows]), _SMALL if degree[row] >= _SEVERE else _WORTH

@@ -119,12 +119,8 @@ def lds_pressure(kernel: Subject) -> Iterator[Fault]:
     if kernel.share(costs) >= NOTABLE:
         row = kernel.costliest(costs)
         facts = {"degree": code["units"][row] / code["least_units"][row]}
-        facts["exchange"] = not code["accesses"][row] > 0 and _is_exchange(code["instruction"][row])
+        facts["exchange"] = code["operation"][row].exchange
         yield Fault("lds_pressure", costs, _UNSURE * kernel.share(costs), facts, row)
-
-
-def _is_exchange(text: str) -> bool:
-    return any(word in text for word in ("SHFL", "permute", "swizzle"))
 
 
 def limit(kernel: Subject) -> Fault | None:
