@@ -58,7 +58,8 @@ _IMPLIED = {
     r"s_(?!\w*(_nc_|_f\d))(add|sub|cmp|bitcmp|abs|min|max)": ("scc", ""),
     "s_(n?and|n?or|xn?or|not|lsh|ashr|bfe|bcnt)": ("scc", ""),
     "v_dual_cndmask": ("", "vcc_lo"),
-    "s_(swap_?pc|call)": (" ".join(f"v{n} s{n}" for n in range(30)) + " vcc_lo vcc_hi scc", ""),
+    # Only these can hold a function's result. Any other that is read afterwards was kept.
+    "s_(swap_?pc|call)": (" ".join(f"v{n}" for n in range(32)), ""),
     "": ("", ""),
 }
 _JUMP = re.compile(r"s_c?branch\w* (-?\d+)$")
@@ -125,6 +126,9 @@ class AmdInstructions:
 
     def falls_through(self, text: str) -> bool:
         return not text.startswith(("s_branch", "s_endpgm", "s_setpc", "s_set_pc"))
+
+    def rejoins_at(self, texts: Sequence[str], at: int) -> int | None:
+        return None  # a wave jumps as one
 
     def branch_targets(self, offsets: Sequence[int], texts: Sequence[str], at: int) -> list[int]:
         if jump := _JUMP.match(texts[at]):

@@ -45,6 +45,9 @@ class InstructionSet(Protocol):
         """Whether an access to scratch memory has an address that is computed as it runs."""
 
     def falls_through(self, text: str) -> bool: ...
+    def rejoins_at(self, texts: Sequence[str], at: int) -> int | None:
+        """Where the lanes that the branch at position `at` parts run together again."""
+
     def branch_targets(self, offsets: Sequence[int], texts: Sequence[str], at: int) -> list[int]:
         """The offsets to which the instruction at position `at` may jump, if they are known."""
 

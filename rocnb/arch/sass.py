@@ -119,6 +119,17 @@ class SassInstructions:
         is_conditional = one.guard or (one.name == "BRA" and len(one.sources) > 1)
         return bool(is_conditional) or self.operation(text).flow in (None, "call")
 
+    def rejoins_at(self, texts: Sequence[str], at: int) -> int | None:
+        """BSSY opens a stretch in which a warp may part, and the matching BSYNC ends it."""
+        opened: dict[str, int] = {}
+        for place, one in enumerate(map(parse, texts)):
+            if one.name == "BSSY" and place < at:
+                opened[one.results[0]] = place
+            elif one.name == "BSYNC" and opened.pop(one.results[0], None) is not None:
+                if place > at and not opened:
+                    return place
+        return None
+
     def branch_targets(self, offsets: Sequence[int], texts: Sequence[str], at: int) -> list[int]:
         if parse(texts[at]).name == "RET":
             return []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rocnb.analysis.elapsed.saving import kernel_saving
 from rocnb.analysis.findings.finding import LIMITS, Finding
-from rocnb.analysis.findings.kernel import accesses, traced, waiting, waves
+from rocnb.analysis.findings.kernel import accesses, divergence, traced, waiting, waves
 from rocnb.analysis.findings.kernel.subject import MIN_SAMPLES, NOTABLE, Fault, Subject, subjects
 from rocnb.analysis.kernels.authors import follows_its_caller, is_triton
 from rocnb.analysis.kernels.warm_up import without_warm_up
@@ -21,7 +21,7 @@ _CAUSES = (
     accesses.atomic_contention,
     accesses.poor_coalescing,
     accesses.bank_conflicts,
-    waves.divergence,
+    divergence.divergence,
     waves.uneven_barriers,
     accesses.dependent_loads,
     traced.late_prefetches,

@@ -15,8 +15,10 @@ from rocnb.arch.semantics.registers import set_bits
 from rocnb.arch.semantics.waves import Lanes, is_known
 
 _OF_ACCESSES = (*Pattern._fields[1:], "accesses", "computed")
+_WIDEST = 16  # bytes, of one access
+_PARTS, _MOSTLY = 3, 0.7  # accesses that share a struct, and how much of it they use
 _COUNTS = ("runs", "lanes", "parted_runs", "parted_lanes", "busiest")
-COLUMNS = (*_COUNTS, "pattern", *_OF_ACCESSES)
+COLUMNS = (*_COUNTS, "pattern", *_OF_ACCESSES, "completed")
 
 
 class _Counts(NamedTuple):
@@ -36,7 +38,8 @@ class Behaviour:
     `runs` is how often waves run it in the whole launch, `lanes` how many lanes are active then,
     and `busiest` how often the wave that runs it most does so. The `parted_` columns hold if every
     condition on data parts every wave. An access also has its `Pattern`, and a count of `accesses`.
-    It is `computed` if no loaded data went into its address.
+    It is `computed` if no loaded data went into its address, and `completed` if it is strided but
+    one or two others use the bytes between, as when each lane takes a whole struct.
     """
 
     def __init__(self, run: Run, memory: Memory) -> None:
@@ -117,7 +120,22 @@ class Behaviour:
         numbers[list(by_place)] = np.reshape(rows, (-1, len(_OF_ACCESSES)))
         columns = dict(zip(_OF_ACCESSES, numbers.T, strict=True))
         columns["accesses"] *= np.nan if self._run.lost_lanes else self.waves
+        columns["completed"] = self._completed(columns["stride"])
         return {"pattern": pd.Series(names, dtype=object), **columns}
+
+    def _completed(self, strides: Lanes) -> Lanes:
+        groups: dict[object, dict[int, Access]] = defaultdict(dict)
+        found = np.zeros(len(strides))
+        for access, trip in self._run.accesses:
+            if access.width < abs(strides[access.at]) <= _PARTS * _WIDEST:
+                reads = self._run.graph.operations[access.at].reads
+                groups[id(access.part), access.gate, trip, reads][access.shift.item(0)] = access
+        for group in groups.values():
+            for shift, access in group.items():
+                stride = abs(strides[access.at])
+                near = [one.width for at, one in group.items() if abs(at - shift) < stride]
+                found[access.at] = 1 < len(near) <= _PARTS and sum(near) >= _MOSTLY * stride
+        return found
 
     def _extents(self) -> dict[int, tuple[float, float]]:
         """For each global access, the first byte that it touches in the launch, and the end."""
@@ -144,6 +162,19 @@ class Behaviour:
             ends = ends + (shift[waves] if len(shift) > 1 else shift)
         every = ends.ravel().tolist()
         return (min(every), max(every)) if every else None
+
+    def split(self) -> tuple[range, float] | None:
+        """From a branch whose target is unknown to where its lanes rejoin, and the most together.
+
+        Version 1 files have no targets for NVIDIA's branches.
+        """
+        if not self._run.first_loss:
+            return None
+        (at, gate, taken), graph = self._run.first_loss, self._run.graph
+        came, went = (one.lanes[0].sum(axis=1) for one in (gate, taken))
+        end = graph.isa.rejoins_at(graph.texts, at)
+        most = float(np.maximum(went, came - went)[came > 0].mean())
+        return None if end is None else (range(at, end), most)
 
     def parting(self, at: int) -> int | None:
         """The comparison that takes most lanes from an instruction."""

@@ -73,11 +73,13 @@ class Patterns:
             unit, colliding = self._memory.fetch_bytes, np.zeros(1)
             units, least = _touched(address, width, unit), -(-used // unit)
         stride = _stride(address, active, width)
+        # The rows of a 2-D workgroup are runs of their own, which may each straddle two fetches.
+        runs = np.count_nonzero(gaps > width) + len(gaps)
+        is_dense = least.sum() >= _DENSE * units.sum()
+        is_dense = is_dense or used.sum() >= _DENSE * runs * self._memory.fetch_bytes
         if distinct.max() == 1:
             name, stride = UNIFORM, 0
-        elif gaps.max() <= width or (
-            abs(stride) <= width and (in_lds or least.sum() >= _DENSE * units.sum())
-        ):
+        elif gaps.max() <= width or (abs(stride) <= width and (in_lds or is_dense)):
             name, stride = CONTIGUOUS, width
         else:
             name = STRIDED

@@ -78,6 +78,8 @@ class Run:
         self.accesses: list[tuple[Access, Trip]] = []
         # Whether lanes were lost to a branch whose target is unknown.
         self.lost_lanes = False
+        # The first such branch, with the lanes that came to it and those that took it.
+        self.first_loss: tuple[int, Gate, Gate] | None = None
         self._mask = next(iter(register_names(graph.isa.waves_mask)), None)
         wanted = self._wanted()
         self._needed = graph.needed(wanted)
@@ -147,6 +149,8 @@ class Run:
             self._call(targets, taken)
             return self._send(graph.following[block], gate)
         if flow == "jump" and not targets:
+            if not self.lost_lanes and w.is_known(taken.lanes):
+                self.first_loss = end - 1, gate, taken
             self.lost_lanes = True
             return self._send(graph.following[block], gate)
         if len(targets) > 1:  # a table of targets, whose contents are not known

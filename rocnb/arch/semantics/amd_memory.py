@@ -23,7 +23,7 @@ def run(waves: Waves, one: Instruction, category: str) -> list[tuple[str, Lanes]
         return [(target, w.of_lane(read(waves, value), lane))] if waves.needs_results else []
     if (width := _width(one.opcode)) is None:
         raise NotDescribed
-    results = result_count(one.opcode, " ".join(one.modifiers))
+    results = result_count(one.opcode, " ".join([*one.modifiers, *one.modifiers.values()]))
     operands, only = one.operands[results:], None
     if category == "scalar memory":
         part, shift = read(waves, operands[0]), read(waves, operands[1]) * _scale(one, width)

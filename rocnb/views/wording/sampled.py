@@ -17,6 +17,7 @@ SHARES_ARE_ESTIMATES = (
 _BASES = {
     "masks": "The lanes are counted in the samples' masks.",
     "code": "The lanes are worked out from the instructions.",
+    "bound": "The lanes are those that the code lets through at most.",
     "issue": "The condition depends on data. Both ways run as often as if every {wave} took both.",
 }
 
@@ -162,8 +163,8 @@ def _dependent_loads(f: Any) -> Texts:
 
 def _divergence(f: Any) -> Texts:
     t = f.terms
-    lanes = f"{f.lanes:.2g} of {f.launched:.0f} {t.lane}s"
-    message = f"Only {lanes} are active {_at(f.location)}{_in(f)}."
+    lanes = f"{'at most ' * (f.basis == 'bound')}{f.lanes:.2g} of {f.launched:.0f} {t.lane}s"
+    message = f"Few {t.lane}s are active {_at(f.location)}{_in(f)}: {lanes}."
     if f.branch_known:
         message = f"{_placed(f, 'branch')} leaves {lanes} of a {t.wave} active."
     return _texts(

@@ -59,6 +59,8 @@ def poor_coalescing(kernel: Subject) -> Iterator[Fault]:
     wasteful = (code["pattern"] == STRIDED) & (code["units"] >= _WASTEFUL * code["least_units"])
     # A few addresses that many lanes share are a broadcast.
     wasteful &= code["units"] - code["least_units"] >= np.minimum(code["sharing"], _FEW_FETCHES)
+    # The cache serves the rest of a struct. Only timing can show that its parts cost a store more.
+    wasteful &= (code["completed"] != 1) | (~_having(code, "reads") & bool(kernel.demand))
     if not (kernel.launch and wasteful.any()):
         return
     demand, waste = kernel.demand, 1 - code["least_units"] / code["units"]

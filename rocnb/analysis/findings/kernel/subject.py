@@ -34,6 +34,8 @@ _IMPOSSIBLE = 1.15  # of a peak; the demand is then wrong, as when caches hold t
 _MOST_LINES = 4
 _LAUNCH_NS = 2000  # that any kernel takes to fill the GPU and to drain
 
+Place = tuple[str, int]  # a file and a line
+
 
 def largest(costs: "pd.Series[Any]") -> int:
     """The row of the largest."""
@@ -47,6 +49,7 @@ class Fault:
     part: float  # of the kernel's time, which the fix is expected to save
     facts: dict[str, Any] = field(default_factory=dict)
     row: int | None = None  # of the instruction to name, if that is not the costliest
+    place: Place | None = None  # to name, if that is not the instruction's own
 
 
 @dataclass(frozen=True)

@@ -1,89 +1,16 @@
-"""Faults of whole waves: lanes that sit out, waves that wait for others, and too few waves."""
+"""Faults of whole waves: waves that wait for others, and too few waves."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from rocnb.analysis.findings.kernel.subject import MIN_SAMPLES, NOTABLE, Fault, Subject, largest
+from rocnb.analysis.findings.kernel.subject import NOTABLE, Fault, Subject
 from rocnb.analysis.kernels.occupancy import room_for_more
-from rocnb.analysis.sampling.code import graph_at
-from rocnb.analysis.sampling.origins import branch_on
 
-_FEW_LANES = 0.65  # of those that were launched
 _UNEVEN = 0.6  # of the busiest wave's runs, in the mean wave
 _SLIGHT = 0.02  # of a kernel's samples
-_SATURATED = (0.55, 1.15)  # the share of issue slots that a kernel bound by them is seen to need
 _EVEN_BARRIERS = 0.3  # of the waiting, which fewer barriers save where the work is even
-_LONG_LOOP = 32  # trips
-_MOST_PARTINGS = 12
-
-
-def divergence(kernel: Subject) -> Iterator[Fault]:
-    code, launch = kernel.code, kernel.launch
-    # Lanes that the workgroup's size leaves empty are another finding.
-    whole = launch.behaviour.launched_lanes if launch else code["measured_lanes"].max()
-    lanes = code["measured_lanes"].fillna(code["lanes"])
-    inferred = lanes[code["own"] > 0].isna().any() and _parts_on_data(kernel)
-    lanes = lanes.fillna(code["parted_lanes"]) if inferred else lanes
-    used = (lanes / whole)[lanes <= _FEW_LANES * whole]
-    # In a long loop, fewer and fuller waves would also wait less often.
-    in_loop = code["busiest"] >= _LONG_LOOP
-    costs = code["working"].mask(in_loop, code["own"] - code["barrier"])[used.index]
-    # A wave that is ready waits behind all that the others issue, wherever it stands itself.
-    if (issued := code["issued"].sum()) >= MIN_SAMPLES:
-        elsewhere = code["pipe"].drop(used.index)[code["category"].str.endswith("arithmetic")]
-        costs = costs + code["issued"][used.index] / issued * elsewhere.sum()
-    if kernel.share(costs) < NOTABLE:
-        return
-    part = min(kernel.share(costs * (1 - used)), kernel.headroom(left=used))
-    if part < NOTABLE:
-        return
-    losses: dict[int, float] = {}
-    for row, cost in (costs * (1 - used)).nlargest(_MOST_PARTINGS).items():
-        if (branch := _branch_before(kernel, int(str(row)))) is not None:
-            losses[branch] = losses.get(branch, 0) + cost
-    facts = {"lanes": np.average(lanes[used.index], weights=costs), "launched": whole}
-    facts |= {"work": kernel.location(kernel.costliest(costs)), "branch_known": bool(losses)}
-    measured = code["measured_lanes"][largest(costs)] > 0
-    facts["basis"] = "masks" if measured else "issue" if inferred else "code"
-    row = kernel.costliest(pd.Series(losses)) if losses else None
-    yield Fault("divergence", costs, part, facts, row)
-
-
-def _branch_before(kernel: Subject, row: int) -> int | None:
-    launch = kernel.launch
-    if not launch or row not in launch.table.index:
-        return None
-    parting = launch.behaviour.parting(row - launch.first)
-    if parting is None:
-        return None
-    # The comparison may have been merged into an earlier line, or the branch have no line.
-    branch = branch_on(graph_at(kernel.capture, launch.first)[1], parting)
-    rows = [launch.first + at for at in (branch, parting) if at is not None]
-    return next((one for one in rows if pd.notna(kernel.code["line"][one])), rows[0])
-
-
-def _parts_on_data(kernel: Subject) -> bool:
-    """Without masks: whether both ways run, and as often as if every wave took both."""
-    code, demand, launch = kernel.code, kernel.demand, kernel.launch
-    if not (demand and launch and _SATURATED[0] <= demand.parted_issue <= _SATURATED[1]):
-        return False
-    if kernel.share(code["working"]) < 1 - 2 * NOTABLE:
-        return False
-    parted = code["issued"][code["parted_lanes"] < launch.behaviour.launched_lanes]
-    if parted.empty:
-        return False
-    hottest = largest(parted)
-    if (parting := launch.behaviour.parting(hottest - launch.first)) is None:
-        return False
-    own = code.loc[launch.table.index]
-    rate = own["issued"].sum() / own["parted_runs"].sum()
-    sides = [own.iloc[side] for side in launch.behaviour.parted_by(parting)]
-    return all(
-        side["issued"].sum() >= max(0.7 * rate * side["parted_runs"].sum(), 30) for side in sides
-    )
 
 
 def uneven_barriers(kernel: Subject) -> Iterator[Fault]:
