@@ -86,6 +86,7 @@ class Terms:
     lds: str = "LDS"
     scratch: str = "scratch memory"
     simd: str = "SIMD"
+    compute_unit: str = "compute unit"
     vgprs: str = "VGPRs"
     matrix_units: str = "matrix cores"
     line_tables: str = "-gline-tables-only"

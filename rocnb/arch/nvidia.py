@@ -27,6 +27,7 @@ NVIDIA = Arch(
         lds="shared memory",
         scratch="local memory",
         simd="scheduler",
+        compute_unit="SM",
         vgprs="registers",
         matrix_units="tensor cores",
         line_tables="-lineinfo",

@@ -121,11 +121,12 @@ class SassInstructions:
 
     def rejoins_at(self, texts: Sequence[str], at: int) -> int | None:
         """BSSY opens a stretch in which a warp may part, and the matching BSYNC ends it."""
-        opened: dict[str, int] = {}
+        opened = set()
         for place, one in enumerate(map(parse, texts)):
             if one.name == "BSSY" and place < at:
-                opened[one.results[0]] = place
-            elif one.name == "BSYNC" and opened.pop(one.results[0], None) is not None:
+                opened.add(one.results[0])
+            elif one.name == "BSYNC" and one.results[0] in opened:
+                opened.remove(one.results[0])
                 if place > at and not opened:
                     return place
         return None

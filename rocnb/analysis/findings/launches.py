@@ -18,7 +18,7 @@ from rocnb.analysis.findings.program.fixes import main_site
 from rocnb.analysis.findings.program.host import TINY_NS
 from rocnb.analysis.findings.sampled import LOW_OCCUPANCY, MIN_SAMPLES
 from rocnb.analysis.intervals import Intervals, first_come
-from rocnb.analysis.kernels.authors import is_library_kernel
+from rocnb.analysis.kernels.authors import is_library_kernel, is_triton_kernel
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_columns
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy, launch_shapes
 from rocnb.analysis.kernels.steady import steady_durations
@@ -174,6 +174,7 @@ def _unsampled_resources(capture: Capture) -> Iterator[Finding]:
     for row in table[table["percent"] >= 100 * _NOTABLE].dropna(subset="kernel").to_dict("records"):
         if (row["kernel"], row["variant"]) in sampled or row["kernel"] in of_libraries:
             continue
+        row["triton"] = is_triton_kernel(capture, row["kernel"])
         if row["spills"]:
             yield Finding("spills", None, row, row["kernel"], row["variant"])
         if row["occupancy"] and row["occupancy"] <= LOW_OCCUPANCY:

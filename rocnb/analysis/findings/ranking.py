@@ -10,7 +10,7 @@ from rocnb.analysis.findings import in_kernels, launches, one_off, stragglers
 from rocnb.analysis.findings.finding import LIMITS, Finding, by_gain
 from rocnb.analysis.findings.program import communication, idle, locks, operators
 from rocnb.analysis.host.framework import framework
-from rocnb.arch.lookup import runtime_names
+from rocnb.arch.lookup import capture_archs, runtime_names
 from rocnb.capture import Capture
 
 RULES = [
@@ -68,6 +68,7 @@ def _about(capture: Capture) -> dict[str, Any]:
     return {
         "framework": framework(capture),
         "runtime": runtime_names(capture),
+        "terms": capture_archs(capture)[0].terms,
         "origin": capture.metadata.origin,
         "is_live": capture.metadata.is_live,
         "has_stacks": len(capture["host_samples"]) > 0,

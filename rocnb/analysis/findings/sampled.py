@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+import pandas as pd
+
 from rocnb.analysis.elapsed.saving import kernel_saving
 from rocnb.analysis.findings.finding import LIMITS, Finding
 from rocnb.analysis.findings.kernel import accesses, divergence, traced, waiting, waves
@@ -84,16 +86,16 @@ def _symptoms(kernel: Subject, causes: list[Fault]) -> Iterator[Fault]:
 def _finding(kernel: Subject, fault: Fault) -> Finding:
     capture, code = kernel.capture, kernel.code
     row = kernel.costliest(fault.costs) if fault.row is None else fault.row
-    own = code.loc[row].dropna().to_dict()
-    file, line = own.get("file"), own.get("line")
+    known = (code["instruction"][row], *(fault.place or kernel.place(row)))
+    instruction, file, line = (None if pd.isna(one) else one for one in known)
     cost = min(round(fault.costs.sum()), kernel.samples)
     placed = code[["file", "line"]].dropna()
     facts = {
         "cost": cost,
         "unit": unit(capture),
         "kernel_samples": kernel.samples,
-        "instruction": own.get("instruction"),
-        "location": kernel.location(row),
+        "instruction": instruction,
+        "location": kernel.location(row, fault.place),
         "estimated": code.loc[fault.costs.index[fault.costs > 0], "estimated"].any(),
         "host_trap": code["unknown"].any(),
         "terms": kernel.arch.terms,
@@ -109,6 +111,7 @@ def _finding(kernel: Subject, fault: Fault) -> Finding:
     estimate_ns = None if is_limit else kernel_saving(capture, name, variant, fault.part)
     if fault.kind in _NO_LINE or kernel.is_library:
         file = line = None
+    line = line and int(line)
     samples = cost if is_limit else round(fault.part * kernel.samples)
     facts = kernel.facts | facts | fault.facts
     return Finding(

@@ -54,6 +54,13 @@ def _library_kernels(capture: Capture) -> set[int]:
     return (found | set(owners)) - (own - generated) - {-1}
 
 
+def is_triton_kernel(capture: Capture, name: str) -> bool | None:
+    """For a kernel with no instructions. None where a file does not tell."""
+    ids = kernel_ids(capture, capture["configurations"])
+    known = name in set(distinct_kernels(capture)["kernel"].iloc[ids[ids >= 0]])
+    return known or (False if len(ids) or "(" in name else None)
+
+
 def is_triton(capture: Capture, file: str, line: int) -> bool:
     """A cell or a Python file may hold either language, so the definition around a line decides."""
     for text in reversed(source_lines(capture).get(file, [])[:line]):

@@ -11,7 +11,7 @@ from rocnb.analysis.compare.kernels import UNEVEN
 from rocnb.analysis.elapsed.summary import elapsed
 from rocnb.analysis.gaps import is_reduced
 from rocnb.views.model.formats import short_duration
-from rocnb.views.wording.kernels import SPILL_ADVICE, Texts, Wording, such_launches
+from rocnb.views.wording.kernels import Texts, Wording, spill_advice, such_launches
 
 PART_NAMES = {
     "kernels": "kernels",
@@ -129,7 +129,7 @@ WORDING: Wording = {
     ),
     "new_spills": lambda f: (
         f"{f.name} now has {f.after:,} {'spilled registers' if f.counted else 'bytes of scratch'}.",
-        SPILL_ADVICE,
+        spill_advice(),
         "The run before did not record any." if f.before is None else f"It had {f.before:,}.",
     ),
     "extra_copies_to_host": lambda f: _rose(

@@ -10,18 +10,30 @@ from rocnb.views.model.formats import short_duration
 Texts = tuple[str, str, str]
 Wording = dict[str, Callable[[Any], Texts]]
 
-SPILL_ADVICE = (
-    "Keep fewer values live, index local arrays by constants, or allow more registers "
-    "with a smaller __launch_bounds__ or num_warps."
-)
 _FUSING = {"pytorch": "Fuse them with torch.compile", "jax": "Put them under one jax.jit"}
-OCCUPANCY_ADVICE = {
-    "VGPRs": "Keep fewer values live: smaller tiles, less unrolling, __launch_bounds__ in C++, or "
-    "more num_warps in Triton.",
-    "SGPRs": "Pass fewer arguments, or keep fewer uniform values live.",
-    "LDS": "Use less LDS in each workgroup, or share it among more threads.",
-    "workgroup size": "Use workgroups of 256 threads.",
-}
+
+
+def spill_advice(triton: bool | None = None) -> str:
+    return _in_its_language(
+        triton,
+        "Keep fewer values live, index local arrays by constants, or allow more registers with a "
+        "smaller __launch_bounds__.",
+        "Use smaller blocks, more num_warps or fewer num_stages.",
+    )
+
+
+def _in_its_language(triton: bool | None, in_cpp: str, in_triton: str) -> str:
+    if triton is None and in_cpp != in_triton:
+        return f"{in_cpp} In Triton, {in_triton[0].lower()}{in_triton[1:]}"
+    return in_triton if triton else in_cpp
+
+
+def limiting(f: Any, limit: str) -> str:
+    """An `occupancy_limit` in the vendor's own terms."""
+    t = f.terms
+    return {"VGPRs": t.vgprs, "LDS": t.lds, "workgroup size": f"{t.workgroup} size"}.get(
+        limit, limit
+    )
 
 
 def such_launches(f: Any) -> str:
@@ -29,10 +41,10 @@ def such_launches(f: Any) -> str:
 
 
 def _resources(f: Any) -> str:
-    registers = f"{f.vgprs + (f.agprs or 0)} vector registers and " if f.vgprs else ""
+    registers = f"{f.vgprs + (f.agprs or 0)} {f.terms.vgprs} and " if f.vgprs else ""
     return (
-        f"It takes {short_duration(f.total_ns)}, with {registers}{f.lds_bytes} bytes of LDS. "
-        "PC samples (--block 21) show the cost."
+        f"It takes {short_duration(f.total_ns)}, with {registers}{f.lds_bytes:,} bytes of "
+        f"{f.terms.lds}. PC samples (--block 21) show the cost."
     )
 
 
@@ -42,19 +54,42 @@ def _tiny_time(f: Any) -> str:
     return f"They run for {short_duration(f.busy_ns)}{idle * bool(f.idle_ns)}."
 
 
+def _low_occupancy(f: Any) -> Texts:
+    t = f.terms
+    advice = {
+        "VGPRs": (
+            "Keep fewer values live, with smaller tiles or less unrolling, or cap the registers "
+            "with __launch_bounds__.",
+            f"Use smaller blocks or more num_warps, or cap the registers with {t.register_cap}.",
+        ),
+        "SGPRs": ("Pass fewer arguments, or keep fewer uniform values live.",) * 2,
+        "LDS": (
+            f"Use less {t.lds} in each {t.workgroup}, or share it among more threads.",
+            "Use fewer num_stages or smaller blocks, or more num_warps.",
+        ),
+        "workgroup size": (f"Use {t.workgroup}s of 256 threads.", "Change num_warps."),
+    }
+    return (
+        f"Only {f.occupancy} of {most_waves(vars(f))} {t.wave}s of {f.name} fit on each {t.simd}. "
+        f"The limit is its {limiting(f, f.occupancy_limit)}.",
+        _in_its_language(f.triton, *advice[f.occupancy_limit]),
+        _resources(f),
+    )
+
+
 WORDING: Wording = {
     "small_grid": lambda f: (
         f"The grid of {f.name} fills only {f.workgroups:,.0f} of the GPU's {f.compute_units} "
-        "compute units.",
+        f"{f.terms.compute_unit}s.",
         "Give each call more work, as with a larger batch, or run others beside it on streams."
         if f.library
-        else "Split the work into more workgroups, with smaller tiles or a split reduction, "
-        "or run other kernels beside it on streams.",
+        else f"Split the work into more {f.terms.workgroup}s, with smaller tiles or a split "
+        "reduction, or run other kernels beside it on streams.",
         such_launches(f),
     ),
     "partial_waves": lambda f: (
-        f"The workgroup size of {f.name}, {f.threads:.0f}, leaves {f.unused:.0%} of the lanes of "
-        "its waves empty.",
+        f"The {f.terms.workgroup} size of {f.name}, {f.threads:.0f}, leaves {f.unused:.0%} of the "
+        f"lanes of its {f.terms.wave}s empty.",
         f"Use a multiple of {f.wave_size} threads.",
         such_launches(f),
     ),
@@ -64,11 +99,10 @@ WORDING: Wording = {
         _FUSING.get(f.framework, "Fuse them") + ", or give each more work.",
         _tiny_time(f),
     ),
-    "spills": lambda f: (f"{f.name} spills {f.spills:,} registers.", SPILL_ADVICE, _resources(f)),
-    "low_occupancy": lambda f: (
-        f"Only {f.occupancy} of {most_waves(vars(f))} waves of {f.name} fit on each SIMD. "
-        f"The limit is its {f.occupancy_limit}.",
-        OCCUPANCY_ADVICE[f.occupancy_limit],
+    "spills": lambda f: (
+        f"{f.name} spills {f.spills:,} registers.",
+        spill_advice(f.triton),
         _resources(f),
     ),
+    "low_occupancy": _low_occupancy,
 }

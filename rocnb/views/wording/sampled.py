@@ -8,7 +8,7 @@ from rocnb.analysis.kernels.occupancy import most_waves
 from rocnb.arch.reasons import HOST_TRAP_CAVEAT
 from rocnb.views.model.formats import plural, short_duration
 from rocnb.views.wording import counters
-from rocnb.views.wording.kernels import Texts, Wording
+from rocnb.views.wording.kernels import Texts, Wording, limiting
 
 SHARES_ARE_ESTIMATES = (
     "Where a wait has several causes, their shares are estimates: "
@@ -32,7 +32,7 @@ def _texts(f: Any, message: str, advice: str, *evidence: str, in_triton: str = "
     cost = f"{f.cost:,} of {f.kernel_samples:,} {f.unit}s"
     parts = [
         *(sentence.format_map(words) for sentence in evidence),
-        f"It accounts for {cost}; see {f.instruction or 'the instruction'} {_at(f.location)}.",
+        f"The cost is {cost}; see {f.instruction or 'the instruction'} {_at(f.location)}.",
         f"Counters agree: {counters.measured(f.confirmed)}" if f.confirmed else "",
         SHARES_ARE_ESTIMATES if f.estimated else "",
         HOST_TRAP_CAVEAT if f.host_trap else "",
@@ -199,7 +199,6 @@ def _barriers(f: Any) -> Texts:
 
 def _low_occupancy(f: Any) -> Texts:
     t, room = f.terms, f.room
-    limit = {"VGPRs": t.vgprs, "LDS": t.lds, "workgroup size": f"{t.workgroup} size"}
     gain = f"{room.waves} {{wave}}s would fit with"
     advice, in_triton = {
         "VGPRs": (
@@ -225,7 +224,7 @@ def _low_occupancy(f: Any) -> Texts:
     return _texts(
         f,
         f"{_share(f)} wait, with only {f.occupancy} of {most_waves(vars(f))} {t.wave}s on each "
-        f"{t.simd} to hide it. The limit is its {limit.get(room.limit, room.limit)}.",
+        f"{t.simd} to hide it. The limit is its {limiting(f, room.limit)}.",
         advice,
         in_triton=in_triton,
     )
@@ -241,6 +240,8 @@ def _memory_latency(f: Any) -> Texts:
         what += f", whose wait comes {plural(f.distance + 1, 'instruction')} later"
     elif f.next_trip:
         what += ", whose wait comes on the loop's next trip"
+    between = getattr(f, "loads_between", 0)
+    others = plural(between, "more load") if between else "no other load"
     more = " Launch more {workgroup}s, too: there is room for them." if f.few_waves else ""
     advice = "Keep more loads in flight: unroll the loop, or load several values before using any."
     in_triton = "Keep more loads in flight: use larger blocks, or more num_stages."
@@ -251,7 +252,7 @@ def _memory_latency(f: Any) -> Texts:
         f"{_share(f)} wait for {what}.",
         advice + more,
         "Its addresses are contiguous." if f.pattern == "contiguous" else "",
-        f"Other loads that start before the wait: {f.loads_between}." if f.distance else "",
+        f"Between it and its wait, the {{wave}} starts {others}." if f.distance else "",
         "" if math.isnan(f.resident) else f"Each {{simd}} has {f.resident:.2g} {{wave}}s.",
         in_triton=in_triton + more,
     )

@@ -31,9 +31,6 @@ IN_THE_CODE = {
 }
 # Only masks or timing show these, and the simulator has neither.
 NOT_IN_THE_CODE = {"branch_on_data"}
-# clang merges these branches into a switch with no line, which leaves the line of their call.
-LINES = enumerate(SOURCE.read_text().split("\n"), 1)
-MERGED = {"four_ways": [number for number, text in LINES if "one_of_four(threadIdx" in text]}
 
 
 def on_device(value, place):
@@ -66,7 +63,6 @@ def check_cases():
         own = found[case.build(False).kernel]
         first = own[["kind", "line"]].astype(object).fillna(0).to_numpy().tolist()[:1]
         lines = [line for _, line in marked_lines(SOURCE.parent, case.name)] or [0]
-        lines += MERGED.get(case.name, [])
         if first not in ([[case.kind, line]] for line in lines):
             wrong[case.name] = own[["kind", "line", "samples"]].to_numpy().tolist()
     sound = [(case, case.build(True) if case.kind else case.build()) for case in CASES]

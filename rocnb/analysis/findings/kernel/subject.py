@@ -25,6 +25,7 @@ from rocnb.analysis.source import location
 from rocnb.arch.model import Arch
 from rocnb.arch.reasons import explain
 from rocnb.capture import Capture
+from rocnb.capture.frames import is_library
 
 MIN_SAMPLES = 100  # a share then has a 95% interval of at most ±10 points
 NOTABLE = 0.1  # of a kernel's samples, or of its time
@@ -100,9 +101,18 @@ class Subject:
         known = self.code["function"][row] >= 0 and self.arch.has_blame
         return graph_at(self.capture, row) if known else None
 
-    def location(self, row: int) -> str | None:
+    def place(self, row: int) -> tuple[Any, Any]:
+        """An instruction's file and line. One from a header gets the user's last line before it."""
+        files, lines = self.code["file"], self.code["line"]
+        if pd.notna(files[row]) and is_library(files[row]) and not self.is_library:
+            before = files[lines.notna()].loc[:row].dropna()
+            own = before.index[~before.isin([*filter(is_library, before.unique())])]
+            row = own[-1] if len(own) else row
+        return files[row], lines[row]
+
+    def location(self, row: int, place: Place | None = None) -> str | None:
         """An instruction's line, or else its offset."""
-        file, line, offset = (self.code[name][row] for name in ("file", "line", "offset"))
+        (file, line), offset = place or self.place(row), self.code["offset"][row]
         if pd.isna(line) and pd.notna(offset):
             return f"offset {offset:#x}"
         return None if pd.isna(file) else location(self.capture, file, line)
