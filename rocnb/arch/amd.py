@@ -109,6 +109,10 @@ class AmdInstructions:
     def registers(self, text: str) -> tuple[int, int]:
         return _registers(text)
 
+    def sources_of(self, text: str, results: int) -> int:
+        halves = map(_registers, text.split(" :: "))
+        return functools.reduce(int.__or__, (read for own, read in halves if own & results), 0)
+
     def address_registers(self, text: str) -> int:
         opcode, operands, results = _split(text)
         sources = operands[results:]

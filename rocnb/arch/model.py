@@ -35,6 +35,9 @@ class InstructionSet(Protocol):
     def registers(self, text: str) -> tuple[int, int]:
         """Those that an instruction writes, and those that it reads."""
 
+    def sources_of(self, text: str, results: int) -> int:
+        """Those from which it computes some of its results."""
+
     def address_registers(self, text: str) -> int:
         """Those that say where an access goes, and for which lanes."""
 

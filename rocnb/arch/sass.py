@@ -101,6 +101,9 @@ class SassInstructions:
     def registers(self, text: str) -> tuple[int, int]:
         return _registers(text)
 
+    def sources_of(self, text: str, results: int) -> int:
+        return _registers(text)[1]
+
     def address_registers(self, text: str) -> int:
         one = parse(text)
         size = 2 if self.operation(text).category == "global memory" else 1

@@ -44,17 +44,17 @@ def _feeding(graph: ControlFlowGraph, load: int) -> Iterator[int]:
     steps = itertools.count()
     for block, end, wanted in reached:
         for at in range(end - 1, graph.blocks[block][0] - 1, -1):
-            written, read = registers[at]
+            written = registers[at][0]
             if not wanted:
                 break
             if next(steps) > _SEARCH_STEPS:
                 return
-            if not written & wanted:
+            if not (results := written & wanted):
                 continue
             found = graph.operations[at]
             wanted &= ~written if isa.overwrites(graph.texts[at]) else -1
             if found.exchange or not (found.category.endswith(("memory", "LDS")) and found.width):
-                wanted |= read & graph.written
+                wanted |= isa.sources_of(graph.texts[at], results) & graph.written
             elif found.category != "scratch memory":
                 yield at
         for before in graph.predecessors[block]:

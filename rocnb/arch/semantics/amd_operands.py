@@ -29,9 +29,10 @@ def parse(text: str) -> Instruction:
         return Instruction(opcode, tuple(_OPERAND.findall(rest)), {})
     *operands, last = rest.split(", ")
     last, *modifiers = last.split(" ")
-    return Instruction(
-        opcode, (*operands, last), dict(one.partition(":")[::2] for one in modifiers)
-    )
+    named = dict(one.partition(":")[::2] for one in modifiers)
+    if "op_sel" in named and named["op_sel"].count("1") == rest.count(".h"):
+        del named["op_sel"]  # the operands name their halves too
+    return Instruction(opcode, (*operands, last), named)
 
 
 def read(waves: Waves, operand: str) -> Lanes:
@@ -43,7 +44,7 @@ def read(waves: Waves, operand: str) -> Lanes:
         return waves.read_pair(*names[:2])
     value = waves.read(names[0])
     if operand[-1] in "lh" and "." in operand:
-        return value >> 16 if operand[-1] == "h" else w.low(value, 16)
+        return w.settled(value >> 16 if operand[-1] == "h" else w.low(value, 16))
     if "|" in operand:
         value = value & (_SIGN - 1)
     return value ^ _SIGN if operand[0] == "-" else value

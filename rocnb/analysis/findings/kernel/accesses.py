@@ -14,7 +14,7 @@ from rocnb.arch.model import Operation
 
 _WASTEFUL = 1.8  # times the fetches that its bytes need
 _CONFLICTING, _SEVERE = 1.5, 4  # times the cycles that it would take with no conflict
-_STRAY_LANES = 0.05  # where two rows of a padded tile meet in 64 banks, no padding helps
+_STRAY = 0.2  # of the words; a few meet where a wave spans several rows of a padded tile
 _SMALL = 0.01  # of a kernel's samples: enough for a fault that is certain and easy to mend
 _WORTH = 0.05  # of a kernel's time
 _FEW_FETCHES = 4
@@ -84,7 +84,7 @@ def poor_coalescing(kernel: Subject) -> Iterator[Fault]:
 def bank_conflicts(kernel: Subject) -> Iterator[Fault]:
     code = kernel.of("LDS")
     degree = code["units"] / code["least_units"]
-    conflicting = (degree >= _CONFLICTING) & (code["colliding"] >= _STRAY_LANES)
+    conflicting = (degree >= _CONFLICTING) & ((code["colliding"] >= _STRAY) | (degree > 2.5))
     if not (kernel.launch and conflicting.any()):
         return
     waste = 1 - 1 / degree
@@ -140,8 +140,9 @@ def _contended(kernel: Subject, atomics: pd.DataFrame, own: "pd.Series[int]") ->
     if not (crowded or one["sharing"] >= 2 or one["pattern"] == DEPENDENT):
         return
     # A float's update may be a loop of loads and exchanges, all on the atomic's line.
-    same = (code["line"] == one["line"]) & (code["file"] == one["file"])
-    line = code[same.fillna(False) & ~_is_plain_load(code) | code.index.isin(own.index)]
+    line = code[
+        kernel.on_lines_of(np.array([row])) & ~_is_plain_load(code) | code.index.isin(own.index)
+    ]
     costs = line["memory"] + line["working"]
     part = max(kernel.share(costs), kernel.held_by_memory if crowded else 0)
     if crowded and kernel.demand:

@@ -4,6 +4,7 @@ clang merges the tests of a switch, or of a chain of ifs, and leaves them with n
 the code before. The arms keep their lines, and the source shows which statement they belong to.
 """
 
+import itertools
 import re
 from collections import Counter
 
@@ -36,14 +37,20 @@ def placed_branch(kernel: Subject, losses: dict[int, float]) -> tuple[int, Place
     own, *callers = _frames(kernel, row) or [("", None)]
     if own[1] and _BRANCHES.search(next(iter(_text_up_from(kernel, own)), "if")):
         return row, None
-    arms: Counter[Frame] = Counter()
-    for side in kernel.launch.behaviour.parted_by(comparisons[row] - first):
-        for at in side:
-            frames = _frames(kernel, first + at)[::-1]
-            if len(frames) > len(callers) and frames[: len(callers)] == callers[::-1]:
-                arms[frames[len(callers)]] += 1
-    found = (_statement(kernel, arm) for arm, _ in arms.most_common() if arm != own)
+    sides = kernel.launch.behaviour.parted_by(comparisons[row] - first)
+    chains = [_frames(kernel, first + at)[::-1] for side in sides for at in side]
+    found = (_statement(kernel, arm) for arm in _arms(chains, len(callers)) if arm != own)
     return row, next(filter(None, found), None)
+
+
+def _arms(chains: list[list[Frame]], own_depth: int) -> list[Frame]:
+    """Their lines in the outermost function in which they differ, the commonest first."""
+    depths = [
+        Counter(frame for frame in level if frame and frame[1])
+        for level in itertools.zip_longest(*chains)
+    ][own_depth:]
+    arms = next((one for one in depths if len(one) > 1), next(iter(depths), Counter()))
+    return [arm for arm, _ in arms.most_common()]
 
 
 def _frames(kernel: Subject, row: int) -> list[Frame]:

@@ -14,7 +14,6 @@ _FEW_LANES = 0.65  # of those that were launched
 _SATURATED = (0.55, 1.15)  # the share of issue slots that a kernel bound by them is seen to need
 _LONG_LOOP = 32  # trips
 _MOST_PARTINGS = 12
-_RETRY = 24  # instructions, in a loop that only compares and swaps
 
 
 def divergence(kernel: Subject) -> Iterator[Fault]:
@@ -29,7 +28,10 @@ def divergence(kernel: Subject) -> Iterator[Fault]:
     used = (lanes / whole)[lanes <= _FEW_LANES * whole]
     if not code["own"][used.index].any():
         return
-    used = used.drop(_retrying(kernel), errors="ignore")
+    # Compilers wrap an atomic in loops of their own. The fewer lanes run those, the better.
+    accesses = kernel.of("global memory", "LDS")
+    atomics = accesses.index[[one.atomic for one in accesses["operation"]]]
+    used = used[~kernel.on_lines_of(atomics)[used.index]]
     # In a long loop, fewer and fuller waves would also wait less often.
     in_loop = code["busiest"] >= _LONG_LOOP
     costs = code["working"].mask(in_loop, code["own"] - code["barrier"])[used.index]
@@ -56,22 +58,6 @@ def divergence(kernel: Subject) -> Iterator[Fault]:
         return
     row, place = placed_branch(kernel, losses)
     yield Fault("divergence", costs, part, facts, row, place)
-
-
-def _retrying(kernel: Subject) -> list[int]:
-    """The rows of loops that retry an atomic. The fewer lanes do that, the better."""
-    rows, accesses = [], kernel.of("global memory", "LDS")
-    for row, operation in zip(accesses.index.tolist(), accesses["operation"], strict=True):
-        if operation.atomic and (found := kernel.graph(row)):
-            first, graph = found
-            loop = graph.loop_around(row - first)
-            own = [
-                first + at
-                for one in (loop.blocks if loop else ())
-                for at in range(*graph.blocks[one])
-            ]
-            rows += own if len(own) <= _RETRY else []
-    return rows
 
 
 def _unfollowed(kernel: Subject) -> tuple["pd.Series[float]", dict[Any, int]]:

@@ -129,6 +129,12 @@ class Subject:
         placed = costs[self._lines[costs.index - self.code.index[0]] > 0]
         return largest(next(iter(self.by_line(placed)), costs))
 
+    def on_lines_of(self, rows: Any) -> "pd.Series[bool]":
+        """For each row, whether it shares a source line with one of these."""
+        first = self.code.index[0]
+        lines, own = self._lines[self.code.index - first], self._lines[rows - first]
+        return pd.Series(np.isin(lines, own[own > 0]), self.code.index)
+
     @cached_property
     def _lines(self) -> Rows:
         """A number for the line of each row from the first on, and 0 where there is none."""
