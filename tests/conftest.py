@@ -5,12 +5,22 @@
 
 import signal
 
+import hypothesis
 import pytest
 from support import backends
 from support.worker import Workers
 
 # A shell starts background jobs with interrupts ignored, and every child would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The same examples on every run, however slow the machine is.
+hypothesis.settings.register_profile(
+    "steady",
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("steady")
 
 
 def pytest_generate_tests(metafunc):

@@ -69,7 +69,7 @@ def test_a_graph_s_call_links_to_its_first_launch_and_an_untraced_launch_to_none
     assert calls["link"].tolist() == [-1, 1, -1, 3]
 
 
-@settings(deadline=None, derandomize=True, max_examples=60)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), max_size=30))
 def test_no_span_is_lost_or_hidden_by_another(pairs):
     start, length = np.array(pairs, np.int64).reshape(-1, 2).T

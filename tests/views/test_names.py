@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support.captures import scenes
 from support.viewers.payloads import unpacked
@@ -39,7 +39,6 @@ def test_names_of_4_kb_that_differ_at_the_end_stay_short_and_distinct():
     assert max(map(len, view.text().split("\n"))) < 250
 
 
-@settings(deadline=None, derandomize=True)
 @given(st.sets(st.tuples(st.text("ab:<>(), #2\n", min_size=1), st.integers(0, 1))), st.booleans())
 def test_every_kernel_has_a_short_label_of_its_own(keys, long):
     keys = [("x" * 300 * long + name, variant) for name, variant in keys]

@@ -5,6 +5,7 @@ They are only candidates. One is shown only if compiling it again gives the very
 
 import ast
 import contextlib
+import functools
 import gc
 import hashlib
 import itertools
@@ -97,6 +98,7 @@ def _options(values: Iterable[Any]) -> tuple[str, ...]:
     return tuple(filter(_OPTION.fullmatch, _texts(values)))
 
 
+@functools.lru_cache(maxsize=32)
 def _literals(python: str) -> list[object]:
     with warnings.catch_warnings(), contextlib.suppress(SyntaxError, ValueError):
         warnings.simplefilter("ignore")  # the user has seen them once

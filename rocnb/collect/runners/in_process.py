@@ -20,6 +20,7 @@ from rocnb.collect.runners.waiting import wait_for_earlier_work, wait_for_launch
 from rocnb.collect.triton.watch import TritonWatch
 from rocnb.devices.arming import current_device
 from rocnb.errors import DeviceError, RocnbError
+from rocnb.garbage import no_garbage_collection
 from rocnb.interrupts import postponed_interrupt
 from rocnb.options import Options
 from rocnb.progress import Progress
@@ -121,7 +122,9 @@ class InProcessRun:
             finally:
                 recording = Recording((table.layout, table) for table in _native.stop())
                 chores.resume(self)
-            self._deliver(self._capture(recording, interrupted))
+            with no_garbage_collection():
+                capture = self._capture(recording, interrupted)
+            self._deliver(capture)
 
     def _wait(self, interrupted: threading.Event) -> None:
         seconds = self._options.kernel_wait_seconds

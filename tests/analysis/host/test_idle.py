@@ -165,7 +165,7 @@ def test_fills_and_overlapping_kernels_are_busy_time_once():
 SPANS = st.lists(st.tuples(st.integers(1, 60), st.integers(0, 12)), max_size=6)
 
 
-@settings(deadline=None, max_examples=25, derandomize=True, database=None)
+@settings(max_examples=25)
 @given(kernels=SPANS.filter(len), calls=SPANS, pauses=SPANS, glances=SPANS, late=st.integers(0, 5))
 def test_the_parts_add_up_to_the_milliseconds_that_are_free(kernels, calls, pauses, glances, late):
     names = ["hipDeviceSynchronize", "hipMalloc", "hipMemcpy"]
