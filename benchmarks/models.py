@@ -1,22 +1,26 @@
-"""How much rocnb and Proton slow an eager Llama and ResNet-50's training. Needs a GPU.
+"""An eager Llama and ResNet-50's training: their slowdown, and the wait for a result. Needs a GPU.
 
 Each tool has a process of its own, and they take turns. `--beside FOLDER` adds the rocnb that is
-installed in that folder. The models have random weights.
+installed in that folder. The models have random weights. The bare tool has CUPTI time each kernel,
+and throws the records away.
 """
 
 import argparse
 import contextlib
+import ctypes
+import functools
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 
-from harness import Row, report
+import numpy as np
+from harness import HEADER, Row
 
 ROUNDS = 7
+BARE = "a bare CUPTI tool"
 
 
 def llama(layers=16):
@@ -64,41 +68,83 @@ WORKLOADS = {"eager Llama": generating, "ResNet-50 training": training}
 
 
 @contextlib.contextmanager
-def under(tool):
-    if tool == "Proton":
-        import triton.profiler as proton
+def under_rocnb(sampled):
+    import rocnb
 
-        with tempfile.TemporaryDirectory() as folder:
-            proton.start(f"{folder}/profile")
-            yield
-            proton.finalize()
-    else:
-        import rocnb
+    with rocnb.profile(block=21 if sampled else None) as p:
+        yield
+    p._repr_mimebundle_(pictures=False)  # as under a cell in JupyterLab
 
-        with rocnb.profile():
-            yield
+
+@contextlib.contextmanager
+def under_proton(sampled):
+    import triton.profiler as proton
+
+    with tempfile.TemporaryDirectory() as folder:
+        proton.start(f"{folder}/profile", **({"mode": "pcsampling"} if sampled else {}))
+        yield
+        proton.finalize()
+
+
+@functools.cache
+def bare_cupti():
+    """Also returns what must outlive the calls."""
+    from rocnb.devices.cuda import CudaDevice
+
+    cupti, buffers = ctypes.CDLL(CudaDevice().load()[0]), {}
+    pointer, size = ctypes.c_void_p, ctypes.c_size_t
+
+    @ctypes.CFUNCTYPE(None, *map(ctypes.POINTER, (pointer, size, size)))
+    def give(address, length, most_records):
+        buffer = ctypes.create_string_buffer(4 << 20)
+        buffers[ctypes.addressof(buffer)] = buffer
+        address[0], length[0], most_records[0] = ctypes.addressof(buffer), len(buffer), 0
+
+    @ctypes.CFUNCTYPE(None, pointer, ctypes.c_uint32, pointer, size, size)
+    def take(context, stream, address, length, filled):
+        buffers.pop(address, None)
+
+    assert cupti.cuptiActivityRegisterCallbacks(give, take) == 0
+    return cupti, give, take
+
+
+@contextlib.contextmanager
+def under_bare_tool(sampled):
+    cupti, concurrent_kernel, forced = bare_cupti()[0], 10, 1
+    assert cupti.cuptiActivityEnable(concurrent_kernel) == 0
+    yield
+    cupti.cuptiActivityFlushAll(forced)
+    cupti.cuptiActivityDisable(concurrent_kernel)
+
+
+TOOLS = {
+    "rocnb": under_rocnb,
+    "that rocnb": under_rocnb,
+    "Proton": under_proton,
+    BARE: under_bare_tool,
+}
 
 
 def serve(tool):
-    """Times one run for each line of input."""
+    """For each line of input, times one run and the wait that follows it."""
     import torch
 
     runs = {name: make() for name, make in WORKLOADS.items()}
     for run in [*runs.values()] * 2:
         run()
     print(json.dumps(torch.cuda.get_device_name()), flush=True)
-    for name, profiled in map(json.loads, sys.stdin):
+    for name, mode in map(json.loads, sys.stdin):
         torch.cuda.synchronize()
-        with under(tool) if profiled else contextlib.nullcontext():
+        with contextlib.nullcontext() if mode == "alone" else TOOLS[tool](mode == "sampled"):
             start = time.perf_counter()
             runs[name]()
             torch.cuda.synchronize()
-            seconds = time.perf_counter() - start
-        print(seconds, flush=True)
+            end = time.perf_counter()
+        print(json.dumps([end - start, time.perf_counter() - end]), flush=True)
 
 
-def measure(tools):
-    """Returns the GPU's name, and each workload's slowdown under each tool and its environment."""
+def rows(tools):
+    """`tools` gives each one's environment."""
     with contextlib.ExitStack() as stack:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         command = [sys.executable, __file__, "--serve"]
@@ -110,24 +156,34 @@ def measure(tools):
         }
         (gpu,) = {json.loads(server.stdout.readline()) for server in servers.values()}
 
-        def medians(name, profiled, rounds):
-            times = {tool: [] for tool in servers}
+        def medians(name, mode, rounds):
+            """For each tool, the time of the run and of the wait."""
+            times = {tool: [] for tool in servers if mode != "sampled" or tool != BARE}
             for _ in range(rounds):
-                for tool, server in servers.items():
-                    print(json.dumps([name, profiled]), file=server.stdin, flush=True)
-                    times[tool].append(float(server.stdout.readline()))
+                for tool, own in times.items():
+                    print(json.dumps([name, mode]), file=servers[tool].stdin, flush=True)
+                    own.append(json.loads(servers[tool].stdout.readline()))
             for tool, own in times.items():
-                print(name, profiled, tool, *(f"{one:.4f}" for one in own), file=sys.stderr)
-            return {tool: statistics.median(own) for tool, own in times.items()}
+                print(name, mode, tool, *(f"{a:.4f}+{b:.4f}" for a, b in own), file=sys.stderr)
+            return {tool: np.median(own, axis=0) for tool, own in times.items()}
+
+        def beside_peers(what, figures, unit):
+            ours = figures.pop("rocnb")
+            return (Row(what, ours, figure, peer, unit) for peer, figure in figures.items())
+
+        def waits(times):
+            return {tool: wait for tool, (_, wait) in times.items() if tool != BARE}
 
         # Before any profile, since a tool may leave a cost behind.
-        alone = {name: medians(name, False, 3) for name in WORKLOADS}
-        return gpu, {
-            name: {
-                tool: own / alone[name][tool] for tool, own in medians(name, True, ROUNDS).items()
-            }
-            for name in WORKLOADS
-        }
+        alone = {name: medians(name, "alone", ROUNDS) for name in WORKLOADS}
+        for name in WORKLOADS:
+            times = medians(name, "plain", ROUNDS)
+            slowdowns = {tool: run / alone[name][tool][0] for tool, (run, _) in times.items()}
+            yield from beside_peers(f"Slowdown of {name}, {gpu}", slowdowns, "×")
+            yield from beside_peers("From its end to the result", waits(times), "s")
+        for name in WORKLOADS:
+            what = f"From the end of {name} to its first result with PC samples"
+            yield from beside_peers(what, waits(medians(name, "sampled", 1)), "s")
 
 
 def main():
@@ -137,17 +193,14 @@ def main():
     arguments = parser.parse_args()
     if arguments.serve:
         return serve(arguments.serve)
-    peers = {"Proton": {}} | (
-        {"that rocnb": {"PYTHONPATH": arguments.beside}} if arguments.beside else {}
-    )
-    gpu, slowdowns = measure({"rocnb": {}, **peers})
-    return report(
-        *(
-            Row(f"Slowdown of {name}, {gpu}", own["rocnb"], own[peer], peer, "×", "")
-            for name, own in slowdowns.items()
-            for peer in peers
-        )
-    )
+    from rocnb.devices.cuda import has_nvidia_gpu
+
+    tools = {"rocnb": {}, "Proton": {}} | ({BARE: {}} if has_nvidia_gpu() else {})
+    tools |= {"that rocnb": {"PYTHONPATH": arguments.beside}} if arguments.beside else {}
+    print(HEADER)
+    for row in rows(tools):
+        print(row, flush=True)
+    return None
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ BENCHMARKS = [
     "diagnosis",
     "frames",
 ]
-BENCHMARKS += ["traces", "waits"]
-BENCHMARKS += ["nvidia", "models", "model_results", "tuning"] * has_nvidia_gpu()
+BENCHMARKS += ["traces", "cells", "waits"]
+BENCHMARKS += ["nvidia", "models", "tuning"] * has_nvidia_gpu()
 
 failed = []
 print(HEADER, flush=True)

@@ -50,12 +50,13 @@ def measure(side: str, table: str, launches: int) -> None:
     import rocnb
 
     rocnb.arm()
-    options = {"domains": "kernel_dispatch", "block": 21 if table == "stalls" else None}
+    options = {"domains": "kernel_dispatch", "block": 21} if table == "stalls" else {}
     launch = on_rocm.Launcher()
     # A notebook has its libraries loaded, and so has the peer's reader.
     with rocnb.profile(**options) as p:
         work(launch, table, 2 if table == "stalls" else BATCH)
     getattr(p, table)
+    p._repr_mimebundle_(pictures=False)
     before = memory_in_use()
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     with rocnb.profile(**options) as p:
@@ -63,6 +64,9 @@ def measure(side: str, table: str, launches: int) -> None:
         ended = time.monotonic()
     rows = getattr(p, table)
     seconds, peak = time.monotonic() - ended, memory("VmHWM") - before
+    p._repr_mimebundle_(pictures=False)  # as under a cell in JupyterLab
+    shown = {"shown_seconds": time.monotonic() - ended, "shown_peak": memory("VmHWM") - before}
+    print(json.dumps(shown))
     count = p.completeness.samples if table == "stalls" else int(rows["calls"].sum())
     assert p.completeness.recorded == launches
     del p, rows
@@ -132,8 +136,14 @@ def main() -> None:
             "s",
             "ratio <= 0.2",
         ),
+        Row("The same, to the displayed result", small["shown_seconds"], traced_peer, csv, "s"),
         Row(
-            "A million launches", large["seconds"], small["seconds"], "100,000", "s", "ratio <= 13"
+            "A million launches to the kernel table",
+            large["seconds"],
+            small["seconds"],
+            "100,000",
+            "s",
+            "ratio <= 13",
         ),
         Row(
             f"{samples} to the stall table",
@@ -144,16 +154,27 @@ def main() -> None:
             "ratio <= 0.05",
         ),
         Row(
-            "Peak memory for a launch, without the SDK's",
+            "Peak memory for a launch with its call, without the SDK's",
             (large["peak"] - large["kept_by_sdk"]) / large["count"],
             None,
             "",
             "B",
             "ours <= 250",
         ),
+        Row(
+            "The same, through to the displayed result",
+            (large["shown_peak"] - large["kept_by_sdk"]) / large["count"],
+            None,
+            "",
+            "B",
+        ),
         Row("Peak memory for a sample, without the SDK's", own_peak, None, "", "B", "ours <= 40"),
         Row(
-            "What the SDK keeps for a launch", large["kept_by_sdk"] / large["count"], None, "", "B"
+            "What the SDK keeps for a launch with its call",
+            large["kept_by_sdk"] / large["count"],
+            None,
+            "",
+            "B",
         ),
         Row(
             "What the SDK keeps for a sample",

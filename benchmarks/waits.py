@@ -1,4 +1,4 @@
-"""What a user waits for: the displayed result, of small cells and of large runs.
+"""What a user waits for: the displayed result, of large runs.
 
     python benchmarks/waits.py [--before PYTHON] [CASE...]
 
@@ -51,20 +51,6 @@ def cell(body: Callable[[], object], **options: object) -> tuple[float, float]:
         ended = clock()
     p._repr_mimebundle_()
     return began - asked, clock() - ended
-
-
-def small() -> Figures:
-    launch = launcher(100_000)
-    (before, first), _, (_, later) = (cell(launch, block=21) for _ in range(3))
-    yield "The first small sampled cell: before its code starts", before
-    yield "The same, from its end to its result", first
-    yield "A later one", later
-
-
-def launches() -> Figures:
-    launch = launcher(1)
-    cell(launch)
-    yield "100,000 launches, to the result", cell(lambda: [launch() for _ in range(100_000)])[1]
 
 
 def threads() -> Figures:
@@ -126,7 +112,7 @@ def processes() -> Figures:
     yield "Export them to rocpd", timed(lambda: p.export("ranks.db", "rocpd"))
 
 
-CASES = {case.__name__: case for case in (small, launches, threads, kernels, processes)}
+CASES = {case.__name__: case for case in (threads, kernels, processes)}
 
 
 def measure(python: str, case: str) -> dict[str, float]:

@@ -53,10 +53,11 @@ class Displayed(abc.ABC):
         text = text.translate(str.maketrans(lacking))
         return text.encode(encoding, "backslashreplace").decode(encoding)
 
-    def _repr_mimebundle_(self, **_: object) -> "Output":
-        warm_up()
+    def _repr_mimebundle_(self, pictures: bool = True, **_: object) -> "Output":
+        if pictures:
+            warm_up()
         with working("Drawing the result"), no_garbage_collection():
-            return self.view.output()
+            return self.view.output(pictures)
 
     def _display_(self) -> Any:
         """What marimo shows."""

@@ -247,5 +247,5 @@ class Profile(Displayed):
     def __repr__(self) -> str:
         return super().__repr__() if self.finished else "<rocnb.Profile, still running>"
 
-    def _repr_mimebundle_(self, **_: object) -> "Output":
-        return super()._repr_mimebundle_() if self.finished else {"text/plain": repr(self)}
+    def _repr_mimebundle_(self, pictures: bool = True, **_: object) -> "Output":
+        return super()._repr_mimebundle_(pictures) if self.finished else {"text/plain": repr(self)}

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 from IPython.display import display
 
 from rocnb.background import chores
-from rocnb.garbage import no_garbage_collection
-from rocnb.progress import working
 from rocnb.views.render.hosts import takes_late_updates
 
 if TYPE_CHECKING:
@@ -28,9 +26,8 @@ class _Pictures:
     """They are for where the notebook is read with no rocnb, so nobody waits for them."""
 
     def __init__(self, result: "Displayed") -> None:
-        with working("Drawing the result"), no_garbage_collection():
-            self._page = result.view
-            self._forms = self._page.mimebundle(pictures=False)
+        self._forms: Any = result._repr_mimebundle_(pictures=False)
+        self._page = result.view
         self._context = contextvars.copy_context()  # it tells the kernel which cell this is
 
     def show(self) -> None:

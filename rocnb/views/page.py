@@ -72,13 +72,13 @@ class Page(Document):
             drawn = painting.wait() if painting else None
         return forms | {"text/html": self._html or self.html_with(drawn)}
 
-    def output(self) -> Output:
+    def output(self, pictures: bool = True) -> Output:
         """The forms of the page, with a widget too if the front end needs one."""
         if not needs_widget():
-            return self.mimebundle()
+            return self.mimebundle(pictures)
         # Widgets are never freed, so this one must not keep the run in memory.
         forms, metadata = self.widget(keeps_page=False)._repr_mimebundle_() or ({}, {})
-        return forms | self.mimebundle(), metadata
+        return forms | self.mimebundle(pictures), metadata
 
     def widget(self, keeps_page: bool = True) -> "ResultWidget":
         from rocnb.views.render.widget import ResultWidget  # ipywidgets is slow to import
