@@ -6,6 +6,8 @@ from pathlib import Path
 
 import rocnb
 from rocnb.capture import Capture, Metadata
+from rocnb.cli.main import USAGE
+from rocnb.notebook.extension import USAGE as MAGIC_USAGE
 from rocnb.options import BLOCKS, describe
 from rocnb.views.catalog import TABLES
 
@@ -17,6 +19,14 @@ _PLACES = {
     "open": "file",
     "filter": "filter",
 }
+_VARIABLES = (
+    ("`ROCNB_DEVICE`", "Which [device](setup.md#devices) to profile."),
+    ("`ROCNB_SDK`, `ROCM_PATH`", "Where to [find ROCm](setup.md#which-rocprofiler-sdk)."),
+    ("`ROCNB_SIM`", "The [simulated device's settings](simulator.md#settings-and-faults)."),
+    ("`ROCNB_LAUNCH`", "Set by rocnb for a program. Empty it to leave a process out."),
+    ("`ROCPROFSYS_SELECTED_REGIONS`", "The default of `--regions`."),
+    ("`ROCPROFSYS_ROCM_DOMAINS`", "The default of `--domains`."),
+)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -72,14 +82,29 @@ def reference() -> str:
 
 `scripts/reference.py` writes this page from the code.
 
+## Commands
+
+```text
+{MAGIC_USAGE}
+```
+```text
+{USAGE}
+```
+
 ## Options
 
-In Python they are keywords, such as `block=[2, 21]` and `pc_sampling_method="host_trap"`. An option
-that does not apply is refused, never ignored. "Filter" is `p.filter(...)`.
+The magics and the commands `profile` and `analyze` share these. In Python they are keywords, such as
+`block=[2, 21]` and `pc_sampling_method="host_trap"`. The last column says whether an option works on a
+cell, a launched program, an attached process or an opened file. "All" includes `p.filter(...)`. An
+option that does not apply is refused, never ignored.
 
 {_table(("Option", "Meaning", "Applies to"), options)}
 
 The blocks are {blocks}.
+
+## Environment variables
+
+{_table(("Variable", "Meaning"), _VARIABLES)}
 
 ## The module
 

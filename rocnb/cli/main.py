@@ -22,7 +22,7 @@ _COMMANDS: dict[str, Callable[[Sequence[str]], int]] = {
     "doctor": commands.doctor,
     "install-kernel": install_kernel,
 }
-_USAGE = """\
+USAGE = """\
 usage: rocnb profile [options] -- COMMAND...    run a program under the collector
        rocnb profile --attach-pid PID           record a running one
        rocnb analyze PATH... [options]          open a capture
@@ -37,14 +37,14 @@ Each takes --help."""
 def main(arguments: Sequence[str] | None = None) -> int:
     name, *words = (sys.argv[1:] if arguments is None else arguments) or [""]
     if name in ("-h", "--help", "help", "--version"):
-        print(f"rocnb {rocnb.__version__}" if name == "--version" else _USAGE)
+        print(f"rocnb {rocnb.__version__}" if name == "--version" else USAGE)
         return 0
     if name not in _COMMANDS:
         if name:
             print(
                 f"rocnb: There is no command {name}. {_instead_of(name)}".strip(), file=sys.stderr
             )
-        print(_USAGE, file=sys.stderr)
+        print(USAGE, file=sys.stderr)
         return 2
     _behave_as_a_command()
     try:

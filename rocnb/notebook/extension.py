@@ -18,15 +18,12 @@ from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.runs import Runs
 from rocnb.options import help_text
 
-_HELP = """Profile GPU code.
-
+USAGE = """\
 %%rocprof [options]             this cell
 %rocprof [options] statement    one statement
 %rocprof [options] -- ./app     a program
 %rocprof --attach-pid PID       a running process
-%rocprof --path PATH            a saved profile, or another tool's capture
-
-"""
+%rocprof --path PATH            a saved profile, or another tool's capture"""
 
 _TRITON_KERNEL = "triton.compiler.compiler.CompiledKernel"
 
@@ -45,7 +42,8 @@ def load(shell: Any) -> None:
     def hip(line: str, cell: str) -> None:
         compile_cell(shell, _cells, line, cell)
 
-    rocprof.__doc__, hip.__doc__ = _HELP + help_text(), compile_cell.__doc__
+    rocprof.__doc__ = f"Profile GPU code.\n\n{USAGE}\n\n{help_text()}"
+    hip.__doc__ = compile_cell.__doc__
     shell.register_magic_function(no_var_expand(needs_local_scope(rocprof)), "line_cell")
     shell.register_magic_function(no_var_expand(hip), "cell")
     shell.display_formatter.mimebundle_formatter.for_type(_TRITON_KERNEL, _unlaunched)
