@@ -93,10 +93,10 @@ def reference() -> str:
 
 ## Options
 
-The magics and the commands `profile` and `analyze` share these. In Python they are keywords, such as
-`block=[2, 21]` and `pc_sampling_method="host_trap"`. The last column says whether an option works on a
-cell, a launched program, an attached process or an opened file. "All" includes `p.filter(...)`. An
-option that does not apply is refused, never ignored.
+The magics and the commands `profile` and `analyze` share these. In Python they are keywords, such
+as `block=[2, 21]` and `pc_sampling_method="host_trap"`. The last column says whether an option
+works on a cell, a launched program, an attached process or an opened file. "All" includes
+`p.filter(...)`. An option that does not apply is refused, never ignored.
 
 {_table(("Option", "Meaning", "Applies to"), options)}
 
