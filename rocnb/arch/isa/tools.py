@@ -71,7 +71,7 @@ def _run(command: Command, output: IO[bytes], tick: Tick) -> int:
     try:
         while time.monotonic() < deadline:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                return tool.wait(0.05)
+                return tool.wait(0.01)
             tick()
     finally:
         tool.kill()
