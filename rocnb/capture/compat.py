@@ -21,6 +21,11 @@ def as_str(column: "pd.Series[Any]") -> "pd.Series[Any]":
     return column.astype("string").astype(STR).where(column.notna())
 
 
+def categories(column: Any) -> list[str]:
+    """The texts that a text column may hold. pandas 3 is slow to give them one by one."""
+    return list(column.dtype.categories.to_numpy(object))
+
+
 def user_copy(table: pd.DataFrame) -> pd.DataFrame:
     """A copy whose edits cannot reach `table`, even through `.to_numpy()` or a dict in a cell."""
     copied = table.copy()

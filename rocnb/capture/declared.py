@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from rocnb.capture.compat import categories
 from rocnb.capture.model import Capture
 from rocnb.work import PREFIX
 
@@ -12,10 +13,10 @@ _MARK = f"(?s)^{PREFIX}" + r"(?P<flops>\S*) (?P<bytes>\S*) (?P<type>\S*) (?P<nam
 
 def with_declared_work(capture: Capture) -> Capture:
     """For one process. The marks themselves are removed."""
+    if not any(name.startswith(PREFIX) for name in categories(capture["markers"]["name"])):
+        return capture
     markers = capture["markers"].reset_index(drop=True)
     names = markers["name"].cat.categories
-    if not any(name.startswith(PREFIX) for name in names):
-        return capture
     parts = pd.Series(names, dtype=object).str.extract(_MARK)
     parts = parts.assign(
         flops=pd.to_numeric(parts["flops"], errors="coerce"),

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
@@ -19,9 +20,16 @@ def merge(captures: Sequence[Capture]) -> Capture:
     if len(captures) == 1:
         return captures[0]
     captures = [capture.whole() for capture in captures]
-    distinct, sources = _joined_sources(_with_distinct_processes([*map(_with_spans, captures)]))
-    filled = {name: [each[name] for each in distinct if len(each[name])] for name in SCHEMA}
-    tables = {name: concatenate(parts) for name, parts in filled.items() if parts}
+    distinct, sources = _joined_sources([*map(_with_spans, captures)])
+    moves, tables = _process_moves(distinct), {}
+    for name, columns in SCHEMA.items():
+        filled = [
+            (c[name], moved) for c, moved in zip(distinct, moves, strict=True) if len(c[name])
+        ]
+        if filled:
+            tables[name] = concatenate([part for part, _ in filled])
+            if "process" in columns and any(moved for _, moved in filled):
+                tables[name]["process"] = _renumbered(tables[name]["process"].to_numpy(), filled)
     metadata = _merge_metadata([capture.metadata for capture in captures])
     # Each host's clock starts at its own boot.
     if "processes" in tables and tables["processes"]["host"].nunique() > 1:
@@ -31,15 +39,21 @@ def merge(captures: Sequence[Capture]) -> Capture:
 
 def concatenate(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Stack tables of the same columns, without spelling out their text for each row."""
-    return pd.DataFrame(
-        {
-            column: union_categoricals([part[column] for part in parts])
-            if isinstance(dtype, pd.CategoricalDtype)
-            else pd.concat([part[column] for part in parts], ignore_index=True)
-            for column, dtype in parts[0].dtypes.items()
-        },
-        copy=False,
-    )
+    arrays = [{name: column.array for name, column in part.items()} for part in parts]
+    columns = {name: _stacked([own[name] for own in arrays]) for name in arrays[0]}
+    return pd.DataFrame(columns, copy=False)
+
+
+def _stacked(arrays: list[Any]) -> Any:
+    first = arrays[0]
+    if isinstance(first, pd.Categorical):
+        if any(array.categories is not first.categories for array in arrays):
+            return union_categoricals(arrays)
+        codes = np.concatenate([array.codes for array in arrays])
+        return pd.Categorical.from_codes(codes, dtype=first.dtype, validate=False)
+    if all(array.dtype == first.dtype for array in arrays):
+        return first._concat_same_type(arrays)  # part of the public interface of pandas' arrays
+    return pd.concat(map(pd.Series, arrays), ignore_index=True)
 
 
 def _with_spans(capture: Capture) -> Capture:
@@ -81,29 +95,25 @@ def _with_files_renamed(capture: Capture, moved: dict[str, str]) -> Capture:
     return capture.map_columns("frames", renaming(in_frames))
 
 
-def _with_distinct_processes(captures: Sequence[Capture]) -> list[Capture]:
+def _process_moves(captures: Sequence[Capture]) -> list[dict[int, int]]:
+    """For each capture, the new ids of its processes whose own are taken."""
     ids = [capture["processes"]["process"].tolist() for capture in captures]
     unused = itertools.count(max(itertools.chain(*ids), default=0) + 1)
     taken: set[int] = set()
-    distinct = []
-    for capture, own in zip(captures, ids, strict=True):
-        moved = {process: next(unused) for process in own if process in taken}
+    moves = []
+    for own in ids:
+        moves.append({process: next(unused) for process in own if process in taken})
         taken.update(own)
-        renumbered = {
-            name: _with_processes(table, moved)
-            for name, table in capture.tables.items()
-            if moved and len(table) and "process" in table
-        }
-        distinct.append(dataclasses.replace(capture, tables=capture.tables | renumbered))
-    return distinct
+    return moves
 
 
-def _with_processes(table: pd.DataFrame, moved: dict[int, int]) -> pd.DataFrame:
-    before = table["process"].to_numpy()
-    after = before.copy()
-    for old, new in moved.items():
-        after[before == old] = new
-    return table.assign(process=after)
+def _renumbered(stacked: Any, parts: list[tuple[pd.DataFrame, dict[int, int]]]) -> Any:
+    after, start = stacked.copy(), 0
+    for part, moved in parts:
+        rows = slice(start, start := start + len(part))
+        codes, distinct = pd.factorize(stacked[rows])
+        after[rows] = np.array([moved.get(process, process) for process in distinct])[codes]
+    return after
 
 
 def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:

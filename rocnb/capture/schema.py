@@ -610,7 +610,7 @@ def _no_rows(table: str) -> pd.DataFrame:
 
 @functools.lru_cache(maxsize=256, typed=True)
 def _one_row(value: Any, dtype: str) -> Any:
-    return _column([value], dtype, 1)
+    return _column((value,), dtype, 1)
 
 
 def repeated(column: Any, rows: int) -> Any:
@@ -633,13 +633,18 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
     if dtype == TEXT:
         if isinstance(values, pd.Categorical) and _is_text(values.categories):
             return values
+        if isinstance(values, list) and len(values) == 1 and not isinstance(values[0], float):
+            return _one_row(values[0], dtype).copy()
         text = pd.Categorical(values)
         return pd.Categorical.from_codes(text.codes, text.categories.astype("str"), validate=False)
     if dtype.islower() and dtype != "boolean":
         return np.asarray(values, dtype=dtype)
-    if getattr(getattr(values, "dtype", None), "name", None) == dtype:
+    if type(getattr(values, "dtype", None)) is type(wanted := _dtype(dtype)):
         return values
-    return pd.array(values, dtype=dtype, copy=False)
+    return pd.array(values, dtype=wanted, copy=False)
+
+
+_dtype = functools.cache(pd.api.types.pandas_dtype)  # pandas tries each of its types on a name
 
 
 def _is_text(categories: "pd.Index[Any]") -> bool:

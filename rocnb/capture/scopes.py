@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocnb.capture.compat import categories
 from rocnb.capture.model import Capture
 
 _THUNK = re.compile(r"Thunk:#(?:name=(.*?),)?hlo_op=([^,#]*)")
@@ -18,9 +19,7 @@ _NO_SCOPE = re.compile(
 def with_named_scopes(capture: Capture) -> Capture:
     """Makes them the `module` of each launch, and JAX's primitive its operator. For one process."""
     markers, raw = capture["markers"], capture["dispatches"]
-    thunks = {
-        name: match for name in markers["name"].cat.categories if (match := _THUNK.match(name))
-    }
+    thunks = {name: match for name in categories(markers["name"]) if (match := _THUNK.match(name))}
     if not thunks or raw.empty:
         return capture
     ranges = markers.loc[markers["name"].isin(thunks), ["thread", "start_ns", "end_ns", "name"]]

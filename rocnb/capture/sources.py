@@ -29,6 +29,8 @@ class Source(NamedTuple):
 
 
 def sources_of(capture: Capture) -> dict[str, Source]:
+    if capture["sources"].empty:
+        return {}
     columns = (capture["sources"][name].tolist() for name in ("file", *Source._fields))
     return {
         file: Source(text, None if pd.isna(cell) else cell, _parsed(spans, text), profiled is True)

@@ -17,7 +17,7 @@ from rocnb.pytorch.operators import category, rule
 Rows = NDArray[np.int64]
 BACKWARD = "autograd::engine::evaluate_function"
 OPTIMIZER = "Optimizer."  # a range, which a tree holds only to tell the phase
-_PHASES = ["forward", "backward", "optimizer"]
+_PHASES = pd.CategoricalDtype(pd.Index(["forward", "backward", "optimizer"]))
 # Autocast converts inputs inside the operator, and then calls that again with them.
 _CAST = "aten::_to_copy"
 _UPDATES = re.compile(r"aten::_(foreach|amp|fused_(adam|sgd|adagrad))")
@@ -76,7 +76,7 @@ class Calls:
         return {
             "operator_call": pd.arrays.IntegerArray(chosen.astype(np.int32), chosen < 0),
             "module": pd.Categorical.from_codes(codes, dtype=module.dtype),
-            "phase": pd.Categorical.from_codes(phase, pd.Index(_PHASES)),
+            "phase": pd.Categorical.from_codes(phase, dtype=_PHASES),
         }
 
     def table(self, innermost: Rows) -> dict[str, Any]:

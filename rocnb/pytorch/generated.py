@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture, conform
+from rocnb.capture.compat import categories
 from rocnb.capture.merge import concatenate
 from rocnb.pytorch.operators import rule
 
@@ -70,7 +71,7 @@ def _is_known(name: str) -> bool:
 def with_generated_operators(capture: Capture) -> Capture:
     """A generated kernel is an operator of its own, as torch.profiler has it. For one process."""
     raw, calls, symbols = capture["dispatches"], capture["operator_calls"], capture["symbols"]
-    names = [name for name in symbols["name"].cat.categories if NAME.fullmatch(name)]
+    names = [name for name in categories(symbols["name"]) if NAME.fullmatch(name)]
     if not names:
         return capture
     own = symbols[symbols["name"].isin(names)].set_index("symbol_id")["name"]

@@ -15,7 +15,7 @@ from rocnb.analysis.sampling.blame import blame
 from rocnb.capture import SCHEMA, Settings
 from rocnb.errors import FileError
 from rocnb.formats import archive, read
-from rocnb.formats.common.sql import cells
+from rocnb.formats.common.columns import cells
 
 
 def assert_same(found, expected):

@@ -52,7 +52,7 @@ def matched(capture: Capture) -> Matched:
     if left := sorted(every["name"][~two_sided].unique()):
         notes.append(f"Not split, since a sender need not wait: {', '.join(left)}.")
     if unmatched := int(two_sided.sum()) - len(rows):
-        labels = members(capture)["label"].reindex(odd).tolist()
+        labels = members(capture)["label"].reindex(odd).dropna().tolist()
         others = " and others" if labels[4:] else ""
         whose = f", on {', '.join(labels[:4])}{others}" if labels else ""
         notes.append(f"{unmatched:,} collective kernels match no other rank's{whose}.")

@@ -6,13 +6,23 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rocnb.analysis.common import distinct_rows
 from rocnb.capture import SCHEMA, Capture, Metadata
 from rocnb.capture.declared import with_declared_work
 from rocnb.capture.frames import user_frame
 from rocnb.capture.names import is_simulated, kernel_name
 from rocnb.capture.schema import Columns, Role, tables_of
 from rocnb.capture.scopes import with_named_scopes
-from rocnb.formats.common.columns import as_text, pick, positions, rewrite, short_ids
+from rocnb.formats.common.columns import (
+    as_text,
+    cells,
+    groups,
+    numbered,
+    pick,
+    positions,
+    rewrite,
+    short_ids,
+)
 from rocnb.formats.common.repair.impossible import (
     with_copies_refiled,
     without_false_times,
@@ -22,6 +32,7 @@ from rocnb.formats.common.repair.lost import with_lost_launches
 from rocnb.formats.common.repair.rows import each_launch_once
 
 REGISTERS = ("vgprs", "agprs", "allocated_vgprs", "sgprs")
+_OF_CODE = ("code_hash", *REGISTERS)
 
 
 class Origin(NamedTuple):
@@ -56,17 +67,24 @@ def assemble(metadata: Metadata, origin: Origin = _UNKNOWN, /, **tables: Columns
 
 def split_symbols(launches: Columns) -> dict[str, Columns]:
     """`symbols` and `dispatches` from rows that name their kernel and may count its registers."""
-    rows = pd.DataFrame(launches, copy=False)
-    rows["name"] = rewrite(rows["name"], kernel_name)
-    own = [column for column in ("name", "code_hash", *REGISTERS) if column in rows]
-    number = rows.groupby(own, dropna=False, sort=False, observed=True).ngroup().astype("Int32")
-    symbols = rows[own].assign(symbol_id=number).drop_duplicates("symbol_id").dropna(subset="name")
+    rows = {str(name): getattr(column, "array", column) for name, column in launches.items()}
+    names = rewrite(rows.pop("name"), kernel_name)
+    facts = {"name": names} | {key: rows.pop(key) for key in _OF_CODE if key in rows}
+    known = [column for key, column in facts.items() if key != "name" and not pd.isna(column).all()]
+    number, first = distinct_rows([names.codes, *known])
+    unnamed = names.codes < 0
+    first = first[~unnamed[first]]
+    symbols = {key: column.take(first) for key, column in facts.items()}
     if "code_hash" not in symbols:
+        counts = [symbols[key].tolist() for key in REGISTERS if key in symbols]
         symbols["code_hash"] = as_text(
-            fingerprint(*counts) for _, *counts in symbols[own].itertuples(index=False)
+            fingerprint(*own) for _, *own in zip(first, *counts, strict=True)
         )
-    dispatches = rows.drop(columns=own).assign(symbol_id=number.mask(rows["name"].isna()))
-    return {"symbols": symbols, "dispatches": dispatches}
+    ids = pd.arrays.IntegerArray(number.astype(np.int32), unnamed)
+    return {
+        "symbols": symbols | {"symbol_id": number[first]},
+        "dispatches": rows | {"symbol_id": ids},
+    }
 
 
 def fingerprint(*facts: Any) -> str | None:
@@ -140,14 +158,14 @@ def _in_order(capture: Capture) -> Capture:
         **{
             name: capture[name].sort_values("start_ns", kind="stable", ignore_index=True)
             for name in tables_of(Role.EVENT)
-            if not capture[name]["start_ns"].is_monotonic_increasing
+            if len(capture[name]) and not capture[name]["start_ns"].is_monotonic_increasing
         }
     )
 
 
 def _with_timeline(capture: Capture) -> Capture:
     dispatches = capture["dispatches"]
-    if dispatches.empty or dispatches["end_ns"].any():
+    if dispatches.empty or dispatches["end_ns"].to_numpy().any():
         return capture
     option = "--timestamp on" if capture.metadata.origin == "rocprof-v1" else "--kernel-trace"
     return capture.with_metadata(has_timeline=False).with_notes(
@@ -158,30 +176,33 @@ def _with_timeline(capture: Capture) -> Capture:
 def _with_depths(capture: Capture) -> Capture:
     """A marker's depth is the number of its thread's ranges that are open when it starts."""
     markers = capture["markers"]
-    if markers["depth"].notna().all():
+    if markers.empty or markers["depth"].notna().all():
         return capture
     depth = markers["depth"].array.copy()
-    outer_first = markers.sort_values(["start_ns", "end_ns"], ascending=[True, False])
-    for _, own in outer_first.groupby("thread"):
-        start, end = own["start_ns"].to_numpy(), own["end_ns"].to_numpy()
-        opens = (end > start) & (own["kind"] != "mark").to_numpy()
-        closed = np.searchsorted(np.sort(end[opens]), start, side="right")
-        depth[own.index.to_numpy()] = np.cumsum(opens) - opens - closed
+    starts, ends = markers["start_ns"].to_numpy(), markers["end_ns"].to_numpy()
+    is_range = (ends > starts) & (markers["kind"].array != "mark")
+    outer_first = np.lexsort((-ends, starts))
+    for (thread,), places in groups(markers["thread"].array[outer_first]):
+        if thread is not None:
+            rows = outer_first[places]
+            opens = is_range[rows]
+            closed = np.searchsorted(np.sort(ends[rows][opens]), starts[rows], side="right")
+            depth[rows] = np.cumsum(opens) - opens - closed
     return capture.replace(markers=markers.assign(depth=markers["depth"].array.fillna(depth)))
 
 
 def _with_device(capture: Capture) -> Capture:
     gpus, metadata = capture["gpus"], capture.metadata
-    used = set(capture["dispatches"]["gpu"].dropna().unique()) & set(gpus["gpu"])
-    described = (
-        arch if pd.isna(name) else name
-        for gpu, name, arch in zip(gpus["gpu"], gpus["name"], gpus["arch"], strict=True)
+    numbers, products, archs = (cells(gpus[column]) for column in ("gpu", "name", "arch"))
+    used = numbered(capture["dispatches"]["gpu"].array).keys() & numbers
+    names = dict.fromkeys(
+        name or arch
+        for gpu, name, arch in zip(numbers, products, archs, strict=True)
         if gpu in used or not used
     )
-    names = list(dict.fromkeys(name for name in described if not pd.isna(name)))
     return capture.with_metadata(
-        device=metadata.device or " + ".join(names) or None,
-        simulated=metadata.simulated or any(map(is_simulated, gpus["name"].dropna())),
+        device=metadata.device or " + ".join(filter(None, names)) or None,
+        simulated=metadata.simulated or any(map(is_simulated, products)),
     )
 
 

@@ -1,24 +1,27 @@
 """Turn decoded records into columns, with no Python code run for each record."""
 
+import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
-from rocnb.capture.compat import STR
+from rocnb.analysis.common import Rows, distinct_rows
+from rocnb.capture.compat import STR, categories
 
 H = TypeVar("H", bound=Hashable)
 Integers = NDArray[np.int64]
 _BATCH = 512
 _INT64 = pa.int64()
-
-_NO_TEXT = pd.Categorical(pd.Series([], dtype=STR))
+_NULLABLE = pd.Int64Dtype()  # pandas is slow to look a type up by its name
+_SHARED_CHARACTERS = 50_000
 
 
 def integers(records: Sequence[object], field: str) -> Integers:
@@ -38,15 +41,21 @@ def integer_columns(records: Sequence[object], **fields: str) -> dict[str, Any]:
         batch = records[first : first + _BATCH]
         for name, getter in getters.items():
             chunks[name].append(pa.array(list(map(getter, batch)), _INT64))
-    return {
-        name: nullable(pa.chunked_array(own, _INT64).combine_chunks())
-        for name, own in chunks.items()
-    }
+    return {name: nullable(*own) for name, own in chunks.items()}
 
 
-def nullable(values: Any) -> Any:
-    """Arrow's integers as pandas', without a detour through floats."""
-    return values.to_pandas(types_mapper={_INT64: pd.Int64Dtype()}.get).array
+def nullable(*chunks: Any) -> Any:
+    """Arrow's integers as one column of pandas', without a detour through floats."""
+    values, missing = [np.zeros(0, np.int64)], [np.zeros(0, bool)]
+    for chunk in chunks:
+        count, nulls = len(chunk), chunk.null_count
+        if 0 < nulls < count:
+            values.append(np.asarray(chunk.fill_null(0)))
+            missing.append(np.asarray(chunk.is_null()))
+        else:
+            values.append(np.zeros(count, np.int64) if nulls else np.asarray(chunk))
+            missing.append(np.full(count, nulls > 0))
+    return pd.arrays.IntegerArray(np.concatenate(values), np.concatenate(missing))
 
 
 def encode(values: Iterable[H]) -> tuple[Integers, list[H]]:
@@ -56,25 +65,51 @@ def encode(values: Iterable[H]) -> tuple[Integers, list[H]]:
 
 
 def texts(records: Sequence[object], field: str) -> Any:
-    codes, distinct = encode(map(attrgetter(field), records))
-    return as_text(distinct).take(codes)
+    return _coded(*encode(map(attrgetter(field), records)))
 
 
 def as_text(values: Iterable[str | None]) -> Any:
     """A text column, in which the empty string is missing."""
-    given = [value or None for value in values]
-    return pd.Categorical(pd.Series(given, dtype=STR)) if given else _NO_TEXT
+    return _coded(*encode(values))
+
+
+def _coded(codes: NDArray[np.integer[Any]], values: Sequence[Any]) -> Any:
+    """The text column that has these of `values`, and is missing where a code is -1."""
+    given = [None if pd.isna(value) or not value else str(value) for value in values]
+    distinct = tuple(sorted(set(filter(None, given))))
+    places = {text: place for place, text in enumerate(distinct)}
+    is_small = sum(map(len, distinct)) <= _SHARED_CHARACTERS
+    return pd.Categorical.from_codes(
+        np.array([*(places.get(text, -1) for text in given), -1])[codes],
+        dtype=(_shared_type if is_small else _text_type)(distinct),
+        validate=False,
+    )
+
+
+def _text_type(distinct: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(distinct, dtype=STR))
+
+
+# The files of one job have the same few names, and pandas is slow to make and to join types.
+_shared_type = functools.lru_cache(maxsize=64)(_text_type)
 
 
 def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:
     """A text column from `change`, which sees each distinct value once and no missing one."""
+    values = column.array if isinstance(column, pd.Series) else column
+    if isinstance(values, pd.Categorical):
+        used = np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)
+        pairs = zip(categories(values), used[1:], strict=True)
+        return _coded(values.codes, [change(text) if count else None for text, count in pairs])
     codes, distinct = pd.factorize(column)
-    return as_text(map(change, distinct.tolist())).take(codes, allow_fill=True)
+    return _coded(codes, list(map(change, distinct.tolist())))
 
 
 def positions(keys: Any, wanted: Any) -> Integers:
     """For each wanted integer, the index of the first equal key, or -1."""
-    keys, wanted = pd.array(keys, dtype="Int64"), pd.array(wanted, dtype="Int64")
+    if not len(keys) or not len(wanted):
+        return np.full(len(wanted), -1)
+    keys, wanted = pd.array(keys, dtype=_NULLABLE), pd.array(wanted, dtype=_NULLABLE)
     known = np.flatnonzero(~keys.isna())
     distinct, first = np.unique(keys[known].to_numpy(np.int64), return_index=True)
     found = pd.Index(distinct).get_indexer(pd.Index(wanted.to_numpy(np.int64, na_value=0)))
@@ -85,7 +120,7 @@ def pick(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
     """The values at `rows`, missing where a row is -1. Integers stay integers."""
     values: Any = column.array if isinstance(column, pd.Series) else column
     if values.dtype.kind in "iu":
-        values = pd.array(values, dtype="Int64")
+        values = pd.array(values, dtype=_NULLABLE, copy=False)
     return values.take(rows, allow_fill=True)
 
 
@@ -100,17 +135,51 @@ def strings_at(strings: pd.DataFrame, ids: Any) -> Any:
 
 def numbered(ids: Any) -> dict[int, int]:
     """0, 1, 2, ... for the distinct ids, in their order."""
-    distinct = pd.array(ids, dtype="Int64").dropna().unique().tolist()
+    distinct = pd.unique(_known(ids)).tolist()
     return {known: number for number, known in enumerate(sorted(distinct))}
 
 
 def short_ids(ids: Any) -> Any:
     """Ids that fit 32 bits. Some tools give queues and streams by their address."""
-    ids = pd.array(ids, dtype="Int64")
-    return look_up(numbered(ids), ids) if (abs(ids) >= 1 << 31).any() else ids
+    ids = pd.array(ids, dtype=_NULLABLE)
+    return look_up(numbered(ids), ids) if (abs(_known(ids)) >= 1 << 31).any() else ids
+
+
+def _known(ids: Any) -> Integers:
+    ids = pd.array(ids, dtype=_NULLABLE, copy=False)
+    return np.asarray(ids.to_numpy(np.int64, na_value=0)[~ids.isna()])
 
 
 def either(preferred: Any, otherwise: Any) -> Any:
     """A text column with `otherwise` wherever `preferred` is missing."""
     first, second = (np.asarray(column, dtype=object) for column in (preferred, otherwise))
     return rewrite(np.where(pd.isna(first), second, first), str)
+
+
+def cells(column: Any) -> list[Any]:
+    """Python's own values, with None for what is missing."""
+    if isinstance(column, pd.Series | pd.Index):
+        column = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+    if isinstance(column, pd.Categorical):
+        return list(np.array([*categories(column), None], object)[column.codes].tolist())
+    if isinstance(column, ExtensionArray):
+        return list(cast(Any, column).to_numpy(object, na_value=None).tolist())
+    if isinstance(column, np.ndarray):
+        missing = pd.isna(column)
+        return list(
+            (np.where(missing, np.array(None), column) if missing.any() else column).tolist()
+        )
+    plain = (value.item() if isinstance(value, np.generic) else value for value in column)
+    return [None if value is pd.NA or value != value else value for value in plain]
+
+
+def groups(*keys: Any) -> Iterator[tuple[tuple[Any, ...], Rows]]:
+    """Each distinct value of these columns, in order and with None last, and its rows."""
+    if not len(keys[0]):
+        return
+    arrays = [getattr(key, "array", key) for key in keys]
+    number, first = distinct_rows(arrays)
+    values = zip(*(cells(array.take(first)) for array in arrays), strict=True)
+    rows = np.split(np.argsort(number, kind="stable"), np.cumsum(np.bincount(number))[:-1])
+    pairs = zip(values, rows, strict=True)
+    yield from sorted(pairs, key=lambda pair: [(one is None, one) for one in pair[0]])

@@ -2,18 +2,16 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
-from typing import Any, cast
 
 import msgspec
-import numpy as np
 import pandas as pd
-from pandas.api.extensions import ExtensionArray
 from pandas.api.types import is_scalar
 
 from rocnb.capture.schema import Columns
+from rocnb.formats.common.columns import cells
 
 
 @contextlib.contextmanager
@@ -30,43 +28,20 @@ def new_database(path: Path, package: str) -> Iterator[sqlite3.Connection]:
 
 def insert(connection: sqlite3.Connection, table: str, columns: Columns) -> None:
     """Columns line up by position, and scalars repeat."""
-    given = [column for _, column in columns.items()]
-    rows = max((len(column) for column in given if not is_scalar(column)), default=0)
-    values = [[_plain(column)] * rows if is_scalar(column) else cells(column) for column in given]
-    names = ", ".join(f'"{name}"' for name in columns)
+    given = dict(columns.items())
+    rows = max((len(column) for column in given.values() if not is_scalar(column)), default=0)
+    # Binding None is slow in Python, so a column that has no values is not bound.
+    slots, values = [], []
+    for column in given.values():
+        own = cells([column]) * rows if is_scalar(column) else cells(column)
+        if is_filled := own.count(None) < rows:
+            values.append(own)
+        slots.append("?" if is_filled else "NULL")
+    names = ", ".join(f'"{name}"' for name in given)
     connection.executemany(
-        f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(values))})",
-        zip(*values, strict=True),
+        f"INSERT INTO {table} ({names}) VALUES ({', '.join(slots)})",
+        zip(*values, strict=True) if values else [()] * rows,
     )
-
-
-def cells(column: Any) -> list[Any]:
-    """Python's own values, with None for what is missing."""
-    if not len(column):
-        return []
-    if isinstance(column, pd.Series | pd.Index | ExtensionArray):
-        return list(cast(Any, column).to_numpy(object, na_value=None).tolist())
-    if isinstance(column, np.ndarray):
-        return cells(pd.Series(column, copy=False))
-    return [_plain(value) for value in column]
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    return None if value is pd.NA or value != value else value
-
-
-def by_process(tables: Mapping[str, pd.DataFrame]) -> Callable[[Any], dict[str, pd.DataFrame]]:
-    """A function from a process to its rows of each table."""
-    places = {name: rows.groupby("process").indices for name, rows in tables.items()}
-    none = {name: rows.iloc[:0] for name, rows in tables.items()}
-    return lambda process: {
-        name: rows.take(np.asarray(places[name][process]))
-        if process in places[name]
-        else none[name]
-        for name, rows in tables.items()
-    }
 
 
 def as_json(value: object) -> str:
@@ -75,8 +50,11 @@ def as_json(value: object) -> str:
 
 def json_objects(table: pd.DataFrame) -> list[str]:
     """Each row as an object of the values that it has."""
-    names = list(table.columns)
+    filled = {name: column for name, column in table.items() if column.notna().any()}
+    if not filled:
+        return ["{}"] * len(table)
+    names = list(filled)
     return [
         as_json({name: value for name, value in zip(names, row, strict=True) if value is not None})
-        for row in zip(*(cells(table[name]) for name in names), strict=True)
+        for row in zip(*map(cells, filled.values()), strict=True)
     ]

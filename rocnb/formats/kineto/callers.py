@@ -41,6 +41,8 @@ def operator_rows(calls: Sequence[Event], operators: Sequence[Event]) -> Integer
 
 
 def by_external_id(events: Sequence[Event], operators: Sequence[Event]) -> Integers:
+    if not operators:
+        return np.full(len(events), -1)
     ids = optional_integers(events, "args.external_id")
     found = positions(optional_integers(operators, "args.external_id"), ids)
     return np.where((ids == 0).fillna(False), -1, found)
@@ -63,7 +65,7 @@ def _place_columns(
     own = [function for function in functions if frames[function.name]]
     names = pick(texts(own, "name"), innermost(calls, own))
     places = [frames[name] or ("", 0) for name in names.categories]
-    lines = pd.array([line for _, line in places], dtype="Int64")
+    lines = pd.array([line for _, line in places], dtype=pd.Int64Dtype())
     return {
         f"{prefix}_file": pick(as_text(file for file, _ in places), names.codes),
         f"{prefix}_line": pick(lines, names.codes),

@@ -202,7 +202,7 @@ def _pageable(names: Any) -> Any:
         True if "Pageable" in name else False if "Pinned" in name else None
         for name in names.categories
     ]
-    return pick(pd.array(known, "boolean"), names.codes)
+    return pick(pd.array(known, pd.BooleanDtype()), names.codes)
 
 
 def _is_hip(trace: Trace, calls: Sequence[str]) -> bool:

@@ -4,28 +4,31 @@ import itertools
 import sqlite3
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rocnb.analysis.common import rows_in
 from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.analysis.model.operators import launch_inputs
 from rocnb.arch.lookup import arch_named
-from rocnb.capture import Capture
+from rocnb.capture import SCHEMA, Capture
 from rocnb.capture.compat import as_str
 from rocnb.capture.names import is_simulated
-from rocnb.formats.common.columns import pick, positions
+from rocnb.formats.common.columns import Integers, cells, pick
 from rocnb.formats.common.losses import not_held
-from rocnb.formats.common.sql import by_process, cells, insert, json_objects, new_database
+from rocnb.formats.common.sql import insert, json_objects, new_database
 from rocnb.formats.rocpd.reader import CALLER, CORRECTED, EXPORTED, IN_MODEL, UNKNOWN
 from rocnb.formats.rocprofv3.common import AGENT_FIELDS
 
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
 _NODE = _CPU = 0
 _MARKER = "MARKER_CORE_RANGE_API"
+
+Numbering = defaultdict[tuple[Any, ...], int]
 
 
 def write(capture: Capture, path: Path) -> tuple[str, ...]:
@@ -40,10 +43,6 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
         **({"rocnb_partial": metadata.partial} if metadata.partial else {}),
         **({"SIMULATED": "No GPU ran this."} if metadata.simulated else {}),
     }
-    tables = {name: capture[name] for name in (*_HELD, "threads", "gpus", "symbols")}
-    tables["dispatches"] = tables["dispatches"].assign(
-        region=launch_regions(capture), **launch_inputs(capture)
-    )
     with new_database(path, __package__) as connection:
         stored = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         for (name,) in stored.fetchall():
@@ -51,9 +50,7 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
         insert(
             connection, f"rocpd_metadata{EXPORTED}", {"tag": [*facts], "value": [*facts.values()]}
         )
-        events, tables_of = itertools.count(1), by_process(tables)
-        for _, about in capture["processes"].astype(object).iterrows():
-            _Process(connection, capture, tables_of(about["process"]), events).write(about)
+        _Rows(connection, capture).write()
     return not_held(capture, "rocpd", _HELD)
 
 
@@ -65,31 +62,27 @@ def _lacks_launches(capture: Capture) -> bool:
     return bool(metadata.filtered or untraced or paused or len(capture["overflow"]))
 
 
-class _Process:
-    def __init__(
-        self,
-        connection: sqlite3.Connection,
-        capture: Capture,
-        tables: dict[str, pd.DataFrame],
-        events: Iterator[int],
-    ) -> None:
-        self._connection, self._metadata = connection, capture.metadata
-        self._tables, self._event_ids = tables, events
-        self._guid = str(uuid.uuid4())
-        self._owner = {"nid": _NODE, "pid": 0}
-        self._strings: defaultdict[str, int] = defaultdict(itertools.count(1).__next__)
-        self._pmcs: defaultdict[tuple[Any, ...], int] = defaultdict(itertools.count(1).__next__)
-        self._tracks: defaultdict[tuple[Any, ...], int] = defaultdict(itertools.count(1).__next__)
+class _Rows:
+    """Each table is written for all processes at once. A row's process decides its `guid`."""
 
-    def write(self, about: "pd.Series[Any]") -> None:
-        self._owner["pid"] = about["process"]
-        self._insert("info_node", id=[_NODE], hostname=about["host"])
+    def __init__(self, connection: sqlite3.Connection, capture: Capture) -> None:
+        self._connection, self._capture = connection, capture
+        self._event_ids = itertools.count(1)
+        self._guids: defaultdict[int, str] = defaultdict(lambda: str(uuid.uuid4()))
+        # Each key starts with a process.
+        self._strings, self._pmcs, self._tracks = _numbering(), _numbering(), _numbering()
+
+    def write(self) -> None:
+        about = self._capture["processes"]
+        ids = about["process"]
+        self._insert("info_node", ids, id=_NODE, hostname=about["host"])
         self._insert(
             "info_process",
-            id=[about["process"]],
+            ids,
+            id=ids,
             nid=_NODE,
-            pid=about["process"] if pd.isna(about["pid"]) else about["pid"],
-            extdata=json_objects(pd.DataFrame([about[["rank", "world_size"]]])),
+            pid=about["pid"].fillna(ids),
+            extdata=json_objects(about[["rank", "world_size"]]),
         )
         self._threads()
         self._agents()
@@ -98,56 +91,64 @@ class _Process:
         self._copies()
         self._regions()
         self._readings()
-        for table, ids, columns in (
-            ("track", self._tracks, {"tid": 0, "name_id": 1}),
-            ("info_pmc", self._pmcs, {"agent_id": 0, "name": 1, "symbol": 1}),
+        for add, table, numbered, columns in (
+            (self._own, "track", self._tracks, {"tid": 1, "name_id": 2}),
+            (self._own, "info_pmc", self._pmcs, {"agent_id": 1, "name": 2, "symbol": 2}),
+            (self._insert, "string", self._strings, {"string": 1}),
         ):
-            values = {name: [key[place] for key in ids] for name, place in columns.items()}
-            self._own(table, id=list(ids.values()), **values)
-        self._insert("string", id=list(self._strings.values()), string=list(self._strings))
+            values = {name: [key[place] for key in numbered] for name, place in columns.items()}
+            add(table, [key[0] for key in numbered], id=list(numbered.values()), **values)
 
-    def _insert(self, table: str, /, **columns: Any) -> None:
-        insert(self._connection, f"rocpd_{table}{EXPORTED}", {**columns, "guid": self._guid})
+    def _insert(self, table: str, processes: Any, /, **columns: Any) -> None:
+        guids = np.array([self._guids[process] for process in cells(processes)], object)
+        insert(self._connection, f"rocpd_{table}{EXPORTED}", {**columns, "guid": guids})
 
-    def _own(self, table: str, /, **columns: Any) -> None:
-        self._insert(table, **columns, **self._owner)
+    def _own(self, table: str, processes: Any, /, **columns: Any) -> None:
+        self._insert(table, processes, **columns, nid=_NODE, pid=processes)
 
-    def _string_ids(self, texts: "pd.Series[Any]") -> list[int]:
-        return [self._strings[text or ""] for text in cells(texts)]
+    def _string_ids(self, processes: Any, texts: Any) -> Integers:
+        given = [texts] * len(processes) if isinstance(texts, str) else cells(texts)
+        return _numbers(self._strings, processes, [text or "" for text in given])
 
-    def _events(self, category: str, rows: pd.DataFrame, **columns: Any) -> list[int]:
-        ids = list(itertools.islice(self._event_ids, len(rows)))
-        stack = rows.get("correlation_id")
-        self._insert(
-            "event", id=ids, category_id=self._strings[category], stack_id=stack, **columns
-        )
+    def _events(self, category: str, rows: pd.DataFrame, **columns: Any) -> Integers:
+        ids, processes = np.fromiter(self._event_ids, np.int64, len(rows)), rows["process"]
+        columns |= {"category_id": self._string_ids(processes, category)}
+        self._insert("event", processes, id=ids, stack_id=rows.get("correlation_id"), **columns)
         return ids
 
-    def _distinct(self, column: str) -> set[int]:
-        filled = (rows[column] for rows in self._tables.values() if len(rows) and column in rows)
-        return {value for own in filled for value in cells(own.unique())} - {None}
+    def _distinct(self, column: str, tables: Iterable[str], always: int | None = None) -> Any:
+        """Each process's values of the column in these tables, with `always` among them."""
+        keys, every = ["process", column], self._capture["processes"][["process"]]
+        parts = [self._capture[name][keys] for name in tables if column in SCHEMA[name]]
+        parts += [] if always is None else [every.assign(**{column: always})]
+        rows = pd.concat(part.dropna().drop_duplicates().astype(np.int64) for part in parts)
+        return rows.drop_duplicates().sort_values(keys)
 
     def _threads(self) -> None:
-        named = self._tables["threads"].drop_duplicates("thread", keep="last")
-        ids = sorted({0, *self._distinct("thread")})
-        names = pick(named["name"], positions(named["thread"], ids))
-        self._own("info_thread", id=ids, tid=ids, name=names)
+        named = self._capture["threads"].drop_duplicates(["process", "thread"], keep="last")
+        rows = self._distinct("thread", (*_HELD, "threads"), always=0)
+        names = pick(named["name"], rows_in(named, rows, "thread"))
+        self._own("info_thread", rows["process"], id=rows["thread"], tid=rows["thread"], name=names)
 
     def _agents(self) -> None:
         """Agent 0 is the CPU. Readers number GPUs by their order, so none may be skipped."""
-        numbers = np.arange(max(self._distinct("gpu"), default=-1) + 1)
-        known = self._tables["gpus"]
-        row = positions(known["gpu"], numbers)
+        every, known = self._capture["processes"]["process"], self._capture["gpus"]
+        last = self._distinct("gpu", (*_HELD, "gpus")).groupby("process")["gpu"].max()
+        rows = pd.DataFrame({"process": last.index.repeat(last.clip(lower=-1) + 1)})
+        rows["gpu"] = numbers = rows.groupby("process").cumcount()
+        row = rows_in(known, rows, "gpu")
         details = pd.DataFrame(
             {field: pick(known[name], row) for name, field in AGENT_FIELDS.items()}
         )
         details["lds_size_in_kb"] = pick(known["lds_bytes"], row) // 1024
         products = cells(details["product_name"])
-        if self._metadata.simulated:
+        if self._capture.metadata.simulated:
             products = [p if is_simulated(p) else f"{p or 'GPU'} (simulated)" for p in products]
-        self._own("info_agent", id=[UNKNOWN, _CPU], type=[None, "CPU"], absolute_index=[None, _CPU])
+        self._own("info_agent", every, id=UNKNOWN)
+        self._own("info_agent", every, id=_CPU, type="CPU", absolute_index=_CPU)
         self._own(
             "info_agent",
+            rows["process"],
             **dict.fromkeys(("id", "absolute_index", "logical_index"), numbers + 1),
             type="GPU",
             type_index=numbers,
@@ -157,13 +158,15 @@ class _Process:
         )
 
     def _symbols(self) -> None:
-        symbols = self._tables["symbols"].drop_duplicates("symbol_id")
+        symbols = self._capture["symbols"].drop_duplicates(["process", "symbol_id"])
         details = symbols[["allocated_vgprs"]].assign(
             code_hash=symbols["code_hash"].astype("string").fillna("")
         )
-        self._own("info_code_object", id=symbols["code_object_id"].dropna().unique())
+        objects = self._distinct("code_object_id", ["symbols"])
+        self._own("info_code_object", objects["process"], id=objects["code_object_id"])
         self._own(
             "info_kernel_symbol",
+            symbols["process"],
             id=symbols["symbol_id"],
             code_object_id=symbols["code_object_id"],
             kernel_name=symbols["name"],
@@ -175,55 +178,52 @@ class _Process:
             accum_vgpr_count=symbols["agprs"],
             extdata=json_objects(details),
         )
-        launched = self._tables["dispatches"]["symbol_id"].fillna(UNKNOWN).unique().tolist()
-        self._own("info_kernel_symbol", id=sorted(set(launched) - set(symbols["symbol_id"])))
+        launched = self._capture["dispatches"][["process", "symbol_id"]].fillna(UNKNOWN)
+        unlisted = launched[rows_in(symbols, launched, "symbol_id") < 0].drop_duplicates()
+        self._own("info_kernel_symbol", unlisted["process"], id=unlisted["symbol_id"])
 
     def _dispatches(self) -> None:
-        rows, counters = self._tables["dispatches"], self._tables["counters"]
+        capture, counters = self._capture, self._capture["counters"]
+        rows = capture["dispatches"].assign(**launch_inputs(capture))
+        rows["queue"] = rows["queue"].fillna(UNKNOWN)
         events = self._events("KERNEL_DISPATCH", rows)
-        queues = rows["queue"].fillna(UNKNOWN)
-        streams = pd.concat([rows["stream"], self._tables["copies"]["stream"]]).dropna()
-        for kind, ids in (("queue", queues.unique()), ("stream", streams.unique())):
-            self._own(f"info_{kind}", id=ids, name=[f"{kind.capitalize()} {n}" for n in ids])
+        for kind, own in (
+            ("queue", rows[["process", "queue"]].drop_duplicates()),
+            ("stream", self._distinct("stream", ["dispatches", "copies"])),
+        ):
+            names = [f"{kind.capitalize()} {number}" for number in own[kind]]
+            self._own(f"info_{kind}", own["process"], id=own[kind], name=names)
         self._own(
             "kernel_dispatch",
+            rows["process"],
             **_span(rows),
             **{f"{n}_size_{a}": rows[f"{n}_{a}"] for n in ("grid", "workgroup") for a in "xyz"},
             tid=rows["thread"].fillna(0),
             agent_id=_agent_ids(rows),
             kernel_id=rows["symbol_id"].fillna(UNKNOWN),
             dispatch_id=rows["dispatch_id"],
-            queue_id=queues,
+            queue_id=rows["queue"],
             stream_id=rows["stream"],
             private_segment_size=rows["scratch_bytes"],
             group_segment_size=rows["lds_bytes"],
-            region_name_id=self._string_ids(rows["region"]),
+            region_name_id=self._string_ids(rows["process"], launch_regions(capture)),
             event_id=events,
             extdata=json_objects(
                 rows[["launch_ns", *CALLER, *IN_MODEL, "call", "shapes", "dtypes"]]
             ),
         )
-        if counters.empty:
-            return
-        launch = positions(rows["dispatch_id"], counters["dispatch_id"])
-        agents = _agent_ids(rows).to_numpy(np.int64)
+        launch = rows_in(rows, counters, "dispatch_id")
         counters, launch = counters[launch >= 0], launch[launch >= 0]
-        measured = zip(agents[launch].tolist(), cells(counters["counter"]), strict=True)
-        self._insert(
-            "pmc_event",
-            event_id=np.array(events, dtype=np.int64)[launch],
-            pmc_id=list(map(self._pmcs.__getitem__, measured)),
-            value=counters["value"],
-        )
+        self._values(counters, events[launch], _agent_ids(rows).array[launch], "counter")
 
     def _copies(self) -> None:
-        if (rows := self._tables["copies"]).empty:
-            return
+        rows = self._capture["copies"]
         kind, gpu = as_str(rows["kind"]), _agent_ids(rows)
         self._own(
             "memory_copy",
+            rows["process"],
             **_span(rows),
-            name_id=self._string_ids(rows["name"]),
+            name_id=self._string_ids(rows["process"], rows["name"]),
             src_agent_id=gpu.mask(kind.str.startswith("host", na=False), _CPU),
             dst_agent_id=gpu.mask(kind.str.endswith("host", na=False), _CPU),
             size=rows["bytes"],
@@ -233,10 +233,8 @@ class _Process:
         )
 
     def _regions(self) -> None:
-        calls, markers = self._tables["api_calls"], self._tables["markers"]
-        if calls.empty and markers.empty:
-            return
-        runtime = arch_named(None, self._metadata.vendor).api_domain
+        calls, markers = self._capture["api_calls"], self._capture["markers"]
+        runtime = arch_named(None, self._capture.metadata.vendor).api_domain
         details = markers[["name", "kind", "depth"]].rename(columns={"name": "message"})
         markers = markers.assign(
             event=self._events(_MARKER, markers, extdata=json_objects(details))
@@ -246,28 +244,40 @@ class _Process:
         for rows in (calls, markers[markers["kind"] != "mark"]):
             self._own(
                 "region",
+                rows["process"],
                 **_span(rows),
                 tid=rows["thread"].fillna(0),
-                name_id=self._string_ids(rows["name"]),
+                name_id=self._string_ids(rows["process"], rows["name"]),
                 event_id=rows["event"],
             )
         marks = markers[markers["kind"] == "mark"]
-        self._samples(marks["thread"].fillna(0), marks["name"], marks["start_ns"], marks["event"])
+        self._samples(marks, marks["thread"].fillna(0), "name", "start_ns", marks["event"])
 
     def _readings(self) -> None:
-        if (rows := self._tables["gpu_metrics"]).empty:
-            return
+        rows = self._capture["gpu_metrics"]
         events = self._events("amd_smi", rows)
-        self._samples(rows["process"] * 0, rows["metric"], rows["time_ns"], events)
-        measured = zip(cells(_agent_ids(rows)), cells(rows["metric"]), strict=True)
-        pmcs = list(map(self._pmcs.__getitem__, measured))
-        self._insert("pmc_event", event_id=events, pmc_id=pmcs, value=rows["value"])
+        self._samples(rows, rows["process"] * 0, "metric", "time_ns", events)
+        self._values(rows, events, _agent_ids(rows), "metric")
 
-    def _samples(self, threads: Any, names: Any, times: Any, events: Any) -> None:
-        tracks = map(
-            self._tracks.__getitem__, zip(cells(threads), self._string_ids(names), strict=True)
+    def _samples(self, rows: pd.DataFrame, threads: Any, name: str, time: str, events: Any) -> None:
+        processes = rows["process"]
+        tracks = _numbers(self._tracks, processes, threads, self._string_ids(processes, rows[name]))
+        self._insert("sample", processes, track_id=tracks, timestamp=rows[time], event_id=events)
+
+    def _values(self, rows: pd.DataFrame, events: Any, agents: Any, name: str) -> None:
+        pmcs = _numbers(self._pmcs, rows["process"], agents, rows[name])
+        self._insert(
+            "pmc_event", rows["process"], event_id=events, pmc_id=pmcs, value=rows["value"]
         )
-        self._insert("sample", track_id=list(tracks), timestamp=times, event_id=events)
+
+
+def _numbering() -> Numbering:
+    return defaultdict(itertools.count(1).__next__)
+
+
+def _numbers(numbering: Numbering, *keys: Any) -> Integers:
+    rows = zip(*map(cells, keys), strict=True)
+    return np.fromiter(map(numbering.__getitem__, rows), np.int64)
 
 
 def _span(rows: pd.DataFrame) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 from rocnb.capture import SCHEMA, Capture
 from rocnb.capture.merge import concatenate, merge
 from rocnb.capture.schema import RAW_TABLES, Role, tables_of
-from rocnb.formats.common.repair.repeats import launch_facts
+from rocnb.formats.common.repair.repeats import identity, launch_facts
 from rocnb.formats.common.repair.rows import without_launches
 
 _NOTE = "Several profiler cycles of a process were joined. The time between them is not idle."
@@ -22,12 +22,14 @@ def join_cycles(captures: Sequence[Capture]) -> list[Capture]:
     """Each capture holds one process."""
     alike: defaultdict[Any, list[Capture]] = defaultdict(list)
     for number, capture in enumerate(captures):
-        [about] = capture["processes"][["pid", "rank", "host"]].astype("string").fillna("").values
-        alike[tuple(about) if about[0] or about[1] else number].append(capture)
+        [pid], [rank], [host] = identity(capture)
+        alike[number if pid is None and rank is None else (pid, rank, host)].append(capture)
     joined = []
     for own in alike.values():
         runs: list[list[Capture]] = []
-        for capture in sorted(own, key=lambda one: _span(one, *tables_of(Role.EVENT))):
+        if len(own) > 1:
+            own.sort(key=lambda one: _span(one, *tables_of(Role.EVENT)))
+        for capture in own:
             if run := next((run for run in runs[::-1] if _continues(run[-1], capture)), None):
                 run.append(capture)
             else:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
+from rocnb.capture.compat import categories
 from rocnb.capture.merge import concatenate
 from rocnb.capture.schema import Role, tables_of
 from rocnb.formats.common.columns import pick, positions, rewrite
@@ -42,7 +43,7 @@ def copy_kind(operation: str) -> str | None:
 def with_copies_refiled(capture: Capture, sizes: Any = None) -> Capture:
     """Move the transfers that were filed as kernels. `sizes` has each dispatch's bytes."""
     symbols, dispatches = capture["symbols"], capture["dispatches"]
-    names = [name for name in symbols["name"].cat.categories if _TRANSFER.fullmatch(name)]
+    names = [name for name in categories(symbols["name"]) if _TRANSFER.fullmatch(name)]
     if not names:
         return capture
     name = pick(symbols["name"], positions(symbols["symbol_id"], dispatches["symbol_id"]))
@@ -62,14 +63,17 @@ def with_copies_refiled(capture: Capture, sizes: Any = None) -> Capture:
 
 def without_false_times(capture: Capture, zero_ns: int) -> Capture:
     """Set aside the records that lack a start or an end, which tracers write as 0."""
-    tables = {name: capture[name] for name in tables_of(Role.EVENT) if len(capture[name])}
-    dated = [t.loc[t["start_ns"] > zero_ns, ["start_ns", "end_ns"]] for t in tables.values()]
-    first = min((own["start_ns"].min() for own in dated if len(own)), default=None)
-    last = max((own["end_ns"].max() for own in dated if len(own)), default=0)
+    times = {
+        name: (table["start_ns"].to_numpy(), table["end_ns"].to_numpy())
+        for name in tables_of(Role.EVENT)
+        if len(table := capture[name])
+    }
+    dated = [(start[start > zero_ns], end[start > zero_ns]) for start, end in times.values()]
+    first = min((start.min() for start, _ in dated if len(start)), default=None)
+    last = max((end.max() for _, end in dated if len(end)), default=0)
     # A trace that was shifted to begin at 0 has true records there.
     is_false = first is not None and first - zero_ns > max(_LONG_BEFORE_NS, last - first)
-    for name, table in tables.items():
-        start, end = table["start_ns"].to_numpy(), table["end_ns"].to_numpy()
+    for name, (start, end) in times.items():
         empty = (end == start) & (name in ("dispatches", "copies")) & (start > zero_ns).any()
         undated = (start <= zero_ns) & (is_false | empty)
         if name == "dispatches" and not start.any() and not end.any():

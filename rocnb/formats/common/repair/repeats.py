@@ -1,5 +1,6 @@
 """One launch in several files: a copy, a converted run, or a merged trace beside its ranks."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -9,8 +10,15 @@ import pandas as pd
 from rocnb.capture import Capture
 from rocnb.capture.merge import concatenate
 from rocnb.capture.schema import Role, tables_of
+from rocnb.formats.common.columns import cells
 
 _BESIDE_LAUNCHES = ("api_calls", "markers", "copies")
+_EDGES = ("start_ns", "end_ns")
+
+
+def identity(capture: Capture) -> list[list[Any]]:
+    """The pids, the ranks and the hosts of its processes."""
+    return [cells(capture["processes"][name]) for name in ("pid", "rank", "host")]
 
 
 class Held:
@@ -18,40 +26,55 @@ class Held:
 
     def __init__(self, capture: Capture, scope: Hashable = None, merged: bool = False) -> None:
         self.capture, self.scope, self.merged = capture, scope, merged
-        dispatches, processes = capture["dispatches"], capture["processes"]
-        self.times = dispatches[["start_ns", "end_ns"]].to_numpy()
+        dispatches = capture["dispatches"]
+        self.times = np.column_stack([dispatches[edge].to_numpy() for edge in _EDGES])
         self.is_timed = bool(self.times.any())
-        self.identity = {name: set(processes[name].dropna()) for name in ("pid", "rank", "host")}
+        pids, ranks, hosts = (set(own) - {None} for own in identity(capture))
         if merged:  # a merger numbers the ranks itself, and names only the first one's host
-            self.identity |= {"host": set()} | ({"rank": set()} if self.identity["pid"] else {})
-        totals = capture["overflow"]
-        self.totals = (
-            len(dispatches) + int(totals["calls"].sum()),
-            int(np.diff(self.times).sum() + totals["total_ns"].sum()),
+            ranks, hosts = set() if pids else ranks, set()
+        self.identity = pids, ranks, hosts
+
+    @property
+    def totals(self) -> tuple[int, int]:
+        totalled = self.capture["overflow"]
+        return (
+            len(self.times) + int(totalled["calls"].sum()),
+            int(np.diff(self.times).sum() + totalled["total_ns"].sum()),
         )
 
     @property
     def fullness(self) -> tuple[Any, ...]:
         capture = self.capture
-        sampled, known = len(capture["samples"]) > 0, capture["gpus"]["name"].notna().any()
+        sampled, known = len(capture["samples"]) > 0, any(cells(capture["gpus"]["name"]))
         is_original = not self.merged and capture.metadata.origin != "rocpd"
         filled = sum(len(capture[name]) > 0 for name in tables_of(Role.EVENT, Role.ACTIVITY))
         return len(self.times), sampled, known, is_original, filled
 
     def may_be(self, other: "Held") -> bool:
-        pairs = zip(self.identity.values(), other.identity.values(), strict=True)
+        pairs = zip(self.identity, other.identity, strict=True)
         return self.scope == other.scope and all(a & b or not a or not b for a, b in pairs)
 
 
 def without_repeats(every: Sequence[Held]) -> list[Capture | None]:
     """For each, None if a fuller one has its launches. That one gains what it lacked."""
     kept: list[Held] = []
+    # By pid, rank or host, the places in `kept`, so that a job's files need not all be compared.
+    having: defaultdict[tuple[int, Any], list[int]] = defaultdict(list)
     for held in sorted(every, key=lambda held: held.fullness, reverse=True):
-        for other in filter(held.may_be, kept):
+        choices = [
+            [having[kind, value] for value in (*own, None)]
+            for kind, own in enumerate(held.identity)
+            if own
+        ]
+        fewest = min(choices, key=lambda own: sum(map(len, own)), default=[range(len(kept))])
+        for other in filter(held.may_be, (kept[place] for place in sorted(set().union(*fewest)))):
             if (rows := _rows_in(other, held)) is not None:
                 other.capture = _completed(other, held, rows)
                 break
         else:
+            for kind, own in enumerate(held.identity):
+                for value in own or [None]:
+                    having[kind, value].append(len(kept))
             kept.append(held)
     chosen = set(map(id, kept))
     return [held.capture if id(held) in chosen else None for held in every]
