@@ -36,11 +36,16 @@ class Intervals(NamedTuple):
     def overlaps(self, other: "Intervals") -> tuple[Rows, Rows, Times]:
         """Each pair of rows that overlap, and for how long."""
         first = np.searchsorted(other.ends, self.starts, side="right")
-        counts = np.maximum(np.searchsorted(other.starts, self.ends, side="left") - first, 0)
-        own = np.repeat(np.arange(len(counts)), counts)
-        theirs = np.arange(len(own)) - np.repeat(np.cumsum(counts) - counts - first, counts)
+        own, theirs = runs(first, np.searchsorted(other.starts, self.ends, side="left"))
         ends = np.minimum(self.ends[own], other.ends[theirs])
         return own, theirs, ends - np.maximum(self.starts[own], other.starts[theirs])
+
+
+def runs(begins: Rows, ends: Rows) -> tuple[Rows, Rows]:
+    """The numbers from each beginning up to its end, in a row; and first, whose each is."""
+    counts = np.maximum(ends - begins, 0)
+    own = np.repeat(np.arange(len(counts)), counts)
+    return own, np.arange(len(own)) - np.repeat(np.cumsum(counts) - counts - begins, counts)
 
 
 def uncovered(starts: Times, ends: Times, first: int, last: int) -> tuple[Intervals, Rows, Rows]:

@@ -114,7 +114,8 @@ def gpu_peaks(capture: Capture) -> list[Peaks | None]:
     facts = [tuple(None if pd.isna(fact) else fact for fact in row) for row in rows]
     # Measured ceilings belong to one kind of GPU.
     measured = capture.metadata.peaks if len(set(facts)) == 1 else {}
-    return [_as_measured(peaks_of(*own), own[0], measured) for own in facts]
+    peaks = {own: _as_measured(peaks_of(*own), own[0], measured) for own in set(facts)}
+    return [peaks[own] for own in facts]
 
 
 def _as_measured(sheet: Peaks | None, name: Any, rates: Mapping[str, float]) -> Peaks | None:

@@ -46,7 +46,8 @@ def _half_waves(matching: Matching) -> Iterator[Finding]:
 
 
 def _new_spills(kernels: pd.DataFrame) -> Iterator[Finding]:
-    for row in kernels[kernels["matched_by"].notna()].to_dict("records"):
+    spills = kernels[["spills_after", "scratch_bytes_after"]].gt(0).any(axis=1)
+    for row in kernels[kernels["matched_by"].notna() & spills].to_dict("records"):
         # Scratch memory stands in for spills that were not counted. PyTorch's traces have neither.
         counted = None not in (row["spills_before"], row["spills_after"])
         column = "spills" if counted or row["scratch_bytes_before"] is None else "scratch_bytes"

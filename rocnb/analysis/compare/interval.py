@@ -11,9 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rocnb.analysis.common import Rows, distinct_rows
+
+Floats = NDArray[np.float64]
+
 _BATCHES = 6
 # Student's t for a two-sided 95% interval, by the number of batches.
-_T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571}
+_T = np.array([np.nan, np.nan, 12.706, 4.303, 3.182, 2.776, 2.571])
 # No run shows how the next would differ as a whole. Each is assumed to be off by 1%.
 _WHOLE_RUN_ERROR = 0.01
 # A short run sees one state of a wandering clock, which its batches cannot show either.
@@ -23,10 +27,11 @@ _SAME_WITHIN = 5
 
 
 class Series(NamedTuple):
-    """Launches in order. `kernels` numbers the kernel of each."""
+    """Launches by group, and then in order. Each group is compared with its like in another run."""
 
-    durations: NDArray[np.float64]
-    kernels: NDArray[np.intp]
+    durations: Floats
+    kernels: Rows
+    groups: Rows
 
 
 class Change(NamedTuple):
@@ -45,45 +50,59 @@ class Change(NamedTuple):
         return "same" if self.low > -_SAME_WITHIN and self.high < _SAME_WITHIN else "inconclusive"
 
 
-def change(before: Series, after: Series, *, per_launch: bool) -> Change:
-    """Of the mean launch, or else of the total."""
-    old, new = before.durations.sum(), after.durations.sum()
-    if not old or not new:
-        return Change()
-    ratio = new / old * (len(before.durations) / len(after.durations) if per_launch else 1)
-    batches = min(_BATCHES, _repeats(before), _repeats(after))
-    if batches < 2:
-        return Change(100 * (ratio - 1))
-    differences = _batch_errors(after, batches) - _batch_errors(before, batches)
-    within = _T[batches] * differences.std(ddof=1) / math.sqrt(batches)
-    between = 1.96 * math.hypot(_run_error(before), _run_error(after))
-    margin = math.exp(math.hypot(within, between))
-    return Change(*(100 * (bound - 1) for bound in (ratio, ratio / margin, ratio * margin)))
+def changes(before: Series, after: Series, per_launch: NDArray[np.bool_]) -> list[Change]:
+    """For each group: of its mean launch where `per_launch`, or else of its total."""
+    old, new = (_Groups(series, len(per_launch)) for series in (before, after))
+    batches = np.minimum(_BATCHES, np.minimum(old.repeats(), new.repeats()))
+    with np.errstate(divide="ignore", invalid="ignore"):  # where there are too few launches
+        ratio = new.totals / old.totals * np.where(per_launch, old.counts / new.counts, 1)
+        ratio[(old.totals == 0) | (new.totals == 0)] = np.nan
+        differences = new.batch_errors(batches) - old.batch_errors(batches)
+        differences -= (differences.sum(axis=1) / batches)[:, None]
+        squares = np.square(differences).sum(axis=1, where=np.arange(_BATCHES) < batches[:, None])
+        within = _T[batches] * np.sqrt(squares / (batches - 1) / batches)
+        margin = np.exp(np.hypot(within, 1.96 * np.hypot(old.run_errors(), new.run_errors())))
+    margin[batches < 2] = np.nan
+    bounds = np.column_stack([ratio, ratio / margin, ratio * margin])
+    return [Change(*row) for row in (100 * (bounds - 1)).tolist()]
 
 
-def _repeats(series: Series) -> int:
-    """Half of the time is in kernels that were launched at least this often."""
-    calls = np.bincount(series.kernels)[series.kernels]
-    order = np.argsort(calls)
-    time = np.cumsum(series.durations[order])
-    return int(calls[order[np.searchsorted(time, time[-1] / 2)]])
+class _Groups:
+    """Figures of one run, with a value for each group."""
 
+    def __init__(self, series: Series, count: int) -> None:
+        self._durations, kernels, self._groups = series
+        self.counts = np.bincount(self._groups, minlength=count)
+        self.totals = self._sums(self._durations)
+        self._starts = np.cumsum(self.counts) - self.counts
+        kernels = distinct_rows([self._groups, kernels])[0]
+        self._calls = np.bincount(kernels)[kernels]
+        means = np.bincount(kernels, self._durations)[kernels] / self._calls
+        self._excess = self._durations - means
 
-def _run_error(series: Series) -> float:
-    """Launches that are all alike show a steady clock, and a long run averages its wandering."""
-    count = len(series.durations)
-    scatter = math.sqrt(np.square(_excess(series)).sum() / (count - 1)) / series.durations.mean()
-    wander = min(2 * scatter, _MOST_WANDER) * math.exp(-count / _WANDER_LAUNCHES)
-    return math.hypot(_WHOLE_RUN_ERROR, wander)
+    def repeats(self) -> Rows:
+        """Half of the time is in kernels that were launched at least this often."""
+        found = np.zeros(len(self.counts), np.intp)
+        for calls in range(1, _BATCHES + 1):  # more make no difference
+            found += self._sums(self._durations * (self._calls < calls)) < self.totals / 2
+        return found
 
+    def run_errors(self) -> Floats:
+        """Launches that are all alike show a steady clock, and a long run averages its wander."""
+        deviation = np.sqrt(self._sums(np.square(self._excess)) / (self.counts - 1))
+        scatter = deviation / (self.totals / self.counts)
+        wander = np.minimum(2 * scatter, _MOST_WANDER) * np.exp(-self.counts / _WANDER_LAUNCHES)
+        return np.asarray(np.hypot(_WHOLE_RUN_ERROR, wander))
 
-def _batch_errors(series: Series, batches: int) -> NDArray[np.float64]:
-    """By how much each batch is slower than its kernels' means, as a share of a mean batch."""
-    sums = np.array([batch.sum() for batch in np.array_split(_excess(series), batches)])
-    return np.asarray(sums / (series.durations.sum() / batches))
+    def batch_errors(self, batches: Rows) -> Floats:
+        """By how much each batch is slower than its kernels' means, as a share of a mean batch."""
+        groups = self._groups
+        size, longer = (one[groups] for one in np.divmod(self.counts, np.maximum(batches, 1)))
+        place = np.arange(len(groups)) - self._starts[groups]
+        # The first batches are longer by one launch, until none is left over.
+        batch = np.maximum(place // (size + 1), (place - longer) // size)
+        sums = np.bincount(groups * _BATCHES + batch, self._excess, len(batches) * _BATCHES)
+        return np.asarray(sums.reshape(-1, _BATCHES) / (self.totals / batches)[:, None])
 
-
-def _excess(series: Series) -> NDArray[np.float64]:
-    durations, kernels = series
-    means = np.bincount(kernels, durations)[kernels] / np.bincount(kernels)[kernels]
-    return np.asarray(durations - means)
+    def _sums(self, values: Floats) -> Floats:
+        return np.bincount(self._groups, values, len(self.counts)).astype(float)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, totals_by
-from rocnb.analysis.compare.interval import Change, Series, change
-from rocnb.analysis.compare.launches import Mask, launches, rows_of_each
+from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, totals_by
+from rocnb.analysis.compare.interval import Change, Series, changes
+from rocnb.analysis.compare.launches import Mask, launches
 from rocnb.analysis.compare.matching import Matching, Side
 from rocnb.analysis.compare.work import Work
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
@@ -33,9 +33,9 @@ class Total(NamedTuple):
 class _Timed:
     """One side's launches, by match."""
 
-    def __init__(self, side: Side, count: int) -> None:
+    def __init__(self, side: Side) -> None:
         table = launches(side.capture)
-        self.rows = rows_of_each(side.of_launch, count)
+        self.matches = side.of_launch
         self.durations = table["duration"].to_numpy(float)
         self.flagged = (table["warm_up"] | table["outlier"]).to_numpy()
         self.preparation = table["preparation"].to_numpy()
@@ -43,20 +43,26 @@ class _Timed:
         self.kernels = table["kernel_id"].to_numpy() + 1
         self.grids = table[["grid_x", "grid_y", "grid_z"]].to_numpy(float, na_value=np.nan).prod(1)
 
-    def series(self, rows: Rows, flagged: Mask) -> Series:
+    def series(self, rows: Rows, flagged: Mask, groups: Rows) -> Series:
         """A warm-up launch or an outlier counts as the mean of similar ones, so totals compare."""
         durations = self.durations[rows]
-        for groups in self.likenesses[rows].T if flagged.any() else ():
-            others = (
-                pd.Series(durations).mask(flagged).groupby(groups, observed=True).transform("mean")
-            )
-            durations = np.where(flagged & others.notna(), others, durations)
-        return Series(durations, self.kernels[rows])
+        for likeness in self.likenesses[rows].T if flagged.any() else ():
+            others = _means(durations, ~flagged, distinct_rows([groups, likeness])[0])
+            durations = np.where(flagged & ~np.isnan(others), others, durations)
+        return Series(durations, self.kernels[rows], groups)
+
+
+def _means(values: NDArray[np.float64], counted: Mask, groups: Rows) -> NDArray[np.float64]:
+    """For each row, the mean of its group's `counted` values, or NaN."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.bincount(groups, values * counted) / np.bincount(groups, counted))[
+            groups
+        ]
 
 
 @cached
 def _timed(matching: Matching) -> list[_Timed]:
-    return [_Timed(side, len(matching.matches)) for side in matching.sides.values()]
+    return [_Timed(side) for side in matching.sides.values()]
 
 
 def kernel_changes(matching: Matching, work: Work) -> pd.DataFrame:
@@ -66,25 +72,25 @@ def kernel_changes(matching: Matching, work: Work) -> pd.DataFrame:
     timed = _timed(matching)
     by = pd.Series([match.by for match in matching.matches], dtype=STRING)
     single = (old["kernels"] <= 1) & (new["kernels"] <= 1)
-    per_launch = single & ~by.isin(["operator", "region"])
-    changes, notes = [], []
-    for number, match in enumerate(matching.matches):
-        found = _change(timed, number, per_launch[number]) if match.by else Change()
+    per_launch = (single & ~by.isin(["operator", "region"])).to_numpy(bool)
+    measured, resized = _changes(timed, per_launch), _resized(timed, count)
+    judged, notes = [], []
+    for number, (match, found) in enumerate(zip(matching.matches, measured, strict=True)):
         # A run with more iterations has larger totals without being any slower.
         uneven = match.by == "region" and match.label in work.uneven_regions
         comparable = per_launch[number] or not (work.same is False or uneven)
-        changes.append(found if comparable else Change(found.percent))
-        own = list(_doubts(changes[-1], comparable)) if match.by else []
+        judged.append(found if comparable else Change(found.percent))
+        own = list(_doubts(judged[-1], comparable)) if match.by else []
         if match.by and comparable and not per_launch[number] and work.same is None:
             own.append("equal work is assumed")
-        if per_launch[number] and _resized(timed, number):
+        if per_launch[number] and resized[number]:
             own.append("other launch sizes")
         notes.append("; ".join(own) or None)
     verdicts = [
         found.verdict if match.by else "added" if kernels else "removed"
-        for match, found, kernels in zip(matching.matches, changes, new["kernels"], strict=True)
+        for match, found, kernels in zip(matching.matches, judged, new["kernels"], strict=True)
     ]
-    percents = pd.DataFrame(changes, columns=Change._fields, dtype=float).astype("Float64")
+    percents = pd.DataFrame(judged, columns=Change._fields, dtype=float).astype("Float64")
     table = pd.DataFrame(
         {
             "kernel": matching.labels(range(count)),
@@ -115,36 +121,52 @@ def total_change(matching: Matching) -> Total:
         found = Change(100 * (new_ns / old_ns - 1)) if old_ns and new_ns else Change()
         return Total(old_ns, new_ns, found, flagged=False)
     timed = _timed(matching)
+    kept = [np.flatnonzero(~side.preparation) for side in timed]
     old, new = (
-        side.series(np.flatnonzero(~side.preparation), side.flagged[~side.preparation])
-        for side in timed
+        side.series(rows, side.flagged[rows], np.zeros_like(rows))
+        for side, rows in zip(timed, kept, strict=True)
     )
-    found, flagged = change(old, new, per_launch=False), any(side.flagged.any() for side in timed)
+    [found] = changes(old, new, np.array([False]))
+    flagged = any(side.flagged.any() for side in timed)
     return Total(old.durations.sum(), new.durations.sum(), found, flagged)
 
 
-def _change(timed: list[_Timed], number: int, per_launch: bool) -> Change:
-    every = [side.rows[number] for side in timed]
-    rows = [own[~side.preparation[own]] for side, own in zip(timed, every, strict=True)]
-    flagged = [side.flagged[own] for side, own in zip(timed, rows, strict=True)]
-    if len(rows[0]) == len(rows[1]):
-        # Problem sizes may differ where grids do not, so both runs lose the same positions.
-        flagged = [flagged[0] | flagged[1]] * 2
-    if any(mask.all() for mask in flagged):
-        rows, flagged = every, [np.zeros(len(own), dtype=bool) for own in every]
+def _changes(timed: list[_Timed], per_launch: Mask) -> list[Change]:
+    """One for each match."""
+
+    def counts(side: _Timed, chosen: Mask) -> Rows:
+        return np.bincount(side.matches[chosen], minlength=len(per_launch))
+
+    orders = [np.argsort(side.matches, kind="stable") for side in timed]
+    flags = [side.flagged.copy() for side in timed]
+    # Problem sizes may differ where grids do not, so both runs lose the same positions.
+    even = np.equal(*(counts(side, ~side.preparation) for side in timed))
+    old, new = (
+        order[(even[side.matches] & ~side.preparation)[order]]
+        for side, order in zip(timed, orders, strict=True)
+    )
+    flags[0][old] = flags[1][new] = flags[0][old] | flags[1][new]
+    # Where that would leave a run with none, every launch counts as it is.
+    left = (counts(side, ~side.preparation & ~own) for side, own in zip(timed, flags, strict=True))
+    whole = np.minimum(*left) == 0
     series = []
-    for side, own, mask in zip(timed, rows, flagged, strict=True):
-        whole = side.series(own, mask)
-        series.append(_measured(whole.durations, mask) if per_launch else whole)
-    return change(*series, per_launch=per_launch)
+    for side, order, flagged in zip(timed, orders, flags, strict=True):
+        rows = order[(whole[side.matches] | ~side.preparation)[order]]
+        groups = side.matches[rows]
+        flagged = flagged[rows] & ~whole[groups]
+        series.append(_measured(side.series(rows, flagged, groups), flagged, per_launch[groups]))
+    return changes(series[0], series[1], per_launch)
 
 
-def _measured(durations: NDArray[np.float64], flagged: Mask) -> Series:
+def _measured(series: Series, flagged: Mask, per_launch: Mask) -> Series:
     """Drops replaced durations, which would narrow the interval, but keeps the mean they gave."""
-    kept = durations[~flagged]
-    if flagged.any() and kept.any():
-        kept = kept * (durations.mean() / kept.mean())
-    return Series(kept, np.zeros(len(kept), np.intp))  # a kernel's variants count as one
+    durations, kernels, groups = series
+    kept = ~(flagged & per_launch)
+    if not kept.all():
+        given, left = (_means(durations, own, groups) for own in (np.ones_like(kept), kept))
+        durations = durations * np.divide(given, left, out=np.ones(len(left)), where=left > 0)
+    # A kernel's variants count as one.
+    return Series(durations[kept], np.where(per_launch, 0, kernels)[kept], groups[kept])
 
 
 def _doubts(found: Change, comparable: bool) -> Iterator[str]:
@@ -156,10 +178,17 @@ def _doubts(found: Change, comparable: bool) -> Iterator[str]:
         yield "too few launches"
 
 
-def _resized(timed: list[_Timed], number: int) -> bool:
-    grids = [side.grids[side.rows[number]] for side in timed]
-    known = all(len(own) and not np.isnan(own).any() for own in grids)
-    return known and not np.array_equal(np.unique(grids[0]), np.unique(grids[1]))
+def _resized(timed: list[_Timed], count: int) -> Mask:
+    """For each match, whether all sizes are known, and one run has one that the other lacks."""
+    matches = np.concatenate([side.matches for side in timed])
+    grids = np.concatenate([side.grids for side in timed])
+    sizes, first = distinct_rows([matches, grids])
+    resized, known = np.zeros(count, bool), np.ones(count, bool)
+    for side, own in zip(timed, np.split(sizes, [len(timed[0].grids)]), strict=True):
+        resized[matches[first[np.bincount(own, minlength=len(first)) == 0]]] = True
+        known &= np.bincount(side.matches, minlength=count) > 0
+    known[matches[np.isnan(grids)]] = False
+    return resized & known
 
 
 def _lost(old: pd.DataFrame, new: pd.DataFrame, percent: Any, matched: Any) -> Any:

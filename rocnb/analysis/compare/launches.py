@@ -1,12 +1,10 @@
 """One run's launches in order, with warm-up and outliers flagged."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, take
+from rocnb.analysis.common import Rows, cached, take
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.analysis.kernels.tables import launch_durations
@@ -46,7 +44,7 @@ def launches(capture: Capture) -> pd.DataFrame:
     shape = ["process", "gpu", "kernel_id", *_GRID]
     for name, keys in (("shape", shape), ("alike", [*shape, "operator", "python_line"])):
         table[name] = table.groupby(keys, dropna=False, observed=True).ngroup()
-    for rows in rows_of_each(table["alike"].to_numpy()):
+    for rows in _uneven(table["alike"].to_numpy(), durations):
         rows = rows[~warming[rows]]
         slow = _slow_start(durations[rows])
         warming[rows[:slow]] = True
@@ -54,10 +52,13 @@ def launches(capture: Capture) -> pd.DataFrame:
     return table.assign(warm_up=warming, outlier=outlier)
 
 
-def rows_of_each(numbers: NDArray[Any], count: int = 0) -> list[NDArray[np.intp]]:
-    """The positions of the 0s, of the 1s and so on, in at least `count` lists."""
-    sizes = np.bincount(numbers, minlength=count)
-    return np.split(np.argsort(numbers, kind="stable"), sizes.cumsum())[:-1]
+def _uneven(groups: Rows, durations: NDArray[np.float64]) -> list[Rows]:
+    """The rows of each group whose launches differ enough that some may be flagged."""
+    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+    starts = np.cumsum(sizes) - sizes
+    least, most = (one.reduceat(durations[order], starts) for one in (np.minimum, np.maximum))
+    chosen = (sizes >= 3) & (most > _WARM_UP_FACTOR * least)
+    return [order[at : at + size] for at, size in zip(starts[chosen], sizes[chosen], strict=True)]
 
 
 def _slow_start(durations: NDArray[np.float64]) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached, durations, rows_in, text
-from rocnb.analysis.kernels.enclosing import holdings
+from rocnb.analysis.kernels.enclosing import holding
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.analysis.kernels.regions import regions
 from rocnb.analysis.kernels.warm_up import autotuning
@@ -68,12 +68,10 @@ def entries(capture: Capture) -> pd.DataFrame:
     declaring = (markers["flops"].notna() | markers["bytes"].notna()).to_numpy()
     kernel_ns, trials = np.zeros((2, len(markers)), np.int64)
     if declaring.any():
-        for holding in holdings(capture):
-            first = np.searchsorted(holding.times, holding.starts)
-            after = np.searchsorted(holding.times, holding.ends, "right")
-            for total, each in ((kernel_ns, durations(raw)), (trials, autotuning(capture))):
-                before = np.append(0, np.cumsum(each[holding.launches]))
-                np.add.at(total, holding.ranges, before[after] - before[first])
+        held = holding(capture)
+        for total, each in ((kernel_ns, durations(raw)), (trials, autotuning(capture))):
+            before = np.append(0, np.cumsum(each[held.launches]))
+            np.add.at(total, held.ranges, before[held.after] - before[held.first])
     found = markers.assign(name=text(markers["name"]), kernel_ns=kernel_ns)[declaring]
     whole = (kernel_ns > 0) & (trials == 0)
     return found.assign(whole=whole[declaring] & ~_cut_short(capture, found))

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, durations, take, text
+from rocnb.analysis.common import cached, durations, sums, take, text
 from rocnb.analysis.host.threads import thread_names
 from rocnb.analysis.intervals import first_come
-from rocnb.analysis.kernels.enclosing import holdings, innermost, is_held
+from rocnb.analysis.kernels.enclosing import holding, innermost, is_held
 from rocnb.capture import Capture
 
 
@@ -55,32 +55,25 @@ def launch_regions(capture: Capture) -> Any:
     # The range that began last, and of two that began together the shorter.
     depths = np.argsort(np.lexsort((-raw["end_ns"].to_numpy(), raw["start_ns"].to_numpy())))
     rows = np.full(len(capture["dispatches"]), -1, np.intp)
-    for holding in holdings(capture):
-        rows[holding.launches] = innermost(holding, depths)
+    rows[holding(capture).launches] = innermost(holding(capture), depths)
     return take(raw["name"], rows)
 
 
 def launched_in(capture: Capture, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """For each raw dispatch, whether any range around it is among the `chosen` raw markers."""
     found = np.zeros(len(capture["dispatches"]), bool)
-    for holding in holdings(capture):
-        found[holding.launches] = is_held(holding, np.asarray(chosen)[holding.ranges])
+    found[holding(capture).launches] = is_held(holding(capture), np.asarray(chosen))
     return found
 
 
 def _launch_sums(capture: Capture) -> pd.DataFrame:
     """For each name, the launches in its ranges. One in several of them counts once."""
     codes, names = pd.factorize(text(capture["markers"]["name"]), use_na_sentinel=False)
-    kernel_ns, launches = np.zeros((2, len(names)), np.int64)
-    times = durations(capture["dispatches"])
-    for holding in holdings(capture):
-        first = np.searchsorted(holding.times, holding.starts)
-        after = np.searchsorted(holding.times, holding.ends, "right")
-        # With the names laid end to end, one pass removes the overlaps within each.
-        shift = codes[holding.ranges] * (len(holding.times) + 1)
-        runs, rows = first_come(first + shift, after + shift)
-        first, after = runs.starts - shift[rows], runs.ends - shift[rows]
-        before = np.append(0, np.cumsum(times[holding.launches]))
-        np.add.at(kernel_ns, codes[holding.ranges[rows]], before[after] - before[first])
-        np.add.at(launches, codes[holding.ranges[rows]], after - first)
-    return pd.DataFrame({"kernel_ns": kernel_ns, "launches": launches}, names)
+    held = holding(capture)
+    # With the names laid end to end, one pass removes the overlaps within each.
+    shift = codes[held.ranges] * (len(held.launches) + 1)
+    runs, rows = first_come(held.first + shift, held.after + shift)
+    first, after, own = runs.starts - shift[rows], runs.ends - shift[rows], codes[held.ranges[rows]]
+    before = np.append(0, np.cumsum(durations(capture["dispatches"])[held.launches]))
+    totals = {"kernel_ns": before[after] - before[first], "launches": after - first}
+    return pd.DataFrame({name: sums(own, len(names), each) for name, each in totals.items()}, names)

@@ -146,9 +146,7 @@ def _amounts(values: Floats) -> Any:
 def _with_limits(
     capture: Capture, table: pd.DataFrame, work: list[Work | None], of_launch: Rows
 ) -> pd.DataFrame:
-    names = distinct_kernels(capture)["kernel"].tolist()
-    in_tf32 = np.array([*(bool(_TF32.search(name)) for name in names), False])
-    tf32_rows = set(of_launch[in_tf32[dispatch_kernel_ids(capture)]].tolist())
+    tf32_rows = _tf32_rows(capture, work, of_launch)
     rates = table["flops_per_s"].to_numpy(float, na_value=np.nan)
     rows = []
     for row, (own, kind, peaks) in enumerate(
@@ -173,6 +171,15 @@ def _with_limits(
     return table.assign(
         bound=text(bound), peak_percent=100 * share, least_ns=share * table["kernel_ns"]
     )
+
+
+def _tf32_rows(capture: Capture, work: list[Work | None], of_launch: Rows) -> set[int]:
+    """The rows in float32 with a kernel whose name says that it computes in TF32."""
+    in_float32 = np.array([own is not None and own.dtype == "float32" for own in work])[of_launch]
+    names = [*distinct_kernels(capture)["kernel"].tolist(), ""]
+    ids = dispatch_kernel_ids(capture)[in_float32]
+    in_tf32 = [one for one in np.unique(ids).tolist() if _TF32.search(names[one])]
+    return set(of_launch[in_float32][np.isin(ids, in_tf32)].tolist())
 
 
 def _row_peaks(capture: Capture, of_launch: Rows, count: int) -> list[Peaks | None]:

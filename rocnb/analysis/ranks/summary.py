@@ -18,7 +18,8 @@ from rocnb.capture.merge import concatenate
 TABLES = ("rank_totals", "rank_kernels", "rank_steps", "rank_collectives")
 
 # RCCL, NCCL and MSCCL, and the all-reduce of vLLM and SGLang.
-_COLLECTIVE = re.compile(r"^(?:void )?(?:[nr]ccl|msccl)|cross_device_reduce")
+_COLLECTIVE = re.compile(r"(?:void )?(?:[nr]ccl|msccl)")
+_CUSTOM_REDUCE = "cross_device_reduce"
 _OPERATION = re.compile(r"allreduce|allgather|reducescatter|alltoall|broadcast|sendrecv")
 _PYTORCH_RANGE = "nccl:"
 _KEPT = ("processes", "gpus", "symbols")
@@ -80,7 +81,7 @@ def _idle_ns(capture: Capture, process: Any) -> int | None:
 
 
 def is_collective(name: Any) -> bool:
-    return isinstance(name, str) and _COLLECTIVE.search(name) is not None
+    return isinstance(name, str) and bool(_COLLECTIVE.match(name) or _CUSTOM_REDUCE in name)
 
 
 def _launches(capture: Capture) -> pd.DataFrame:

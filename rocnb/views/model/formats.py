@@ -71,6 +71,8 @@ def time_unit(nanoseconds: float) -> tuple[int, str]:
 
 def printable(text: str) -> str:
     """Text that cannot move a terminal's cursor or reorder what stands around it."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub("\ufffd", text.expandtabs(4).replace("\n", " "))
 
 

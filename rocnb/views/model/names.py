@@ -1,5 +1,6 @@
 """Short names for kernels that stay distinct, however long and alike the full names are."""
 
+import functools
 import itertools
 import re
 from collections import Counter, defaultdict
@@ -47,6 +48,7 @@ class KernelNames:
         details = details or {}
         distinct = list(dict.fromkeys(keys))
         self._short = short_names(name for name, _ in distinct if name is not None)
+        self._with_backticks = [name for name in self._short if "`" in name]
         variants = Counter(name for name, _ in distinct)
         labels = [
             self._short[name]
@@ -72,8 +74,8 @@ class KernelNames:
 
     def shorten(self, sentence: str) -> str:
         """A sentence with each `full name` in backticks made short."""
-        for name in self._short:
-            if name in sentence:
+        for name in (*sentence.split("`")[1:-1], *self._with_backticks):
+            if name in self._short:
                 sentence = sentence.replace(f"`{name}`", f"`{self._short[name]}`")
         return sentence
 
@@ -100,8 +102,19 @@ def keys_of(frame: pd.DataFrame) -> list[Key]:
     return [(name, int(variant)) for name, variant in zip(named["kernel"], variants, strict=True)]
 
 
+# Long names share most of their template arguments, so each of those is looked at once.
+@functools.lru_cache(maxsize=4096)
+def _unqualified(argument: str) -> str:
+    return _QUALIFIER.sub("", argument)
+
+
+@functools.lru_cache(maxsize=4096)
+def _bare_words(argument: str) -> list[str]:
+    return _WORD.findall(_unqualified(argument))
+
+
 def _simplified(name: str) -> str:
-    bare = _QUALIFIER.sub("", readable(printable(name).removeprefix("void ")))
+    bare = ",".join(map(_unqualified, readable(printable(name).removeprefix("void ")).split(",")))
     if bare.endswith(")"):
         depth = 0
         for bracket in reversed(list(re.finditer(r"[()]", bare))):
@@ -113,24 +126,28 @@ def _simplified(name: str) -> str:
 
 def _differences(names: list[str]) -> dict[str, list[str]]:
     """For each name, its word at each place where it parts from the others."""
-    words = {name: _WORD.findall(_QUALIFIER.sub("", name.removeprefix("void "))) for name in names}
-    if len({tuple(own) for own in words.values()}) < len(names):
-        words = {name: _WORD.findall(name) for name in names}
-    found: dict[str, list[str]] = {name: [] for name in names}
-    pending = [(names, 0)]
+    arguments = (name.removeprefix("void ").split(",") for name in names)
+    words = [(*itertools.chain.from_iterable(map(_bare_words, own)), "") for own in arguments]
+    if len(set(words)) < len(names):
+        words = [(*_WORD.findall(name), "") for name in names]
+    # In sorted order, the first and the last of a group part no later than any two others.
+    order = sorted(range(len(names)), key=words.__getitem__)
+    found: list[list[str]] = [[] for _ in names]
+    pending = [(order, 0)]
     while pending:
-        group, start = pending.pop()
-        columns = itertools.zip_longest(*(words[name][start:] for name in group))
-        for place, column in enumerate(columns, start):
-            if len(set(column)) == 1:
-                continue
-            branches = defaultdict(list)
-            for name, word in zip(group, column, strict=True):
-                branches[word].append(name)
-                found[name] += [word] if word else []
-            pending += [(branch, place + 1) for branch in branches.values() if len(branch) > 1]
-            break
-    return found
+        group, place = pending.pop()
+        first, last = words[group[0]], words[group[-1]]
+        while place < len(first) and first[place] == last[place]:
+            place += 1
+        if place == len(first):
+            continue
+        for word, rows in itertools.groupby(group, lambda row, at=place: words[row][at]):
+            branch = list(rows)
+            for row in branch if word else ():
+                found[row].append(word)
+            if len(branch) > 1:
+                pending.append((branch, place + 1))
+    return dict(zip(names, found, strict=True))
 
 
 def _numbered(labels: Iterable[str]) -> list[str]:
