@@ -136,7 +136,8 @@ using SignalHandler = bool (*)(int64_t value, void*);
 using AsyncFunction = void (*)(void*);
 
 struct hsa_ven_amd_loader_1_03_pfn_t {
-  void* unused0[3];
+  int32_t (*hsa_ven_amd_loader_query_host_address)(const void*, const void**);
+  void* unused0[2];
   int32_t (*hsa_ven_amd_loader_executable_iterate_loaded_code_objects)(HsaHandle, VisitCodeObject,
                                                                        void*);
   int32_t (*hsa_ven_amd_loader_loaded_code_object_get_info)(HsaHandle, int32_t, void*);

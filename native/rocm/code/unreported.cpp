@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <map>
 #include <string>
 #include <string_view>
@@ -12,6 +11,7 @@
 #include "host/memory.h"
 #include "rocm/code/addresses.h"
 #include "rocm/code/image.h"
+#include "rocm/code/loaded_copy.h"
 #include "rocm/rocr.h"
 
 namespace rocnb::rocm {
@@ -24,6 +24,7 @@ auto& found_ids = *new std::map<uint64_t, int32_t>;  // by load base
 struct Loaded {
   uint64_t base = 0, size = 0;
   std::shared_ptr<const Image> image;
+  bool from_memory = false;
 };
 
 struct Search {
@@ -51,23 +52,14 @@ int32_t visit_code_object(HsaHandle, HsaHandle code_object, void* data) try {
   std::string uri(uri_length, '\0');
   get(HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI, uri.data());
   loaded.image = copy_image(uri, [&] {
-    // Its owner may have freed it since.
     std::string image(bytes, '\0');
+    loaded.from_memory = true;
     return host::copy_if_mapped(address, image.data(), bytes) == bytes ? image : std::string();
   });
   search.found.push_back(std::move(loaded));
   return HSA_STATUS_SUCCESS;
 } catch (const std::bad_alloc&) {
   return HSA_STATUS_ERROR;
-}
-
-// Zeros where the image is too short, as one that was freed and overwritten can be.
-template <typename T>
-T field_at(std::string_view image, uint64_t offset) {
-  T value{};
-  if (offset < image.size() && sizeof value <= image.size() - offset)
-    std::memcpy(&value, image.data() + offset, sizeof value);
-  return value;
 }
 
 // Each kernel has a descriptor, NAME.kd, which gives its memory and where its code starts.
@@ -127,7 +119,18 @@ void find_unreported_code(const std::set<uint64_t>& addresses) {
                 executable, visit_code_object, data);
       },
       &search);
-  for (const Loaded& loaded : search.found) add_to_catalog(loaded);
+  for (Loaded& loaded : search.found) {
+    // Its owner may have freed that memory since, and even put other code there. ROCr is asked
+    // only now, since it holds its loader's lock during the search.
+    if (loaded.from_memory) {
+      const void* copy = nullptr;
+      search.loader.hsa_ven_amd_loader_query_host_address(reinterpret_cast<void*>(loaded.base),
+                                                          &copy);
+      std::string bytes = checked_image(loaded.image ? loaded.image->bytes : "", copy, loaded.size);
+      loaded.image = bytes.empty() ? nullptr : std::make_shared<const Image>(std::move(bytes));
+    }
+    add_to_catalog(loaded);
+  }
 }
 
 void forget_unreported_code() {

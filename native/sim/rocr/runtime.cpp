@@ -1,5 +1,7 @@
 // ROCr's version, agents, event thread and loader.
+#include <elf.h>
 #include <cstring>
+
 #include <map>
 #include <mutex>
 #include <string>
@@ -13,7 +15,31 @@ namespace {
 constexpr uint64_t kFirstLoadBase = 0x7f0000000000;
 
 std::mutex loading;
-auto& images = *new std::map<uint64_t, std::string>;  // by load base, which is also the handle
+struct LoadedImage {
+  std::string_view stored;  // in the program's memory, which it may free
+  std::string segments;     // each at its address
+};
+auto& images = *new std::map<uint64_t, LoadedImage>;  // by load base, which is also the handle
+
+LoadedImage loaded_image(std::string_view stored) {
+  LoadedImage image{stored, {}};
+  const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(stored.data());
+  for (int number = 0; number < header.e_phnum; ++number) {
+    const auto& own = reinterpret_cast<const Elf64_Phdr*>(stored.data() + header.e_phoff)[number];
+    if (own.p_type != PT_LOAD) continue;
+    image.segments.resize(own.p_vaddr);
+    image.segments += stored.substr(own.p_offset, own.p_filesz);
+  }
+  return image;
+}
+
+int32_t query_host_address(const void* base, const void** address) {
+  const std::lock_guard lock(loading);
+  const auto found = images.find(reinterpret_cast<uint64_t>(base));
+  if (found == images.end()) return HSA_STATUS_ERROR;
+  *address = found->second.segments.data();
+  return HSA_STATUS_SUCCESS;
+}
 
 int32_t iterate_executables(VisitHandle visit, void* data) {
   const std::lock_guard lock(loading);
@@ -27,7 +53,7 @@ int32_t iterate_code_objects(HsaHandle executable, VisitCodeObject visit, void* 
 }
 
 int32_t get_code_object_info(HsaHandle base, int32_t attribute, void* value) {
-  const std::string& image = images.at(base);
+  const std::string_view image = images.at(base).stored;
   const std::map<int32_t, uint64_t> numbers{
       {HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_BASE, base},
       {HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_SIZE, kLoadSize},
@@ -46,7 +72,7 @@ Module* load_code(const void* image, int gpu) {
   uint64_t base = kFirstLoadBase;
   while (images.count(base)) base += kLoadSize;
   Module* module = load_module(image, gpu, base).release();
-  if (module) images[base].assign(static_cast<const char*>(image), module->image_bytes);
+  if (module) images[base] = loaded_image({static_cast<const char*>(image), module->image_bytes});
   return module;
 }
 
@@ -64,7 +90,7 @@ SIM_EXPORT int32_t hsa_system_get_info(int32_t, void* minor_version) {
 
 SIM_EXPORT int32_t hsa_system_get_major_extension_table(uint16_t, uint16_t, size_t, void* table) {
   *static_cast<hsa_ven_amd_loader_1_03_pfn_t*>(table) = {
-      {}, iterate_code_objects, get_code_object_info, nullptr, iterate_executables};
+      query_host_address, {}, iterate_code_objects, get_code_object_info, {}, iterate_executables};
   return HSA_STATUS_SUCCESS;
 }
 

@@ -53,6 +53,22 @@ def test_a_gpu_that_was_used_first_is_sampled_but_not_traced(gpu):
 
 
 @pytest.mark.device(only=AMD, fresh=True)
+def test_code_whose_image_is_gone_is_read_from_the_loader(gpu):
+    """CuPy frees each image once it is loaded, and another may take its place."""
+    use_the_gpu(gpu)
+    source = 'extern "C" __global__ void {}(int* p) {{ p[p[threadIdx.x]] = {}; }}'
+    first, second = (rocnb.hip.compile(source.format(*one)) for one in (("A", 1), ("B", 2)))
+    first.A[1, 64](gpu.memory)
+    image = first.A._loaded.image
+    ctypes.memmove(image, second.B._loaded.image, min(len(image), len(second.B._loaded.image)))
+    with rocnb.profile(block=21) as p:
+        first.A[10 * MILLISECOND, 256](gpu.memory)
+    assert set(p.stalls["kernel"]) == {"A"}
+    assert p.instructions["instruction"].notna().all()
+    assert p.blame["cause_instruction"].str.contains("global_load").any()
+
+
+@pytest.mark.device(only=AMD, fresh=True)
 def test_loading_the_extension_says_at_once_that_tracing_is_impossible(gpu):
     from IPython.core.interactiveshell import InteractiveShell
     from IPython.utils.capture import capture_output
