@@ -1,6 +1,7 @@
 """What all tables share: caching, text columns and joins on ids."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, ref
@@ -57,6 +58,27 @@ def cached_for_code(function: Callable[[Capture], T]) -> Callable[[Capture], T]:
 def codes(column: "pd.Series[Any]") -> Any:
     """A text column's number for each of its values, and -1 for what is missing."""
     return cast("pd.Categorical[str]", column.array).codes
+
+
+def integers(column: "pd.Series[Any]", missing: int = -1) -> NDArray[np.int64]:
+    """A column's values, which the caller must not change."""
+    return column.to_numpy(np.int64, na_value=missing)
+
+
+def matching(column: "pd.Series[Any]", pattern: str) -> NDArray[np.bool_]:
+    """The rows of a raw text column that hold a pattern. Quicker than `str.contains`."""
+    array, search = cast("pd.Categorical[str]", column.array), re.compile(pattern).search
+    found = [*(search(text) is not None for text in array.categories.tolist()), False]
+    return np.array(found)[array.codes]
+
+
+def rows_by(values: NDArray[Any]) -> dict[int, Rows]:
+    """The rows that hold each number, from the least number up."""
+    if len(values) and (values == values[0]).all():
+        return {int(values[0]): np.arange(len(values))}
+    order = np.argsort(values, kind="stable")
+    distinct, first = np.unique(values[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, first[1:]), strict=False))
 
 
 def text(column: "pd.Series[Any]") -> Any:

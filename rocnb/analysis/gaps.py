@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached
-from rocnb.analysis.intervals import Intervals, uncovered
+from rocnb.analysis.common import Rows, cached, integers, rows_by
+from rocnb.analysis.intervals import Intervals, Times, uncovered
 from rocnb.capture import Capture
 
 
@@ -20,11 +20,16 @@ class GpuGaps(NamedTuple):
     process: int
     gpu: int | None
     gaps: Intervals
-    before: Rows  # for each gap, the work that ends at its start, or -1
-    after: Rows  # the work that starts at its end, or -1
+    after: Rows  # for each gap, the work that starts at its end, or -1
     after_pause: NDArray[np.bool_]
-    between: NDArray[np.bool_]  # whether it lies between the GPU's first work and its last
     busy_ns: int
+
+
+class _Work(NamedTuple):
+    processes: Times
+    gpus: Times  # -1 where unknown
+    starts: Times
+    ends: Times
 
 
 @cached
@@ -32,46 +37,48 @@ def known_gaps(capture: Capture) -> list[GpuGaps]:
     """Empty unless all of the work was recorded: see `why_no_idle`."""
     if why_no_idle(capture):
         return []
-    found = []
-    for process in np.unique(_work(capture)["process"]).tolist():
-        work, pauses = _of_process(capture, process)
+    found, work = [], _work(capture)
+    for process, rows in _rows_of_processes(capture).items():
+        pauses, gpus = pauses_of(capture, process), work.gpus[rows]
         span = recorded_span(capture, process)
-        window = span[0] or int(work["start_ns"].min()), span[1] or int(work["end_ns"].max())
-        for gpu in work["gpu"].dropna().unique().tolist() or [None]:
+        window = span[0] or int(work.starts[rows].min()), span[1] or int(work.ends[rows].max())
+        for gpu in pd.unique(gpus[gpus >= 0]).tolist() or [None]:
             # Work on an unknown GPU may have been on any.
-            own = work[work["gpu"].isna() | work["gpu"].isin([gpu])]
-            gaps, before, after = _uncovered([own, pauses], window)
-            free = _uncovered([own], window)[0] if len(pauses) else gaps
-            rows = np.append(own.index, np.full(len(pauses) + 1, -1))
-            between = (gaps.starts > own["start_ns"].min()) & (rows[after] >= 0)
+            own = rows[(gpus < 0) | (gpus == gpu)]
+            spans = work.starts[own], work.ends[own]
+            gaps, before, after = uncovered(*map(np.append, spans, pauses), *window)
+            free = uncovered(*spans, *window)[0] if len(pauses[0]) else gaps
+            after = np.append(own, np.full(len(pauses[0]) + 1, -1))[after]
             busy_ns = window[1] - window[0] - int(free.lengths.sum())
-            neighbours = rows[before], rows[after], before >= len(own)
-            found.append(GpuGaps(process, gpu, gaps, *neighbours, between, busy_ns))
+            found.append(GpuGaps(process, gpu, gaps, after, before >= len(own), busy_ns))
     return found
 
 
 def process_idle_ns(capture: Capture, process: int) -> int:
     """How long none of a process's GPUs had work, between its first work and its last."""
-    work, pauses = _of_process(capture, process)
-    window = int(work["start_ns"].min()), int(work["end_ns"].max())
-    return int(_uncovered([work, pauses], window)[0].lengths.sum())
+    work, rows = _work(capture), _rows_of_processes(capture)[process]
+    starts, ends = work.starts[rows], work.ends[rows]
+    taken = map(np.append, (starts, ends), pauses_of(capture, process))
+    return int(uncovered(*taken, int(starts.min()), int(ends.max()))[0].lengths.sum())
 
 
 @cached
-def _work(capture: Capture) -> pd.DataFrame:
-    columns = ["process", "gpu", "start_ns", "end_ns"]
-    return pd.concat(
-        [capture[name][columns] for name in ("dispatches", "copies")], ignore_index=True
-    )
+def _work(capture: Capture) -> _Work:
+    tables = capture["dispatches"], capture["copies"]
+    names = "process", "gpu", "start_ns", "end_ns"
+    return _Work(*(np.concatenate([integers(table[name]) for table in tables]) for name in names))
 
 
-def _of_process(capture: Capture, process: int) -> list[pd.DataFrame]:
-    return [table[table["process"] == process] for table in (_work(capture), capture["pauses"])]
+@cached
+def _rows_of_processes(capture: Capture) -> dict[int, Rows]:
+    return rows_by(_work(capture).processes)
 
 
-def _uncovered(tables: list[pd.DataFrame], window: tuple[int, int]) -> tuple[Intervals, Rows, Rows]:
-    starts, ends = (np.concatenate([t[edge] for t in tables]) for edge in ("start_ns", "end_ns"))
-    return uncovered(starts, ends, *window)
+def pauses_of(capture: Capture, process: int) -> tuple[Times, Times]:
+    """Their starts and their ends."""
+    pauses = capture["pauses"]
+    own = pauses["process"].to_numpy() == process
+    return pauses["start_ns"].to_numpy()[own], pauses["end_ns"].to_numpy()[own]
 
 
 def is_reduced(capture: Capture) -> bool:
@@ -88,7 +95,7 @@ def why_no_idle(capture: Capture) -> str:
     metadata = capture.metadata
     if not has_gpu_work(capture):
         return ""
-    if not metadata.has_timeline and not _work(capture)["end_ns"].any():
+    if not metadata.has_timeline and not _work(capture).ends.any():
         return "Idle time is unknown, because this capture has no timestamps."
     if not metadata.has_timeline:
         return "Idle time is unknown, because these times come from several runs."
@@ -119,13 +126,21 @@ def _lacks_launches(capture: Capture) -> bool:
 
 def recorded_span(capture: Capture, process: Any) -> tuple[int | None, int | None]:
     """When one process was recorded. A file does not say."""
-    processes = capture["processes"]
-    if processes["start_ns"].notna().any():
-        own = processes.loc[processes["process"] == process, ["start_ns", "end_ns"]].dropna()
-        return (
-            (int(own["start_ns"].iloc[0]), int(own["end_ns"].iloc[0])) if len(own) else (None, None)
-        )
+    return _spans(capture).get(process, _spans(capture)[None])
+
+
+@cached
+def _spans(capture: Capture) -> dict[int | None, tuple[int | None, int | None]]:
+    """None stands for any other process."""
+    processes, metadata = capture["processes"], capture.metadata
+    numbers, starts, ends = (processes[name].tolist() for name in ("process", "start_ns", "end_ns"))
+    rows = zip(numbers, starts, ends, strict=True)
+    own = {one: (start, end) for one, start, end in rows if start is not pd.NA and end is not pd.NA}
     # Each machine has a clock of its own, so the span of a run on several means nothing.
-    if processes["host"].nunique() > 1:
-        return None, None
-    return capture.metadata.start_ns, capture.metadata.end_ns
+    unknown = any(start is not pd.NA for start in starts) or on_several_hosts(capture)
+    return {**own, None: (None, None) if unknown else (metadata.start_ns, metadata.end_ns)}
+
+
+@cached
+def on_several_hosts(capture: Capture) -> bool:
+    return len(capture["processes"]) > 1 and capture["processes"]["host"].nunique() > 1

@@ -24,6 +24,11 @@ def source_lines(capture: Capture) -> dict[str, list[str]]:
     }
 
 
+def source_line(capture: Capture, file: str | None, line: int | None) -> str:
+    """Empty where it was not kept."""
+    return "".join(source_lines(capture).get(file, [])[line - 1 : line]) if file and line else ""
+
+
 @cached
 def kept_lines(capture: Capture) -> dict[str, Collection[int]]:
     """The numbers of the lines of each file whose text was kept."""

@@ -8,7 +8,7 @@ import pytest
 from support.captures.compiled import handwritten
 
 from rocnb.analysis.host.idle import gaps
-from rocnb.analysis.kernels.timeline import timeline
+from rocnb.analysis.kernels.timeline import idle_before
 from rocnb.analysis.kernels.warm_up import without_warm_up
 from rocnb.analysis.ranks.tables import ranks
 from rocnb.analysis.sampling import waits
@@ -80,7 +80,7 @@ def test_a_copy_or_a_pause_is_idle_time_nowhere():
         pauses={"process": [1], "start_ns": 60, "end_ns": 80},
     )
     assert gaps(capture)["duration_ns"].sum() == 40
-    assert timeline(capture)["gap"].sum() == 40
+    assert idle_before(capture).sum() == 40
     assert ranks(capture)["idle_ns"].tolist() == [40]
 
 

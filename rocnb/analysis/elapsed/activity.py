@@ -1,34 +1,63 @@
-"""What the host did in each stretch of its own time, and on which line, without the profiler."""
+"""What the host did in each stretch of its own time, and on which line."""
 
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from rocnb.analysis.common import Rows, cached
+from rocnb.analysis.common import Rows, cached, codes, durations, matching
 from rocnb.analysis.elapsed.chain import Floats, Mask, rows_where, stacked
-from rocnb.analysis.elapsed.graph import Graph
+from rocnb.analysis.elapsed.graph import Graph, graphs
 from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.host import events as causes
 from rocnb.analysis.host.events import events
 from rocnb.analysis.host.inputs import loader_ranges, sample_inputs
-from rocnb.analysis.intervals import first_come
+from rocnb.analysis.intervals import Intervals, first_come, runs
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.capture import Capture
 
 # IN_CALL is the host's own time in a call that waits or copies.
-LAUNCHING, WORKING, LOADING, COMPILING, ALLOCATING, IN_CALL = range(6)
+LAUNCHING, WORKING, LOADING, COMPILING, ALLOCATING, IN_CALL, FIRST_CALL = _ACTIVITIES = range(7)
 
 # A framework needs up to the first for a launch, and one of a large operator up to the second.
 _LAUNCH_NS, _LONGEST_LAUNCH_NS = 100_000, 500_000
 _COMPILING = r"dynamo_timed|^_compile\b"
+_SLOW_FIRST_NS, _SLOW_FIRST_FACTOR = 1_000_000, 10
+_POOLED_LINES = 8
 
 
-class Pieces(NamedTuple):
-    """They add up to the graph's stretches."""
+class Timed(NamedTuple):
+    """Calls, and where no stacks were sampled the ranges of a DataLoader or a compiler."""
+
+    spans: Intervals
+    activities: Rows
+    causes: Rows  # of any idle time in it
+    sites: Rows
+
+
+class Sampled(NamedTuple):
+    """How stack samples share out the rest of each long stretch, in the order of the steps."""
 
     steps: Rows
     activities: Rows
-    sites: Rows  # of `Events.call_sites`
+    sites: Rows
+    shares: Floats
+    idle_shares: Floats  # by the samples that found the GPU idle, if any did
+
+
+class HostTime(NamedTuple):
+    """As it was recorded."""
+
+    graph: Graph
+    timed: Timed
+    sampled: Sampled
+
+
+class Pieces(NamedTuple):
+    """With no profiler. They add up to the stretches of that replay."""
+
+    steps: Rows
+    activities: Rows
+    sites: Rows  # of `Events.sites`
     seen: Mask  # false where the site is only that of the next call
     times: Floats
 
@@ -40,116 +69,186 @@ class Pieces(NamedTuple):
 
 
 @cached
+def host_times(capture: Capture) -> dict[Graph, HostTime]:
+    timed = {graph: _timed(capture, graph) for graph in graphs(capture)}
+    return {
+        graph: HostTime(graph, own, _sampled(capture, graph, own)) for graph, own in timed.items()
+    }
+
+
+@cached
 def activities(capture: Capture) -> dict[Graph, Pieces]:
     whole = job(capture)
-    replays = whole.unprofiled if whole else {}
-    return {graph: _pieces(capture, graph, replay.host) for graph, replay in replays.items()}
+    return {
+        graph: _pieces(capture, host_times(capture)[graph], replay.host)
+        for graph, replay in (whole.unprofiled.items() if whole else ())
+    }
 
 
 def step_sites(capture: Capture, graph: Graph) -> Rows:
-    """The call site of each step, and -1 for the end."""
+    """The site of each step, and -1 for the end."""
     sites = np.full(len(graph.stretches.ends), -1)
-    of_work = events(capture).work["call_site"].to_numpy()
-    sites[graph.link_steps] = of_work[graph.work[graph.chain.owners]]
+    sites[graph.link_steps] = events(capture).work.site[graph.link_work]
     calls = graph.waits.calls
     sites[graph.wait_steps] = np.where(calls < 0, -1, len(capture["dispatches"]) + calls)
     return sites
 
 
-def _pieces(capture: Capture, graph: Graph, host: Floats) -> Pieces:
-    sites = step_sites(capture, graph)
-    timed = _timed(capture, graph)
+def wait_sites(capture: Capture, graph: Graph) -> Rows:
+    """A wait with no call has the line of a stack sample inside it, or else of the next step."""
+    sites, waits, raw = step_sites(capture, graph), graph.waits, capture["host_lines"]
+    found = np.where(waits.calls < 0, sites[graph.wait_steps + 1], sites[graph.wait_steps])
+    rows = graph.samples[~raw["compiling"].to_numpy()[graph.samples]]
+    moments = graph.clock(raw["end_ns"].to_numpy()[rows])
+    wait = np.searchsorted(waits.ended, moments).clip(max=len(found) - 1)
+    inside = (
+        (waits.calls[wait] < 0) & (waits.began[wait] <= moments) & (moments <= waits.ended[wait])
+    )
+    if inside.any():
+        found[waits.calls < 0] = -1
+        found[wait[inside]] = first_sample_site(capture) + rows[inside]
+    return found
+
+
+def first_sample_site(capture: Capture) -> int:
+    return len(capture["dispatches"]) + len(capture["api_calls"])
+
+
+def _pieces(capture: Capture, recorded: HostTime, host: Floats) -> Pieces:
+    graph, spans = recorded.graph, recorded.timed
+    row, steps, times = spans.spans.overlaps(graph.stretches)
+    timed = Pieces(steps, spans.activities[row], spans.sites[row], spans.sites[row] >= 0, times)
     timed = timed._replace(
-        times=timed.times * (host / timed.by_step(graph).clip(min=1)).clip(max=1)[timed.steps]
+        times=times * (host / timed.by_step(graph).clip(min=1)).clip(max=1)[steps]
     )
     left = (host - timed.by_step(graph)).clip(min=0)
-    long = np.flatnonzero(left >= _LAUNCH_NS)
-    sampled = timed.where(timed.steps < 0)
-    if len(long) and len(capture["host_lines"]):
-        sampled = _sampled(capture, graph, long, left, sites)
-    left[sampled.steps] = 0
-    steps = np.flatnonzero(left)
+
+    steps, activity, site, shares, _ = rows_where(
+        recorded.sampled, left[recorded.sampled.steps] >= _LAUNCH_NS
+    )
+    every = events(capture)
+    launching = np.zeros(len(every.sites.places), bool)
+    launching[every.sites.lines[every.work.site[graph.work]]] = True
+    brief = launching[every.sites.lines[site]] & (left[steps] < _LONGEST_LAUNCH_NS)
+    activity[(activity == WORKING) & brief] = LAUNCHING
+    sampled = Pieces(steps, activity, site, site >= 0, shares * left[steps])
+    left[steps] = 0
+
+    steps, sites = np.flatnonzero(left), step_sites(capture, graph)
     # No launch follows the last stretch, so it is never launching.
     works = (left[steps] >= _LONGEST_LAUNCH_NS) | (steps == len(left) - 1)
     rest = Pieces(steps, np.where(works, WORKING, LAUNCHING), sites[steps], ~works, left[steps])
     return Pieces(*stacked(timed, sampled, rest))
 
 
-def _timed(capture: Capture, graph: Graph) -> Pieces:
-    """Calls, and where no stacks were sampled the ranges of a DataLoader or a compiler."""
-    every, raw = events(capture), capture["api_calls"]
-    cause = every.causes[graph.calls]
+def _timed(capture: Capture, graph: Graph) -> Timed:
+    every, raw, markers = events(capture), capture["api_calls"], capture["markers"]
+    cause, first = every.causes[graph.calls], _slow_first_calls(capture, graph)
     kinds = np.select(
-        [cause == causes.ALLOCATION, cause == causes.COMPILATION], [ALLOCATING, COMPILING], IN_CALL
+        [cause == causes.COMPILATION, first, cause == causes.ALLOCATION],
+        [COMPILING, FIRST_CALL, ALLOCATING],
+        IN_CALL,
     )
-    chosen = (cause >= 0) | every.copies[graph.calls]
+    chosen = (cause >= 0) | every.copies[graph.calls] | first
     calls = graph.calls[chosen]
-    spans = [raw[["start_ns", "end_ns"]].iloc[calls]]
-    found, sites = [kinds[chosen]], [len(capture["dispatches"]) + calls]
-    if not (capture["host_lines"]["process"] == graph.process).any():
-        markers = capture["markers"]
-        compiles = markers["name"].str.contains(_COMPILING, na=False).to_numpy(bool)
-        for activity, named in ((LOADING, loader_ranges(capture)), (COMPILING, compiles)):
-            spans.append(
-                markers.loc[named & (markers["process"] == graph.process), spans[0].columns]
-            )
-            found.append(np.full(len(spans[-1]), activity))
-            sites.append(np.full(len(spans[-1]), -1))
-    edges = (graph.clock(np.concatenate([own[edge] for own in spans])) for edge in spans[0].columns)
-    intervals, rows = first_come(*edges)
-    inner, steps, times = intervals.overlaps(graph.stretches)
-    kind, site = (np.concatenate(parts)[rows[inner]] for parts in (found, sites))
-    return Pieces(steps, kind, site, site >= 0, times.astype(float))
+    edges = [raw[edge].to_numpy()[calls] for edge in ("start_ns", "end_ns")]
+    sites = len(capture["dispatches"]) + calls
+    parts = [(*edges, kinds[chosen], cause[chosen].clip(min=causes.LATE), sites)]
+    if len(markers) and not len(graph.samples):
+        own = markers["process"].to_numpy() == graph.process
+        for named, *facts in (
+            (loader_ranges(capture), LOADING, causes.LATE, -1),
+            (_compiler_ranges(capture), COMPILING, causes.COMPILATION, -1),
+        ):
+            edges = [markers[edge].to_numpy()[named & own] for edge in ("start_ns", "end_ns")]
+            parts.append((*edges, *(np.full(len(edges[0]), one) for one in facts)))  # type: ignore[arg-type]
+    starts, ends, *columns = stacked(*parts)
+    spans, rows = first_come(graph.clock(starts), graph.clock(ends))
+    return Timed(spans, *rows_where(columns, rows))
 
 
-def _sampled(capture: Capture, graph: Graph, long: Rows, left: Floats, sites: Rows) -> Pieces:
+@cached
+def _compiler_ranges(capture: Capture) -> Mask:
+    return matching(capture["markers"]["name"], _COMPILING)
+
+
+def _slow_first_calls(capture: Capture, graph: Graph) -> Mask:
+    """For each of the graph's calls, whether it is the first of its kind, and far the slowest.
+
+    A process starts its runtime in whichever calls come first, and loads a kernel as it first
+    launches it. Only rocnb's own collector sees such a load, and a cell's runtime may be up.
+    """
+    raw, calls, found = capture["api_calls"], graph.calls, np.zeros(len(graph.calls), bool)
+    lengths = durations(raw)[calls]
+    if capture.metadata.origin == "cell" or not (lengths >= _SLOW_FIRST_NS).any():
+        return found
+    work, launches = events(capture).work, graph.work[graph.work < len(capture["dispatches"])]
+    kinds = np.append(codes(raw["name"]).astype(np.int64) * 2, 0)
+    if not capture.metadata.is_live:
+        is_launch = np.append(events(capture).launches, False)[work.call[launches]]
+        own = launches[is_launch]
+        kinds[work.call[own]] = dispatch_kernel_ids(capture)[own] * 2 + 1
+    starts = raw["start_ns"].to_numpy()[calls]
+    order = np.argsort(starts, kind="stable")
+    kind, first, same, count = np.unique(kinds[calls][order], True, True, True)
+    first = order[first]
+    others = (np.bincount(same, lengths[order]) - lengths[first]) / (count - 1).clip(min=1)
+    early = starts[first] < work.start_ns[launches if len(launches) else graph.work].min()
+    slow = lengths[first] >= np.maximum(_SLOW_FIRST_NS, _SLOW_FIRST_FACTOR * others)
+    found[first[slow & (early | (kind % 2 == 1))]] = True
+    # Pinning takes its time by the byte, whenever it is done.
+    return found & ~matching(raw["name"], "Host")[calls]
+
+
+def _sampled(capture: Capture, graph: Graph, timed: Timed) -> Sampled:
     """Shares each long stretch among its stack samples, or else among those of its like."""
-    every, lines = events(capture), events(capture).line_numbers
-    samples = _samples(capture, graph)
-    samples = samples[np.isin(samples["step"], long)]
+    edges, sites = graph.stretches, events(capture).sites
+    left = edges.lengths - np.subtract(*map(timed.spans.time_before, edges[::-1]))
+    step, activity, site, idle = _samples(capture, graph, timed, left >= _LAUNCH_NS)
+    if not len(step):
+        return Sampled(step, activity, site, idle * 1.0, idle * 1.0)
+    long, lines = np.flatnonzero(left >= _LAUNCH_NS), len(sites.places)
     # Stretches are alike if they lie between the same two lines, and are about as long.
+    around = sites.lines[np.append(-1, step_sites(capture, graph))]
     size = np.log2(left[long]).astype(np.int64) // 2
-    likeness = (lines[np.append(-1, sites)[long]] * len(lines) + lines[sites[long]]) * 32 + size
-    stretches = pd.DataFrame({"step": long, "like": likeness})
-    keys = ["activity", "line"]
-    own = samples.groupby(["step", *keys]).agg(site=("site", "first"), count=("site", "size"))
-    own = own.reset_index()
-    pooled = own[own["activity"] != COMPILING].merge(stretches).groupby(["like", *keys])
-    pool = pooled.agg(site=("site", "first"), count=("count", "sum")).reset_index()
+    like = np.zeros(len(left), np.int64)
+    like[long] = np.unique((around[long] * lines + around[long + 1]) * 32 + size, False, True)[1]
+
+    def tallied(groups: Rows, chosen: "Mask | slice") -> list[Rows]:
+        """In order of group, the first sample of each activity and line, and its two counts."""
+        keys = (groups * len(_ACTIVITIES) + activity) * lines + sites.lines[site]
+        _, first, same, counts = np.unique(keys[chosen], True, True, True)
+        first = np.arange(len(keys))[chosen][first]
+        return [groups[first], first, counts, np.bincount(same, idle[chosen], len(first))]
+
+    own = tallied(step, slice(None))
+    pool = tallied(like[step], activity != COMPILING)
+    pool = rows_where(pool, np.lexsort((-pool[2], pool[0])))
+    bare = long[~np.isin(long, step)]
+    begins, ends = (np.searchsorted(pool[0], like[bare], side) for side in ("left", "right"))
     # A pool's rare lines are dropped, so that the table stays linear in the stretches.
-    pool = pool.sort_values("count", ascending=False, kind="stable").groupby("like").head(8)
-    table = pd.concat([own, stretches[~np.isin(long, own["step"])].merge(pool)])
-    steps, activity, line, site, count = (
-        table[name].to_numpy(np.intp, copy=True) for name in ("step", *keys, "site", "count")
-    )
-    launching = np.zeros(len(lines), bool)
-    launching[lines[every.work["call_site"].to_numpy()[graph.work]]] = True
-    activity[(activity == WORKING) & launching[line] & (left[steps] < _LONGEST_LAUNCH_NS)] = (
-        LAUNCHING
-    )
-    shares = count / np.bincount(steps, count, len(left))[steps]
-    return Pieces(steps, activity, site, site >= 0, shares * left[steps])
+    taker, row = runs(begins, np.minimum(ends, begins + _POOLED_LINES))
+    table = stacked(own, [bare[taker], *rows_where(pool[1:], row)])
+    steps, first, counts, idle_counts = rows_where(table, np.argsort(table[0], kind="stable"))
+    idle_counts = np.where(np.bincount(steps, idle_counts)[steps] > 0, idle_counts, counts)
+    shares = (one / np.bincount(steps, one)[steps] for one in (counts, idle_counts))
+    return Sampled(steps, activity[first], site[first], *shares)
 
 
-def _samples(capture: Capture, graph: Graph) -> pd.DataFrame:
-    """Those taken in a stretch, from the thread that made the next step if that was sampled."""
-    every, raw, calls = events(capture), capture["host_lines"], capture["api_calls"]
-    rows = np.flatnonzero(raw["process"] == graph.process)
+def _samples(capture: Capture, graph: Graph, timed: Timed, long: Mask) -> list[Rows]:
+    """The step, activity and site of each sample in a long stretch, and whether the GPU idled.
+
+    They are from the thread that made the next step, if that was sampled.
+    """
+    raw, rows = capture["host_lines"], graph.samples
+    if not len(rows):
+        return [rows] * 4
     moments, threads = graph.clock(raw["end_ns"].to_numpy()[rows]), raw["thread"].to_numpy()[rows]
     step = graph.stretches.holding(moments)
-    wanted = np.full(len(graph.stretches.ends), -1)
-    wanted[graph.link_steps] = every.work["thread"].to_numpy()[graph.work[graph.chain.owners]]
-    kept = (step >= 0) & ((wanted[step] == threads) | ~np.isin(wanted[step], threads))
-    timed = graph.calls[every.causes[graph.calls] >= 0]
-    edges = (graph.clock(calls[edge].to_numpy()[timed]) for edge in ("start_ns", "end_ns"))
-    kept &= first_come(*edges)[0].holding(moments) < 0
-    rows = rows[kept]
-    site = len(capture["dispatches"]) + len(calls) + rows
-    flags = [
-        raw["compiling"].to_numpy()[rows],
-        sample_inputs(capture)["input"].notna().to_numpy()[rows],
-    ]
-    activity = np.select(flags, [COMPILING, LOADING], WORKING)
-    return pd.DataFrame(
-        {"step": step[kept], "activity": activity, "site": site, "line": every.line_numbers[site]}
-    )
+    wanted = np.full(len(long), -1)
+    wanted[graph.link_steps] = events(capture).work.thread[graph.link_work]
+    kept = (step >= 0) & long[step] & (timed.spans.holding(moments) < 0)
+    kept &= (wanted[step] == threads) | ~np.isin(wanted[step], threads)
+    flags = [raw["compiling"].to_numpy()[rows], sample_inputs(capture).fetching[rows]]
+    activity, site = np.select(flags, [COMPILING, LOADING], WORKING), first_sample_site(capture)
+    return rows_where((step, activity, site + rows, graph.chain.links.holding(moments) < 0), kept)

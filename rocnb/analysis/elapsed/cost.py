@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocnb.analysis.common import cached, durations
+from rocnb.analysis.common import cached, codes, durations, integers, matching
 from rocnb.analysis.elapsed.chain import Floats, Mask
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.replay import Change
@@ -52,7 +52,7 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
     ).clip(min=0)
     around = rules.around_call * np.where(launches, usual, lengths.clip(max=usual / 4))
     around += _in_backward(capture)[calls] * rules.for_backward_launch * usual
-    assumed = _OPERATORS_A_LAUNCH * (launches & raw["operator"].notna().to_numpy()[calls])
+    assumed = _OPERATORS_A_LAUNCH * (launches & (codes(raw["operator"])[calls] >= 0))
     operators = raw["operators"].to_numpy(float, na_value=np.nan)[calls]
     operators = np.where(np.isnan(operators), assumed, operators)
     first = _sets_up(capture)[calls] & launches
@@ -76,8 +76,7 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
 
 def _starting(capture: Capture, graph: Graph) -> Part:
     """A cell's clock runs while the profile is still starting, until the sampler's first tick."""
-    lines = capture["host_lines"]
-    ticks = lines.loc[lines["process"] == graph.process, "start_ns"]
+    ticks = capture["host_lines"]["start_ns"].to_numpy()[graph.samples]
     stretches = np.zeros(len(graph.stretches.ends))
     if capture.metadata.origin == "cell" and len(ticks):
         stretches[0] = np.clip(graph.clock(ticks).min(), 0, graph.stretches.ends[0])
@@ -88,12 +87,12 @@ def _starting(capture: Capture, graph: Graph) -> Part:
 def _in_backward(capture: Capture) -> Mask:
     """For each raw call. Files with no phases still show autograd's own thread."""
     raw = capture["dispatches"]
-    backward = raw["phase"] == "backward"
-    if len(raw) and raw["phase"].isna().all():
-        threads = raw["thread"].fillna(-1)
-        backward = raw["operator"].notna() & (threads != threads.iloc[raw["start_ns"].argmin()])
+    backward = matching(raw["phase"], "backward")
+    if len(raw) and (codes(raw["phase"]) < 0).all():
+        threads, first = integers(raw["thread"]), raw["start_ns"].to_numpy().argmin()
+        backward = (codes(raw["operator"]) >= 0) & (threads != threads[first])
     found = np.zeros(len(capture["api_calls"]) + 1, bool)
-    found[events(capture).work["call"].to_numpy()[: len(raw)][backward.to_numpy(bool)]] = True
+    found[events(capture).work.call[: len(raw)][backward]] = True
     return found[:-1]
 
 
@@ -101,7 +100,7 @@ def _in_backward(capture: Capture) -> Mask:
 def _sets_up(capture: Capture) -> Mask:
     """The calls in which tracing copies a kernel's code, or waits for the last one's samples."""
     every, raw = events(capture), capture["api_calls"]
-    calls = every.work["call"].to_numpy()[: len(capture["dispatches"])]
+    calls = every.work.call[: len(capture["dispatches"])]
     if capture.metadata.sampling_method is None:
         processes = capture["dispatches"]["process"].to_numpy(np.int64)
         kernels = (processes << 32) + dispatch_kernel_ids(capture)
@@ -132,9 +131,7 @@ def profiler_cost(capture: Capture, graph: Graph) -> Change:
     spread = min(timed_cost_ns(capture) / max(lengths.sum(), 1), _MOST)
     host += spread * (lengths - host).clip(min=0)
     copies = capture["copies"]
-    staged = (copies["pageable"] & (copies["kind"] == "host_to_device")).to_numpy(
-        bool, na_value=False
-    )
+    staged = (integers(copies["pageable"]) == 1) & matching(copies["kind"], "host_to_device")
     slowed = durations(copies) * staged * tracing_cost(capture).pageable_upload
     return Change(host, np.append(np.zeros(len(capture["dispatches"])), slowed)[graph.work])
 
@@ -142,5 +139,7 @@ def profiler_cost(capture: Capture, graph: Graph) -> Change:
 def timed_cost_ns(capture: Capture) -> int:
     """What --overhead found for events other than the GPU's. The sampler has its own thread."""
     rows = capture["overhead"]
+    if rows.empty:
+        return 0
     others = ~rows["event"].isin([*IN_THE_RUN, "stack sample"])
     return int(rows.loc[rows["estimated"] & others, "added_ns"].sum())

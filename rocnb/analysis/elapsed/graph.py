@@ -6,18 +6,19 @@ ended. Threads are taken as one, as Python runs them. Times count from the start
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows, cached, distinct_rows
+from rocnb.analysis.common import Rows, cached, matching, rows_by
 from rocnb.analysis.elapsed.chain import Chain, Floats, Mask, chain_of, rows_where, stacked
-from rocnb.analysis.gaps import known_gaps, recorded_span
-from rocnb.analysis.host.events import NEVER, events
+from rocnb.analysis.gaps import known_gaps, pauses_of, recorded_span
+from rocnb.analysis.host.events import NEVER, SYNCHRONISATION, events
 from rocnb.analysis.host.framework import framework
+from rocnb.analysis.host.inputs import loader_ranges
 from rocnb.analysis.intervals import Intervals, Times, first_come, uncovered
-from rocnb.analysis.kernels.distortion import under_counters
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.ranks.summary import is_collective
 from rocnb.capture import Capture
@@ -26,6 +27,8 @@ _USUAL_GAP_NS, _USUAL_LATENCY_NS = 1_000, 3_000
 _SKEW_NS = 2_000  # between the host's clock and the GPU's
 _FULL_QUEUE, _BLOCKED_LAUNCH_NS = 64, 100_000
 _UNSEEN_WAIT_NS, _WAKING_NS = 200_000, 300_000
+_PREPARING_NS = 1_000_000
+_OF_HOST = "api_calls", "host_lines"
 
 
 class Clock(NamedTuple):
@@ -54,6 +57,7 @@ class Graph:
     total_ns: int
     work: Rows  # of `Events.work`. The chain counts these from 0
     calls: Rows  # the raw calls of the threads that launch
+    samples: Rows  # its raw host lines
     chain: Chain
     gaps: Floats  # for each link, the least time since the one before
     latencies: Floats  # and since it was submitted; -inf where that is unknown
@@ -62,22 +66,25 @@ class Graph:
     wait_steps: Rows
     stretches: Intervals  # one more than there are steps
 
-    @property
+    @cached_property
+    def link_work(self) -> Rows:
+        """The row of `Events.work` that each link is a part of."""
+        return self.work[self.chain.owners]
+
+    @cached_property
     def sees_host(self) -> bool:
         return bool(np.isfinite(self.latencies).any())
 
 
 @cached
 def graphs(capture: Capture) -> list[Graph]:
-    """One for each process with GPU work. Empty where the timeline is not the program's own."""
-    if not known_gaps(capture) or under_counters(capture).any():
+    """One for each process with GPU work. Empty where some of that work is not in the capture."""
+    if not known_gaps(capture):
         return []
-    work, calls = events(capture).work, capture["api_calls"]
-    work_of: Any = work.groupby("process").indices
-    calls_of: Any = calls.groupby("process").indices
+    calls, samples = (rows_by(capture[name]["process"].to_numpy()) for name in _OF_HOST)
     found = (
-        _graph(capture, int(process), rows, calls_of.get(process, rows[:0]))
-        for process, rows in work_of.items()
+        _graph(capture, process, rows, *(own.get(process, rows[:0]) for own in (calls, samples)))
+        for process, rows in rows_by(events(capture).work.process).items()
     )
     return [graph for graph in found if graph]
 
@@ -85,37 +92,47 @@ def graphs(capture: Capture) -> list[Graph]:
 @cached
 def shows_waits(capture: Capture) -> bool:
     """XLA waits outside the runtime, and some traces leave the runtime's waits out."""
-    names = capture["api_calls"]["name"].cat.categories
-    traced = len(names) and (capture.metadata.is_live or names.str.contains("Synchronize").any())
+    names = capture["api_calls"]["name"]
+    traced = len(names) and (capture.metadata.is_live or matching(names, "Synchronize").any())
     return bool(traced) and framework(capture) != "jax"
+
+
+def wait_causes(capture: Capture, graph: Graph) -> Rows:
+    """Of CAUSES, or -1. Timing alone is too little to blame a wait on, but JAX's never show."""
+    unseen = SYNCHRONISATION if framework(capture) == "jax" else -1
+    causes = np.append(events(capture).causes, unseen)[graph.waits.calls]
+    return np.where(graph.waits.full_queue, -1, causes)
 
 
 @cached
 def collective_launches(capture: Capture) -> Mask:
-    by_kernel = np.array([*map(is_collective, distinct_kernels(capture)["kernel"]), False])
+    by_kernel = np.array([*map(is_collective, distinct_kernels(capture)["kernel"].tolist()), False])
     found: Mask = by_kernel[dispatch_kernel_ids(capture)]
     return found
 
 
-def _graph(capture: Capture, process: int, rows: Rows, calls: Rows) -> Graph | None:
-    every = events(capture)
-    work = every.work if len(rows) == len(every.work) else every.work.iloc[rows]
-    clock, total_ns = _clock(capture, process, work)
-    starts, ends = (clock(work[edge]).clip(0, total_ns) for edge in ("start_ns", "end_ns"))
+def _graph(capture: Capture, process: int, rows: Rows, calls: Rows, samples: Rows) -> Graph | None:
+    every, raw = events(capture), capture["api_calls"]
+    work, calls = every.work, calls[every.on_launching_thread[calls]]
+    of_work = work.start_ns[rows], work.end_ns[rows]
+    of_calls = raw["start_ns"].to_numpy()[calls], raw["end_ns"].to_numpy()[calls]
+    clock, total_ns = _clock(capture, process, of_work, of_calls)
+    starts, ends, began, ended = (clock(one).clip(0, total_ns) for one in (*of_work, *of_calls))
     computes = np.append(~collective_launches(capture), np.zeros(len(capture["copies"]), bool))
-    chain = chain_of(starts, ends, distinct_rows([work["gpu"], work["stream"]])[0], computes[rows])
+    gpus, streams = (pd.factorize(one[rows])[0] for one in (work.gpu, work.stream))
+    chain = chain_of(starts, ends, pd.factorize((gpus << 32) + streams)[0], computes[rows])
     if not len(chain.owners):
         return None
-    links, raw = chain.links, capture["api_calls"]
-    calls = calls[every.on_launching_thread[calls]]
-    began, ended = (
-        clock(raw[edge].to_numpy()[calls]).clip(0, total_ns) for edge in ("start_ns", "end_ns")
-    )
+    links = chain.links
 
-    submitted, own_call = (work[name].to_numpy()[chain.owners] for name in ("submitted_ns", "call"))
-    # A call that waits for its own copy has submitted it at its start.
+    submitted, own_call = (one[rows[chain.owners]] for one in (work.submitted_ns, work.call))
+    # A call that waits for its own copy has submitted it at its start, unless the GPU then stood
+    # idle for long: the call was still preparing.
     early = np.append(every.waits, False)[own_call]
     submitted[early] = raw["start_ns"].to_numpy()[own_call[early]]
+    free = np.maximum(np.append(0, links.ends[:-1])[early], clock(submitted[early]))
+    prepared = np.flatnonzero(early)[links.starts[early] - free >= _PREPARING_NS]
+    submitted[prepared] = work.start_ns[rows[chain.owners[prepared]]]
     known = submitted != NEVER
     submits = _in_order(np.where(known, clock(submitted).clip(0, links.starts), 0), chain.on_main)
 
@@ -135,21 +152,26 @@ def _graph(capture: Capture, process: int, rows: Rows, calls: Rows) -> Graph | N
     late = known & (latencies - _USUAL_LATENCY_NS < gaps - _USUAL_GAP_NS)
     latencies = np.where(late, latencies, latencies.clip(max=_USUAL_LATENCY_NS))
     return Graph(
-        *(process, clock, total_ns, rows, calls, chain),
+        *(process, clock, total_ns, rows, calls, samples, chain),
         np.where(late, gaps.clip(max=_USUAL_GAP_NS), gaps).astype(float),
         np.where(known, latencies, -np.inf),
         *(link_steps, waits, wait_steps, Intervals(since, moments)),
     )
 
 
-def _clock(capture: Capture, process: int, work: pd.DataFrame) -> tuple[Clock, int]:
-    starts, ends = work["start_ns"].to_numpy(), work["end_ns"].to_numpy()
-    span = recorded_span(capture, process)
-    first = int(starts.min()) if span[0] is None else span[0]
-    last = int(ends.max()) if span[1] is None else span[1]
-    pauses = capture["pauses"][capture["pauses"]["process"] == process]
-    paused = first_come(pauses["start_ns"].to_numpy(), pauses["end_ns"].to_numpy())[0]
-    if len(pauses):  # work that was launched before a pause still counts
+def _clock(
+    capture: Capture, process: int, work: tuple[Times, Times], calls: tuple[Times, Times]
+) -> tuple[Clock, int]:
+    """A file does not say when it began and ended, so its runtime calls and fetches show that."""
+    (starts, ends), (first, last) = work, recorded_span(capture, process)
+    if first is None or last is None:
+        markers = capture["markers"]
+        own = loader_ranges(capture) & (markers["process"].to_numpy() == process)
+        fetches = markers["start_ns"].to_numpy()[own], markers["end_ns"].to_numpy()[own]
+        opens, closes = stacked(work, calls, fetches)
+        first, last = int(opens.min()), int(closes.max())
+    paused = first_come(*pauses_of(capture, process))[0]
+    if len(paused.starts):  # work that was launched before a pause still counts
         idle = uncovered(starts, ends, first, last)[0]
         own, gap, time_ns = paused.overlaps(idle)
         opens = np.maximum(paused.starts[own], idle.starts[gap])
@@ -210,7 +232,7 @@ def _unseen_waits(
     if shows_waits(capture):
         likely[:-1] = False
     elif framework(capture) == "jax":  # it copies a result only once that is ready
-        down = (capture["copies"]["kind"] == "device_to_host").to_numpy(bool)
+        down = matching(capture["copies"]["kind"], "device_to_host")
         reads = np.append(np.zeros(len(capture["dispatches"]), bool), down)[work]
         likely = (reads | np.append(reads[1:], False) | likely) & (waking >= 0)
     likely[-1] |= silence[-1] > 0 and (waking[-1] == 0 or not known.any())

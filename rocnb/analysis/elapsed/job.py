@@ -12,7 +12,9 @@ from rocnb.analysis.elapsed.chain import Floats
 from rocnb.analysis.elapsed.cost import profiler_cost
 from rocnb.analysis.elapsed.graph import Graph, collective_launches, graphs
 from rocnb.analysis.elapsed.replay import Change, Replay
+from rocnb.analysis.gaps import on_several_hosts
 from rocnb.analysis.host.events import events
+from rocnb.analysis.kernels.distortion import under_counters
 from rocnb.analysis.ranks.waiting import split
 from rocnb.capture import Capture
 
@@ -78,11 +80,11 @@ class Job:
 @cached
 def job(capture: Capture) -> Job | None:
     """None where the capture's timeline is not whole, or is not the program's own."""
-    return Job(capture) if graphs(capture) else None
+    return None if under_counters(capture).any() or not graphs(capture) else Job(capture)
 
 
 def _meetings(capture: Capture, every: list[Graph]) -> _Meetings:
-    waiting, raw = np.zeros(len(events(capture).work)), capture["dispatches"]
+    waiting, raw = np.zeros(len(events(capture).work.call)), capture["dispatches"]
     if len(every) < 2:
         return _Meetings(waiting, {})
     described = rows_in(capture["collectives"], raw, "dispatch_id") >= 0
@@ -105,8 +107,7 @@ def _meetings(capture: Capture, every: list[Graph]) -> _Meetings:
 
 def _turns(capture: Capture, every: list[Graph]) -> list[list[int]]:
     """Processes that ran together. Only on one machine, and with no ranks, can others follow."""
-    processes = capture["processes"]
-    if processes["host"].nunique() > 1 or processes["rank"].notna().any():
+    if len(every) == 1 or on_several_hosts(capture) or capture["processes"]["rank"].notna().any():
         return [list(range(len(every)))]
     turns: list[list[int]] = []
     reach = -np.inf

@@ -4,7 +4,7 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, cached
 from rocnb.analysis.elapsed.cost import IN_THE_RUN, own_cost
-from rocnb.analysis.elapsed.graph import graphs
+from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.elapsed.summary import run_ns
 from rocnb.capture import Capture
 
@@ -15,9 +15,10 @@ def overhead(capture: Capture) -> pd.DataFrame:
     raw = capture["overhead"].astype({"event": STRING})
     plain_ns = int((raw["profiled_ns"] - raw["added_ns"]).max()) if len(raw) else 0
     if len(raw) and raw["estimated"].all():
+        whole = job(capture)
         rows = [
             (event, part.events, round(part.stretches.sum()))
-            for graph in graphs(capture)
+            for graph in (whole.graphs if whole else ())
             for event, part in own_cost(capture, graph).items()
         ]
         own = pd.DataFrame(rows, columns=["event", "count", "added_ns"])

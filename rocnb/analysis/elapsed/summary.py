@@ -9,7 +9,7 @@ from rocnb.analysis.elapsed.cost import FOREIGN_NS, foreign_cost, timed_cost_ns
 from rocnb.analysis.elapsed.graph import collective_launches
 from rocnb.analysis.elapsed.job import Job, job
 from rocnb.analysis.elapsed.replay import Change
-from rocnb.analysis.gaps import has_gpu_work
+from rocnb.analysis.gaps import has_gpu_work, on_several_hosts
 from rocnb.analysis.intervals import first_come
 from rocnb.capture import Capture
 
@@ -30,9 +30,10 @@ class Elapsed:
 @cached
 def elapsed(capture: Capture) -> Elapsed:
     whole, span_ns = job(capture), _span_ns(capture)
-    measured = capture["overhead"][~capture["overhead"]["estimated"]]
+    overhead = capture["overhead"]
+    measured = overhead["added_ns"].to_numpy()[~overhead["estimated"].to_numpy()]
     if span_ns is not None and len(measured):
-        return Elapsed(span_ns, max(span_ns - max(int(measured["added_ns"].iloc[0]), 0), 0))
+        return Elapsed(span_ns, max(span_ns - max(int(measured[0]), 0), 0))
     if whole is None:
         if span_ns is None or has_gpu_work(capture) or len(capture["overflow"]):
             return Elapsed(span_ns)
@@ -59,7 +60,7 @@ def _span_ns(capture: Capture) -> int | None:
     metadata, pauses = capture.metadata, capture["pauses"]
     if metadata.start_ns is None or metadata.end_ns is None or not metadata.has_timeline:
         return None
-    if capture["processes"]["host"].nunique() > 1 or (len(pauses) and job(capture)):
+    if on_several_hosts(capture) or (len(pauses) and job(capture)):
         return None
     paused = first_come(pauses["start_ns"].to_numpy(), pauses["end_ns"].to_numpy())[0]
     return metadata.end_ns - metadata.start_ns - int(paused.lengths.sum())
@@ -93,7 +94,7 @@ def time_split(capture: Capture) -> dict[str, int] | None:
     times = np.zeros(len(PARTS))
     kinds = np.append(collective_launches(capture) * 2, np.ones(len(capture["copies"]), np.intp))
     for graph, replay in whole.unprofiled.items() if whole else ():
-        times[:3] += np.bincount(kinds[graph.work[graph.chain.owners]], replay.lengths, 3)
+        times[:3] += np.bincount(kinds[graph.link_work], replay.lengths, 3)
         waited = replay.moved.clip(min=0).sum() - min(replay.leads[-1], 0) * graph.sees_host
         times[3] += max(replay.total_ns - replay.lengths.sum() - waited, 0)
         times[4] += waited

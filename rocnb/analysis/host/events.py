@@ -1,15 +1,14 @@
-"""One process's GPU work and what its host was doing, in the form that idle time needs."""
+"""GPU work, runtime calls and their places, as the arrays that the model of elapsed time needs."""
 
-import functools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import union_categoricals
 
-from rocnb.analysis.common import Rows, cached, rows_in
+from rocnb.analysis.common import Rows, cached, codes, integers, matching, rows_in
+from rocnb.analysis.intervals import Times
 from rocnb.capture import Capture
 
 CAUSES = ("late_launch", "synchronisation", "blocking_copy", "allocation", "compilation", "unknown")
@@ -19,20 +18,37 @@ NEVER = np.iinfo(np.int64).min
 # Operators that copy a value from the GPU only in order to wait for it.
 _READS_A_VALUE = r"aten::(?:item|_local_scalar_dense|is_nonzero|nonzero|equal|masked_select)$"
 _COPIES = r"aten::(?:copy_|_to_copy|to)$"
+_ALLOCATES = "Malloc|Alloc|Free|Host(?:Unr|R)egister|Mem(?:Create|Map|Unmap|Release)"
 _SHORT_COPY_NS = 30_000
+
+
+class Work(NamedTuple):
+    """The raw dispatches, and then the raw copies. What is unknown is -1."""
+
+    process: Times
+    gpu: Times
+    stream: Times
+    thread: Times
+    start_ns: Times
+    end_ns: Times
+    call: Rows  # the raw call that submitted it
+    site: Rows
+    submitted_ns: Times  # when the host had handed it over, or NEVER
+
+
+class Sites(NamedTuple):
+    """Where each raw dispatch, then call, then host line was made. Of site -1 nothing is known."""
+
+    lines: Rows  # for each site, its row of `places`
+    operators: Rows  # and of `operator_names`
+    places: list[tuple[str | None, int | None]]  # a file and a line
+    operator_names: list[str | None]  # the first is None
 
 
 @dataclass(frozen=True)
 class Events:
-    """Each table has `call_site`, a row of `call_sites`, and `process`, `thread` and times."""
-
-    call_sites: pd.DataFrame  # python_file, python_line and operator
-    line_numbers: Rows  # for each call_site, a small number that those on one line share
-    # With `gpu`, `stream`, its raw `call` or -1, and `submitted_ns`: when the host had handed it
-    # over, or NEVER.
-    work: pd.DataFrame
-    blocking_calls: pd.DataFrame  # the calls that blocked a launching thread, with their `cause`
-    stack_samples: pd.DataFrame  # the line that such a thread was on at `end_ns`
+    sites: Sites
+    work: Work
     # For each raw call:
     causes: Rows  # of CAUSES, or -1 if it does not block
     on_launching_thread: NDArray[np.bool_]
@@ -44,124 +60,90 @@ class Events:
 
 @cached
 def events(capture: Capture) -> Events:
-    launches, copies = capture["dispatches"], capture["copies"]
-    calls, stack_samples = capture["api_calls"], capture["host_lines"]
-    first_call, first_sample = len(launches), len(launches) + len(calls)
-    launch_calls = rows_in(calls, launches, "correlation_id")
-    copy_calls = rows_in(calls, copies, "correlation_id")
-    launched = launches["launch_ns"].to_numpy(np.int64, na_value=NEVER)
-    call_ends = np.append(calls["end_ns"], NEVER)
-    threads = np.append(calls["thread"].to_numpy(np.int64, na_value=-1), -1)
-    work = pd.concat(
-        [
-            _timed(launches, np.arange(len(launches))).assign(
-                gpu=launches["gpu"],
-                stream=launches["stream"].fillna(launches["queue"]),
-                call=launch_calls,
-                submitted_ns=np.maximum(launched, call_ends[launch_calls]),
-                thread=np.where(launch_calls < 0, _threads(launches), threads[launch_calls]),
-            ),
-            _timed(copies, np.where(copy_calls < 0, -1, first_call + copy_calls)).assign(
-                gpu=copies["gpu"],
-                stream=copies["stream"],
-                call=copy_calls,
-                submitted_ns=call_ends[copy_calls],
-                thread=threads[copy_calls],
-            ),
-        ],
-        ignore_index=True,
-    )
-    causes = _call_causes(calls, _held_by_copy(calls, copies, copy_calls))
+    calls, launches = capture["api_calls"], len(capture["dispatches"])
+    names, threads = calls["name"], integers(calls["thread"])
+    work = _work(capture, threads)
+    copies = matching(names, "Memcpy")
+    causes = _call_causes(calls, copies, _held_by_copy(capture, work.call[launches:]))
     # Threads that launch nothing, such as a watchdog, may block all the time without delaying work.
-    on_launching_thread = np.isin(threads[:-1], work["thread"].unique())
+    on_launching_thread = np.isin(threads, pd.unique(work.thread))
     causes[~on_launching_thread] = -1
-    frees = _has(calls, "name", r"^(?:hip|cuda|cuMem)Free(?:_v\d+)?$")
+    frees = matching(names, r"^(?:hip|cuda|cuMem)Free(?:_v\d+)?$")
     waits = (causes == SYNCHRONISATION) | (causes == COPY) | (causes == ALLOCATION) & frees
-    submits = np.zeros(len(call_ends), bool)
-    submits[work["call"].to_numpy()] = True
-    timed_calls = _timed(calls, first_call + np.arange(len(calls))).assign(cause=causes)
-    timed_samples = _timed(stack_samples, first_sample + np.arange(len(stack_samples)))
-    compiling = stack_samples["compiling"].to_numpy()
-    blocking_calls = pd.concat(
-        [timed_calls[causes >= 0], timed_samples[compiling].assign(cause=COMPILATION)]
-    )
-    seen = timed_samples.assign(thread=_threads(stack_samples))[~compiling]
-    call_sites = _call_sites([launches, calls, stack_samples])
-    files = call_sites["python_file"].cat.codes.to_numpy(np.int64)
-    lines = pd.factorize(files * 2**32 + call_sites["python_line"].to_numpy(np.int64, na_value=0))[
-        0
-    ]
+    submits = np.zeros(len(calls) + 1, bool)
+    submits[work.call] = True
     return Events(
-        *(call_sites, lines, work, blocking_calls, seen, causes, on_launching_thread),
-        launches=submits[:-1] & ~waits,
-        copies=_has(calls, "name", "Memcpy"),
-        waits=waits,
-        waits_for_event=_has(calls, "name", "EventSynchronize"),
+        *(_sites([capture[name] for name in ("dispatches", "api_calls", "host_lines")]), work),
+        *(causes, on_launching_thread, submits[:-1] & ~waits, copies, waits),
+        matching(names, "EventSynchronize"),
     )
 
 
-def _held_by_copy(calls: pd.DataFrame, copies: pd.DataFrame, rows: Rows) -> NDArray[np.bool_]:
+def _work(capture: Capture, call_threads: Times) -> Work:
+    launches, copies, calls = (capture[name] for name in ("dispatches", "copies", "api_calls"))
+
+    def both(name: str) -> Times:
+        return np.append(integers(launches[name]), integers(copies[name]))
+
+    call = np.concatenate([rows_in(calls, own, "correlation_id") for own in (launches, copies)])
+    stream, thread = both("stream"), np.append(call_threads, -1)[call]
+    submitted, site = np.append(calls["end_ns"].to_numpy(), NEVER)[call], np.arange(len(call))
+    own, rest = slice(len(launches)), slice(len(launches), None)
+    stream[own] = np.where(stream[own] < 0, integers(launches["queue"]), stream[own])
+    thread[own] = np.where(call[own] < 0, integers(launches["thread"]), thread[own])
+    submitted[own] = np.maximum(integers(launches["launch_ns"], NEVER), submitted[own])
+    site[rest] = np.where(call[rest] < 0, -1, len(launches) + call[rest])
+    times = both("start_ns"), both("end_ns")
+    return Work(both("process"), both("gpu"), stream, thread, *times, call, site, submitted)
+
+
+def _held_by_copy(capture: Capture, rows: Rows) -> NDArray[np.bool_]:
     """The calls that ran for most of their own copy, as even an asynchronous one of pageable
     memory does. A short copy on an idle GPU may end that soon by chance."""
-    ended = np.append(calls["end_ns"], NEVER)[rows]
+    copies, call_ends = capture["copies"], capture["api_calls"]["end_ns"].to_numpy()
+    ended = np.append(call_ends, NEVER)[rows]
     starts, ends = copies["start_ns"].to_numpy(), copies["end_ns"].to_numpy()
     pageable = copies["pageable"].to_numpy(float, na_value=np.nan)
-    down, up = (copies["kind"].eq(kind).to_numpy() for kind in ("device_to_host", "host_to_device"))
+    down, up = (matching(copies["kind"], kind) for kind in ("device_to_host", "host_to_device"))
     sure = down & (pageable == 1) | (ends - starts >= _SHORT_COPY_NS)
-    held = np.zeros(len(calls) + 1, bool)
+    held = np.zeros(len(call_ends) + 1, bool)
     held[rows[(up | down) & (pageable != 0) & sure & (ended >= (starts + ends) // 2)]] = True
     return held[:-1]
 
 
-def _has(calls: pd.DataFrame, column: str, pattern: str) -> NDArray[np.bool_]:
-    texts = calls[column].cat
-    found: NDArray[np.bool_] = np.append(texts.categories.str.contains(pattern), False)[texts.codes]
-    return found.astype(bool)
+def _sites(tables: list[pd.DataFrame]) -> Sites:
+    files, file_names = _numbered(tables, "python_file")
+    operators, operator_names = _numbered(tables, "operator")
+    numbers = np.concatenate([*(integers(table["python_line"], 0) for table in tables), [0]])
+    lines, keys = pd.factorize((files << 32) + numbers.clip(min=0))
+    places = [(file_names[key >> 32], key % 2**32 or None) for key in keys.tolist()]
+    return Sites(lines, operators, places, operator_names)
 
 
-def _timed(table: pd.DataFrame, call_sites: Rows) -> pd.DataFrame:
-    return table[["process", "start_ns", "end_ns"]].assign(call_site=call_sites)
+def _numbered(tables: list[pd.DataFrame], column: str) -> tuple[Any, list[str | None]]:
+    """One numbering for a text column of several tables, and a last row that is missing."""
+    known: dict[str | None, int] = {None: 0}
+    parts = []
+    for table in tables:
+        if column in table:
+            texts = table[column].dtype.categories.tolist()  # type: ignore[union-attr]
+            numbers = [*(known.setdefault(text, len(known)) for text in texts), 0]
+            parts.append(np.array(numbers, np.int64)[codes(table[column])])
+        else:
+            parts.append(np.zeros(len(table), np.int64))
+    return np.concatenate([*parts, [0]]), list(known)
 
 
-def _threads(table: pd.DataFrame) -> NDArray[np.int64]:
-    return table["thread"].to_numpy(np.int64, na_value=-1)
-
-
-def _call_sites(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """The last row is for -1: nothing is known."""
-    missing = pd.Categorical([None], categories=pd.Index([], dtype="str"))
-
-    def texts(name: str) -> Any:
-        parts = [
-            table[name].array if name in table else missing.repeat(len(table)) for table in tables
-        ]
-        return union_categoricals([*parts, missing])
-
-    lines = pd.concat(
-        [*(table["python_line"] for table in tables), pd.Series([None], dtype="Int32")]
-    )
-    return pd.DataFrame(
-        {
-            "python_file": texts("python_file"),
-            "python_line": lines.array,
-            "operator": texts("operator"),
-        }
-    )
-
-
-def _call_causes(calls: pd.DataFrame, held_by_copy: NDArray[np.bool_]) -> NDArray[np.int64]:
-    has = functools.partial(_has, calls)
-    waits = has("name", "Synchronize")
-    copies = has("name", "Memcpy") & (~has("name", "Async") | held_by_copy)
+def _call_causes(calls: pd.DataFrame, copies: Any, held_by_copy: NDArray[np.bool_]) -> Rows:
+    names, operators = calls["name"], calls["operator"]
+    waits = matching(names, "Synchronize")
+    copies = copies & (~matching(names, "Async") | held_by_copy)
     rules = [
-        (copies & has("operator", _READS_A_VALUE), SYNCHRONISATION),
-        (copies | waits & has("operator", _COPIES), COPY),
+        (copies & matching(operators, _READS_A_VALUE), SYNCHRONISATION),
+        (copies | waits & matching(operators, _COPIES), COPY),
         (waits, SYNCHRONISATION),
-        (
-            has("name", "Malloc|Alloc|Free|Host(?:Unr|R)egister|Mem(?:Create|Map|Unmap|Release)"),
-            ALLOCATION,
-        ),
-        (has("name", "ModuleLoad|LibraryLoad|rtcCompile|LinkComplete"), COMPILATION),
-        (calls["loads_code"].to_numpy(np.int8, na_value=0) == 1, COMPILATION),
+        (matching(names, _ALLOCATES), ALLOCATION),
+        (matching(names, "ModuleLoad|LibraryLoad|rtcCompile|LinkComplete"), COMPILATION),
+        (integers(calls["loads_code"]) == 1, COMPILATION),
     ]
     return np.select([rule for rule, _ in rules], [cause for _, cause in rules], -1)

@@ -2,23 +2,23 @@
 
 import re
 
-from rocnb.analysis.common import cached
+from rocnb.analysis.common import cached, matching
 from rocnb.capture import Capture
 
-_XLA_KERNEL = re.compile(r"^(?:loop|input|wrapped|gemm)_\w*(?:fusion|add|multiply|broadcast)")
+_XLA_KERNEL = r"^(?:loop|input|wrapped|gemm)_\w*(?:fusion|add|multiply|broadcast)"
 _BY_SOURCE = {"jax": r"^\s*(?:import|from) jax\b|\bjnp\.", "cupy": r"\bcupy\b"}
 
 
 @cached
 def framework(capture: Capture) -> str | None:
     """One of "pytorch", "jax" and "cupy", or None for code that calls the runtime itself."""
-    operators = capture["dispatches"]["operator"].cat.categories
-    if capture.metadata.origin == "kineto" or operators.str.startswith("aten::").any():
+    launched = matching(capture["dispatches"]["operator"], "^aten::")
+    if capture.metadata.origin == "kineto" or launched.any():
         return "pytorch"
-    kernels = capture["symbols"]["name"].cat.categories
-    if any(map(_XLA_KERNEL.match, kernels)):
+    kernels = capture["symbols"]["name"]
+    if matching(kernels, _XLA_KERNEL).any():
         return "jax"
-    if kernels.str.contains("at::native", regex=False).any():
+    if matching(kernels, "at::native").any():
         return "pytorch"
     text = "\n".join(capture["sources"]["text"].dropna())
     patterns = {**_BY_SOURCE, "pytorch": r"\btorch\."}

@@ -1,34 +1,39 @@
 """When the GPU had nothing to do, and why."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached, take, totals_by
+from rocnb.analysis.common import STRING, Rows, cached, sums
+from rocnb.analysis.elapsed.causes import Parts, gap_parts
+from rocnb.analysis.elapsed.chain import rows_where, stacked
 from rocnb.analysis.gaps import known_gaps
-from rocnb.analysis.host.causes import GapCauses, gap_causes
 from rocnb.analysis.host.events import CAUSES, events
-from rocnb.analysis.source import locations
+from rocnb.analysis.source import location
 from rocnb.capture import Capture
-
-_CALL_SITE = ["python_file", "python_line", "operator"]
-_NO_GAPS = dict.fromkeys(
-    ("start_ns", "end_ns", "late_ns", "time_ns", "cause", "call_site"), np.int64
-)
 
 
 @cached
 def gpu_usage(capture: Capture) -> pd.DataFrame:
     """`busy_ns` and `idle_ns` of each GPU, as each process saw it. A pause is not idle time."""
-    rows = [
-        (own.process, own.gpu, own.busy_ns, own.gaps.lengths.sum()) for own in known_gaps(capture)
-    ]
-    types = {"process": "int32", "gpu": "Int16", "busy_ns": "int64", "idle_ns": "int64"}
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+    every = known_gaps(capture)
+    return pd.DataFrame(
+        {
+            "process": np.array([own.process for own in every], np.int32),
+            "gpu": pd.array([own.gpu for own in every], "Int16"),
+            "busy_ns": np.array([own.busy_ns for own in every], np.int64),
+            "idle_ns": np.array([own.gaps.lengths.sum() for own in every], np.int64),
+        }
+    )
 
 
 @cached
 def may_share_a_gpu(capture: Capture) -> bool:
     """Whether rows of `gpu_usage` may be one GPU, so that they count processes and not GPUs."""
+    if len(known_gaps(capture)) < 2:
+        return False
     rows = (
         gpu_usage(capture)
         .merge(capture["processes"][["process", "host"]], how="left")
@@ -45,76 +50,84 @@ def may_share_a_gpu(capture: Capture) -> bool:
 @cached
 def idle(capture: Capture) -> pd.DataFrame:
     """Each cause's share of the idle time of all GPUs, largest first."""
-    return _shares(capture, ["cause"]).astype({"cause": STRING})
+    parts = idle_parts(capture)
+    first, shares = _shares(parts, parts.causes)
+    return pd.DataFrame({"cause": _texts(CAUSES, parts.causes[first]), **shares})
 
 
 @cached
 def idle_lines(capture: Capture) -> pd.DataFrame:
     """Idle time for each cause, line and operator, largest first."""
-    table = _shares(capture, ["cause", *_CALL_SITE])
+    parts, sites = idle_parts(capture), events(capture).sites
+    places = sites.lines[parts.sites] * len(sites.operator_names) + sites.operators[parts.sites]
+    first, shares = _shares(parts, places * len(CAUSES) + parts.causes)
+    table = pd.DataFrame({**_described(capture, Parts(*rows_where(parts, first))), **shares})
     return table.assign(location=python_locations(capture, table))
 
 
-def _shares(capture: Capture, keys: list[str]) -> pd.DataFrame:
-    table = totals_by(idle_parts(capture), keys, ["time_ns"])
-    table = table.sort_values("time_ns", ascending=False, kind="stable", ignore_index=True)
-    return table.assign(percent=100 * table["time_ns"] / max(table["time_ns"].sum(), 1))
+def _shares(parts: Parts, keys: Rows) -> tuple[Rows, dict[str, Any]]:
+    """The first part with each key, and the key's time and share, the largest first."""
+    _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+    times = sums(same, len(first), parts.times)
+    order = np.argsort(-times, kind="stable")
+    percent = 100 * times[order] / max(times.sum(), 1)
+    return first[order], {"time_ns": times[order], "percent": percent}
 
 
 @cached
-def idle_parts(capture: Capture) -> pd.DataFrame:
-    """`between` is false before a GPU's first work and after its last."""
-    parts = _stacked([own.parts for own in _causes(capture)])
-    call_sites = events(capture).call_sites
-    keys = {name: call_sites[name].array.take(parts["call_site"].to_numpy()) for name in _CALL_SITE}
-    named = pd.DataFrame(
-        {**keys, **{name: parts[name] for name in ("cause", "between", "time_ns")}}
+def idle_parts(capture: Capture) -> Parts:
+    """Those of all GPUs, whose gaps are numbered through."""
+    offsets = np.cumsum([0, *(len(own.after) for own in known_gaps(capture))])
+    every = (
+        own._replace(gaps=own.gaps + offset)
+        for own, offset in zip(gap_parts(capture), offsets, strict=False)
     )
-    totals = totals_by(named, [*_CALL_SITE, "cause", "between"], ["time_ns"])
-    return totals.assign(cause=_named(totals["cause"])).astype(
-        dict.fromkeys(("python_file", "operator"), STRING)
-    )
-
-
-@cached
-def raw_gaps(capture: Capture) -> pd.DataFrame:
-    stacked = _stacked([own.gaps for own in _causes(capture)])
-    return stacked.reindex(columns=[*stacked.columns.union(["process", "gpu"])])
+    return Parts(*stacked([offsets[:0]] * len(Parts._fields), *every))
 
 
 @cached
 def gaps(capture: Capture) -> pd.DataFrame:
     """Each stretch of idle time, longest first, with its main cause and where that was."""
-    raw, call_sites = raw_gaps(capture), events(capture).call_sites
-    table = pd.DataFrame(
+    every, parts, usage = known_gaps(capture), idle_parts(capture), gpu_usage(capture)
+    starts, ends = stacked([np.zeros(0, np.int64)] * 2, *(own.gaps for own in every))
+    order = np.argsort(starts - ends, kind="stable")
+    owners = np.repeat(np.arange(len(every)), [len(own.after) for own in every])[order]
+    totals = sums(parts.gaps * len(CAUSES) + parts.causes, len(order) * len(CAUSES), parts.times)
+    rows = np.flatnonzero(parts.causes == totals.reshape(-1, len(CAUSES)).argmax(1)[parts.gaps])
+    rows = rows[np.argsort(parts.times[rows])]
+    # Where an index repeats, NumPy keeps the last assignment, which is the longest part.
+    longest = np.zeros(len(order), np.intp)
+    longest[parts.gaps[rows]] = rows
+    return pd.DataFrame(
         {
-            "gpu": raw["gpu"].astype("Int16"),
-            "start_ns": raw["start_ns"],
-            "end_ns": raw["end_ns"],
-            "duration_ns": raw["end_ns"] - raw["start_ns"],
-            "cause": _named(raw["cause"]),
-            **{name: take(call_sites[name], raw["call_site"].to_numpy()) for name in _CALL_SITE},
-            "process": raw["process"].astype("int32"),
-        }
+            "gpu": usage["gpu"].array.take(owners),
+            "start_ns": starts[order],
+            "end_ns": ends[order],
+            "duration_ns": (ends - starts)[order],
+            **_described(capture, Parts(*rows_where(parts, longest[order]))),
+            "process": usage["process"].to_numpy()[owners],
+        },
+        copy=False,
     )
-    return table.sort_values("duration_ns", ascending=False, kind="stable", ignore_index=True)
 
 
 def python_locations(capture: Capture, table: pd.DataFrame) -> "pd.Series[str]":
     """Each row's Python line as text, or missing if it has none."""
-    lines = pd.DataFrame({"file": table["python_file"], "line": table["python_line"]})
-    return pd.Series(locations(capture, lines), table.index).where(lines["file"].notna())
+    places = zip(table["python_file"].tolist(), table["python_line"].tolist(), strict=True)
+    texts = [None if pd.isna(file) else location(capture, file, line) for file, line in places]
+    return pd.Series(pd.array(texts, STRING), table.index)
 
 
-def _named(causes: "pd.Series[int]") -> pd.api.extensions.ExtensionArray:
-    return pd.array(list(CAUSES), dtype=STRING).take(causes.to_numpy())
+def _described(capture: Capture, parts: Parts) -> dict[str, Any]:
+    sites = events(capture).sites
+    (files, numbers), lines = zip(*sites.places, strict=True), sites.lines[parts.sites]
+    return {
+        "cause": _texts(CAUSES, parts.causes),
+        "python_file": _texts(files, lines),
+        "python_line": pd.array(numbers, "Int32").take(lines),
+        "operator": _texts(sites.operator_names, sites.operators[parts.sites]),
+    }
 
 
-def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    empty = pd.DataFrame(columns=[*_NO_GAPS, "between"]).astype({**_NO_GAPS, "between": bool})
-    return pd.concat(tables, ignore_index=True) if tables else empty
-
-
-@cached
-def _causes(capture: Capture) -> list[GapCauses]:
-    return [gap_causes(own, events(capture), capture.metadata) for own in known_gaps(capture)]
+def _texts(names: Sequence[str | None], rows: Rows) -> Any:
+    return pd.array(list(names), dtype=STRING).take(rows)

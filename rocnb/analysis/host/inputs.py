@@ -3,58 +3,74 @@
 import ast
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, cached
-from rocnb.analysis.source import source_lines
+from rocnb.analysis.common import cached, integers, matching, rows_by
+from rocnb.analysis.host.events import events
+from rocnb.analysis.source import source_line, source_lines
 from rocnb.capture import Capture
 
-LOADER, ITERATOR = "DataLoader", "iterator"
 _FETCHES = re.compile(r"^\s*(?:async )?for .+ in |\bnext\(")
 _ONLY_ITERATES = re.compile(r"^\s*for .+ in (?:(?:enumerate|tqdm|iter)\()*[\w.]+\)*:\s*(?:#|$)")
+_LOOP = re.compile(r"^\s*(?:async )?for .+ in (?!range\()([^#]*)")
 _WORKERS = re.compile(r"\bnum_workers\s*=\s*(\d{1,4})\s*[,)]")
-_LINE = ["python_file", "python_line"]
 
 
+class Inputs(NamedTuple):
+    """For each raw host line: as the sampler saw, and as the source says."""
+
+    fetching: NDArray[np.bool_]
+    from_loader: NDArray[np.bool_]  # PyTorch's DataLoader, and no other iterator
+    workers: NDArray[np.int64]  # -1 where unknown
+
+
+@cached
 def loader_ranges(capture: Capture) -> NDArray[np.bool_]:
     """The raw markers that PyTorch puts round each fetch from a DataLoader."""
-    names = capture["markers"]["name"].str
-    return names.contains("enumerate(DataLoader)", regex=False, na=False).to_numpy(bool)
+    return matching(capture["markers"]["name"], r"enumerate\(DataLoader\)")
 
 
 @cached
-def sample_inputs(capture: Capture) -> pd.DataFrame:
-    """`input` and `workers` for each raw host line: as the sampler saw, and as the source says."""
-    raw = capture["host_lines"]
-    seen = raw[[*_LINE, "input", "workers"]].astype({"input": STRING}).reset_index(drop=True)
-    places: Any = seen.groupby(_LINE, observed=True).indices
-    for (file, line), rows in places.items():
-        text = "".join(source_lines(capture).get(file, [])[line - 1 : line])
-        around = [lines for lines in _functions(capture, file) if line in lines]
+def sample_inputs(capture: Capture) -> Inputs:
+    raw, sites = capture["host_lines"], events(capture).sites
+    seen = Inputs(
+        *(matching(raw["input"], name) for name in (".", "DataLoader")),
+        integers(raw["workers"]).copy(),
+    )
+    launching = [sites.places[one] for one in np.unique(sites.lines[: len(capture["dispatches"])])]
+    for place, rows in rows_by(sites.lines[-1 - len(raw) : -1]).items():
+        file, line = sites.places[place]
+        text = source_line(capture, file, line)
         if _FETCHES.search(text) and re.search("(?i)loader", text.partition("#")[0]):
-            seen.loc[rows, "input"] = LOADER
+            seen.fetching[rows] = seen.from_loader[rows] = True
             if count := _WORKERS.search(text):
-                seen.loc[rows, "workers"] = int(count[1])
+                seen.workers[rows] = int(count[1])
         elif _ONLY_ITERATES.search(text):
-            seen.loc[rows, "input"] = seen["input"].iloc[rows].fillna(ITERATOR)
-        elif around and _launches_in(capture, file, around[-1]):
+            seen.fetching[rows] = True
+        elif file and (seen.fetching[rows] & ~seen.from_loader[rows]).any():
             # A generator that drives the GPU, as one that streams tokens does, is no input.
-            seen.loc[rows, "input"] = seen["input"].iloc[rows].replace(ITERATOR, None)
-    return seen[["input", "workers"]]
+            around = [lines for lines in _functions(capture, file) if line in lines]
+            if around and any(own == file and at in around[-1] for own, at in launching):
+                seen.fetching[rows] = seen.from_loader[rows]
+    return seen
 
 
-def _launches_in(capture: Capture, file: str, lines: range) -> bool:
-    return any(line in lines for line in _launching_lines(capture).get(file, ()))
-
-
-@cached
-def _launching_lines(capture: Capture) -> dict[Any, list[int]]:
-    places = capture["dispatches"][_LINE].drop_duplicates().dropna()
-    return {file: own.tolist() for file, own in places.groupby(_LINE[0], observed=True)[_LINE[1]]}
+def fetching_loop(capture: Capture, file: str | None, line: int | None) -> int | None:
+    """The `for` round a line that takes from a loader: by its name, or as the only one that may."""
+    loops, depth = {}, 1 << 30
+    for number in range(line or 0, 0, -1):
+        text = source_line(capture, file, number)
+        if not text.partition("#")[0].strip() or (own := len(text) - len(text.lstrip())) >= depth:
+            continue
+        if loop := _LOOP.match(text):
+            loops[number] = loop[1]
+        if not (depth := own) or re.match(r"\s*(?:async )?def ", text):
+            break
+    named = [number for number, source in loops.items() if "loader" in source.lower()]
+    return next(iter(named or (loops if len(loops) == 1 else ())), None)
 
 
 @cached

@@ -5,60 +5,64 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached
+from rocnb.analysis.common import STRING, cached, sums
 from rocnb.analysis.gaps import why_no_idle
 from rocnb.analysis.host.events import events
-from rocnb.analysis.host.idle import idle_parts, python_locations
+from rocnb.analysis.host.idle import idle_parts
 from rocnb.analysis.host.stacks import frame_parents, inclusive, sample_frames
-from rocnb.analysis.source import source_texts
+from rocnb.analysis.source import location, source_texts
 from rocnb.capture import Capture
 from rocnb.capture.frames import is_library, is_python
 
 _LINE = ["python_file", "python_line"]
-_TOTALS = ["launches", "kernel_ns", "copy_ns", "idle_ns", "host_ns"]
 
 
 @cached
 def python_lines(capture: Capture) -> pd.DataFrame:
     """Each Python line with its own GPU work. `host_ns` is sampled, and includes its callees."""
-    every = events(capture)
-    is_launch = np.arange(len(every.work)) < len(capture["dispatches"])
-    durations = (every.work["end_ns"] - every.work["start_ns"]).to_numpy()
-    work = (
-        every.call_sites[_LINE]
-        .iloc[every.work["call_site"]]
-        .assign(
-            launches=is_launch.astype(np.int64),
-            kernel_ns=durations * is_launch,
-            copy_ns=durations * ~is_launch,
-        )
-    )
-    parts = [
-        work.groupby(_LINE, as_index=False, observed=True).sum(),
-        idle_parts(capture)[[*_LINE, "time_ns"]].rename(columns={"time_ns": "idle_ns"}),
-        _sampled(capture),
-    ]
-    types: dict[str, Any] = {
-        "python_file": STRING,
-        "python_line": "Int32",
-        **dict.fromkeys(_TOTALS, np.int64),
+    work, sites, idle = events(capture).work, events(capture).sites, idle_parts(capture)
+    is_launch, durations = work.site * 0, work.end_ns - work.start_ns
+    is_launch[: len(capture["dispatches"])] = 1
+    rows = {place: row for row, place in enumerate(sites.places)}
+    sampled = {rows.setdefault(place, len(rows)): ns for place, ns in _sampled(capture).items()}
+    of_work, of_idle = sites.lines[work.site], sites.lines[idle.sites]
+    totals = {
+        "launches": sums(of_work, len(rows), is_launch),
+        "kernel_ns": sums(of_work, len(rows), durations * is_launch),
+        "copy_ns": sums(of_work, len(rows), durations * (1 - is_launch)),
+        "idle_ns": sums(of_idle, len(rows), idle.times),
+        "host_ns": sums(np.array(list(sampled), np.intp), len(rows), list(sampled.values())),
     }
-    whole = [part.reindex(columns=list(types), fill_value=0).astype(types) for part in parts]
-    table = pd.concat(whole).groupby(_LINE, as_index=False, observed=True).sum()
-    if capture["host_samples"].empty:
-        table["host_ns"] = pd.NA
-    if why_no_idle(capture):
-        table["idle_ns"] = pd.NA
-    table = table.astype({"idle_ns": "Int64", "host_ns": "Int64"}).assign(
-        source=source_texts(capture, table["python_file"], table["python_line"]),
-        location=python_locations(capture, table),
+    used = np.zeros(len(rows), bool)
+    used[of_work] = used[of_idle] = used[list(sampled)] = True
+    places = sorted(place for place, row in rows.items() if used[row] and None not in place)
+    columns: dict[str, Any] = {
+        name: own[[rows[place] for place in places]] for name, own in totals.items()
+    }
+    for name, unknown in (
+        ("idle_ns", bool(why_no_idle(capture))),
+        ("host_ns", capture["host_samples"].empty),
+    ):
+        columns[name] = pd.arrays.IntegerArray(columns[name], np.full(len(places), unknown))
+    files, lines = [file for file, _ in places], [line for _, line in places]
+    table = pd.DataFrame(
+        {
+            "python_file": pd.array(files, STRING),
+            "python_line": pd.array(lines, "Int32"),
+            **columns,
+            "source": source_texts(capture, files, lines),
+            "location": pd.array([location(capture, *place) for place in places], STRING),
+        }
     )
     return table.sort_values(
         ["kernel_ns", "host_ns"], ascending=False, kind="stable", ignore_index=True
     )
 
 
-def _sampled(capture: Capture) -> pd.DataFrame:
+def _sampled(capture: Capture) -> dict[Any, int]:
+    """By file and line."""
+    if capture["host_samples"].empty:
+        return {}
     frames = capture["host_frames"].rename(columns={"file": "python_file", "line": "python_line"})
     own = [
         file
@@ -70,4 +74,4 @@ def _sampled(capture: Capture) -> pd.DataFrame:
     times = inclusive(
         frame_parents(capture), keys, sample_frames(capture), capture["host_samples"]["time_ns"]
     )
-    return groups.size().reset_index()[_LINE].iloc[times.index].assign(host_ns=times.to_numpy())
+    return dict(zip(groups.size().index[times.index].tolist(), times.tolist(), strict=True))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, durations
+from rocnb.analysis.common import cached, durations, integers
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.analysis.kernels.warm_up import autotuning, warm_up
 from rocnb.capture import Capture
@@ -20,10 +20,12 @@ def outliers(capture: Capture) -> dict[int, int]:
     found = {}
     for row in np.flatnonzero(lengths > _NOTABLE * lengths.sum()).tolist():
         alike = (kernels == kernels[row]) & (lengths > 0)
-        for name in ("grid_x", "grid_y", "grid_z", "python_line"):
-            values = raw[name].to_numpy(np.int64, na_value=-1)
-            alike &= values == values[row]
         alike[row] = False
+        if alike.sum() < _LEAST_LAUNCHES or lengths[row] <= _FACTOR * lengths[alike].min():
+            continue
+        for name in ("grid_x", "grid_y", "grid_z", "python_line"):
+            values = integers(raw[name])
+            alike &= values == values[row]
         if alike.sum() >= _LEAST_LAUNCHES and lengths[row] > _FACTOR * lengths[alike].max():
             found[row] = int(np.median(lengths[alike]))
     return found
@@ -38,6 +40,7 @@ def steady_durations(capture: Capture) -> NDArray[np.int64]:
     return lengths
 
 
+@cached
 def top_kernel(capture: Capture) -> tuple[str | None, float] | None:
     """The name of the kernel with the most steady time, and its share. None with no such time."""
     overflow = capture["overflow"]

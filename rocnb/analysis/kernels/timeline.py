@@ -1,34 +1,48 @@
 """Launches in order on each GPU, with the idle time before each."""
 
-import numpy as np
-import pandas as pd
+from typing import Any, NamedTuple
 
-from rocnb.analysis.common import cached, durations, group_numbers
+import numpy as np
+from numpy.typing import NDArray
+
+from rocnb.analysis.common import Rows, cached, integers, rows_by
 from rocnb.analysis.gaps import known_gaps, recorded_span
+from rocnb.analysis.intervals import Times
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.capture import Capture
 
 
+class Timeline(NamedTuple):
+    order: Rows  # the raw dispatches, by device and then by start
+    # For each raw dispatch:
+    devices: Rows  # a number for its process and GPU
+    first: NDArray[np.bool_]  # whether it is its kernel's first on that device
+
+
 @cached
-def timeline(capture: Capture) -> pd.DataFrame:
-    """The raw dispatches in order on each `device`, with the idle time since the last as `gap`."""
-    raw = capture["dispatches"]
-    table = pd.DataFrame(
-        {
-            "device": group_numbers(raw, ["process", "gpu"]),
-            "kernel_id": dispatch_kernel_ids(capture),
-            "start": raw["start_ns"],
-            "duration": durations(raw),
-        }
-    )
-    table = table.iloc[np.lexsort((table["start"], table["device"]))]
-    start, gap = table["start"].to_numpy(), np.zeros(len(table), np.int64)
-    process = raw["process"].to_numpy()[table.index]
-    gpu = raw["gpu"].to_numpy(np.int64, na_value=-1)[table.index]
+def timeline(capture: Capture) -> Timeline:
+    raw, kernels = capture["dispatches"], dispatch_kernel_ids(capture)
+    keys = _key(integers(raw["process"]), integers(raw["gpu"]))
+    devices = np.unique(keys, return_inverse=True)[1]
+    order = np.lexsort((raw["start_ns"].to_numpy(), devices))
+    first = np.zeros(len(raw), bool)
+    first[order[np.unique(_key(devices, kernels)[order], return_index=True)[1]]] = True
+    return Timeline(order, devices, first)
+
+
+def idle_before(capture: Capture) -> Times:
+    """For each raw dispatch, how long its GPU has idled since the one before."""
+    raw, order = capture["dispatches"], timeline(capture).order
+    of_device = rows_by(_key(integers(raw["process"]), integers(raw["gpu"]))[order])
+    starts, found = raw["start_ns"].to_numpy(), np.zeros(len(raw), np.int64)
     for own in known_gaps(capture):
-        rows = (process == own.process) & (gpu == (-1 if own.gpu is None else own.gpu))
-        idle = own.gaps.time_before(start[rows])
+        rows = order[of_device.get(_key(own.process, -1 if own.gpu is None else own.gpu), slice(0))]
+        idle = own.gaps.time_before(starts[rows])
         # A file does not say when recording began, so its first launch follows no known gap.
         began = recorded_span(capture, own.process)[0] is not None
-        gap[rows] = np.diff(idle, prepend=0 if began else idle[:1])
-    return table.assign(gap=gap, first=~table.duplicated(["device", "kernel_id"]))
+        found[rows] = np.diff(idle, prepend=0 if began else idle[:1])
+    return found
+
+
+def _key(major: Any, minor: Any) -> Any:
+    return (major << 32) + minor + 1

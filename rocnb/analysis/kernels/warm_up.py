@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, group_numbers, rows_in, subset
-from rocnb.analysis.kernels.ids import distinct_kernels
+from rocnb.analysis.common import cached, distinct_rows, durations, matching, rows_in, subset
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.regions import launched_in
 from rocnb.analysis.kernels.timeline import timeline
 from rocnb.capture import Capture
@@ -65,7 +65,9 @@ def _look_like_trials(capture: Capture) -> Mask:
     clears = np.flatnonzero(known["kernel"].str.contains(_CACHE_CLEAR, regex=False))
     if not len(clears):
         return mask
-    launches = timeline(capture)
+    order, devices, _ = timeline(capture)
+    columns = {"device": devices[order], "kernel_id": dispatch_kernel_ids(capture)[order]}
+    launches = pd.DataFrame(columns, order)
     launches = launches.assign(
         timed=launches["kernel_id"].shift().isin(clears),
         name=np.append(pd.factorize(known["kernel"])[0], -1)[launches["kernel_id"]],
@@ -90,28 +92,28 @@ def _look_like_trials(capture: Capture) -> Mask:
 @cached
 def warm_up(capture: Capture) -> Mask:
     """Launches in a region of that name, and first launches far slower than similar ones."""
-    raw, launches = capture["dispatches"], timeline(capture)
-    keys = ["device", "kernel_id", "grid_x", "grid_y", "grid_z"]
-    alike = group_numbers(launches.join(raw[keys[2:]]), keys)
-    rest = launches["duration"].mask(launches["first"]).groupby(alike, observed=True)
-    # Compare with the slow end of the other launches, since one kernel may serve many sizes.
-    slow = (
-        launches["first"]
-        & (rest.transform("count") >= 2)
-        & (launches["duration"] > _SLOW_FIRST_FACTOR * rest.transform("quantile", 0.9))
-    )
-    if launches.loc[slow, "duration"].sum() < _NOTABLE_SHARE * launches["duration"].sum():
-        slow[:] = False
     tuning = autotuning(capture)
-    return (
-        _unless_all(_in_warm_up_region(capture) | slow.sort_index().to_numpy(bool) | tuning)
-        & ~tuning
-    )
+    return _unless_all(_in_warm_up_region(capture) | _slow_firsts(capture) | tuning) & ~tuning
+
+
+def _slow_firsts(capture: Capture) -> Mask:
+    raw, (_, devices, first) = capture["dispatches"], timeline(capture)
+    lengths, slow = durations(raw), np.zeros(len(raw), bool)
+    if lengths[first].sum() < _NOTABLE_SHARE * lengths.sum() or first.all():
+        return slow
+    grids = (raw[name] for name in ("grid_x", "grid_y", "grid_z"))
+    alike = distinct_rows([devices, dispatch_kernel_ids(capture), *grids])[0]
+    order = np.flatnonzero(~first)[np.lexsort((lengths[~first], alike[~first]))]
+    begins, ends = (np.searchsorted(alike[order], alike[first], side) for side in ("left", "right"))
+    # Compare with the slow end of the other launches, since one kernel may serve many sizes.
+    usual = np.interp(begins + 0.9 * (ends - begins - 1), np.arange(len(order)), lengths[order])
+    slow[first] = (ends - begins >= 2) & (lengths[first] > _SLOW_FIRST_FACTOR * usual)
+    return slow & bool(lengths[slow].sum() >= _NOTABLE_SHARE * lengths.sum())
 
 
 @cached
 def _in_warm_up_region(capture: Capture) -> Mask:
-    chosen = capture["markers"]["name"].str.contains(_WARM_UP_REGION, na=False).to_numpy(bool)
+    chosen = matching(capture["markers"]["name"], _WARM_UP_REGION)
     if not chosen.any():
         return np.zeros(len(capture["dispatches"]), dtype=bool)
     return launched_in(capture, chosen)

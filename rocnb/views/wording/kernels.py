@@ -1,9 +1,11 @@
 """The wording of findings about a kernel's launches."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from rocnb.analysis.findings.program.host import TINY_NS
+from rocnb.analysis.kernels.authors import follows_its_caller
 from rocnb.analysis.kernels.occupancy import most_waves
 from rocnb.views.model.formats import short_duration
 
@@ -11,6 +13,8 @@ Texts = tuple[str, str, str]
 Wording = dict[str, Callable[[Any], Texts]]
 
 _FUSING = {"pytorch": "Fuse them with torch.compile", "jax": "Put them under one jax.jit"}
+_FUSING["cupy"] = "Fuse them with cupy.fuse"
+_CHANGES_LAYOUT = re.compile("batched_transpose|nchwToNhwc|nhwcToNchw")
 
 
 def spill_advice(triton: bool | None = None) -> str:
@@ -46,6 +50,18 @@ def _resources(f: Any) -> str:
         f"It takes {short_duration(f.total_ns)}, with {registers}{f.lds_bytes:,} bytes of "
         f"{f.terms.lds}. PC samples (--block 21) show the cost."
     )
+
+
+def _fusing(f: Any) -> str:
+    """A compiler fuses only its framework's own kernels, and only those that it has not met."""
+    name = f.kernel or ""
+    if f.framework == "pytorch" and _CHANGES_LAYOUT.search(name):
+        return "That one changes a tensor's layout: put the model and its input in channels_last."
+    if f.graphed or name.startswith("triton_") or (f.library and not follows_its_caller(name)):
+        already = "They are in a graph already. " * bool(f.graphed)
+        fused = "use fused kernels where their library has them" if f.library else "fuse them"
+        return f"{already}Give each more work, as with a larger batch, or {fused}."
+    return _FUSING.get(f.framework, "Fuse them") + ", or give each more work."
 
 
 def _tiny_time(f: Any) -> str:
@@ -96,7 +112,7 @@ WORDING: Wording = {
     "tiny_kernels": lambda f: (
         f"{f.tiny:,} of {f.calls:,} launches run for under {short_duration(TINY_NS)}, "
         f"most often {f.name}.",
-        _FUSING.get(f.framework, "Fuse them") + ", or give each more work.",
+        _fusing(f),
         _tiny_time(f),
     ),
     "spills": lambda f: (

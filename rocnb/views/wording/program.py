@@ -93,6 +93,8 @@ def _synchronisation(f: Any) -> Texts:
     if f.operator in _DATA_DEPENDENT:
         why = " The size of that operator's result depends on the data."
         return message, _DATA_DEPENDENT[f.operator], evidence + why
+    if f.waits < 3 and (f.downloads or f.operator):
+        return message, "Keep the value on the GPU, or read it when no more work follows.", evidence
     explicit = f.framework == "pytorch" and not f.operator
     drop = "Drop the synchronize() from the loop. To time a step, use torch.cuda.Event."
     return message, drop if explicit else _advice(f, _WAITS), evidence
@@ -141,11 +143,26 @@ def _loading(f: Any) -> Texts:
             advice = f"Most of the wait is for the first batch from {workers}: keep them running "
             advice += "with persistent_workers=True."
     message = f"The GPU waits for {source}{_at(f)}".rstrip(",").replace(",,", ",")
-    return f"{message}.", advice, _host_time(f, "fetching")
+    inside = f" Most of that is at {f.item_location}." if f.item_location else ""
+    return f"{message}.", advice, _host_time(f, "fetching") + inside
+
+
+def _first_calls(f: Any) -> Texts:
+    others = f" and {plural(f.calls - 1, 'other first call')}" * (f.calls > 1)
+    return (
+        f"The GPU idles in the first `{f.call}`{_at(f)}{others}.",
+        "A first call may start the runtime or load a kernel, once in each process. Warm up "
+        "before what you time or record.",
+        _host_time(f, "in them") + " No later call of the kind is nearly as slow.",
+    )
 
 
 def _host_work(f: Any) -> Texts:
-    where = f" in `{f.region}`" if f.region and not (f.seen and f.location) else _at(f)
+    if f.call:
+        return _first_calls(f)
+    where = _at(f)
+    if f.region and not (f.seen and f.location):
+        where = f"{'' if f.region_share > 0.5 else ', most of all'} in `{f.region}`"
     advice = "Make that work quicker, move it to another thread or process, or launch first so "
     advice += "that the two overlap."
     when = ""
@@ -155,14 +172,17 @@ def _host_work(f: Any) -> Texts:
         when, advice = " after the last launch", "Make that work quicker, or do it on the GPU."
     if not f.seen and not f.region and f.longest_ns > f.host_ns / 2 and f.next_kernel:
         where = f", mostly in one pause before `{f.next_kernel}`"
+        if f.starts_library and not when:
+            advice = "That is the kernel's first launch, so its library may have been starting. "
+            advice += "Warm up before what you time or record, to tell."
     if when and not f.seen:
         where = ""
-    more = " --sample shows what it is." if f.is_live and not f.has_stacks else ""
-    return (
-        f"The GPU idles while the host works{when}{where}.",
-        advice + more,
-        _host_time(f, "on it"),
-    )
+    if f.sleeps:
+        advice = "Drop the sleep, or launch the next work before it."
+    elif f.is_live and not f.has_stacks:
+        advice += " --sample shows what it is."
+    doing = "sleeps" if f.sleeps else "works"
+    return f"The GPU idles while the host {doing}{when}{where}.", advice, _host_time(f, "on it")
 
 
 def _launch_bound(f: Any) -> Texts:

@@ -28,7 +28,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
     means = communication(capture)[["compute_ns", "overlapped_ns", "exposed_ns"]].mean()
     exposed = np.zeros(len(lengths) + len(capture["copies"]))
     for graph, replay in whole.unprofiled.items():
-        np.add.at(exposed, graph.work[graph.chain.owners], replay.lengths)
+        np.add.at(exposed, graph.link_work, replay.lengths)
     rows = np.flatnonzero(collective)
     site = main_site(capture, rows, exposed[rows])
     facts = (

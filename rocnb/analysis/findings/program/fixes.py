@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rocnb.analysis.common import Rows, codes
+from rocnb.analysis.common import Rows, cached
 from rocnb.analysis.elapsed.chain import Floats, Mask
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.job import Job
@@ -16,12 +16,13 @@ from rocnb.analysis.host.events import events
 from rocnb.analysis.kernels.warm_up import autotuning
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
+from rocnb.capture.frames import is_generated
 
 KEPT = 0.01  # of the run; a finding that cannot gain this much is left out
 SHORTEST_NS = 1_000_000
 
 
-@dataclass
+@dataclass(eq=False)
 class Fix:
     kind: str
     expected: dict[Graph, Change] = field(default_factory=dict)
@@ -46,21 +47,18 @@ def as_finding(capture: Capture, whole: Job, fix: Fix, alone_ns: int, estimate_n
     """`alone_ns` is what the fix saves with no other, and so is also within the bound."""
     changes = fix.expected | fix.best
     best_ns = whole.saving(lambda graph: changes.get(graph, Change())) if fix.best else 0
-    site = main_site(capture, *map(np.concatenate, zip(*fix.blame, strict=True)))
-    return Finding(
-        fix.kind,
-        max(best_ns, alone_ns, estimate_ns),
-        site | fix.facts,
-        file=site["file"],
-        line=site["line"],
-        estimate_ns=estimate_ns,
-    )
+    facts = blamed_site(capture, fix) | fix.facts
+    gain_ns, file, line = max(best_ns, alone_ns, estimate_ns), facts["file"], facts["line"]
+    return Finding(fix.kind, gain_ns, facts, file=file, line=line, estimate_ns=estimate_ns)
+
+
+def blamed_site(capture: Capture, fix: Fix) -> dict[str, Any]:
+    return main_site(capture, *map(np.concatenate, zip(*fix.blame, strict=True)))
 
 
 def tuning_steps(capture: Capture, graph: Graph) -> Mask:
     """The steps round autotuning's launches, whose waits and work are a part of that."""
-    of_work = np.append(autotuning(capture), np.zeros(len(capture["copies"]), bool))
-    tunes = of_work[graph.work[graph.chain.owners]]
+    tunes = _tuning_work(capture)[graph.link_work]
     if not tunes.any():
         return np.zeros(len(graph.stretches.ends), bool)
     following = np.searchsorted(graph.link_steps, np.arange(len(graph.stretches.ends)))
@@ -70,26 +68,31 @@ def tuning_steps(capture: Capture, graph: Graph) -> Mask:
     return found
 
 
+@cached
+def _tuning_work(capture: Capture) -> Mask:
+    return np.append(autotuning(capture), np.zeros(len(capture["copies"]), bool))
+
+
+@cached
+def _editable(capture: Capture) -> Mask:
+    """For each place: whether it is a line, in a file that no compiler wrote."""
+    places = events(capture).sites.places
+    return np.array([bool(file and line and not is_generated(file)) for file, line in places])
+
+
 def main_site(capture: Capture, sites: Rows, weights: Floats) -> dict[str, Any]:
     """The line with the most weight and its main operator, or else the operator with the most."""
-    every = events(capture)
-    lines, known = (
-        every.line_numbers[sites],
-        every.call_sites["python_line"].notna().to_numpy()[sites],
-    )
-    total = max(float(weights.sum()), 1)
+    every = events(capture).sites
+    lines, total = every.lines[sites], max(float(weights.sum()), 1)
     found: dict[str, Any] = dict.fromkeys(("file", "line", "location", "operator"))
     found["site_share"] = 0
-    if (known & (weights > 0)).any():
-        by_line = np.bincount(lines, weights * known)
+    if (by_line := np.bincount(lines, weights * _editable(capture)[lines])).any():
         own = lines == by_line.argmax()
         sites, weights = sites[own], weights[own]
-        file, line = every.call_sites[["python_file", "python_line"]].iloc[sites[0]]
-        found |= {"file": file, "line": int(line), "location": location(capture, file, line)}
+        file, line = every.places[by_line.argmax()]
+        found |= {"file": file, "line": line, "location": location(capture, file, line)}
         found["site_share"] = by_line.max() / total
-    operators = every.call_sites["operator"]
-    by_operator = np.bincount(codes(operators)[sites].astype(np.intp) + 1, weights)[1:]
-    if by_operator.any():
-        found["operator"] = operators.cat.categories[int(by_operator.argmax())]
+    if (by_operator := np.bincount(every.operators[sites], weights)[1:]).any():
+        found["operator"] = every.operator_names[by_operator.argmax() + 1]
         found["site_share"] = found["site_share"] or by_operator.max() / total
     return found

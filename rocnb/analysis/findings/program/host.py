@@ -6,19 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rocnb.analysis.common import cached, integers
 from rocnb.analysis.elapsed import activity
 from rocnb.analysis.elapsed.activity import Pieces, activities
 from rocnb.analysis.elapsed.chain import Mask
-from rocnb.analysis.elapsed.graph import Graph
+from rocnb.analysis.elapsed.graph import Graph, wait_causes
 from rocnb.analysis.elapsed.job import Job
 from rocnb.analysis.elapsed.replay import Change, Replay
 from rocnb.analysis.findings.program.fixes import Fix, tuning_steps
 from rocnb.analysis.host import events as causes
 from rocnb.analysis.host.events import events
-from rocnb.analysis.host.inputs import LOADER, loader_ranges, sample_inputs
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.warm_up import autotuning
-from rocnb.analysis.ranks.find_steps import family, is_step_name
 from rocnb.capture import Capture
 
 TINY_NS = 10_000
@@ -34,11 +33,13 @@ class HostFixes(NamedTuple):
     compilation: Fix
     allocation: Fix
     host_work: Fix
+    first_calls: Fix  # host work that lies inside the runtime
     launch_bound: Fix
 
 
 def host_fixes(capture: Capture, whole: Job, waits_are_costly: bool) -> HostFixes:
     fixes = HostFixes(*map(Fix, HostFixes._fields))
+    fixes.first_calls.kind = fixes.host_work.kind
     for graph, replay in whole.unprofiled.items():
         if not graph.sees_host:
             continue
@@ -53,11 +54,12 @@ def host_fixes(capture: Capture, whole: Job, waits_are_costly: bool) -> HostFixe
             (fixes.compilation, (kinds == activity.COMPILING) & ~again),
             (fixes.allocation, kinds == activity.ALLOCATING),
             (fixes.host_work, (kinds == activity.WORKING) & ~brief),
+            (fixes.first_calls, kinds == activity.FIRST_CALL),
             (fixes.launch_bound, _could_be_batched(graph, pieces, waits_are_costly)),
         ):
             if (chosen := chosen & ~tuning).any():
                 _take_out(fix, replay, pieces.where(chosen))
-        _add_details(capture, replay, pieces, fixes)
+        _add_effects(capture, replay, fixes)
     return fixes
 
 
@@ -73,10 +75,10 @@ def _take_out(fix: Fix, replay: Replay, pieces: Pieces) -> None:
     fix.count("last_ns", pieces.times[pieces.steps > graph.link_steps[-1]].sum())
 
 
-def _add_details(capture: Capture, replay: Replay, pieces: Pieces, fixes: HostFixes) -> None:
+def _add_effects(capture: Capture, replay: Replay, fixes: HostFixes) -> None:
     graph = replay.graph
     if change := fixes.allocation.expected.get(graph):
-        cause = np.append(events(capture).causes, -1)[graph.waits.calls]
+        cause = wait_causes(capture, graph)
         fixes.allocation.expected[graph] = change + Change(released=cause == causes.ALLOCATION)
     if change := fixes.launch_bound.expected.get(graph):
         # A graph keeps the tiny kernels, and batching does away with them.
@@ -88,15 +90,13 @@ def _add_details(capture: Capture, replay: Replay, pieces: Pieces, fixes: HostFi
         fixes.launch_bound.best[graph] = change + Change(work=tiny, gaps=gaps)
         rows = graph.work[late][graph.work[late] < len(capture["dispatches"])]
         fixes.launch_bound.count("launches", len(rows))
-        fixes.launch_bound.count("graphed", capture["dispatches"]["graph"].iloc[rows].sum())
-    if graph in fixes.data_loading.expected:
-        fixes.data_loading.facts |= _input(
-            capture, pieces.where(pieces.activities == activity.LOADING)
-        )
-    if graph in fixes.host_work.expected:
-        longest = _longest(capture, graph, fixes.host_work.expected[graph])
-        if longest["longest_ns"] >= fixes.host_work.facts.get("longest_ns", 0):
-            fixes.host_work.facts |= longest
+        fixes.launch_bound.count("graphed", in_graphs(capture)[rows].sum())
+
+
+@cached
+def in_graphs(capture: Capture) -> Mask:
+    """The raw dispatches that a replayed graph launched."""
+    return integers(capture["dispatches"]["graph"], 0) > 0
 
 
 def _could_be_batched(graph: Graph, pieces: Pieces, waits_are_costly: bool) -> Mask:
@@ -120,22 +120,22 @@ def _recurs(capture: Capture, graph: Graph, pieces: Pieces) -> Mask:
     the same name, or if the program has launched from another line and come back.
     """
     compiling: Mask = pieces.activities == activity.COMPILING
+    if pieces.times[compiling].sum() < 2 * _COMPILER_NS:
+        return np.zeros_like(compiling)
     every = events(capture)
-    lines = every.line_numbers[pieces.sites]
+    lines = every.sites.lines[pieces.sites]
     table = pd.DataFrame({"step": pieces.steps, "line": lines, "ns": pieces.times})[compiling]
-    if table.empty:
-        return compiling
     table["link"] = np.searchsorted(graph.link_steps, table["step"])
     episodes = table.groupby(["line", "link"], as_index=False)["ns"].sum()
     episodes = episodes[
         (episodes["ns"] >= _COMPILER_NS) & (episodes["link"] < len(graph.link_steps))
     ]
-    work = graph.work[graph.chain.owners]
+    work = graph.link_work
     names = pd.factorize(distinct_kernels(capture)["kernel"])[0]
     copies = np.full(len(capture["copies"]), -1)
     of_link = np.append(np.append(names, -1)[dispatch_kernel_ids(capture)], copies)[work]
     tuning = np.append(autotuning(capture), copies > 0)[work]
-    launched_from = every.line_numbers[every.work["call_site"].to_numpy()[work]]
+    launched_from = every.sites.lines[every.work.site[work]]
     recurring = [
         line
         for line, links in episodes[~tuning[episodes["link"]]].groupby("line")["link"]
@@ -150,33 +150,3 @@ def _repeats(links: list[int], names: Any, elsewhere: Mask) -> Iterator[bool]:
         name = next((own for own in names[link : link + 4].tolist() if own >= 0), -1)
         yield number > 0 and (name in built or bool(elsewhere[links[number - 1] : link].any()))
         built.add(name)
-
-
-def _input(capture: Capture, pieces: Pieces) -> dict[str, Any]:
-    """`workers` is -1 for a DataLoader that has some, if their number is unknown."""
-    rows = pieces.sites - len(capture["dispatches"]) - len(capture["api_calls"])
-    seen = sample_inputs(capture).iloc[rows[rows >= 0]]
-    ranges = " ".join(capture["markers"]["name"][loader_ranges(capture)].unique())
-    counts = seen["workers"].dropna()
-    workers = 0 if "SingleProcess" in ranges else -1 if "MultiProcessing" in ranges else None
-    if len(counts):
-        workers = int(counts.max()) if (counts > 0).mean() >= 0.5 else 0
-    is_loader = seen.empty or seen["input"].eq(LOADER).mean() >= 0.5
-    return {"is_loader": is_loader, "workers": workers if is_loader else None}
-
-
-def _longest(capture: Capture, graph: Graph, change: Change) -> dict[str, Any]:
-    """The longest stretch, the kernel after it, and the shortest range round most of it."""
-    markers, step = capture["markers"], int(change.host.argmax())
-    markers = markers[markers["process"] == graph.process]
-    starts, ends = graph.clock(markers["start_ns"]), graph.clock(markers["end_ns"])
-    first, last = graph.stretches.starts[step], graph.stretches.ends[step]
-    holds = np.flatnonzero(np.minimum(ends, last) - np.maximum(starts, first) > (last - first) / 2)
-    names = markers["name"].iloc[holds[np.argsort((ends - starts)[holds])]].dropna()
-    later = graph.work[graph.chain.owners[graph.link_steps >= step]]
-    ids = dispatch_kernel_ids(capture)[later[later < len(capture["dispatches"])][:1]]
-    return {
-        "longest_ns": float(change.host[step]),
-        "region": next((name for name in names if not is_step_name(family(name))), None),
-        "next_kernel": next(iter(distinct_kernels(capture)["kernel"].iloc[ids[ids >= 0]]), None),
-    }

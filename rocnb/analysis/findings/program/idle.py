@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.findings.finding import Finding
-from rocnb.analysis.findings.program.fixes import KEPT, SHORTEST_NS, Fix, as_finding, saving
+from rocnb.analysis.findings.program import details
+from rocnb.analysis.findings.program.fixes import KEPT, SHORTEST_NS, as_finding, saving
 from rocnb.analysis.findings.program.host import host_fixes
 from rocnb.analysis.findings.program.waits import wait_fixes
 from rocnb.capture import Capture
@@ -29,21 +30,34 @@ def rule(capture: Capture) -> Iterator[Finding]:
     ]
     host = host_fixes(capture, whole, saving(whole, *in_each_step) >= _COSTLY * whole.unprofiled_ns)
     slow = [host.data_loading, host.recompilation, host.compilation, host.allocation]
-    exposing = [*in_each_step, waits.pageable_copies]
-    roots: dict[str, list[Fix]] = {"host_work": exposing, "launch_bound": exposing}
-    for fix in (waits.synchronisation, waits.blocking_copy):
-        is_root = any(fix is one for one in in_each_step)
-        roots[fix.kind] = slow if is_root else [*slow, host.host_work]
-
+    slow.append(host.first_calls)
     least_ns = max(KEPT * whole.unprofiled_ns, SHORTEST_NS * capture.metadata.is_live, 1)
-    alone = {fix.kind: saving(whole, fix) for fix in (*host, *waits)}
-    for fix in (*host, *waits):
-        if (estimate_ns := alone[fix.kind]) < least_ns:
+    alone = {fix: saving(whole, fix) for fix in (*host, *waits)}
+    # A value that the program reads is harder to do without than a sleep is.
+    if alone[host.host_work] >= least_ns and details.sleeps(capture, host.host_work):
+        in_each_step = [fix for fix in in_each_step if not fix.facts["downloads"]]
+    exposing = [*in_each_step, waits.pageable_copies]
+    roots = {host.host_work: exposing, host.launch_bound: exposing}
+    for fix in (waits.synchronisation, waits.blocking_copy):
+        roots[fix] = slow if fix in in_each_step else [*slow, host.host_work]
+    described = {
+        host.data_loading: details.of_loading,
+        host.host_work: details.of_work,
+        host.first_calls: details.of_first_calls,
+    }
+
+    for fix, estimate_ns in alone.items():
+        if estimate_ns < least_ns:
             continue
-        first = [one for one in roots.get(fix.kind, ()) if alone[one.kind] >= least_ns]
-        first_ns = saving(whole, *first)
+        first = [one for one in roots.get(fix, ()) if alone[one] >= least_ns]
+        first_ns = alone[first[0]] if len(first) == 1 else saving(whole, *first)
+        if fix is host.host_work and first_ns >= _EXPLAINS * estimate_ns:
+            # Either fix would do, so both are shown, with the wait first.
+            estimate_ns = min(estimate_ns, max(alone[one] for one in first) - 1)
         # A graph of whole steps is possible only once their waits have gone.
-        if first_ns and (first_ns >= _EXPLAINS * estimate_ns or fix is host.launch_bound):
+        elif first_ns and (first_ns >= _EXPLAINS * estimate_ns or fix is host.launch_bound):
             estimate_ns = min(max(saving(whole, fix, *first) - first_ns, 0), estimate_ns)
-        finding = as_finding(capture, whole, fix, alone[fix.kind], estimate_ns)
+        if fix in described:
+            fix.facts |= described[fix](capture, fix)
+        finding = as_finding(capture, whole, fix, alone[fix], estimate_ns)
         yield replace(finding, one_off=fix is host.compilation)

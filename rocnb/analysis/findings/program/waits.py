@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocnb.analysis.common import Rows, cached, durations
-from rocnb.analysis.elapsed.activity import IN_CALL, WORKING, Pieces, activities, step_sites
+from rocnb.analysis.common import cached, durations, integers, matching
+from rocnb.analysis.elapsed.activity import IN_CALL, WORKING, Pieces, activities, wait_sites
 from rocnb.analysis.elapsed.chain import Floats, Mask, rows_where
-from rocnb.analysis.elapsed.graph import Graph
+from rocnb.analysis.elapsed.graph import Graph, wait_causes
 from rocnb.analysis.elapsed.job import Job
 from rocnb.analysis.elapsed.replay import Change, Replay
 from rocnb.analysis.findings.program.fixes import Fix, tuning_steps
@@ -38,7 +38,7 @@ class WaitFixes(NamedTuple):
 
 def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
     fixes = WaitFixes(*map(Fix, WaitFixes._fields))
-    every, copies, is_jax = events(capture), _copies(capture), framework(capture) == "jax"
+    copies, is_jax = _copies(capture), framework(capture) == "jax"
     for graph, replay in whole.unprofiled.items():
         waits, pieces = graph.waits, activities(capture)[graph]
         # What looks like work beside a wait with no call is the wait's own delay.
@@ -46,10 +46,7 @@ def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
         pieces = pieces.where(
             (pieces.activities == IN_CALL) | beside & (pieces.activities == WORKING)
         )
-        # Timing alone is too little to blame a wait on, but for JAX, whose waits never show.
-        unseen = causes.SYNCHRONISATION if is_jax else -1
-        cause = np.append(every.causes, unseen)[waits.calls]
-        awaited = graph.work[graph.chain.owners[waits.links]]
+        cause, awaited = wait_causes(capture, graph), graph.link_work[waits.links]
         copying = cause == causes.COPY
         # Reading a few values costs what it does by the wait, and not by the copy.
         reads = copying & copies.down[awaited] & (copies.bytes[awaited] < _LARGE_BYTES)
@@ -61,9 +58,9 @@ def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
             (fixes.synchronisation, (cause == causes.SYNCHRONISATION) | reads),
             (fixes.blocking_copy, copying & ~reads & ~pageable),
         ):
-            if (chosen := chosen & followed & ~waits.full_queue).any():
+            if (chosen := chosen & followed).any():
                 fix.expected[graph] = _without_waits(capture, graph, pieces, chosen)
-                fix.blame.append((_wait_sites(capture, graph)[chosen], _costs(replay, chosen)))
+                fix.blame.append((wait_sites(capture, graph)[chosen], _costs(replay, chosen)))
                 # JAX waits twice for a value: before its copy, and after.
                 once = chosen & copies.down[awaited] if is_jax else chosen
                 fix.count("waits", len(np.unique(waits.links[once if once.any() else chosen])))
@@ -102,23 +99,6 @@ def _costs(replay: Replay, chosen: Mask) -> Floats:
     return costs
 
 
-def _wait_sites(capture: Capture, graph: Graph) -> Rows:
-    """A wait with no call has the line of a stack sample inside it, or else of the next step."""
-    sites, waits = step_sites(capture, graph), graph.waits
-    found = np.where(waits.calls < 0, sites[graph.wait_steps + 1], sites[graph.wait_steps])
-    samples = events(capture).stack_samples
-    samples = samples[samples["process"] == graph.process]
-    moments = graph.clock(samples["end_ns"])
-    wait = np.searchsorted(waits.ended, moments).clip(max=len(found) - 1)
-    inside = (
-        (waits.calls[wait] < 0) & (waits.began[wait] <= moments) & (moments <= waits.ended[wait])
-    )
-    if inside.any():
-        found[waits.calls < 0] = -1
-        found[wait[inside]] = samples["call_site"].to_numpy()[inside]
-    return found
-
-
 def _pin(capture: Capture, whole: Job, graph: Graph, pieces: Pieces, waits: Mask, fix: Fix) -> None:
     """The copies get quicker. The host need not wait for an upload, but it wants a download."""
     copies, lengths = _Copies(*rows_where(_copies(capture), graph.work)), graph.chain.durations
@@ -129,7 +109,7 @@ def _pin(capture: Capture, whole: Job, graph: Graph, pieces: Pieces, waits: Mask
     uploads = waits & ~copies.down[graph.chain.owners[graph.waits.links]]
     fix.expected[graph] = Change(host, quicker, released=uploads)
     fix.best[graph] = Change(host, lengths * copies.pageable, released=waits)
-    sites = events(capture).work["call_site"].to_numpy()[graph.work]
+    sites = events(capture).work.site[graph.work]
     fix.blame.append((sites[copies.pageable], lengths[copies.pageable].astype(float)))
     fix.count("copies", copies.pageable.sum())
     fix.count("inferred", (copies.pageable & copies.inferred).sum())
@@ -141,11 +121,11 @@ def _pin(capture: Capture, whole: Job, graph: Graph, pieces: Pieces, waits: Mask
 @cached
 def _copies(capture: Capture) -> _Copies:
     raw, every, launches = capture["copies"], events(capture), len(capture["dispatches"])
-    down, up = (raw["kind"].eq(kind).to_numpy() for kind in ("device_to_host", "host_to_device"))
+    down, up = (matching(raw["kind"], kind) for kind in ("device_to_host", "host_to_device"))
     sizes = raw["bytes"].to_numpy(float, na_value=0)
     said = raw["pageable"].to_numpy(float, na_value=np.nan)
-    calls = every.work["call"].to_numpy()[launches:]
-    asynchronous = capture["api_calls"]["name"].str.contains("Async", na=False).to_numpy(bool)
+    calls = every.work.call[launches:]
+    asynchronous = matching(capture["api_calls"]["name"], "Async")
     # Only pageable memory makes an asynchronous call wait, or a large copy this slow.
     held = np.append(every.waits & asynchronous, False)[calls]
     slow = (sizes >= 16 * _LARGE_BYTES) & (sizes < _PAGEABLE_RATE * durations(raw))
@@ -155,9 +135,13 @@ def _copies(capture: Capture) -> _Copies:
     return _Copies(*(np.append(np.zeros(launches, own.dtype), own) for own in columns))
 
 
+@cached
 def _pinned_rate(capture: Capture) -> float:
     """That of this run's own large pinned copies, if it has any."""
     raw = capture["copies"]
-    crosses = raw["kind"].isin(["device_to_host", "host_to_device"])
-    own = raw[(crosses & ~raw["pageable"] & (raw["bytes"] >= 16 * _LARGE_BYTES)).fillna(False)]
-    return float(own["bytes"].sum() / max(durations(own).sum(), 1)) if len(own) else _PINNED_RATE
+    sizes = integers(raw["bytes"], 0)
+    own = matching(raw["kind"], "device_to_host|host_to_device") & (integers(raw["pageable"]) == 0)
+    own &= sizes >= 16 * _LARGE_BYTES
+    return (
+        float(sizes[own].sum() / max(durations(raw)[own].sum(), 1)) if own.any() else _PINNED_RATE
+    )

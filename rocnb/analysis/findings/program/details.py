@@ -1,0 +1,104 @@
+"""What the advice about a busy host needs to know. It is worked out only for a finding."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from rocnb.analysis.common import codes, matching
+from rocnb.analysis.elapsed import activity
+from rocnb.analysis.elapsed.activity import activities, first_sample_site, step_sites
+from rocnb.analysis.elapsed.graph import Graph
+from rocnb.analysis.findings.program.fixes import Fix, blamed_site, main_site
+from rocnb.analysis.host.inputs import fetching_loop, loader_ranges, sample_inputs
+from rocnb.analysis.kernels.authors import is_library_kernel
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
+from rocnb.analysis.ranks.find_steps import family, is_step_name
+from rocnb.analysis.source import location, source_line
+from rocnb.capture import Capture
+
+_SLEEPS = re.compile(r"^[^#]*\bsleep\(")
+_MOST_STRETCHES = 50
+
+
+def of_loading(capture: Capture, fix: Fix) -> dict[str, Any]:
+    """`workers` is -1 for a DataLoader that has some, if their number is unknown."""
+    rows = np.concatenate([sites for sites, _ in fix.blame]) - first_sample_site(capture)
+    rows, seen = rows[rows >= 0], sample_inputs(capture)
+    if len(rows) and seen.from_loader[rows].mean() < 0.5:
+        return {"is_loader": False, "workers": None, "item_location": None}
+    names, fetches = capture["markers"]["name"], loader_ranges(capture)
+    kinds = {"SingleProcess": 0, "MultiProcessing": -1}.items()
+    workers = next((count for name, count in kinds if matching(names, name)[fetches].any()), None)
+    if len(counts := seen.workers[rows][seen.workers[rows] >= 0]):
+        workers = int(counts.max()) if (counts > 0).mean() >= 0.5 else 0
+    facts = {"is_loader": True, "workers": workers, "item_location": None}
+    return facts | (_loop_of_loader(capture, fix) if workers == 0 else {})
+
+
+def _loop_of_loader(capture: Capture, fix: Fix) -> dict[str, Any]:
+    """With no workers the samples fall in the dataset, but the loop is what asks for its items."""
+    graph, item = _busiest(fix), blamed_site(capture, fix)
+    steps = np.flatnonzero(fix.expected[graph].host)
+    taker = main_site(capture, step_sites(capture, graph)[steps], fix.expected[graph].host[steps])
+    file, line = taker["file"], fetching_loop(capture, taker["file"], taker["line"])
+    if line is None or (file, line) == (item["file"], item["line"]):
+        return {}
+    place = {"file": file, "line": line, "location": location(capture, file, line)}
+    return place | {"site_share": 1, "item_location": item["location"]}
+
+
+def sleeps(capture: Capture, fix: Fix) -> bool:
+    site = blamed_site(capture, fix)
+    text = source_line(capture, site["file"], site["line"])
+    return site["site_share"] > 0.5 and _SLEEPS.match(text) is not None
+
+
+def of_work(capture: Capture, fix: Fix) -> dict[str, Any]:
+    """The longest stretch and the kernel after it, and the range that holds most of the time."""
+    graph = _busiest(fix)
+    host = fix.expected[graph].host
+    launches = graph.link_work < len(capture["dispatches"])
+    ids = dispatch_kernel_ids(capture)[graph.link_work[launches]]
+    done = np.count_nonzero(graph.link_steps[launches] < host.argmax())
+    kernel = int(ids[done]) if done < len(ids) else -1
+    return {
+        "longest_ns": float(host.max()),
+        "next_kernel": distinct_kernels(capture)["kernel"].iloc[kernel] if kernel >= 0 else None,
+        "starts_library": kernel not in ids[:done] and is_library_kernel(capture, kernel),
+        "sleeps": sleeps(capture, fix),
+        "call": None,
+        **_main_region(capture, graph, host),
+    }
+
+
+def _main_region(capture: Capture, graph: Graph, host: Any) -> dict[str, Any]:
+    """Each of the longest stretches counts for the shortest range round most of it."""
+    markers, times = capture["markers"], Counter[str]()
+    rows = np.flatnonzero(markers["process"].to_numpy() == graph.process)
+    rows = rows[codes(markers["name"])[rows] >= 0]
+    starts, ends = (graph.clock(markers[edge].to_numpy()[rows]) for edge in ("start_ns", "end_ns"))
+    longest = np.argsort(-host)[: min(_MOST_STRETCHES, np.count_nonzero(host)) * bool(len(rows))]
+    for step in longest.tolist():
+        first, last = graph.stretches.starts[step], graph.stretches.ends[step]
+        holds = np.flatnonzero(2 * (ends.clip(max=last) - starts.clip(min=first)) > last - first)
+        names = (
+            markers["name"].array[row] for row in rows[holds[np.argsort((ends - starts)[holds])]]
+        )
+        if name := next((name for name in names if not is_step_name(family(name))), None):
+            times[name] += host[step]
+    region, time_ns = (times.most_common(1) or [(None, 0)])[0]
+    return {"region": region, "region_share": time_ns / max(host[longest].sum(), 1)}
+
+
+def of_first_calls(capture: Capture, fix: Fix) -> dict[str, Any]:
+    """The slowest of them."""
+    pieces = activities(capture)[_busiest(fix)]
+    pieces = pieces.where(pieces.activities == activity.FIRST_CALL)
+    call = int(pieces.sites[pieces.times.argmax()]) - len(capture["dispatches"])
+    return {"call": capture["api_calls"]["name"].array[call], "calls": len(set(pieces.sites))}
+
+
+def _busiest(fix: Fix) -> Graph:
+    return max(fix.expected, key=lambda graph: fix.expected[graph].host.sum())
