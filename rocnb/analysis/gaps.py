@@ -76,9 +76,16 @@ def _rows_of_processes(capture: Capture) -> dict[int, Rows]:
 
 def pauses_of(capture: Capture, process: int) -> tuple[Times, Times]:
     """Their starts and their ends."""
-    pauses = capture["pauses"]
-    own = pauses["process"].to_numpy() == process
-    return pauses["start_ns"].to_numpy()[own], pauses["end_ns"].to_numpy()[own]
+    starts, ends, rows = _pauses(capture)
+    return starts[rows.get(process, slice(0))], ends[rows.get(process, slice(0))]
+
+
+@cached
+def _pauses(capture: Capture) -> tuple[Times, Times, dict[int, Rows]]:
+    starts, ends, processes = (
+        capture["pauses"][name].to_numpy() for name in ("start_ns", "end_ns", "process")
+    )
+    return starts, ends, rows_by(processes)
 
 
 def is_reduced(capture: Capture) -> bool:

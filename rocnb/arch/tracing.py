@@ -14,10 +14,12 @@ class TracingCost(NamedTuple):
     around_call: float
     for_operator: float
     for_backward_launch: float
-    pageable_upload: float = 0  # the share of such a copy's time that is tracing
+    # Of the time that such a copy takes beyond so many bytes a nanosecond, this share is tracing.
+    pageable_upload: float = 0
+    staging_rate: float = 13
 
 
-_NVIDIA = TracingCost(3500, 0.22, 0.135, 0.9, pageable_upload=0.2)
+_NVIDIA = TracingCost(3500, 0.22, 0.135, 0.9, pageable_upload=0.33)
 _AMD = TracingCost(3500, 0.1, 0.05, 0.25)
 
 

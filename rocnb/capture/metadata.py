@@ -45,6 +45,9 @@ class Metadata:
     # The profiled span. A file's is unknown, so its GPU activity stands in.
     start_ns: Int64 | None = None
     end_ns: Int64 | None = None
+    # How long, at each end of that span, the profiler itself was starting and stopping.
+    starting_ns: Int64 | None = None
+    stopping_ns: Int64 | None = None
     # False where timestamps come from several passes, so that only durations mean anything.
     has_timeline: bool = True
     blocks: tuple[str, ...] = ()

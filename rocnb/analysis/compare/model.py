@@ -24,7 +24,12 @@ def operator_changes(before: Capture, after: Capture) -> pd.DataFrame:
         groups = table.assign(shapes=pd.array(list(shapes), STRING)).groupby(
             keys, dropna=False, observed=True, sort=False
         )
-        return groups[["calls", *_TIMES]].sum().join(groups["dtypes"].first()).reset_index()
+        table = groups[["calls", *_TIMES]].sum().join(groups["dtypes"].first()).reset_index()
+        return (
+            table
+            if table["host_ns"].any()
+            else table.assign(host_ns=pd.array([None] * len(table), "Int64"))
+        )
 
     return _joined(totals(before), totals(after), keys)
 
@@ -40,7 +45,12 @@ def module_changes(before: Capture, after: Capture) -> pd.DataFrame:
 
     def totals(capture: Capture) -> pd.DataFrame:
         groups = modules(capture).groupby("module", observed=True, sort=False)
-        return groups[[*_TIMES, "self_ns"]].sum().join(groups["class"].first()).reset_index()
+        return (
+            groups[[*_TIMES, "self_ns"]]
+            .sum(min_count=1)
+            .join(groups["class"].first())
+            .reset_index()
+        )
 
     table = _joined(totals(before), totals(after), ["module"])
     # Those that one run lacks come last: a compiled model shows none of its inner modules.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocnb.analysis.common import Rows, cached, codes, durations, matching
+from rocnb.analysis.common import Rows, cached, codes, matching, rows_by
 from rocnb.analysis.elapsed.chain import Floats, Mask, rows_where, stacked
 from rocnb.analysis.elapsed.graph import Graph, graphs
 from rocnb.analysis.elapsed.job import job
@@ -85,6 +85,12 @@ def activities(capture: Capture) -> dict[Graph, Pieces]:
     }
 
 
+@cached
+def markers_of(capture: Capture) -> dict[int, Rows]:
+    """The raw markers of each process."""
+    return rows_by(capture["markers"]["process"].to_numpy())
+
+
 def step_sites(capture: Capture, graph: Graph) -> Rows:
     """The site of each step, and -1 for the end."""
     sites = np.full(len(graph.stretches.ends), -1)
@@ -155,12 +161,12 @@ def _timed(capture: Capture, graph: Graph) -> Timed:
     sites = len(capture["dispatches"]) + calls
     parts = [(*edges, kinds[chosen], cause[chosen].clip(min=causes.LATE), sites)]
     if len(markers) and not len(graph.samples):
-        own = markers["process"].to_numpy() == graph.process
+        own = markers_of(capture).get(graph.process, graph.samples)
         for named, *facts in (
             (loader_ranges(capture), LOADING, causes.LATE, -1),
             (_compiler_ranges(capture), COMPILING, causes.COMPILATION, -1),
         ):
-            edges = [markers[edge].to_numpy()[named & own] for edge in ("start_ns", "end_ns")]
+            edges = [markers[edge].to_numpy()[own[named[own]]] for edge in ("start_ns", "end_ns")]
             parts.append((*edges, *(np.full(len(edges[0]), one) for one in facts)))  # type: ignore[arg-type]
     starts, ends, *columns = stacked(*parts)
     spans, rows = first_come(graph.clock(starts), graph.clock(ends))
@@ -179,25 +185,35 @@ def _slow_first_calls(capture: Capture, graph: Graph) -> Mask:
     launches it. Only rocnb's own collector sees such a load, and a cell's runtime may be up.
     """
     raw, calls, found = capture["api_calls"], graph.calls, np.zeros(len(graph.calls), bool)
-    lengths = durations(raw)[calls]
+    starts = raw["start_ns"].to_numpy()[calls]
+    lengths = raw["end_ns"].to_numpy()[calls] - starts
     if capture.metadata.origin == "cell" or not (lengths >= _SLOW_FIRST_NS).any():
         return found
     work, launches = events(capture).work, graph.work[graph.work < len(capture["dispatches"])]
-    kinds = np.append(codes(raw["name"]).astype(np.int64) * 2, 0)
-    if not capture.metadata.is_live:
-        is_launch = np.append(events(capture).launches, False)[work.call[launches]]
-        own = launches[is_launch]
-        kinds[work.call[own]] = dispatch_kernel_ids(capture)[own] * 2 + 1
-    starts = raw["start_ns"].to_numpy()[calls]
+    kinds, pins = (own[calls] for own in _kinds_of_calls(capture))
     order = np.argsort(starts, kind="stable")
-    kind, first, same, count = np.unique(kinds[calls][order], True, True, True)
+    kind, first, same, count = np.unique(kinds[order], True, True, True)
     first = order[first]
     others = (np.bincount(same, lengths[order]) - lengths[first]) / (count - 1).clip(min=1)
     early = starts[first] < work.start_ns[launches if len(launches) else graph.work].min()
     slow = lengths[first] >= np.maximum(_SLOW_FIRST_NS, _SLOW_FIRST_FACTOR * others)
     found[first[slow & (early | (kind % 2 == 1))]] = True
-    # Pinning takes its time by the byte, whenever it is done.
-    return found & ~matching(raw["name"], "Host")[calls]
+    return found & ~pins
+
+
+@cached
+def _kinds_of_calls(capture: Capture) -> tuple[Rows, Mask]:
+    """An odd number for each kernel that calls launch, and an even one for any other name.
+
+    Also which calls pin memory, which takes its time by the byte whenever it is done.
+    """
+    names, every = capture["api_calls"]["name"], events(capture)
+    kinds = np.append(codes(names).astype(np.intp) * 2, 0)
+    if not capture.metadata.is_live:
+        calls = every.work.call[: len(capture["dispatches"])]
+        own = np.append(every.launches, False)[calls]
+        kinds[calls[own]] = dispatch_kernel_ids(capture)[own] * 2 + 1
+    return kinds[:-1], matching(names, "Host")
 
 
 def _sampled(capture: Capture, graph: Graph, timed: Timed) -> Sampled:

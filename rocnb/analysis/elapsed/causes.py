@@ -38,9 +38,10 @@ def gap_parts(capture: Capture) -> list[Parts]:
     found = []
     for idle in known_gaps(capture):
         gaps, every = idle.gaps, np.arange(len(idle.after))
-        until, sites = _submitted(capture, idle), np.append(events(capture).work.site, -1)
-        parts = [Parts(every, np.full(len(every), UNKNOWN), sites[idle.after], gaps.ends - until)]
-        late = Parts(every, np.full(len(every), LATE), sites[idle.after], until - gaps.starts)
+        until = _submitted(capture, idle)
+        sites = np.where(idle.after < 0, -1, events(capture).work.site[idle.after])
+        parts = [Parts(every, np.full(len(every), UNKNOWN), sites, gaps.ends - until)]
+        late = Parts(every, np.full(len(every), LATE), sites, until - gaps.starts)
         if host := hosts.get(idle.process):
             spans = Intervals(*map(host.graph.clock, gaps))
             parts += _of_host(host, spans, late, leads[idle.process])
@@ -53,7 +54,8 @@ def gap_parts(capture: Capture) -> list[Parts]:
 
 def _submitted(capture: Capture, idle: GpuGaps) -> Times:
     """The host is the cause of a gap until it has submitted the next work."""
-    gaps, submitted = idle.gaps, np.append(events(capture).work.submitted_ns, NEVER)[idle.after]
+    gaps = idle.gaps
+    submitted = np.where(idle.after < 0, NEVER, events(capture).work.submitted_ns[idle.after])
     until: Times = (submitted + _LAUNCH_LATENCY_NS).clip(*gaps)
     if not capture.metadata.dropped_launches:
         until[idle.after < 0] = gaps.ends[idle.after < 0]

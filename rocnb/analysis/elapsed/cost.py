@@ -34,11 +34,13 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
     """By kind of event, for a run that rocnb recorded."""
     every, raw, rules = events(capture), capture["api_calls"], tracing_cost(capture)
     calls = graph.calls
-    lengths, launches = durations(raw)[calls].astype(float), every.launches[calls]
+    began, ended = (raw[edge].to_numpy()[calls] for edge in ("start_ns", "end_ns"))
+    lengths, launches = (ended - began).astype(float), every.launches[calls]
+    starting = {"starting": edges} if (edges := _starting(capture, graph)).events else {}
     if not launches.any():
-        return {}
+        return starting
     usual = float(np.quantile(lengths[launches], 0.5, method="lower"))
-    ends = graph.clock(raw["end_ns"].to_numpy()[calls])
+    ends = graph.clock(ended)
     # The kernel may start, and so end the stretch, a moment before its call returns.
     step = np.searchsorted(graph.stretches.ends[:-1], ends - lengths.clip(max=usual) / 2)
 
@@ -53,7 +55,7 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
     around = rules.around_call * np.where(launches, usual, lengths.clip(max=usual / 4))
     around += _in_backward(capture)[calls] * rules.for_backward_launch * usual
     assumed = _OPERATORS_A_LAUNCH * (launches & (codes(raw["operator"])[calls] >= 0))
-    operators = raw["operators"].to_numpy(float, na_value=np.nan)[calls]
+    operators = raw["operators"].array[calls].to_numpy(float, na_value=np.nan)
     operators = np.where(np.isnan(operators), assumed, operators)
     first = _sets_up(capture)[calls] & launches
     parts = {
@@ -70,17 +72,24 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
     parts["meeting a kernel"] = Part(
         int(first.sum()), np.bincount(stretch, time_ns, len(room)).astype(float)
     )
-    parts["starting"] = _starting(capture, graph)
-    return {name: own for name, own in parts.items() if own.events}
+    return {name: own for name, own in parts.items() if own.events} | starting
 
 
 def _starting(capture: Capture, graph: Graph) -> Part:
-    """A cell's clock runs while the profile is still starting, until the sampler's first tick."""
-    ticks = capture["host_lines"]["start_ns"].to_numpy()[graph.samples]
-    stretches = np.zeros(len(graph.stretches.ends))
-    if capture.metadata.origin == "cell" and len(ticks):
-        stretches[0] = np.clip(graph.clock(ticks).min(), 0, graph.stretches.ends[0])
-    return Part(int(stretches[0] > 0), stretches)
+    """A cell's clock runs while the profile starts and stops.
+
+    A file that does not say for how long still shows the first by the sampler's first tick.
+    """
+    metadata, stretches = capture.metadata, np.zeros(len(graph.stretches.ends))
+    if metadata.origin == "cell" and graph.clock.start_ns == metadata.start_ns:
+        began = capture["host_lines"]["start_ns"].to_numpy()[graph.samples]
+        if metadata.starting_ns is not None:
+            began = np.array([graph.clock.start_ns + metadata.starting_ns])
+        if len(began):
+            stretches[0] = np.clip(graph.clock(began).min(), 0, graph.stretches.ends[0])
+        ended = graph.clock(np.array([(metadata.end_ns or 0) - (metadata.stopping_ns or 0)]))
+        stretches[-1] = np.clip(graph.total_ns - ended[0], 0, graph.stretches.lengths[-1])
+    return Part(int(stretches.any()), stretches)
 
 
 @cached
@@ -130,12 +139,19 @@ def profiler_cost(capture: Capture, graph: Graph) -> Change:
     # Those of --overhead have no times of their own, so they are spread over the host's time.
     spread = min(timed_cost_ns(capture) / max(lengths.sum(), 1), _MOST)
     host += spread * (lengths - host).clip(min=0)
-    copies = capture["copies"]
+    return Change(host, _slowed_uploads(capture)[graph.work] if len(capture["copies"]) else 0.0)
+
+
+@cached
+def _slowed_uploads(capture: Capture) -> Floats:
+    """For each work."""
+    copies, rules = capture["copies"], tracing_cost(capture)
     staged = (integers(copies["pageable"]) == 1) & matching(copies["kind"], "host_to_device")
-    slowed = durations(copies) * staged * tracing_cost(capture).pageable_upload
-    return Change(host, np.append(np.zeros(len(capture["dispatches"])), slowed)[graph.work])
+    excess = (durations(copies) - integers(copies["bytes"], 0) / rules.staging_rate).clip(min=0)
+    return np.append(np.zeros(len(capture["dispatches"])), excess * staged * rules.pageable_upload)
 
 
+@cached
 def timed_cost_ns(capture: Capture) -> int:
     """What --overhead found for events other than the GPU's. The sampler has its own thread."""
     rows = capture["overhead"]

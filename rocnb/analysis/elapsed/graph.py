@@ -100,7 +100,8 @@ def shows_waits(capture: Capture) -> bool:
 def wait_causes(capture: Capture, graph: Graph) -> Rows:
     """Of CAUSES, or -1. Timing alone is too little to blame a wait on, but JAX's never show."""
     unseen = SYNCHRONISATION if framework(capture) == "jax" else -1
-    causes = np.append(events(capture).causes, unseen)[graph.waits.calls]
+    calls, causes = graph.waits.calls, np.full(len(graph.waits.calls), unseen)
+    causes[calls >= 0] = events(capture).causes[calls[calls >= 0]]
     return np.where(graph.waits.full_queue, -1, causes)
 
 
@@ -111,16 +112,22 @@ def collective_launches(capture: Capture) -> Mask:
     return found
 
 
+@cached
+def _computes(capture: Capture) -> Mask:
+    return np.append(~collective_launches(capture), np.zeros(len(capture["copies"]), bool))
+
+
 def _graph(capture: Capture, process: int, rows: Rows, calls: Rows, samples: Rows) -> Graph | None:
     every, raw = events(capture), capture["api_calls"]
     work, calls = every.work, calls[every.on_launching_thread[calls]]
     of_work = work.start_ns[rows], work.end_ns[rows]
     of_calls = raw["start_ns"].to_numpy()[calls], raw["end_ns"].to_numpy()[calls]
-    clock, total_ns = _clock(capture, process, of_work, of_calls)
+    clock, total_ns = _clock(capture, process, rows, of_calls)
     starts, ends, began, ended = (clock(one).clip(0, total_ns) for one in (*of_work, *of_calls))
-    computes = np.append(~collective_launches(capture), np.zeros(len(capture["copies"]), bool))
     gpus, streams = (pd.factorize(one[rows])[0] for one in (work.gpu, work.stream))
-    chain = chain_of(starts, ends, pd.factorize((gpus << 32) + streams)[0], computes[rows])
+    chain = chain_of(
+        starts, ends, pd.factorize((gpus << 32) + streams)[0], _computes(capture)[rows]
+    )
     if not len(chain.owners):
         return None
     links = chain.links
@@ -128,7 +135,8 @@ def _graph(capture: Capture, process: int, rows: Rows, calls: Rows, samples: Row
     submitted, own_call = (one[rows[chain.owners]] for one in (work.submitted_ns, work.call))
     # A call that waits for its own copy has submitted it at its start, unless the GPU then stood
     # idle for long: the call was still preparing.
-    early = np.append(every.waits, False)[own_call]
+    early = own_call >= 0
+    early[early] = every.waits[own_call[early]]
     submitted[early] = raw["start_ns"].to_numpy()[own_call[early]]
     free = np.maximum(np.append(0, links.ends[:-1])[early], clock(submitted[early]))
     prepared = np.flatnonzero(early)[links.starts[early] - free >= _PREPARING_NS]
@@ -160,16 +168,21 @@ def _graph(capture: Capture, process: int, rows: Rows, calls: Rows, samples: Row
 
 
 def _clock(
-    capture: Capture, process: int, work: tuple[Times, Times], calls: tuple[Times, Times]
+    capture: Capture, process: int, rows: Rows, calls: tuple[Times, Times]
 ) -> tuple[Clock, int]:
     """A file does not say when it began and ended, so its runtime calls and fetches show that."""
-    (starts, ends), (first, last) = work, recorded_span(capture, process)
+    work, (first, last) = events(capture).work, recorded_span(capture, process)
+    starts, ends = work.start_ns[rows], work.end_ns[rows]
     if first is None or last is None:
-        markers = capture["markers"]
-        own = loader_ranges(capture) & (markers["process"].to_numpy() == process)
+        first, last, opening = int(starts.min()), int(ends.max()), rows[starts.argmin()]
+        markers, own = capture["markers"], _fetches(capture).get(process, rows[:0])
         fetches = markers["start_ns"].to_numpy()[own], markers["end_ns"].to_numpy()[own]
-        opens, closes = stacked(work, calls, fetches)
-        first, last = int(opens.min()), int(closes.max())
+        opens, closes = stacked(calls, fetches)
+        if work.call[opening] >= 0:
+            last = int(closes.max(initial=last))
+            # Work that had to queue shows a GPU that was busy with what the file does not hold.
+            if first - work.submitted_ns[opening] < _PREPARING_NS:
+                first = int(opens.min(initial=first))
     paused = first_come(*pauses_of(capture, process))[0]
     if len(paused.starts):  # work that was launched before a pause still counts
         idle = uncovered(starts, ends, first, last)[0]
@@ -177,6 +190,14 @@ def _clock(
         opens = np.maximum(paused.starts[own], idle.starts[gap])
         paused = Intervals(opens, opens + time_ns)
     return Clock(first, paused), last - first - int(paused.lengths.sum())
+
+
+@cached
+def _fetches(capture: Capture) -> dict[int, Rows]:
+    """By process, its raw markers round a DataLoader."""
+    rows = np.flatnonzero(loader_ranges(capture))
+    processes = capture["markers"]["process"].to_numpy()[rows]
+    return {process: rows[own] for process, own in rows_by(processes).items()}
 
 
 def _in_order(submits: Times, on_main: Mask) -> Times:

@@ -37,7 +37,9 @@ def elapsed(capture: Capture) -> Elapsed:
     if whole is None:
         if span_ns is None or has_gpu_work(capture) or len(capture["overflow"]):
             return Elapsed(span_ns)
-        return Elapsed(span_ns, max(span_ns - timed_cost_ns(capture), span_ns // 10))
+        edges = capture.metadata.starting_ns, capture.metadata.stopping_ns
+        edges_ns = sum(filter(None, edges)) * capture["pauses"].empty
+        return Elapsed(span_ns, max(span_ns - edges_ns - timed_cost_ns(capture), span_ns // 10))
     recorded_ns = span_ns or whole.recorded_ns
     # Ranks meet only at some collectives, so their replay is near the record but not equal to it.
     replayed_ns = whole.time_ns(lambda _: Change()) if whole.graphs[1:] else whole.recorded_ns

@@ -58,6 +58,8 @@ def rule(capture: Capture) -> Iterator[Finding]:
 
 
 def counted_kernels(capture: Capture) -> Iterator[CountedKernel]:
+    if capture["counters"].empty and capture["stored_metrics"].empty:
+        return
     known = every_metric(capture).dropna(subset="value")
     if known.empty:
         return
@@ -71,7 +73,9 @@ def counted_kernels(capture: Capture) -> Iterator[CountedKernel]:
 
 
 def findings_of(kernel: CountedKernel) -> Iterator[Finding]:
-    for check in (_bank_conflicts, _poor_coalescing, _bound):
+    # Whoever calls a library's kernel chooses its data, but not how it lays out its LDS.
+    library = is_library_kernel(kernel.capture, kernel.facts["kernel_id"])
+    for check in (_bank_conflicts, _poor_coalescing, _bound)[library:]:
         yield from check(kernel)
 
 

@@ -8,7 +8,7 @@ from rocnb.analysis.elapsed.graph import graphs
 from rocnb.analysis.elapsed.summary import kernel_ns, run_ns
 from rocnb.analysis.findings import in_kernels, launches, one_off, stragglers
 from rocnb.analysis.findings.finding import LIMITS, Finding, by_gain
-from rocnb.analysis.findings.program import communication, idle, locks, operators
+from rocnb.analysis.findings.program import chains, communication, idle, locks, operators
 from rocnb.analysis.host.framework import framework
 from rocnb.arch.lookup import capture_archs, runtime_names
 from rocnb.capture import Capture
@@ -18,6 +18,7 @@ RULES = [
     launches.rule,
     idle.rule,
     operators.rule,
+    chains.rule,
     communication.rule,
     locks.rule,
     stragglers.rule,

@@ -86,6 +86,8 @@ def _work(capture: Capture, call_threads: Times) -> Work:
         return np.append(integers(launches[name]), integers(copies[name]))
 
     call = np.concatenate([rows_in(calls, own, "correlation_id") for own in (launches, copies)])
+    if len(calls) and (call < 0).all():
+        call = _enclosing_calls(calls, both("process"), both("correlation_id"), both("start_ns"))
     stream, thread = both("stream"), np.append(call_threads, -1)[call]
     submitted, site = np.append(calls["end_ns"].to_numpy(), NEVER)[call], np.arange(len(call))
     own, rest = slice(len(launches)), slice(len(launches), None)
@@ -95,6 +97,18 @@ def _work(capture: Capture, call_threads: Times) -> Work:
     site[rest] = np.where(call[rest] < 0, -1, len(launches) + call[rest])
     times = both("start_ns"), both("end_ns")
     return Work(both("process"), both("gpu"), stream, thread, *times, call, site, submitted)
+
+
+def _enclosing_calls(calls: pd.DataFrame, processes: Times, ids: Times, starts: Times) -> Rows:
+    """Where HSA was traced too, work has the id of a call inside the runtime's. Ids rise."""
+    keys = (integers(calls["process"]) << 40) + integers(calls["correlation_id"])
+    order = np.argsort(keys)
+    place = np.searchsorted(keys[order], (processes << 40) + ids) - 1
+    rows = order[place]
+    fits = (place >= 0) & (ids >= 0) & matching(calls["name"], "Launch|Memcpy|Memset")[rows]
+    fits &= integers(calls["process"])[rows] == processes
+    fits &= integers(calls["correlation_id"])[rows] >= 0
+    return np.where(fits & (calls["start_ns"].to_numpy()[rows] <= starts), rows, -1)
 
 
 def _held_by_copy(capture: Capture, rows: Rows) -> NDArray[np.bool_]:

@@ -12,10 +12,11 @@ from rocnb.capture.frames import is_library
 
 _LIBRARY_NAME = re.compile(
     r"""
-    \b(at|c10|ck|ck_tile|cub|cutlass\w*|cudnn\w*|thrust|rocprim|hipcub|aiter|flash|xla)::
+    \b(at|c10|ck|ck_tile|cub|cutlass\w*|cudnn\w*|thrust|rocprim|rocrand\w*|hipcub|aiter|flash|xla)::
     | ^(void\ )?( Cijk_ | Custom_Cijk | nvjet | sm\d+_xmma | (ampere|turing|volta)_ | cutlass
       | cudnn | cublas | rocblas | rocfft | miopen | MIOpen | igemm_ | naive_conv
-      | SubTensorOp | Im\dd2Col | [nr]ccl | __amd_rocclr | triton_(poi|red|per|tem|for)_ | cupy_ )
+      | SubTensorOp | Im\dd2Col | [nr]ccl | __amd_rocclr | triton_(poi|red|per|tem|for)_ | cupy_
+      | attn_fwd$ | bwd_kernel_d | batched_transpose )
     """,
     re.VERBOSE,
 )

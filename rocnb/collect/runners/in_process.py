@@ -53,6 +53,7 @@ class InProcessRun:
         self._notes: list[str] = []
         self._pid: int | None = None
         self._closed = False
+        self._code_began_ns = self._code_ended_ns = 0
 
     def check(self) -> None:
         leave_parent()
@@ -97,6 +98,7 @@ class InProcessRun:
                 _native.stop()
             chores.resume(self)
             raise
+        self._code_began_ns = _native.now_ns()
 
     def close(self) -> None:
         if self._pid == os.getpid():
@@ -105,7 +107,7 @@ class InProcessRun:
 
     def _close(self) -> None:
         if not self._closed:
-            self._closed = True
+            self._closed, self._code_ended_ns = True, _native.now_ns()
             self._children.close()
             self._probes.stop()
             self._triton.stop()
@@ -150,7 +152,10 @@ class InProcessRun:
         notes += [note["text"] for one in theirs for note in one.rows("notes")]
         theirs = [one for one in theirs if not _WORK.isdisjoint(one) or _left_out(one)]
         own = self._triton.add_to(assemble(recording, options, "cell", os.getpid()))
-        own = self._probes.add_to(own, recording)
+        own = self._probes.add_to(own, recording).with_metadata(
+            starting_ns=max(self._code_began_ns - (own.metadata.start_ns or 0), 0),
+            stopping_ns=max(recording.rows("status")[-1]["end_ns"] - self._code_ended_ns, 0),
+        )
         children = process_captures(theirs, options, "cell", ProgramProbes(options, device))
         captures = [own.with_notes(*self._notes, *notes), *children]
         capture = finish_run(captures, [recording, *theirs], options, "cell", device, progress)

@@ -20,7 +20,7 @@ PART_NAMES = {
     "idle": "idle time",
     "host": "the host",
 }
-_NOTABLE = 0.05
+_NOTABLE, _CLEAR = 0.05, 0.1
 _SWEEP = "To settle a small change, let both versions take turns in `rocnb.sweep`."
 
 
@@ -31,6 +31,9 @@ def comparison_verdict(changes: Changes) -> str:
         sentences.append(f"No longer found: {', '.join(kinds)}.")
     if len(changes.kernels) or not sentences[0]:
         sentences.append(_kernels(changes))
+    before, _, change = changes.elapsed.iloc[0].tolist()[1:]
+    if pd.notna(change) and abs(change) >= _CLEAR * before:
+        sentences[-1] = sentences[-1].removesuffix(f" {_SWEEP}")
     return " ".join(filter(None, sentences))
 
 
@@ -48,7 +51,9 @@ def _elapsed(changes: Changes) -> str:
     moved = table["change_ns"].drop("elapsed").dropna() * (1 if change > 0 else -1)
     if abs(change) < _NOTABLE * before or not len(changes.kernels) or moved.empty:
         return f"Elapsed time went from {figures}."
-    return f"Elapsed time went from {figures}, most of all in {PART_NAMES[str(moved.idxmax())]}."
+    part = str(moved.idxmax())
+    where = "on the host" if part == "host" else f"in {PART_NAMES[part]}"
+    return f"Elapsed time went from {figures}, most of all {where}."
 
 
 def _kernels(changes: Changes) -> str:

@@ -64,6 +64,19 @@ _RECOMPILES = {
     "cupy": "Build the kernel once, and pass what changes as an argument.",
     None: "Compile once outside the loop, and pass what changes as an argument.",
 }
+_NARROWER = {
+    "pytorch": (
+        'run it under torch.autocast("cuda", torch.bfloat16)',
+        "set torch.backends.{}.allow_tf32 = True",
+    ),
+    "jax": ("cast its operands to jnp.bfloat16", 'give it precision="tensorfloat32"'),
+    "cupy": ("convert its operands to float16", None),
+}
+_FUSING = {
+    "pytorch": "Put them under torch.compile, or use the fused operator if PyTorch has one.",
+    "jax": "Put them under one jax.jit.",
+    "cupy": "Put them under cupy.fuse, or write them as one ElementwiseKernel.",
+}
 
 
 def _advice(f: Any, choices: dict[str | None, str]) -> str:
@@ -149,11 +162,12 @@ def _loading(f: Any) -> Texts:
 
 def _first_calls(f: Any) -> Texts:
     others = f" and {plural(f.calls - 1, 'other first call')}" * (f.calls > 1)
+    what = f"launch of `{f.next_kernel}`" if f.next_kernel else f"`{f.call}`"
     return (
-        f"The GPU idles in the first `{f.call}`{_at(f)}{others}.",
+        f"The GPU idles in the first {what}{_at(f) * bool(f.location)}{others}.",
         "A first call may start the runtime or load a kernel, once in each process. Warm up "
         "before what you time or record.",
-        _host_time(f, "in them") + " No later call of the kind is nearly as slow.",
+        _host_time(f, "inside the runtime") + " No later call of the kind is nearly as slow.",
     )
 
 
@@ -214,28 +228,32 @@ def _rate(flops_per_s: float | None) -> str:
 
 def _matrix_units(f: Any) -> Texts:
     what = {"gemm": "GEMMs", "convolution": "Convolutions"}.get(f.category, "Attention's GEMMs")
-    advice = 'If the accuracy allows, run it under torch.autocast("cuda", torch.bfloat16)'
+    how, tf32 = _NARROWER[f.framework or "pytorch"]
+    advice = f"If the accuracy allows, {how}"
     if f.precision == "float64":
         advice = "If the accuracy allows, convert the tensors to float32 or bfloat16"
-    elif f.precision == "float32" and f.has_tf32 and f.category != "attention":
-        backend = "cudnn" if f.category == "convolution" else "cuda.matmul"
-        advice += f", or set torch.backends.{backend}.allow_tf32 = True"
+    elif f.precision == "float32" and f.has_tf32 and f.category != "attention" and tf32:
+        advice += ", or " + tf32.format("cudnn" if f.category == "convolution" else "cuda.matmul")
+    if f.shapes is None:
+        seen = f"`{f.longest}` takes {short_duration(f.kernel_ns)}, and its name gives its type"
+    else:
+        seen = f"{_call(f)}, at {_rate(f.flops_per_s)}"
     return (
         f"{what} run in {f.precision}{_at(f)}, and miss the GPU's quickest matrix mode.",
         f"{advice}.",
-        f"{_call(f)}, at {_rate(f.flops_per_s)}. The peak is {_rate(f.peak_flops_per_s)} in "
-        f"{f.precision}, and {_rate(f.quick_flops_per_s)} in bfloat16.",
+        f"{seen}. The peak is {_rate(f.peak_flops_per_s)} in {f.precision}, and "
+        f"{_rate(f.quick_flops_per_s)} in bfloat16.",
     )
 
 
 def _chain(f: Any) -> Texts:
     names = [name.removeprefix("aten::") for name in f.operators]
-    advice = "Put them under torch.compile, or use the fused operator if PyTorch has one."
+    moves = "is" if f.bytes is None else f"moves {size(f.bytes)}:"
     return (
         f"{len(names)} memory-bound operators in a row pass large tensors on{_at(f)}.",
-        "Give the optimizer fused=True." if f.in_optimizer else advice,
+        "Give the optimizer fused=True." if f.in_optimizer else _FUSING[f.framework or "pytorch"],
         f"{plural(f.chains, 'chain takes', 'chains take')} {short_duration(f.kernel_ns)}. "
-        f"The longest moves {size(f.bytes)}: {', '.join(names[:10])}{'…' if names[10:] else ''}.",
+        f"The longest {moves} {', '.join(names[:10])}{'…' if names[10:] else ''}.",
     )
 
 

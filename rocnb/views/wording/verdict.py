@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from rocnb.analysis.common import cached, named
+from rocnb.analysis.elapsed.graph import graphs
 from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.elapsed.summary import elapsed, run_ns, time_split
 from rocnb.analysis.findings.finding import LIMITS, Finding
@@ -18,6 +21,7 @@ from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.steady import outliers, top_kernel
 from rocnb.analysis.kernels.warm_up import without_warm_up
+from rocnb.analysis.sampling.samples import instructions
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
 from rocnb.views.model.formats import clip, short_duration
@@ -28,6 +32,7 @@ LONGEST = 199
 _LONGEST_NAME, _LONG_MESSAGE = 44, 115
 _LEFT_OUT = {"warm_up": "warm-up", "autotuning": "autotuning"}
 _UNEXPLAINED = 0.2  # more idle time than this, with no cause, is worth saying
+_MOSTLY_BUSY = 0.3  # with more idle time than this, the GPU is not what limits the run
 _STATES = {
     "gil": "waiting for the GIL",
     "lock": "waiting for a Python lock",
@@ -55,6 +60,7 @@ def verdict(capture: Capture) -> str:
             sentences = [lead, second, sentences[1]]
     elif not has_gpu_work(capture) and capture["overflow"].empty and not shortage:
         sentences = [host_verdict(capture), *_limits(capture), _time(capture)]
+        sentences[0] = sentences[0] or _hottest_instruction(capture) * (not _limits(capture))
         sentences = sentences if any(sentences[:-1]) else []
     else:
         sentences = list(_with_no_finding(capture, is_sure=not shortage))
@@ -127,7 +133,9 @@ def _with_no_finding(capture: Capture, is_sure: bool) -> Iterator[str]:
     split, whole = time_split(capture), job(capture)
     if split is None or whole is None:
         yield from _limits(capture)
-        yield _top_kernel(capture)
+        top = top_kernel(capture)
+        is_named = top is not None and any(named(top[0]) in one for one in _limits(capture))
+        yield _top_kernel(capture, "It" * is_named)
         if is_sure and top_kernel(capture) and not _limits(capture):
             yield "Nothing to fix shows in this capture."
         return
@@ -135,7 +143,9 @@ def _with_no_finding(capture: Capture, is_sure: bool) -> Iterator[str]:
     if split["idle"] <= _UNEXPLAINED * total_ns and split["idle"] + split["host"] < total_ns / 2:
         largest = max(("kernels", "copies", "communication"), key=split.__getitem__)
         lead = f"Nothing worth fixing: {largest} limit{'s' * (largest[-1] != 's')} the run."
-        if largest == "kernels" and _is_unexamined(capture):
+        if split["idle"] + split["host"] > _MOSTLY_BUSY * total_ns:
+            lead = "Nothing worth fixing: no one cause limits the run."
+        elif largest == "kernels" and _is_unexamined(capture):
             lead = "Nothing outside the kernels is worth fixing."
     elif split["idle"] > split["host"]:
         traced = any(graph.sees_host for graph in whole.graphs)
@@ -165,8 +175,9 @@ def _is_unexamined(capture: Capture) -> bool:
 def _busy(capture: Capture, unprofiled_share: float) -> str:
     """The share of the time in kernels, copies and fills. Of several GPUs, their recorded mean."""
     usage = gpu_usage(capture)
-    spans = (usage["busy_ns"] + usage["idle_ns"]).clip(lower=1)
-    share, longest = (usage["busy_ns"] / spans).mean(), short_duration(spans.max())
+    totals = {graph.process: graph.total_ns for graph in graphs(capture)}
+    spans = np.array([max(totals.get(process, 0), 1) for process in usage["process"].tolist()])
+    share, longest = (usage["busy_ns"].to_numpy() / spans).mean(), short_duration(spans.max())
     is_estimate = capture.metadata.is_live and len(usage) == 1
     share = unprofiled_share if is_estimate else share
     percent = "under 1%" if share < 0.005 else f"{share:.0%}"
@@ -179,14 +190,23 @@ def _busy(capture: Capture, unprofiled_share: float) -> str:
     return f"{'GPU' if len(usage) == 1 else 'GPUs on average'} busy {percent} of {longest}{plain}."
 
 
-def _top_kernel(capture: Capture) -> str:
+def _top_kernel(capture: Capture, name: str = "") -> str:
     if (top := top_kernel(capture)) is None:
         return ""
     kinds = {finding.kind for finding in ranked(capture)}
     apart = [word for kind, word in _LEFT_OUT.items() if kind in kinds]
     aside = " and ".join(apart + ["an outlier"] * bool(outliers(capture)))
-    name = named(top[0]) if top[0] else "An unnamed kernel"
+    name = name or (named(top[0]) if top[0] else "An unnamed kernel")
     return f"{name} takes {top[1]:.0%} of kernel time{aside and f', {aside} aside'}."
+
+
+def _hottest_instruction(capture: Capture) -> str:
+    """For PC samples that no rule could explain, as when they name no kernel."""
+    if capture["samples"].empty or (table := instructions(capture)).empty:
+        return ""
+    top = table.iloc[0]
+    share = top["count"] / capture["samples"]["count"].sum()
+    return f"{share:.0%} of the samples are at `{top['instruction']}`."
 
 
 def host_verdict(capture: Capture) -> str:
@@ -212,10 +232,14 @@ def host_verdict(capture: Capture) -> str:
     )
     top, total_ns = functions.iloc[0], int(functions["self_ns"].sum())
     doing = ", working and not waiting" * bool(states.get("running", 0))
-    return (
+    said = (
         f"`{top['function']}` itself takes {top['self_ns'] / max(total_ns, 1):.0%} of the "
         f"{short_duration(total_ns)} sampled on the host{doing}."
     )
+    own = lines[lines["state"].isin(["running"])].dropna(subset="line").head(1)
+    for file, line, time_ns in own[["file", "line", "time_ns"]].itertuples(index=False):
+        said += f" {time_ns / whole_ns:.0%} is at {location(capture, file, line)}."
+    return said
 
 
 def _too_few_samples(have: int, repeats: int | None) -> str:

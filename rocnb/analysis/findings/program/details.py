@@ -8,18 +8,20 @@ import numpy as np
 
 from rocnb.analysis.common import codes, matching
 from rocnb.analysis.elapsed import activity
-from rocnb.analysis.elapsed.activity import activities, first_sample_site, step_sites
+from rocnb.analysis.elapsed.activity import activities, first_sample_site, markers_of, step_sites
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.findings.program.fixes import Fix, blamed_site, main_site
+from rocnb.analysis.host.events import events
 from rocnb.analysis.host.inputs import fetching_loop, loader_ranges, sample_inputs
 from rocnb.analysis.kernels.authors import is_library_kernel
-from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_columns
 from rocnb.analysis.ranks.find_steps import family, is_step_name
 from rocnb.analysis.source import location, source_line
 from rocnb.capture import Capture
 
 _SLEEPS = re.compile(r"^[^#]*\bsleep\(")
 _MOST_STRETCHES = 50
+_STARTING_A_LIBRARY_NS = 20_000_000
 
 
 def of_loading(capture: Capture, fix: Fix) -> dict[str, Any]:
@@ -63,10 +65,11 @@ def of_work(capture: Capture, fix: Fix) -> dict[str, Any]:
     ids = dispatch_kernel_ids(capture)[graph.link_work[launches]]
     done = np.count_nonzero(graph.link_steps[launches] < host.argmax())
     kernel = int(ids[done]) if done < len(ids) else -1
+    is_new = kernel not in ids[:done] and host.max() >= _STARTING_A_LIBRARY_NS
     return {
         "longest_ns": float(host.max()),
         "next_kernel": distinct_kernels(capture)["kernel"].iloc[kernel] if kernel >= 0 else None,
-        "starts_library": kernel not in ids[:done] and is_library_kernel(capture, kernel),
+        "starts_library": is_new and is_library_kernel(capture, kernel),
         "sleeps": sleeps(capture, fix),
         "call": None,
         **_main_region(capture, graph, host),
@@ -76,7 +79,7 @@ def of_work(capture: Capture, fix: Fix) -> dict[str, Any]:
 def _main_region(capture: Capture, graph: Graph, host: Any) -> dict[str, Any]:
     """Each of the longest stretches counts for the shortest range round most of it."""
     markers, times = capture["markers"], Counter[str]()
-    rows = np.flatnonzero(markers["process"].to_numpy() == graph.process)
+    rows = markers_of(capture).get(graph.process, graph.work[:0])
     rows = rows[codes(markers["name"])[rows] >= 0]
     starts, ends = (graph.clock(markers[edge].to_numpy()[rows]) for edge in ("start_ns", "end_ns"))
     longest = np.argsort(-host)[: min(_MOST_STRETCHES, np.count_nonzero(host)) * bool(len(rows))]
@@ -97,7 +100,11 @@ def of_first_calls(capture: Capture, fix: Fix) -> dict[str, Any]:
     pieces = activities(capture)[_busiest(fix)]
     pieces = pieces.where(pieces.activities == activity.FIRST_CALL)
     call = int(pieces.sites[pieces.times.argmax()]) - len(capture["dispatches"])
-    return {"call": capture["api_calls"]["name"].array[call], "calls": len(set(pieces.sites))}
+    every = events(capture)
+    launches = (every.work.call[: len(capture["dispatches"])] == call) & every.launches[call]
+    names = kernel_columns(capture, dispatch_kernel_ids(capture)[launches][:1])["kernel"]
+    facts = {"call": capture["api_calls"]["name"].array[call], "calls": len(set(pieces.sites))}
+    return facts | {"next_kernel": next(iter(names.dropna()), None)}  # type: ignore[attr-defined]
 
 
 def _busiest(fix: Fix) -> Graph:

@@ -1,16 +1,18 @@
 """A fix as a change to each process's graph, and the line to make it on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from rocnb.analysis.common import Rows, cached
+from rocnb.analysis.common import Rows, cached, matching
 from rocnb.analysis.elapsed.chain import Floats, Mask
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.job import Job
 from rocnb.analysis.elapsed.replay import Change
+from rocnb.analysis.elapsed.saving import launch_saving
+from rocnb.analysis.elapsed.summary import run_ns
 from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.host.events import events
 from rocnb.analysis.kernels.warm_up import autotuning
@@ -50,6 +52,28 @@ def as_finding(capture: Capture, whole: Job, fix: Fix, alone_ns: int, estimate_n
     facts = blamed_site(capture, fix) | fix.facts
     gain_ns, file, line = max(best_ns, alone_ns, estimate_ns), facts["file"], facts["line"]
     return Finding(fix.kind, gain_ns, facts, file=file, line=line, estimate_ns=estimate_ns)
+
+
+def quicker_launches(
+    capture: Capture, kind: str, expected: Floats, best: Floats, facts: dict[Any, Any]
+) -> Iterator[Finding]:
+    """The finding that each raw dispatch could be shorter, by `expected` and at most by `best`.
+
+    A backward kernel has the line of `backward()`, but its fix belongs in the forward pass.
+    """
+    if best.sum() < KEPT * run_ns(capture):
+        return
+    phases = capture["dispatches"]["phase"]
+    forward = expected * ~matching(phases, "backward")
+    weights = forward if forward.sum() >= expected.sum() / 5 else expected
+    rows = np.flatnonzero(weights)
+    site = main_site(capture, rows, weights[rows])
+    in_optimizer = expected[matching(phases, "optimizer")].sum() > expected.sum() / 2
+    facts = site | facts | {"in_optimizer": in_optimizer}
+    estimate_ns = launch_saving(capture, expected)
+    if (gain_ns := max(launch_saving(capture, best), estimate_ns)) >= KEPT * run_ns(capture):
+        file, line = site["file"], site["line"]
+        yield Finding(kind, gain_ns, facts, file=file, line=line, estimate_ns=estimate_ns)
 
 
 def blamed_site(capture: Capture, fix: Fix) -> dict[str, Any]:

@@ -1,18 +1,20 @@
-"""Findings about what the GPU is asked to compute: precision, sizes and fusion."""
+"""Findings about the products that the GPU is asked to compute: their precision and sizes."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rocnb.analysis.common import codes
 from rocnb.analysis.elapsed.chain import Floats, Mask
-from rocnb.analysis.elapsed.saving import launch_saving
-from rocnb.analysis.elapsed.summary import run_ns
 from rocnb.analysis.findings.finding import Finding
-from rocnb.analysis.findings.program.fixes import KEPT, main_site
+from rocnb.analysis.findings.program.fixes import quicker_launches
+from rocnb.analysis.host.framework import framework
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.steady import steady_durations
-from rocnb.analysis.model.operators import launch_calls, launch_operator_rows, operator_details
+from rocnb.analysis.model.operators import ON_MATRIX_UNITS, launch_operator_rows, operator_details
 from rocnb.arch.peaks import gpu_peaks
 from rocnb.capture import Capture
 
@@ -24,15 +26,37 @@ _FAR_QUICKER, _CLEARLY_SLOW = 3, 1.5
 _BYTES = {"float64": 8, "float32": 4, "tf32": 4, "float16": 2, "bfloat16": 2}
 _ALIGNMENT_BYTES, _GOOD_MULTIPLE = 16, 64
 _LARGE_GEMM_FLOPS, _LARGE_SIZE = 1e10, 128
-_LARGE_BYTES, _CHAIN = 8 << 20, 3
+# How cuBLAS and Tensile name a GEMM's type. Their TF32 kernels have other names.
+_NAMED = {
+    "float32": re.compile(r"(?<![a-z])sgemm|gemm_f32f32_f32f32|^Cijk_[^_]+_[^_]+_S_?B_(?!MX)"),
+    "float64": re.compile(r"(?<![a-z])dgemm|d884gemm|gemm_f64f64|^Cijk_[^_]+_[^_]+_D_?B_"),
+}
+_OF_WIDE_PEAK = 0.8
+_LARGE_GEMM_NS = 200_000
 
 
 def rule(capture: Capture) -> Iterator[Finding]:
-    if capture["operator_calls"].empty or capture["dispatches"].empty:
+    if capture["dispatches"].empty:
         return
-    table = operator_details(capture)
-    for check in (_precision, _alignment, _chains):
-        yield from check(capture, table)
+    if has_shapes(capture):
+        table = operator_details(capture)
+        if np.isin(_texts(table, "category"), ON_MATRIX_UNITS).any():
+            yield from _precision(capture, table)
+            yield from _alignment(capture, table)
+    elif framework(capture):  # a solver that calls its BLAS itself has chosen its precision
+        yield from _precision_by_name(capture)
+
+
+def has_shapes(capture: Capture) -> bool:
+    return bool((codes(capture["operator_calls"]["shapes"]) >= 0).any())
+
+
+def _texts(table: pd.DataFrame, name: str) -> Any:
+    return table[name].to_numpy(object, na_value="")
+
+
+def _widths(table: pd.DataFrame) -> Floats:
+    return np.array([_BYTES.get(name, np.nan) for name in _texts(table, "precision")], float)
 
 
 def _numbers(table: pd.DataFrame, name: str) -> Floats:
@@ -40,33 +64,49 @@ def _numbers(table: pd.DataFrame, name: str) -> Floats:
 
 
 def _precision(capture: Capture, table: pd.DataFrame) -> Iterator[Finding]:
-    peaks = next(filter(None, gpu_peaks(capture)), None)
+    precision, category = _texts(table, "precision"), _texts(table, "category")
+    # A GEMM in TF32 was the user's choice, but convolutions get it by default.
+    by_default = (category == "convolution") & (precision == "tf32")
+    wide = np.isin(category, ON_MATRIX_UNITS) & np.isin(precision, list(_NAMED))
+    peaks = next(filter(None, gpu_peaks(capture)), None) if (wide | by_default).any() else None
     if peaks is None or not (quick := peaks.matrix.get("bfloat16")):
         return
-    precision = table["precision"].fillna("")
-    far = _numbers(table, "peak_flops_per_s") * _FAR_QUICKER <= quick
-    wide = table["category"].isin(["gemm", "convolution", "attention"]) & far
-    wide &= precision.isin(["float32", "float64"])
-    # A GEMM in TF32 was the user's choice, but convolutions get it by default.
-    wide |= (table["category"] == "convolution") & (precision == "tf32")
+    wide = wide & (_numbers(table, "peak_flops_per_s") * _FAR_QUICKER <= quick) | by_default
     # A small product waits for memory and for its own start, in any precision.
     wide &= _numbers(table, "flops_per_s") >= _AT_WORK * _numbers(table, "peak_flops_per_s")
-    narrowing = 2 / precision.map(_BYTES).to_numpy(float, na_value=np.nan)
+    narrowing = 2 / _widths(table)
     expected = _attainable_ns(table, quick * _OF_MATRIX_PEAK, narrowing)
     best = _attainable_ns(table, quick, narrowing * _OF_MEMORY_PEAK)
     facts = {"has_tf32": "tf32" in peaks.matrix, "quick_flops_per_s": quick}
-    yield from _quicker(
-        capture, "matrix_units_unused", table, wide.to_numpy(bool), expected, best, facts
-    )
+    yield from _quicker(capture, "matrix_units_unused", table, wide, expected, best, facts)
+
+
+def _precision_by_name(capture: Capture) -> Iterator[Finding]:
+    """With no shapes, as in JAX and CuPy, a long GEMM is taken to be near its own peak."""
+    names, ids = distinct_kernels(capture)["kernel"].tolist(), dispatch_kernel_ids(capture)
+    for precision, pattern in _NAMED.items():
+        wide = np.array([*(pattern.search(name) is not None for name in names), False])[ids]
+        lengths = steady_durations(capture) * (wide & (steady_durations(capture) >= _LARGE_GEMM_NS))
+        if not lengths.any() or not (peaks := next(filter(None, gpu_peaks(capture)), None)):
+            continue
+        peak, quick = peaks.flops_per_s(precision, True), peaks.matrix.get("bfloat16")
+        if peak and quick and peak * _FAR_QUICKER <= quick:
+            top = int(np.bincount(ids + 1, lengths).argmax()) - 1
+            facts: dict[str, Any] = {"precision": precision, "category": "gemm", "shapes": None}
+            facts |= {"longest": names[top], "kernel_ns": lengths[ids == top].sum()}
+            facts |= {"peak_flops_per_s": peak, "quick_flops_per_s": quick}
+            left = _OF_WIDE_PEAK * peak / quick
+            expected, best = lengths * (1 - left / _OF_MATRIX_PEAK), lengths * (1 - left)
+            facts["has_tf32"] = "tf32" in peaks.matrix
+            yield from quicker_launches(capture, "matrix_units_unused", expected, best, facts)
 
 
 def _alignment(capture: Capture, table: pd.DataFrame) -> Iterator[Finding]:
     """An odd size is a fault only where the GEMM is large, and was slow."""
     sizes = np.column_stack([_numbers(table, name) for name in "nkm"])
-    narrow = table["precision"].isin(["float16", "bfloat16", "tf32"]).to_numpy(bool)
-    width = table["precision"].fillna("").map(_BYTES).to_numpy(float, na_value=np.nan)
-    odd = sizes * width[:, None] % _ALIGNMENT_BYTES > 0
-    large = narrow & (table["category"] == "gemm").to_numpy(bool) & (sizes.min(1) >= _LARGE_SIZE)
+    narrow = np.isin(_texts(table, "precision"), ["float16", "bfloat16", "tf32"])
+    odd = sizes * _widths(table)[:, None] % _ALIGNMENT_BYTES > 0
+    large = narrow & (_texts(table, "category") == "gemm") & (sizes.min(1) >= _LARGE_SIZE)
     large &= _numbers(table, "flops") >= _LARGE_GEMM_FLOPS * _numbers(table, "calls")
     peak = _numbers(table, "peak_flops_per_s")
     reached = np.nan_to_num(_numbers(table, "flops_per_s") / peak)[large & ~odd.any(1)]
@@ -104,71 +144,6 @@ def _quicker(
     if expected.any():
         top = table.iloc[[int((expected * kernel_ns).argmax())]].to_dict("records")[0]
         lengths = steady_durations(capture)
-        yield from _finding(
+        yield from quicker_launches(
             capture, kind, expected[rows] * lengths, best[rows] * lengths, top | facts
         )
-
-
-def _finding(
-    capture: Capture, kind: str, expected: Floats, best: Floats, facts: dict[Any, Any]
-) -> Iterator[Finding]:
-    """A backward kernel has the line of `backward()`, but its fix belongs in the forward pass."""
-    if best.sum() < KEPT * run_ns(capture):
-        return
-    phases = capture["dispatches"]["phase"]
-    forward = expected * (phases != "backward").to_numpy(bool)
-    weights = forward if forward.sum() >= expected.sum() / 5 else expected
-    rows = np.flatnonzero(weights)
-    site = main_site(capture, rows, weights[rows])
-    in_optimizer = expected[(phases == "optimizer").to_numpy(bool)].sum() > expected.sum() / 2
-    facts = site | facts | {"in_optimizer": in_optimizer}
-    estimate_ns = launch_saving(capture, expected)
-    if (gain_ns := max(launch_saving(capture, best), estimate_ns)) >= KEPT * run_ns(capture):
-        file, line = site["file"], site["line"]
-        yield Finding(kind, gain_ns, facts, file=file, line=line, estimate_ns=estimate_ns)
-
-
-def _chains(capture: Capture, table: pd.DataFrame) -> Iterator[Finding]:
-    """One fused kernel would take about as long as a chain's median operator does."""
-    raw, rows = capture["dispatches"], launch_operator_rows(capture)
-    by_category = table["category"].isin(["elementwise", "reduction", "copy"])
-    simple = (by_category | table["operator"].str.contains("softmax", na=False)).to_numpy(bool)
-    each = _numbers(table, "bytes") / _numbers(table, "calls")
-    large = simple & (each >= _LARGE_BYTES)
-    if not large.any():
-        return
-    # Small operators between the large ones, as on a row's statistics, are fused along.
-    order = np.lexsort(
-        (raw["start_ns"], raw["stream"].fillna(0), raw["gpu"].fillna(0), raw["process"])
-    )
-    order = order[(large | ~simple | np.isnan(each))[rows[order]]]
-    own, sizes = large[rows[order]], each[rows[order]]
-    # An operator that takes the last one's result moves about as many bytes.
-    follows = own[1:] & own[:-1] & (np.abs(np.log2(sizes[1:] / sizes[:-1])) <= 2.6)
-    launches = pd.DataFrame(
-        {
-            "chain": np.cumsum(np.append(True, ~follows)),
-            "call": launch_calls(capture)[order],
-            "ns": steady_durations(capture)[order],
-        },
-        order,
-    )[own]
-    # One operator over and over is a loop that times it.
-    unlike = pd.Series(rows[launches.index], launches.index).groupby(launches["chain"])
-    launches = launches[unlike.transform("nunique") > 1]
-    calls = launches.groupby(["chain", "call"])["ns"].sum().groupby("chain")
-    chains = calls.agg(["size", "sum", "median", "min"]).query("size >= @_CHAIN and sum > 0")
-    if chains.empty:
-        return
-    expected, best = np.zeros((2, len(raw)))
-    for shorter, left in ((expected, "median"), (best, "min")):
-        share = launches["chain"].map(1 - chains[left] / chains["sum"]).fillna(0)
-        shorter[launches.index] = share * launches["ns"]
-    longest = launches[launches["chain"] == chains["sum"].idxmax()].drop_duplicates("call").index
-    facts = {
-        "operators": table["operator"].iloc[rows[longest]].tolist(),
-        "bytes": float(each[rows[longest]].sum()),
-        "chains": len(chains),
-        "kernel_ns": int(chains["sum"].sum()),
-    }
-    yield from _finding(capture, "unfused_chain", expected, best, facts)
