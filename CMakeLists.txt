@@ -34,8 +34,7 @@ function(rocnb_library name)
   install(TARGETS ${name} LIBRARY DESTINATION rocnb)
 endfunction()
 
-rocnb_library(rocnb_collector collector cuda host pytorch rocm rocm/code rocm/counting rocm/joining
-  rocm/queues rocm/sampling rocm/tracing)
+rocnb_library(rocnb_collector collector collector/* cuda cuda/* host host/* pytorch rocm rocm/*)
 target_link_options(rocnb_collector PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/collector/exports.map)
 

@@ -1,11 +1,11 @@
 #include <pthread.h>
 
 #include "bindings/bindings.h"
-#include "host/call_tree.h"
-#include "host/function_trace.h"
-#include "host/pthread_hooks.h"
-#include "host/python_calls.h"
-#include "host/python_roles.h"
+#include "host/calls/call_tree.h"
+#include "host/calls/function_trace.h"
+#include "host/calls/pthread_hooks.h"
+#include "host/python/calls.h"
+#include "host/python/roles.h"
 
 namespace rocnb {
 namespace {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "collector/compiled.h"
-#include "collector/records.h"
+#include "collector/store/records.h"
 
 namespace rocnb {
 

@@ -6,9 +6,9 @@
 #include <new>
 
 #include "collector/catalog.h"
-#include "collector/session.h"
+#include "collector/session/session.h"
 #include "collector/settings.h"
-#include "collector/store.h"
+#include "collector/store/store.h"
 
 namespace rocnb {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "collector/records.h"
+#include "collector/store/records.h"
 
 namespace rocnb {
 

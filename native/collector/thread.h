@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "collector/layout.h"
+#include "collector/store/layout.h"
 
 namespace rocnb {
 

@@ -4,7 +4,7 @@
 
 #include "collector/clock.h"
 #include "collector/collector.h"
-#include "cuda/arguments.h"
+#include "cuda/code/arguments.h"
 #include "cuda/tracing.h"
 
 namespace rocnb::cuda {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "collector/runtime_calls.h"
+#include "collector/session/runtime_calls.h"
 
 namespace rocnb::cuda {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "collector/settings.h"
-#include "cuda/code.h"
+#include "cuda/code/code.h"
 
 namespace rocnb::cuda {
 

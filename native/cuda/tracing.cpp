@@ -6,7 +6,7 @@
 
 #include "collector/clock.h"
 #include "collector/collector.h"
-#include "cuda/earlier_code.h"
+#include "cuda/code/earlier_code.h"
 
 namespace rocnb::cuda {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "collector/session.h"
-#include "cuda/code.h"
+#include "collector/session/session.h"
+#include "cuda/code/code.h"
 
 namespace rocnb::cuda {
 

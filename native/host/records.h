@@ -2,7 +2,7 @@
 // that file, which rocnb/collect/host/symbols.py turns into a function.
 #pragma once
 
-#include "collector/layout.h"
+#include "collector/store/layout.h"
 
 namespace rocnb::host {
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "collector/session.h"
+#include "collector/session/session.h"
 
 namespace rocnb::launch {
 

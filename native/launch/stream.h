@@ -16,7 +16,7 @@
 #include <string_view>
 
 #include "collector/settings.h"
-#include "collector/store.h"
+#include "collector/store/store.h"
 
 namespace rocnb::launch {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "collector/collector.h"
-#include "host/imports.h"
+#include "host/calls/imports.h"
 
 namespace rocnb::pytorch {
 namespace {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "collector/session.h"
+#include "collector/session/session.h"
 
 namespace rocnb::pytorch {
 

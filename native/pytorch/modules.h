@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "host/python_reader.h"
+#include "host/python/reader.h"
 
 namespace rocnb::pytorch {
 

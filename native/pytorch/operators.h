@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "collector/session.h"
+#include "collector/session/session.h"
 #include "host/modules.h"
 
 namespace rocnb::pytorch {

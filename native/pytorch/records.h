@@ -1,7 +1,7 @@
 // What is written down of PyTorch. rocnb/collect/model/ makes tables of it.
 #pragma once
 
-#include "collector/layout.h"
+#include "collector/store/layout.h"
 
 namespace rocnb::pytorch {
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <set>
 
-#include "collector/session.h"
+#include "collector/session/session.h"
 #include "rocm/rocr.h"
 
 namespace rocnb::rocm {

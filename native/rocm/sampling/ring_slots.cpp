@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "collector/clock.h"
-#include "collector/layout.h"
+#include "collector/store/layout.h"
 
 namespace rocnb::rocm {
 namespace {

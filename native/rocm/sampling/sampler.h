@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/samples.h"
+#include "collector/session/samples.h"
 #include "collector/settings.h"
 #include "rocm/agents.h"
 #include "rocm/sampling/decode.h"

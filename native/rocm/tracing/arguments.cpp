@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "collector/arguments.h"
+#include "collector/session/arguments.h"
 
 namespace rocnb::rocm {
 

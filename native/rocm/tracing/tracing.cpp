@@ -9,7 +9,7 @@
 
 #include "collector/clock.h"
 #include "collector/collector.h"
-#include "collector/runtime_calls.h"
+#include "collector/session/runtime_calls.h"
 #include "rocm/agents.h"
 #include "rocm/queues/gate.h"
 #include "rocm/sampling/ring_slots.h"
