@@ -13,3 +13,8 @@ void test("emptied lines of progress go, the last first", () => {
 void test("another's display keeps its place", () => {
   assert.deepEqual(emptiedLines([line, display({ "text/plain": "50%" }), line]), [2]);
 });
+
+void test("a result keeps its place until its pictures have come", () => {
+  const pending = { ...display({ [MIME_TYPE]: {} }), metadata: { [MIME_TYPE]: { pending: true } } };
+  assert.deepEqual(emptiedLines([line, pending, line]), [2]);
+});

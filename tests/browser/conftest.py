@@ -1,6 +1,6 @@
 """One JupyterLab and one Chromium serve all of these tests.
 
-Each fails on a console error, and on a request for anything but the page's own server.
+Each fails on a console error of ours, and on a request for anything but the page's own server.
 """
 
 import os
@@ -26,7 +26,8 @@ def _running_lab(chromium, tmp_path_factory):
     home = tmp_path_factory.mktemp("lab")
     with start_server(home, Backend("sim", Setup(), home).environment) as server:
         page = new_page(chromium)
-        watch = Watch(page, server.url)
+        # JupyterLab logs errors of its own when a reload or a kernel's end cuts a request short.
+        watch = Watch(page, server.url, ours="extensions/rocnb/|blob:")
         yield Lab(page, server), watch
         page.close()
 
@@ -35,10 +36,9 @@ def _running_lab(chromium, tmp_path_factory):
 def lab(_running_lab):
     lab, watch = _running_lab
     yield lab
-    # JupyterLab's own debugger throws late over a kernel that has just been ended.
-    faults = [fault for fault in watch.take() if "future for debug_request" not in fault]
+    faults = watch.take()
     lab.close_all()
-    watch.take()  # JupyterLab logs the requests that closing cuts short
+    watch.take()  # closing cuts requests short
     assert faults == []
 
 

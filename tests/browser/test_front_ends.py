@@ -58,33 +58,42 @@ def running(command, folder, **variables):
         process.wait(PATIENCE_SECONDS)
 
 
+def listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextlib.contextmanager
 def served(folder, *command, **variables):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     with running([sys.executable, "-m", *command, f"--port={port}"], folder, **variables) as server:
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while f":{port}" not in (log := (folder / "log").read_text()):
-            assert server.poll() is None, log
-            assert time.monotonic() < deadline, log
+        while not listens(port):
+            assert server.poll() is None, (folder / "log").read_text()
+            assert time.monotonic() < deadline, (folder / "log").read_text()
             time.sleep(0.1)
-        time.sleep(1)  # the address is printed just before it answers
         yield f"http://127.0.0.1:{port}/"
 
 
 def test_notebook_7(page, tmp_path):
     pytest.importorskip("notebook", "7")
     with start_server(tmp_path, dict(os.environ), "notebook") as server:
-        write_files(server.folder, OPEN, "print(p.selection.kernel)")
+        write_files(server.folder, OPEN)
         page.goto(f"{server.url}notebooks/run.ipynb?token={server.token}")
         kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
         page.wait_for_function(f"{kernel}?.status === 'idle'")
         page.locator(".jp-InputPrompt").first.click()
         page.keyboard.press("Control+Enter")
         use(page.locator(".rocnb-live"))
-        page.locator(".jp-InputPrompt").last.click()
-        page.keyboard.press("Control+Enter")
-        expect(page.locator(".jp-OutputArea-output").last).to_have_text("common")
+        ask = f"""async () => {{
+            const request = {{ code: "", user_expressions: {{ one: "p.selection.kernel" }} }};
+            const {{ content }} = await {kernel}.requestExecute(request).done;
+            return content.user_expressions.one.data["text/plain"];
+        }}"""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while (selected := page.evaluate(ask)) != "'common'":
+            assert time.monotonic() < deadline, selected
         page.evaluate("void jupyterapp.commands.execute('rocnb:show-sidebar')")
         expect(page.locator("#rocnb-sidebar").get_by_text("Load rocnb")).to_be_visible()
 
@@ -112,16 +121,16 @@ def test_marimo(page, tmp_path):
 # Playwright drives only its own build of Firefox, so the page drives itself, and reports back.
 DRIVER = """<iframe src="/report" width="1200" height="3000"></iframe><script>
 const frame = document.querySelector("iframe"), seen = { errors: [] };
-async function find(selector, text = "") {
-  for (let tries = 0; tries < 1200; tries++) {
+async function find(selector, text = "", holds = () => true) {
+  for (let tries = 0; tries < 2400; tries++) {
     const all = [...frame.contentDocument.querySelectorAll(selector)];
-    const found = all.find((one) => one.textContent.includes(text));
+    const found = all.find((one) => one.textContent.includes(text) && holds(one));
     if (found) return found;
     await new Promise((resolve) => setTimeout(resolve, 50));
   }
   throw new Error(`There is no ${selector}.`);
 }
-frame.onload = async () => {
+window.onload = async () => {
   frame.contentWindow.onerror = (message) => seen.errors.push(message);
   try {
     const result = await find(".rocnb-live");
@@ -130,10 +139,8 @@ frame.onload = async () => {
     seen.selected = (await find(".rocnb-section-kernels [aria-selected=true]")).textContent;
     seen.line = (await find(".rocnb-source [role=option]", "s_waitcnt")).textContent;
     await find(".rocnb-plot > :is(svg, canvas)");
-    const lanes = await find(".rocnb-lanes-body canvas");
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-    const { data } = lanes.getContext("2d").getImageData(0, 0, lanes.width, lanes.height);
-    seen.painted = data.some(Boolean);
+    const pixels = (one) => one.getContext("2d").getImageData(0, 0, one.width, one.height).data;
+    await find(".rocnb-lanes-body canvas", "", (one) => one.height && pixels(one).some(Boolean));
   } catch (error) {
     seen.errors.push(String(error));
   }
@@ -176,4 +183,3 @@ def test_firefox(tmp_path):
     # That notice only says that a chart's new size is drawn one frame later.
     assert [error for error in seen["errors"] if "ResizeObserver loop" not in error] == []
     assert "scale" in seen["selected"]
-    assert seen["painted"]

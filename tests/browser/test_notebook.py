@@ -9,9 +9,15 @@ from support.viewers.lanes import Lanes
 from rocnb.formats.archive import save
 from rocnb.views.model.messages import MIME_TYPE
 
+EMPTIED_LINE = "\ndisplay('…', display_id=True).update({}, raw=True)"
+
 
 def kernel_row(result, name):
     return result.locator(".rocnb-section-kernels tbody tr", has_text=name)
+
+
+def widths(elements):
+    return elements.evaluate_all("all => all.map(one => one.getBoundingClientRect().width)")
 
 
 def follow_the_wait(result):
@@ -28,11 +34,19 @@ def follow_the_wait(result):
 def test_a_result_is_explored_and_outlives_its_kernel(lab):
     box = "import ipywidgets\nw = p.widget()\nipywidgets.VBox([ipywidgets.Label('Above'), w])"
     chart = "p.charts.kernels().mark_point().properties(height=90)"
-    lab.new_notebook("explore.ipynb", *demo.SET_UP, demo.PROFILED, box, chart)
-    lab.run(0, 1, 2, 3)
+    lab.new_notebook("explore.ipynb", *demo.SET_UP, demo.PROFILED + EMPTIED_LINE, box, chart)
+    lab.run(0, 1, 2)
+    lab.evaluate("rocnb.background.chores.pause(0)")  # holds the static pictures back
+    lab.run(3)
     result = lab.cell(3).locator(".rocnb-live")
     expect(result.locator(".rocnb-facts")).to_contain_text("SIMULATED")
     expect(result.locator(".rocnb-facts")).to_contain_text("18 of 18 launches recorded")
+
+    timeline = Lanes(result)
+    lab.evaluate("rocnb.background.chores.resume(0)")
+    # The pictures come, the line of progress goes, and the result stays as the user left it.
+    lab.wait_for(lambda: ["<img" in str(one) for one in lab.outputs(3)] == [True])
+    expect(timeline.plot).to_be_visible()
 
     kernel_row(result, "reduce").click()
     expect(result.get_by_role("listbox", name="Instructions")).to_contain_text("s_barrier")
@@ -56,15 +70,13 @@ def test_a_result_is_explored_and_outlives_its_kernel(lab):
 
     lab.command("docmanager:save")
     lab.close_all()
-    assert (
-        "gather"
-        in nbformat.read(lab.folder / "explore.ipynb", 4).cells[3].outputs[-1].data["text/html"]
-    )
+    [saved] = nbformat.read(lab.folder / "explore.ipynb", 4).cells[3].outputs
+    assert all(part in saved.data["text/html"] for part in ("gather", "<img"))
     lab.load()
     lab.open_without_kernel("explore.ipynb")
     expect(result.locator(".rocnb-verdict")).to_be_visible()
     follow_the_wait(result)
-    assert lab.kernels() == []
+    lab.wait_for(lambda: lab.kernels() == [], lab.kernels)
 
 
 def test_every_display_has_one_selection_and_the_kernel_s_detail(lab):
@@ -105,8 +117,12 @@ w.VBox([w.HBox([p.widget(), p.widget()]), w.HBox([third, p.widget()])])"""
 
     lab.run(2)
     expect(widgets).to_have_count(4)
-    left, right, narrow, rest = (one.bounding_box()["width"] for one in widgets.all())
-    assert (left, narrow, rest) == pytest.approx((right, 300, left + right - 300), abs=1)
+
+    def share_their_rows():
+        left, right, narrow, rest = widths(widgets)
+        return (left, narrow, rest) == pytest.approx((right, 300, left + right - 300), abs=1)
+
+    lab.wait_for(share_their_rows, lambda: widths(widgets))
     expect(zoom_to_one(widgets.first).chosen).to_contain_text("common")
     expect(second.locator(selected)).to_contain_text("common")
     lab.command("notebook:clear-cell-output")
@@ -115,13 +131,15 @@ w.VBox([w.HBox([p.widget(), p.widget()]), w.HBox([third, p.widget()])])"""
     expect(lab.cell(3).locator("b")).to_have_text("From 0.1.0")
     lab.cell(3).evaluate("cell => cell.style.width = '500px'")
     chart = lab.cell(3).locator(".rocnb-plot > :is(svg, canvas)")
-    lab.wait_for(lambda: chart.bounding_box()["width"] < 500)
+    lab.wait_for(lambda: [0 < width < 500 for width in widths(chart)] == [True])
     lab.command("notebook:clear-cell-output")
 
     first.get_by_role("button", name="Show all launches").click()
     kernel_row(first, "rare").click()
     lab.page.keyboard.press("Control+s")
     lab.wait_for(lambda: "execute_result" in (lab.folder / "two.ipynb").read_text())
+    lab.page.wait_for_function("!jupyterapp.shell.currentWidget.model.dirty")
+    lab.eventually("p.selection.kernel", "rare")
     lab.load()
     lab.command("docmanager:open", path="two.ipynb")
     expect(first.locator(selected)).to_contain_text("rare")
@@ -153,5 +171,5 @@ def test_a_saved_profile_opens_from_the_file_browser(lab):
     lab.command("docmanager:save-all")
     expect(lab.dialog).to_have_count(0)
     assert not list((lab.folder / "runs").glob(".ipynb_checkpoints/*"))
-    assert lab.kernels() == []
+    lab.wait_for(lambda: lab.kernels() == [], lab.kernels)
     assert path.read_bytes() == before

@@ -20,6 +20,7 @@ def test_the_timeline_reaches_one_launch_and_its_call(show):
     around = [lanes.opacity("Kernels", share + pixel / 1000) for pixel in (-1, 0, 1)]
     assert max(around) == 1, "the selected kernel is lit where it ran"
 
+    lanes.hover(0, share)
     top = lanes.plot.bounding_box()["y"]
     lanes.brush(share - 0.01, share + 0.01)
     expect(table).to_contain_text("Only launches that began from")
@@ -47,6 +48,7 @@ def test_the_source_view_reads_ten_thousand_instructions(show):
     lines, code = (source.get_by_role("listbox", name=name) for name in ("Source", "Instructions"))
     source.scroll_into_view_if_needed()
     expect(source).not_to_contain_text("Left out")
+    lines.locator("..").scroll_into_view_if_needed()
     expect(lines.get_by_role("option").filter(has_text="step(149)")).to_be_in_viewport()
     assert code.get_by_role("option").count() < 200
     lefts = [lines.get_by_text(f"step({n});").bounding_box()["x"] for n in (99, 100)]
@@ -61,8 +63,10 @@ def test_the_source_view_reads_ten_thousand_instructions(show):
 
     source.get_by_role("searchbox").press_sequentially("MFMA")
     expect(source).to_contain_text("1 of 1")
+    code.locator("..").scroll_into_view_if_needed()
     expect(code.locator(".rocnb-match > :last-child")).to_be_in_viewport(ratio=1)
     source.get_by_label("Go to a loop").select_option(index=1)
+    code.locator("..").scroll_into_view_if_needed()
     expect(code.locator(".rocnb-loop-head")).to_be_in_viewport()
     height = code.locator("..").bounding_box()["height"]
     source.get_by_role("button", name="Taller").click()

@@ -58,6 +58,8 @@ def test_a_finding_jumps_to_its_evidence_and_any_name_is_charted(show):
     part(page, "findings").locator("tr", has_text="constructor").first.click()
     expect(part(page, "source").locator(".rocnb-caption").first).to_have_text("constructor")
     expect(pane(page, "Source").get_by_role("option", selected=True)).to_be_in_viewport()
+    chosen = pane(page, "Instructions").get_by_role("option", selected=True)
+    expect(chosen).to_contain_text("global_load_dword")
     unfold(page)
     bars = part(page, "stalls").locator(".mark-rect path[opacity='1']")
     expect(bars).to_have_count(2)
@@ -99,6 +101,7 @@ def test_the_keyboard_goes_from_kernel_to_load_to_timeline(show):
     press("Enter")
     expect(page.locator(".rocnb-cause")).to_contain_text(["v = *p;", "global_load_dword"])
     part(page, "timeline").locator("summary").press("Enter")
+    expect(page.get_by_role("group", name="Timeline")).to_be_visible()
     tab_to(page.get_by_role("group", name="Timeline"))
     press("+")
     expect(kernel_column(page, 4)).to_have_text(["1", "1"])
@@ -128,17 +131,21 @@ def test_markup_stays_text_and_long_names_stay_apart(show):
     assert page.evaluate("window.injected") is None
 
 
-def test_a_crowded_result_says_what_it_left_out_and_fits_a_narrow_window(show, page):
+def test_a_crowded_result_finds_any_row_and_fits_a_narrow_window(show, page):
     page.set_viewport_size({"width": 400, "height": 800})
     capture = scenes.crowded(5000, 210)
     unfold(show(capture))
-    expect(part(page, "kernels")).to_contain_text("10 more are left out")
+    expect(part(page, "kernels")).to_contain_text("10 of 210 rows")
     smallest = kernels(capture)["kernel"].iloc[-1]
     part(page, "kernels").get_by_role("searchbox").fill(smallest[-40:])
     expect(kernel_column(page, 1)).to_have_count(1)
     kernel_column(page, 1).click()
     expect(page.locator(".rocnb-full-name")).to_have_text(smallest)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    page.wait_for_function("document.documentElement.scrollWidth <= 400")
+    table = part(page, "kernels").locator(".rocnb-scroll")
+    expect(table).to_contain_class("rocnb-stacked")
+    page.set_viewport_size({"width": 1300, "height": 800})
+    expect(table).to_have_class("rocnb-scroll")
 
 
 def test_a_report_is_readable_where_scripts_are_blocked(chromium, tmp_path):

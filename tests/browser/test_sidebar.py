@@ -142,7 +142,7 @@ def test_a_running_cell_is_recorded_also_across_a_reload(lab):
     (lab.folder / "enough").touch()
     lab.command("docmanager:open", path="running.ipynb")
     lab.evaluate("1")
-    assert lab.subshells() == subshells
+    lab.wait_for(lambda: lab.subshells() == subshells, lab.subshells)
 
 
 def test_a_profile_takes_its_place_among_the_queued_cells(lab):
@@ -150,9 +150,8 @@ def test_a_profile_takes_its_place_among_the_queued_cells(lab):
         "import asyncio, os\nprint('begun', 1 + 1)\n"
         "while not os.path.exists('awaited'):\n    await asyncio.sleep(0.05)"
     )
-    lab.new_notebook(
-        "awaiting.ipynb", *demo.SET_UP, awaiting, demo.LOOP, "rocnb.last().completeness.recorded"
-    )
+    recorded = "rocnb.last().completeness.recorded"
+    lab.new_notebook("awaiting.ipynb", *demo.SET_UP, awaiting, demo.LOOP, recorded)
     if not lab.has_subshells():
         pytest.skip("needs JupyterLab 4.4 and ipykernel 7")
     lab.command("rocnb:show-sidebar")
@@ -166,8 +165,8 @@ def test_a_profile_takes_its_place_among_the_queued_cells(lab):
             lab.press("Profile selected cell")
         expect(lab.cell(4).locator(".jp-InputPrompt")).to_have_text("[*]:")
         expect(lab.sidebar).to_contain_text("1 cell queued")
-        lab.start(5)
-        lab.page.wait_for_timeout(500)  # for the requests to reach the kernel during the wait
+        with lab.delivering(recorded):
+            lab.start(5)
 
     queue()
     lab.command("notebook:interrupt-kernel")
@@ -215,9 +214,8 @@ def test_a_restart_is_survived(lab):
     lab.command("rocnb:profile-cell")
     expect(lab.cell(4)).to_contain_text("45")
     expect(runs).to_contain_text(["Run 1"])
-    outputs = "jupyterapp.shell.currentWidget.model.toJSON().cells[4].outputs"
-    lab.page.wait_for_function(f"{outputs}.length === 2")
-    assert all(output["data"] for output in lab.page.evaluate(outputs))
+    expect(lab.cell(4).locator(".rocnb-live")).to_be_visible()
+    lab.wait_for(lambda: [bool(one["data"]) for one in lab.outputs(4)] == [True, True])
 
     lab.restart_from_elsewhere()
     expect(lab.sidebar).to_contain_text("rocnb is not loaded")

@@ -2,6 +2,7 @@ import { ILayoutRestorer, type JupyterFrontEndPlugin } from "@jupyterlab/applica
 import { ICommandPalette, WidgetTracker } from "@jupyterlab/apputils";
 import type { IDocumentWidget } from "@jupyterlab/docregistry";
 import { INotebookTracker, NotebookActions } from "@jupyterlab/notebook";
+import type { ICodeCellModel } from "@jupyterlab/cells";
 import { IRenderMimeRegistry } from "@jupyterlab/rendermime";
 import { LabIcon } from "@jupyterlab/ui-components";
 import iconSource from "../../style/icon.svg";
@@ -10,7 +11,7 @@ import { addResultStyle } from "../result";
 import { addStyle } from "../result/dom";
 import { Controller } from "./controller";
 import { outputFactory } from "./output";
-import { emptiedLines } from "./progress";
+import { removeEmptiedLines } from "./progress";
 import { Sidebar } from "./sidebar";
 import { addViewer, VIEWER } from "./viewer";
 
@@ -32,9 +33,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     const icon = new LabIcon({ name: "rocnb:icon", svgstr: iconSource });
     renderers.addFactory(outputFactory(notebooks, renderers));
     NotebookActions.executed.connect((_, { cell: { model } }) => {
-      const cell = model.sharedModel;
-      if (!("getOutputs" in cell)) return;
-      for (const at of emptiedLines(cell.getOutputs())) cell.updateOutputs(at, at + 1, []);
+      if (model.type === "code") removeEmptiedLines(model as ICodeCellModel);
     });
 
     const viewers = new WidgetTracker<IDocumentWidget>({ namespace: "rocnb-viewer" });

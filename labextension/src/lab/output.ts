@@ -91,6 +91,8 @@ export function kernelLink(
 }
 
 class Output extends ResultWidget implements IRenderMime.IRenderer {
+  private drawn = "";
+
   constructor(
     private readonly notebooks: INotebookTracker,
     private readonly renderers: IRenderMimeRegistry,
@@ -101,6 +103,10 @@ class Output extends ResultWidget implements IRenderMime.IRenderer {
 
   async renderModel(model: IRenderMime.IMimeModel): Promise<void> {
     const packed = model.data[MIME_TYPE] as unknown as Packed;
+    // An update that only adds the static form's pictures must not undo what the user has done.
+    const [before, now] = [this.drawn, JSON.stringify([packed.address, model.trusted])];
+    this.drawn = now;
+    if (packed.address && now === before) return;
     if (packed.version !== VERSION && model.data["text/html"]) {
       // Another release's output, which has its static form too.
       const html = this.renderers.createRenderer("text/html");

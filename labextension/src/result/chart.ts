@@ -16,6 +16,9 @@ export function chart(spec: Spec, context: Context, label: string): HTMLElement 
   const { store, loadEngine, disposed } = context;
   if (!loadEngine) return h("p", "rocnb-note", "Trust this notebook to see its charts.");
   const plot = h("div", { className: "rocnb-plot", role: "img", ariaLabel: label });
+  // A diagram that cannot be squeezed any further scrolls.
+  const { leastWidth = 0 } = (spec.usermeta ?? {}) as { leastWidth?: number };
+  plot.style.setProperty("--least", `${leastWidth}px`);
   const tooltip = new Tooltip();
   const element = h("div", "rocnb-chart", plot, tooltip.element);
   const parameters = (spec.params ?? []) as { name: string }[];
@@ -53,7 +56,7 @@ export function chart(spec: Spec, context: Context, label: string): HTMLElement 
     (created ??= create(loadEngine))
       .then((view) => {
         if (has("title_pixels")) view.signal("title_pixels", width < NARROW_PIXELS ? 70 : 220);
-        if (spec.width === "container") view.width(width);
+        if (spec.width === "container") view.width(Math.max(width, leastWidth));
         return view.resize().runAsync();
       })
       .catch((error: unknown) => {

@@ -46,6 +46,7 @@ export interface Row {
   kernel: string | null;
   place?: Place | null;
   jump?: string;
+  offset?: number;
 }
 
 /** `rows` has the table's row for each group of launches. It knows only the `listed` first. */

@@ -94,6 +94,7 @@ def _finding(kernel: Subject, fault: Fault) -> Finding:
         "cost": cost,
         "unit": unit(capture),
         "kernel_samples": kernel.samples,
+        "offset": code["offset"][row],
         "instruction": instruction,
         "location": kernel.location(row, fault.place),
         "estimated": code.loc[fault.costs.index[fault.costs > 0], "estimated"].any(),

@@ -23,7 +23,7 @@ _CONFIG = {
     "background": "transparent",
     "view": {"stroke": None},
     "axis": _GUIDE | _RULES,
-    "legend": _GUIDE,
+    "legend": _GUIDE | {"columnPadding": 20},  # a picture may be shown in a wider font
     "header": _GUIDE,
     "title": {"color": _INK, "subtitleColor": _INK},
     "text": {"color": _INK},

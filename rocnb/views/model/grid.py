@@ -42,13 +42,19 @@ def grid(table: Table, names: KernelNames, rows: int) -> Grid:
         for cell, detail in zip(cells, top(column.detail) if column.detail else (), strict=False):
             if not pd.isna(detail):
                 cell["detail"] = printable(clip(names.shorten(detail), _CELL_LIMITS["prose"]))
+    made = [
+        Row(cells=list(cells), kernel=kernel, place=place)
+        for kernel, place, *cells in zip(kernels, places, *columns, strict=True)
+    ]
+    for row, offset in zip(
+        made, top("offset") if table.jumps and "offset" in table.frame else (), strict=False
+    ):
+        if pd.notna(offset):
+            row["offset"] = int(offset)
     return Grid(
         caption=printable(table.caption),
         columns=[_heading(column) for column in table.columns],
-        rows=[
-            Row(cells=list(cells), kernel=kernel, place=place)
-            for kernel, place, *cells in zip(kernels, places, *columns, strict=True)
-        ],
+        rows=made,
         total=len(table.frame),
         shown=table.rows,
         followsKernel=table.follows_kernel,

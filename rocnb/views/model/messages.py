@@ -51,6 +51,7 @@ class Row(TypedDict):
     kernel: str | None
     place: NotRequired[Place | None]
     jump: NotRequired[str]
+    offset: NotRequired[int]
 
 
 class Linked(TypedDict):

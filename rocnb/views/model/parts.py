@@ -64,7 +64,8 @@ class Table:
     and a line if there are `file` and `line` columns, or `python_file` and `python_line`.
     With `follows_kernel` the front end shows one kernel's rows at a time: the selected one's.
     If its kernel is not among the columns, only the first kernel's rows are printed.
-    `jumps` is the key of a column of sections' names, best first: a click goes to that section.
+    `jumps` is the key of a column of sections' names, best first: a click goes to that section,
+    and there to the instruction at the row's `offset`, if it has one.
     """
 
     frame: pd.DataFrame

@@ -34,13 +34,14 @@ def finding_sections(capture: Capture, settings: ViewSettings) -> Iterator[Secti
     ]
     smaller = formats.plural(shown.count(False), "finding is", "findings are")
     notes = [f"{smaller} worth under 5% of the time: see p.findings."] * (not all(shown))
-    return sections_of(findings(capture).loc[shown], notes)
+    offsets = pd.array([one.facts.get("offset") for one in ranked(capture)], "Int64")
+    return sections_of(findings(capture).assign(offset=offsets).loc[shown], notes)
 
 
 def sections_of(frame: pd.DataFrame, notes: Sequence[str] = ()) -> Iterator[Section]:
     frame = frame.assign(jumps=evidence_sections(frame))
     faults, once = frame[~frame["one_off"]], frame[frame["one_off"]]
-    columns = (_ESTIMATE, _BOUND) if frame["estimate_ns"].notna().any() else (_BOUND,)
+    columns = [one for one in (_ESTIMATE, _BOUND) if frame[one.key].notna().any()]
     room = _SHOWN - bool(len(once))
     tables = [
         Table(part, (*columns, *_TEXTS), rows=rows, limit=50, caption=caption, jumps="jumps")

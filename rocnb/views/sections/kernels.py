@@ -45,7 +45,7 @@ def kernel_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     launches = Launches(lambda: _launch_rows(capture), "kernel")
     if len(capture["operator_calls"]) and capture["dispatches"]["operator_call"].count():
         frame = frame.assign(operator=main_operators(capture, launches.rows(), len(frame)))
-        known.insert(0, _OPERATOR)
+        known.append(_OPERATOR)
     table = Table(frame, (_KERNEL, *_TIMES, *known), rows, LISTED_KERNELS, launches=launches)
     yield Section("kernels", "Kernels", tables=[table], asked=settings.list_stats)
 

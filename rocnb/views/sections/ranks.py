@@ -20,6 +20,8 @@ from rocnb.views.model.charts import VERMILION, Drawing, by_place, field, layer,
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
 from rocnb.views.wording.findings import worded
 
+# It fades into the page, so that the most stands out on a dark theme too.
+_HEAT = {"range": ["#e0500014", "#e05000"], "interpolate": "rgb", "zero": True}
 _MOST_ROWS, _MOST_COLUMNS = 64, 48  # of the heat map; more are averaged with their neighbours
 _OUTSIDE = "(no region)"
 _WHY_UNKNOWN = {
@@ -96,7 +98,7 @@ def _absences(capture: Capture) -> Iterator[str]:
 def heat_map(capture: Capture, value: str | None = None) -> Drawing:
     """Rank by step or region. `value` is a time column of `steps`.
 
-    By default a cell is darker the later that rank came to the step's collectives.
+    By default a cell is stronger the later that rank came to the step's collectives.
     """
     table, labels = steps(capture), members(capture)["label"]
     titles = {
@@ -156,9 +158,7 @@ def heat_map(capture: Capture, value: str | None = None) -> Drawing:
             axis={"labelAngle": angle, "labelOverlap": True},
         ),
         y=field("rank:N", title=None, sort=by_place("row"), axis=names),
-        color=field(
-            f"{shade}:Q", title=f"{title} ({unit})", scale={"scheme": "oranges", "zero": True}
-        ),
+        color=field(f"{shade}:Q", title=f"{title} ({unit})", scale=_HEAT),
         stroke={"condition": {"test": "datum.straggler", "value": VERMILION}, "value": None},
         tooltip=[
             field("rank:N"),

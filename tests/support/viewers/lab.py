@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import re
 import secrets
 import shutil
 import subprocess
@@ -80,10 +81,13 @@ def new_page(browser, width=1300, height=1000):
 
 
 class Watch:
-    """Collects console errors, and requests for anything but `home`."""
+    """Collects console errors, and requests for anything but `home`.
 
-    def __init__(self, page, home):
-        self._faults = []
+    With `ours`, an error counts only if it matches that, in its text, address or stack.
+    """
+
+    def __init__(self, page, home, ours=""):
+        self._faults, self._ours = [], ours
         self._allowed = (home, home.replace("http", "ws", 1), "data:", "blob:")
         page.on("console", self._logged)
         page.on("pageerror", self._raised)
@@ -95,13 +99,15 @@ class Watch:
         return faults
 
     def _raised(self, error):
-        # ipywidgets' own extension does this in any notebook that is opened with no kernel.
-        if not ("(reading 'kernel')" in error.message and "@jupyter-widgets" in error.stack):
-            self._faults.append(f"Uncaught: {error.stack or error}")
+        self._error(f"Uncaught: {error.stack or error}")
 
     def _logged(self, message):
         if message.type == "error":
-            self._faults.append(f"Console: {message.text} {message.location['url']}")
+            self._error(f"Console: {message.text} {message.location['url']}")
+
+    def _error(self, text):
+        if re.search(self._ours, text):
+            self._faults.append(text)
 
     def _requested(self, request):
         if not request.url.startswith(self._allowed):
@@ -172,6 +178,33 @@ class Lab:
             const kernel = {_KERNEL};
             return (await kernel.requestListSubshell({{}}).done).content.subshell_id;
         }}""")
+
+    @contextlib.contextmanager
+    def delivering(self, code):
+        """Ends once the kernel has the request to run `code`, which the block makes."""
+        listen = f"""(code) => {{
+            window.sent = false;
+            {_KERNEL}.anyMessage.connect((_, {{ msg, direction }}) => {{
+                window.sent ||= direction === "send" && msg.content.code === code;
+            }});
+        }}"""
+        self.page.evaluate(listen, code)
+        yield
+        self.page.wait_for_function("window.sent")
+        # A subshell's requests come by the same socket, so its answer shows that the others came.
+        self.page.evaluate(f"""async () => {{
+            const kernel = {_KERNEL};
+            const {{ content }} = await kernel.requestCreateSubshell({{}}).done;
+            kernel.subshellId = content.subshell_id;
+            const answer = kernel.requestCommInfo({{}});
+            kernel.subshellId = null;
+            await answer;
+        }}""")
+
+    def outputs(self, index):
+        """Of a cell, as the notebook would save them."""
+        cells = "jupyterapp.shell.currentWidget.model.cells"
+        return self.page.evaluate(f"{cells}.get({index}).toJSON().outputs")
 
     def restart_from_elsewhere(self):
         """What another window does: it restarts the kernel on a connection of its own."""

@@ -13,23 +13,27 @@ class Lanes:
         self.status = self.section.locator(".rocnb-toolbar [role=status]").first
         if self.section.get_attribute("open") is None:
             self.section.locator("summary").click()
-        self.plot.scroll_into_view_if_needed()
         expect(self.section.locator(".rocnb-ticks span").first).to_be_visible()
+        self.plot.scroll_into_view_if_needed()
+
+    def _place(self, row, share):
+        """In the row with a title, or of a number, at a share of the plot's width."""
+        if isinstance(row, str):
+            top = self.section.get_by_title(row, exact=True).evaluate("title => title.offsetTop")
+        else:
+            top = 18 * row
+        return {"x": share * self.plot.evaluate("plot => plot.clientWidth"), "y": top + 9}
 
     def point(self, row, share):
-        """In the row with a title, or of a number, at a share of the plot's width."""
-        box = self.plot.bounding_box()
-        if isinstance(row, str):
-            top = self.section.get_by_title(row, exact=True).bounding_box()["y"]
-        else:
-            top = box["y"] + 18 * row
-        return box["x"] + share * box["width"], top + 9
+        """The same place, on the page."""
+        box, place = self.plot.bounding_box(), self._place(row, share)
+        return box["x"] + place["x"], box["y"] + place["y"]
 
     def hover(self, row, share):
-        self.page.mouse.move(*self.point(row, share))
+        self.plot.hover(position=self._place(row, share))
 
     def click(self, row, share, **options):
-        self.page.mouse.click(*self.point(row, share), **options)
+        self.plot.click(position=self._place(row, share), **options)
 
     def brush(self, start, end):
         self.hover(0, start)
@@ -46,9 +50,8 @@ class Lanes:
 
     def opacity(self, row, share):
         """Of the canvas at a point, from 0 to 1."""
-        script = """async (canvas, [x, y]) => {
+        script = """async (canvas, { x, y }) => {
             await new Promise(requestAnimationFrame);
-            const { left, top } = canvas.getBoundingClientRect();
-            return canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data[3] / 255;
+            return canvas.getContext("2d").getImageData(x, y, 1, 1).data[3] / 255;
         }"""
-        return self.plot.locator("canvas").evaluate(script, self.point(row, share))
+        return self.plot.locator("canvas").evaluate(script, self._place(row, share))

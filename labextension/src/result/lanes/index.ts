@@ -11,7 +11,7 @@ import { Painter, type Row } from "./paint";
 import { LaneSpans, type Mark } from "./spans";
 
 const ROW_PIXELS = { spans: 18, readings: 34 };
-const FIRST_HEIGHT_PIXELS = 396;
+const FIRST_HEIGHT_PIXELS = 504;
 const TITLE_LINE_PIXELS = 16;
 const TICK_PIXELS = 130;
 const REACH_PIXELS = 3;
@@ -98,8 +98,20 @@ export class LanesView {
     disposed.addEventListener("abort", () => observer.disconnect());
     whenSeen(this.element, disposed, () => {
       this.seen = true;
+      this.showKernels();
       this.redraw();
     });
+  }
+
+  /** Many rows of the host's would leave the GPU's out of sight. */
+  private showKernels(): void {
+    const rows = this.rows.filter(({ spans }) =>
+      spans.lane.summary.kinds.some(({ kernel }) => kernel),
+    );
+    const [first, last] = [rows[0], rows.at(-1)];
+    if (!first || !last) return;
+    const below = last.top + last.height - this.scroller.clientHeight;
+    this.scroller.scrollTop = Math.min(below, first.top);
   }
 
   private titles(): HTMLElement {
@@ -358,6 +370,6 @@ export class LanesView {
     const status = axis.isWhole ? HINT : axis.describeView();
     if (this.status.textContent !== status) this.status.textContent = this.status.title = status;
     this.note.textContent = LOADER_NOTES[loader.state];
-    this.element.ariaBusy = String(loader.state === "loading");
+    this.element.ariaBusy = String(!this.seen || loader.state === "loading");
   }
 }

@@ -22,8 +22,12 @@ export function waitsFor({ instructions }: Listing, index: number): Tie[] {
 export function aboutLine(listing: Listing, index: number, go: Go): Child[] {
   const line = listing.lines[index];
   if (!line) {
-    const hint = "Select a line to see its instructions, or a wait to see the loads behind it.";
-    return paragraphs([hint], "rocnb-note");
+    const choices = [
+      listing.lines.length > 0 && "a line to see its instructions",
+      listing.instructions.some(({ causes }) => causes.length > 0) &&
+        "a wait to see the loads behind it",
+    ].filter(Boolean);
+    return paragraphs(choices.length > 0 ? [`Select ${choices.join(", or ")}.`] : [], "rocnb-note");
   }
   const own = listing.instructions.flatMap((one, at) =>
     one.line === index ? [{ at, ...one }] : [],

@@ -37,9 +37,15 @@ function gap(skipped: number, noun: string): Entry[] {
   return skipped > 0 ? [{ text: `⋯ ${plural(skipped, noun)}` }] : [];
 }
 
-export function lineEntries({ lines }: Listing): Entry[] {
+export function hasText({ lines }: Listing): boolean {
+  return lines.some(({ tokens }) => tokens.length > 0);
+}
+
+export function lineEntries(listing: Listing): Entry[] {
+  const { lines } = listing;
+  const marksGaps = hasText(listing);
   return lines.flatMap(({ file, label, skipped }, index) => [
-    ...(file === lines[index - 1]?.file ? gap(skipped, "line") : [{ text: label }]),
+    ...(file === lines[index - 1]?.file ? gap(marksGaps ? skipped : 0, "line") : [{ text: label }]),
     index,
   ]);
 }

@@ -99,7 +99,7 @@ export function source(section: string, data: SourceData, context: Context): HTM
   follow();
   whenSeen(element, disposed, () => {
     seen = true;
-    follow();
+    if (!panes || panes.listing.partial) follow();
   });
   return element;
 }

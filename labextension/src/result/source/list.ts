@@ -25,6 +25,7 @@ export class LongList {
   private readonly places: number[] = [];
   private active = 0;
   private pending: number | null = null;
+  private opened = false;
 
   constructor(
     title: string,
@@ -63,7 +64,11 @@ export class LongList {
     const [up, down] = [ROW_PIXELS / 2 - below, below + ROW_PIXELS / 2 - height];
     if (focus && Math.max(up, down) <= ROW_PIXELS * 2) {
       element.scrollTop += Math.max(down, 0) - Math.max(up, 0);
-    } else if (up > 0 || down > 0) element.scrollTop += below - 0.55 * height;
+    } else if (up > 0 || down > 0 || !this.opened) {
+      const top = this.middleOf(index) - 0.55 * height;
+      element.scrollTop = Math.round(top / ROW_PIXELS) * ROW_PIXELS;
+    }
+    this.opened ||= height > 0;
     this.draw();
     if (focus) this.drawn.get(this.places[index] ?? 0)?.focus({ preventScroll: true });
   }
@@ -112,7 +117,10 @@ export class LongList {
       return h("div", { className, role: "presentation", title: entry.text }, entry.text);
     }
     const row = this.items.render(entry);
-    row.onclick = () => this.items.choose(entry);
+    row.onclick = () => {
+      this.opened = true; // the row stays under the pointer
+      this.items.choose(entry);
+    };
     row.onfocus = () => {
       this.active = entry;
       this.setStop();

@@ -3,18 +3,31 @@ import { type Child, fill, h } from "../dom";
 import type { Listing } from "../payload";
 import type { Store } from "../store";
 import { aboutInstruction, aboutLine, drawArrows, link, waitsFor } from "./detail";
-import { instructionEntries, lineEntries, matches, offsetText, ranked, share } from "./facts";
+import {
+  hasText,
+  instructionEntries,
+  lineEntries,
+  matches,
+  offsetText,
+  ranked,
+  share,
+} from "./facts";
 import { type Entry, LongList } from "./list";
 import { instructionRows, lineRows, type Rows, textRows } from "./rows";
 
 const HOT_ROWS = 6;
-const CHARACTER_PIXELS = 7.3;
+const LEAST_PANE_PIXELS = 380;
 
 interface Pane {
   element: HTMLElement;
   list: LongList;
-  texts: string[];
+  rows: Rows;
   found: Set<number>;
+}
+
+function makeRoom({ element, rows }: Pane, wanted: number[]): void {
+  const pixels = wanted.reduce((most, at) => Math.max(most, rows.pixels(at)), LEAST_PANE_PIXELS);
+  element.style.setProperty("--room", `${Math.ceil(pixels)}px`);
 }
 
 export class Panes {
@@ -59,17 +72,15 @@ export class Panes {
         state: (at) => [at === this.chosen, this.linesOf[at] === this.line, this.causes.has(at)],
       },
     );
-    // Wide enough for whole operands. Where the source does not fit beside that, it stands above.
-    const longest = instructions.reduce((most, { text }) => Math.max(most, text.length), 0);
-    const before = 175 + 42 * listing.annotations.filter(({ column }) => column).length;
-    this.code.element.style.flexBasis = `${before + CHARACTER_PIXELS * longest}px`;
-    if (lines.every(({ tokens }) => tokens.length === 0))
-      this.source.element.style.flex = "1 1 240px";
+    // Where the hot lines and whole operands do not fit side by side, the source stands above.
+    makeRoom(this.source, this.hotLines.length > 0 ? this.hotLines.slice(0, 3) : [...lines.keys()]);
+    makeRoom(this.code, [...this.linesOf.keys()]);
+    const layout = hasText(listing) ? "rocnb-panes" : "rocnb-panes rocnb-textless";
     this.element = h(
       "div",
       {},
       this.hotList(),
-      h("div", "rocnb-panes", lines.length > 0 && this.source.element, this.code.element),
+      h("div", layout, lines.length > 0 && this.source.element, this.code.element),
       this.detail,
     );
   }
@@ -86,7 +97,8 @@ export class Panes {
     }
     const stale = offset === null && (instructions[this.chosen]?.offset ?? null) !== null;
     if (stale || (offset === null && (linesOf[this.chosen] ?? -1) !== this.line)) this.chosen = -1;
-    if (this.chosen >= 0) this.line = linesOf[this.chosen] ?? -1;
+    // A finding names the user's line, also for an instruction that was inlined there.
+    if (this.chosen >= 0 && this.line < 0) this.line = linesOf[this.chosen] ?? -1;
 
     const { chosen, line } = this;
     const wait = instructions[chosen];
@@ -105,7 +117,8 @@ export class Panes {
     const shownLine = line < 0 && chosen < 0 ? (this.hotLines[0] ?? -1) : line;
     const hot = this.form < 0 ? this.hotInstructions : [];
     const own = hot.find((at) => linesOf[at] === shownLine) ?? linesOf.indexOf(shownLine);
-    const row = chosen >= 0 ? chosen : shownLine < 0 ? (hot[0] ?? 0) : own;
+    const opening = hot[0] ?? (this.form < 0 ? listing.loops[0]?.first : 0) ?? 0;
+    const row = chosen >= 0 ? chosen : shownLine < 0 ? opening : own;
     if (shownLine >= 0) this.source.list.show(shownLine);
     if (row >= 0) this.code.list.show(row);
     this.refresh();
@@ -114,7 +127,7 @@ export class Panes {
   /** Marks the rows that hold `wanted`, and goes `by` so many from the last one shown. */
   search(wanted: string, by: number): [place: number, of: number] {
     const all = [this.source, this.code].flatMap((pane) => {
-      pane.found = new Set(matches(pane.texts, wanted));
+      pane.found = new Set(matches(pane.rows.texts, wanted));
       return [...pane.found].map((index): [Pane, number] => [pane, index]);
     });
     const last = all.findIndex(
@@ -197,7 +210,7 @@ export class Panes {
       h("span", "rocnb-pane-title", title),
     );
     const element = h("div", "rocnb-pane", head, list.element);
-    const pane: Pane = { element, list, texts: rows.texts, found: new Set() };
+    const pane: Pane = { element, list, rows, found: new Set() };
     return pane;
   }
 }

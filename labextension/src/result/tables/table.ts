@@ -3,11 +3,9 @@ import { button, fill, h, prose } from "../dom";
 import { count } from "../formats";
 import { navigable } from "../keys";
 import type { Cell, Grid } from "../payload";
+import { breakable, columnClasses, keepFitted } from "./fit";
 import type { Listed } from "./narrowing";
 
-// In a narrow result, each of these has a line of its own.
-const OWN_LINE = /prose|kernel|code|long/;
-const LONG_TEXT = 24;
 const LONG_ROWS = 10;
 const MOST_DRAWN_ROWS = 1000;
 
@@ -41,9 +39,11 @@ export class TableView {
     ariaLabel: "Search the table",
     oninput: () => void this.drawWhole(),
   });
+  private readonly fit: () => void;
   private drawn: Listed[] = [];
   private order: { column: number; sign: number } | null = null;
   private expanded = false;
+  private wantsWhole = false;
   private whole: Promise<Grid | null> | undefined;
 
   /** It is table `number` of the `section`, which names the piece that has all its rows. */
@@ -61,11 +61,13 @@ export class TableView {
       return h("th", { scope: "col" }, sort);
     });
     fill(this.head, ...headings);
+    const scroller = h("div", "rocnb-scroll", table);
+    this.fit = keepFitted(scroller, context.disposed);
     this.element = h(
       "div",
       grid.linked ? "rocnb-grid rocnb-linked" : "rocnb-grid",
       this.caption,
-      h("div", "rocnb-scroll", table),
+      scroller,
       h("div", "rocnb-toolbar", this.search, this.status, this.more, this.narrowedTo, this.clear),
       section === "kernels" && this.fullName,
     );
@@ -107,6 +109,7 @@ export class TableView {
   /** Draws the rows that are here at once, and all of them when they arrive. */
   private async drawWhole(): Promise<void> {
     const { pieces, names } = this.context;
+    this.wantsWhole = true;
     this.draw();
     if (this.search.value && this.grid.rows.some((row) => row.kernel)) await names.loadAll();
     if (this.grid.rows.length < this.grid.total) {
@@ -153,18 +156,19 @@ export class TableView {
     const rows = matching.filter((_, at) => at < most || at === selected);
 
     const focused = this.drawn[[...this.body.rows].findIndex((row) => row.matches(":focus"))];
-    const looks = grid.columns.map((column, at): Look => {
-      const texts = own.map(({ cells }) => cells[at]?.text ?? "");
-      const isLong = column.style === "text" && texts.some(({ length }) => length > LONG_TEXT);
-      return {
-        className: `rocnb-${column.style}${isLong ? " rocnb-long" : ""}`,
-        // A column that has nothing to say gives up its room.
-        hidden: narrowed
-          ? column.narrowed === "blank"
-          : column.style === "prose" && !texts.some(Boolean),
-      };
-    });
-    const beside = looks.filter(({ className, hidden }) => !hidden && !OWN_LINE.test(className));
+    // A column that has nothing to say gives up its room, as does one that repeats the caption.
+    const texts = grid.columns.map(({ style }, at) =>
+      followed && style === "kernel" ? [] : own.map(({ cells }) => cells[at]?.text ?? ""),
+    );
+    const looks = columnClasses(grid.columns, texts).map((className, at): Look => ({
+      className,
+      hidden:
+        (narrowed !== null && grid.columns[at]?.narrowed === "blank") ||
+        (own.length > 0 && !texts[at]?.some(Boolean)),
+    }));
+    const beside = looks.filter(
+      ({ className, hidden }) => !hidden && !className.includes("own-line"),
+    );
     this.table.style.setProperty("--columns", String(Math.max(beside.length, 1)));
     const elements = rows.map((row) => this.row(row, looks));
     fill(this.body, ...elements);
@@ -180,19 +184,23 @@ export class TableView {
     });
     fill(this.narrowedTo, ...prose(narrowed?.caption ?? ""));
     fill(this.caption, grid.caption, followed && " ", followed && h("code", {}, followed));
-    const absent = narrowed ? 0 : grid.total - grid.rows.length;
+    const unsent = narrowed ? 0 : grid.total - grid.rows.length;
+    // They are not missing until they have been asked for.
+    const absent = this.wantsWhole || followed ? unsent : 0;
+    const all = matching.length + unsent - absent;
     this.status.textContent = [
       matching.length === 0 && "No rows.",
-      rows.length < matching.length && `${count(rows.length)} of ${count(matching.length)} rows.`,
+      rows.length < all && `${count(rows.length)} of ${count(all)} rows.`,
       absent > 0 && `${count(absent)} more are left out here; the profile's tables have them.`,
     ]
       .filter(Boolean)
       .join(" ");
     element.classList.toggle("rocnb-expanded", this.expanded);
     this.search.hidden = !this.search.value && own.length <= LONG_ROWS && !this.hasLongNames(own);
-    this.more.hidden = matching.length <= grid.shown;
+    this.more.hidden = all <= grid.shown;
     this.more.textContent = this.expanded ? "Show fewer" : "Show all";
     this.clear.hidden = this.narrowedTo.hidden = !narrowed;
+    this.fit();
   }
 
   /** Search is then the way to find a kernel by a part that its label leaves out. */
@@ -217,10 +225,10 @@ export class TableView {
 
   private choose(row: Listed): void {
     const { store, reveal } = this.context;
-    const { kernel, place = null, jump, index } = row;
+    const { kernel, place = null, offset = null, jump, index } = row;
     const selects = this.grid.linked?.selects ?? "kernel";
     if (selects !== "kernel") store.update({ [selects]: this.isSelected(row) ? null : index });
-    else if (jump ?? place) store.update({ kernel, line: place, offset: null });
+    else if (jump ?? place) store.update({ kernel, line: place, offset });
     else if (kernel) store.toggleKernel(kernel);
     if (jump) reveal(jump);
   }
@@ -230,7 +238,7 @@ export class TableView {
     const element = h("tr");
     this.grid.columns.forEach(({ style }, column) => {
       const { text, bar, detail } = row.cells[column] ?? { text: "" };
-      const cell = h("td", looks[column], ...(style === "prose" ? prose(text) : [text]));
+      const cell = h("td", looks[column], ...(style === "prose" ? prose(text) : breakable(text)));
       const full = style === "kernel" && names.full(text);
       if (full) cell.title = full;
       if (bar !== undefined) {

@@ -1,5 +1,6 @@
 """A comparison's kernels: those that matched, with their intervals, and those that did not."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,6 +27,12 @@ _CHANGES = {
     "lds_bytes": ("LDS", formats.size),
     "occupancy": ("occupancy", formats.count),
 }
+_TICKS = (
+    (1.25, (0.8, 0.9, 0.95, 1, 1.05, 1.1, 1.2)),
+    (2.5, (0.5, 0.8, 1, 1.25, 2)),
+    (20, (0.1, 0.25, 0.5, 1, 2, 4, 10)),
+    (math.inf, (0.001, 0.01, 0.1, 1, 10, 100, 1000)),
+)
 _KERNEL = Column("kernel", "Kernel")
 _TIME = "Of one launch; for an operator, a region or several kernels, their total"
 
@@ -34,14 +41,23 @@ def signed(percent: float) -> str:
     return f"{percent:+,.0f}%" if abs(percent) >= 99.95 else f"{percent:+.1f}%"
 
 
+def signed_duration(nanoseconds: float) -> str:
+    return "+" * int(nanoseconds > 0) + formats.duration(nanoseconds)
+
+
 def kernel_sections(frame: pd.DataFrame, names: KernelNames) -> Iterator[Section]:
     matched, lone = frame[frame["matched_by"].notna()], frame[frame["matched_by"].isna()]
     if len(matched):
         rows = matched.to_dict("records")
+        details = [[*filter(None, "; ".join(_details(row)).split("; "))] for row in rows]
+        # What holds for every row is said once.
+        shared = [text for text in details[0] if all(text in own for own in details)]
+        shared = shared if len(rows) > 1 else []
+        notes = [f"In every row: {'; '.join(shared)}."] * bool(shared)
         shown = matched.assign(
             **{side: _times(matched, side) for side in ("before", "after")},
             interval=pd.array([_interval(row) for row in rows], dtype="string"),
-            details=["; ".join(_details(row)) for row in rows],
+            details=["; ".join(text for text in own if text not in shared) for own in details],
         )
         columns = [
             _KERNEL,
@@ -54,7 +70,7 @@ def kernel_sections(frame: pd.DataFrame, names: KernelNames) -> Iterator[Section
         ]
         timed = matched.dropna(subset="change_percent").head(_CHARTED)
         chart = (lambda: _chart(timed, names)) if len(timed) else None
-        yield Section("kernels", "Kernels", tables=[Table(shown, columns)], chart=chart)
+        yield Section("kernels", "Kernels", notes, [Table(shown, columns)], chart=chart)
     if len(lone):
         shown = lone.assign(
             calls=lone["calls_before"] + lone["calls_after"],
@@ -113,22 +129,23 @@ def _chart(frame: pd.DataFrame, names: KernelNames) -> Drawing:
     data = frame[["verdict"]].assign(kernel=labels, place=range(len(labels)), **ratios)
     reach = float(min(max(1.1, data["ratio"].max(), 1 / data["ratio"].min()) ** 1.25, 1e6))
     scale = {"type": "log", "domain": [1 / reach, reach], "nice": False, "clamp": True}
-    ticks = [
-        float(f"{reach**power:.{3 if reach < 1.5 else 2}g}") for power in (-0.8, -0.4, 0, 0.4, 0.8)
-    ]
-    axis = {"values": ticks, "labelExpr": "datum.value + '×'"}
+    axis = {
+        "values": _ticks(reach),
+        "labelExpr": "datum.value + '×'",
+        "gridColor": {"expr": f"datum.value == 1 ? '{charts.GREY}' : '#88888840'"},
+    }
     legend = {"orient": "top", "values": [one for one in _COLOURS if one in set(data["verdict"])]}
     shared = {
         "y": field(
             "kernel:N",
             title=None,
             sort=charts.by_place("place"),
-            axis={"labelLimit": 340, "ticks": False},
+            axis={"labelLimit": {"expr": "1.5 * title_pixels"}, "ticks": False, "labelPadding": 6},
         ),
         "color": field("verdict:N", title=None, scale=charts.colour_scale(_COLOURS), legend=legend),
         "tooltip": [field("kernel:N"), field("verdict:N"), field("ratio:Q", format=".3f")],
     }
-    title = "Time after, as a multiple of the time before"
+    title = "Time after ÷ time before"
     intervals = layer(
         "kernels",
         {"type": "rule", "strokeWidth": 2},
@@ -142,6 +159,11 @@ def _chart(frame: pd.DataFrame, names: KernelNames) -> Drawing:
         x=field("ratio:Q", scale=scale, axis=axis, title=title),
         **shared,
     )
-    return Drawing(
-        {"layer": [intervals, dots], "height": 22 * len(labels)}, {"kernels": records(data)}
-    )
+    spec = {"layer": [intervals, dots], "height": 22 * len(labels), "params": charts.PARAMETERS}
+    return Drawing(spec, {"kernels": records(data)})
+
+
+def _ticks(reach: float) -> list[float]:
+    """Round ratios from `1 / reach` to `reach`."""
+    ticks = next(own for limit, own in _TICKS if reach < limit)
+    return [tick for tick in ticks if 1 / reach <= tick <= reach]

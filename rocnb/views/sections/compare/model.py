@@ -7,7 +7,7 @@ import pandas as pd
 from rocnb.analysis.compare.changes import Changes
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table
-from rocnb.views.sections.compare.kernels import signed
+from rocnb.views.sections.compare.kernels import signed, signed_duration
 from rocnb.views.sections.model.labels import inputs, operator_label
 
 _LISTED = 200
@@ -37,7 +37,7 @@ def _table(frame: pd.DataFrame, names: list[Column]) -> Table:
         *names,
         Column(f"{time}_before", "Before", formats.duration, missing=""),
         Column(f"{time}_after", "After", formats.duration, missing=""),
-        Column("change_ns", "Change", formats.duration, bar=True, help="Of its total time"),
+        Column("change_ns", "Change", signed_duration, bar=True, help="Of its total time"),
         Column("change_percent", "Percent", signed, missing=""),
     ]
     return Table(frame, columns, 5, _LISTED)

@@ -14,7 +14,7 @@ from rocnb.views.model import formats
 from rocnb.views.model.names import KernelNames, keys_of
 from rocnb.views.model.parts import Column, Section, Table
 from rocnb.views.page import Page
-from rocnb.views.sections.compare.kernels import kernel_sections, signed
+from rocnb.views.sections.compare.kernels import kernel_sections, signed, signed_duration
 from rocnb.views.sections.compare.model import model_sections
 from rocnb.views.sections.findings import sections_of
 from rocnb.views.wording.comparison import PART_NAMES, comparison_verdict
@@ -35,19 +35,20 @@ def comparison_page(changes: Changes, names: tuple[str | None, str | None]) -> P
         key for table in (changes.kernels, findings) for key in keys_of(table)
     )
     sections = [
+        *sections_of(findings),
+        *_gone(changes),
         *_elapsed(changes),
         *kernel_sections(changes.kernels, kernel_names),
-        *sections_of(findings),
         *model_sections(changes),
         *_stalls(changes),
         *_lines(changes.lines, _unit(changes)),
         *_metrics(changes.metrics),
-        _totals(changes.totals),
+        *_totals(changes.totals),
     ]
     return Page(
         [comparison_verdict(changes)],
         sections,
-        facts=list(_facts(changes, names)),
+        facts=list(filter(None, _facts(changes, names))),
         warnings=[
             *runs.differences(before, after),
             *runs.losses(before, after),
@@ -78,26 +79,27 @@ def _unit(changes: Changes) -> str:
 def _elapsed(changes: Changes) -> Iterator[Section]:
     frame = changes.elapsed.dropna()
     frame = frame[(frame["before_ns"] > 0) | (frame["after_ns"] > 0)]
-    tables = []
     if len(frame):
         names = [PART_NAMES.get(part, "all of it").capitalize() for part in frame["part"]]
         columns = (
             Column("name", "Part"),
             Column("before_ns", "Before", formats.duration),
             Column("after_ns", "After", formats.duration),
-            Column(
-                "change_ns", "Change", lambda ns: "−+"[int(ns >= 0)] + formats.duration(abs(ns))
-            ),
+            Column("change_ns", "Change", signed_duration, bar=True),
         )
-        tables.append(
-            Table(frame.assign(name=names), columns, caption="Estimated with no profiler")
-        )
+        table = Table(frame.assign(name=names), columns)
+        yield Section("elapsed", "Elapsed time, estimated with no profiler", tables=[table])
+
+
+def _gone(changes: Changes) -> Iterator[Section]:
     if changes.gone:
-        worth = Column("estimate_ns", "Was worth", formats.duration)
-        gone = (worth, Column("message", "Finding", style="prose"))
-        tables.append(Table(as_table(changes.gone), gone, rows=3, caption="No longer found"))
-    if tables:
-        yield Section("elapsed", "Elapsed time", tables=tables)
+        frame = as_table(changes.gone)
+        # Its kernels are those of the run before, which the page may not list.
+        messages = frame["message"].map(KernelNames(keys_of(frame)).shorten)
+        shown = frame[["estimate_ns"]].assign(message=messages)
+        worth = Column("estimate_ns", "Was worth", formats.duration, missing="")
+        columns = (worth, Column("message", "Finding", style="prose"))
+        yield Section("gone", "No longer found", tables=[Table(shown, columns, rows=3)])
 
 
 def _stalls(changes: Changes) -> Iterator[Section]:
@@ -155,7 +157,7 @@ def _metrics(frame: pd.DataFrame) -> Iterator[Section]:
         return
     moved = frame[frame["change"] != 0]
     columns = (
-        Column("metric_id", "Id"),
+        Column("metric_id", "ID"),
         Column("metric", "Metric"),
         Column("value_before", "Before", formats.number),
         Column("value_after", "After", formats.number),
@@ -167,12 +169,14 @@ def _metrics(frame: pd.DataFrame) -> Iterator[Section]:
     yield Section("metrics", "Metrics", notes=notes, tables=tables)
 
 
-def _totals(frame: pd.DataFrame) -> Section:
+def _totals(frame: pd.DataFrame) -> Iterator[Section]:
     def shown(quantity: str, value: Any) -> str | None:
         format = formats.duration if quantity.endswith("_ns") else formats.count
         return None if pd.isna(value) else format(value)
 
     frame = frame[frame["quantity"].isin(_QUANTITIES)].dropna(subset=["before", "after"], how="all")
+    if not frame[["before", "after"]].fillna(0).to_numpy().any():
+        return
     sides = {side: list(map(shown, frame["quantity"], frame[side])) for side in ("before", "after")}
     table = pd.DataFrame({"what": frame["quantity"].map(_QUANTITIES).to_numpy(), **sides})
     columns = (
@@ -180,4 +184,4 @@ def _totals(frame: pd.DataFrame) -> Section:
         Column("before", "Before", str),
         Column("after", "After", str),
     )
-    return Section("totals", "Totals", tables=[Table(table, columns)], collapsed=True)
+    yield Section("totals", "Totals", tables=[Table(table, columns)], collapsed=True)

@@ -134,7 +134,7 @@ def memory_chart(capture: Capture) -> Drawing:
     text = f"'{simulated}' + (selected_kernel ? selected_kernel + ({of}) : {first})"
     title = {"text": {"expr": text}, "anchor": "start", "fontWeight": "normal"}
     spec = {"layer": layers, "height": 360, "title": title, "params": charts.PARAMETERS}
-    return Drawing(spec, data)
+    return Drawing(spec | {"usermeta": {"leastWidth": 800}}, data)
 
 
 def _boxes(values: Values) -> Iterator[dict[str, Any]]:

@@ -54,8 +54,7 @@ _OPTIONAL = (
     Column("percent", "Of peak", formats.percent, bar=100, missing=""),
     Column("ceiling", "Peak is", missing=""),
     Column("rests_on", "Launches", missing="", help="Those on which its counters were read"),
-    Column("reason", "Why N/A", style="prose", missing=""),
-    Column("caution", "Caution", style="prose", missing=""),
+    Column("note", "Note", style="prose", missing="", help="Why it is N/A, or a caution"),
 )
 
 
@@ -127,6 +126,7 @@ def _described(capture: Capture, rows: pd.DataFrame) -> pd.DataFrame:
     partly = (rows["launches"] > 0) & ((rows["launches"] < rows["calls"]) | rows["combined"])
     return rows.assign(
         rests_on=rests_on.where(rows["value"].notna() & bool(partly.any())),
+        note=rows["reason"].astype(object).where(rows["reason"].notna(), rows["caution"]),
         ceiling=rows["peak_kind"].where(rows["block"] == ROOFLINE),
     )
 

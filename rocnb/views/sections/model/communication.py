@@ -24,7 +24,10 @@ def communication_sections(capture: Capture, settings: ViewSettings) -> Iterator
     split = communication(capture)
     if split.empty:
         return
-    who = [Column("process", "Process", str)] if split["process"].nunique() > 1 else []
+    ranks = capture["processes"].set_index("process")["rank"]
+    split = split.assign(rank=split["process"].map(ranks))
+    key = "rank" if split["rank"].notna().all() and split["rank"].nunique() > 1 else "process"
+    who = [Column(key, key.capitalize(), "{:.0f}".format)] if split[key].nunique() > 1 else []
     every = collectives(capture)
     grouped = every.groupby(["name", "bytes", "group_size"], dropna=False, observed=True).agg(
         count=("duration_ns", "size"),

@@ -58,7 +58,8 @@ def module_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
 def _labels(table: pd.DataFrame) -> list[str]:
     """Whole paths, which lose their start where they are long."""
     return [
-        " " * min(depth, 8) + (path if len(path) <= _LONGEST else "…" + path[1 - _LONGEST :])
+        " " * min(depth, 8)
+        + (path if len(path) <= _LONGEST else "…" + path[-_LONGEST:].split(".", 1)[-1])
         for path, depth in zip(table["module"], table["depth"], strict=True)
     ]
 

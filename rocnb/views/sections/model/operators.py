@@ -18,6 +18,7 @@ from rocnb.views.sections.counters.roofline import MOST_POINTS, drawn_roofline
 from rocnb.views.sections.model.labels import inputs, operator_label
 
 _PRINTED, _LISTED = 8, 200
+_WIDEST_RATIO = 1e5
 _NAMES = (
     Column("label", "Operator"),
     Column("inputs", "Inputs", help="The shapes of its first tensors, and their types"),
@@ -106,12 +107,22 @@ def roofline_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
     if len(capture["operator_calls"]) and len(points := roofline.points(capture)):
         largest = f"the {MOST_POINTS} largest " if len(points) > MOST_POINTS else ""
         chart = functools.partial(operator_roofline, capture)
-        yield Section("operator_roofline", f"Roofline of {largest}operators", chart=chart)
+        below = min(len(points), MOST_POINTS) - len(_charted(capture))
+        notes = [
+            f"Left out: {formats.plural(below, 'operator')} with almost no arithmetic."
+        ] * bool(below)
+        yield Section("operator_roofline", f"Roofline of {largest}operators", notes, chart=chart)
+
+
+def _charted(capture: Capture) -> pd.DataFrame:
+    """One far below the others would squeeze them into a corner."""
+    top = roofline.points(capture).head(MOST_POINTS)
+    return top[top["gflops"] >= top["gflops"].max() / _WIDEST_RATIO]
 
 
 def operator_roofline(capture: Capture) -> Drawing:
     """Modelled float operations a second against operations a byte, for the largest operators."""
-    top = roofline.points(capture).head(MOST_POINTS)
+    top = _charted(capture)
     labels = top["operator"].astype(object) + " " + list(map(inputs, top["shapes"], top["dtypes"]))
     dots = top[["intensity", "gflops"]].assign(
         operator=labels, level="HBM", rank=np.arange(len(top))

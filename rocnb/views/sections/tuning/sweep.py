@@ -222,10 +222,16 @@ def heat_map(results: Results, x: str | None = None, y: str | None = None) -> Dr
     )
     place = {"x": _along("x", x), "y": _along("y", y), "tooltip": _tooltip(title)}
     scale = _HEAT | {"domain": [0, worst], "clamp": True}
-    colour = field("change_percent:Q", title="Slower by (%)", scale=scale)
+    legend = {"labelExpr": "datum.value < 100 ? datum.label : '100 or more'"}
+    colour = field("change_percent:Q", title="Slower by (%)", scale=scale, legend=legend)
     ink = {"condition": {"test": "datum.dark", "value": "white"}, "value": "black"}
     layers = [
-        layer("points", {"type": "rect"}, **place, color=colour),
+        layer(
+            "points",
+            {"type": "rect", "stroke": charts.GREY, "strokeWidth": 0.5},
+            **place,
+            color=colour,
+        ),
         layer("points", {"type": "text"}, **place, text=field("text:N"), color=ink),
     ]
     if hidden := [name for name in _varying(results) if name not in (x, y)]:
