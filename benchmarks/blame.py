@@ -1,19 +1,17 @@
-"""From raw samples to every sample table, blame and the verdict, at three sizes."""
+"""From raw samples to every sample table, blame and the verdict, at three sizes.
 
+    python benchmarks/blame.py [--before PYTHON]    beside blame in an installed rocnb 0.1.0
+"""
+
+import argparse
+import subprocess
 import time
 
 import numpy as np
 import pandas as pd
 from harness import Row, report
 
-from rocnb.analysis.lanes.columns import instructions
-from rocnb.analysis.lanes.launches import analysed
-from rocnb.analysis.sampling.blame import blame
-from rocnb.analysis.sampling.listing import listing
-from rocnb.analysis.sampling.mix import instruction_mix, pipes
-from rocnb.analysis.sampling.samples import lines, stalls
 from rocnb.capture import Capture, Metadata
-from rocnb.views.wording.verdict import verdict
 
 # A loop with a guarded load, a guarded store that nothing waits for, and partial waits.
 LOOP = [
@@ -70,36 +68,65 @@ def synthetic(size: int, samples: int) -> Capture:
     )
 
 
-def seconds(size: int, samples: int) -> float:
+def least_seconds(source: Capture, timed, before=lambda _: None) -> float:
     """The least CPU time of three runs, each on a capture that nothing has cached."""
-    source, times = synthetic(size, samples), []
+    times = []
     for _ in range(3):
         capture = source.with_metadata()
+        before(capture)
         start = time.process_time()
-        for table in (instructions, stalls, lines, blame, listing, instruction_mix, pipes, verdict):
-            table(capture)
+        timed(capture)
         times.append(time.process_time() - start)
-        assert blame(capture)["count"].sum() == (capture["samples"]["reason"] == "WAITCNT").sum()
     return min(times)
 
 
-def patterns_and_blame() -> tuple[float, ...]:
-    source, times = synthetic(20_000, 1_000_000), []
-    for _ in range(3):
-        capture, start = source.with_metadata(), time.process_time()
-        blame(capture)
-        between = time.process_time()
+def every_table(capture: Capture) -> None:
+    from rocnb.analysis.lanes.columns import instructions
+    from rocnb.analysis.sampling.blame import blame
+    from rocnb.analysis.sampling.listing import listing
+    from rocnb.analysis.sampling.mix import instruction_mix, pipes
+    from rocnb.analysis.sampling.samples import lines, stalls
+    from rocnb.views.wording.verdict import verdict
+
+    for table in (instructions, stalls, lines, blame, listing, instruction_mix, pipes, verdict):
+        table(capture)
+    assert blame(capture)["count"].sum() == (capture["samples"]["reason"] == "WAITCNT").sum()
+
+
+def patterns_row(python: str | None) -> Row:
+    from rocnb.analysis.lanes.launches import analysed
+    from rocnb.analysis.sampling.blame import blame
+
+    def patterns(capture: Capture) -> None:
         assert analysed(capture, 0).table["pattern"].notna().any()
-        times.append((time.process_time() - between, between - start))
-    return tuple(map(min, zip(*times, strict=True)))
+
+    what, source = "Work out their access patterns", synthetic(20_000, 1_000_000)
+    ours = least_seconds(source, patterns, before=blame)
+    if not python:
+        return Row(what, ours, least_seconds(source, blame), "blame", "s")
+    theirs = float(subprocess.check_output([python, __file__, "--serve"]))
+    return Row(what, ours, theirs, "blame in 0.1.0", "s", "ratio <= 1")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
+    parser.add_argument("--before", metavar="PYTHON", help="the interpreter of rocnb 0.1.0")
+    parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.serve:
+        from rocnb.analysis.blame import blame
+
+        return print(least_seconds(synthetic(20_000, 1_000_000), blame))
+    sizes = (synthetic(int(20_000 * k), int(1e6 * k)) for k in (0.25, 1, 4))
+    small, usual, large = (least_seconds(source, every_table) for source in sizes)
+    what = "Analyse 20,000 instructions with a million samples"
+    return report(
+        Row(what, usual, None, "", "s", "ours <= 2"),
+        Row(what, usual, small, "a quarter of both", "s", "ratio <= 5"),
+        patterns_row(given.before),
+        Row("Analyse four times as much", large, usual, "the above", "s", "ratio <= 5"),
+    )
 
 
 if __name__ == "__main__":
-    small, usual, large = (seconds(int(20_000 * k), int(1e6 * k)) for k in (0.25, 1, 4))
-    what = "Analyse 20,000 instructions with a million samples"
-    report(
-        Row(what, usual, None, "", "s", "ours <= 2"),
-        Row(what, usual, small, "a quarter of both", "s", "ratio <= 5"),
-        Row("Work out their access patterns", *patterns_and_blame(), "blame", "s", "ratio <= 1"),
-        Row("Analyse four times as much", large, usual, "the above", "s", "ratio <= 5"),
-    )
+    main()

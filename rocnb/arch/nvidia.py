@@ -51,8 +51,8 @@ _SM_LIMITS = {
 
 @functools.cache
 def arch_of(name: str, capability: int) -> Arch:
-    # Where constant bank 0 holds the launch's shape, and its arguments.
-    bank = (0x360, 0x380) if capability >= 100 else (0, 0x210 if capability >= 90 else 0x160)
+    arguments = 0x210 if capability >= 90 else 0x160
+    bank = (0x360, 0x370, 0x380) if capability >= 100 else (0, 0xC, arguments)
     arch = replace(NVIDIA, name=name, semantics=SassSemantics(*bank) if capability >= 70 else None)
     if capability not in _SM_LIMITS:
         return replace(arch, missing=f"Occupancy is missing for {name}, which rocnb does not know.")

@@ -108,7 +108,7 @@ class Behaviour:
             found, runs, computed = [], 0.0, True
             for access, trip in own:
                 counts = self._counted(access.gate, trip)
-                if trip.in_step:
+                if trip.is_exact or (trip.in_step and not own[0][1].is_exact):
                     found.append((patterns.of(access, operations[at]), counts.weight))
                 # A predicate may switch it off, and one instruction may make two accesses.
                 runs += counts.runs

@@ -1,6 +1,7 @@
 """Runs a function's branches and addresses on a `Machine`, and keeps what each instruction did.
 
-A loop runs three times. If its counter then moves in even steps, it skips to its last trips.
+A loop runs three times. If its counter then moves in even steps, it skips to its last trips, or
+to where a condition inside it changes.
 """
 
 from collections import defaultdict
@@ -16,10 +17,10 @@ from rocnb.analysis.lanes.machine import (
     MASK,
     UNKNOWN,
     Access,
-    Comparison,
     Gate,
     Machine,
 )
+from rocnb.analysis.lanes.skipping import Watched, trips_to_skip
 from rocnb.analysis.sampling.flow import ControlFlowGraph
 from rocnb.analysis.sampling.nesting import Loop, Region
 from rocnb.arch.semantics import waves as w
@@ -27,7 +28,7 @@ from rocnb.arch.semantics.registers import register_names, register_set, set_bit
 from rocnb.arch.semantics.waves import Lanes, Launch, Semantics, constant
 
 _ACCESSES = ("global memory", "LDS")
-_TRIPS_WATCHED, _MOST_TRIPS, _MOST_SKIPS = 3, 24, 3
+_MOST_TRIPS, _MOST_SKIPS = 28, 5
 # Instructions that may be run again. After that each loop runs once, and its trips are unknown.
 _SPARE_STEPS = 4000
 _DEEPEST_CALL = 4
@@ -41,7 +42,8 @@ class Trip:
     outer: "Trip | None" = None
     # This many trips, in each lane; NaN if that is unknown.
     stands_for: Lanes = field(default_factory=lambda: _ONCE)
-    after_a_skip: bool = False  # lanes may then be on different trips
+    after_a_skip: bool = False  # its registers were then extrapolated
+    uneven: bool = False  # its lanes skipped different numbers of trips
     parted_by: int | None = None  # the comparison that gives lanes different numbers of trips
 
     @cached_property
@@ -57,7 +59,11 @@ class Trip:
 
     @cached_property
     def in_step(self) -> bool:
-        return not self.after_a_skip and (not self.outer or self.outer.in_step)
+        return not self.uneven and (not self.outer or self.outer.in_step)
+
+    @cached_property
+    def is_exact(self) -> bool:
+        return not self.after_a_skip and (not self.outer or self.outer.is_exact)
 
 
 class Visit(NamedTuple):
@@ -89,6 +95,7 @@ class Run:
         self._arriving: dict[int, Gate] = {0: machine.everyone}
         self._causes: dict[int, int] = defaultdict(int)  # the taint of each block's last branch
         self._trip, self._calls = Trip(), 0
+        self._inner_trips = 0.0  # of the loops inside this trip, so far
         with np.errstate(all="ignore"):
             semantics.enter(machine)
             self._run(graph.region())
@@ -254,12 +261,13 @@ class Run:
             alive |= self._needed[graph.blocks[successor][0]]
         carried = written & alive & ~graph.isa.waves_mask
         history: list[dict[str, Lanes]] = []
-        tests: list[list[Comparison]] = []
+        watched: list[Watched] = []
         trips: list[Trip] = []
-        skips = 0
+        skips, uneven = 0, False
         while gate := self._arriving.get(loop.head):
             history.append(self._snapshot(gate, carried))
-            unknown = any(not w.is_known(one.difference) for own in tests[-1:] for one in own)
+            tests = watched[-1].tests if watched else []
+            unknown = not all(w.is_known(one.difference) for one in tests)
             if trips and (
                 self._spare < 0
                 or len(trips) >= _MOST_TRIPS
@@ -274,21 +282,29 @@ class Run:
                 target = next(iter(last), exits[-1][1] if exits else None)
                 self._send(target, self._arriving.pop(loop.head))
                 break
-            may_skip = len(tests) >= _TRIPS_WATCHED and skips < _MOST_SKIPS
-            if may_skip and (found := self._trips_to_skip(tests[-_TRIPS_WATCHED:])):
+            if found := trips_to_skip(watched, machine.active, _MOST_SKIPS - skips):
                 skipped, trips[-1].parted_by = found
                 trips[-1].stands_for = 1.0 + skipped
+                self._inner_trips += float(skipped.mean())
                 self._advance(history, skipped)
-                history, tests, skips = [self._snapshot(gate, carried)], [], skips + 1
-            self._trip = Trip(outer, after_a_skip=skips > 0)
+                history, watched = [self._snapshot(gate, carried)], []
+                skips, uneven = skips + 1, uneven or skipped.shape[2] > 1
+            self._trip = Trip(outer, after_a_skip=skips > 0, uneven=uneven)
             trips.append(self._trip)
-            first, taint = len(machine.comparisons), 0
-            self._run(loop.body)
-            for block in deciding:
-                taint |= self._causes.pop(block, 0)
-            numbers = sorted(set_bits(taint >> FIRST_COMPARISON + first))
-            tests.append([machine.comparisons[first + number] for number in numbers])
+            watched.append(self._run_trip(loop, deciding))
         self._trip = outer
+
+    def _run_trip(self, loop: Loop, deciding: set[int]) -> Watched:
+        """The branches that end the blocks `deciding` may leave the loop."""
+        first, taint, before = len(self.machine.comparisons), 0, self._inner_trips
+        self._inner_trips = 0
+        self._run(loop.body)
+        inner, self._inner_trips = self._inner_trips, before + 1
+        for block in deciding:
+            taint |= self._causes.pop(block, 0)
+        every = self.machine.comparisons[first:]
+        numbers = sorted(set_bits(taint >> FIRST_COMPARISON + first))
+        return Watched([every[number] for number in numbers], every, inner)
 
     def _snapshot(self, gate: Gate, registers: int) -> dict[str, Lanes]:
         """Also leaves the machine at the loop's head."""
@@ -305,29 +321,6 @@ class Run:
 
     def _is_vector(self, name: str) -> bool:
         return bool(register_set([name]) & self.graph.isa.vector_registers)
-
-    def _trips_to_skip(self, tests: list[list[Comparison]]) -> tuple[Lanes, int] | None:
-        """For each lane, how many trips pass before a comparison that ends the loop can change."""
-        active = self.machine.active
-        by_place = [{one.at: one.difference for one in own} for own in tests]
-        least, chosen = None, 0
-        for at in by_place[0].keys() & by_place[1].keys() & by_place[2].keys():
-            first, second, last = (own[at] for own in by_place)
-            step = w.signed(last - second)
-            if not w.is_known(last) or ((step != w.signed(second - first)) & active).any():
-                continue
-            left = np.where(step != 0, -w.signed(last) // np.where(step, step, 1), -1)
-            left = np.where(left >= 0, left, 1 << 40)
-            if least is None or ((left < least) & active).any():
-                least, chosen = left if least is None else np.minimum(least, left), at
-        if least is None or ((least == 1 << 40) & active).any():
-            return None
-        skipped = np.where(active.any(axis=0, keepdims=True), np.maximum(least - 1, 0), -1)
-        # A scalar register follows the wave, also in the lanes that have left.
-        skipped = np.where(skipped < 0, skipped.max(axis=2, keepdims=True).clip(0), skipped)
-        if (skipped == skipped[..., :1]).all():
-            skipped = skipped[..., :1]
-        return (skipped, chosen) if skipped.any() else None
 
     def _advance(self, history: list[dict[str, Lanes]], trips: Lanes) -> None:
         """Moves each register on by so many trips. One that takes uneven steps becomes unknown."""

@@ -20,18 +20,19 @@ _REGISTER = re.compile(r"U?R\d+|U?P\d")
 _NUMBER = re.compile(r"-?0x[0-9a-f]+")
 _FLOAT = re.compile(r"[+-]?(\d[\d.e+-]*|INF|QNAN) ?")
 _FIXED = {"RZ": 0, "URZ": 0, "SRZ": 0, "PT": 1, "UPT": 1, "SR_CgaCtaId": 0, "SR_CGACTAID": 0}
+_ROUNDINGS = {"TRUNC": np.trunc, "FLOOR": np.floor, "CEIL": np.ceil}
 _JOINS = {"AND": np.bitwise_and, "OR": np.bitwise_or, "XOR": np.bitwise_xor}
 
 
 class SassSemantics:
-    def __init__(self, shape_at: int, arguments_at: int) -> None:
-        """Where constant bank 0 has the launch's shape, and the kernel's arguments."""
-        self._shape_at, self._arguments_at = shape_at, arguments_at
+    def __init__(self, *places: int) -> None:
+        """Where constant bank 0 has the workgroup's size, the grid's, and the arguments."""
+        self._places = places
 
     def enter(self, waves: Waves) -> None:
         launch = waves.launch
-        shape = struct.pack("<6I", *launch.workgroup, *launch.workgroups)
-        contents = [(self._shape_at, shape), (self._arguments_at, launch.arguments)]
+        shapes = (struct.pack("<3I", *shape) for shape in (launch.workgroup, launch.workgroups))
+        contents = list(zip(self._places, (*shapes, launch.arguments), strict=True))
         waves.write(_BANK, waves.constants(contents))
 
     def can_follow(self, texts: Sequence[str]) -> bool:
@@ -230,7 +231,7 @@ def _select(waves: Waves, one: Instruction) -> Results:
 
 def _extreme(waves: Waves, one: Instruction) -> Results:
     *values, least = _sources(waves, one)
-    if len(one.results) > 1 or set(one.suffixes) - {"U32", "S32"}:
+    if set(one.results[1:]) - {"PT"} or set(one.suffixes) - {"U32", "S32"}:
         raise NotDescribed
     if "ADD" in one.name:
         values = [values[0] + values[1], values[2]]
@@ -271,10 +272,29 @@ def _float_rule(function: Callable[..., Lanes], *allowed: str) -> "Rule":
 
 
 def _to_integer(waves: Waves, one: Instruction) -> Results:
-    convert = functools.partial(w.truncated, is_signed="U32" not in one.suffixes)
-    if "TRUNC" not in one.suffixes:
+    whole = next((_ROUNDINGS[name] for name in one.suffixes if name in _ROUNDINGS), np.rint)
+
+    def convert(number: Lanes) -> Lanes:
+        return w.truncated(whole(number), "U32" not in one.suffixes)
+
+    return _float_rule(convert, "U32", "NTZ", *_ROUNDINGS)(waves, one)
+
+
+def _highest_bit(waves: Waves, one: Instruction) -> Results:
+    if one.suffixes != ("U32",):
         raise NotDescribed
-    return _float_rule(convert, "U32", "TRUNC", "NTZ")(waves, one)
+    return [w.highest_bit(*_sources(waves, one))]
+
+
+def _select_float(waves: Waves, one: Instruction) -> Results:
+    a, b = _floats(waves, one._replace(sources=one.sources[:2]))
+    return [np.where(_read(waves, one.sources[2]), a, b)]
+
+
+def _check_division(waves: Waves, one: Instruction) -> Results:
+    """Whether it needs the slow way, which only extreme numbers do."""
+    outcome = w.in_floats(waves, lambda a, b: ~np.isfinite(a / b), *_floats(waves, one))
+    return [waves.compare("ne", outcome.astype(np.int64), constant(0))]
 
 
 def _to_float(waves: Waves, one: Instruction) -> Results:
@@ -388,6 +408,11 @@ _RULES: dict[str, Rule] = {
     "F2I": _to_integer,
     "MUFU": _float_rule(np.reciprocal, "RCP"),
     "FMUL": _float_rule(np.multiply),
+    "FADD": _float_rule(np.add),
+    "FFMA": _float_rule(lambda a, b, c: a * b + c),
+    "FSEL": _select_float,
+    "FCHK": _check_division,
+    "FLO": _highest_bit,
     "HFMA2": _halves,
     "SHFL": _shuffle,
     "R2UR": _from_first_lane,
