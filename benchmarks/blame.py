@@ -1,11 +1,13 @@
 """From raw samples to every sample table, blame and the verdict, at three sizes.
 
-    python benchmarks/blame.py [--before PYTHON]    beside blame in an installed rocnb 0.1.0
+python benchmarks/blame.py [--before PYTHON]    beside an installed rocnb 0.1.0
 """
 
 import argparse
-import subprocess
+import importlib.util
 import time
+from collections.abc import Callable
+from subprocess import check_output
 
 import numpy as np
 import pandas as pd
@@ -80,32 +82,40 @@ def least_seconds(source: Capture, timed, before=lambda _: None) -> float:
     return min(times)
 
 
-def every_table(capture: Capture) -> None:
-    from rocnb.analysis.lanes.columns import instructions
-    from rocnb.analysis.sampling.blame import blame
-    from rocnb.analysis.sampling.listing import listing
-    from rocnb.analysis.sampling.mix import instruction_mix, pipes
-    from rocnb.analysis.sampling.samples import lines, stalls
-    from rocnb.views.wording.verdict import verdict
+def steps() -> tuple[Callable, list[Callable]]:
+    """Blame, and all that makes the sample tables and the verdict. They moved after 0.1.0."""
+    if not importlib.util.find_spec("rocnb.analysis.lanes"):
+        from rocnb.analysis.samples import instructions
 
-    for table in (instructions, stalls, lines, blame, listing, instruction_mix, pipes, verdict):
-        table(capture)
-    assert blame(capture)["count"].sum() == (capture["samples"]["reason"] == "WAITCNT").sum()
+        from rocnb.analysis import blame, listing, mix, samples
+        from rocnb.analysis.findings import verdict
+    else:
+        from rocnb.analysis.lanes.columns import instructions
+        from rocnb.analysis.sampling import blame, listing, mix, samples
+        from rocnb.views.wording.verdict import verdict
+    tables = [instructions, samples.stalls, samples.lines, listing.listing, mix.instruction_mix]
+    return blame.blame, [*tables, mix.pipes, verdict]
 
 
-def patterns_row(python: str | None) -> Row:
+def seconds(times: float) -> tuple[float, float]:
+    """Of everything and of blame alone, for so many times 20,000 instructions."""
+    (blame, others), source = steps(), synthetic(int(20_000 * times), int(1e6 * times))
+
+    def everything(capture: Capture) -> None:
+        assert blame(capture)["count"].sum() == (capture["samples"]["reason"] == "WAITCNT").sum()
+        for table in others:
+            table(capture)
+
+    return least_seconds(source, everything), least_seconds(source, blame)
+
+
+def patterns_seconds() -> float:
     from rocnb.analysis.lanes.launches import analysed
-    from rocnb.analysis.sampling.blame import blame
 
     def patterns(capture: Capture) -> None:
         assert analysed(capture, 0).table["pattern"].notna().any()
 
-    what, source = "Work out their access patterns", synthetic(20_000, 1_000_000)
-    ours = least_seconds(source, patterns, before=blame)
-    if not python:
-        return Row(what, ours, least_seconds(source, blame), "blame", "s")
-    theirs = float(subprocess.check_output([python, __file__, "--serve"]))
-    return Row(what, ours, theirs, "blame in 0.1.0", "s", "ratio <= 1")
+    return least_seconds(synthetic(20_000, 1_000_000), patterns, before=steps()[0])
 
 
 def main() -> None:
@@ -113,18 +123,19 @@ def main() -> None:
     parser.add_argument("--before", metavar="PYTHON", help="the interpreter of rocnb 0.1.0")
     parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
+    usual, blame = seconds(1)
     if given.serve:
-        from rocnb.analysis.blame import blame
-
-        return print(least_seconds(synthetic(20_000, 1_000_000), blame))
-    sizes = (synthetic(int(20_000 * k), int(1e6 * k)) for k in (0.25, 1, 4))
-    small, usual, large = (least_seconds(source, every_table) for source in sizes)
+        return print(usual, blame)
     what = "Analyse 20,000 instructions with a million samples"
+    whole, name = Row(what, usual, None, "", "s", "ours <= 2"), "blame"
+    if given.before:
+        before, blame = map(float, check_output([given.before, __file__, "--serve"]).split())
+        whole, name = Row(what, usual, before, "0.1.0", "s", "ratio <= 1"), "blame in 0.1.0"
     return report(
-        Row(what, usual, None, "", "s", "ours <= 2"),
-        Row(what, usual, small, "a quarter of both", "s", "ratio <= 5"),
-        patterns_row(given.before),
-        Row("Analyse four times as much", large, usual, "the above", "s", "ratio <= 5"),
+        whole,
+        Row("Of that, their access patterns", patterns_seconds(), blame, name, "s"),
+        Row(what, usual, seconds(0.25)[0], "a quarter of both", "s", "ratio <= 5"),
+        Row("Analyse four times as much", seconds(4)[0], usual, "the above", "s", "ratio <= 5"),
     )
 
 

@@ -115,7 +115,7 @@ class Run:
         """The instructions on which an address or a branch depends."""
         graph, needed, registers = self.graph, self._needed, self.graph.registers
         start, end = graph.blocks[block]
-        after = -1 if graph.flow(block) == "return" else 0
+        after = -1 if graph.flows[block] == "return" else 0
         for successor in graph.successors[block]:
             after |= needed[graph.blocks[successor][0]]
         mask, later = graph.isa.waves_mask, [*needed[start + 1 : end], after]
@@ -148,7 +148,7 @@ class Run:
                 self._visit(start, at + 1, active)
                 start, active = at + 1, self._active()
         self._visit(start, end, active)
-        flow, targets = graph.flow(block), graph.targets[block]
+        flow, targets = graph.flows[block], graph.targets[block]
         self._causes[block] = taint = machine.taint
         if flow is None or taken is None:
             return self._send(graph.following[block], gate)
@@ -252,10 +252,10 @@ class Run:
             (block, successor)
             for block in sorted(loop.blocks)
             for successor in graph.successors[block]
-            if successor not in loop.blocks and graph.flow(block) != "call"
+            if successor not in loop.blocks and graph.flows[block] != "call"
         ]
         deciding = {block for block, _ in exits}
-        deciding |= {block for block in loop.blocks if graph.flow(block) in ("end", "return")}
+        deciding |= {block for block in loop.blocks if graph.flows[block] in ("end", "return")}
         alive = self._needed[graph.blocks[loop.head][0]]
         for _, successor in exits:
             alive |= self._needed[graph.blocks[successor][0]]

@@ -21,7 +21,7 @@ class ControlFlowGraph:
 
     def __init__(self, offsets: Sequence[int], texts: Sequence[str], isa: InstructionSet) -> None:
         self.texts, self.isa = texts, isa
-        self.operations = [isa.operation(text) for text in texts]
+        self.operations = list(map(isa.operation, texts))
         position = {offset: at for at, offset in enumerate(offsets)}
         ends = [at for at, found in enumerate(self.operations) if found.category == "branch"]
         targets = {
@@ -44,6 +44,7 @@ class ControlFlowGraph:
             own if following is None else [following, *own]
             for own, following in zip(self.targets, self.following, strict=True)
         ]
+        self.flows = [self.operations[end - 1].flow for _, end in self.blocks]
         self._regions: dict[int, Region] = {}
 
     @cached_property
@@ -68,14 +69,11 @@ class ControlFlowGraph:
         """The registers that any instruction writes."""
         return functools.reduce(int.__or__, {written for written, _ in self.registers}, 0)
 
-    def flow(self, block: int) -> str | None:
-        return self.operations[self.blocks[block][1] - 1].flow
-
     def region(self, entry: int = 0) -> Region:
         """The blocks and loops that run from `entry` on, without the functions that they call."""
         if entry not in self._regions:
             local = [
-                own[:1] if self.flow(block) == "call" else own
+                own[:1] if self.flows[block] == "call" else own
                 for block, own in enumerate(self.successors)
             ]
             self._regions[entry] = nest(entry, local)
@@ -85,7 +83,7 @@ class ControlFlowGraph:
     def loops(self) -> list[Loop]:
         """Every loop, each before those inside it."""
         called = {
-            to for at, own in enumerate(self.targets) if self.flow(at) == "call" for to in own
+            to for at, own in enumerate(self.targets) if self.flows[at] == "call" for to in own
         }
         found: list[Loop] = []
         bodies = [self.region(entry) for entry in sorted({0, *called})]
@@ -139,18 +137,20 @@ class ControlFlowGraph:
 
         def through(block: int, needed: int) -> int:
             start, end = self.blocks[block]
-            needed |= self.written if self.flow(block) == "return" else 0
+            needed |= self.written if self.flows[block] == "return" else 0
             # Lanes that were masked off keep their values, and have them again afterwards.
             kept = 0
             for at in range(end - 1, start - 1, -1):
                 written, read = registers[at]
-                if written & mask:
-                    kept |= needed & isa.vector_registers
-                if written & (needed | mask):
+                if written & needed or written & mask:
+                    if written & mask:
+                        kept |= needed & isa.vector_registers
                     if isa.overwrites(self.texts[at]):
                         needed &= ~written | kept
                     needed |= read
-                before[at] = needed = needed | (wanted[at] or 0)
+                if own := wanted[at]:
+                    needed |= own
+                before[at] = needed
             return needed
 
         self.propagate(0, through, int.__or__, backwards=True)

@@ -63,13 +63,14 @@ def pipes(capture: Capture) -> pd.DataFrame:
     samples = observations(capture)
     known = (samples["pipes_issuing"].notna() & samples["pipes_stalled"].notna()).to_numpy()
     kernel, ids = pd.factorize(sample_kernel_ids(capture)[known], sort=True)
-    counts = samples["count"].to_numpy()[known]
+    counts, span = samples["count"].to_numpy()[known], 1 << len(PIPES)
     totals = np.bincount(kernel, counts, len(ids))
+    has_pipe = np.arange(span)[:, None] >> np.arange(len(PIPES)) & 1
     percents = {}
     for name in ("issuing", "stalled"):
-        bits = samples[f"pipes_{name}"].to_numpy(np.uint16, na_value=0)[known]
-        sums = [np.bincount(kernel, counts * (bits >> bit & 1)) for bit in range(len(PIPES))]
-        percents[name] = 100 * np.column_stack(sums) / totals[:, None]
+        bits = samples[f"pipes_{name}"].to_numpy(np.uint16, na_value=0)[known] & span - 1
+        sums = np.bincount(kernel * span + bits, counts, len(ids) * span).reshape(-1, span)
+        percents[name] = 100 * (sums @ has_pipe) / totals[:, None]
     rows, pipe = (percents["issuing"] + percents["stalled"]).nonzero()
     issuing, stalled = percents["issuing"][rows, pipe], percents["stalled"][rows, pipe]
     state = np.select(

@@ -95,8 +95,9 @@ def as_dicts(table: pd.DataFrame) -> "pd.Series[Any]":
     rows, columns = values.nonzero()
     counts = values[rows, columns]
     found: list[dict[str, int]] = [{} for _ in range(len(table))]
-    for row, column, count in np.column_stack([rows, columns, counts])[
-        np.argsort(-counts, kind="stable")
-    ].tolist():
+    order = np.argsort(-counts, kind="stable")
+    for row, column, count in zip(
+        *(one[order].tolist() for one in (rows, columns, counts)), strict=True
+    ):
         found[row][names[column]] = count
     return pd.Series(found, dtype=object)

@@ -29,7 +29,7 @@ def parse(text: str) -> Instruction:
         return Instruction(opcode, tuple(_OPERAND.findall(rest)), {})
     *operands, last = rest.split(", ")
     last, *modifiers = last.split(" ")
-    named = dict(one.partition(":")[::2] for one in modifiers)
+    named = dict([one.partition(":")[::2] for one in modifiers]) if modifiers else {}
     if "op_sel" in named and named["op_sel"].count("1") == rest.count(".h"):
         del named["op_sel"]  # the operands name their halves too
     return Instruction(opcode, (*operands, last), named)

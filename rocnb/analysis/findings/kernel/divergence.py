@@ -73,8 +73,7 @@ def _unfollowed(kernel: Subject) -> tuple["pd.Series[float]", dict[Any, int]]:
     if split := launch.behaviour.split():
         rows = [launch.first + at for at in split[0]]
         bounds[rows], origins = split[1], dict.fromkeys(rows, rows[0])
-    flows = [graph.flow(block) for block in range(len(graph.blocks))]
-    ends = [launch.first + end for _, end in graph.blocks]
+    flows, ends = graph.flows, [launch.first + end for _, end in graph.blocks]
     calls = [
         end - 1
         for end, flow, targets in zip(ends, flows, graph.targets, strict=True)
