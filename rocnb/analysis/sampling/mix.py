@@ -65,12 +65,13 @@ def pipes(capture: Capture) -> pd.DataFrame:
     kernel, ids = pd.factorize(sample_kernel_ids(capture)[known], sort=True)
     counts, span = samples["count"].to_numpy()[known], 1 << len(PIPES)
     totals = np.bincount(kernel, counts, len(ids))
-    has_pipe = np.arange(span)[:, None] >> np.arange(len(PIPES)) & 1
     percents = {}
     for name in ("issuing", "stalled"):
         bits = samples[f"pipes_{name}"].to_numpy(np.uint16, na_value=0)[known] & span - 1
-        sums = np.bincount(kernel * span + bits, counts, len(ids) * span).reshape(-1, span)
-        percents[name] = 100 * (sums @ has_pipe) / totals[:, None]
+        pair, keys = pd.factorize(kernel * span + bits)
+        own = np.bincount(pair, counts)
+        sums = [np.bincount(keys // span, own * (keys >> bit & 1)) for bit in range(len(PIPES))]
+        percents[name] = 100 * np.column_stack(sums) / totals[:, None]
     rows, pipe = (percents["issuing"] + percents["stalled"]).nonzero()
     issuing, stalled = percents["issuing"][rows, pipe], percents["stalled"][rows, pipe]
     state = np.select(
