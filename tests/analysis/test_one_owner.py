@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from support.captures.compiled import handwritten
 
+from rocnb.analysis.flow import waits
 from rocnb.analysis.host.idle import gaps
 from rocnb.analysis.kernels.timeline import idle_before
 from rocnb.analysis.kernels.warm_up import without_warm_up
 from rocnb.analysis.ranks.tables import ranks
-from rocnb.analysis.sampling import waits
 from rocnb.capture import Capture, Metadata
 from rocnb.options import Options
 from rocnb.result import Profile

@@ -122,3 +122,9 @@ def test_a_radeon_s_wide_lds_reads_are_served_in_its_own_groups():
     rdna3, rdna4 = (arch_named(name).memory.phases(16, True, 32) for name in ("gfx1100", "gfx1201"))
     assert (len(rdna3.lanes), rdna3.lanes[0]) == (4, (0, 1, 2, 3, 20, 21, 22, 23))
     assert (len(rdna4.lanes), rdna4.lanes[0]) == (4, tuple(range(8)))
+
+
+def test_gfx950_reads_words_for_a_whole_wave_at_once():
+    memory = arch_named("gfx950").memory
+    reads, writes = (memory.phases(4, reads, 64) for reads in (True, False))
+    assert [(one.banks, len(one.lanes)) for one in (reads, writes)] == [(64, 1), (32, 2)]

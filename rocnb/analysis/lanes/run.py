@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rocnb.analysis.flow.graph import ControlFlowGraph
+from rocnb.analysis.flow.nesting import Loop, Region
 from rocnb.analysis.lanes.machine import (
     DATA,
     FIRST_COMPARISON,
@@ -21,8 +23,6 @@ from rocnb.analysis.lanes.machine import (
     Machine,
 )
 from rocnb.analysis.lanes.skipping import Watched, trips_to_skip
-from rocnb.analysis.sampling.flow import ControlFlowGraph
-from rocnb.analysis.sampling.nesting import Loop, Region
 from rocnb.arch.semantics import waves as w
 from rocnb.arch.semantics.registers import register_names, register_set, set_bits
 from rocnb.arch.semantics.waves import Lanes, Launch, Semantics, constant
@@ -226,6 +226,8 @@ class Run:
         written, read = self.graph.registers[at]
         if not machine.needs_results:
             return
+        if self.graph.operations[at].flow == "call":  # the function runs for the active lanes
+            machine.gate = self._active() or machine.gate
         inputs = [machine.read(name) for name in register_names(read)[:8]]
         if category in _ACCESSES and not self.graph.operations[at].exchange:
             machine.taint |= DATA

@@ -5,10 +5,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached, sums
+from rocnb.analysis.flow.graph import ControlFlowGraph
+from rocnb.analysis.flow.waits import counted_causes, register_causes
 from rocnb.analysis.sampling.code import graph_at, sampled_code
-from rocnb.analysis.sampling.flow import ControlFlowGraph
 from rocnb.analysis.sampling.tally import Counts
-from rocnb.analysis.sampling.waits import counted_causes, register_causes
 from rocnb.analysis.traces.cycles import is_traced
 from rocnb.analysis.traces.places import listed_causes
 from rocnb.arch.lookup import capture_archs

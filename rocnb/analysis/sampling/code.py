@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import STRING, Rows, cached, cached_for_code, group_numbers, take
+from rocnb.analysis.flow.graph import ControlFlowGraph
 from rocnb.analysis.kernels.ids import kernel_ids
-from rocnb.analysis.sampling.flow import ControlFlowGraph
 from rocnb.analysis.sampling.tally import regrouped, tally
 from rocnb.arch.lookup import listing_archs
 from rocnb.capture import Capture

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from rocnb.analysis.sampling import nesting
+from rocnb.analysis.flow import nesting
+from rocnb.analysis.flow.graph import ControlFlowGraph
 from rocnb.analysis.sampling.code import graph_at, sampled_code
-from rocnb.analysis.sampling.flow import ControlFlowGraph
 from rocnb.capture import Capture
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocnb.arch.isa import cubins
-from rocnb.arch.isa.clauses import with_own_lines
-from rocnb.arch.isa.disassembler import Code, disassemble
-from rocnb.arch.isa.dwarf import source_lines
-from rocnb.arch.isa.elf import CodeObject
+from rocnb.arch.isa.hsaco.clauses import with_own_lines
+from rocnb.arch.isa.hsaco.disassembler import Code, disassemble
+from rocnb.arch.isa.hsaco.dwarf import source_lines
+from rocnb.arch.isa.hsaco.elf import CodeObject
 from rocnb.arch.isa.image import Bytes, CodeObjectError, Excerpt, Image, Listing
 from rocnb.arch.isa.tools import Tick
 

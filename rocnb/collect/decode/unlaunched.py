@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from rocnb.arch import isa
-from rocnb.arch.isa.resources import resources
+from rocnb.arch.isa.hsaco.resources import resources
 from rocnb.arch.lookup import arch_named
 from rocnb.capture import Capture, Metadata
 from rocnb.capture.names import kernel_name

@@ -3,8 +3,13 @@
 Its samples follow fixed weights, so the code alone must tell each fault from its twin.
 """
 
+import os
+import re
 import sys
+import tempfile
+from dataclasses import dataclass
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from support.backends import ROOT
@@ -41,6 +46,10 @@ def on_device(value, place):
     )
 
 
+def first_of(found):
+    return found[["kind", "line"]].astype(object).fillna(0).to_numpy().tolist()[:1]
+
+
 def findings_of(module, runs):
     """By kernel. A launch is repeated until it has about as many samples as the others."""
     with rocnb.profile(block=21, pc_sampling_interval=1 << 18) as profile:
@@ -61,9 +70,8 @@ def check_cases():
     wrong = {}
     for case in faults:
         own = found[case.build(False).kernel]
-        first = own[["kind", "line"]].astype(object).fillna(0).to_numpy().tolist()[:1]
         lines = [line for _, line in marked_lines(SOURCE.parent, case.name)] or [0]
-        if first not in ([[case.kind, line]] for line in lines):
+        if first_of(own) not in ([[case.kind, line]] for line in lines):
             wrong[case.name] = own[["kind", "line", "samples"]].to_numpy().tolist()
     sound = [(case, case.build(True) if case.kind else case.build()) for case in CASES]
     found = findings_of(module, list({run.kernel: run for _, run in sound}.values()))
@@ -76,17 +84,81 @@ def check_cases():
     assert not wrong, str(wrong)
 
 
+@dataclass
+class Tensor:
+    """As much of one as Triton asks for."""
+
+    dtype: object
+    address: int
+    size: int
+
+    def data_ptr(self):
+        return self.address
+
+    def ptr_range(self):
+        return self.size
+
+
+def triton_findings(runs):
+    """By kernel."""
+    import triton.language as tl
+
+    def tensor(one, place):
+        if not isinstance(one, Array):
+            return one
+        dtype = {"floats": tl.float32, "halves": tl.float16}.get(one.holds, tl.int32)
+        return Tensor(dtype, (place + 1) << 36, 4 * one.size)
+
+    def launch(run):
+        values = map(tensor, run.arguments, range(len(run.arguments)))
+        run.kernel[run.blocks](*values, **run.constants)
+
+    for run in runs:
+        launch(run)
+    with rocnb.profile(block=21, pc_sampling_interval=1 << 18) as profile:
+        for run in runs:
+            for _ in range(-(-1_000_000 // (2000 + 10 * run.blocks[0]))):
+                launch(run)
+        rocnb.hip.synchronize()
+    found = profile.findings.dropna(subset="samples")
+    return [found[found["kernel"] == run.kernel.__name__] for run in runs]
+
+
+def check_triton_cases():
+    from cases.kernel import in_triton
+
+    rocnb.hip.use_triton()
+    cases = [one for one in vars(in_triton).values() if isinstance(one, Case)]
+    # With twice the lanes and twice the registers, CDNA does not spill the large block.
+    faults = [case for case in cases if case.kind in IN_THE_CODE - {"spills"}]
+    assert len(faults) >= 4
+    with tempfile.TemporaryDirectory() as cache:
+        settings = {"TRITON_CACHE_DIR": cache, "TRITON_DEFAULT_FP_FUSION": "1"}
+        with mock.patch.dict(os.environ, settings):
+            found, twins = (
+                triton_findings([case.build(fixed) for case in faults]) for fixed in (False, True)
+            )
+    for case, own, twin in zip(faults, found, twins, strict=True):
+        lines = marked_lines(SOURCE.parent, case.name)
+        assert first_of(own) in ([[case.kind, line]] for _, line in lines), case.name
+        assert not re.search("__shared__|threadIdx|__launch", own["advice"].iloc[0])
+        assert case.kind not in set(twin["kind"]), case.name
+
+
 @pytest.mark.device(only=("sim",), sim="arch=gfx942,samples_per_tick=128")
 def test_on_gfx942(gpu):
     check_cases()
+    check_triton_cases()
 
 
 @pytest.mark.device(only=("sim",), sim="arch=gfx950,samples_per_tick=128")
 def test_on_gfx950(gpu):
     check_cases()
+    check_triton_cases()
 
 
 @pytest.mark.device(only=("sim",), fresh=True, sim="arch=gfx1201,samples_per_tick=128")
 def test_on_gfx1201(gpu):
     rocnb.arm(sampler="sdk", pc_sampling_interval=1 << 18)
     check_cases()
+    check_triton_cases()

@@ -1,19 +1,25 @@
 """Profiles that a physical GPU gave for benchmarks/cases/kernel, against what was measured."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
 import pytest
-from support.backends import ROOT
+from support.backends import CAPTURES, ROOT
 
 import rocnb
+from rocnb.analysis.kernels.ids import distinct_kernels
+from rocnb.analysis.lanes.columns import instructions
 from rocnb.analysis.lanes.launches import analysed
+from rocnb.analysis.sampling.samples import minor_library_kernels
+from rocnb.capture import merge
+from rocnb.views.wording.findings import findings
 
 sys.path.insert(0, str(ROOT / "benchmarks"))
 from diagnosis import RECORDED, score_case
 
-FOLDER = RECORDED / "kernel"
+FOLDER, PROFILES = RECORDED / "kernel", CAPTURES.with_name("profiles")
 # From Nsight Compute's source page, for each access: its position, `inst_executed`, and then
 # `memory_l2_theoretical_sectors_global` or `memory_l1_wavefronts_shared`, and the ideal of that.
 NSIGHT = json.loads(Path(__file__).with_name("nsight.json").read_text())
@@ -68,3 +74,40 @@ def test_advice_is_in_the_kernel_s_language_and_its_vendor_s_terms():
     assert [word in triton["advice"] for word in words] == [True, False]
     assert [word in cuda["advice"] for word in words] == [False, True]
     assert "local memory" in cuda["message"]
+
+
+def test_a_kernel_with_no_samples_is_advised_in_the_same_words():
+    capture = rocnb.open(FOLDER / "large_buffer.rocnb").capture.replace(samples={})
+    found = findings(capture).set_index("kind").loc["low_occupancy"]
+    text = " ".join(found[["message", "advice", "evidence"]])
+    assert "The limit is its shared memory" in text
+    assert not re.search("LDS|SIMD|VGPR|wave|workgroup", text)
+
+
+def test_a_model_s_minor_library_kernels_are_not_followed():
+    capture = rocnb.open(FOLDER / "library_product.rocnb").capture
+    other = rocnb.open(FOLDER / "library_activation.rocnb").capture
+    hot = capture["samples"].assign(count=capture["samples"]["count"] * 1000)
+    both = merge([capture.replace(samples=hot), other])
+    (minor,) = distinct_kernels(both)["kernel"][minor_library_kernels(both)]
+    table = instructions(both)
+    assert table["access_pattern"][table["kernel"] == minor].isna().all()
+    assert instructions(other)["access_pattern"].notna().any()
+
+
+@pytest.mark.skipif(not PROFILES.exists(), reason="needs profiles that rocnb 0.1.0 saved")
+@pytest.mark.parametrize(
+    ("name", "kind", "line"),
+    [
+        ("kernel-strided-load", "poor_coalescing", 12),
+        ("kernel-bank-conflicts", "bank_conflicts", 24),
+        ("kernel-spills", "spills", 36),
+        ("kernel-load-chain", "dependent_loads", 46),
+        ("kernel-divergence", "divergence", 60),
+        ("kernel-healthy-copy", "bandwidth_bound", 0),
+        ("triton-layer-norm", "bandwidth_bound", 0),
+    ],
+)
+def test_files_of_version_1_have_the_same_findings(name, kind, line):
+    found = rocnb.open(PROFILES / f"{name}.rocnb").findings.fillna({"line": 0})
+    assert found[["kind", "line"]].to_numpy().tolist() == [[kind, line]]

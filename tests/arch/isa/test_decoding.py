@@ -9,7 +9,7 @@ from elftools.dwarf.die import DIE
 from support.captures.compiled import as_tensile_builds, compile_cell, listed
 
 from rocnb.arch import isa
-from rocnb.arch.isa import disassembler
+from rocnb.arch.isa.hsaco import disassembler
 from rocnb.arch.isa.tools import llvm_tool
 from rocnb.capture.frames import parse_frames, user_frame
 from rocnb.hip.compiler import compile_source

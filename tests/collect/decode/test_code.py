@@ -16,7 +16,7 @@ from support.captures.compiled import (
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.samples import instructions, lines
 from rocnb.arch import isa
-from rocnb.arch.isa import disassembler
+from rocnb.arch.isa.hsaco import disassembler
 from rocnb.capture import merge
 from rocnb.capture.sources import Source
 from rocnb.collect.decode import listing, sources

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.findings.kernel.subject import NOTABLE, Fault, Subject, largest
+from rocnb.analysis.flow.origins import address_source
 from rocnb.analysis.lanes.patterns import CONTIGUOUS, DEPENDENT, STRIDED, UNIFORM
-from rocnb.analysis.sampling.origins import address_source
 from rocnb.arch.model import Operation
 
 _WASTEFUL = 1.8  # times the fetches that its bytes need

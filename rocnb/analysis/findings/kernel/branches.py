@@ -11,8 +11,8 @@ from collections import Counter
 import pandas as pd
 
 from rocnb.analysis.findings.kernel.subject import Place, Subject
+from rocnb.analysis.flow.origins import branch_on
 from rocnb.analysis.sampling.code import graph_at
-from rocnb.analysis.sampling.origins import branch_on
 from rocnb.analysis.source import source_lines
 from rocnb.capture.frames import Frame, is_library, parse_frames
 

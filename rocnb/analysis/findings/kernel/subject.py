@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import Rows, cached_for_code, distinct_rows
+from rocnb.analysis.flow.graph import ControlFlowGraph
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
@@ -19,7 +20,6 @@ from rocnb.analysis.lanes.demand import Demand
 from rocnb.analysis.lanes.launches import Analysed, analysed
 from rocnb.analysis.sampling.charges import caused, charges, waiting
 from rocnb.analysis.sampling.code import graph_at, sampled_code
-from rocnb.analysis.sampling.flow import ControlFlowGraph
 from rocnb.analysis.sampling.samples import kernel_samples, minor_library_kernels
 from rocnb.analysis.source import location
 from rocnb.arch.model import Arch

@@ -9,9 +9,9 @@ import pandas as pd
 
 from rocnb.analysis.findings.kernel.accesses import named
 from rocnb.analysis.findings.kernel.subject import NOTABLE, Fault, Subject, largest
+from rocnb.analysis.flow.origins import address_source, loads_arguments
 from rocnb.analysis.lanes.patterns import CONTIGUOUS, DEPENDENT, STRIDED
 from rocnb.analysis.sampling.charges import charges
-from rocnb.analysis.sampling.origins import address_source, loads_arguments
 
 WIDEST_LOAD, _NARROW_LOAD = 16, 4
 BOUND = 0.6  # of a peak

@@ -4,8 +4,8 @@ import re
 import struct
 
 from rocnb.arch.isa.cubins import is_cubin
+from rocnb.arch.isa.hsaco.metadata import kernels
 from rocnb.arch.isa.image import Image
-from rocnb.arch.isa.metadata import kernels
 
 _UNBOUNDED = 1024  # threads, for a kernel with no launch bounds
 # A cubin's attributes: a format, their number, a length of 8, a symbol and the value.

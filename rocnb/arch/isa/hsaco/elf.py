@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from elftools.elf.elffile import ELFFile
 
-from rocnb.arch.isa.descriptor import describe_entry
+from rocnb.arch.isa.hsaco.descriptor import describe_entry
 from rocnb.arch.isa.image import (
     SYMBOL_TABLE,
     Bytes,

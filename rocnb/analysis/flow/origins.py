@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rocnb.analysis.sampling.flow import ControlFlowGraph
+from rocnb.analysis.flow.graph import ControlFlowGraph
 
 _SEARCH_STEPS = 20_000
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rocnb.analysis.sampling.nesting import Loop, Region, nest
+from rocnb.analysis.flow.nesting import Loop, Region, nest
 from rocnb.arch.model import InstructionSet
 
 State = TypeVar("State")

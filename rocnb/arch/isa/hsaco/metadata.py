@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from rocnb.arch.isa.elf import CodeObject
+from rocnb.arch.isa.hsaco.elf import CodeObject
 from rocnb.arch.isa.image import reading
 
 

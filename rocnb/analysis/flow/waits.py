@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 
 from rocnb.analysis.common import cached
-from rocnb.analysis.sampling.flow import ControlFlowGraph
+from rocnb.analysis.flow.graph import ControlFlowGraph
 from rocnb.arch.semantics.registers import set_bits
 
 # For one counter, sets of operations as bits: those that complete in any order, and those that

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from elftools.dwarf.ranges import BaseAddressEntry
 
-from rocnb.arch.isa.elf import CodeObject
+from rocnb.arch.isa.hsaco.elf import CodeObject
 from rocnb.arch.isa.image import Frames, reading
 
 _SCOPES = {"DW_TAG_inlined_subroutine", "DW_TAG_lexical_block"}

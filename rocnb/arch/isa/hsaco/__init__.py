@@ -1,0 +1,1 @@
+"""AMD's code objects: their kernels, instructions and line tables."""
