@@ -150,7 +150,7 @@ class AmdSemantics:
         entry = {name: int(at) for name, at in re.findall(r"(\w+)=(\d+)", waves.launch.entry)}
         # An axis that a kernel does not ask for reads as zero, and the compiler relies on that.
         axes = entry.get("thread_axes", 3)
-        x, y, z = (*waves.thread_ids[:axes], *[constant(0)] * (3 - axes))
+        x, y, z = (own if at < axes else constant(0) for at, own in enumerate(waves.thread_ids))
         ids = [x | y << 10 | z << 20] if self._packs_thread_ids else [x, y, z]
         for number, value in enumerate(ids):
             waves.write(f"v{number}", value)

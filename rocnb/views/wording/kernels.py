@@ -35,9 +35,8 @@ def _in_its_language(triton: bool | None, in_cpp: str, in_triton: str) -> str:
 def limiting(f: Any, limit: str) -> str:
     """An `occupancy_limit` in the vendor's own terms."""
     t = f.terms
-    return {"VGPRs": t.vgprs, "LDS": t.lds, "workgroup size": f"{t.workgroup} size"}.get(
-        limit, limit
-    )
+    words = {"VGPRs": t.vgprs, "LDS": t.lds, "workgroup size": f"{t.workgroup} size"}
+    return str(words.get(limit, limit))
 
 
 def such_launches(f: Any) -> str:
