@@ -89,7 +89,10 @@ def sweeps(count: int, folder: Path) -> Features:
     def launch(groups: int) -> None:
         kernel[groups, 64](memory)
 
-    yield "read", lambda: made.append(rocnb.sweep(launch, groups=range(1, count + 1), time_limit=0.01))
+    yield (
+        "read",
+        lambda: made.append(rocnb.sweep(launch, groups=range(1, count + 1), time_limit=0.01)),
+    )
     yield "display", made[0]._repr_mimebundle_
     yield "to_dict", made[0].to_dict
     yield "save", lambda: made[0].save(folder / "sweep.rocnb")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from rocnb.analysis.common import cached
+from rocnb.analysis.common import cached, distinct_rows
 from rocnb.analysis.counters.roofline import KEYS
 from rocnb.analysis.counters.tables import every_metric
 from rocnb.capture import Capture
@@ -22,19 +22,25 @@ def memory_levels(capture: Capture) -> list[tuple[dict[str, Any], dict[str, dict
     """
     table = every_metric(capture).dropna(subset="value")
     table = table[(table["block"] == MEMORY_CHART) | (table["metric_id"] == _DURATION)]
-    found = []
-    for keys, own in table.groupby(KEYS, dropna=False, sort=False, observed=True):
-        values = {part: _by_name(own[own["table"] == title]) for title, part in _PARTS.items()}
-        ns = own.loc[own["metric_id"] == _DURATION, "value"].sum()
+    group, first = distinct_rows(table[key] for key in KEYS)
+    every: list[dict[str, dict[str, float]]] = [
+        {part: {} for part in _PARTS.values()} for _ in first
+    ]
+    is_time = (table["metric_id"] == _DURATION).to_numpy(bool)
+    times = np.bincount(group[is_time], table["value"].to_numpy(float)[is_time], len(first))
+    columns = (table[name].tolist() for name in ("table", "metric", "value"))
+    for kernel, title, name, value in zip(group.tolist(), *columns, strict=True):
+        if title in _PARTS:
+            every[kernel][_PARTS[title]][name] = value
+    for values, ns in zip(every, times, strict=True):
         values["rate"] = {name: size / ns for name, size in values["bytes"].items() if ns}
-        if values["bytes"]:
-            found.append((dict(zip(KEYS, keys, strict=True)), values))
-    return found
+    keys = zip(*(table[key].iloc[first].tolist() for key in KEYS), strict=True)
+    return [
+        (dict(zip(KEYS, own, strict=True)), values)
+        for own, values in zip(keys, every, strict=True)
+        if values["bytes"]
+    ]
 
 
 def busiest(load: dict[str, float]) -> str | None:
     return max(load, key=load.__getitem__) if any(load.values()) else None
-
-
-def _by_name(rows: pd.DataFrame) -> dict[str, float]:
-    return dict(zip(rows["metric"], rows["value"].tolist(), strict=True))

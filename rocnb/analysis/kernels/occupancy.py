@@ -110,7 +110,9 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     """One row for each kernel, the largest total first. `occupancy` is how many waves fit on a
     SIMD, for the launch shape that took most time."""
     table, every = kernel_totals(capture)[1], _needs(capture)
-    found = [occupancy(limits, **needs) if limits else None for limits, needs in every.values()]
+    distinct = {id(one): one for one in every.values()}  # kernels that need the same share one
+    fits = {key: limits and occupancy(limits, **needs) for key, (limits, needs) in distinct.items()}
+    found = [fits[id(one)] for one in every.values()]
     columns = {
         **table,
         "occupancy": pd.Series([one and one.waves for one in found], dtype="Int32"),
@@ -156,7 +158,9 @@ def _needs(capture: Capture) -> dict[int, tuple[Limits | None, dict[str, Any]]]:
         *(table[name] for name in ("vgprs", "agprs", "sgprs")),
         *(take(capture["symbols"][name], symbol_rows) for name in ("allocated_vgprs", "entry")),
     )
-    found = map(limits_and_needs, *(column.tolist() for column in columns))
+    group, first = distinct_rows(columns)
+    distinct = list(map(limits_and_needs, *(column.take(first).tolist() for column in columns)))
+    found = (distinct[number] for number in group.tolist())
     return dict(zip(np.asarray(rows).tolist(), found, strict=True))
 
 

@@ -55,7 +55,7 @@ def lane_columns(
     parts = [one.table for one in found if one]
     names = ["pattern", "stride", "used", "units", "least_units", "lanes", "fetched"]
     own = (pd.concat(parts) if parts else pd.DataFrame(columns=names)).reindex(rows)
-    in_lds = code["category"].eq("LDS").to_numpy(bool, na_value=False)[rows]
+    in_lds = code["category"].take(rows).eq("LDS").to_numpy(bool, na_value=False)
     measured = pd.Series(measured_lanes(capture)[rows], rows)
     columns = {
         "access_pattern": own["pattern"],

@@ -42,9 +42,11 @@ def communication(capture: Capture) -> pd.DataFrame:
 def bus_rates(collectives: pd.DataFrame, transfer_ns: "pd.Series[Any]") -> "pd.Series[Any]":
     """Bus bandwidth in bytes a second. Where no transfer was told from waiting, both count."""
     ranks = collectives["group_size"].astype("Float64")
-    names = collectives["name"].astype("string").str.lower().str.replace("_", "")
+    codes, distinct = collectives["name"].factorize(use_na_sentinel=False)
+    names = pd.Series(distinct, dtype="string").str.lower().str.replace("_", "")
     crossings = names.str.extract(f"({'|'.join(_CROSSINGS)})")[0].map(_CROSSINGS).astype("Float64")
     once = crossings.isna() & names.str.contains(_ONCE, na=False)
+    crossings, once = (one.iloc[codes].set_axis(ranks.index) for one in (crossings, once))
     factor = (crossings * (ranks - 1) / ranks).mask(once, 1).mask((ranks < 2).fillna(False))
     seconds = transfer_ns.fillna(collectives["duration_ns"]).astype("Float64") / 1e9
     rates: pd.Series[Any] = collectives["bytes"] * factor / seconds.where(seconds > 0)

@@ -1,19 +1,30 @@
 """The step of each launch: a range that repeats, or failing that its region."""
 
 import re
+from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
+
+from rocnb.analysis.common import Rows
+from rocnb.analysis.intervals import Times
 
 _COUNTER = re.compile(r"[\s#_:=-]*\d+$")
 _STEP = re.compile(r"step|iter|batch", re.IGNORECASE)
 
 
 class Steps(NamedTuple):
-    of_launch: Any  # a label for each launch, missing outside any step
-    host_ns: "pd.Series[int]"  # by label, in order of time
+    of_launch: NDArray[Any]  # a label for each launch, None outside any step
+    host_ns: dict[str, int]  # by label
+
+
+class Ranges(NamedTuple):
+    """The named ranges of one process, in order of start."""
+
+    names: list[str]
+    starts: Times
+    ends: Times
 
 
 def family(name: str) -> str:
@@ -25,36 +36,37 @@ def is_step_name(name: str) -> bool:
     return bool(_STEP.search(name))
 
 
-def find_steps(ranges: pd.DataFrame, launch_ns: NDArray[np.int64], regions: Any) -> Steps:
+def find_steps(ranges: Ranges, launch_ns: Times, regions: NDArray[Any]) -> Steps:
     """For one process. `regions` names the innermost range around each launch."""
-    ranges = ranges.dropna(subset="name").sort_values("start_ns", kind="stable")
-    names = ranges["name"].astype(object)
-    own = _repeating(ranges, names, np.sort(launch_ns))
-    if own is None:
-        lengths = (
-            (ranges["end_ns"] - ranges["start_ns"]).groupby(names, sort=False, observed=True).sum()
-        )
-        return Steps(regions, lengths[lengths.index.isin(pd.Series(regions).dropna().unique())])
-    labels = names[own.index].tolist()
+    rows = _repeating(ranges, np.sort(launch_ns))
+    if rows is None:
+        lengths: Counter[str] = Counter()
+        for name, length in zip(ranges.names, (ranges.ends - ranges.starts).tolist(), strict=True):
+            lengths[name] += length
+        return Steps(regions, lengths)
+    labels = [ranges.names[row] for row in rows]
     if len(set(labels)) < len(labels):
         labels = [f"{family(name)} {n}" for n, name in enumerate(labels, start=1)]
-    starts, ends = own["start_ns"].to_numpy(), own["end_ns"].to_numpy()
+    starts, ends = ranges.starts[rows], ranges.ends[rows]
     place = np.searchsorted(starts, launch_ns, side="right") - 1
     place[launch_ns > ends[place]] = -1
-    return Steps(
-        pd.Categorical.from_codes(place, pd.Index(labels)), pd.Series(ends - starts, labels)
-    )
+    host_ns = dict(zip(labels, (ends - starts).tolist(), strict=True))
+    return Steps(np.array([*labels, None], object)[place], host_ns)
 
 
-def _repeating(ranges: pd.DataFrame, names: Any, times: NDArray[np.int64]) -> pd.DataFrame | None:
+def _repeating(ranges: Ranges, times: Times) -> Rows | None:
     """Ranges named alike but for a number, one after another, that hold half of the launches."""
-    families = names.map({name: family(name) for name in names.unique()})
-    all_starts, all_ends = ranges["start_ns"].to_numpy(), ranges["end_ns"].to_numpy()
+    families = {name: family(name) for name in set(ranges.names)}
+    members = defaultdict(list)
+    for row, name in enumerate(ranges.names):
+        members[families[name]].append(row)
+    counts = np.searchsorted(times, ranges.ends, "right") - np.searchsorted(times, ranges.starts)
     candidates = []
-    for shared_name, rows in ranges.groupby(families, sort=False, observed=True).indices.items():
-        starts, ends = all_starts[rows], all_ends[rows]
-        held = (np.searchsorted(times, ends, side="right") - np.searchsorted(times, starts)).sum()
-        named = is_step_name(str(shared_name))
-        if (named or len(rows) > 1) and 2 * held >= len(times) and (starts[1:] >= ends[:-1]).all():
+    for shared_name, rows in members.items():
+        named = is_step_name(shared_name)
+        if not named and len(rows) == 1:
+            continue
+        held, starts, ends = counts[rows].sum(), ranges.starts[rows], ranges.ends[rows]
+        if 2 * held >= len(times) and (starts[1:] >= ends[:-1]).all():
             candidates.append(((len(rows) > 1, named, held, -len(rows)), rows))
-    return ranges.iloc[max(candidates, key=lambda one: one[0])[1]] if candidates else None
+    return np.array(max(candidates, key=lambda one: one[0])[1]) if candidates else None

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached, durations, rows_in, take
+from rocnb.analysis.common import cached, distinct_rows, durations, rows_in, take
 from rocnb.analysis.gaps import process_idle_ns
 from rocnb.analysis.intervals import uncovered
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.analysis.kernels.regions import launch_regions
-from rocnb.analysis.ranks.find_steps import find_steps
+from rocnb.analysis.ranks.find_steps import Ranges, find_steps
 from rocnb.capture import Capture, conform
 from rocnb.capture.merge import concatenate
 
@@ -103,16 +103,21 @@ def _launches(capture: Capture) -> pd.DataFrame:
 
 def _with_steps(capture: Capture, launches: pd.DataFrame) -> tuple[pd.DataFrame, dict[Any, int]]:
     """Also gives the host's time in each step, by process and step."""
-    markers = capture["markers"].query("kind != 'mark'")
+    markers = capture["markers"]
+    markers = markers[markers["kind"].ne("mark") & markers["name"].notna()]
+    markers = markers.sort_values("start_ns", kind="stable")
+    names = markers["name"].to_numpy(object)
+    starts, ends = markers["start_ns"].to_numpy(), markers["end_ns"].to_numpy()
     ranges_of = markers.groupby("process").indices
     labels = np.full(len(launches), None, object)
     host_ns: dict[Any, int] = {}
-    times, regions = launches["launch_ns"].to_numpy(), launches["region"].array
+    times = launches["launch_ns"].to_numpy()
+    regions = launches["region"].to_numpy(object, na_value=None)
     for process, own in launches.groupby("process").indices.items():
-        if process in ranges_of:
-            steps = find_steps(markers.iloc[ranges_of[process]], times[own], regions[own])
-            labels[own] = np.asarray(steps.of_launch, object)
-            host_ns |= {(process, step): length for step, length in steps.host_ns.items()}
+        if (rows := ranges_of.get(process)) is not None:
+            ranges = Ranges(names[rows].tolist(), starts[rows], ends[rows])
+            labels[own], lengths = find_steps(ranges, times[own], regions[own])
+            host_ns |= {(process, step): length for step, length in lengths.items()}
     collective, duration = launches["collective"], launches["duration_ns"]
     times_of = {"kernel_ns": duration * ~collective, "collective_ns": duration * collective}
     return launches.assign(step=pd.Categorical(labels), **times_of), host_ns
@@ -141,9 +146,11 @@ def _kernels(launches: pd.DataFrame) -> pd.DataFrame:
 def _collectives(launches: pd.DataFrame) -> pd.DataFrame:
     own = launches[launches["collective"]]
     issued = own.sort_values(["process", "launch_ns", "start_ns"], kind="stable")
-    operations = map(_operation, issued["name"], issued["region"], issued["kernel"])
+    keys = [issued[name] for name in ("name", "region", "kernel")]
+    group, first = distinct_rows(keys)
+    operations = np.array([*map(_operation, *(key.iloc[first] for key in keys))], object)
     columns = ["process", "gpu", "step", "group", "group_size", "bytes", "duration_ns"]
-    return issued[columns].assign(name=list(operations))
+    return issued[columns].assign(name=operations[group])
 
 
 def _operation(described: Any, region: Any, kernel: Any) -> str:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
@@ -24,7 +25,7 @@ def write(capture: Capture, folder: Path) -> tuple[str, ...]:
         table = compute(capture)
         table = table.assign(
             **{
-                str(column): values.map(_as_text, na_action="ignore")
+                str(column): _guarded(values)
                 for column, values in table.items()
                 if not pd.api.types.is_numeric_dtype(values)
             }
@@ -34,6 +35,13 @@ def write(capture: Capture, folder: Path) -> tuple[str, ...]:
         # With this line ending, a carriage return in a name is quoted as well as a newline.
         table.to_csv(folder / f"{name}.csv", index=False, lineterminator="\r\n")
     return not_held(capture, "A folder of tables", capture.tables.keys() - _IN_NO_TABLE)
+
+
+def _guarded(values: "pd.Series[Any]") -> Any:
+    if values.dtype == object:
+        return values.map(_as_text, na_action="ignore")
+    codes, distinct = values.factorize()
+    return np.array([*map(_as_text, distinct), None], object)[codes]
 
 
 def _as_text(value: Any) -> Any:

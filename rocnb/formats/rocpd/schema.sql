@@ -1,45 +1,45 @@
 -- The tables and views of rocpd's schema 3, under the names that rocprofv3's users query.
 -- Ids count within a guid, and each process has its own. Tables end in the export's id, "_rocnb";
--- rocpd.py adds a view without that ending for each.
+-- writer.py adds a view without that ending for each.
 
 CREATE TABLE rocpd_metadata_rocnb (id INTEGER PRIMARY KEY, tag TEXT, value TEXT);
-CREATE TABLE rocpd_string_rocnb (id INT, guid TEXT, string TEXT, PRIMARY KEY (id, guid));
+CREATE TABLE rocpd_string_rocnb (id INT, guid TEXT, string TEXT, PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_info_node_rocnb (
     id INT, guid TEXT, hash INT, machine_id TEXT, system_name TEXT, hostname TEXT, release TEXT,
-    version TEXT, hardware_name TEXT, domain_name TEXT, PRIMARY KEY (id, guid));
+    version TEXT, hardware_name TEXT, domain_name TEXT, PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_info_process_rocnb (
     id INT, guid TEXT, nid INT, ppid INT, pid INT, init INT, fini INT, start INT, "end" INT,
-    command TEXT, environment TEXT DEFAULT '{}', extdata TEXT DEFAULT '{}', PRIMARY KEY (id, guid));
+    command TEXT, environment TEXT DEFAULT '{}', extdata TEXT DEFAULT '{}', PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_info_thread_rocnb (
     id INT, guid TEXT, nid INT, ppid INT, pid INT, tid INT, name TEXT, start INT, "end" INT,
-    extdata TEXT DEFAULT '{}', PRIMARY KEY (id, guid));
+    extdata TEXT DEFAULT '{}', PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_info_agent_rocnb (
     id INT, guid TEXT, nid INT, pid INT, type TEXT, absolute_index INT, logical_index INT,
     type_index INT, uuid INT, name TEXT, model_name TEXT, vendor_name TEXT, product_name TEXT,
-    user_name TEXT, extdata TEXT DEFAULT '{}', PRIMARY KEY (id, guid));
+    user_name TEXT, extdata TEXT DEFAULT '{}', PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_info_queue_rocnb (
     id INT, guid TEXT, nid INT, pid INT, name TEXT, extdata TEXT DEFAULT '{}',
-    PRIMARY KEY (id, guid));
+    PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_info_stream_rocnb (
     id INT, guid TEXT, nid INT, pid INT, name TEXT, extdata TEXT DEFAULT '{}',
-    PRIMARY KEY (id, guid));
+    PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_info_pmc_rocnb (
     id INT, guid TEXT, nid INT, pid INT, agent_id INT, target_arch TEXT DEFAULT 'GPU',
     event_code INT, instance_id INT, name TEXT, symbol TEXT, description TEXT,
     long_description TEXT, component TEXT, units TEXT, value_type TEXT DEFAULT 'ABS', block TEXT,
     expression TEXT, is_constant INT, is_derived INT, extdata TEXT DEFAULT '{}',
-    PRIMARY KEY (id, guid));
+    PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_info_code_object_rocnb (
     id INT, guid TEXT, nid INT, pid INT, agent_id INT, uri TEXT, load_base INT, load_size INT,
-    load_delta INT, storage_type TEXT, extdata TEXT DEFAULT '{}', PRIMARY KEY (id, guid));
+    load_delta INT, storage_type TEXT, extdata TEXT DEFAULT '{}', PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_info_kernel_symbol_rocnb (
     id INT, guid TEXT, nid INT, pid INT, code_object_id INT, kernel_name TEXT, display_name TEXT,
     kernel_object INT, kernarg_segment_size INT, kernarg_segment_alignment INT,
     group_segment_size INT, private_segment_size INT, sgpr_count INT, arch_vgpr_count INT,
-    accum_vgpr_count INT, extdata TEXT DEFAULT '{}', PRIMARY KEY (id, guid));
+    accum_vgpr_count INT, extdata TEXT DEFAULT '{}', PRIMARY KEY (guid, id));
 CREATE TABLE rocpd_track_rocnb (
     id INT, guid TEXT, nid INT, pid INT, tid INT, name_id INT, extdata TEXT DEFAULT '{}',
-    PRIMARY KEY (id, guid));
+    PRIMARY KEY (guid, id));
 
 CREATE TABLE rocpd_event_rocnb (
     id INTEGER PRIMARY KEY, guid TEXT, category_id INT, stack_id INT, parent_stack_id INT DEFAULT 0,

@@ -27,6 +27,11 @@ from rocnb.formats.rocprofv3.common import AGENT_FIELDS
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
 _NODE = _CPU = 0
 _MARKER = "MARKER_CORE_RANGE_API"
+_INDEXED = {
+    **dict.fromkeys(("kernel_dispatch", "region", "memory_copy"), "pid"),
+    "sample": "track_id",
+    "pmc_event": "event_id",
+}
 
 Numbering = defaultdict[tuple[Any, ...], int]
 
@@ -51,6 +56,9 @@ def write(capture: Capture, path: Path) -> tuple[str, ...]:
             connection, f"rocpd_metadata{EXPORTED}", {"tag": [*facts], "value": [*facts.values()]}
         )
         _Rows(connection, capture).write()
+        # Readers ask for one process at a time, and would otherwise go through them all for each.
+        for table, column in _INDEXED.items() if len(capture["processes"]) > 1 else ():
+            connection.execute(f"CREATE INDEX by_{table} ON rocpd_{table}{EXPORTED} ({column})")
     return not_held(capture, "rocpd", _HELD)
 
 

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import cached
@@ -69,8 +70,9 @@ class KernelNames:
 
     def labels(self, frame: pd.DataFrame) -> list[str]:
         """For each row of a frame with `kernel` and, perhaps, `variant`."""
-        variants = frame["variant"] if "variant" in frame else itertools.repeat(None)
-        return [self.label(*key) for key in zip(frame["kernel"], variants, strict=False)]
+        variants = frame["variant"].tolist() if "variant" in frame else itertools.repeat(None)
+        keys = zip(frame["kernel"].tolist(), variants, strict=False)
+        return [self._labels.get(key) or self.label(*key) for key in keys]
 
     def shorten(self, sentence: str) -> str:
         """A sentence with each `full name` in backticks made short."""
@@ -99,7 +101,7 @@ def kernel_names(capture: Capture) -> KernelNames:
 def keys_of(frame: pd.DataFrame) -> list[Key]:
     named = frame[frame["kernel"].notna()]
     variants = named["variant"].fillna(0) if "variant" in named else [0] * len(named)
-    return [(name, int(variant)) for name, variant in zip(named["kernel"], variants, strict=True)]
+    return list(zip(named["kernel"].tolist(), map(int, np.asarray(variants)), strict=True))
 
 
 # Long names share most of their template arguments, so each of those is looked at once.

@@ -84,9 +84,11 @@ def _precision(capture: Capture, table: pd.DataFrame) -> Iterator[Finding]:
 def _precision_by_name(capture: Capture) -> Iterator[Finding]:
     """With no shapes, as in JAX and CuPy, a long GEMM is taken to be near its own peak."""
     names, ids = distinct_kernels(capture)["kernel"].tolist(), dispatch_kernel_ids(capture)
+    large = steady_durations(capture) >= _LARGE_GEMM_NS
+    candidates = np.unique(ids[large & (ids >= 0)]).tolist()
     for precision, pattern in _NAMED.items():
-        wide = np.array([*(pattern.search(name) is not None for name in names), False])[ids]
-        lengths = steady_durations(capture) * (wide & (steady_durations(capture) >= _LARGE_GEMM_NS))
+        wide = np.isin(ids, [one for one in candidates if pattern.search(names[one])])
+        lengths = steady_durations(capture) * (wide & large)
         if not lengths.any() or not (peaks := next(filter(None, gpu_peaks(capture)), None)):
             continue
         peak, quick = peaks.flops_per_s(precision, True), peaks.matrix.get("bfloat16")

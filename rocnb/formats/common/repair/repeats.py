@@ -13,6 +13,7 @@ from rocnb.capture.schema import Role, tables_of
 from rocnb.formats.common.columns import cells
 
 _BESIDE_LAUNCHES = ("api_calls", "markers", "copies")
+_NEVER = np.iinfo(np.int64).max
 _EDGES = ("start_ns", "end_ns")
 
 
@@ -32,7 +33,17 @@ class Held:
         pids, ranks, hosts = (set(own) - {None} for own in identity(capture))
         if merged:  # a merger numbers the ranks itself, and names only the first one's host
             ranks, hosts = set() if pids else ranks, set()
-        self.identity = pids, ranks, hosts
+        self.span = int(self.times[:, 0].min(initial=_NEVER)), int(self.times[:, 0].max(initial=0))
+        self.identity = pids, ranks, hosts, self._contents()
+
+    def _contents(self) -> set[Hashable]:
+        """With no times to go by, only an equal capture repeats it. Totals may be any one's."""
+        if self.is_timed:
+            return {"timed"}
+        if not len(self.times) and self.totals[0]:
+            return set()
+        tables = (self.capture[name] for name in tables_of(Role.ACTIVITY))
+        return {tuple((len(one), str(one.iloc[0].tolist())) for one in tables if len(one))}
 
     @property
     def totals(self) -> tuple[int, int]:
@@ -51,6 +62,12 @@ class Held:
         return len(self.times), sampled, known, is_original, filled
 
     def may_be(self, other: "Held") -> bool:
+        if (
+            self.is_timed
+            and self.merged == other.merged
+            and not (other.span[0] <= self.times[0, 0] <= other.span[1])
+        ):
+            return False
         pairs = zip(self.identity, other.identity, strict=True)
         return self.scope == other.scope and all(a & b or not a or not b for a, b in pairs)
 
@@ -58,7 +75,7 @@ class Held:
 def without_repeats(every: Sequence[Held]) -> list[Capture | None]:
     """For each, None if a fuller one has its launches. That one gains what it lacked."""
     kept: list[Held] = []
-    # By pid, rank or host, the places in `kept`, so that a job's files need not all be compared.
+    # By each part of an identity, the places in `kept`, so that a job's files need not all be compared.
     having: defaultdict[tuple[int, Any], list[int]] = defaultdict(list)
     for held in sorted(every, key=lambda held: held.fullness, reverse=True):
         choices = [

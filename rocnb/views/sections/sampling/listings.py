@@ -81,9 +81,17 @@ def whole_listings(capture: Capture) -> Pieces:
     """All of each kernel that is in the summary or was sampled."""
     return {
         f"kernel/{label}": functools.partial(_listing, capture, label, None)
+        for label in _listed(capture)
+    }
+
+
+@cached
+def _listed(capture: Capture) -> list[str]:
+    return [
+        label
         for place, label in enumerate(_ready(capture))
         if place < _MOST_KERNELS or _ranked(capture)[label]["count"].any()
-    }
+    ]
 
 
 @cached

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from rocnb.analysis.common import distinct_rows
 from rocnb.analysis.counters.roofline import points
 from rocnb.analysis.kernels.declared import (
     USUAL_DTYPE,
@@ -60,8 +64,7 @@ def size_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
     frame = frame[frame.duplicated(["kernel", "variant"], keep=False)]
     grid, workgroup = (frame[names].astype(float).to_numpy() for names in (SHAPE[:3], SHAPE[3:]))
     frame = frame.assign(
-        workgroups=[_by(own) for own in -(-grid // workgroup.clip(1))],
-        workgroup=[_by(own) for own in workgroup],
+        workgroups=_each(-(-grid // workgroup.clip(1))), workgroup=_each(workgroup)
     )
     columns = [
         Column("workgroups", "Workgroups"),
@@ -73,6 +76,11 @@ def size_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
     ]
     table = Table(frame, [Column("kernel", "Kernel"), *columns], limit=400, follows_kernel=True)
     yield Section("sizes", "Kernels by size", tables=[table])
+
+
+def _each(sizes: NDArray[np.float64]) -> NDArray[Any]:
+    group, first = distinct_rows(sizes.T)
+    return np.array([_by(own) for own in sizes[first]], object)[group]
 
 
 def _by(lengths: Iterable[float]) -> str:
