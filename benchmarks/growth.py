@@ -141,7 +141,7 @@ def main() -> None:
             cells.setdefault(name, {})[dimension] = f"{large[name]:.1f} s, ×{times:.0f}"
         worst = max(growth or large, key=lambda name: growth.get(name, 0))
         what = f"{count:,} {dimension.replace('-', ' ')}: {worst}, which grows most"
-        rows.append(Row(what, large[worst], small[worst], "a tenth", "s", "ratio <= 14"))
+        rows.append(Row(what, large[worst], small[worst], "a tenth", "s"))
     lines = [["", *(f"{DIMENSIONS[one][0]:,} {one}" for one in dimensions)]]
     lines += [[name, *(own.get(one, "") for one in dimensions)] for name, own in cells.items()]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -20,7 +20,7 @@ BENCHMARKS = [
     "diagnosis",
     "frames",
 ]
-BENCHMARKS += ["traces", "cells", "waits"]
+BENCHMARKS += ["traces", "cells", "waits", "operators", "growth"]
 BENCHMARKS += ["nvidia", "models", "tuning"] * has_nvidia_gpu()
 
 failed = []

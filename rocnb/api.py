@@ -206,7 +206,7 @@ def list_metrics(block: Any = None, arch: str | None = None) -> "pd.DataFrame":
     Example:
         >>> rocnb.list_metrics(block=2)
     """
-    from rocnb.analysis.counters import definitions
+    from rocnb.analysis.counters.metrics import definitions
 
     return definitions.list_metrics(Options.from_keywords("open", {"block": block}).block, arch)
 

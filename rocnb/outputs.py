@@ -51,7 +51,7 @@ def json_of(digest: dict[str, Any]) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    from rocnb.formats.common.atomic import replacing
+    from rocnb.formats.common.writing.atomic import replacing
 
     with replacing(path) as draft:
         draft.write_text(f"{text}\n", encoding="utf-8")

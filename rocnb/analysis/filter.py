@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.counters.own import with_own_metrics
+from rocnb.analysis.counters.metrics.own import with_own_metrics
 from rocnb.analysis.counters.tables import check_blocks
 from rocnb.analysis.kernels.ids import distinct_kernels, kernel_ids, kernel_ids_by_name
 from rocnb.analysis.kernels.tables import kernels

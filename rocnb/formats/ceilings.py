@@ -11,7 +11,7 @@ import msgspec
 from rocnb.capture import Capture
 from rocnb.errors import FileError
 from rocnb.formats.common import files
-from rocnb.formats.common.atomic import replacing
+from rocnb.formats.common.writing.atomic import replacing
 
 
 class Measured(NamedTuple):

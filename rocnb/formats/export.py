@@ -5,7 +5,7 @@ from pathlib import Path
 from rocnb.analysis.completeness import why_partial
 from rocnb.capture import Capture
 from rocnb.errors import OptionError
-from rocnb.formats.common.atomic import replacing
+from rocnb.formats.common.writing.atomic import replacing
 from rocnb.formats.format import Writer
 from rocnb.formats.registry import WRITERS
 

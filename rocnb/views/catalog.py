@@ -8,7 +8,8 @@ import pandas as pd
 from rocnb.analysis.counters.tables import counters, metrics
 from rocnb.analysis.elapsed.overhead import overhead
 from rocnb.analysis.host import calls, idle, lines, readings, stacks
-from rocnb.analysis.kernels import activity, declared, regions, summary
+from rocnb.analysis.kernels import activity, regions, summary
+from rocnb.analysis.kernels.regions import declared
 from rocnb.analysis.kernels.tables import dispatches
 from rocnb.analysis.lanes import columns
 from rocnb.analysis.model import communication, compiled, library_lines, memory, modules, operators

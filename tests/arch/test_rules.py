@@ -11,7 +11,7 @@ from support.captures.compiled import handwritten
 
 import rocnb
 from rocnb.analysis.completeness import completeness
-from rocnb.analysis.counters.definitions import list_metrics
+from rocnb.analysis.counters.metrics.definitions import list_metrics
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.mix import instruction_mix
 from rocnb.analysis.sampling.samples import lines

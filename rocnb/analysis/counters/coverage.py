@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from rocnb.analysis.counters.definitions import architectures
 from rocnb.analysis.counters.machine import machines
+from rocnb.analysis.counters.metrics.definitions import architectures
 from rocnb.analysis.counters.tables import asks_for_counters
 from rocnb.capture import Capture
 

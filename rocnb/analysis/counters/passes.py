@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from rocnb.analysis.counters.definitions import selected
-from rocnb.analysis.counters.own import Formulas, no_such_counter, own_metrics
+from rocnb.analysis.counters.metrics.definitions import selected
+from rocnb.analysis.counters.metrics.own import Formulas, no_such_counter, own_metrics
 from rocnb.arch.amd import COUNTER_REGISTERS
 from rocnb.arch.lookup import arch_named
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rocnb.analysis.common import cached
-from rocnb.analysis.counters.compute import ROOFLINE
+from rocnb.analysis.counters.metrics.compute import ROOFLINE
 from rocnb.analysis.counters.tables import every_metric
 from rocnb.capture import Capture
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached, text
-from rocnb.analysis.counters.compute import ROOFLINE, compute
-from rocnb.analysis.counters.corrections import as_in_workload, caution, corrected
-from rocnb.analysis.counters.definitions import (
+from rocnb.analysis.counters.machine import Machine, machines
+from rocnb.analysis.counters.metrics.compute import ROOFLINE, compute
+from rocnb.analysis.counters.metrics.corrections import as_in_workload, caution, corrected
+from rocnb.analysis.counters.metrics.definitions import (
     CHANNELS,
     OWN,
     Metric,
@@ -20,8 +21,7 @@ from rocnb.analysis.counters.definitions import (
     id_order,
     within,
 )
-from rocnb.analysis.counters.machine import Machine, machines
-from rocnb.analysis.counters.own import own_metrics
+from rocnb.analysis.counters.metrics.own import own_metrics
 from rocnb.analysis.counters.readings import Readings
 from rocnb.analysis.kernels.distortion import counter_rows
 from rocnb.analysis.kernels.ids import (

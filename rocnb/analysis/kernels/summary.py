@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, medians, sums
-from rocnb.analysis.kernels.declared import (
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, kernel_columns
+from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
+from rocnb.analysis.kernels.regions.declared import (
     RATES,
     declaring_launches,
     kernel_rates,
@@ -14,8 +16,6 @@ from rocnb.analysis.kernels.declared import (
     rates_at,
     shared_peaks,
 )
-from rocnb.analysis.kernels.ids import dispatch_kernel_ids, kernel_columns
-from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
 from rocnb.analysis.kernels.tables import kernel_totals, launch_durations
 from rocnb.analysis.kernels.variants import chosen, settings, spelt
 from rocnb.capture import Capture

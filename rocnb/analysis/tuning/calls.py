@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import Rows, subset, sums
-from rocnb.analysis.kernels.declared import declaring_launches, entries
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
+from rocnb.analysis.kernels.regions.declared import declaring_launches, entries
 from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.capture import Capture
 

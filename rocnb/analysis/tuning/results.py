@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING
-from rocnb.analysis.kernels.declared import rates, shared_peaks
+from rocnb.analysis.kernels.regions.declared import rates, shared_peaks
 from rocnb.analysis.tuning.calls import RESOURCES, declared_work, main_kernel
 from rocnb.analysis.tuning.ranking import Rank, ranked
 from rocnb.capture import Capture

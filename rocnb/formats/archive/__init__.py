@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from rocnb.capture import SCHEMA, Capture
 from rocnb.formats.archive import migrate
 from rocnb.formats.common import files
-from rocnb.formats.common.atomic import replacing
+from rocnb.formats.common.writing.atomic import replacing
 from rocnb.formats.format import Claim, Clues, Format, Reader
 
 VERSION = 2

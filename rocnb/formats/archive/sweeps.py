@@ -14,7 +14,7 @@ from rocnb.analysis.tuning.results import About, Results
 from rocnb.capture import Capture
 from rocnb.formats import archive
 from rocnb.formats.common import files
-from rocnb.formats.common.atomic import replacing
+from rocnb.formats.common.writing.atomic import replacing
 
 VERSION = 1
 

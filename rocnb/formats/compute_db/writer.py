@@ -11,8 +11,8 @@ from rocnb.analysis.counters import tables
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.capture import Capture
 from rocnb.capture.compat import as_str
-from rocnb.formats.common.losses import not_held
-from rocnb.formats.common.sql import as_json, insert, new_database
+from rocnb.formats.common.writing.losses import not_held
+from rocnb.formats.common.writing.sql import as_json, insert, new_database
 
 _HELD = ("dispatches", "samples", "listing", "stored_metrics")
 _VALUES = {"value": "Avg", "peak": "Peak", "percent": "Pct of Peak"}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
-from rocnb.formats.common.losses import not_held
+from rocnb.formats.common.writing.losses import not_held
 from rocnb.formats.format import Format, Writer
 from rocnb.views.catalog import TABLES
 

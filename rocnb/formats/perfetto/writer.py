@@ -14,7 +14,7 @@ from rocnb.analysis.model.memory import memory
 from rocnb.analysis.model.operators import launch_inputs
 from rocnb.capture import Capture
 from rocnb.formats.common.columns import Integers, cells, groups
-from rocnb.formats.common.losses import not_held
+from rocnb.formats.common.writing.losses import not_held
 from rocnb.formats.perfetto.track_events import Flows, Slices, TraceWriter
 
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")

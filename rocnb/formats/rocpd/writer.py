@@ -19,8 +19,8 @@ from rocnb.capture import SCHEMA, Capture
 from rocnb.capture.compat import as_str
 from rocnb.capture.names import is_simulated
 from rocnb.formats.common.columns import Integers, cells, pick
-from rocnb.formats.common.losses import not_held
-from rocnb.formats.common.sql import insert, json_objects, new_database
+from rocnb.formats.common.writing.losses import not_held
+from rocnb.formats.common.writing.sql import insert, json_objects, new_database
 from rocnb.formats.rocpd.reader import CALLER, CORRECTED, EXPORTED, IN_MODEL, UNKNOWN
 from rocnb.formats.rocprofv3.common import AGENT_FIELDS
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from rocnb.analysis.common import Rows
-from rocnb.analysis.kernels.declared import regions_with_rates
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
+from rocnb.analysis.kernels.regions.declared import regions_with_rates
 from rocnb.analysis.kernels.summary import kernel_summary
 from rocnb.analysis.kernels.tables import dispatches, kernels
 from rocnb.capture import Capture

@@ -9,7 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from rocnb.analysis.counters.definitions import architectures, definitions, list_metrics, selected
+from rocnb.analysis.counters.metrics.definitions import (
+    architectures,
+    definitions,
+    list_metrics,
+    selected,
+)
 from rocnb.analysis.counters.passes import EXTRA_COUNTERS, counter_passes
 from rocnb.errors import RocnbError
 

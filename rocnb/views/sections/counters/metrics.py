@@ -7,8 +7,10 @@ from dataclasses import replace
 import pandas as pd
 
 from rocnb.analysis.counters import coverage
-from rocnb.analysis.counters.compute import ROOFLINE
-from rocnb.analysis.counters.definitions import (
+from rocnb.analysis.counters.machine import CONSTANTS, machines, of_gpus
+from rocnb.analysis.counters.memory import MEMORY_CHART, memory_levels
+from rocnb.analysis.counters.metrics.compute import ROOFLINE
+from rocnb.analysis.counters.metrics.definitions import (
     CHANNELS,
     TITLES,
     WITHOUT_METRICS,
@@ -16,8 +18,6 @@ from rocnb.analysis.counters.definitions import (
     list_metrics,
     within,
 )
-from rocnb.analysis.counters.machine import CONSTANTS, machines, of_gpus
-from rocnb.analysis.counters.memory import MEMORY_CHART, memory_levels
 from rocnb.analysis.counters.roofline import points
 from rocnb.analysis.counters.tables import asks_for_counters, counted_metrics, metrics, shown_blocks
 from rocnb.analysis.kernels.tables import kernels

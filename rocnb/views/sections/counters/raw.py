@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from rocnb.analysis.counters import coverage
-from rocnb.analysis.counters.definitions import OWN
+from rocnb.analysis.counters.metrics.definitions import OWN
 from rocnb.analysis.counters.tables import counted_metrics, counters, metrics, shown_blocks
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.capture import Capture

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis.counters.compute import ROOFLINE
+from rocnb.analysis.counters.metrics.compute import ROOFLINE
 from rocnb.analysis.counters.roofline import ceilings, points
 from rocnb.analysis.counters.tables import every_metric, metrics
 from rocnb.capture import Capture

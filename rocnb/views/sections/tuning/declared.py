@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from rocnb.analysis.common import distinct_rows
 from rocnb.analysis.counters.roofline import points
-from rocnb.analysis.kernels.declared import (
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids
+from rocnb.analysis.kernels.regions.declared import (
     USUAL_DTYPE,
     declares_work,
     entries,
 )
-from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.analysis.kernels.summary import SHAPE, kernel_sizes, launch_sizes
 from rocnb.capture import Capture
 from rocnb.views.model import formats

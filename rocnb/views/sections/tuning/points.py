@@ -3,8 +3,13 @@
 import pandas as pd
 
 from rocnb.analysis.common import cached
-from rocnb.analysis.kernels.declared import USUAL_DTYPE, kernel_rates, region_rates, shared_peaks
 from rocnb.analysis.kernels.ids import kernel_columns
+from rocnb.analysis.kernels.regions.declared import (
+    USUAL_DTYPE,
+    kernel_rates,
+    region_rates,
+    shared_peaks,
+)
 from rocnb.capture import Capture
 from rocnb.views.model.names import kernel_names
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rocnb.analysis.common import cached, durations, sums, take, text
 from rocnb.analysis.host.threads import thread_names
 from rocnb.analysis.intervals import first_come
-from rocnb.analysis.kernels.enclosing import holding, innermost, is_held
+from rocnb.analysis.kernels.regions.enclosing import holding, innermost, is_held
 from rocnb.capture import Capture
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rocnb.analysis.common import STRING
-from rocnb.analysis.counters import formula
+from rocnb.analysis.counters.metrics import formula
 from rocnb.arch.lookup import arch_named, known_archs
 from rocnb.arch.model import Counters
 from rocnb.errors import DeviceError, OptionError

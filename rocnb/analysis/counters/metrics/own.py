@@ -3,9 +3,9 @@
 import difflib
 from collections.abc import Collection, Iterable, Sequence
 
-from rocnb.analysis.counters import formula
-from rocnb.analysis.counters.definitions import OWN, Metric, is_counter
 from rocnb.analysis.counters.machine import CONSTANTS, machines
+from rocnb.analysis.counters.metrics import formula
+from rocnb.analysis.counters.metrics.definitions import OWN, Metric, is_counter
 from rocnb.analysis.counters.readings import LAUNCH_FACTS
 from rocnb.arch.model import Arch
 from rocnb.capture import Capture

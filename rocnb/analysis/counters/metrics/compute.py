@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rocnb.analysis.counters import formula
-from rocnb.analysis.counters.definitions import Metric, is_counter
 from rocnb.analysis.counters.machine import CONSTANTS, Machine
+from rocnb.analysis.counters.metrics import formula
+from rocnb.analysis.counters.metrics.definitions import Metric, is_counter
 from rocnb.analysis.counters.readings import LAUNCH_FACTS, Numbers, Operands, Readings
 
 ROOFLINE = 4

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from rocnb.analysis.counters import formula
-from rocnb.analysis.counters.compute import peak_of
-from rocnb.analysis.counters.definitions import Metric, definitions
 from rocnb.analysis.counters.machine import Machine
+from rocnb.analysis.counters.metrics import formula
+from rocnb.analysis.counters.metrics.compute import peak_of
+from rocnb.analysis.counters.metrics.definitions import Metric, definitions
 
 _LDS = "2 theoretical lds bandwidth"
 _WRONG_PEAKS = re.compile(rf"(2|11) mfma (fl|i)ops .*|2 l2 cache bw|{_LDS}")

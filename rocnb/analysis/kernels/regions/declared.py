@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.analysis.common import STRING, cached, durations, rows_in, text
-from rocnb.analysis.kernels.enclosing import holding
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.analysis.kernels.regions import regions
+from rocnb.analysis.kernels.regions.enclosing import holding
 from rocnb.analysis.kernels.warm_up import autotuning
 from rocnb.arch.peaks import Peaks, gpu_peaks
 from rocnb.capture import Capture

@@ -1,0 +1,1 @@
+"""What each metric is, and how it is worked out from counters."""
