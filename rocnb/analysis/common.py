@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, ref
 
@@ -11,10 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.capture import Capture
+from rocnb.capture.rows import Rows as Rows
+from rocnb.capture.rows import distinct_rows as distinct_rows
 
 K = TypeVar("K")
 T = TypeVar("T")
-Rows = NDArray[np.intp]
 
 # Python storage shares one object among equal values, so long names cost 8 bytes a row.
 STRING = pd.StringDtype("python")
@@ -100,40 +101,6 @@ def take(column: "pd.Series[Any]", rows: Rows) -> Any:
     else:
         values = column.convert_dtypes().array
     return values.take(rows, allow_fill=True)
-
-
-def distinct_rows(columns: Iterable[Any]) -> tuple[Rows, Rows]:
-    """Each row's group of equal rows, and each group's first row. Quicker than a groupby."""
-    groups, rows = None, 0
-    for column in columns:
-        values, rows = _comparable(column), len(column)
-        if isinstance(values, np.ndarray) and values.dtype.kind in "iub" and _all_equal(values):
-            continue
-        numbers, seen = pd.factorize(values, use_na_sentinel=False, size_hint=min(rows, 1024))
-        if groups is None:
-            groups = numbers
-        elif len(seen) > 1:
-            groups = pd.factorize(groups * len(seen) + numbers, size_hint=min(rows, 1024))[0]
-    if groups is None:
-        return np.zeros(rows, np.intp), np.zeros(min(rows, 1), np.intp)
-    # Groups are numbered as they appear, so a new one raises the running maximum.
-    reached = np.maximum.accumulate(groups)
-    return groups, np.flatnonzero(np.append(rows > 0, reached[1:] > reached[:-1]))
-
-
-def _comparable(column: Any) -> Any:
-    """As plain numbers where that costs nothing, since pandas is slower on its own types."""
-    values = column.array if isinstance(column, pd.Series | pd.Index) else column
-    if isinstance(values, pd.Categorical):
-        return values.codes
-    if isinstance(values, pd.arrays.IntegerArray):
-        missing = values.isna()
-        if not missing.any():
-            return values.to_numpy(values.dtype.type)
-        return missing if missing.all() else values
-    if isinstance(values, pd.api.extensions.ExtensionArray | np.ndarray):
-        return np.asarray(values) if isinstance(values.dtype, _PLAIN) else values
-    return pd.Series(values).array
 
 
 def _all_equal(values: NDArray[Any]) -> bool:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import distinct_rows
 from rocnb.capture import SCHEMA, Capture, Metadata
 from rocnb.capture.declared import with_declared_work
 from rocnb.capture.frames import user_frame
 from rocnb.capture.names import is_simulated, kernel_name
+from rocnb.capture.rows import distinct_rows
 from rocnb.capture.schema import Columns, Role, tables_of
 from rocnb.capture.scopes import with_named_scopes
 from rocnb.formats.common.columns import (

@@ -13,8 +13,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
-from rocnb.analysis.common import Rows, distinct_rows
 from rocnb.capture.compat import STR, categories
+from rocnb.capture.rows import Rows, distinct_rows
 
 H = TypeVar("H", bound=Hashable)
 Integers = NDArray[np.int64]

@@ -75,7 +75,7 @@ class Held:
 def without_repeats(every: Sequence[Held]) -> list[Capture | None]:
     """For each, None if a fuller one has its launches. That one gains what it lacked."""
     kept: list[Held] = []
-    # By each part of an identity, the places in `kept`, so that a job's files need not all be compared.
+    # Places in `kept` by each part of an identity, so that not every pair of files is compared.
     having: defaultdict[tuple[int, Any], list[int]] = defaultdict(list)
     for held in sorted(every, key=lambda held: held.fullness, reverse=True):
         choices = [
