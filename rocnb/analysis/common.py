@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from rocnb.capture import Capture
 from rocnb.capture.rows import Rows as Rows
+from rocnb.capture.rows import all_equal
 from rocnb.capture.rows import distinct_rows as distinct_rows
 
 K = TypeVar("K")
@@ -19,7 +20,6 @@ T = TypeVar("T")
 
 # Python storage shares one object among equal values, so long names cost 8 bytes a row.
 STRING = pd.StringDtype("python")
-_PLAIN = (np.dtype, type(pd.Series([0]).array.dtype))
 
 
 def cached(function: Callable[[K], T]) -> Callable[[K], T]:
@@ -103,10 +103,6 @@ def take(column: "pd.Series[Any]", rows: Rows) -> Any:
     return values.take(rows, allow_fill=True)
 
 
-def _all_equal(values: NDArray[Any]) -> bool:
-    return not values.strides[0] or bool((values == values[:1]).all())
-
-
 def sums(groups: Rows, count: int, values: Any) -> NDArray[np.int64]:
     """The sum of `values` in each of `count` groups. np.bincount would round them to floats."""
     totals = np.zeros(count, np.int64)
@@ -151,7 +147,7 @@ def named(kernel: str | None) -> str:
 
 def _by_process(table: pd.DataFrame) -> dict[Any, Any]:
     processes = table["process"].to_numpy()
-    if len(processes) and _all_equal(processes):
+    if len(processes) and all_equal(processes):
         return {processes[0]: slice(None)}
     return dict(table.groupby("process").indices)
 

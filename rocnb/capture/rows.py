@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Rows = NDArray[np.intp]
+_PLAIN = (np.dtype, type(pd.Series([0]).array.dtype))
 
 
 def distinct_rows(columns: Iterable[Any]) -> tuple[Rows, Rows]:
@@ -15,7 +16,7 @@ def distinct_rows(columns: Iterable[Any]) -> tuple[Rows, Rows]:
     groups, rows = None, 0
     for column in columns:
         values, rows = _comparable(column), len(column)
-        if isinstance(values, np.ndarray) and values.dtype.kind in "iub" and _all_equal(values):
+        if isinstance(values, np.ndarray) and values.dtype.kind in "iub" and all_equal(values):
             continue
         numbers, seen = pd.factorize(values, use_na_sentinel=False, size_hint=min(rows, 1024))
         if groups is None:
@@ -42,3 +43,7 @@ def _comparable(column: Any) -> Any:
     if isinstance(values, pd.api.extensions.ExtensionArray | np.ndarray):
         return np.asarray(values) if isinstance(values.dtype, _PLAIN) else values
     return pd.Series(values).array
+
+
+def all_equal(values: NDArray[Any]) -> bool:
+    return not values.strides[0] or bool((values == values[:1]).all())
