@@ -69,6 +69,29 @@ class ControlFlowGraph:
         """The registers that any instruction writes."""
         return functools.reduce(int.__or__, {written for written, _ in self.registers}, 0)
 
+    @cached_property
+    def functions(self) -> dict[int, set[int]]:
+        """By its first block, the blocks of each called function and of those that it calls."""
+        found = {}
+        calls = (own for own, flow in zip(self.targets, self.flows, strict=True) if flow == "call")
+        for entry in set(itertools.chain.from_iterable(calls)):
+            found[entry], fresh = {entry}, {entry}
+            while fresh := {to for one in fresh for to in self.successors[one]} - found[entry]:
+                found[entry] |= fresh
+        return found
+
+    @cached_property
+    def returns_to(self) -> dict[int, list[int]]:
+        """For each block that returns, those in which its callers may go on."""
+        found: dict[int, list[int]] = {}
+        for block, following in enumerate(self.following):
+            if self.flows[block] == "call" and following is not None:
+                for entry in self.targets[block]:
+                    for last in self.functions[entry]:
+                        if self.flows[last] == "return":
+                            found.setdefault(last, []).append(following)
+        return found
+
     def region(self, entry: int = 0) -> Region:
         """The blocks and loops that run from `entry` on, without the functions that they call."""
         if entry not in self._regions:
@@ -82,11 +105,8 @@ class ControlFlowGraph:
     @cached_property
     def loops(self) -> list[Loop]:
         """Every loop, each before those inside it."""
-        called = {
-            to for at, own in enumerate(self.targets) if self.flows[at] == "call" for to in own
-        }
         found: list[Loop] = []
-        bodies = [self.region(entry) for entry in sorted({0, *called})]
+        bodies = [self.region(entry) for entry in sorted({0, *self.functions})]
         for body in bodies:
             inner = [one for one in body if isinstance(one, Loop)]
             found += inner
@@ -102,13 +122,13 @@ class ControlFlowGraph:
         start: State,
         through: Callable[[int, State], State],
         join: Callable[[State, State], State],
-        backwards: bool = False,
+        back: Sequence[Sequence[int]] | None = None,
     ) -> list[State]:
         """Carries a state through every block and along every edge, to a fixed point.
 
-        Returns the state with which each block begins, or with `backwards` ends.
+        Returns the state with which each block begins, or with edges that lead `back` ends.
         """
-        edges, sign = (self.predecessors, -1) if backwards else (self.successors, 1)
+        edges, sign = (self.successors, 1) if back is None else (back, -1)
         states = [start] * len(self.blocks)
         # In sweeps, so that a change in one loop does not restart all the code after it.
         sweep = sorted(sign * block for block in range(len(self.blocks)))
@@ -137,7 +157,8 @@ class ControlFlowGraph:
 
         def through(block: int, needed: int) -> int:
             start, end = self.blocks[block]
-            needed |= self.written if self.flows[block] == "return" else 0
+            if self.flows[block] == "return" and block not in self.returns_to:
+                needed |= self.written
             # Lanes that were masked off keep their values, and have them again afterwards.
             kept = 0
             for at in range(end - 1, start - 1, -1):
@@ -153,7 +174,11 @@ class ControlFlowGraph:
                 before[at] = needed
             return needed
 
-        self.propagate(0, through, int.__or__, backwards=True)
+        back = list(self.predecessors)
+        for last, followers in self.returns_to.items():
+            for block in followers:
+                back[block] = [*back[block], last]
+        self.propagate(0, through, int.__or__, back)
         return before
 
     def live_registers(self) -> list[int]:

@@ -85,6 +85,8 @@ class Behaviour:
         totals = np.array([np.bincount(rows, one, size) for one in by_count], float)
         if self._run.lost_lanes:
             totals[:] = np.nan
+        for block in self._run.unfollowed:
+            totals[:, slice(*self._run.graph.blocks[block])] = np.nan
         counts: Any = _Counts(*totals)
         with np.errstate(all="ignore"):
             columns = {

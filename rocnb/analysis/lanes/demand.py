@@ -60,7 +60,11 @@ class Demand:
             "L1": (self.accesses * code["lines"] / unit_cycles).where(is_global),
         }
         self.shares = pd.DataFrame(columns).fillna(0)
-        self.parted_issue = float((code["parted_runs"] * issues).sum(skipna=False) / slots)
+        # A block with no sample is a way that the data does not take, such as a sine's slow one.
+        blocks = np.array(graph_at(capture, own.first)[1].block_of)
+        is_taken = np.bincount(blocks, code["own"])[blocks] > 0
+        self.parted_runs = code["parted_runs"].where(is_taken, 0)
+        self.parted_issue = float((self.parted_runs * issues).sum(skipna=False) / slots)
 
     def _seconds_of(self, operation: Any) -> float:
         known = operation.flops and operation.precision and self.peaks

@@ -76,6 +76,10 @@ class Visit(NamedTuple):
     trip: Trip
 
 
+def _is_condition(register: str) -> bool:
+    return register.rstrip("0123456789") in ("P", "UP", "scc")
+
+
 class Run:
     def __init__(self, graph: ControlFlowGraph, semantics: Semantics, launch: Launch) -> None:
         self.graph, self._semantics = graph, semantics
@@ -86,6 +90,7 @@ class Run:
         self.lost_lanes = False
         # The first such branch, with the lanes that came to it and those that took it.
         self.first_loss: tuple[int, Gate, Gate] | None = None
+        self.unfollowed: set[int] = set()  # the blocks of functions that some calls passed over
         self._mask = next(iter(register_names(graph.isa.waves_mask)), None)
         wanted = self._wanted()
         self._needed = graph.needed(wanted)
@@ -95,6 +100,7 @@ class Run:
         self._arriving: dict[int, Gate] = {0: machine.everyone}
         self._causes: dict[int, int] = defaultdict(int)  # the taint of each block's last branch
         self._trip, self._calls = Trip(), 0
+        self._known_effects: dict[int, tuple[int, int, bool]] = {}
         self._inner_trips = 0.0  # of the loops inside this trip, so far
         with np.errstate(all="ignore"):
             semantics.enter(machine)
@@ -115,8 +121,8 @@ class Run:
         """The instructions on which an address or a branch depends."""
         graph, needed, registers = self.graph, self._needed, self.graph.registers
         start, end = graph.blocks[block]
-        after = -1 if graph.flows[block] == "return" else 0
-        for successor in graph.successors[block]:
+        after = 0
+        for successor in graph.returns_to.get(block, graph.successors[block]):
             after |= needed[graph.blocks[successor][0]]
         mask, later = graph.isa.waves_mask, [*needed[start + 1 : end], after]
         steps = []
@@ -153,7 +159,7 @@ class Run:
         if flow is None or taken is None:
             return self._send(graph.following[block], gate)
         if flow == "call":
-            self._call(targets, taken)
+            self._call(block, taken)
             return self._send(graph.following[block], gate)
         if flow == "jump" and not targets:
             if not self.lost_lanes and w.is_known(taken.lanes):
@@ -183,15 +189,43 @@ class Run:
         if block is not None and gate:
             self._arriving[block] = self.machine.united(self._arriving.get(block), gate)
 
-    def _call(self, targets: list[int], gate: Gate) -> None:
-        if len(targets) == 1 and self._calls < _DEEPEST_CALL and self._spare > 0:
+    def _call(self, block: int, gate: Gate) -> None:
+        targets = self.graph.targets[block]
+        # A call that data decides is mostly the slow way of a division or a root.
+        is_rare = not w.is_known(gate.lanes) and not any(self._effects(one)[2] for one in targets)
+        if len(targets) == 1 and self._calls < _DEEPEST_CALL and self._spare > 0 and not is_rare:
             waiting, self._arriving = self._arriving, {targets[0]: gate}
             self._calls += 1
             self._run(self.graph.region(targets[0]))
             self._arriving, self._calls = waiting, self._calls - 1
         elif targets:
-            self.lost_lanes = True
-            self._arriving.clear()
+            self._pass_over(block, gate)
+
+    def _effects(self, entry: int) -> tuple[int, int, bool]:
+        """The registers that a function writes and reads, and whether it has accesses or loops."""
+        if entry not in self._known_effects:
+            graph, written, read = self.graph, 0, 0
+            own = [at for block in graph.functions[entry] for at in range(*graph.blocks[block])]
+            for at in own:
+                written, read = written | graph.registers[at][0], read | graph.registers[at][1]
+            busy = any(graph.operations[at].category in _ACCESSES for at in own)
+            busy = busy or any(isinstance(part, Loop) for part in graph.region(entry))
+            self._known_effects[entry] = written, read, busy
+        return self._known_effects[entry]
+
+    def _pass_over(self, block: int, gate: Gate) -> None:
+        """Whatever the function writes becomes unknown."""
+        graph, machine = self.graph, self.machine
+        machine.gate, machine.taint, following = gate, 0, graph.following[block]
+        alive = 0 if following is None else self._needed[graph.blocks[following][0]]
+        for entry in graph.targets[block]:
+            self.unfollowed |= graph.functions[entry]
+            written, read, _ = self._effects(entry)
+            if results := register_names(written & alive):
+                given = register_names(read & self._needed[graph.blocks[entry][0]])[:8]
+                value = machine.unknown(machine.lane, *map(machine.read, given))
+                for number, name in enumerate(results):
+                    machine.write(name, value & 1 if _is_condition(name) else value ^ number)
 
     def _step(self, at: int) -> Gate | None:
         """Runs one instruction. Returns the lanes that did so or, for a branch, that take it."""
@@ -237,7 +271,7 @@ class Run:
             inputs.append(machine.lane)
         value = machine.unknown(*inputs)
         for number, name in enumerate(register_names(written)):
-            if name[:2].rstrip("0123456789") in ("P", "UP") or name == "scc":
+            if _is_condition(name):
                 machine.write(name, machine.compare("ne", value, constant(0)).astype(np.int64))
             elif vector or not self.graph.isa.waves_mask:
                 machine.write(name, value ^ number)

@@ -11,8 +11,13 @@ from support.captures.compiled import compile_cell, decoded, with_samples
 
 import rocnb
 import rocnb.hip
+from rocnb.analysis.flow.graph import ControlFlowGraph
+from rocnb.analysis.lanes.behaviour import Behaviour
 from rocnb.analysis.lanes.columns import instructions
 from rocnb.analysis.lanes.launches import analysed
+from rocnb.analysis.lanes.run import Run
+from rocnb.arch.lookup import arch_named
+from rocnb.arch.semantics.waves import Launch
 
 SOURCE = Path(__file__).with_name("addresses.hip").read_text()
 MARK = re.compile(r"// (contiguous|uniform|data-dependent|strided) ?(\d*)( with arguments)?$")
@@ -105,3 +110,31 @@ def test_a_live_profile_keeps_the_arguments_that_decide_a_stride(gpu):
         rocnb.hip.synchronize()
     assert len(profile.capture["kernel_arguments"]) == 5, "launches 1, 2, 4, 8 and 16"
     assert set(analysed(profile.capture, 0).table["stride"].dropna()) == {4, 4 * 777}
+
+
+def in_sass(texts):
+    arch = arch_named("sm_90")
+    graph = ControlFlowGraph(range(0, 16 * len(texts), 16), texts, arch.instructions)
+    launch = Launch((64, 1, 1), (32, 1, 1), 32, struct.pack("<Q", POINTER))
+    return Behaviour(Run(graph, arch.semantics, launch), arch.memory).table
+
+
+def test_the_slow_way_of_a_division_spoils_only_its_own_result():
+    table = in_sass(
+        [
+            "S2R R0, SR_TID.X",
+            "LDC.64 R2, c[0x0][0x210]",
+            "IMAD.WIDE R4, R0, 0x4, R2",
+            "LDG.E R6, [R4.64]",
+            "FCHK P0, R6, R6",
+            "@P0 CALL.REL.NOINC `(.+0x50 $slow)",
+            "STG.E [R4.64], R6",
+            "IMAD.WIDE R4, R6, 0x4, R2",
+            "STG.E [R4.64], R6",
+            "EXIT",
+            "MUFU.RCP R6, R6",
+            "RET.REL.NODEC R8",
+        ]
+    )
+    assert table["pattern"].dropna().tolist() == ["contiguous", "contiguous", "data-dependent"]
+    assert table["runs"].fillna(-1).tolist() == [64] * 10 + [-1] * 2

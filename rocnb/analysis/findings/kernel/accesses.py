@@ -1,6 +1,7 @@
 """Faults of single accesses: what they waste, what they collide with, and what they wait for."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 from rocnb.analysis.findings.kernel.subject import NOTABLE, Fault, Subject, largest
 from rocnb.analysis.flow.origins import address_source
 from rocnb.analysis.lanes.patterns import CONTIGUOUS, DEPENDENT, STRIDED, UNIFORM
+from rocnb.analysis.source import source_texts
 from rocnb.arch.model import Operation
 
 _WASTEFUL = 1.8  # times the fetches that its bytes need
@@ -23,6 +25,8 @@ _UPDATE_SECONDS = 20e-9  # the longest that an atomic update holds its address
 _FEW_ADDRESSES, _MANY_UPDATES = 4096, 256  # and for each of them
 _OF_ALL_WAVES = 0.9
 _LOADS_TRACED = 64
+_WORD = 4  # bytes
+_MASKED = re.compile(r"\]\)*\s*(&|%|>>)\s*\w")
 
 
 def _costs(code: pd.DataFrame) -> "pd.Series[int]":
@@ -61,6 +65,10 @@ def poor_coalescing(kernel: Subject) -> Iterator[Fault]:
     wasteful &= code["units"] - code["least_units"] >= np.minimum(code["sharing"], _FEW_FETCHES)
     # The cache serves the rest of a struct. Only timing can show that its parts cost a store more.
     wasteful &= (code["completed"] != 1) | (~_having(code, "reads") & bool(kernel.demand))
+    if wasteful.any():
+        # Lanes that update one address contend, however far apart the addresses are.
+        wasteful &= ~(_having(code, "atomic") & (code["sharing"] >= 2))
+        wasteful[[row for row in code.index[wasteful] if _is_narrowed(kernel, row)]] = False
     if not (kernel.launch and wasteful.any()):
         return
     demand, waste = kernel.demand, 1 - code["least_units"] / code["units"]
@@ -79,6 +87,15 @@ def poor_coalescing(kernel: Subject) -> Iterator[Fault]:
             row = largest(own)
             facts = {name: code[name][row] for name in ("used", "fetched", "units", "least_units")}
             yield Fault("poor_coalescing", own, part, facts | _described(kernel, row))
+
+
+def _is_narrowed(kernel: Subject, row: int) -> bool:
+    """Of `in[i] & 255` a compiler loads one byte, though the source reads every word."""
+    code = kernel.code
+    if abs(code["stride"][row]) > _WORD or not code["operation"][row].reads:
+        return False
+    (text,) = source_texts(kernel.capture, [code["file"][row]], [code["line"][row]])
+    return pd.notna(text) and bool(_MASKED.search(text))
 
 
 def bank_conflicts(kernel: Subject) -> Iterator[Fault]:

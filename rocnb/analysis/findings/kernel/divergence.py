@@ -115,7 +115,7 @@ def _parts_on_data(kernel: Subject) -> bool:
     hottest = largest(parted)
     if (parting := launch.behaviour.parting(hottest - launch.first)) is None:
         return False
-    own = code.loc[launch.table.index]
+    own = code.loc[launch.table.index].assign(parted_runs=demand.parted_runs)
     rate = own["issued"].sum() / own["parted_runs"].sum()
     sides = [own.iloc[side] for side in launch.behaviour.parted_by(parting)]
     return all(
