@@ -85,6 +85,7 @@ def record_case(case, source, folder, twins):
 
 def serve(file, arguments):
     """Records the cases of one file, when its turn comes."""
+    importlib.import_module("rocnb").arm()  # on AMD's GPUs, before a framework starts the runtime
     module = importlib.import_module(f"cases.{file.parent.name}.{file.stem}")
     importlib.import_module("rocnb.result")
     folder = arguments.folder / file.parent.name

@@ -17,10 +17,12 @@ class TracingCost(NamedTuple):
     # Of the time that such a copy takes beyond so many bytes a nanosecond, this share is tracing.
     pageable_upload: float = 0
     staging_rate: float = 13
+    # Queries too, which come back to back, so that the run itself shows the cost round a call.
+    traces_every_call: bool = False
 
 
 _NVIDIA = TracingCost(3500, 0.22, 0.135, 0.9, pageable_upload=0.33)
-_AMD = TracingCost(3500, 0.1, 0.05, 0.25)
+_AMD = TracingCost(3500, 0.1, 0.05, 0.25, traces_every_call=True)
 
 
 def tracing_cost(capture: Capture) -> TracingCost:

@@ -48,6 +48,7 @@ class Metadata:
     # How long, at each end of that span, the profiler itself was starting and stopping.
     starting_ns: Int64 | None = None
     stopping_ns: Int64 | None = None
+    imported: tuple[str, ...] = ()  # those of JAX and CuPy that a cell's process had loaded
     # False where timestamps come from several passes, so that only durations mean anything.
     has_timeline: bool = True
     blocks: tuple[str, ...] = ()

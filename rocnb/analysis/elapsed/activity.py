@@ -23,6 +23,7 @@ _LAUNCH_NS, _LONGEST_LAUNCH_NS = 100_000, 500_000
 _COMPILING = r"dynamo_timed|^_compile\b"
 _SLOW_FIRST_NS, _SLOW_FIRST_FACTOR = 1_000_000, 10
 _POOLED_LINES = 8
+MANY_LAUNCHES = 50
 
 
 class Timed(NamedTuple):
@@ -150,15 +151,17 @@ def _pieces(capture: Capture, recorded: HostTime, host: Floats) -> Pieces:
 def _timed(capture: Capture, graph: Graph) -> Timed:
     every, raw, markers = events(capture), capture["api_calls"], capture["markers"]
     cause, first = every.causes[graph.calls], _slow_first_calls(capture, graph)
+    edges = [raw[edge].to_numpy()[graph.calls] for edge in ("start_ns", "end_ns")]
+    # Among many launches, one that the runtime is slow to take is no work of the user's line.
+    slow = every.launches[graph.calls] & ~every.copies[graph.calls]
+    slow &= (edges[1] - edges[0] >= _LAUNCH_NS) & (len(graph.work) >= MANY_LAUNCHES)
     kinds = np.select(
-        [cause == causes.COMPILATION, first, cause == causes.ALLOCATION],
-        [COMPILING, FIRST_CALL, ALLOCATING],
+        [cause == causes.COMPILATION, first, cause == causes.ALLOCATION, slow],
+        [COMPILING, FIRST_CALL, ALLOCATING, LAUNCHING],
         IN_CALL,
     )
-    chosen = (cause >= 0) | every.copies[graph.calls] | first
-    calls = graph.calls[chosen]
-    edges = [raw[edge].to_numpy()[calls] for edge in ("start_ns", "end_ns")]
-    sites = len(capture["dispatches"]) + calls
+    chosen = (cause >= 0) | every.copies[graph.calls] | first | slow
+    edges, sites = rows_where(edges, chosen), len(capture["dispatches"]) + graph.calls[chosen]
     parts = [(*edges, kinds[chosen], cause[chosen].clip(min=causes.LATE), sites)]
     if len(markers) and not len(graph.samples):
         own = markers_of(capture).get(graph.process, graph.samples)

@@ -9,7 +9,7 @@ from rocnb.analysis.elapsed.chain import Floats, Mask
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.replay import Change
 from rocnb.analysis.host.events import events
-from rocnb.analysis.intervals import first_come
+from rocnb.analysis.intervals import Times, first_come
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.arch.tracing import tracing_cost
 from rocnb.capture import Capture
@@ -23,6 +23,7 @@ _USUAL = 3  # a call up to this many times the median is an ordinary one
 # For files from before operators were counted, when following one cost about half as much.
 _OPERATORS_A_LAUNCH = 2.4
 _PLAIN_QUERY_NS = 200
+_BACK_TO_BACK = 0.05  # of the calls
 
 
 class Part(NamedTuple):
@@ -53,6 +54,8 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
         lengths.clip(max=usual / 4) - _PLAIN_QUERY_NS,
     ).clip(min=0)
     around = rules.around_call * np.where(launches, usual, lengths.clip(max=usual / 4))
+    if rules.traces_every_call and (gap_ns := _least_gap_ns(began, ended)) <= usual / 2:
+        around[:] = gap_ns
     around += _in_backward(capture)[calls] * rules.for_backward_launch * usual
     assumed = _OPERATORS_A_LAUNCH * (launches & (codes(raw["operator"])[calls] >= 0))
     operators = raw["operators"].array[calls].to_numpy(float, na_value=np.nan)
@@ -73,6 +76,14 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
         int(first.sum()), np.bincount(stretch, time_ns, len(room)).astype(float)
     )
     return {name: own for name, own in parts.items() if own.events} | starting
+
+
+def _least_gap_ns(began: Times, ended: Times) -> float:
+    """Between two calls that native code makes back to back, there is only tracing."""
+    order = np.argsort(began, kind="stable")
+    gaps = began[order][1:] - ended[order][:-1]
+    gaps = gaps[gaps >= 0]  # the others are of two threads
+    return float(np.quantile(gaps, _BACK_TO_BACK)) if len(gaps) >= 1 / _BACK_TO_BACK else np.inf
 
 
 def _starting(capture: Capture, graph: Graph) -> Part:

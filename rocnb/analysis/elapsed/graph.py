@@ -223,7 +223,11 @@ def _seen_waits(
     link = np.where((copying >= 0) & (chain.links.starts[copying] < ended), copying, done)
     link = np.where(every.copies[calls] & blocks, link, done)
     waited = ends[link] > began
-    full = ~blocks & waited & (queued - link >= _FULL_QUEUE)
+    # HIP makes a graph wait for its own last launch, however few kernels that has.
+    earlier = np.searchsorted(submits, began, side="left") - 1
+    replays = every.replays[calls] & (ends[np.minimum(link, earlier)] > began) & (earlier >= 0)
+    link = np.where(replays, np.minimum(link, earlier), link)
+    full = ~blocks & waited & (replays | (queued - link >= _FULL_QUEUE))
     kept = (link >= 0) & (full | blocks & (waited | ~every.waits_for_event[calls]))
     until = np.clip(ends[link], began, ended)
     return Waits(calls[kept], began[kept], until[kept], link[kept], full[kept])
@@ -253,8 +257,7 @@ def _unseen_waits(
     if shows_waits(capture):
         likely[:-1] = False
     elif framework(capture) == "jax":  # it copies a result only once that is ready
-        down = matching(capture["copies"]["kind"], "device_to_host")
-        reads = np.append(np.zeros(len(capture["dispatches"]), bool), down)[work]
+        reads = events(capture).downloads[work]
         likely = (reads | np.append(reads[1:], False) | likely) & (waking >= 0)
     likely[-1] |= silence[-1] > 0 and (waking[-1] == 0 or not known.any())
     link = np.flatnonzero(likely)

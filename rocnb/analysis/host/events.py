@@ -49,6 +49,7 @@ class Sites(NamedTuple):
 class Events:
     sites: Sites
     work: Work
+    downloads: NDArray[np.bool_]  # for each work; HIP makes a small copy with a kernel
     # For each raw call:
     causes: Rows  # of CAUSES, or -1 if it does not block
     on_launching_thread: NDArray[np.bool_]
@@ -56,6 +57,7 @@ class Events:
     copies: NDArray[np.bool_]
     waits: NDArray[np.bool_]  # it returns only once some GPU work has ended
     waits_for_event: NDArray[np.bool_]
+    replays: NDArray[np.bool_]  # it launches a graph on HIP
 
 
 @cached
@@ -72,10 +74,12 @@ def events(capture: Capture) -> Events:
     waits = (causes == SYNCHRONISATION) | (causes == COPY) | (causes == ALLOCATION) & frees
     submits = np.zeros(len(calls) + 1, bool)
     submits[work.call] = True
+    downloads = np.append(matching(names, "DtoH"), False)[work.call]
+    downloads[launches:] |= matching(capture["copies"]["kind"], "device_to_host")
     return Events(
         *(_sites([capture[name] for name in ("dispatches", "api_calls", "host_lines")]), work),
-        *(causes, on_launching_thread, submits[:-1] & ~waits, copies, waits),
-        matching(names, "EventSynchronize"),
+        *(downloads, causes, on_launching_thread, submits[:-1] & ~waits, copies, waits),
+        *(matching(names, pattern) for pattern in ("EventSynchronize", "hipGraphLaunch")),
     )
 
 

@@ -20,6 +20,10 @@ def framework(capture: Capture) -> str | None:
         return "jax"
     if matching(kernels, "at::native").any():
         return "pytorch"
+    if matching(kernels, "^cupy_").any():
+        return "cupy"
     text = "\n".join(capture["sources"]["text"].dropna())
     patterns = {**_BY_SOURCE, "pytorch": r"\btorch\."}
-    return next((name for name, own in patterns.items() if re.search(own, text, re.M)), None)
+    named = [name for name, own in patterns.items() if re.search(own, text, re.M)]
+    imported = capture.metadata.imported
+    return next(iter(named), imported[0] if len(imported) == 1 else None)

@@ -16,7 +16,8 @@ _LIBRARY_NAME = re.compile(
     | ^(void\ )?( Cijk_ | Custom_Cijk | nvjet | sm\d+_xmma | (ampere|turing|volta)_ | cutlass
       | cudnn | cublas | rocblas | rocfft | miopen | MIOpen | igemm_ | naive_conv
       | SubTensorOp | Im\dd2Col | [nr]ccl | __amd_rocclr | triton_(poi|red|per|tem|for)_ | cupy_
-      | attn_fwd$ | bwd_kernel_d | batched_transpose )
+      | attn_fwd$ | bwd_kernel_d | batched_transpose
+      | gemm_fusion_ | (loop|input)_\w*fusion | wrapped_[a-z_]+\d*$ )
     """,
     re.VERBOSE,
 )

@@ -1,6 +1,7 @@
 """Profile this very process, between `start` and `finish`."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable
 
@@ -155,6 +156,7 @@ class InProcessRun:
         own = self._probes.add_to(own, recording).with_metadata(
             starting_ns=max(self._code_began_ns - (own.metadata.start_ns or 0), 0),
             stopping_ns=max(recording.rows("status")[-1]["end_ns"] - self._code_ended_ns, 0),
+            imported=tuple(name for name in ("jax", "cupy") if name in sys.modules),
         )
         children = process_captures(theirs, options, "cell", ProgramProbes(options, device))
         captures = [own.with_notes(*self._notes, *notes), *children]

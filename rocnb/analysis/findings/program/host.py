@@ -21,7 +21,6 @@ from rocnb.analysis.kernels.warm_up import autotuning
 from rocnb.capture import Capture
 
 TINY_NS = 10_000
-_MANY_LAUNCHES = 50
 _WORTH_A_GRAPH = 16  # launches between two waits
 _STARTING_NS = 5_000_000  # starting and ending a profile may take this long
 _COMPILER_NS = 2_000_000
@@ -110,7 +109,7 @@ def _could_be_batched(graph: Graph, pieces: Pieces, waits_are_costly: bool) -> M
     chosen: Mask = (pieces.activities == activity.LAUNCHING) & (
         launches[run[pieces.steps]] >= _WORTH_A_GRAPH
     )
-    return chosen & bool(launches[launches >= _WORTH_A_GRAPH].sum() >= _MANY_LAUNCHES)
+    return chosen & bool(launches[launches >= _WORTH_A_GRAPH].sum() >= activity.MANY_LAUNCHES)
 
 
 def _recurs(capture: Capture, graph: Graph, pieces: Pieces) -> Mask:

@@ -24,8 +24,8 @@ _PINNED_RATE, _PAGEABLE_RATE = 45.0, 15.0
 class _Copies(NamedTuple):
     """For each row of `Events.work`."""
 
-    bytes: Floats  # 0 for a kernel
     down: Mask
+    bytes: Floats  # 0 for a kernel
     pageable: Mask  # and large
     inferred: Mask  # only its rate or its call says so
 
@@ -131,8 +131,10 @@ def _copies(capture: Capture) -> _Copies:
     slow = (sizes >= 16 * _LARGE_BYTES) & (sizes < _PAGEABLE_RATE * durations(raw))
     waited = np.append(every.waits, True)[calls]
     pageable = (said == 1) | np.isnan(said) & (held | slow & waited)
-    columns = sizes, down, pageable & (up | down) & (sizes >= _LARGE_BYTES), np.isnan(said)
-    return _Copies(*(np.append(np.zeros(launches, own.dtype), own) for own in columns))
+    columns = sizes, pageable & (up | down) & (sizes >= _LARGE_BYTES), np.isnan(said)
+    return _Copies(
+        every.downloads, *(np.append(np.zeros(launches, one.dtype), one) for one in columns)
+    )
 
 
 @cached
