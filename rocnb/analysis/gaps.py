@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, integers, rows_by
+from rocnb.analysis.common import Rows, cached, rows_by
 from rocnb.analysis.intervals import Intervals, Times, uncovered
 from rocnb.capture import Capture
 
@@ -25,7 +25,7 @@ class GpuGaps(NamedTuple):
     busy_ns: int
 
 
-class _Work(NamedTuple):
+class WorkSpans(NamedTuple):
     processes: Times
     gpus: Times  # -1 where unknown
     starts: Times
@@ -37,7 +37,7 @@ def known_gaps(capture: Capture) -> list[GpuGaps]:
     """Empty unless all of the work was recorded: see `why_no_idle`."""
     if why_no_idle(capture):
         return []
-    found, work = [], _work(capture)
+    found, work = [], work_spans(capture)
     for process, rows in _rows_of_processes(capture).items():
         pauses, gpus = pauses_of(capture, process), work.gpus[rows]
         span = recorded_span(capture, process)
@@ -56,22 +56,32 @@ def known_gaps(capture: Capture) -> list[GpuGaps]:
 
 def process_idle_ns(capture: Capture, process: int) -> int:
     """How long none of a process's GPUs had work, between its first work and its last."""
-    work, rows = _work(capture), _rows_of_processes(capture)[process]
+    work, rows = work_spans(capture), _rows_of_processes(capture)[process]
     starts, ends = work.starts[rows], work.ends[rows]
     taken = map(np.append, (starts, ends), pauses_of(capture, process))
     return int(uncovered(*taken, int(starts.min()), int(ends.max()))[0].lengths.sum())
 
 
 @cached
-def _work(capture: Capture) -> _Work:
-    tables = capture["dispatches"], capture["copies"]
-    names = "process", "gpu", "start_ns", "end_ns"
-    return _Work(*(np.concatenate([integers(table[name]) for table in tables]) for name in names))
+def work_spans(capture: Capture) -> WorkSpans:
+    return WorkSpans(*(of_work(capture, name) for name in ("process", "gpu", "start_ns", "end_ns")))
+
+
+def of_work(capture: Capture, name: str) -> Times:
+    """A column of the raw dispatches and then the raw copies, with -1 for what is missing.
+
+    It keeps its narrow type, and the caller must not change it.
+    """
+    columns = (capture[table][name] for table in ("dispatches", "copies"))
+    parts = [
+        own.to_numpy(getattr(own.dtype, "numpy_dtype", own.dtype), na_value=-1) for own in columns
+    ]
+    return np.concatenate(parts) if len(parts[1]) else parts[0]
 
 
 @cached
 def _rows_of_processes(capture: Capture) -> dict[int, Rows]:
-    return rows_by(_work(capture).processes)
+    return rows_by(work_spans(capture).processes)
 
 
 def pauses_of(capture: Capture, process: int) -> tuple[Times, Times]:
@@ -102,7 +112,7 @@ def why_no_idle(capture: Capture) -> str:
     metadata = capture.metadata
     if not has_gpu_work(capture):
         return ""
-    if not metadata.has_timeline and not _work(capture).ends.any():
+    if not metadata.has_timeline and not work_spans(capture).ends.any():
         return "Idle time is unknown, because this capture has no timestamps."
     if not metadata.has_timeline:
         return "Idle time is unknown, because these times come from several runs."

@@ -17,10 +17,11 @@ def source_lines(capture: Capture) -> dict[str, list[str]]:
 
     Only a newline ends a line, as for a compiler.
     """
-    sources = capture["sources"].dropna(subset=["file", "text"])
+    files, texts = (capture["sources"][name].tolist() for name in ("file", "text"))
     return {
         file: [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
-        for file, text in zip(sources["file"], sources["text"], strict=True)
+        for file, text in zip(files, texts, strict=True)
+        if isinstance(file, str) and isinstance(text, str)
     }
 
 
@@ -53,8 +54,8 @@ def source_texts(capture: Capture, files: Iterable[Any], lines: Iterable[Any]) -
 @cached
 def cell_numbers(capture: Capture) -> dict[str, int]:
     """The execution count of each file that is a notebook cell."""
-    sources = capture["sources"].dropna(subset=["file", "cell"])
-    return dict(zip(sources["file"], sources["cell"].tolist(), strict=True))
+    rows = zip(*(capture["sources"][name].tolist() for name in ("file", "cell")), strict=True)
+    return {file: cell for file, cell in rows if isinstance(file, str) and cell is not pd.NA}
 
 
 def locations(capture: Capture, table: pd.DataFrame) -> Any:

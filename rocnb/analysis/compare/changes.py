@@ -5,13 +5,12 @@ from functools import cached_property
 import pandas as pd
 
 from rocnb.analysis.compare.breakdowns import metric_changes, stall_changes
-from rocnb.analysis.compare.elapsed import elapsed_changes, gone
-from rocnb.analysis.compare.findings import findings
+from rocnb.analysis.compare.findings import findings, gone
 from rocnb.analysis.compare.kernels import Total, kernel_changes, total_change
 from rocnb.analysis.compare.lines import line_changes
 from rocnb.analysis.compare.matching import Pairs, match
 from rocnb.analysis.compare.model import module_changes, operator_changes
-from rocnb.analysis.compare.runs import run_totals
+from rocnb.analysis.compare.runs import elapsed_changes, run_totals
 from rocnb.analysis.compare.work import Work, amount_of_work
 from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.traces.waves import waves

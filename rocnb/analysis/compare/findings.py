@@ -1,4 +1,4 @@
-"""What to look at first after a change or a port."""
+"""What to look at first after a change or a port, and which findings went away."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,18 +8,43 @@ import pandas as pd
 
 from rocnb.analysis.common import totals_by
 from rocnb.analysis.compare.matching import Matching
-from rocnb.analysis.findings.finding import Finding, by_gain
+from rocnb.analysis.elapsed.summary import time_split
+from rocnb.analysis.findings.finding import LIMITS, Finding, by_gain
+from rocnb.analysis.findings.ranking import is_notable, ranked
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.kernels.occupancy import launch_shapes
+from rocnb.analysis.sampling.samples import kernel_samples
+from rocnb.capture import Capture
 
 _MOST_LOSERS = 5
 _NOTABLE = 0.01  # of all kernel time
 _WARP = 32
+_LEFT = 0.25  # of a finding's worth; with less than this it is gone
 
 
 def findings(matching: Matching, kernels: pd.DataFrame, totals: pd.DataFrame) -> list[Finding]:
     found = [*_lost_time(matching, kernels), *_half_waves(matching), *_new_spills(kernels)]
     return by_gain([*found, *_extra_traffic(totals)])
+
+
+def gone(before: Capture, after: Capture) -> list[Finding]:
+    """The notable findings of one run that the next could have shown, and does not."""
+
+    def remains(old: Finding) -> bool:
+        if old.samples is not None and kernel_samples(after).empty:
+            return True
+        if old.samples is None and time_split(after) is None and after["counters"].empty:
+            return True
+        if old.kernel and len(before["counters"]) and after["counters"].empty:
+            return True
+        return any(
+            new.kind == old.kind
+            and (new.estimate_ns is None or new.estimate_ns >= _LEFT * (old.estimate_ns or 0))
+            for new in ranked(after)
+        )
+
+    notable = (one for one in ranked(before) if is_notable(before, one) and one.kind not in LIMITS)
+    return [one for one in notable if not remains(one)]
 
 
 def _lost_time(matching: Matching, kernels: pd.DataFrame) -> Iterator[Finding]:

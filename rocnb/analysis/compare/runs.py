@@ -1,4 +1,4 @@
-"""Two runs as wholes: their totals, how their set-ups differ, and what each lacks."""
+"""Two runs as wholes: their times and totals, how their set-ups differ, and what each lacks."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import pandas as pd
 
 from rocnb.analysis.common import STRING, durations
 from rocnb.analysis.completeness import completeness
+from rocnb.analysis.elapsed.summary import PARTS, elapsed, time_split
 from rocnb.analysis.gaps import is_reduced
 from rocnb.analysis.ranks.members import numbers, present_ranks
 from rocnb.arch.lookup import vendors
@@ -16,6 +17,16 @@ _SYNCHRONISING = r"^(?:hip|cuda|cu)(?:Device|Stream|Event|Ctx|Thread)Synchronize
 _ITEM = "aten::_local_scalar_dense"  # what Tensor.item() and bool(tensor) call
 _SPAN = ["start_ns", "end_ns"]
 _COPIES = {"device_to_host": "copies_to_host", "host_to_device": "copies_to_device"}
+
+
+def elapsed_changes(before: Capture, after: Capture) -> pd.DataFrame:
+    """The row `elapsed`, with no profiler, and then the parts that add up to it."""
+    names = ["elapsed", *PARTS]
+    table = pd.DataFrame({"part": pd.array(names, dtype=STRING)})
+    for side, capture in (("before", before), ("after", after)):
+        times = {"elapsed": elapsed(capture).unprofiled_ns, **(time_split(capture) or {})}
+        table[f"{side}_ns"] = pd.array([times.get(name) for name in names], dtype="Int64")
+    return table.assign(change_ns=table["after_ns"] - table["before_ns"])
 
 
 def run_totals(before: Capture, after: Capture) -> pd.DataFrame:

@@ -145,7 +145,8 @@ def _pieces(capture: Capture, recorded: HostTime, host: Floats) -> Pieces:
     # No launch follows the last stretch, so it is never launching.
     works = (left[steps] >= _LONGEST_LAUNCH_NS) | (steps == len(left) - 1)
     rest = Pieces(steps, np.where(works, WORKING, LAUNCHING), sites[steps], ~works, left[steps])
-    return Pieces(*stacked(timed, sampled, rest))
+    every_piece = Pieces(*stacked(timed, sampled, rest))
+    return every_piece._replace(activities=every_piece.activities.astype(np.int8))
 
 
 def _timed(capture: Capture, graph: Graph) -> Timed:
@@ -228,7 +229,7 @@ def _sampled(capture: Capture, graph: Graph, timed: Timed) -> Sampled:
         return Sampled(step, activity, site, idle * 1.0, idle * 1.0)
     long, lines = np.flatnonzero(left >= _LAUNCH_NS), len(sites.places)
     # Stretches are alike if they lie between the same two lines, and are about as long.
-    around = sites.lines[np.append(-1, step_sites(capture, graph))]
+    around = sites.lines[np.append(-1, step_sites(capture, graph))].astype(np.int64)
     size = np.log2(left[long]).astype(np.int64) // 2
     like = np.zeros(len(left), np.int64)
     like[long] = np.unique((around[long] * lines + around[long + 1]) * 32 + size, False, True)[1]

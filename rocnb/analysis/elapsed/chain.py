@@ -43,6 +43,9 @@ class Chain:
         """How much each link loses, if each work loses this much."""
         lengths, (link, rival, both_ns) = self.links.lengths, self.rivals
         works, shares = len(self.durations), shorter_ns / self.durations.clip(min=1)
+        if not len(link):
+            share = shorter_ns / np.bincount(self.owners, lengths, works).clip(min=1)
+            return np.asarray(lengths * share.clip(0, 1)[self.owners])
         # Time that two share shrinks only as far as both do.
         together = both_ns * np.minimum(shares[self.owners[link]], shares[rival])
         left = shorter_ns - np.bincount(self.owners[link], together, works)
@@ -54,6 +57,8 @@ class Chain:
 
     def least_ns(self, shorter_ns: Floats) -> float:
         """The time of the busiest other stream, which no change to the main one can beat."""
+        if not self.lanes.any():
+            return 0
         return float(np.bincount(self.lanes, self.durations - shorter_ns)[1:].max(initial=0))
 
 
@@ -61,7 +66,7 @@ def chain_of(starts: Times, ends: Times, streams: Rows, computes: Mask) -> Chain
     """`streams` are small numbers. `computes` is false for copies and collectives."""
     durations = ends - starts
     main_stream = np.bincount(streams, durations * (computes + 1e-6)).argmax()
-    lanes = np.where(streams == main_stream, 0, streams + 1)
+    lanes = np.where(streams == main_stream, 0, streams + 1).astype(np.int32)
     main, main_rows = _in_turn(starts, ends, lanes == 0)
     side, side_rows = _in_turn(starts, ends, lanes > 0)
     nothing = np.zeros(0, np.intp)

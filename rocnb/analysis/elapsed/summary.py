@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from rocnb.analysis.common import cached, durations, whole_of
+from rocnb.analysis.common import cached, durations, integers, sums, whole_of
 from rocnb.analysis.elapsed.cost import FOREIGN_NS, foreign_cost, timed_cost_ns
 from rocnb.analysis.elapsed.graph import collective_launches
 from rocnb.analysis.elapsed.job import Job, job
@@ -78,10 +79,11 @@ def run_ns(capture: Capture) -> int:
 @cached
 def kernel_ns(capture: Capture) -> int:
     """The kernel time of the busiest GPU."""
-    raw = capture["dispatches"]
-    totals = raw.assign(time=durations(raw)).groupby(["process", "gpu"], dropna=False)["time"].sum()
-    overflow = capture["overflow"].groupby(["process", "gpu"], dropna=False)["total_ns"].sum()
-    return int(totals.add(overflow, fill_value=0).to_numpy().max(initial=0))
+    raw, overflow = capture["dispatches"], capture["overflow"]
+    keys = [(integers(own["process"]) << 32) + integers(own["gpu"]) for own in (raw, overflow)]
+    gpus, distinct = pd.factorize(np.concatenate(keys))
+    times = np.append(durations(raw), integers(overflow["total_ns"], 0))
+    return int(sums(gpus, len(distinct), times).max(initial=0))
 
 
 @cached

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rocnb.analysis.findings import counters, sampled
 from rocnb.analysis.findings.finding import LIMITS, Finding
+from rocnb.analysis.traces.cycles import is_traced
 from rocnb.capture import Capture
 
 # A kernel at a limit waits whatever its code does.
@@ -12,7 +13,7 @@ _WAITING = ("memory_latency", "narrow_loads", "low_occupancy", "lds_pressure")
 
 
 def rule(capture: Capture) -> Iterator[Finding]:
-    found = list(sampled.rule(capture))
+    found = list(sampled.rule(capture)) if len(capture["samples"]) or is_traced(capture) else []
     for kernel in counters.counted_kernels(capture):
         key = kernel.facts["kernel"], kernel.facts["variant"]
         own = [one for one in found if (one.kernel, one.variant) == key]

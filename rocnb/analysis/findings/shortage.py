@@ -15,9 +15,11 @@ _MARGIN = 1.5
 
 def sample_shortage(capture: Capture) -> tuple[int, int | None] | None:
     """If the largest kernel has too few samples: how many, and how often to repeat the work."""
-    metadata, totals, table = capture.metadata, kernel_samples(capture), kernels(capture)
-    if is_traced(capture) or (metadata.sampling_method is None and totals.empty):
+    if is_traced(capture) or (
+        capture.metadata.sampling_method is None and capture["samples"].empty
+    ):
         return None
+    totals, table = kernel_samples(capture), kernels(capture)
     if table.empty:
         have, total_ns = int(totals.to_numpy().max(initial=0)), 0
         if not have:

@@ -11,8 +11,11 @@ from rocnb.capture import Capture
 
 
 def rule(capture: Capture) -> Iterator[Finding]:
-    table = members(capture)
-    if len(table) < 2 or isinstance(found := straggler(capture), str):
+    if (
+        len(capture["processes"]) < 2
+        or len(table := members(capture)) < 2
+        or isinstance(found := straggler(capture), str)
+    ):
         return
     own = split(capture)[split(capture)["process"] == found.process]
     facts = vars(found) | {

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import Rows, cached, codes, integers, matching, rows_in
+from rocnb.analysis.gaps import WorkSpans, of_work, work_spans
 from rocnb.analysis.intervals import Times
 from rocnb.capture import Capture
 
@@ -39,8 +40,8 @@ class Work(NamedTuple):
 class Sites(NamedTuple):
     """Where each raw dispatch, then call, then host line was made. Of site -1 nothing is known."""
 
-    lines: Rows  # for each site, its row of `places`
-    operators: Rows  # and of `operator_names`
+    lines: NDArray[np.int32]  # for each site, its row of `places`
+    operators: NDArray[np.int32]  # and of `operator_names`
     places: list[tuple[str | None, int | None]]  # a file and a line
     operator_names: list[str | None]  # the first is None
 
@@ -51,7 +52,7 @@ class Events:
     work: Work
     downloads: NDArray[np.bool_]  # for each work; HIP makes a small copy with a kernel
     # For each raw call:
-    causes: Rows  # of CAUSES, or -1 if it does not block
+    causes: NDArray[np.int8]  # of CAUSES, or -1 if it does not block
     on_launching_thread: NDArray[np.bool_]
     launches: NDArray[np.bool_]  # it submits work, and does not wait for that
     copies: NDArray[np.bool_]
@@ -86,25 +87,24 @@ def events(capture: Capture) -> Events:
 def _work(capture: Capture, call_threads: Times) -> Work:
     launches, copies, calls = (capture[name] for name in ("dispatches", "copies", "api_calls"))
 
-    def both(name: str) -> Times:
-        return np.append(integers(launches[name]), integers(copies[name]))
-
+    spans = work_spans(capture)
     call = np.concatenate([rows_in(calls, own, "correlation_id") for own in (launches, copies)])
     if len(calls) and (call < 0).all():
-        call = _enclosing_calls(calls, both("process"), both("correlation_id"), both("start_ns"))
-    stream, thread = both("stream"), np.append(call_threads, -1)[call]
+        call = _enclosing_calls(calls, spans, of_work(capture, "correlation_id"))
+    stream, thread = of_work(capture, "stream").copy(), np.append(call_threads, -1)[call]
     submitted, site = np.append(calls["end_ns"].to_numpy(), NEVER)[call], np.arange(len(call))
     own, rest = slice(len(launches)), slice(len(launches), None)
     stream[own] = np.where(stream[own] < 0, integers(launches["queue"]), stream[own])
     thread[own] = np.where(call[own] < 0, integers(launches["thread"]), thread[own])
     submitted[own] = np.maximum(integers(launches["launch_ns"], NEVER), submitted[own])
     site[rest] = np.where(call[rest] < 0, -1, len(launches) + call[rest])
-    times = both("start_ns"), both("end_ns")
-    return Work(both("process"), both("gpu"), stream, thread, *times, call, site, submitted)
+    times = spans.starts, spans.ends
+    return Work(spans.processes, spans.gpus, stream, thread, *times, call, site, submitted)
 
 
-def _enclosing_calls(calls: pd.DataFrame, processes: Times, ids: Times, starts: Times) -> Rows:
+def _enclosing_calls(calls: pd.DataFrame, work: WorkSpans, ids: Times) -> Rows:
     """Where HSA was traced too, work has the id of a call inside the runtime's. Ids rise."""
+    processes, starts = work.processes.astype(np.int64), work.starts
     keys = (integers(calls["process"]) << 40) + integers(calls["correlation_id"])
     order = np.argsort(keys)
     place = np.searchsorted(keys[order], (processes << 40) + ids) - 1
@@ -135,7 +135,7 @@ def _sites(tables: list[pd.DataFrame]) -> Sites:
     numbers = np.concatenate([*(integers(table["python_line"], 0) for table in tables), [0]])
     lines, keys = pd.factorize((files << 32) + numbers.clip(min=0))
     places = [(file_names[key >> 32], key % 2**32 or None) for key in keys.tolist()]
-    return Sites(lines, operators, places, operator_names)
+    return Sites(lines.astype(np.int32), operators.astype(np.int32), places, operator_names)
 
 
 def _numbered(tables: list[pd.DataFrame], column: str) -> tuple[Any, list[str | None]]:
@@ -152,7 +152,7 @@ def _numbered(tables: list[pd.DataFrame], column: str) -> tuple[Any, list[str | 
     return np.concatenate([*parts, [0]]), list(known)
 
 
-def _call_causes(calls: pd.DataFrame, copies: Any, held_by_copy: NDArray[np.bool_]) -> Rows:
+def _call_causes(calls: pd.DataFrame, copies: Any, held_by_copy: NDArray[np.bool_]) -> Any:
     names, operators = calls["name"], calls["operator"]
     waits = matching(names, "Synchronize")
     copies = copies & (~matching(names, "Async") | held_by_copy)
@@ -164,4 +164,4 @@ def _call_causes(calls: pd.DataFrame, copies: Any, held_by_copy: NDArray[np.bool
         (matching(names, "ModuleLoad|LibraryLoad|rtcCompile|LinkComplete"), COMPILATION),
         (integers(calls["loads_code"]) == 1, COMPILATION),
     ]
-    return np.select([rule for rule, _ in rules], [cause for _, cause in rules], -1)
+    return np.select([rule for rule, _ in rules], [cause for _, cause in rules], -1).astype(np.int8)

@@ -59,7 +59,7 @@ def idle(capture: Capture) -> pd.DataFrame:
 def idle_lines(capture: Capture) -> pd.DataFrame:
     """Idle time for each cause, line and operator, largest first."""
     parts, sites = idle_parts(capture), events(capture).sites
-    places = sites.lines[parts.sites] * len(sites.operator_names) + sites.operators[parts.sites]
+    places = (sites.lines[parts.sites].astype(np.int64) << 28) + sites.operators[parts.sites]
     first, shares = _shares(parts, places * len(CAUSES) + parts.causes)
     table = pd.DataFrame({**_described(capture, Parts(*rows_where(parts, first))), **shares})
     return table.assign(location=python_locations(capture, table))

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from rocnb.analysis.common import cached
+from rocnb.analysis.common import cached, matching
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
 from rocnb.analysis.source import source_lines
 from rocnb.capture import Capture
@@ -39,11 +39,12 @@ def follows_its_caller(name: str) -> bool:
 @cached
 def _library_kernels(capture: Capture) -> set[int]:
     """Line tables decide. A kernel without them is known by its name or by what launched it."""
-    names = distinct_kernels(capture)["kernel"]
+    names = distinct_kernels(capture)["kernel"].tolist()
     found = {at for at, name in enumerate(names) if _LIBRARY_NAME.search(name)}
-    operators = capture["dispatches"]["operator"]
-    built_in = operators.isin([name for name in operators.cat.categories if "aten::" in name])
-    found |= set(np.unique(dispatch_kernel_ids(capture)[built_in.to_numpy()]).tolist())
+    built_in = matching(capture["dispatches"]["operator"], "aten::")
+    found |= set(np.unique(dispatch_kernel_ids(capture)[built_in]).tolist())
+    if capture["listing"].empty:
+        return found - {-1}
     places = capture["listing"][["process", "symbol_id", "file"]].dropna().drop_duplicates()
     owners = kernel_ids(capture, places).tolist()
     own = {

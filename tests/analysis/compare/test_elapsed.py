@@ -6,7 +6,7 @@ from support.captures import made_up
 from support.captures.scripted import MS, Script
 
 import rocnb
-from rocnb.analysis.compare.explains import explanation
+from rocnb.analysis.compare.breakdowns import explanation
 from rocnb.capture import Capture, Metadata
 from rocnb.options import Options
 from rocnb.options.words import parse_line
