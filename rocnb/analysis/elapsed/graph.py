@@ -27,6 +27,7 @@ _USUAL_GAP_NS, _USUAL_LATENCY_NS = 1_000, 3_000
 _SKEW_NS = 2_000  # between the host's clock and the GPU's
 _FULL_QUEUE, _BLOCKED_LAUNCH_NS = 64, 100_000
 _UNSEEN_WAIT_NS, _WAKING_NS = 200_000, 300_000
+_HELD_BY_QUEUE = 0.01  # of the run
 _PREPARING_NS = 1_000_000
 _OF_HOST = "api_calls", "host_lines"
 
@@ -228,6 +229,8 @@ def _seen_waits(
     replays = every.replays[calls] & (ends[np.minimum(link, earlier)] > began) & (earlier >= 0)
     link = np.where(replays, np.minimum(link, earlier), link)
     full = ~blocks & waited & (replays | (queued - link >= _FULL_QUEUE))
+    # A few slow launches are the host's own hiccups. A queue that is full holds it for long.
+    full &= (ended - began)[full].sum() >= _HELD_BY_QUEUE * ends[-1]
     kept = (link >= 0) & (full | blocks & (waited | ~every.waits_for_event[calls]))
     until = np.clip(ends[link], began, ended)
     return Waits(calls[kept], began[kept], until[kept], link[kept], full[kept])

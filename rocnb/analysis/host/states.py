@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached, take
+from rocnb.analysis.common import STRING, cached, matching, take
 from rocnb.analysis.host.stacks import frame_parents, sample_frames
 from rocnb.analysis.source import source_texts
 from rocnb.capture import Capture
@@ -13,6 +13,7 @@ from rocnb.capture.frames import is_library, is_python
 
 # The kernel sees the same wait for a lock as for a thread, a queue or an event.
 _TAKES_A_LOCK = re.compile(r"^\s*with\b|\.acquire\(")
+_OF_LOCKS = r"/(?:threading|synchronize)\.py$"
 
 
 @cached
@@ -26,9 +27,13 @@ def line_states(capture: Capture) -> pd.DataFrame:
         file for file in frames["file"].cat.categories if is_python(file) and not is_library(file)
     ]
     nearest = np.append(np.where(frames["file"].isin(own), np.arange(len(frames)), -1), -1)
+    # A semaphore, a condition or a logger takes its lock for the line that called it.
+    acquires = matching(frames["function"], r"(?:^|\.)acquire$")
+    acquires |= matching(frames["function"], "__enter__$") & matching(frames["file"], _OF_LOCKS)
+    acquires = np.append(acquires & (nearest[:-1] < 0), False)
     for row, parent in enumerate(frame_parents(capture).tolist()):
         if nearest[row] < 0 <= parent < row:
-            nearest[row] = nearest[parent]
+            nearest[row], acquires[row] = nearest[parent], acquires[row] | acquires[parent]
     innermost = sample_frames(capture)
     rows = nearest[innermost]
     table = samples[["process", "thread", "time_ns"]].assign(
@@ -36,13 +41,14 @@ def line_states(capture: Capture) -> pd.DataFrame:
         file=take(frames["file"], rows),
         line=take(frames["line"], rows),
         direct=rows == innermost,
+        acquires=acquires[innermost],
     )
-    keys = ["process", "state", "file", "line", "direct"]
+    keys = ["process", "state", "file", "line", "direct", "acquires"]
     table = table.groupby(keys, dropna=False, as_index=False, observed=True).agg(
         time_ns=("time_ns", "sum"), threads=("thread", "nunique")
     )
     texts = source_texts(capture, table["file"], table["line"])
     takes = np.array([pd.isna(text) or bool(_TAKES_A_LOCK.search(text)) for text in texts], bool)
-    joins = table["state"].eq("lock").fillna(False) & ~(table["direct"] & takes)
-    table = table.assign(state=table["state"].mask(joins, "joining")).drop(columns="direct")
+    joins = table["state"].eq("lock").fillna(False) & ~(table["direct"] & takes | table["acquires"])
+    table = table.assign(state=table["state"].mask(joins, "joining")).drop(columns=keys[-2:])
     return table.sort_values("time_ns", ascending=False, kind="stable", ignore_index=True)

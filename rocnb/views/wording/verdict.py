@@ -238,7 +238,7 @@ def host_verdict(capture: Capture) -> str:
     )
     own = lines[lines["state"].isin(["running"])].dropna(subset="line").head(1)
     for file, line, time_ns in own[["file", "line", "time_ns"]].itertuples(index=False):
-        said += f" {time_ns / whole_ns:.0%} is at {location(capture, file, line)}."
+        said += f" Of your lines, {location(capture, file, line)} has most: {time_ns / whole_ns:.0%}."
     return said
 
 

@@ -30,7 +30,7 @@ _CAUSES = {
     "blocking_copy": "A copy call blocked",
     "allocation": "Allocation",
     "compilation": "Compilation",
-    "unknown": "Unknown, or not the host",
+    "unknown": "The work was already queued, or it is unknown",
 }
 _READINGS = {
     "busy_percent": ("busy", "%", 1, 100),
@@ -107,6 +107,8 @@ def idle_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
             if capture.metadata.is_live
             else "Time between profiler cycles, or in which lost launches ran, is left out."
         )
+    if capture.metadata.start_ns is None and len(capture["api_calls"]):
+        notes.append("That is from the first GPU activity to the last.")
     if len(capture["counters"]):
         notes.append("Collecting counters makes the GPU wait between kernels, which counts here.")
     if not capture.metadata.settings.traces("memory_copy"):
