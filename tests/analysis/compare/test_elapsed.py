@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from support.backends import ROOT
 from support.captures import made_up
 from support.captures.scripted import MS, Script
 
@@ -30,6 +31,7 @@ def test_the_change_is_split_and_a_fixed_finding_is_named():
     assert change.verdict.startswith("Elapsed time went from 242 ms to 40")
     assert change.gone["kind"].tolist() == ["host_work"]
     assert "No longer found" in repr(change)
+    assert "small change" not in change.verdict
     change.check()
 
 
@@ -39,6 +41,14 @@ def test_the_default_guard_fails_only_on_a_clear_rise():
     rocnb.compare(run(0), run(3)).check()
     with pytest.raises(rocnb.RegressionError, match="Elapsed time rose"):
         rocnb.compare(run(0), run(3)).check(elapsed="10%")
+
+
+def test_host_time_that_was_not_recorded_is_missing():
+    path = ROOT / "benchmarks/recorded/host/trains_a_transformer.rocnb"
+    change = rocnb.compare(path, path)
+    for table in (change.modules, change.operators):
+        assert len(table)
+        assert table[["host_ns_before", "host_ns_after"]].isna().all().all()
 
 
 def test_runs_with_no_gpu_compare():

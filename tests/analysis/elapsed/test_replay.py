@@ -109,3 +109,28 @@ def test_another_tool_s_overhead_is_a_range():
     times = elapsed(script.capture(origin="kineto"))
     assert times.low_ns < times.unprofiled_ns < times.high_ns < times.recorded_ns
     assert elapsed(script.capture()).low_ns is None
+
+
+def test_one_slow_launch_is_no_full_queue():
+    script = Script()
+    for step in range(2000):
+        script.work(0.04)
+        script.launch(0.05)
+        if step == 1000:
+            script.now = script.rows["api_calls"][-1]["end_ns"] = script.now + MS // 5
+    assert not job(script.capture()).graphs[0].waits.full_queue.any()
+
+
+def test_calls_that_come_back_to_back_show_what_tracing_costs_round_each():
+    def unprofiled_ns(around_ms):
+        script = Script()
+        for _ in range(100):
+            script.work(0.1)
+            for _ in range(3):
+                script.call("hipGetDevice", 0.0002)
+                script.work(around_ms)
+            script.launch(0.002)
+            script.work(around_ms)
+        return elapsed(script.capture()).unprofiled_ns
+
+    assert unprofiled_ns(0.0014) == pytest.approx(unprofiled_ns(0.0001), rel=0.002)

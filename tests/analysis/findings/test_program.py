@@ -224,3 +224,96 @@ def test_the_advice_knows_this_loader_s_workers(gpu, count, said):
     first = profile.findings.iloc[0]
     assert first["kind"] == "data_loading"
     assert said in first["message"] + first["advice"]
+
+
+def with_source(script, *lines):
+    return script.capture(sources={"file": ["app.py"], "text": ["\n".join(lines)]})
+
+
+def test_a_loader_with_no_workers_has_the_line_of_its_loop():
+    script = Script()
+    for _ in range(20):
+        script.work(6, line=2, input="DataLoader", workers=0)
+        script.launch(1, line=6)
+    text = ["def __getitem__(self, at):", "    return read(at)", "for epoch in epochs:"]
+    text += ["    for batch in train_loader:", "        for part in batch:", "            f(part)"]
+    first = findings(with_source(script, *text)).iloc[0]
+    assert (first["kind"], first["line"]) == ("data_loading", 4)
+    assert "app.py:2" in first["evidence"]
+    assert findings(script.capture())["line"][0] == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("prepare()", ["synchronisation", "host_work"]),
+        ("time.sleep(0.003)", ["host_work", "synchronisation"]),
+    ],
+)
+def test_host_work_that_a_read_exposes_is_shown_with_its_own_saving(text, kinds):
+    script = Script()
+    for _ in range(20):
+        script.launch(5, line=1)
+        script.copy(0.002, 4, line=2, kind="device_to_host")
+        script.work(3, line=3)
+    found = findings(with_source(script, "y = f(x)", "y.item()", text)).set_index("kind")
+    assert found.index.tolist() == kinds
+    assert found.loc["host_work", "estimate_ns"] == pytest.approx(60 * MS, rel=0.06)
+
+
+def test_a_copy_that_hip_makes_with_a_kernel_is_a_read():
+    script = Script()
+    for _ in range(20):
+        script.now = script.launch(5, "loop_add_fusion", line=1) + 2 * MS
+        script.now = script.launch(0.002, "__amd_rocclr_copyBuffer", line=2)
+        script.rows["api_calls"][-1]["name"] = "hipMemcpyDtoHAsync"
+    assert findings(script.capture())["kind"][0] == "synchronisation"
+
+
+def test_a_trace_s_set_up_counts_and_the_runtime_s_start_is_no_allocation():
+    script = Script()
+    script.call("hipMalloc", 250)
+    script.work(100)
+    for _ in range(10):
+        script.call("hipMalloc", 0.01)
+        script.launch(2)
+    capture = script.capture(origin="rocpd")
+    assert elapsed(capture).recorded_ns == script.total_ns
+    first, second = findings(capture).itertuples()
+    assert (first.kind, first.one_off) == (second.kind, second.one_off) == ("host_work", False)
+    assert "first `hipMalloc`" in first.message
+    assert "before the first launch" in second.message
+    assert [first.estimate_ns, second.estimate_ns] == pytest.approx([250 * MS, 100 * MS], rel=0.01)
+
+
+def test_time_in_which_a_trace_s_first_kernel_was_queued_is_not_its_own():
+    script = Script()
+    script.free[0] = 400 * MS
+    for _ in range(10):
+        script.launch(2)
+    assert elapsed(script.capture(origin="kineto")).recorded_ns == pytest.approx(20 * MS, rel=0.01)
+
+
+def test_the_profiler_s_start_and_stop_are_not_the_code_s(gpu):
+    with rocnb.profile() as profile:
+        gpu.launch("A")
+        gpu.synchronize()
+    metadata, calls = profile.capture.metadata, profile.capture["api_calls"]
+    own = calls[calls["python_file"] == __file__]
+    assert metadata.start_ns < metadata.start_ns + metadata.starting_ns < own["start_ns"].min()
+    assert own["end_ns"].max() < metadata.end_ns - metadata.stopping_ns < metadata.end_ns
+    script = Script()
+    script.work(20)
+    script.launch(5)
+    script.wait()
+    script.work(10)
+    capture = script.capture().with_metadata(starting_ns=20 * MS, stopping_ns=10 * MS)
+    assert elapsed(capture).unprofiled_ns == pytest.approx(5 * MS, rel=0.01)
+    assert findings(capture).empty
+
+
+@pytest.mark.parametrize("path", sorted(PROFILES.glob("resnet-item.rocnb")), ids=lambda _: "")
+def test_reading_a_resnet_s_loss_costs_what_was_measured(path):
+    first = rocnb.open(path).findings.iloc[0]
+    assert first["kind"] == "synchronisation"
+    assert 33 * MS / 1.5 < first["estimate_ns"] < 33 * MS * 1.5

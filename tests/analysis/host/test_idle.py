@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import backends
+from support.captures.scripted import Script
 from support.gpu import MILLISECOND, SOURCE
 
 import rocnb
@@ -142,6 +143,24 @@ def test_the_rules(call, expected):
     capture = made([(0, 0, 10), (20, 20, 30)], [call])
     assert milliseconds(capture) == expected
     assert gaps(capture)["cause"].tolist() == [max(expected, key=expected.get)]
+
+
+def test_a_wait_is_charged_for_each_launch_that_it_made_late():
+    """Without it the host would have been 9 ms ahead, which covers three of these gaps."""
+    kernels = [(0, 0, 10), *((at, at, at + 1) for at in range(13, 33, 4))]
+    capture = made(kernels, [("hipDeviceSynchronize", 1, 10, None)])
+    assert milliseconds(capture) == {"synchronisation": 9, "late_launch": 6}
+    causes = gaps(capture).sort_values("start_ns")["cause"].tolist()
+    assert causes == ["synchronisation"] * 3 + ["late_launch"] * 2
+
+
+def test_a_line_that_the_gpu_hides_gets_no_idle_time():
+    script = Script()
+    for _ in range(10):
+        script.launch(6, line=1)
+        script.work(6, line=2)
+        script.work(3, line=3)
+    assert idle_lines(script.capture()).query("percent > 1")["python_line"].tolist() == [3]
 
 
 def test_a_thread_that_launches_nothing_holds_nothing_up():

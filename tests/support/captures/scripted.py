@@ -42,6 +42,9 @@ class Script:
         until = max(self.free.values(), default=0) if until is None else until
         self._call(name, line, max(self.now, until) + _CALL_NS)["operator"] = operator
 
+    def call(self, name, ms):
+        self._call(name, None, self.now + round(ms * MS))
+
     def copy(self, ms, size, line=None, kind="host_to_device", pageable=True):
         start = max(self.now + _LATENCY_NS, self.free[0] + _GAP_NS)
         self.free[0] = start + round(ms * MS)
@@ -62,7 +65,10 @@ class Script:
         return Capture.build(
             Metadata(origin, vendor="amd", device="Made-up GPU", **span),
             processes={"process": [self.process], "rank": rank},
-            **{name: table.assign(process=self.process) for name, table in own.items()},
+            **{
+                name: table if name == "sources" else table.assign(process=self.process)
+                for name, table in own.items()
+            },
         )
 
     def _place(self, line):
