@@ -20,8 +20,8 @@ IN_THE_RUN = ("launch", "other runtime call")  # older files hold figures of the
 _MOST = 0.9  # of a stretch
 _MOST_FOREIGN = 0.7
 _USUAL = 3  # a call up to this many times the median is an ordinary one
-# For files from before operators were counted, when following one cost about half as much.
-_OPERATORS_A_LAUNCH = 2.4
+# For files from before operators were counted, when following one cost far less.
+_OPERATORS_A_LAUNCH = 1
 _PLAIN_QUERY_NS = 200
 _BACK_TO_BACK = 0.05  # of the calls
 

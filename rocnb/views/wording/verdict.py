@@ -55,9 +55,9 @@ def verdict(capture: Capture) -> str:
         # A straggler is always named, and so is the fault in a kernel that was sampled.
         also = (one for one in notable[1:] if one.kind == "straggler" or one.samples)
         lead, second = _message(notable[0]), next(map(_message, also), "")
-        sentences = [lead, _saving(capture, notable[0]), second]
-        if second and "straggler" in second:
-            sentences = [lead, second, sentences[1]]
+        sentences = [lead, second] if "straggler" in second else [lead]
+        sentences.append(_saving(capture, notable[0], " ".join(sentences)))
+        sentences += [second] * (second not in sentences)
     elif not has_gpu_work(capture) and capture["overflow"].empty and not shortage:
         sentences = [host_verdict(capture), *_limits(capture), _time(capture)]
         sentences[0] = sentences[0] or _hottest_instruction(capture) * (not _limits(capture))
@@ -89,7 +89,8 @@ def _message(finding: Finding) -> str:
     return worded(finding)["message"]
 
 
-def _saving(capture: Capture, finding: Finding) -> str:
+def _saving(capture: Capture, finding: Finding, said: str) -> str:
+    """It is shorter where much has been `said` before it."""
     if not (saved_ns := finding.estimate_ns):
         return _time(capture)
     verb = "That takes" if finding.one_off else "A fix saves"
@@ -99,7 +100,7 @@ def _saving(capture: Capture, finding: Finding) -> str:
     # Beside the low end of a range, the saving would read as the whole run or more.
     if 0 < (elapsed(capture).low_ns or 0) < 1.1 * saved_ns:
         saving = f"{verb} about {saved_ns / run_ns(capture):.0%}"
-    if len(kernel_names(capture).shorten(_message(finding))) > _LONG_MESSAGE:
+    if len(kernel_names(capture).shorten(said)) > _LONG_MESSAGE:
         return f"{saving} of {unprofiled_time(capture)} unprofiled."
     return f"{saving}. {_time(capture)}"
 
@@ -238,7 +239,9 @@ def host_verdict(capture: Capture) -> str:
     )
     own = lines[lines["state"].isin(["running"])].dropna(subset="line").head(1)
     for file, line, time_ns in own[["file", "line", "time_ns"]].itertuples(index=False):
-        said += f" Of your lines, {location(capture, file, line)} has most: {time_ns / whole_ns:.0%}."
+        said += (
+            f" Of your lines, {location(capture, file, line)} has most: {time_ns / whole_ns:.0%}."
+        )
     return said
 
 

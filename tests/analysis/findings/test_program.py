@@ -298,8 +298,10 @@ def test_the_profiler_s_start_and_stop_are_not_the_code_s(gpu):
     with rocnb.profile() as profile:
         gpu.launch("A")
         gpu.synchronize()
-    metadata, calls = profile.capture.metadata, profile.capture["api_calls"]
-    own = calls[calls["python_file"] == __file__]
+    metadata, own = (
+        profile.capture.metadata,
+        profile.capture["api_calls"].dropna(subset="python_line"),
+    )
     assert metadata.start_ns < metadata.start_ns + metadata.starting_ns < own["start_ns"].min()
     assert own["end_ns"].max() < metadata.end_ns - metadata.stopping_ns < metadata.end_ns
     script = Script()

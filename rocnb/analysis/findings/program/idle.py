@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rocnb.analysis.elapsed.job import job
+from rocnb.analysis.elapsed.job import Job, job
+from rocnb.analysis.elapsed.replay import Change
 from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.findings.program import details
 from rocnb.analysis.findings.program.fixes import KEPT, SHORTEST_NS, as_finding, saving
@@ -14,6 +15,7 @@ from rocnb.capture import Capture
 _EXPLAINS = 0.75  # of a fix's saving that a root cause must save too
 _REPEATED = 3
 _COSTLY = 0.1  # of the run
+_DOUBT = 0.1  # of the profiler's cost
 
 
 def rule(capture: Capture) -> Iterator[Finding]:
@@ -51,13 +53,20 @@ def rule(capture: Capture) -> Iterator[Finding]:
             continue
         first = [one for one in roots.get(fix, ()) if alone[one] >= least_ns]
         first_ns = alone[first[0]] if len(first) == 1 else saving(whole, *first)
-        if fix is host.host_work and first_ns >= _EXPLAINS * estimate_ns:
-            # Either fix would do, so both are shown, with the wait first.
-            estimate_ns = min(estimate_ns, max(alone[one] for one in first) - 1)
         # A graph of whole steps is possible only once their waits have gone.
-        elif first_ns and (first_ns >= _EXPLAINS * estimate_ns or fix is host.launch_bound):
-            estimate_ns = min(max(saving(whole, fix, *first) - first_ns, 0), estimate_ns)
+        if first_ns and (first_ns >= _EXPLAINS * estimate_ns or fix is host.launch_bound):
+            left_ns = max(saving(whole, fix, *first) - first_ns, 0)
+            if fix is host.host_work:  # either fix would do, so both are shown, the wait first
+                left_ns = max(left_ns, max(alone[one] for one in first) - 1)
+            estimate_ns = min(left_ns, estimate_ns)
+        if fix is host.launch_bound and estimate_ns < _COSTLY * whole.unprofiled_ns:
+            estimate_ns = max(estimate_ns - _doubt_ns(whole), 0)
         if fix in described:
             fix.facts |= described[fix](capture, fix)
         finding = as_finding(capture, whole, fix, alone[fix], estimate_ns)
         yield replace(finding, one_off=fix is host.compilation)
+
+
+def _doubt_ns(whole: Job) -> int:
+    """The idle time that may still be the profiler's, whose cost is only estimated."""
+    return whole.saving(lambda graph: Change(whole.profiler[graph].host * _DOUBT))
