@@ -26,7 +26,9 @@ path, began = sys.argv[1], time.process_time()
 {}
 print("\\n", time.process_time() - began)
 """
-IMPORTS = "import rocnb, rocnb.formats, rocnb.job, rocnb.views.result, rocnb.views.render.html"
+IMPORTS = """
+import rocnb.formats.combine, rocnb.job, rocnb.result, rocnb.views.render.html, rocnb.views.result
+"""
 OURS = {
     "to its table of operators": (IMPORTS, "assert len(rocnb.open(path).operators)"),
     "to the whole result": (IMPORTS, "rocnb.open(path)._repr_mimebundle_()"),

@@ -18,20 +18,27 @@ size_t copy_if_mapped(uintptr_t address, void* destination, size_t bytes) {
 
 Memory::Memory(Access access) : pages_(access == kGuarded ? new Pages : nullptr) {}
 
+// A copy is a system call, which costs far more than a search of those that were made.
+const char* Memory::page_at(uintptr_t address) {
+  const auto first = pages_->addresses.begin(), last = first + std::min(copied_, kPages);
+  size_t place = std::find(first, last, address) - first;
+  if (first + place == last) {
+    place = copied_++ % kPages;
+    pages_->addresses[place] = address;
+    pages_->mapped[place] = copy_if_mapped(address, pages_->bytes[place], kPageBytes) == kPageBytes;
+  }
+  return pages_->mapped[place] ? pages_->bytes[place] : nullptr;
+}
+
 std::string_view Memory::guarded_view(uintptr_t address, size_t bytes) {
   joined_.clear();
   while (joined_.size() < bytes) {
     const uintptr_t next = address + joined_.size();
     const size_t within = next % kPageBytes;
-    Page& page = (*pages_)[next / kPageBytes % pages_->size()];
-    if (page.address != next - within || page.generation != generation_) {
-      page.address = next - within;
-      page.generation = generation_;
-      page.mapped = copy_if_mapped(page.address, page.bytes, kPageBytes) == kPageBytes;
-    }
-    if (!page.mapped) return {};
-    if (joined_.empty() && within + bytes <= kPageBytes) return {page.bytes + within, bytes};
-    joined_.append(page.bytes + within, std::min(kPageBytes - within, bytes - joined_.size()));
+    const char* page = page_at(next - within);
+    if (!page) return {};
+    if (joined_.empty() && within + bytes <= kPageBytes) return {page + within, bytes};
+    joined_.append(page + within, std::min(kPageBytes - within, bytes - joined_.size()));
   }
   return joined_;
 }

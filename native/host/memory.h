@@ -35,23 +35,22 @@ class Memory {
   }
 
   // Pages are copied whole and kept until this is called.
-  void refresh() { ++generation_; }
+  void refresh() { copied_ = 0; }
 
  private:
-  static constexpr size_t kPageBytes = 4096;
-  struct Page {
-    uintptr_t address = 0;
-    uint64_t generation = 0;
-    bool mapped = false;
-    char bytes[kPageBytes];
+  static constexpr size_t kPageBytes = 4096, kPages = 64;
+  struct Pages {
+    std::array<uintptr_t, kPages> addresses;
+    std::array<bool, kPages> mapped;
+    char bytes[kPages][kPageBytes];
   };
-  using Pages = std::array<Page, 31>;
 
+  const char* page_at(uintptr_t address);  // null if it is not mapped
   std::string_view guarded_view(uintptr_t address, size_t bytes);
 
   std::unique_ptr<Pages> pages_;
   std::string joined_;
-  uint64_t generation_ = 1;
+  size_t copied_ = 0;  // since the last refresh; past kPages, each takes the place of the oldest
 };
 
 }  // namespace rocnb::host

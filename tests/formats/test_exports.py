@@ -6,6 +6,7 @@ import sqlite3
 
 import pandas as pd
 import pytest
+from google.protobuf.wrappers_pb2 import Int64Value
 from support.captures import foreign, made_up
 from support.captures.recorded import small_run, with_every_table
 from support.viewers import perfetto_sql
@@ -20,6 +21,7 @@ from rocnb.capture import Capture, Metadata, merge
 from rocnb.errors import FileError, OptionError
 from rocnb.formats import archive, read
 from rocnb.formats.export import export
+from rocnb.formats.perfetto import protobuf
 from rocnb.views.catalog import TABLES
 
 T0 = foreign.T0
@@ -307,3 +309,34 @@ def test_a_reduced_profile_is_not_blamed_on_the_memory_budget(tmp_path):
     (note,) = export(reduced(RUN), tmp_path / "run.rocpd")
     assert "reduced on a cluster" in note
     assert "budget" not in note
+
+
+@pytest.mark.slow
+def test_perfetto_keeps_each_process_s_own_slices_across_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr("rocnb.formats.perfetto.track_events._BATCH", 7)
+    job = merge(made_up.job(ranks=3, steps=4))
+    export(job, path := tmp_path / "job.pftrace")
+    [kernels, [(flows,)]] = perfetto_sql.query(
+        path,
+        "SELECT p.name, s.ts, s.dur, s.name, extract_arg(s.arg_set_id, 'debug.dispatch_id')"
+        " FROM slice s JOIN process_track t ON t.id = s.track_id JOIN process p USING (upid)"
+        " WHERE s.category = 'rocm_kernel_dispatch'",
+        "SELECT count(*) FROM flow",
+    )
+    launches = dispatches(job)[["rank", "start_ns", "duration_ns", "kernel", "dispatch_id"]]
+    expected = [(f"rank {rank} · Made-up AMD GPU", *rest) for rank, *rest in launches.to_numpy()]
+    assert sorted(kernels) == sorted(expected)
+    assert flows == len(launches)
+
+
+def test_varints_are_those_of_protobuf():
+    numbers = [0, 1, 127, 128, 300, 2**31, 2**56, 2**63 - 1, -1]
+    expected = [Int64Value(value=number).SerializeToString() or b"\x08\x00" for number in numbers]
+    assert protobuf.integer(1, numbers).to_pylist() == expected
+
+
+def test_rocpd_keeps_the_ranks_of_a_job_apart(tmp_path):
+    job = merge(made_up.job(ranks=3, steps=4))
+    export(job, path := tmp_path / "job.rocpd")
+    columns = ["rank", "kernel", "start_ns", "end_ns", "region"]
+    pd.testing.assert_frame_equal(dispatches(read([path]))[columns], dispatches(job)[columns])

@@ -138,3 +138,10 @@ def test_what_a_trace_lacks_is_said(tmp_path):
     folder.mkdir()
     (folder / "code.json").write_text(json.dumps({"code": None, "header": HEADER}))
     assert "caught no wave" in rocnb.open(folder).view.text()
+
+
+def test_a_copied_trace_counts_once_among_others_like_it(tmp_path):
+    for dispatch in (1, 2):
+        write_trace(tmp_path / "run", ["s_nop 0", "s_endpgm"], [0, 1], dispatch=dispatch)
+    shutil.copytree(tmp_path / "run", tmp_path / "run copy")
+    assert sorted(rocnb.open(tmp_path).capture["waves"]["dispatch_id"]) == [1, 2]

@@ -38,6 +38,12 @@ bool is_in_python_runtime(uintptr_t address) {
   return address - span.first < span.second;
 }
 
+// Its clock advances only on a CPU. That is far cheaper to see than any file in /proc.
+bool is_on_cpu(int64_t thread) {
+  const int64_t before_ns = cpu_ns(thread);
+  return cpu_ns(thread) > before_ns;
+}
+
 }  // namespace
 
 std::vector<int64_t> all() {
@@ -79,6 +85,7 @@ int64_t cpu_ns(int64_t thread) {
 }
 
 bool is_running(int64_t thread) {
+  if (is_on_cpu(thread)) return true;
   const std::string status = first_line(thread, "stat");
   const size_t name_end = status.rfind(')');
   return name_end != status.npos && status.compare(name_end, 3, ") R") == 0;
@@ -98,6 +105,7 @@ std::optional<Position> where_blocked(int64_t thread) {
 
 // The same file starts with the system call's number and its arguments.
 const char* state(int64_t thread) {
+  if (is_on_cpu(thread)) return "running";
   const std::string call = first_line(thread, "syscall");
   if (call.empty()) return nullptr;
   char* arguments;

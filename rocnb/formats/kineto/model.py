@@ -1,5 +1,6 @@
 """The operators and modules of one rank's trace, and its allocations."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Any
@@ -55,7 +56,9 @@ class Model:
         start_ns, end_ns = span(self._scopes, 0).values()
         module = pick(self._paths, np.where(own >= 0, own, self._inherited[:-1]))
         host_ns = end_ns - start_ns if on_host else np.full(len(parent), -1)
-        self.calls = Calls(Tree(parent, self._names, module, host_ns, self._inputs))
+        # A method here would make a cycle, which would keep every event until garbage is collected.
+        inputs = functools.partial(_inputs, self._scopes)
+        self.calls = Calls(Tree(parent, self._names, module, host_ns, inputs))
 
     def origins(self, call: Integers, operator: Integers) -> dict[str, Any]:
         """Columns of `dispatches` for the work of these rows of the calls and the operators."""
@@ -96,14 +99,15 @@ class Model:
     def _instance_around(self, events: Sequence[Event]) -> Integers:
         return np.append(self._instances, -1)[innermost(events, self._frames)]
 
-    def _inputs(self, rows: Integers) -> dict[str, Any]:
-        chosen = [self._scopes[row] for row in rows.tolist()]
-        codes, _ = encode(_INPUTS(one) if one.args.dims else None for one in chosen)
-        distinct = [inputs_of(chosen[row].args) for row in np.unique(codes, return_index=True)[1]]
-        return {
-            name: as_text(each[place] for each in distinct).take(codes)
-            for place, name in enumerate(("shapes", "arguments"))
-        }
+
+def _inputs(scopes: list[Event], rows: Integers) -> dict[str, Any]:
+    chosen = [scopes[row] for row in rows.tolist()]
+    codes, _ = encode(_INPUTS(one) if one.args.dims else None for one in chosen)
+    distinct = [inputs_of(chosen[row].args) for row in np.unique(codes, return_index=True)[1]]
+    return {
+        name: as_text(each[place] for each in distinct).take(codes)
+        for place, name in enumerate(("shapes", "arguments"))
+    }
 
 
 def _instances(frames: list[Event]) -> tuple[Integers, list[Node]]:

@@ -34,7 +34,8 @@ def _take_events(text: bytearray) -> list[Event]:
     last = opening and _LAST_COMMA.match(text, opening.end())
     if not opening or not last:
         return []
-    piece = b"[" + text[opening.end() : last.start(1)] + b"]"
+    with memoryview(text) as whole:
+        piece = b"".join([b"[", whole[opening.end() : last.start(1)], b"]"])
     try:
         events = files.decode_text(piece, list[Event], mended)
     except msgspec.DecodeError:  # that comma is not between events; damage shows at the end
