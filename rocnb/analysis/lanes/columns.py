@@ -51,20 +51,25 @@ def lane_columns(
     """For some rows of `code`, by row. Their kernels are analysed, but for those `left_out`."""
     code = sampled_code(capture).code
     kernels = np.unique(code["kernel_id"].to_numpy()[rows]).tolist()
-    found = [analysed(capture, one) for one in kernels if one not in left_out]
-    parts = [one.table for one in found if one]
-    names = ["pattern", "stride", "used", "units", "least_units", "lanes", "fetched"]
-    own = (pd.concat(parts) if parts else pd.DataFrame(columns=names)).reindex(rows)
-    in_lds = code["category"].take(rows).eq("LDS").to_numpy(bool, na_value=False)
-    measured = pd.Series(measured_lanes(capture)[rows], rows)
+    names = ("stride", "used", "fetched", "units", "least_units", "lanes")
+    patterns, numbers = np.full(len(rows), None), np.full((len(names), len(rows)), np.nan)
+    for kernel_id in set(kernels) - set(left_out):
+        if launch := analysed(capture, kernel_id):
+            table, at = launch.behaviour.table, rows - launch.first
+            own = np.flatnonzero((at >= 0) & (at < len(table)))
+            patterns[own] = table["pattern"].to_numpy()[at[own]]
+            numbers[:, own] = [table[name].to_numpy()[at[own]] for name in names]
+    stride, used, fetched, units, least_units, lanes = numbers
+    in_lds = code["category"].array[rows].to_numpy(object, na_value="") == "LDS"
+    measured = measured_lanes(capture)[rows]
     columns = {
-        "access_pattern": own["pattern"],
-        "stride_bytes": own["stride"],
-        "used_percent": (100 * own["used"] / own["fetched"]).mask(in_lds),
-        "bank_conflict": (own["units"] / own["least_units"]).where(in_lds),
-        "active_lanes": measured.fillna(own["lanes"].astype(float)),
+        "access_pattern": patterns,
+        "stride_bytes": stride,
+        "used_percent": np.where(in_lds, np.nan, 100 * used / fetched),
+        "bank_conflict": np.where(in_lds, units / least_units, np.nan),
+        "active_lanes": np.where(np.isnan(measured), lanes, measured),
     }
-    return pd.DataFrame(columns).astype(_TYPES)
+    return pd.DataFrame({name: pd.array(columns[name], _TYPES[name]) for name in _TYPES}, rows)
 
 
 @cached

@@ -1,5 +1,6 @@
 """The `Behaviour` of each sampled kernel, in a launch that is typical of it."""
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,17 +66,17 @@ def analysed(capture: Capture, kernel_id: int) -> Analysed | None:
 def _first_rows(capture: Capture) -> dict[int, int]:
     """By kernel. The other functions that it shows are those that it calls."""
     code = sampled_code(capture).code
-    starts = code[code["function"] >= 0].drop_duplicates("function")
+    functions, starts = np.unique(code["function"].to_numpy(), return_index=True)
+    starts = starts[functions >= 0]
     rows = distinct_kernels(capture)["symbol_row"].to_numpy()
-    offsets = capture["symbols"]["offset"].to_numpy(float, na_value=np.nan)
-    groups: Any = starts[starts["kernel_id"] >= 0].groupby("kernel_id", observed=True)
-    found = {}
-    for kernel_id, own in groups:
-        entry = offsets[rows[kernel_id]]
-        entries = own if np.isnan(entry) else own[own["offset"] == entry]
-        if len(entries) == 1 and pd.notna(entries["instruction"].iloc[0]):
-            found[kernel_id] = int(entries.index[0])
-    return found
+    entries = capture["symbols"]["offset"].to_numpy(float, na_value=np.nan)
+    found: dict[int, list[int]] = defaultdict(list)
+    ids, offsets = (code[name].array[starts].tolist() for name in ("kernel_id", "offset"))
+    for row, kernel_id, offset in zip(starts.tolist(), ids, offsets, strict=True):
+        if kernel_id >= 0 and (np.isnan(entry := entries[rows[kernel_id]]) or entry == offset):
+            found[kernel_id].append(row)
+    known = code["instruction"].array
+    return {one: own[0] for one, own in found.items() if len(own) == 1 and pd.notna(known[own[0]])}
 
 
 @cached

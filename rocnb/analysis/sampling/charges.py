@@ -73,10 +73,10 @@ def charges(capture: Capture) -> pd.DataFrame:
             stalls = {r: by_reason[r][wait] for r in graph.isa.scoreboards if r in by_reason}
             weights = _weights(graph, runs, wait - first, stalls)
             found += [(wait, first + at, weight) for at, weight in weights.items()]
-    table = pd.DataFrame(found, columns=["wait", "cause", "weight"])
-    table = table.astype({"wait": np.intp, "cause": np.intp, "weight": float})
-    counts = _apportion(table["wait"].to_numpy(), table["weight"].to_numpy(), samples)
-    return table[["wait", "cause"]].assign(count=counts)
+    table = np.array(found, float).reshape(-1, 3)
+    waits, causes = table[:, :2].T.astype(np.intp)
+    counts = _apportion(waits, table[:, 2], samples)
+    return pd.DataFrame({"wait": waits, "cause": causes, "count": counts})
 
 
 def _weights(
@@ -103,5 +103,7 @@ def _apportion(waits: NDArray[np.intp], weights: NDArray[np.float64], samples: C
     exact = samples[waits] * weights / np.bincount(waits, weights)[waits]
     shares = np.floor(exact).astype(np.int64)
     left = samples - sums(waits, len(samples), shares)
-    rank = pd.Series(shares - exact).groupby(waits, observed=True).rank(method="first").to_numpy()
-    return np.asarray(shares + (rank <= left[waits]))
+    order = np.lexsort((shares - exact, waits))
+    rank = np.arange(len(order)) - np.searchsorted(waits[order], waits[order])
+    shares[order] += rank < left[waits[order]]
+    return np.asarray(shares)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, cached_for_code, group_numbers, take
+from rocnb.analysis.common import STRING, Rows, cached, cached_for_code, codes, group_numbers, take
 from rocnb.analysis.flow.graph import ControlFlowGraph
 from rocnb.analysis.kernels.ids import kernel_ids
 from rocnb.analysis.sampling.tally import regrouped, tally
@@ -40,57 +40,54 @@ def sampled_code(capture: Capture) -> SampledCode:
 @cached
 def tallied_rows(capture: Capture) -> Rows:
     """For each entry of the tally, its row of `code`, or -1."""
-    row_of, counts = _code(capture)[1], tally(capture)
-    known = row_of.index.get_indexer(pd.MultiIndex.from_arrays([counts.kernel_id, counts.row]))
-    return np.append(row_of, -1)[known]
+    (_, pairs, rows), counts = _code(capture), tally(capture)
+    asked = _paired(counts.kernel_id, counts.row, len(capture["listing"]))
+    return np.append(rows, -1)[pd.Index(pairs).get_indexer(pd.Index(asked))]
+
+
+def _paired(kernel_ids: Rows, numbers: Rows, count: int) -> Rows:
+    """One number for both, in their order. Either may be -1, and the second is under `count`."""
+    return (kernel_ids + 1) * (count + 1) + numbers + 1
 
 
 @cached_for_code
-def _code(capture: Capture) -> tuple[pd.DataFrame, "pd.Series[int]"]:
-    """Also returns the row of each sampled pair of kernel id and raw listing row."""
+def _code(capture: Capture) -> tuple[pd.DataFrame, Rows, Rows]:
+    """Also returns each sampled pair of kernel id and raw listing row, and its row."""
     listing, counts = capture["listing"], tally(capture)
     archs = np.array(listing_archs(capture), dtype=object)
-    functions, function_of, position_of, owned = _functions(capture, archs)
-    placed = counts.row >= 0
-    sampled = pd.DataFrame({"kernel_id": counts.kernel_id[placed], "row": counts.row[placed]})
-    sampled["function"] = function_of[sampled["row"]]
-    whole = sampled["function"].to_numpy() >= 0
+    functions, function_of, position_of, owners = _functions(capture, archs)
+    kernel, row = counts.kernel_id[counts.row >= 0], counts.row[counts.row >= 0]
+    whole, count = function_of[row] >= 0, len(functions)
 
     # A kernel shows its own functions, and the device functions in which it was sampled.
-    pairs = sampled.loc[whole, ["kernel_id", "function"]]
-    shown = pd.concat([owned, pairs]).drop_duplicates().sort_values(["kernel_id", "function"])
-    lengths = np.array([len(functions[function]) for function in shown["function"]], dtype=np.intp)
-    starts = lengths.cumsum() - lengths
-    code_row = np.empty(len(sampled), dtype=np.intp)
-    code_row[whole] = (
-        starts[pd.MultiIndex.from_frame(shown).get_indexer(pd.MultiIndex.from_frame(pairs))]
-        + position_of[sampled["row"][whole]]
-    )
+    sampled_in = _paired(kernel[whole], function_of[row[whole]], count)
+    shown = np.union1d(_paired(owners, np.arange(count), count), sampled_in)
+    parts = [functions[number - 1] for number in shown % (count + 1)]
+    lengths = np.array([len(part) for part in parts], dtype=np.intp)
+    starts, code_row = lengths.cumsum() - lengths, np.empty(len(row), dtype=np.intp)
+    code_row[whole] = starts[np.searchsorted(shown, sampled_in)] + position_of[row[whole]]
 
-    loose = sampled[~whole]
-    described = listing[list(_SHOWN)].iloc[loose["row"]].assign(kernel_id=loose["kernel_id"].array)
-    group = group_numbers(described, ["kernel_id", *_SHOWN])
-    code_row[~whole] = lengths.sum() + group
-    distinct = loose.iloc[np.unique(group, return_index=True)[1]]
+    if len(loose := np.flatnonzero(~whole)):
+        described = listing[list(_SHOWN)].iloc[row[loose]].assign(kernel_id=kernel[loose])
+        group = group_numbers(described, ["kernel_id", *_SHOWN])
+        code_row[loose] = lengths.sum() + group
+        loose = loose[np.unique(group, return_index=True)[1]]
 
-    rows = np.concatenate(
-        [*(functions[function] for function in shown["function"]), distinct["row"]]
-    )
-    code = pd.DataFrame(
-        {
-            "kernel_id": np.append(np.repeat(shown["kernel_id"], lengths), distinct["kernel_id"]),
-            "function": np.append(np.repeat(np.arange(len(shown)), lengths), distinct["function"]),
-            **{name: take(listing[name], rows) for name in _SHOWN},
-            "arch": archs[rows],
-        }
-    )
+    rows = np.concatenate([*parts, row[loose]])
+    columns = {name: take(listing[name], rows) for name in _SHOWN}
     operations = [
         arch.instructions.operation(text) if arch.instructions and text is not pd.NA else None
-        for arch, text in zip(archs[rows], code["instruction"].tolist(), strict=True)
+        for arch, text in zip(archs[rows], columns["instruction"].tolist(), strict=True)
     ]
-    code["operation"] = pd.Series(operations, dtype=object)
-    code["category"] = pd.array([one and one.category for one in operations], STRING)
-    return code, pd.Series(code_row, pd.MultiIndex.from_frame(sampled[["kernel_id", "row"]]))
+    code = {
+        "kernel_id": np.append(np.repeat(shown // (count + 1) - 1, lengths), kernel[loose]),
+        "function": np.append(np.repeat(np.arange(len(shown)), lengths), np.full(len(loose), -1)),
+        **columns,
+        "arch": archs[rows],
+        "operation": np.fromiter(operations, object, len(operations)),
+        "category": pd.array([one and one.category for one in operations], STRING),
+    }
+    return pd.DataFrame(code), _paired(kernel, row, len(listing)), code_row
 
 
 def graph_at(capture: Capture, row: int) -> tuple[int, ControlFlowGraph]:
@@ -110,34 +107,28 @@ def _graphs(capture: Capture) -> dict[int, tuple[int, ControlFlowGraph]]:
     return {}
 
 
-def _functions(
-    capture: Capture, archs: NDArray[np.object_]
-) -> tuple[list[Rows], Rows, Rows, pd.DataFrame]:
+def _functions(capture: Capture, archs: NDArray[np.object_]) -> tuple[list[Rows], Rows, Rows, Rows]:
     """Distinct unbroken runs of code, each raw row's run and place in it, and their kernels."""
     listing = capture["listing"]
     keys = ["process", "symbol_id", "code_object_id"]
-    whole = listing.dropna(subset=["symbol_id", "offset"]).sort_values([*keys, "offset"])
-    rows, offsets = whole.index.to_numpy(np.intp), whole["offset"].to_numpy(np.int64)
-    texts = whole["instruction"].cat.codes.to_numpy()
-    symbols = whole[keys].to_numpy(np.int64, na_value=-1)
+    rows = np.flatnonzero(~listing["symbol_id"].array.isna() & ~listing["offset"].array.isna())
+    numbers = [listing[key].to_numpy(np.int64, na_value=-1)[rows] for key in (*keys, "offset")]
+    order = np.lexsort(numbers[::-1])
+    rows, symbols, offsets = rows[order], np.transpose(numbers[:-1])[order], numbers[-1][order]
+    texts = codes(listing["instruction"])[rows]
     breaks = np.diff(symbols, axis=0).any(axis=1) | (np.diff(offsets) > _LONGEST_INSTRUCTION)
     runs = np.split(np.arange(len(rows)), np.flatnonzero(breaks) + 1) if len(rows) else []
-    ids = kernel_ids(capture, whole.reset_index(drop=True))
+    ids = kernel_ids(capture, listing)[rows]
     function_of, position_of = np.full((2, len(listing)), -1, dtype=np.intp)
     functions: list[Rows] = []
-    numbers: dict[tuple[int, int, bytes, bytes], int] = {}
+    known: dict[tuple[int, int, bytes, bytes], int] = {}
     for run in runs:
         rules = id(archs[rows[run[0]]].instructions)
         content = (ids[run[0]], rules, offsets[run].tobytes(), texts[run].tobytes())
-        if content not in numbers:
-            numbers[content] = len(functions)
+        if content not in known:
+            known[content] = len(functions)
             functions.append(rows[run])
-        function_of[rows[run]] = numbers[content]
+        function_of[rows[run]] = known[content]
         position_of[rows[run]] = np.arange(len(run))
-    owned = [(kernel_id, function) for (kernel_id, *_), function in numbers.items()]
-    return (
-        functions,
-        function_of,
-        position_of,
-        pd.DataFrame(owned, columns=["kernel_id", "function"], dtype=np.intp),
-    )
+    owners = np.array([kernel_id for kernel_id, *_ in known], np.intp)
+    return functions, function_of, position_of, owners

@@ -3,10 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached, totals_by
+from rocnb.analysis.common import STRING, cached
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.sampling.code import sampled_code
-from rocnb.analysis.sampling.tally import observations, sample_kernel_ids, state_columns
+from rocnb.analysis.sampling.tally import (
+    observations,
+    regrouped,
+    sample_kernel_ids,
+    sorted_groups,
+    state_columns,
+)
 from rocnb.capture import Capture
 from rocnb.capture.schema import PIPES
 
@@ -34,20 +40,22 @@ def instruction_mix(capture: Capture) -> pd.DataFrame:
     samples, which follow what it executes; it is missing where there are none.
     """
     code, states, _ = sampled_code(capture)
-    parts = states.assign(kernel_id=code["kernel_id"], category=code["category"])
-    parts = parts.assign(listed=code["function"] >= 0).dropna(subset="category")
-    sums = totals_by(parts, ["kernel_id", "category"], [*map(str, states), "listed"]).sort_values(
-        ["kernel_id", "issued", "listed"], ascending=[True, False, False], ignore_index=True
-    )
-    totals = sums.groupby("kernel_id", observed=True)[["issued", "listed"]].transform("sum")
-    names = kernel_columns(capture, sums["kernel_id"].to_numpy(np.intp))
+    known = np.flatnonzero(code["category"].notna())
+    group, first = sorted_groups(code, ["kernel_id", "category"], known)
+    totals = regrouped(states.assign(listed=code["function"] >= 0), group, len(first))
+    ids = code["kernel_id"].to_numpy()[first]
+    order = np.lexsort((-totals["listed"], -totals["issued"], ids))
+    totals, ids = totals.take(order), ids[order]
+    listed, issued = totals["listed"].to_numpy(), totals["issued"].to_numpy()
+    all_listed, all_issued = (np.bincount(ids + 1, one)[ids + 1] for one in (listed, issued))
+    names = kernel_columns(capture, ids)
     return pd.DataFrame(
         {
             "kernel": names["kernel"],
-            "category": sums["category"],
-            "instructions": sums["listed"].astype("Int64").mask(totals["listed"] == 0),
-            **state_columns(sums[states.columns]),
-            "percent": (100 * sums["issued"] / totals["issued"]).astype("Float64"),
+            "category": code["category"].array[first[order]],
+            "instructions": pd.arrays.IntegerArray(listed, all_listed == 0),
+            **state_columns(totals[states.columns]),
+            "percent": pd.arrays.FloatingArray(100 * issued / all_issued.clip(1), all_issued == 0),
             "variant": names["variant"],
         }
     )

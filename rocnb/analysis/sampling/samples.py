@@ -3,13 +3,20 @@
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached, group_numbers, take, text
+from rocnb.analysis.common import cached, group_numbers, sums, take, text
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.kernels.variants import only_tried
 from rocnb.analysis.sampling.charges import blamed, caused
 from rocnb.analysis.sampling.code import sampled_code
-from rocnb.analysis.sampling.tally import as_dicts, commonest, regrouped, state_columns, tally
+from rocnb.analysis.sampling.tally import (
+    as_dicts,
+    commonest,
+    regrouped,
+    sorted_groups,
+    state_columns,
+    tally,
+)
 from rocnb.analysis.source import locations, source_texts
 from rocnb.analysis.traces.cycles import cycle_columns
 from rocnb.analysis.traces.places import code_cycles
@@ -87,16 +94,17 @@ def kernel_samples(capture: Capture) -> "pd.Series[int]":
     Kernels that only an autotuner ran come last.
     """
     counts = tally(capture)
-    totals = counts.states.sum(axis=1).groupby(counts.kernel_id, observed=True).sum()
-    totals = totals.sort_values(ascending=False, kind="stable")
-    return totals.iloc[np.argsort(totals.index.isin(only_tried(capture)), kind="stable")]
+    ids, kernel = np.unique(counts.kernel_id, return_inverse=True)
+    totals = sums(kernel, len(ids), counts.states.to_numpy().sum(axis=1))
+    order = np.lexsort((-totals, np.isin(ids, only_tried(capture))))
+    return pd.Series(totals[order], ids[order])
 
 
 def minor_library_kernels(capture: Capture, share: float = 0.05) -> list[int]:
     """Those with under a `share` of the samples. A model has dozens, which no user can edit."""
-    totals = kernel_samples(capture)
-    minor = totals.iloc[1:][totals.iloc[1:] < share * totals.sum()]
-    return [one for one in minor.index.tolist() if is_library_kernel(capture, one)]
+    ids, totals = kernel_samples(capture).index, kernel_samples(capture).to_numpy()
+    minor = ids.to_numpy()[1:][totals[1:] < share * totals.sum()]
+    return [one for one in minor.tolist() if is_library_kernel(capture, one)]
 
 
 @cached
@@ -106,24 +114,25 @@ def lines(capture: Capture) -> pd.DataFrame:
     Instructions with no source make one row for each kernel, with no file.
     """
     code, states, _ = sampled_code(capture)
-    keys = ["kernel_id", "file", "line"]
-    counted = states.assign(caused=caused(capture)).join(code_cycles(capture))
-    busy = pd.concat([code[keys], counted], axis=1).assign(blamed=blamed(capture))
-    sums = (
-        busy[counted.any(axis=1)].groupby(keys, dropna=False, as_index=False, observed=True).sum()
-    )
-    names = kernel_columns(capture, sums["kernel_id"].to_numpy(np.intp))
+    counted = pd.concat([states, code_cycles(capture)], axis=1).assign(caused=caused(capture))
+    busy = np.flatnonzero(counted.to_numpy().any(axis=1))
+    group, first = sorted_groups(code, ["kernel_id", "file", "line"], busy)
+    totals = regrouped(counted.assign(blamed=blamed(capture)), group, len(first))
+    places = code[["file", "line"]].take(first)
+    names = kernel_columns(capture, code["kernel_id"].to_numpy()[first])
     table = pd.DataFrame(
         {
             "kernel": names["kernel"],
-            "file": text(sums["file"]),
-            "line": sums["line"],
-            "source": source_texts(capture, sums["file"], sums["line"]),
-            **state_columns(sums[states.columns]),
-            "caused": sums["caused"].astype("Int64").where(sums["blamed"] > 0),
-            "location": locations(capture, sums),
+            "file": text(places["file"]),
+            "line": places["line"].array,
+            "source": source_texts(capture, places["file"], places["line"]),
+            **state_columns(totals[states.columns]),
+            "caused": pd.arrays.IntegerArray(
+                totals["caused"].to_numpy(), totals["blamed"].to_numpy() == 0
+            ),
+            "location": locations(capture, places),
             "variant": names["variant"],
-            **cycle_columns(sums),
+            **cycle_columns(totals),
         }
     )
     hottest = ["stall_cycles", "count", "caused"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, rows_in, sums
+from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, rows_in, sums
 from rocnb.analysis.kernels.ids import kernel_ids
 from rocnb.analysis.traces.cycles import as_samples, is_traced
 from rocnb.capture import Capture
@@ -65,6 +65,17 @@ def tally(capture: Capture) -> Tally:
     )
 
 
+def sorted_groups(table: pd.DataFrame, keys: list[str], rows: Rows) -> tuple[Rows, Rows]:
+    """Each row's group, in the order of `keys` and -1 outside `rows`, and each group's first."""
+    columns: list[Any] = [table[key].values[rows] for key in keys]
+    group, first = distinct_rows(columns)
+    # What is missing is numbered -1, and comes last.
+    ranks = [pd.factorize(one[first], sort=True)[0] % (len(first) + 1) for one in columns]
+    order, groups = np.lexsort(ranks[::-1]), np.full(len(table), -1)
+    groups[rows] = np.argsort(order)[group]
+    return groups, rows[first][order]
+
+
 def regrouped(table: pd.DataFrame, groups: Rows, size: int) -> pd.DataFrame:
     """A frame of the tally, summed into `size` groups. Group -1 is left out."""
     totals = {name: sums(groups + 1, size + 1, table[name])[1:] for name in table}
@@ -73,8 +84,8 @@ def regrouped(table: pd.DataFrame, groups: Rows, size: int) -> pd.DataFrame:
 
 def state_columns(states: pd.DataFrame) -> dict[str, Any]:
     """`count`, `issued` and `stalled`. Host-trap samples alone leave the last two unknown."""
-    count = states.sum(axis=1).to_numpy(np.int64)
-    known = (states["issued"] + states["stalled"]).to_numpy() > 0
+    count = states.to_numpy(np.int64).sum(axis=1)
+    known = states["issued"].to_numpy() + states["stalled"].to_numpy() > 0
     # An instruction with no samples has zeros only where others have a state.
     unknown = ~known & ((count > 0) | ~known.any())
     return {"count": count} | {

@@ -60,15 +60,16 @@ def _described(kernel: Subject, row: int) -> dict[str, Any]:
 
 def poor_coalescing(kernel: Subject) -> Iterator[Fault]:
     code = kernel.of("global memory")
+    if STRIDED not in code["pattern"].tolist():
+        return
     wasteful = (code["pattern"] == STRIDED) & (code["units"] >= _WASTEFUL * code["least_units"])
     # A few addresses that many lanes share are a broadcast.
     wasteful &= code["units"] - code["least_units"] >= np.minimum(code["sharing"], _FEW_FETCHES)
     # The cache serves the rest of a struct. Only timing can show that its parts cost a store more.
     wasteful &= (code["completed"] != 1) | (~_having(code, "reads") & bool(kernel.demand))
-    if wasteful.any():
-        # Lanes that update one address contend, however far apart the addresses are.
-        wasteful &= ~(_having(code, "atomic") & (code["sharing"] >= 2))
-        wasteful[[row for row in code.index[wasteful] if _is_narrowed(kernel, row)]] = False
+    # Lanes that update one address contend, however far apart the addresses are.
+    wasteful &= ~(_having(code, "atomic") & (code["sharing"] >= 2))
+    wasteful[[row for row in code.index[wasteful] if _is_narrowed(kernel, row)]] = False
     if not (kernel.launch and wasteful.any()):
         return
     demand, waste = kernel.demand, 1 - code["least_units"] / code["units"]
@@ -99,7 +100,8 @@ def _is_narrowed(kernel: Subject, row: int) -> bool:
 
 
 def bank_conflicts(kernel: Subject) -> Iterator[Fault]:
-    code = kernel.of("LDS")
+    if (code := kernel.of("LDS")).empty:
+        return
     degree = code["units"] / code["least_units"]
     conflicting = (degree >= _CONFLICTING) & ((code["colliding"] >= _STRAY) | (degree > 2.5))
     if not (kernel.launch and conflicting.any()):
@@ -137,6 +139,8 @@ def spills(kernel: Subject) -> Iterator[Fault]:
 
 def atomic_contention(kernel: Subject) -> Iterator[Fault]:
     code = kernel.of("global memory", "LDS")
+    if not any(one.atomic for one in code["operation"]):
+        return
     atomics = code[_having(code, "atomic")]
     # One that returns nothing may have no samples, though everything queues behind it.
     for own in kernel.by_line(_costs(atomics) + atomics["own"] + 1):

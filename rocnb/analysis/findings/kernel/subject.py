@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows, cached_for_code, distinct_rows
+from rocnb.analysis.common import Rows, cached, cached_for_code, distinct_rows
 from rocnb.analysis.flow.graph import ControlFlowGraph
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.occupancy import kernels_with_occupancy
+from rocnb.analysis.kernels.tables import kernel_totals
 from rocnb.analysis.lanes.behaviour import COLUMNS
 from rocnb.analysis.lanes.columns import measured_lanes
 from rocnb.analysis.lanes.demand import Demand
@@ -77,11 +78,12 @@ class Subject:
         return is_library_kernel(self.capture, self.kernel_id)
 
     def share(self, costs: Any) -> float:
-        return float(np.sum(costs) / self.samples)
+        return float(np.nansum(np.asarray(costs, float)) / self.samples)
 
     def of(self, *categories: str) -> pd.DataFrame:
         if categories not in self._selections:
-            self._selections[categories] = self.code[self.code["category"].isin(categories)]
+            own = [one in categories for one in self.code["category"].tolist()]
+            self._selections[categories] = self.code.take(np.flatnonzero(own))
         return self._selections[categories]
 
     @cached_property
@@ -92,9 +94,7 @@ class Subject:
     def held_by_memory(self) -> float:
         """A queue that one access fills holds up the others too, and those who wait for them."""
         accesses = self.of("global memory", "scratch memory", "LDS")
-        return self.share(self.code[["memory", "barrier"]].to_numpy()) + self.share(
-            accesses["pipe"]
-        )
+        return sum(map(self.share, (self.code["memory"], self.code["barrier"], accesses["pipe"])))
 
     def graph(self, row: int) -> tuple[int, ControlFlowGraph] | None:
         """The first row of an instruction's function, and its graph, if it is listed whole."""
@@ -201,42 +201,61 @@ def _gpus(capture: Capture) -> list[dict[Any, Any]]:
 
 def subjects(capture: Capture) -> Iterator[Subject]:
     totals = kernel_samples(capture)
-    totals = totals[totals >= max(MIN_SAMPLES, _MINOR * totals.sum())]
-    totals = totals.drop(minor_library_kernels(capture), errors="ignore")
-    if totals.empty:
-        return
-    names = distinct_kernels(capture)[["kernel", "variant"]]
-    table = names.merge(kernels_with_occupancy(capture), how="left").astype({"total_ns": "Int64"})
-    costs = _costs(capture)
-    if capture.deferred:  # a kernel that has no instructions yet cannot be judged
-        totals = totals[totals.index.isin(costs.loc[costs["function"] >= 0, "kernel_id"])]
+    least, minor = max(MIN_SAMPLES, _MINOR * totals.sum()), set(minor_library_kernels(capture))
     for kernel_id, samples in zip(totals.index.tolist(), totals.tolist(), strict=True):
-        facts = table.iloc[kernel_id].dropna().to_dict() if kernel_id >= 0 else {}
-        code, launch = costs[costs["kernel_id"] == kernel_id], analysed(capture, kernel_id)
-        behaviour = launch.table if launch else pd.DataFrame(columns=COLUMNS, dtype=float)
-        code = pd.concat([code, behaviour.reindex(code.index)], axis=1)
-        yield Subject(capture, kernel_id, facts, code, samples, launch)
+        if samples < least or kernel_id in minor:
+            continue
+        costs = _costs(capture)
+        rows = np.flatnonzero(costs["kernel_id"] == kernel_id)
+        if capture.deferred and not (costs["function"][rows] >= 0).any():
+            continue  # a kernel that has no instructions yet cannot be judged
+        columns = {name: values[rows] for name, values in costs.items()}
+        launch = analysed(capture, kernel_id)
+        for name in COLUMNS:
+            columns[name] = np.full(len(rows), np.nan, object if name == "pattern" else float)
+            if launch:
+                known, start = launch.behaviour.table[name], np.searchsorted(rows, launch.first)
+                columns[name][start : start + len(known)] = known
+        columns["pattern"] = pd.Series(columns["pattern"], rows, object)
+        columns["category"] = pd.Series(columns["category"], rows, object)
+        code = pd.DataFrame(columns, rows)
+        yield Subject(capture, kernel_id, _facts(capture, kernel_id), code, samples, launch)
 
 
-def _costs(capture: Capture) -> pd.DataFrame:
+def _facts(capture: Capture, kernel_id: int) -> dict[str, Any]:
+    if kernel_id < 0:
+        return {}
+    places = np.flatnonzero(np.asarray(kernel_totals(capture)[0]) == kernel_id)
+    if len(places):
+        row = kernels_with_occupancy(capture).iloc[places[0]]
+    else:  # it has samples, but no launches
+        row = distinct_kernels(capture)[["kernel", "variant"]].iloc[kernel_id]
+    return {str(name): value for name, value in row.to_dict().items() if pd.notna(value)}
+
+
+@cached
+def _costs(capture: Capture) -> dict[str, Any]:
+    """The columns of every kernel's `Subject.code`, but for its behaviour."""
     code, states, reasons = sampled_code(capture)
-    costs = {
-        group: reasons[[name for name in reasons if explain(str(name)).group == group]].sum(axis=1)
+    groups = np.array([explain(str(name)).group for name in reasons], object)
+    memory, pipe, barrier = (
+        reasons.to_numpy(np.int64)[:, groups == group].sum(axis=1)
         for group in ("memory", "pipe", "barrier")
-    }
-    category, charged, waits = code["category"].fillna(""), charges(capture), waiting(capture)
-    uncharged = (costs["memory"] - waits).clip(lower=0)
-    barrier = costs["barrier"] + states["unknown"] * (category == "barrier").to_numpy(bool)
-    own = states.sum(axis=1)
-    return code.assign(
-        category=category.astype(object),
-        own=own,
-        memory=caused(capture) + uncharged,
-        pipe=costs["pipe"],
-        barrier=barrier,
-        issued=states["issued"],
-        working=own - waits - uncharged - barrier,
-        unknown=states["unknown"],
-        measured_lanes=measured_lanes(capture),
-        estimated=code.index.isin(charged.loc[charged["wait"].duplicated(keep=False), "cause"]),
     )
+    category = code["category"].to_numpy(object, na_value="")
+    own, unknown = states.to_numpy().sum(axis=1), states["unknown"].to_numpy()
+    waits, charged = waiting(capture), charges(capture)
+    uncharged, barrier = (memory - waits).clip(0), barrier + unknown * (category == "barrier")
+    wait, cause = charged["wait"].to_numpy(), charged["cause"].to_numpy()
+    return {str(name): code[name].values for name in code} | {
+        "category": category,
+        "own": own,
+        "memory": caused(capture) + uncharged,
+        "pipe": pipe,
+        "barrier": barrier,
+        "issued": states["issued"].to_numpy(),
+        "working": own - waits - uncharged - barrier,
+        "unknown": unknown,
+        "measured_lanes": measured_lanes(capture),
+        "estimated": np.isin(np.arange(len(code)), cause[np.bincount(wait)[wait] > 1]),
+    }

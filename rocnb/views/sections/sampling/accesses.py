@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rocnb.analysis.lanes.columns import lane_columns
@@ -18,15 +19,25 @@ _CONFLICT = 1.25  # times as long; less is a corner of a tile
 
 
 def access_patterns(capture: Capture, code: pd.DataFrame) -> Iterator[Annotation]:
-    own = lane_columns(capture, code["row"].to_numpy()).dropna(subset="access_pattern")
-    if own.empty:
-        return
-    texts: dict[Any, str] = {row: _described(one) for row, one in own.to_dict("index").items()}
-    waste = own["bank_conflict"].fillna(100 / own["used_percent"]).fillna(2)
-    waste = waste.mask(own["access_pattern"] == "uniform", 0)
-    places = code.set_index("row").loc[waste.sort_values(kind="stable").index, ["file", "line"]]
-    lines = {(file, line): texts[row] for row, file, line in places.dropna().itertuples()}
-    yield Annotation("Access", _HELP, texts, lines)
+    table = lane_columns(capture, code["row"].to_numpy())
+    at = np.flatnonzero(table["access_pattern"].notna())
+    columns = {name: table[name].array[at].to_numpy(object, na_value=None) for name in table}
+    own = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows, files, numbers = (code[name].array[at].tolist() for name in ("row", "file", "line"))
+    texts = list(map(_described, own))
+    lines = {
+        (files[one], numbers[one]): texts[one]
+        for one in sorted(range(len(own)), key=lambda one: _waste(own[one]))
+        if pd.notna(files[one]) and pd.notna(numbers[one])
+    }
+    if own:
+        yield Annotation("Access", _HELP, dict(zip(rows, texts, strict=True)), lines)
+
+
+def _waste(one: dict[Any, Any]) -> float:
+    if one["access_pattern"] == "uniform":
+        return 0
+    return float(one["bank_conflict"] or 100 / (one["used_percent"] or 50))
 
 
 def _described(one: dict[Any, Any]) -> str:
