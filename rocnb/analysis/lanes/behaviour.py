@@ -226,7 +226,7 @@ class Behaviour:
 
 def _ends_of_waves(address: Lanes, access: Access) -> tuple[Lanes, Lanes]:
     """The waves that make an access, and for each the least and the greatest of `address`."""
-    lanes = access.gate.lanes.any(axis=0) if access.is_known else access.gate.lanes[0]
+    lanes: Any = access.gate.lanes.any(axis=0) if access.is_known else access.gate.lanes[0]
     waves = np.flatnonzero(lanes.any(axis=1))
     own, lanes = np.broadcast_to(address[0], lanes.shape)[waves], lanes[waves]
     most = np.iinfo(np.int64).max

@@ -17,7 +17,7 @@ SHARES_ARE_ESTIMATES = (
 _BASES = {
     "masks": "The lanes are counted in the samples' masks.",
     "code": "The lanes are worked out from the instructions.",
-    "bound": "The lanes are those that the code lets through at most.",
+    "bound": "Not every branch or call could be followed, so that count is an upper bound.",
     "issue": "The condition depends on data. Both ways run as often as if every {wave} took both.",
 }
 
