@@ -101,6 +101,8 @@ def _finding(kernel: Subject, fault: Fault) -> Finding:
         "host_trap": code["unknown"].any(),
         "terms": kernel.arch.terms,
         "library": kernel.is_library,
+        # With no line to sum them by, it stands for all such instructions.
+        "one_of_many": line is None and (fault.costs > 0).sum() > 1,
         "has_lines": len(placed) > 0,
         "triton": len(placed) > 0 and is_triton(capture, *placed.iloc[0]),
         "confirmed": None,

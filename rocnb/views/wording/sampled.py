@@ -53,6 +53,11 @@ def _placed(f: Any, thing: str) -> str:
     return f"One {thing} of {f.name}" if f.library else f"The {thing} {_at(f.location)}{_in(f)}"
 
 
+def _awaited(f: Any, access: str) -> str:
+    which = f"{access}s such as the one" if f.one_of_many else f"the {access}"
+    return f"{which} {_at(f.location)}"
+
+
 def _share(f: Any) -> str:
     whose = f"the {f.unit}s of {f.name}"
     return f"{f.cost / f.kernel_samples:.0%} of {whose}"
@@ -156,7 +161,7 @@ def _dependent_loads(f: Any) -> Texts:
         advice += " Sorted indices also let neighbours share a fetch."
     return _texts(
         f,
-        f"{_share(f)} wait for the load {_at(f.location)}, whose address comes from {origin}.",
+        f"{_share(f)} wait for {_awaited(f, 'load')}, whose address comes from {origin}.",
         advice,
     )
 
@@ -231,7 +236,7 @@ def _low_occupancy(f: Any) -> Texts:
 
 
 def _memory_latency(f: Any) -> Texts:
-    what = f"the {f.access} {_at(f.location)}"
+    what = _awaited(f, f.access)
     if f.access == "unknown":
         what = f"an earlier access that is not known, {_at(f.location)}"
     elif f.spread:
