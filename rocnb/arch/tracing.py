@@ -14,6 +14,7 @@ class TracingCost(NamedTuple):
     around_call: float
     for_operator: float
     for_backward_launch: float
+    for_triton_launch: float  # rocnb notes which compiled kernel it is
     # Of the time that such a copy takes beyond so many bytes a nanosecond, this share is tracing.
     pageable_upload: float = 0
     staging_rate: float = 13
@@ -21,8 +22,8 @@ class TracingCost(NamedTuple):
     traces_every_call: bool = False
 
 
-_NVIDIA = TracingCost(3500, 0.22, 0.135, 0.9, pageable_upload=0.33)
-_AMD = TracingCost(3500, 0.1, 0.05, 0.25, traces_every_call=True)
+_NVIDIA = TracingCost(3500, 0.22, 0.135, 0.9, 0.35, pageable_upload=0.33)
+_AMD = TracingCost(3500, 0.1, 0.05, 0.25, 0.12, traces_every_call=True)
 
 
 def tracing_cost(capture: Capture) -> TracingCost:

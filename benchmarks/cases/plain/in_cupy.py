@@ -59,12 +59,10 @@ def decompresses_in_a_generator(fixed):
 
 @fault("host_work")
 def sorts_before_the_first_launch(fixed):
-    keys = np.random.default_rng(0).random(1 << 20)
+    keys = np.random.default_rng(0).random(1 if fixed else 1 << 20)
 
     def run():
-        np.argsort(
-            keys[: 1 if fixed else None], kind="stable"
-        )  # cause: sorts_before_the_first_launch
+        np.argsort(keys, kind="stable")  # cause: sorts_before_the_first_launch
         for _ in range(10):
             model()
         wait()

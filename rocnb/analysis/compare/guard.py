@@ -75,6 +75,9 @@ def failures(changes: Changes, limits: Limits) -> list[str]:
     """A sentence for each reason not to pass."""
     matching, kernels, work = changes.matching, changes.kernels, changes.work
     on_host = all(_is_of_host(run) for run in (changes.before, changes.after))
+    is_whole = not (changes.before.metadata.partial or changes.after.metadata.partial)
+    if on_host and not is_whole:
+        return list(map(" ".join, runs.losses_and_remedies(changes.before, changes.after)))
     if on_host and (limits.by_default or limits.given.keys() == {"elapsed"}):
         return list(_elapsed(changes, limits.given["elapsed"], limits.by_default))
     if refusals := list(_refusals(matching, kernels)):

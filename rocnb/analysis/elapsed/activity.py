@@ -123,11 +123,9 @@ def first_sample_site(capture: Capture) -> int:
 
 def _pieces(capture: Capture, recorded: HostTime, host: Floats) -> Pieces:
     graph, spans = recorded.graph, recorded.timed
-    row, steps, times = spans.spans.overlaps(graph.stretches)
+    row, steps, lengths = spans.spans.overlaps(graph.stretches)
+    times = lengths * (host / np.bincount(steps, lengths, len(host)).clip(min=1)).clip(max=1)[steps]
     timed = Pieces(steps, spans.activities[row], spans.sites[row], spans.sites[row] >= 0, times)
-    timed = timed._replace(
-        times=times * (host / timed.by_step(graph).clip(min=1)).clip(max=1)[steps]
-    )
     left = (host - timed.by_step(graph)).clip(min=0)
 
     steps, activity, site, shares, _ = rows_where(
@@ -171,7 +169,7 @@ def _timed(capture: Capture, graph: Graph) -> Timed:
             (_compiler_ranges(capture), COMPILING, causes.COMPILATION, -1),
         ):
             edges = [markers[edge].to_numpy()[own[named[own]]] for edge in ("start_ns", "end_ns")]
-            parts.append((*edges, *(np.full(len(edges[0]), one) for one in facts)))  # type: ignore[arg-type]
+            parts.append((*edges, *(np.full(len(edges[0]), one) for one in facts)))
     starts, ends, *columns = stacked(*parts)
     spans, rows = first_come(graph.clock(starts), graph.clock(ends))
     return Timed(spans, *rows_where(columns, rows))
@@ -202,7 +200,8 @@ def _slow_first_calls(capture: Capture, graph: Graph) -> Mask:
     early = starts[first] < work.start_ns[launches if len(launches) else graph.work].min()
     slow = lengths[first] >= np.maximum(_SLOW_FIRST_NS, _SLOW_FIRST_FACTOR * others)
     found[first[slow & (early | (kind % 2 == 1))]] = True
-    return found & ~pins
+    found[pins] = False
+    return found
 
 
 @cached
@@ -226,7 +225,7 @@ def _sampled(capture: Capture, graph: Graph, timed: Timed) -> Sampled:
     left = edges.lengths - np.subtract(*map(timed.spans.time_before, edges[::-1]))
     step, activity, site, idle = _samples(capture, graph, timed, left >= _LAUNCH_NS)
     if not len(step):
-        return Sampled(step, activity, site, idle * 1.0, idle * 1.0)
+        return Sampled(step, activity, site, np.zeros(0), np.zeros(0))
     long, lines = np.flatnonzero(left >= _LAUNCH_NS), len(sites.places)
     # Stretches are alike if they lie between the same two lines, and are about as long.
     around = sites.lines[np.append(-1, step_sites(capture, graph))].astype(np.int64)

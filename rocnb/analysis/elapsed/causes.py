@@ -43,7 +43,7 @@ def gap_parts(capture: Capture) -> list[Parts]:
         parts = [Parts(every, np.full(len(every), UNKNOWN), sites, gaps.ends - until)]
         late = Parts(every, np.full(len(every), LATE), sites, until - gaps.starts)
         if host := hosts.get(idle.process):
-            spans = Intervals(*map(host.graph.clock, gaps))
+            spans = Intervals(host.graph.clock(gaps.starts), host.graph.clock(gaps.ends))
             parts += _of_host(host, spans, late, leads[idle.process])
         else:
             parts.append(late)

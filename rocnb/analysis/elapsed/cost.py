@@ -10,7 +10,7 @@ from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.replay import Change
 from rocnb.analysis.host.events import events
 from rocnb.analysis.intervals import Times, first_come
-from rocnb.analysis.kernels.ids import dispatch_kernel_ids
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids, kernel_ids
 from rocnb.arch.tracing import tracing_cost
 from rocnb.capture import Capture
 
@@ -57,6 +57,7 @@ def own_cost(capture: Capture, graph: Graph) -> dict[str, Part]:
     if rules.traces_every_call and (gap_ns := _least_gap_ns(began, ended)) <= usual / 2:
         around[:] = gap_ns
     around += _in_backward(capture)[calls] * rules.for_backward_launch * usual
+    around += _of_triton(capture)[calls] * rules.for_triton_launch * usual
     assumed = _OPERATORS_A_LAUNCH * (launches & (codes(raw["operator"])[calls] >= 0))
     operators = raw["operators"].array[calls].to_numpy(float, na_value=np.nan)
     operators = np.where(np.isnan(operators), assumed, operators)
@@ -111,8 +112,18 @@ def _in_backward(capture: Capture) -> Mask:
     if len(raw) and (codes(raw["phase"]) < 0).all():
         threads, first = integers(raw["thread"]), raw["start_ns"].to_numpy().argmin()
         backward = (codes(raw["operator"]) >= 0) & (threads != threads[first])
+    return _calls_of(capture, backward)
+
+
+@cached
+def _of_triton(capture: Capture) -> Mask:
+    noted = capture["configurations"]
+    return _calls_of(capture, np.isin(dispatch_kernel_ids(capture), kernel_ids(capture, noted)))
+
+
+def _calls_of(capture: Capture, launches: Mask) -> Mask:
     found = np.zeros(len(capture["api_calls"]) + 1, bool)
-    found[events(capture).work.call[: len(raw)][backward]] = True
+    found[events(capture).work.call[: len(launches)][launches]] = True
     return found[:-1]
 
 

@@ -40,8 +40,8 @@ class Work(NamedTuple):
 class Sites(NamedTuple):
     """Where each raw dispatch, then call, then host line was made. Of site -1 nothing is known."""
 
-    lines: NDArray[np.int32]  # for each site, its row of `places`
-    operators: NDArray[np.int32]  # and of `operator_names`
+    lines: NDArray[Any]  # for each site, its row of `places`
+    operators: NDArray[Any]  # and of `operator_names`
     places: list[tuple[str | None, int | None]]  # a file and a line
     operator_names: list[str | None]  # the first is None
 

@@ -34,7 +34,9 @@ def comparison_verdict(changes: Changes) -> str:
     before, _, change = changes.elapsed.iloc[0].tolist()[1:]
     if pd.notna(change) and abs(change) >= _CLEAR * before:
         sentences[-1] = sentences[-1].removesuffix(f" {_SWEEP}")
-    return " ".join(filter(None, sentences))
+    runs = {"before": changes.before, "after": changes.after}
+    partial = [f"The run {side} is partial." for side, run in runs.items() if run.metadata.partial]
+    return " ".join(filter(None, partial + sentences))
 
 
 def _elapsed(changes: Changes) -> str:

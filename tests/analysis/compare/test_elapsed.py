@@ -61,6 +61,10 @@ def test_runs_with_no_gpu_compare():
     rocnb.compare(slow, quick).check()
     with pytest.raises(rocnb.RegressionError, match="Elapsed time rose by 300%"):
         rocnb.compare(quick, slow).check()
+    failed = made_up.shown(quick.capture.with_metadata(partial="the code raised KeyError"))
+    assert rocnb.compare(slow, failed).verdict.startswith("The run after is partial.")
+    with pytest.raises(rocnb.RegressionError, match="raised KeyError"):
+        rocnb.compare(slow, failed).check()
 
 
 def test_one_unmatched_kernel_in_each_run_is_a_pair():

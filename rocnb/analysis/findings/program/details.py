@@ -82,7 +82,9 @@ def _main_region(capture: Capture, graph: Graph, host: Any) -> dict[str, Any]:
     rows = markers_of(capture).get(graph.process, graph.work[:0])
     rows = rows[codes(markers["name"])[rows] >= 0]
     starts, ends = (graph.clock(markers[edge].to_numpy()[rows]) for edge in ("start_ns", "end_ns"))
-    longest = np.argsort(-host)[: min(_MOST_STRETCHES, np.count_nonzero(host)) * bool(len(rows))]
+    if not len(rows):
+        return {"region": None}
+    longest = np.argsort(-host)[: min(_MOST_STRETCHES, int(np.count_nonzero(host)))]
     for step in longest.tolist():
         first, last = graph.stretches.starts[step], graph.stretches.ends[step]
         holds = np.flatnonzero(2 * (ends.clip(max=last) - starts.clip(min=first)) > last - first)
@@ -91,7 +93,7 @@ def _main_region(capture: Capture, graph: Graph, host: Any) -> dict[str, Any]:
         )
         if name := next((name for name in names if not is_step_name(family(name))), None):
             times[name] += host[step]
-    region, time_ns = (times.most_common(1) or [(None, 0)])[0]
+    region, time_ns = next(iter(times.most_common(1)), (None, 0))
     return {"region": region, "region_share": time_ns / max(host[longest].sum(), 1)}
 
 

@@ -39,7 +39,8 @@ def rule(capture: Capture) -> Iterator[Finding]:
     if alone[host.host_work] >= least_ns and details.sleeps(capture, host.host_work):
         in_each_step = [fix for fix in in_each_step if not fix.facts["downloads"]]
     exposing = [*in_each_step, waits.pageable_copies]
-    roots = {host.host_work: exposing, host.launch_bound: exposing}
+    # Freeing memory waits for the GPU too.
+    roots = {host.host_work: [*exposing, host.allocation], host.launch_bound: exposing}
     for fix in (waits.synchronisation, waits.blocking_copy):
         roots[fix] = slow if fix in in_each_step else [*slow, host.host_work]
     described = {
