@@ -70,7 +70,7 @@ def matching(column: "pd.Series[Any]", pattern: str) -> NDArray[np.bool_]:
     """The rows of a raw text column that hold a pattern. Quicker than `str.contains`."""
     array, search = cast("pd.Categorical[str]", column.array), re.compile(pattern).search
     found = [*(search(text) is not None for text in array.categories.tolist()), False]
-    return np.array(found)[array.codes]
+    return np.array(found, bool).take(array.codes)
 
 
 def rows_by(values: NDArray[Any]) -> dict[int, Rows]:

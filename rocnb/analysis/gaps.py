@@ -42,11 +42,12 @@ def known_gaps(capture: Capture) -> list[GpuGaps]:
         pauses, gpus = pauses_of(capture, process), work.gpus[rows]
         span = recorded_span(capture, process)
         window = span[0] or int(work.starts[rows].min()), span[1] or int(work.ends[rows].max())
-        for gpu in pd.unique(gpus[gpus >= 0]).tolist() or [None]:
+        known: list[Any] = pd.unique(gpus[gpus >= 0]).tolist()
+        for gpu in known or [None]:
             # Work on an unknown GPU may have been on any.
             own = rows[(gpus < 0) | (gpus == gpu)]
             spans = work.starts[own], work.ends[own]
-            gaps, before, after = uncovered(*map(np.append, spans, pauses), *window)
+            gaps, before, after = uncovered(*_joined(spans, pauses), *window)
             free = uncovered(*spans, *window)[0] if len(pauses[0]) else gaps
             after = np.append(own, np.full(len(pauses[0]) + 1, -1))[after]
             busy_ns = window[1] - window[0] - int(free.lengths.sum())
@@ -58,8 +59,12 @@ def process_idle_ns(capture: Capture, process: int) -> int:
     """How long none of a process's GPUs had work, between its first work and its last."""
     work, rows = work_spans(capture), _rows_of_processes(capture)[process]
     starts, ends = work.starts[rows], work.ends[rows]
-    taken = map(np.append, (starts, ends), pauses_of(capture, process))
+    taken = _joined((starts, ends), pauses_of(capture, process))
     return int(uncovered(*taken, int(starts.min()), int(ends.max()))[0].lengths.sum())
+
+
+def _joined(spans: tuple[Times, Times], more: tuple[Times, Times]) -> tuple[Times, Times]:
+    return np.append(spans[0], more[0]), np.append(spans[1], more[1])
 
 
 @cached
@@ -72,7 +77,7 @@ def of_work(capture: Capture, name: str) -> Times:
 
     It keeps its narrow type, and the caller must not change it.
     """
-    columns = (capture[table][name] for table in ("dispatches", "copies"))
+    columns: list[Any] = [capture[table][name] for table in ("dispatches", "copies")]
     parts = [
         own.to_numpy(getattr(own.dtype, "numpy_dtype", own.dtype), na_value=-1) for own in columns
     ]

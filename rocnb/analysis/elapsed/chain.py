@@ -35,7 +35,7 @@ class Chain:
     owners: Rows  # the work that each link is a part of
     on_main: Mask  # for each link
     durations: Times  # for each work, as are `lanes`
-    lanes: Rows  # a number for each stream, and 0 for the main one
+    lanes: NDArray[np.int32]  # a number for each stream, and 0 for the main one
     # Where other work runs beside a link and ends after it: the link, that work, and how long.
     rivals: tuple[Rows, Rows, Times]
 

@@ -36,10 +36,8 @@ def loader_ranges(capture: Capture) -> NDArray[np.bool_]:
 @cached
 def sample_inputs(capture: Capture) -> Inputs:
     raw, sites = capture["host_lines"], events(capture).sites
-    seen = Inputs(
-        *(matching(raw["input"], name) for name in (".", "DataLoader")),
-        integers(raw["workers"]).copy(),
-    )
+    fetching, from_loader = (matching(raw["input"], name) for name in (".", "DataLoader"))
+    seen = Inputs(fetching, from_loader, integers(raw["workers"]).copy())
     launching = [sites.places[one] for one in np.unique(sites.lines[: len(capture["dispatches"])])]
     for place, rows in rows_by(sites.lines[-1 - len(raw) : -1]).items():
         file, line = sites.places[place]

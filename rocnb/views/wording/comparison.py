@@ -32,7 +32,7 @@ def comparison_verdict(changes: Changes) -> str:
     if len(changes.kernels) or not sentences[0]:
         sentences.append(_kernels(changes))
     before, _, change = changes.elapsed.iloc[0].tolist()[1:]
-    if pd.notna(change) and abs(change) >= _CLEAR * before:
+    if changes.gone or (pd.notna(change) and abs(change) >= _CLEAR * before):
         sentences[-1] = sentences[-1].removesuffix(f" {_SWEEP}")
     runs = {"before": changes.before, "after": changes.after}
     partial = [f"The run {side} is partial." for side, run in runs.items() if run.metadata.partial]

@@ -55,9 +55,10 @@ def verdict(capture: Capture) -> str:
         # A straggler is always named, and so is the fault in a kernel that was sampled.
         also = (one for one in notable[1:] if one.kind == "straggler" or one.samples)
         lead, second = _message(notable[0]), next(map(_message, also), "")
-        sentences = [lead, second] if "straggler" in second else [lead]
-        sentences.append(_saving(capture, notable[0], " ".join(sentences)))
-        sentences += [second] * (second not in sentences)
+        said = f"{lead} {second}" if "straggler" in second else lead
+        sentences = [lead, _saving(capture, notable[0], said), second, _gpu_span(capture)]
+        if said != lead and len(kernel_names(capture).shorten(" ".join(sentences))) > LONGEST:
+            sentences = [lead, second]
     elif not has_gpu_work(capture) and capture["overflow"].empty and not shortage:
         sentences = [host_verdict(capture), *_limits(capture), _time(capture)]
         sentences[0] = sentences[0] or _hottest_instruction(capture) * (not _limits(capture))
@@ -103,6 +104,16 @@ def _saving(capture: Capture, finding: Finding, said: str) -> str:
     if len(kernel_names(capture).shorten(said)) > _LONG_MESSAGE:
         return f"{saving} of {unprofiled_time(capture)} unprofiled."
     return f"{saving}. {_time(capture)}"
+
+
+def _gpu_span(capture: Capture) -> str:
+    """Whoever records a whole program for its kernels should see how much of it is set-up."""
+    if len(graphs(capture)) != 1 or job(capture) is None or capture.metadata.origin == "cell":
+        return ""
+    links = graphs(capture)[0].chain.links
+    span_ns = links.ends[-1] - links.starts[0]
+    is_brief = span_ns < graphs(capture)[0].total_ns / 2
+    return f"Its GPU work spans {short_duration(span_ns)}." * bool(is_brief)
 
 
 def unprofiled_time(capture: Capture) -> str:

@@ -283,6 +283,7 @@ def test_a_trace_s_set_up_counts_and_the_runtime_s_start_is_no_allocation():
     assert (first.kind, first.one_off) == (second.kind, second.one_off) == ("host_work", False)
     assert "first `hipMalloc`" in first.message
     assert "before the first launch" in second.message
+    assert verdict(capture).endswith("Its GPU work spans 20 ms.")
     assert [first.estimate_ns, second.estimate_ns] == pytest.approx([250 * MS, 100 * MS], rel=0.01)
 
 

@@ -98,7 +98,9 @@ def _precision_by_name(capture: Capture) -> Iterator[Finding]:
             facts |= {"longest": names[top], "kernel_ns": lengths[ids == top].sum()}
             facts |= {"peak_flops_per_s": peak, "quick_flops_per_s": quick}
             left = _OF_WIDE_PEAK * peak / quick
-            expected, best = np.outer([1 - left / _OF_MATRIX_PEAK, 1 - left], lengths)
+            expected, best = (
+                lengths.astype(float) * (1 - left / of) for of in (_OF_MATRIX_PEAK, 1)
+            )
             facts["has_tf32"] = "tf32" in peaks.matrix
             yield from quicker_launches(capture, "matrix_units_unused", expected, best, facts)
 
