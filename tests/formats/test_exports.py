@@ -4,6 +4,7 @@ import contextlib
 import csv
 import sqlite3
 
+import numpy as np
 import pandas as pd
 import pytest
 from google.protobuf.wrappers_pb2 import Int64Value
@@ -22,6 +23,7 @@ from rocnb.errors import FileError, OptionError
 from rocnb.formats import archive, read
 from rocnb.formats.export import export
 from rocnb.formats.perfetto import protobuf
+from rocnb.formats.perfetto.writer import _lanes
 from rocnb.views.catalog import TABLES
 
 T0 = foreign.T0
@@ -340,3 +342,10 @@ def test_rocpd_keeps_the_ranks_of_a_job_apart(tmp_path):
     export(job, path := tmp_path / "job.rocpd")
     columns = ["rank", "kernel", "start_ns", "end_ns", "region"]
     pd.testing.assert_frame_equal(dispatches(read([path]))[columns], dispatches(job)[columns])
+
+
+def test_perfetto_gives_a_crowd_of_overlapping_slices_just_the_lanes_that_it_needs():
+    starts = np.arange(500)
+    lanes = _lanes(starts, starts + 100, nest=True)
+    assert sorted(set(lanes.tolist())) == list(range(100))
+    assert all((np.diff(starts[lanes == lane]) >= 100).all() for lane in range(100))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, Rows
+from rocnb.analysis.common import STRING, Rows, group_numbers, rows_by
 from rocnb.analysis.compare.launches import launches
 from rocnb.analysis.kernels.ids import distinct_kernels, kernel_columns, kernel_ids
 from rocnb.analysis.sampling.samples import kernel_samples
@@ -123,10 +123,10 @@ def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matchi
     left = parts[numbers < 0].drop_duplicates(["after", "kernel"])
     if left["after"].tolist() == [False, True] and left["kernel"].notna().all():
         claim(numbers < 0, left["kernel"].iloc[1], "pair")
-    for (_, label), own in parts[numbers < 0].groupby(
-        ["after", "kernel"], dropna=False, observed=True
-    ):
-        claim(own.index, label, None)
+    lone = parts[numbers < 0]
+    labels, rows = lone["kernel"].tolist(), lone.index.to_numpy()
+    for own in rows_by(group_numbers(lone, ["after", "kernel"])).values():
+        claim(rows[own], labels[own[0]], None)
     old_numbers, new_numbers = numbers[: len(old)], numbers[len(old) :]
     return Matching(
         Side(before, old.assign(match=old_numbers), old_numbers[old_rows]),

@@ -111,7 +111,10 @@ def kernels_with_occupancy(capture: Capture) -> pd.DataFrame:
     SIMD, for the launch shape that took most time."""
     table, every = kernel_totals(capture)[1], _needs(capture)
     distinct = {id(one): one for one in every.values()}  # kernels that need the same share one
-    fits = {key: limits and occupancy(limits, **needs) for key, (limits, needs) in distinct.items()}
+    fits = {
+        key: occupancy(limits, **needs) if limits else None
+        for key, (limits, needs) in distinct.items()
+    }
     found = [fits[id(one)] for one in every.values()]
     columns = {
         **table,

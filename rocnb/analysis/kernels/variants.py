@@ -1,7 +1,7 @@
 """What sets the variants of one kernel apart, and which of them an autotuner chose."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -30,9 +30,9 @@ def settings(capture: Capture) -> dict[int, tuple[Settings, Settings]]:
 @cached_for_code
 def differences(capture: Capture) -> dict[int, Settings]:
     """By kernel id, the settings in which it differs from the other variants of its name."""
-    names, alike = distinct_kernels(capture)["kernel"], defaultdict(list)
+    names, alike = distinct_kernels(capture)["kernel"].tolist(), defaultdict(list)
     for kernel in (known := settings(capture)):
-        alike[names.iloc[kernel]].append(kernel)
+        alike[names[kernel]].append(kernel)
     found: dict[int, Settings] = {}
     for group in alike.values():
         equal = defaultdict(list)
@@ -73,7 +73,5 @@ def spelt(own: Settings) -> str:
 
 
 def _differing(group: Sequence[Settings]) -> list[Settings]:
-    return [
-        {name: value for name, value in own.items() if any(o.get(name) != value for o in group)}
-        for own in group
-    ]
+    counts = Counter(pair for own in group for pair in own.items())
+    return [dict(pair for pair in own.items() if counts[pair] < len(group)) for own in group]

@@ -49,11 +49,13 @@ def autotuning(capture: Capture) -> Mask:
     raw = capture["dispatches"]
     mask = np.zeros(len(raw), dtype=bool)
     times = raw["launch_ns"].to_numpy(np.int64, na_value=-1)
-    for (process, thread), own in capture["trials"].groupby(["process", "thread"]):
-        begun = np.searchsorted(np.sort(own["start_ns"]), times, "right")
-        during = begun > np.searchsorted(np.sort(own["end_ns"]), times)
-        by_thread = (raw["process"] == process) & (raw["thread"] == thread)
-        mask |= during & by_thread.to_numpy(bool, na_value=False)
+    trials, keys = capture["trials"], ["process", "thread"]
+    starts, ends = trials["start_ns"].to_numpy(), trials["end_ns"].to_numpy()
+    launches_of = raw.groupby(keys).indices
+    for thread, own in trials.groupby(keys).indices.items():
+        if (rows := launches_of.get(thread)) is not None:
+            begun = np.searchsorted(np.sort(starts[own]), times[rows], "right")
+            mask[rows] = begun > np.searchsorted(np.sort(ends[own]), times[rows])
     return _unless_all(mask)
 
 

@@ -46,7 +46,8 @@ def bus_rates(collectives: pd.DataFrame, transfer_ns: "pd.Series[Any]") -> "pd.S
     names = pd.Series(distinct, dtype="string").str.lower().str.replace("_", "")
     crossings = names.str.extract(f"({'|'.join(_CROSSINGS)})")[0].map(_CROSSINGS).astype("Float64")
     once = crossings.isna() & names.str.contains(_ONCE, na=False)
-    crossings, once = (one.iloc[codes].set_axis(ranks.index) for one in (crossings, once))
+    crossings = crossings.iloc[codes].set_axis(ranks.index)
+    once = once.iloc[codes].set_axis(ranks.index)
     factor = (crossings * (ranks - 1) / ranks).mask(once, 1).mask((ranks < 2).fillna(False))
     seconds = transfer_ns.fillna(collectives["duration_ns"]).astype("Float64") / 1e9
     rates: pd.Series[Any] = collectives["bytes"] * factor / seconds.where(seconds > 0)

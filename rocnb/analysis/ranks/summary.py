@@ -112,7 +112,7 @@ def _with_steps(capture: Capture, launches: pd.DataFrame) -> tuple[pd.DataFrame,
     labels = np.full(len(launches), None, object)
     host_ns: dict[Any, int] = {}
     times = launches["launch_ns"].to_numpy()
-    regions = launches["region"].to_numpy(object, na_value=None)
+    regions = np.where(launches["region"].isna(), np.array(None), launches["region"])
     for process, own in launches.groupby("process").indices.items():
         if (rows := ranges_of.get(process)) is not None:
             ranges = Ranges(names[rows].tolist(), starts[rows], ends[rows])

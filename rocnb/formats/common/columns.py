@@ -75,8 +75,8 @@ def as_text(values: Iterable[str | None]) -> Any:
 
 def _coded(codes: NDArray[np.integer[Any]], values: Sequence[Any]) -> Any:
     """The text column that has these of `values`, and is missing where a code is -1."""
-    given = [None if pd.isna(value) or not value else str(value) for value in values]
-    distinct = tuple(sorted(set(filter(None, given))))
+    given = ["" if pd.isna(value) or not value else str(value) for value in values]
+    distinct = tuple(sorted(set(given) - {""}))
     places = {text: place for place, text in enumerate(distinct)}
     is_small = sum(map(len, distinct)) <= _SHARED_CHARACTERS
     return pd.Categorical.from_codes(
@@ -86,7 +86,7 @@ def _coded(codes: NDArray[np.integer[Any]], values: Sequence[Any]) -> Any:
     )
 
 
-def _text_type(distinct: tuple[str, ...]) -> pd.CategoricalDtype:
+def _text_type(distinct: tuple[str, ...]) -> Any:
     return pd.CategoricalDtype(pd.Index(distinct, dtype=STR))
 
 

@@ -14,6 +14,7 @@ from rocnb.formats.common.columns import (
     Integers,
     as_text,
     encode,
+    groups,
     optional_integers,
     pick,
     positions,
@@ -82,40 +83,40 @@ def _frame(name: str, wanted: Callable[[str], bool]) -> tuple[str, int] | None:
 
 def innermost(calls: Sequence[Event], scopes: Sequence[Event]) -> Integers:
     """For each call, the scope of its thread that began last and has not ended, or -1."""
-    found = np.full(len(calls), -1)
     if not scopes or not calls:
-        return found
-    threads, _ = encode(map(attrgetter("tid"), [*calls, *scopes]))
-    of_call, of_scope = threads[: len(calls)], threads[len(calls) :]
+        return np.full(len(calls), -1)
+    threads, _ = encode(map(attrgetter("tid"), [*scopes, *calls]))
+    of_scope, of_call = threads[: len(scopes)], threads[len(scopes) :]
     times = span(calls, 0)["start_ns"]
-    starts, ends = span(scopes, 0).values()
-    for thread in np.unique(of_call):
-        rows, end, parent = _nested(np.flatnonzero(of_scope == thread), starts, ends)
-        time = times[of_call == thread]
-        index = np.searchsorted(starts[rows], time, side="right") - 1
-        while (ended := end[index] < time).any():
-            index[ended] = parent[index[ended]]
-        found[of_call == thread] = np.append(rows, -1)[index]
-    return found
+    rows, start, end, parent = _nested(scopes, of_scope)
+    edges = np.searchsorted(of_scope[rows], np.arange(threads.max() + 2))
+    index = np.empty(len(calls), np.int64)
+    for (thread,), own in groups(of_call):
+        begun = np.searchsorted(start[edges[thread] : edges[thread + 1]], times[own], "right")
+        index[own] = np.where(begun, edges[thread] + begun - 1, -1)
+    while (ended := end[index] < times).any():
+        index[ended] = parent[index[ended]]
+    return np.append(rows, -1)[index]
 
 
 def parents(scopes: Sequence[Event]) -> Integers:
     """For each scope, the innermost one around it, or -1."""
     found = np.full(len(scopes), -1)
-    threads, _ = encode(map(attrgetter("tid"), scopes))
-    starts, ends = span(scopes, 0).values()
-    for thread in np.unique(threads):
-        rows, _, parent = _nested(np.flatnonzero(threads == thread), starts, ends)
+    if scopes:
+        rows, _, _, parent = _nested(scopes, encode(map(attrgetter("tid"), scopes))[0])
         found[rows] = np.append(rows, -1)[parent[:-1]]
     return found
 
 
-def _nested(rows: Integers, starts: Integers, ends: Integers) -> tuple[Integers, ...]:
-    """Returns the rows in order, their ends, and the place of each one's parent."""
-    rows = rows[np.lexsort((-ends[rows], starts[rows]))]
+def _nested(scopes: Sequence[Event], threads: Integers) -> tuple[Integers, ...]:
+    """Returns the rows by thread and time, their starts, ends, and the place of each parent."""
+    starts, ends = span(scopes, 0).values()
+    rows = np.lexsort((-ends, starts, threads))
     # Index -1 stands for an outermost scope that never ends.
     end = np.append(ends[rows], np.iinfo(np.int64).max)
     parent = np.append(np.arange(len(rows)) - 1, -1)
-    while (ended := end[parent] < end).any():
-        parent[ended] = parent[parent[ended]]
-    return rows, end, parent
+    parent[np.flatnonzero(np.diff(threads[rows])) + 1] = -1
+    unsettled = np.arange(len(rows))
+    while len(unsettled := unsettled[end[parent[unsettled]] < end[unsettled]]):
+        parent[unsettled] = parent[parent[unsettled]]
+    return rows, starts[rows], end, parent

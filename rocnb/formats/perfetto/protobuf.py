@@ -81,6 +81,6 @@ def _varints(numbers: Any) -> Encoded:
     return _from_sizes(groups[used], used.sum(axis=1))
 
 
-def _from_sizes(data: NDArray[np.uint8], sizes: NDArray[Any]) -> Encoded:
+def _from_sizes(data: NDArray[Any], sizes: NDArray[Any]) -> Encoded:
     offsets = np.append(0, np.cumsum(sizes, dtype=np.int64))
     return pa.Array.from_buffers(_BYTES, len(sizes), [None, *map(pa.py_buffer, (offsets, data))])

@@ -1,5 +1,6 @@
 """A Perfetto trace, with the categories of AMD's rocprof-sys."""
 
+import heapq
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from rocnb.formats.perfetto.track_events import Flows, Slices, TraceWriter
 
 _HELD = ("dispatches", "markers", "copies", "api_calls", "counters", "gpu_metrics")
 _DEEPEST = 250  # Perfetto counts depth in a byte
+_SEARCHED_LANES = 32
 _SIZES = [f"{name}_{axis}" for name in ("grid", "workgroup") for axis in "xyz"]
 _OF_KERNEL = ["dispatch_id", "correlation_id", "region", "operator", "lds_bytes", *_SIZES]
 _OF_MODEL = ["call", "shapes", "dtypes", "module", "phase", "graph"]
@@ -208,11 +210,12 @@ def _gpu(number: int | None) -> str:
 
 
 def _lanes(starts: Integers, ends: Integers, nest: bool) -> Integers:
-    """A track's slices must be apart or nested, so each goes in the first lane where it fits."""
+    """A track's slices must be apart or nested, so each goes in a lane where it fits."""
     if (starts[1:] >= ends[:-1]).all():
         return np.zeros(len(starts), np.int64)
     lanes = []
-    open_ends: list[list[int]] = []
+    open_ends: list[list[int]] = [[] for _ in range(_SEARCHED_LANES)]
+    further: list[tuple[int, int]] = []  # a heap of each one's end and number; these do not nest
     for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
         for lane, own in enumerate(open_ends):
             while own and own[-1] <= start:
@@ -222,6 +225,7 @@ def _lanes(starts: Integers, ends: Integers, nest: bool) -> Integers:
                 own.append(end)
                 break
         else:
-            lanes.append(len(open_ends))
-            open_ends.append([end])
+            is_free = further and further[0][0] <= start
+            lanes.append(heapq.heappop(further)[1] if is_free else _SEARCHED_LANES + len(further))
+            heapq.heappush(further, (end, lanes[-1]))
     return np.array(lanes)

@@ -71,7 +71,7 @@ class KernelNames:
     def labels(self, frame: pd.DataFrame) -> list[str]:
         """For each row of a frame with `kernel` and, perhaps, `variant`."""
         variants = frame["variant"].tolist() if "variant" in frame else itertools.repeat(None)
-        keys = zip(frame["kernel"].tolist(), variants, strict=False)
+        keys: Iterable[Any] = zip(frame["kernel"].tolist(), variants, strict=False)
         return [self._labels.get(key) or self.label(*key) for key in keys]
 
     def shorten(self, sentence: str) -> str:
@@ -143,7 +143,8 @@ def _differences(names: list[str]) -> dict[str, list[str]]:
             place += 1
         if place == len(first):
             continue
-        for word, rows in itertools.groupby(group, lambda row, at=place: words[row][at]):
+        word_of = {row: words[row][place] for row in group}
+        for word, rows in itertools.groupby(group, word_of.__getitem__):
             branch = list(rows)
             for row in branch if word else ():
                 found[row].append(word)

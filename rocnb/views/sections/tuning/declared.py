@@ -1,11 +1,11 @@
 """Declared work on the roofline, and each kernel's launches by size."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import distinct_rows
@@ -80,11 +80,11 @@ def size_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
 
 def _each(sizes: NDArray[np.float64]) -> NDArray[Any]:
     group, first = distinct_rows(sizes.T)
-    return np.array([_by(own) for own in sizes[first]], object)[group]
+    return np.array([_by(own) for own in sizes[first].tolist()], object)[group]
 
 
 def _by(lengths: Iterable[float]) -> str:
     known = list(lengths)
     while len(known) > 1 and not known[-1] > 1:
         known.pop()
-    return formats.MISSING if pd.isna(known).any() else " × ".join(map(formats.count, known))
+    return formats.MISSING if math.isnan(sum(known)) else " × ".join(map(formats.count, known))
