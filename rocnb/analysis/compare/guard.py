@@ -16,7 +16,7 @@ from rocnb.analysis.compare.interval import Change
 from rocnb.analysis.compare.kernels import UNEVEN
 from rocnb.analysis.compare.matching import Matching
 from rocnb.analysis.compare.work import Work
-from rocnb.analysis.elapsed.saving import launch_saving
+from rocnb.analysis.elapsed.saving import edge_saving, launch_saving
 from rocnb.analysis.gaps import has_gpu_work
 from rocnb.analysis.kernels.warm_up import preparation
 from rocnb.capture import Capture
@@ -115,14 +115,19 @@ def _elapsed(changes: Changes, limit: Limit, by_default: bool) -> Iterator[str]:
         return
     before -= _preparation_ns(changes.before)
     after -= _preparation_ns(changes.after)
-    rise = after - before
-    is_clear = not by_default or rise > _WANDER_NS.get(origin, _LEAST_RISE_NS)
     if origin == "attach" and by_default:  # the user chose its length
         return
-    if is_clear and limit.exceeded(before, after):
-        part = table["change_ns"].drop("elapsed").idxmax()
-        percent = 100 * rise / max(before, 1)
-        yield f"Elapsed time rose by {percent:.0f}%, most of all in the part `{part}`; {limit}."
+    spans = [(before, after, _WANDER_NS.get(origin, _WANDER_NS["launch"]))]
+    if not changes.after.metadata.is_live:
+        # A trace may hold a program's set-up, which wanders, and would hide a rise in the rest.
+        old, new = before - edge_saving(changes.before), after - edge_saving(changes.after)
+        spans.insert(0, (old, new, _LEAST_RISE_NS))
+    for old, new, wander_ns in spans:
+        if (not by_default or new - old > wander_ns) and limit.exceeded(old, new):
+            part = table["change_ns"].drop("elapsed").idxmax()
+            percent = 100 * (new - old) / max(old, 1)
+            yield f"Elapsed time rose by {percent:.0f}%, most of all in the part `{part}`; {limit}."
+            return
 
 
 def _preparation_ns(capture: Capture) -> int:

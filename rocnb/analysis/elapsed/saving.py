@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocnb.analysis.common import durations, whole_of
+from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.elapsed.replay import Change
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
@@ -25,6 +26,17 @@ def launch_saving(capture: Capture, shorter_ns: ArrayLike) -> int:
         return round(float(np.bincount(gpus, shorter).max()))
     of_work = np.append(shorter, np.zeros(len(capture["copies"])))
     return whole.saving(lambda graph: Change(work=of_work[graph.work]))
+
+
+def edge_saving(capture: Capture) -> int:
+    """The elapsed time that the host takes before it submits its first work, and after its last."""
+
+    def change(graph: Graph) -> Change:
+        host = graph.stretches.lengths.copy()
+        host[graph.link_steps[0] + 1 : graph.link_steps[-1] + 1] = 0
+        return Change(host)
+
+    return whole.saving(change) if (whole := job(capture)) else 0
 
 
 def kernel_saving(

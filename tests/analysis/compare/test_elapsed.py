@@ -43,6 +43,21 @@ def test_the_default_guard_fails_only_on_a_clear_rise():
         rocnb.compare(run(0), run(3)).check(elapsed="10%")
 
 
+def test_a_trace_s_set_up_neither_fails_the_guard_nor_hides_a_rise():
+    def trace(set_up_ms, host_ms):
+        script = Script()
+        script.call("hipGetDeviceCount", set_up_ms)
+        for _ in range(20):
+            script.launch(2)
+            script.work(host_ms)
+        return made_up.shown(script.capture(origin="rocpd"))
+
+    rocnb.compare(trace(300, 0), trace(500, 0)).check()
+    for after in (trace(300, 4), trace(1000, 0)):
+        with pytest.raises(rocnb.RegressionError, match="Elapsed time rose"):
+            rocnb.compare(trace(300, 0), after).check()
+
+
 def test_host_time_that_was_not_recorded_is_missing():
     path = ROOT / "benchmarks/recorded/host/trains_a_transformer.rocnb"
     change = rocnb.compare(path, path)
