@@ -7,7 +7,7 @@ at which its AGPRs begin. They report the offset as VGPRs and the rest as AGPRs,
 - Rounding, and the padding with which the compiler holds occupancy down, show as AGPRs.
 - On gfx950, releases before May 2026 report half of the allocation as VGPRs, and no AGPRs.
 
-docs/stalls.md says what is kept in each case. A code object's own counts replace all of these.
+docs/from-amd-tools.md says what is kept. A code object's own counts replace all of these.
 """
 
 import functools
