@@ -34,3 +34,36 @@ def test_links_and_options_in_the_manual_exist(page):
     known = set(re.findall(r"--[\w-]+", " ".join(row[0] for row in describe())))
     for line in re.findall(r"%rocprof ([^`\n#]*)", text):
         assert set(re.findall(r"--[a-z][\w-]*", line.partition("-- ")[0])) <= known, line
+
+
+def test_the_readme_quotes_what_rocnb_says_of_that_profile():
+    [quoted] = re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    shown = repr(rocnb.open(ROOT / "benchmarks/recorded/kernel/column_major_rows.rocnb"))
+    assert " ".join(quoted.split()) in " ".join(shown.split())
+
+
+def test_the_version_is_the_same_everywhere():
+    versions = {
+        re.search(pattern, (ROOT / name).read_text("utf-8"), re.M)[1]
+        for name, pattern in {
+            "pyproject.toml": r'^version = "(.*)"',
+            "CHANGELOG.md": r"^## (\d.*)",
+            "labextension/package.json": r'"version": "(.*)"',
+            "labextension/prebuilt/package.json": r'"version": "(.*)"',
+        }.items()
+    }
+    assert len(versions) == 1
+
+
+def test_the_architecture_names_every_top_folder_and_no_file_that_is_gone():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    named = set(re.findall(r"`([\w/]+(?:/|\.(?:py|h|cpp|psv)))`", text))
+    sources = [
+        path.relative_to(ROOT).as_posix()
+        for folder in ("rocnb", "native", "tests", "scripts", "labextension/src")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".h", ".cpp", ".psv", ".ts", ".rocnb")
+    ]
+    assert [name for name in named if not any(f"/{name}" in f"/{path}" for path in sources)] == []
+    tops = {match[1] for path in sources if (match := re.match(r"(?:rocnb|native)/(\w+/)", path))}
+    assert tops <= named
