@@ -58,11 +58,12 @@ def test_the_version_is_the_same_everywhere():
 def test_the_architecture_names_every_top_folder_and_no_file_that_is_gone():
     text = (ROOT / "docs/architecture.md").read_text("utf-8")
     named = set(re.findall(r"`([\w/]+(?:/|\.(?:py|h|cpp|psv)))`", text))
+    folders = ("rocnb", "native", "tests", "scripts", "labextension/src", "labextension/prebuilt")
     sources = [
         path.relative_to(ROOT).as_posix()
-        for folder in ("rocnb", "native", "tests", "scripts", "labextension/src")
+        for folder in folders
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".h", ".cpp", ".psv", ".ts", ".rocnb")
+        if path.suffix in (".py", ".h", ".cpp", ".psv", ".ts", ".js", ".rocnb")
     ]
     assert [name for name in named if not any(f"/{name}" in f"/{path}" for path in sources)] == []
     tops = {match[1] for path in sources if (match := re.match(r"(?:rocnb|native)/(\w+/)", path))}
