@@ -107,11 +107,13 @@ def peaks_of(
 
 def gpu_peaks(capture: Capture) -> list[Peaks | None]:
     """One for each row of the raw table `gpus`."""
-    gpus = capture["gpus"][["name", "arch", "compute_units"]].astype(object)
-    if capture.metadata.vendor == "amd":  # PyTorch's traces name no target
-        gpus["arch"] = gpus["arch"].where(gpus["arch"].notna(), "gfx")
-    rows: Any = gpus.itertuples(index=False)
-    facts = [tuple(None if pd.isna(fact) else fact for fact in row) for row in rows]
+    columns = (capture["gpus"][name].tolist() for name in ("name", "arch", "compute_units"))
+    # PyTorch's traces name no target.
+    unknown = None, "gfx" if capture.metadata.vendor == "amd" else None, None
+    facts: list[Any] = [
+        tuple(other if pd.isna(fact) else fact for fact, other in zip(row, unknown, strict=True))
+        for row in zip(*columns, strict=True)
+    ]
     # Measured ceilings belong to one kind of GPU.
     measured = capture.metadata.peaks if len(set(facts)) == 1 else {}
     peaks = {own: _as_measured(peaks_of(*own), own[0], measured) for own in set(facts)}

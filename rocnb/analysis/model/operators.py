@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, codes, distinct_rows, rows_in, sums, text
+from rocnb.analysis.common import STRING, Rows, cached, codes, distinct_rows, rows_in, sums
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.arch.peaks import Peaks, gpu_peaks
@@ -94,9 +94,10 @@ def _table(capture: Capture) -> tuple[pd.DataFrame, Rows]:
     raw, calls, overflow = capture["dispatches"], capture["operator_calls"], capture["overflow"]
     known, call = signatures(capture), launch_calls(capture)
     # A launch with no call may still name an operator, as in a file that keeps no more than that.
-    bare = pd.DataFrame({"operator": [*raw["operator"].cat.categories, None]}, dtype=STRING)
-    keys = pd.concat([known.keys, bare.reindex(columns=_KEYS).astype(STRING)], ignore_index=True)
-    of_key, first = distinct_rows(keys[name] for name in _KEYS)
+    bare = [*raw["operator"].cat.categories.tolist(), None]
+    more = {"operator": bare} | dict.fromkeys(_KEYS[1:], [None] * len(bare))
+    keys = {name: pd.array([*known.keys[name].tolist(), *more[name]], STRING) for name in _KEYS}
+    of_key, first = distinct_rows(keys.values())
     of_call, count = of_key[known.of_call], len(first)
     of_bare = of_key[len(known.keys) :][codes(raw["operator"])]
     of_launch = np.where(call >= 0, np.append(of_call, 0)[call], of_bare)
@@ -107,7 +108,7 @@ def _table(capture: Capture) -> tuple[pd.DataFrame, Rows]:
         return np.bincount(of_call[chosen], np.asarray(values, float)[chosen], count)
 
     unlisted = sums(past_budget, count, overflow["calls"])
-    table = keys.iloc[first].reset_index(drop=True)
+    table: dict[str, Any] = {name: column.take(first) for name, column in keys.items()}
     table["category"] = pd.array([category(name) for name in table["operator"].fillna("")], STRING)
     table["calls"] = unlisted + np.bincount(
         np.append(of_call[counted], of_launch[call < 0]), minlength=count
@@ -123,34 +124,37 @@ def _table(capture: Capture) -> tuple[pd.DataFrame, Rows]:
     whole &= calls["launches"].to_numpy() > 0
     seconds = total(sums(call + 1, len(calls) + 1, lengths)[1:], whole) / 1e9
     seconds[seconds == 0] = np.nan
+    amounts = {}
     for name in ("flops", "bytes"):
         each = known.of_calls(name)
         summed = np.where(np.bincount(of_call[counted], minlength=count), total(each), np.nan)
+        amounts[name], amounts[f"{name}_per_s"] = summed, total(each, whole) / seconds
         table[name] = _amounts(summed)
-        table[f"{name}_per_s"] = pd.array(total(each, whole) / seconds, "Float64")
+        table[f"{name}_per_s"] = pd.array(amounts[f"{name}_per_s"], "Float64")
     work = [known.work[row] if row < len(known.work) else None for row in first.tolist()]
-    table = _with_limits(capture, table, work, of_launch)
+    table |= _limits(capture, table | amounts, work, of_launch)
 
-    order = np.lexsort((-table["host_ns"].to_numpy(), -kernel_ns))
-    order = order[table["calls"].to_numpy()[order] > 0]
+    order = np.lexsort((-table["host_ns"], -kernel_ns))
+    order = order[table["calls"][order] > 0]
     place = np.zeros(count, np.intp)
     place[order] = np.arange(len(order))
-    return table.iloc[order].reset_index(drop=True), place[of_launch]
+    columns = {name: column[order] for name, column in table.items()}
+    return pd.DataFrame(columns, copy=False), place[of_launch]
 
 
 def _amounts(values: Floats) -> Any:
     """As integers, unless one is too large for that, as the FLOPs of a few hours are."""
-    return pd.Series(values).astype("Float64" if (values >= 2.0**63).any() else "Int64").array
+    return pd.Series(values, dtype="Float64" if (values >= 2.0**63).any() else "Int64").array
 
 
-def _with_limits(
-    capture: Capture, table: pd.DataFrame, work: list[Work | None], of_launch: Rows
-) -> pd.DataFrame:
+def _limits(
+    capture: Capture, table: dict[str, Any], work: list[Work | None], of_launch: Rows
+) -> dict[str, Any]:
     tf32_rows = _tf32_rows(capture, work, of_launch)
-    rates = table["flops_per_s"].to_numpy(float, na_value=np.nan)
+    rates = table["flops_per_s"]
     rows = []
     for row, (own, kind, peaks) in enumerate(
-        zip(work, table["category"], _row_peaks(capture, of_launch, len(table)), strict=True)
+        zip(work, table["category"], _row_peaks(capture, of_launch, len(work)), strict=True)
     ):
         precision, matrix = own.dtype if own else "", kind in ON_MATRIX_UNITS
         if precision == "float32" and matrix and peaks and "tf32" in peaks.matrix:
@@ -160,17 +164,21 @@ def _with_limits(
         rows.append(
             (precision or None, *(limits or [None] * 2), *((own and own.sizes) or [None] * 3))
         )
-    types: dict[str, Any] = {"precision": STRING}
-    types |= dict.fromkeys(("peak_flops_per_s", "peak_bytes_per_s"), "Float64")
-    types |= dict.fromkeys("mnk", "Int64")
-    table = table.join(pd.DataFrame(rows, columns=list(types), dtype=object).astype(types))
-    compute = (table["flops_per_s"] / table["peak_flops_per_s"]).mask(table["flops"].isna(), 0)
-    memory = table["bytes_per_s"] / table["peak_bytes_per_s"]
-    share = compute.where((compute > memory).fillna(False), memory).mask(compute.isna())
-    bound = (compute > memory).map({True: "compute", False: "memory"}, na_action="ignore")
-    return table.assign(
-        bound=text(bound), peak_percent=100 * share, least_ns=share * table["kernel_ns"]
-    )
+    precisions, *numbers = zip(*rows, strict=True)
+    peak_flops, peak_bytes, *sizes = np.array(numbers, float)
+    compute = np.where(np.isnan(table["flops"]), 0, rates / peak_flops)
+    memory = table["bytes_per_s"] / peak_bytes
+    share = np.where(np.isnan(compute), np.nan, np.where(compute > memory, compute, memory))
+    bound = np.where(np.isnan(compute + memory), -1, compute > memory)
+    return {
+        "precision": pd.array(list(precisions), STRING),
+        "peak_flops_per_s": pd.array(peak_flops, "Float64"),
+        "peak_bytes_per_s": pd.array(peak_bytes, "Float64"),
+        **{name: pd.array(size, "Int64") for name, size in zip("mnk", sizes, strict=True)},
+        "bound": pd.array(["memory", "compute"], STRING).take(bound, allow_fill=True),
+        "peak_percent": pd.array(100 * share, "Float64"),
+        "least_ns": pd.array(share * table["kernel_ns"], "Float64"),
+    }
 
 
 def _tf32_rows(capture: Capture, work: list[Work | None], of_launch: Rows) -> set[int]:
