@@ -115,7 +115,7 @@ def ceilings(words: Sequence[str]) -> int:
 
 
 def doctor(words: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="rocnb doctor", description="Check this machine.")
+    parser = argparse.ArgumentParser(prog="rocnb doctor", description="Check the GPU and ROCm.")
     parser.add_argument("--self-test", action="store_true", help="also profile a known kernel")
     self_test = parser.parse_args(words).self_test
     # Should ROCm crash or hang, the report still shows where.

@@ -28,7 +28,7 @@ usage: rocnb profile [options] -- COMMAND...    run a program under the collecto
        rocnb analyze PATH... [options]          open a capture
        rocnb compare BEFORE AFTER               say what changed, and fail on a regression
        rocnb ceilings                           measure this GPU's peaks, for the roofline
-       rocnb doctor [--self-test]               check this machine
+       rocnb doctor [--self-test]               check the driver, permissions and ROCm
        rocnb install-kernel                     add a Jupyter kernel that starts with rocnb loaded
 
 Each takes --help."""
