@@ -18,9 +18,9 @@ export function chart(spec: Spec, context: Context, label: string): HTMLElement 
   const plot = h("div", { className: "rocnb-plot", role: "img", ariaLabel: label });
   // A diagram that cannot be squeezed any further scrolls.
   const { leastWidth = 0 } = (spec.usermeta ?? {}) as { leastWidth?: number };
-  plot.style.setProperty("--least", `${leastWidth}px`);
+  plot.style.minWidth = `${leastWidth}px`;
   const tooltip = new Tooltip();
-  const element = h("div", "rocnb-chart", plot, tooltip.element);
+  const element = h("div", "rocnb-chart", h("div", "rocnb-scroll", plot), tooltip.element);
   const parameters = (spec.params ?? []) as { name: string }[];
   // A chart that is displayed by itself has nothing to select in.
   const linked = !context.titles.has("chart");

@@ -196,7 +196,10 @@ export class TableView {
       .filter(Boolean)
       .join(" ");
     element.classList.toggle("rocnb-expanded", this.expanded);
-    this.search.hidden = !this.search.value && own.length <= LONG_ROWS && !this.hasLongNames(own);
+    this.search.hidden =
+      !this.search.value &&
+      own.length + (followed ? 0 : unsent) <= LONG_ROWS &&
+      !this.hasLongNames(own);
     this.more.hidden = all <= grid.shown;
     this.more.textContent = this.expanded ? "Show fewer" : "Show all";
     this.clear.hidden = this.narrowedTo.hidden = !narrowed;
