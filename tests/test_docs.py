@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 
@@ -68,3 +69,11 @@ def test_the_architecture_names_every_top_folder_and_no_file_that_is_gone():
     assert [name for name in named if not any(f"/{name}" in f"/{path}" for path in sources)] == []
     tops = {match[1] for path in sources if (match := re.match(r"(?:rocnb|native)/(\w+/)", path))}
     assert tops <= named
+
+
+def test_the_notebook_of_a_port_shows_both_of_its_comparisons():
+    cells = json.loads((ROOT / "notebooks/check-a-port.ipynb").read_text("utf-8"))["cells"]
+    sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    first, second = (source for source in sources if "rocnb.compare(" in source)
+    for source in (first, second):
+        assert f"{source.splitlines()[-1]} = rocnb.compare(" in source

@@ -34,7 +34,14 @@ def follow_the_wait(result):
 def test_a_result_is_explored_and_outlives_its_kernel(lab):
     box = "import ipywidgets\nw = p.widget()\nipywidgets.VBox([ipywidgets.Label('Above'), w])"
     chart = "p.charts.kernels().mark_point().properties(height=90)"
-    lab.new_notebook("explore.ipynb", *demo.SET_UP, demo.PROFILED + EMPTIED_LINE, box, chart)
+    lab.new_notebook(
+        "explore.ipynb",
+        *demo.SET_UP,
+        demo.PROFILED + EMPTIED_LINE,
+        box,
+        chart,
+        "rocnb.inspect(kernels)",
+    )
     lab.run(0, 1, 2)
     lab.evaluate("rocnb.background.chores.pause(0)")  # holds the static pictures back
     lab.run(3)
@@ -67,6 +74,8 @@ def test_a_result_is_explored_and_outlives_its_kernel(lab):
     lab.run(5)
     expect(lab.cell(5).locator(".rocnb-plot .mark-symbol path")).to_have_count(3)
     expect(lab.cell(5).locator(".rocnb-plot")).to_contain_text("SIMULATED")
+    lab.run(6)
+    expect(lab.cell(6).locator(".rocnb-pane-head")).to_have_text(["LiveSource", "LiveInstructions"])
 
     lab.command("docmanager:save")
     lab.close_all()

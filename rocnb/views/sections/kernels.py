@@ -20,7 +20,9 @@ from rocnb.views.sections.tuning.columns import RATES, RESOURCES, filled
 LISTED_KERNELS = 200
 
 _KERNEL = Column("kernel", "Kernel")
-_OPERATOR = Column("operator", "Operator", help="The one with most of its time", missing="", narrowed="blank")
+_OPERATOR = Column(
+    "operator", "Operator", help="The one with most of its time", missing="", narrowed="blank"
+)
 _TIMES = (
     Column(
         "percent", "Share", formats.percent, bar=True, help="Of all kernel time", narrowed="share"

@@ -74,8 +74,8 @@ def start_chromium():
         browser.close()
 
 
-def new_page(browser, width=1300, height=1000):
-    page = browser.new_page(viewport={"width": width, "height": height})
+def new_page(browser, width=1300, height=1000, scale=1):
+    page = browser.new_page(viewport={"width": width, "height": height}, device_scale_factor=scale)
     page.set_default_timeout(1000 * PATIENCE_SECONDS)
     return page
 

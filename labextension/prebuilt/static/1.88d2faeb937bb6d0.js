@@ -665,7 +665,7 @@ tr:hover .rocnb-jump {
 .rocnb-source > .rocnb-toolbar {
   margin: 0 0 6px;
 
-  & .rocnb-caption {
+  & span.rocnb-caption {
     margin: 0 auto 0 0;
     overflow-wrap: anywhere;
   }
