@@ -5,12 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from typing_extensions import Self
 
 from rocnb.capture.metadata import Metadata
+from rocnb.capture.rows import new_rows
 from rocnb.capture.schema import SCHEMA, Columns, columns_meaning, conform
 
 
@@ -72,11 +71,6 @@ class Capture:
     def __reduce__(self) -> tuple[Any, ...]:
         whole = self.whole()
         return type(self), (whole.metadata, whole.tables)
-
-
-def new_rows(*columns: NDArray[Any]) -> NDArray[np.bool_]:
-    """The rows that differ from the one before, which in a loop are few. Needs a first row."""
-    return np.append(True, np.any([one[1:] != one[:-1] for one in columns], axis=0))
 
 
 _EMPTY = {name: conform(name, {}) for name in SCHEMA}

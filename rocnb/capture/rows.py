@@ -47,3 +47,8 @@ def _comparable(column: Any) -> Any:
 
 def all_equal(values: NDArray[Any]) -> bool:
     return not values.strides[0] or bool((values == values[:1]).all())
+
+
+def new_rows(*columns: NDArray[Any]) -> NDArray[np.bool_]:
+    """The rows that differ from the one before, which in a loop are few. Needs a first row."""
+    return np.append(True, np.any([one[1:] != one[:-1] for one in columns], axis=0))

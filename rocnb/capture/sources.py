@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture.frames import is_library, is_python, parse_frames
-from rocnb.capture.model import Capture, new_rows
+from rocnb.capture.model import Capture
+from rocnb.capture.rows import new_rows
 from rocnb.capture.schema import SCHEMA, columns_meaning
 from rocnb.capture.spans import Span, smallest, spans_around
 

@@ -2,6 +2,8 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +50,9 @@ def kernel_columns(capture: Capture, rows: Rows) -> dict[str, object]:
 
 def kernel_ids_by_name(capture: Capture, table: pd.DataFrame) -> Rows:
     """For each row of a table with `kernel` and `variant`, its kernel id, or -1."""
-    numbered = table[["kernel", "variant"]].merge(
-        distinct_kernels(capture).reset_index(), how="left"
-    )
-    return numbered["index"].fillna(-1).to_numpy(np.intp)
+
+    def keys(of: pd.DataFrame) -> Iterator[tuple[Any, Any]]:
+        return zip(of["kernel"].tolist(), of["variant"].tolist(), strict=True)
+
+    ids = {key: number for number, key in enumerate(keys(distinct_kernels(capture)))}
+    return np.array([ids.get(key, -1) for key in keys(table)], np.intp)

@@ -76,6 +76,9 @@ def _names(page: Document, labels: list[str]) -> list[tuple[str, str]]:
 def _within_budget(page: Document) -> list[SectionData]:
     """Halves the detail of the largest section until all fit. Each says what it leaves out."""
     sections = [_section(page, section, 1) for section in page.sections]
+    # Quick deflating gives more bytes, so what fits that way fits.
+    if len(_deflated(sections, level=1)) <= _SECTION_BYTES:
+        return sections
     sizes = [len(_deflated(section)) for section in sections]
     details = dict.fromkeys(range(len(sections)), 1.0)
     while details and sum(sizes) > _SECTION_BYTES:
