@@ -74,6 +74,11 @@ def calculate(**expressions: str) -> list[Spec]:
     return [{"calculate": expression, "as": name} for name, expression in expressions.items()]
 
 
+def legend_on_top(narrow_columns: int) -> Spec:
+    """In one row, where there is room for that. The chart must have `PARAMETERS`."""
+    return {"orient": "top", "columns": {"expr": f"title_pixels < 100 ? {narrow_columns} : 0"}}
+
+
 def colour_scale(colours: dict[str, str]) -> Spec:
     return {"domain": list(colours), "range": list(colours.values())}
 

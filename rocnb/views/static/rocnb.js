@@ -145,6 +145,11 @@
   height: 100%;
   background: var(--rocnb-accent);
 }
+@media (width < 600px) {
+  .rocnb:not(.rocnb-live) .rocnb-bar {
+    display: none;
+  }
+}
 `;var Ce=`/* The timeline, the flame graph and a trace's waves. */
 .rocnb-lanes {
   --titles: 0px;

@@ -134,7 +134,8 @@ def _chart(frame: pd.DataFrame, names: KernelNames) -> Drawing:
         "labelExpr": "datum.value + '×'",
         "gridColor": {"expr": f"datum.value == 1 ? '{charts.GREY}' : '#88888840'"},
     }
-    legend = {"orient": "top", "values": [one for one in _COLOURS if one in set(data["verdict"])]}
+    verdicts = [one for one in _COLOURS if one in set(data["verdict"])]
+    legend = charts.legend_on_top(2) | {"values": verdicts}
     shared = {
         "y": field(
             "kernel:N",

@@ -96,7 +96,7 @@ def drawn_roofline(
     colour = field(
         "level:N",
         title=None,
-        legend={"orient": "top", "labelExpr": f"{json.dumps(levels)}[datum.value]"},
+        legend=charts.legend_on_top(2) | {"labelExpr": f"{json.dumps(levels)}[datum.value]"},
         scale=charts.colour_scale(colours),
     )
     rule = {"type": "rule", "strokeWidth": 1.5, "color": charts.GREY}

@@ -117,7 +117,7 @@ def roofline_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
 def _charted(capture: Capture) -> pd.DataFrame:
     """One far below the others would squeeze them into a corner."""
     top = roofline.points(capture).head(MOST_POINTS)
-    return top[top["gflops"] >= top["gflops"].max() / _WIDEST_RATIO]
+    return top.loc[top["gflops"].ge(top["gflops"].max() / _WIDEST_RATIO)]
 
 
 def operator_roofline(capture: Capture) -> Drawing:

@@ -194,11 +194,11 @@ def _loop_chart(capture: Capture) -> Drawing:
         {"filter": "selected_kernel ? datum.of == selected_kernel : datum.rank == 0"},
         x=field(
             "first:N",
-            title="Iteration of the costliest loop, as the mean of the waves that ran it",
+            title="Iteration of the costliest loop (mean of waves)",
             axis={"labelOverlap": True, "labelAngle": 0},
         ),
         y=field("value:Q", title="Cycles"),
-        color=field("kind:N", title=None, scale=colours, legend={"orient": "top"}),
+        color=field("kind:N", title=None, scale=colours, legend=charts.legend_on_top(3)),
         order=field("order:Q"),
         tooltip=[field("kind:N"), field("value:Q", title="cycles", format=",.0f")],
     )
