@@ -39,18 +39,16 @@ def launcher(groups: int) -> Callable[[], None]:
     return lambda: kernel(memory)
 
 
-def cell(body: Callable[[], object], **options: object) -> tuple[float, float]:
-    """Seconds before the code starts, and from its end to the result."""
+def cell(body: Callable[[], object]) -> float:
+    """Seconds from the end of the code to the result."""
     import rocnb
 
-    asked = clock()
-    with rocnb.profile(**options) as p:
-        began = clock()
+    with rocnb.profile() as p:
         body()
         rocnb.hip.synchronize()
         ended = clock()
     p._repr_mimebundle_()
-    return began - asked, clock() - ended
+    return clock() - ended
 
 
 def threads() -> Figures:
@@ -68,7 +66,7 @@ def threads() -> Figures:
             (thread := threading.Thread(target=request)).start()
             thread.join()
 
-    yield "5,000 threads with a region each, to the result", cell(serve)[1]
+    yield "5,000 threads with a region each, to the result", cell(serve)
 
 
 def write_trace(path: Path, names: list[str], rank: int = 0) -> Path:

@@ -633,7 +633,7 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
     if dtype == TEXT:
         if isinstance(values, pd.Categorical) and _is_text(values.categories):
             return values
-        if isinstance(values, list) and len(values) == 1 and not isinstance(values[0], float):
+        if isinstance(values, list) and len(values) == 1 and _is_label(values[0]):
             return _one_row(values[0], dtype).copy()
         text = pd.Categorical(values)
         return pd.Categorical.from_codes(text.codes, text.categories.astype("str"), validate=False)
@@ -645,6 +645,11 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
 
 
 _dtype = functools.cache(pd.api.types.pandas_dtype)  # pandas tries each of its types on a name
+
+
+def _is_label(value: Any) -> bool:
+    """Such as a host's name, which each file of a job repeats. Source text is not kept around."""
+    return value is None or (isinstance(value, str) and len(value) < 100 and "\n" not in value)
 
 
 def _is_text(categories: "pd.Index[Any]") -> bool:

@@ -62,11 +62,8 @@ class Held:
         return len(self.times), sampled, known, is_original, filled
 
     def may_be(self, other: "Held") -> bool:
-        if (
-            self.is_timed
-            and self.merged == other.merged
-            and not (other.span[0] <= self.times[0, 0] <= other.span[1])
-        ):
+        first, last = other.span
+        if self.is_timed and self.merged == other.merged and not first <= self.times[0, 0] <= last:
             return False
         pairs = zip(self.identity, other.identity, strict=True)
         return self.scope == other.scope and all(a & b or not a or not b for a, b in pairs)
