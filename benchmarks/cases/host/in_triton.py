@@ -1,16 +1,15 @@
-"""Triton kernels that are sound, launched well and badly; and torch.compile."""
+"""Triton kernels that are sound, launched well and badly; and torch.compile.
+The saved profiles give each fault by its line number.
+"""
 
 import itertools
-import time
 
 import torch
 import triton
 import triton.language as tl
 from cases import fault, healthy
+from cases._triton import FRESH, add_up, decay
 from cases.host._models import GPU, activations, tower
-
-# Never the same twice, or Triton's cache on disk would answer.
-FRESH = itertools.count(time.time_ns() // 1000 % 10**9)
 
 
 @triton.jit
@@ -20,18 +19,19 @@ def swish(source, target, scale, BLOCK: tl.constexpr):
     tl.store(target + places, x * tl.sigmoid(x) * scale)
 
 
-@triton.jit
-def decay(source, step: tl.constexpr, BLOCK: tl.constexpr):
-    places = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    tl.store(source + places, tl.load(source + places) * (1 - 1 / step))
+@healthy()
+def fuses_its_activation():
+    layers, x = tower(8), activations(16384)
 
+    @torch.no_grad()
+    def run():
+        for _ in range(12):
+            y = x
+            for layer in layers:
+                y = layer(y)
+                swish[(y.numel() // 2048,)](y, y, 0.5, BLOCK=2048)
 
-@triton.jit
-def add_up(source, sums, each, BLOCK: tl.constexpr):
-    total = tl.zeros((BLOCK,), tl.float32)
-    for start in range(0, each, BLOCK):
-        total += tl.load(source + tl.program_id(0) * each + start + tl.arange(0, BLOCK))
-    tl.store(sums + tl.program_id(0), tl.sum(total))
+    return run
 
 
 @fault("recompilation")
@@ -108,20 +108,5 @@ def adds_up_in_eight_programs(fixed):
         for _ in range(20):
             model(x)
             add_up[(programs,)](values, sums, each, BLOCK=4096)  # cause: adds_up_in_eight_programs
-
-    return run
-
-
-@healthy()
-def fuses_its_activation():
-    layers, x = tower(8), activations(16384)
-
-    @torch.no_grad()
-    def run():
-        for _ in range(12):
-            y = x
-            for layer in layers:
-                y = layer(y)
-                swish[(y.numel() // 2048,)](y, y, 0.5, BLOCK=2048)
 
     return run

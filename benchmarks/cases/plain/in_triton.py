@@ -1,17 +1,15 @@
 """The Triton programs of the `host` set, on rocnb's own arrays, so that they need no PyTorch."""
 
-import itertools
 import time
 
 import triton
 import triton.language as tl
 from cases import fault, healthy
+from cases._triton import FRESH, add_up, decay
 
 import rocnb.hip as hip
 
 hip.use_triton()
-# Never the same twice, or Triton's cache on disk would answer.
-FRESH = itertools.count(time.time_ns() // 1000 % 10**9)
 SIZE = 1 << 22
 
 
@@ -29,12 +27,6 @@ def swish(source, BLOCK: tl.constexpr):
     places = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     x = tl.load(source + places)
     tl.store(source + places, x * tl.sigmoid(x))
-
-
-@triton.jit
-def decay(source, step: tl.constexpr, BLOCK: tl.constexpr):
-    places = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    tl.store(source + places, tl.load(source + places) * (1 - 1 / step))
 
 
 def model(x, programs=2048):
@@ -81,14 +73,6 @@ def launches_row_by_row(fixed):
         hip.synchronize()
 
     return run
-
-
-@triton.jit
-def add_up(source, sums, each, BLOCK: tl.constexpr):
-    total = tl.zeros((BLOCK,), tl.float32)
-    for start in range(0, each, BLOCK):
-        total += tl.load(source + tl.program_id(0) * each + start + tl.arange(0, BLOCK))
-    tl.store(sums + tl.program_id(0), tl.sum(total))
 
 
 @fault("small_grid")

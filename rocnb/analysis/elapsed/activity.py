@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rocnb.analysis.common import Rows, cached, codes, matching, rows_by
 from rocnb.analysis.elapsed.chain import Floats, Mask, rows_where, stacked
@@ -10,6 +11,7 @@ from rocnb.analysis.elapsed.graph import Graph, graphs
 from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.host import events as causes
 from rocnb.analysis.host.events import events
+from rocnb.analysis.host.framework import framework
 from rocnb.analysis.host.inputs import loader_ranges, sample_inputs
 from rocnb.analysis.intervals import Intervals, first_come, runs
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
@@ -20,6 +22,7 @@ LAUNCHING, WORKING, LOADING, COMPILING, ALLOCATING, IN_CALL, FIRST_CALL = _ACTIV
 
 # A framework needs up to the first for a launch, and one of a large operator up to the second.
 _LAUNCH_NS, _LONGEST_LAUNCH_NS = 100_000, 500_000
+_HELD_UP_NS = 20_000_000  # a busy machine may keep a thread from running for this long
 _COMPILING = r"dynamo_timed|^_compile\b"
 _SLOW_FIRST_NS, _SLOW_FIRST_FACTOR = 1_000_000, 10
 _POOLED_LINES = 8
@@ -134,8 +137,8 @@ def _pieces(capture: Capture, recorded: HostTime, host: Floats) -> Pieces:
     every = events(capture)
     launching = np.zeros(len(every.sites.places), bool)
     launching[every.sites.lines[every.work.site[graph.work]]] = True
-    brief = launching[every.sites.lines[site]] & (left[steps] < _LONGEST_LAUNCH_NS)
-    activity[(activity == WORKING) & brief] = LAUNCHING
+    own = np.flatnonzero(launching[every.sites.lines[site]] & (activity == WORKING))
+    activity[own[_only_launch(capture, graph, left, steps[own])]] = LAUNCHING
     sampled = Pieces(steps, activity, site, site >= 0, shares * left[steps])
     left[steps] = 0
 
@@ -144,7 +147,40 @@ def _pieces(capture: Capture, recorded: HostTime, host: Floats) -> Pieces:
     works = (left[steps] >= _LONGEST_LAUNCH_NS) | (steps == len(left) - 1)
     rest = Pieces(steps, np.where(works, WORKING, LAUNCHING), sites[steps], ~works, left[steps])
     every_piece = Pieces(*stacked(timed, sampled, rest))
+    if framework(capture) == "jax":
+        every_piece.activities[_in_unseen_waits(capture, graph, every_piece)] = IN_CALL
     return every_piece._replace(activities=every_piece.activities.astype(np.int8))
+
+
+def _only_launch(capture: Capture, graph: Graph, left: Floats, steps: Rows) -> Mask:
+    """Whether each stretch is brief, or lies between two kernels that mostly follow at once."""
+    brief: Mask = left[steps] < _LONGEST_LAUNCH_NS
+    if brief.all():
+        return brief
+    kernels = np.full(len(left), -1)
+    of_work = np.append(dispatch_kernel_ids(capture), np.full(len(capture["copies"]), -1))
+    kernels[graph.link_steps] = of_work[graph.link_work]
+    before = np.append(-1, kernels[:-1])
+    pairs = pd.factorize((before << 32) + kernels)[0]
+    quick = np.bincount(pairs, (left < _LONGEST_LAUNCH_NS) & (before >= 0) & (kernels >= 0))
+    usually = (quick >= MANY_LAUNCHES) & (2 * quick > np.bincount(pairs))
+    held_up: Mask = usually[pairs[steps]] & (left[steps] < _HELD_UP_NS)
+    return brief | held_up
+
+
+def _in_unseen_waits(capture: Capture, graph: Graph, pieces: Pieces) -> Mask:
+    """What looks like work after a wait with no call is its own delay, unless a sample has moved
+    on to another line. With no sample, that holds only until the value is copied."""
+    every, unseen = events(capture), graph.waits.calls < 0
+    if not unseen.any():
+        return np.zeros(len(pieces.steps), bool)
+    reads = np.zeros(len(graph.stretches.ends), bool)
+    reads[graph.link_steps] = every.downloads[graph.link_work]
+    sites = np.append(wait_sites(capture, graph)[unseen], step_sites(capture, graph)[reads])
+    on_its_line = np.isin(every.sites.lines[pieces.sites], every.sites.lines[sites])
+    after = np.isin(pieces.steps - 1, graph.wait_steps[unseen]) & (pieces.activities == WORKING)
+    found: Mask = after & np.where(pieces.seen, on_its_line, reads[pieces.steps])
+    return found
 
 
 def _timed(capture: Capture, graph: Graph) -> Timed:

@@ -255,11 +255,15 @@ def _unseen_waits(
     ]
     since = np.maximum(submits, last_wait)
     silence, waking = links.ends - since, following - links.ends
-    likely = (silence > _UNSEEN_WAIT_NS * bool(len(capture["api_calls"]))) & (waking >= 0)
-    likely &= waking <= np.minimum(silence / 2, np.maximum(_WAKING_NS, silence / 20))
-    if shows_waits(capture):
-        likely[:-1] = False
-    elif framework(capture) == "jax":  # it copies a result only once that is ready
+    least_ns = _UNSEEN_WAIT_NS * bool(len(capture["api_calls"]))
+    likely = (silence > least_ns) & (waking >= 0)
+    likely[:-1] &= not shows_waits(capture)
+    own = np.flatnonzero(likely)
+    # A kernel that was only slow to start gave the host nothing to wait for.
+    busy = links.time_before(links.ends[own]) - links.time_before(since[own])
+    longest = np.minimum(silence[own] / 2, np.maximum(_WAKING_NS, silence[own] / 20))
+    likely[own] = (waking[own] <= longest) & (2 * busy > least_ns)
+    if framework(capture) == "jax":  # it copies a result only once that is ready
         reads = events(capture).downloads[work]
         likely = (reads | np.append(reads[1:], False) | likely) & (waking >= 0)
     likely[-1] |= silence[-1] > 0 and (waking[-1] == 0 or not known.any())

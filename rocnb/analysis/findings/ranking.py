@@ -47,10 +47,22 @@ def is_notable(capture: Capture, finding: Finding) -> bool:
     expected_ns = finding.gain_ns if finding.estimate_ns is None else finding.estimate_ns
     if expected_ns is None or finding.kind == "straggler":
         return bool(finding.samples) or finding.kind == "straggler"
+    return _is_much(capture, finding, expected_ns)
+
+
+def may_be_notable(capture: Capture, finding: Finding) -> bool:
+    """A gain that is unknown is still no more than its kernel's time."""
+    if finding.gain_ns is not None or finding.samples:
+        return is_notable(capture, finding)
+    own_ns = finding.facts.get("total_ns")
+    return not own_ns or _is_much(capture, finding, own_ns)
+
+
+def _is_much(capture: Capture, finding: Finding, time_ns: int) -> bool:
     whole_ns = run_ns(capture)
     if finding.kernel and (len(capture["samples"]) or len(capture["counters"])):
         whole_ns = min(whole_ns, kernel_ns(capture))
-    return expected_ns >= max(_NOTABLE * whole_ns, 1)
+    return time_ns >= max(_NOTABLE * whole_ns, 1)
 
 
 def _completed(capture: Capture, finding: Finding) -> Finding:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from rocnb.analysis.findings.finding import LIMITS
-from rocnb.analysis.findings.ranking import is_notable, ranked
+from rocnb.analysis.findings.ranking import may_be_notable, ranked
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.parts import Column, Section, Table, ViewSettings
@@ -28,10 +28,7 @@ _TEXTS = (
 
 def finding_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
     """What is known to be small is only counted."""
-    shown = [
-        is_notable(capture, one) or one.kind in LIMITS or (one.gain_ns is None and not one.samples)
-        for one in ranked(capture)
-    ]
+    shown = [may_be_notable(capture, one) or one.kind in LIMITS for one in ranked(capture)]
     smaller = formats.plural(shown.count(False), "finding is", "findings are")
     notes = [f"{smaller} worth under 5% of the time: see p.findings."] * (not all(shown))
     offsets = pd.array([one.facts.get("offset") for one in ranked(capture)], "Int64")

@@ -80,7 +80,9 @@ def _kernels(changes: Changes) -> str:
         for one in traced
     ]
     if matched.empty:
-        sentences.append("No kernel matches: pair the renamed ones.")
+        idle = [side for side in ("before", "after") if not kernels[f"calls_{side}"].sum()]
+        none = "No kernel matches: pair the renamed ones."
+        sentences.append(f"The run {idle[0]} has no kernels." if len(idle) == 1 else none)
     elif len(sure):
         top = sure.iloc[[int(sure["lost_ns"].abs().argmax())]].to_dict("records")[0]
         percent = top["change_percent"]

@@ -7,13 +7,21 @@ import pandas as pd
 from rocnb.views.model.formats import plural, short_duration, size
 from rocnb.views.wording.kernels import Texts, Wording
 
+_NEARLY_ALL = 0.8  # of a finding's time, for it to be said to be in one place
 _WAITS = {
     "pytorch": "Keep the value on the GPU, as in `total += loss.detach()`, and read it once after "
     "the loop.",
     "jax": "Keep the arrays, and call float() or jax.device_get once after the loop.",
     "cupy": "Keep the value in a CuPy array, and call .get() or .item() once after the loop.",
+    None: "Keep the values on the GPU, and copy them once after the loop.",
+}
+_EXPLICIT_WAITS = {
+    "pytorch": "Drop the synchronize() from the loop. To time a step, use torch.cuda.Event.",
+    "jax": "Call block_until_ready once, after the loop.",
+    "cupy": "Drop the synchronize() from the loop. To time a step, use cupy.cuda.Event.",
     None: "Synchronise once after the loop, or order the work with streams and events.",
 }
+_EXPOSING = {"synchronisation": "the wait", "allocation": "the freeing of memory"}
 _DATA_DEPENDENT = {
     "aten::nonzero": "Use torch.where or multiply by the mask, so that the shape is fixed.",
     "aten::index": "Use torch.where or multiply by the mask, so that the shape is fixed.",
@@ -91,7 +99,7 @@ def _at(f: Any) -> str:
     if not getattr(f, "seen", True):
         return f", before {place}"
     word = "at" if f.location else "in"
-    return f" {word} {place}" if f.site_share > 0.5 else f", most of all {word} {place}"
+    return f" {word} {place}" if f.site_share > _NEARLY_ALL else f", most of all {word} {place}"
 
 
 def _host_time(f: Any, what: str) -> str:
@@ -106,11 +114,11 @@ def _synchronisation(f: Any) -> Texts:
     if f.operator in _DATA_DEPENDENT:
         why = " The size of that operator's result depends on the data."
         return message, _DATA_DEPENDENT[f.operator], evidence + why
-    if f.waits < 3 and (f.downloads or f.operator):
-        return message, "Keep the value on the GPU, or read it when no more work follows.", evidence
-    explicit = f.framework == "pytorch" and not f.operator
-    drop = "Drop the synchronize() from the loop. To time a step, use torch.cuda.Event."
-    return message, drop if explicit else _advice(f, _WAITS), evidence
+    reads = f.downloads or f.operator
+    if f.waits < 3:
+        first = "Keep the value on the GPU, or read it" if reads else "Drop the wait, or wait"
+        return message, f"{first} when no more work follows.", evidence
+    return message, _advice(f, _WAITS if reads else _EXPLICIT_WAITS), evidence
 
 
 def _blocking_copy(f: Any) -> Texts:
@@ -191,12 +199,19 @@ def _host_work(f: Any) -> Texts:
             advice += "Warm up before what you time or record, to tell."
     if when and not f.seen:
         where = ""
-    if f.sleeps:
+    sleeps, evidence = f.sleeps and f.site_share > _NEARLY_ALL, _host_time(f, "on it")
+    if sleeps:
         advice = "Drop the sleep, or launch the next work before it."
     elif f.is_live and not f.has_stacks:
-        advice += " --sample shows what it is."
-    doing = "sleeps" if f.sleeps else "works"
-    return f"The GPU idles while the host {doing}{when}{where}.", advice, _host_time(f, "on it")
+        advice += " --sample shows what it is, and whether it waits for I/O or another thread."
+    if f.seen and f.location and f.site_share <= _NEARLY_ALL:
+        evidence += f" That line has {f.site_share:.0%} of the time that counts."
+    if f.exposed_by:
+        kind, place = f.exposed_by
+        what = _EXPOSING.get(kind, "the copy") + f" at {place}" * bool(place)
+        evidence += f" The GPU would hide most of it but for {what}, so one fix does for both."
+    doing = "sleeps" if sleeps else "works"
+    return f"The GPU idles while the host {doing}{when}{where}.", advice, evidence
 
 
 def _launch_bound(f: Any) -> Texts:

@@ -101,6 +101,24 @@ def test_without_samples_a_resource_has_no_gain_and_is_no_verdict(kind, kernel):
     assert verdict(traced(kernel)).endswith("of kernel time.")
 
 
+@pytest.mark.parametrize(("run_ns", "is_shown"), [(2_000_000, True), (100_000_000, False)])
+def test_a_gain_that_is_unknown_shows_only_if_its_kernel_takes_long_enough(run_ns, is_shown):
+    capture = traced("spilling")
+    start_ns = int(capture["dispatches"]["start_ns"].min())
+    capture = capture.with_metadata(start_ns=start_ns, end_ns=start_ns + run_ns)
+    [spills] = [one for one in ranking.ranked(capture) if one.kind == "spills"]
+    assert ranking.may_be_notable(capture, spills) == is_shown
+
+
+def test_a_kernel_from_inductor_s_cache_has_no_line_to_change():
+    cached = f"/tmp/torchinductor_me/ab/c{'a' * 51}.py"
+    own = sampled("wide_copy")
+    capture = own.replace(listing=own["listing"].assign(file=cached))
+    assert findings(own)["file"].notna().any()
+    assert findings(capture)["file"].isna().all()
+    assert "torchinductor" not in findings(capture).to_csv() + verdict(capture)
+
+
 def timed(durations, symbol_ids=0, names=("k",), **launch):
     symbols = {"symbol_id": range(len(names)), "name": names}
     return traced("wide_copy").replace(

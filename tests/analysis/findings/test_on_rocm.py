@@ -34,8 +34,10 @@ def test_each_fault_is_found_with_its_line(backend, tmp_path, file, package):
     for path in truths:
         truth, profile = json.loads(path.read_text()), rocnb.open(path.with_suffix(".rocnb"))
         found = profile.findings.dropna(subset="estimate_ns")
-        # On a starved machine the host really is slow, whatever the program.
-        found = found[~found["kind"].isin({"host_work", "launch_bound"} - {truth["kind"]})]
+        # On a starved machine the host really is slow, whatever the program. But a fault of the
+        # host's must be given its own kind.
+        if truth["kind"] not in (of_host := ["host_work", "launch_bound"]):
+            found = found[~found["kind"].isin(of_host)]
         if truth["kind"] is None:
             assert (found["estimate_ns"] <= 0.1 * profile.elapsed.recorded_ns).all(), path.stem
         else:

@@ -243,24 +243,6 @@ def test_a_loader_with_no_workers_has_the_line_of_its_loop():
     assert findings(script.capture())["line"][0] == 2
 
 
-@pytest.mark.parametrize(
-    ("text", "kinds"),
-    [
-        ("prepare()", ["synchronisation", "host_work"]),
-        ("time.sleep(0.003)", ["host_work", "synchronisation"]),
-    ],
-)
-def test_host_work_that_a_read_exposes_is_shown_with_its_own_saving(text, kinds):
-    script = Script()
-    for _ in range(20):
-        script.launch(5, line=1)
-        script.copy(0.002, 4, line=2, kind="device_to_host")
-        script.work(3, line=3)
-    found = findings(with_source(script, "y = f(x)", "y.item()", text)).set_index("kind")
-    assert found.index.tolist() == kinds
-    assert found.loc["host_work", "estimate_ns"] == pytest.approx(60 * MS, rel=0.06)
-
-
 def test_a_copy_that_hip_makes_with_a_kernel_is_a_read():
     script = Script()
     for _ in range(20):

@@ -51,15 +51,9 @@ def _loop_of_loader(capture: Capture, fix: Fix) -> dict[str, Any]:
     return place | {"site_share": 1, "item_location": item["location"]}
 
 
-def sleeps(capture: Capture, fix: Fix) -> bool:
-    site = blamed_site(capture, fix)
-    text = source_line(capture, site["file"], site["line"])
-    return site["site_share"] > 0.5 and _SLEEPS.match(text) is not None
-
-
 def of_work(capture: Capture, fix: Fix) -> dict[str, Any]:
     """The longest stretch and the kernel after it, and the range that holds most of the time."""
-    graph = _busiest(fix)
+    graph, site = _busiest(fix), blamed_site(capture, fix)
     host = fix.expected[graph].host
     launches = graph.link_work < len(capture["dispatches"])
     ids = dispatch_kernel_ids(capture)[graph.link_work[launches]]
@@ -70,7 +64,8 @@ def of_work(capture: Capture, fix: Fix) -> dict[str, Any]:
         "longest_ns": float(host.max()),
         "next_kernel": distinct_kernels(capture)["kernel"].iloc[kernel] if kernel >= 0 else None,
         "starts_library": is_new and is_library_kernel(capture, kernel),
-        "sleeps": sleeps(capture, fix),
+        "sleeps": _SLEEPS.match(source_line(capture, site["file"], site["line"])) is not None,
+        "exposed_by": None,
         "call": None,
         **_main_region(capture, graph, host),
     }

@@ -32,13 +32,16 @@ class HostFixes(NamedTuple):
     compilation: Fix
     allocation: Fix
     host_work: Fix
+    setting_up: Fix  # host work on lines that run only before the first launch
+    finishing: Fix  # or only after the last
     first_calls: Fix  # host work that lies inside the runtime
     launch_bound: Fix
 
 
 def host_fixes(capture: Capture, whole: Job, waits_are_costly: bool) -> HostFixes:
     fixes = HostFixes(*map(Fix, HostFixes._fields))
-    fixes.first_calls.kind = fixes.host_work.kind
+    for fix in (fixes.setting_up, fixes.finishing, fixes.first_calls):
+        fix.kind = fixes.host_work.kind
     for graph, replay in whole.unprofiled.items():
         if not graph.sees_host:
             continue
@@ -47,12 +50,16 @@ def host_fixes(capture: Capture, whole: Job, waits_are_costly: bool) -> HostFixe
         edge = (pieces.steps == 0) | (pieces.steps == len(replay.host) - 1)
         brief = edge & (replay.host[pieces.steps] < _STARTING_NS)
         tuning = tuning_steps(capture, graph)[pieces.steps] & (kinds != activity.COMPILING)
+        working = (kinds == activity.WORKING) & ~brief
+        before, after = _outside_the_loop(capture, graph, pieces, working)
         for fix, chosen in (
             (fixes.data_loading, kinds == activity.LOADING),
             (fixes.recompilation, again),
             (fixes.compilation, (kinds == activity.COMPILING) & ~again),
             (fixes.allocation, kinds == activity.ALLOCATING),
-            (fixes.host_work, (kinds == activity.WORKING) & ~brief),
+            (fixes.host_work, working & ~before & ~after),
+            (fixes.setting_up, before),
+            (fixes.finishing, after),
             (fixes.first_calls, kinds == activity.FIRST_CALL),
             (fixes.launch_bound, _could_be_batched(graph, pieces, waits_are_costly)),
         ):
@@ -60,6 +67,17 @@ def host_fixes(capture: Capture, whole: Job, waits_are_costly: bool) -> HostFixe
                 _take_out(fix, replay, pieces.where(chosen))
         _add_effects(capture, replay, fixes)
     return fixes
+
+
+def _outside_the_loop(
+    capture: Capture, graph: Graph, pieces: Pieces, working: Mask
+) -> tuple[Mask, Mask]:
+    """Work before the first launch, and after the last, on lines that do none in between."""
+    before, after = pieces.steps <= graph.link_steps[0], pieces.steps > graph.link_steps[-1]
+    rows = np.flatnonzero(working & pieces.seen)
+    lines, apart = events(capture).sites.lines[pieces.sites[rows]], np.zeros_like(working)
+    apart[rows] = ~np.isin(lines, lines[~(before | after)[rows]])
+    return before & apart, after & apart
 
 
 def _take_out(fix: Fix, replay: Replay, pieces: Pieces) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocnb.analysis.common import cached, durations, integers, matching
-from rocnb.analysis.elapsed.activity import IN_CALL, WORKING, Pieces, activities, wait_sites
+from rocnb.analysis.elapsed.activity import IN_CALL, Pieces, activities, wait_sites
 from rocnb.analysis.elapsed.chain import Floats, Mask, rows_where
 from rocnb.analysis.elapsed.graph import Graph, wait_causes
 from rocnb.analysis.elapsed.job import Job
@@ -41,11 +41,7 @@ def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
     copies, is_jax = _copies(capture), framework(capture) == "jax"
     for graph, replay in whole.unprofiled.items():
         waits, pieces = graph.waits, activities(capture)[graph]
-        # What looks like work beside a wait with no call is the wait's own delay.
-        beside = np.isin(pieces.steps - 1, graph.wait_steps[waits.calls < 0]) & is_jax
-        pieces = pieces.where(
-            (pieces.activities == IN_CALL) | beside & (pieces.activities == WORKING)
-        )
+        pieces = pieces.where(pieces.activities == IN_CALL)
         cause, awaited = wait_causes(capture, graph), graph.link_work[waits.links]
         copying = cause == causes.COPY
         # Reading a few values costs what it does by the wait, and not by the copy.
@@ -64,7 +60,8 @@ def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
                 # JAX waits twice for a value: before its copy, and after.
                 once = chosen & copies.down[awaited] if is_jax else chosen
                 fix.count("waits", len(np.unique(waits.links[once if once.any() else chosen])))
-                fix.count("downloads", (copies.down[awaited] & chosen).sum() * 2 > chosen.sum())
+                reading = (copies.down[awaited] & chosen).sum()
+                fix.count("downloads", reading * (4 if is_jax else 2) > chosen.sum())
         if copies.pageable[graph.work].any():
             _pin(capture, whole, graph, pieces, pageable, fixes.pageable_copies)
     return fixes
@@ -115,7 +112,7 @@ def _pin(capture: Capture, whole: Job, graph: Graph, pieces: Pieces, waits: Mask
     fix.count("inferred", (copies.pageable & copies.inferred).sum())
     fix.count("bytes", copies.bytes[copies.pageable].sum())
     fix.count("down_bytes", copies.bytes[copies.pageable & copies.down].sum())
-    fix.count("copy_ns", lengths[copies.pageable].sum())
+    fix.count("copy_ns", lengths[copies.pageable].sum() + host.sum())
 
 
 @cached
@@ -128,7 +125,9 @@ def _copies(capture: Capture) -> _Copies:
     asynchronous = matching(capture["api_calls"]["name"], "Async")
     # Only pageable memory makes an asynchronous call wait, or a large copy this slow.
     held = np.append(every.waits & asynchronous, False)[calls]
-    slow = (sizes >= 16 * _LARGE_BYTES) & (sizes < _PAGEABLE_RATE * durations(raw))
+    returned = np.append(capture["api_calls"]["end_ns"].to_numpy(), 0)[calls]
+    lengths = np.maximum(durations(raw), returned - raw["start_ns"].to_numpy())  # with its staging
+    slow = (sizes >= 16 * _LARGE_BYTES) & (sizes < _PAGEABLE_RATE * lengths)
     waited = np.append(every.waits, True)[calls]
     pageable = (said == 1) | np.isnan(said) & (held | slow & waited)
     columns = sizes, pageable & (up | down) & (sizes >= _LARGE_BYTES), np.isnan(said)
