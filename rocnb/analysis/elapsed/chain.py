@@ -55,7 +55,7 @@ class Chain:
         saved: Floats = alone * share[self.owners] + np.bincount(link, together, len(lengths))
         return saved
 
-    def least_ns(self, shorter_ns: Floats) -> float:
+    def least_ns(self, shorter_ns: "Floats | float") -> float:
         """The time of the busiest other stream, which no change to the main one can beat."""
         if not self.lanes.any():
             return 0

@@ -22,7 +22,7 @@ Changes = Callable[[Graph], Change]
 
 
 class _Meetings(NamedTuple):
-    waiting: Floats  # for each work: the part of a collective that waits for other ranks
+    waiting: Floats  # for each work: the part of a collective that waits for other ranks, if any
     ends: dict[int, Rows]  # by process, when each collective of all the ranks ended
 
 
@@ -41,7 +41,9 @@ class Job:
 
     def replay(self, graph: Graph, change: Change) -> Replay:
         """Ranks do not wait for each other here. `_time` makes them."""
-        return Replay(graph, change + Change(work=self._meetings.waiting[graph.work]))
+        if len(waiting := self._meetings.waiting):
+            change += Change(work=waiting[graph.work])
+        return Replay(graph, change)
 
     def time_ns(self, changes: Changes) -> float:
         return self._time([self.replay(graph, changes(graph)) for graph in self.graphs])
@@ -84,9 +86,9 @@ def job(capture: Capture) -> Job | None:
 
 
 def _meetings(capture: Capture, every: list[Graph]) -> _Meetings:
-    waiting, raw = np.zeros(len(events(capture).work.call)), capture["dispatches"]
     if len(every) < 2:
-        return _Meetings(waiting, {})
+        return _Meetings(np.zeros(0), {})
+    waiting, raw = np.zeros(len(events(capture).work.call)), capture["dispatches"]
     described = rows_in(capture["collectives"], raw, "dispatch_id") >= 0
     own = raw.reset_index(drop=True)[collective_launches(capture) | described]
     if own.empty or (matched := split(capture)).empty:

@@ -32,8 +32,9 @@ class Change:
 class Replay:
     def __init__(self, graph: Graph, change: Change) -> None:
         self.graph, chain, waits = graph, graph.chain, graph.waits
-        shorter = np.minimum(change.work, chain.durations).astype(float)
-        saved = chain.shortening(shorter) if shorter.any() else np.zeros(len(graph.gaps))
+        shorter, saved = np.zeros(len(graph.work)), np.zeros(len(graph.gaps))
+        if np.any(change.work):
+            saved = chain.shortening(np.minimum(change.work, chain.durations, out=shorter))
         closed = np.minimum(change.gaps, graph.gaps)
         self.host: Floats = np.maximum(graph.stretches.lengths - change.host, 0.0)
         self.lengths: Floats = chain.links.lengths - saved
@@ -50,15 +51,17 @@ class Replay:
         high[graph.wait_steps] = np.where(change.released, np.inf, behind)
 
         offset = np.cumsum(shifts)
-        low, high = low - offset, high - offset
+        low -= offset
+        high -= offset
         low[0] = high[0] = min(max(0.0, low[0]), high[0])
         clamped = _clamped(low, high)
         # At each step, how long the GPU idled for it or, if negative, how long the host waited.
         self.moved: Floats = np.diff(clamped, prepend=0.0)
-        self.leads: Floats = clamped + offset
+        self.leads: Floats = np.add(clamped, offset, out=offset)
         total = self.host.sum() - self.moved.clip(max=0).sum() + max(self.leads[-1], 0)
-        floor = chain.least_ns(shorter) if chain.least_ns(shorter * 0) <= graph.total_ns else 0
-        self.total_ns = float(max(total, floor))
+        if total < (floor := chain.least_ns(shorter)) and chain.least_ns(0) <= graph.total_ns:
+            total = floor
+        self.total_ns = float(total)
 
     @cached_property
     def link_ends(self) -> Floats:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import Rows, cached, integers, rows_by
@@ -23,10 +24,10 @@ class Timeline(NamedTuple):
 def timeline(capture: Capture) -> Timeline:
     raw, kernels = capture["dispatches"], dispatch_kernel_ids(capture)
     keys = _key(integers(raw["process"]), integers(raw["gpu"]))
-    devices = np.unique(keys, return_inverse=True)[1]
+    devices = pd.factorize(keys, sort=True)[0]
     order = np.lexsort((raw["start_ns"].to_numpy(), devices))
     first = np.zeros(len(raw), bool)
-    first[order[np.unique(_key(devices, kernels)[order], return_index=True)[1]]] = True
+    first[order] = ~pd.Index(_key(devices, kernels)[order]).duplicated()
     return Timeline(order, devices, first)
 
 

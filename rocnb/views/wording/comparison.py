@@ -82,7 +82,7 @@ def _kernels(changes: Changes) -> str:
     if matched.empty:
         idle = [side for side in ("before", "after") if not kernels[f"calls_{side}"].sum()]
         none = "No kernel matches: pair the renamed ones."
-        sentences.append(f"The run {idle[0]} has no kernels." if len(idle) == 1 else none)
+        sentences.append(f"The run {idle[0]} has no kernels." if idle else none)
     elif len(sure):
         top = sure.iloc[[int(sure["lost_ns"].abs().argmax())]].to_dict("records")[0]
         percent = top["change_percent"]

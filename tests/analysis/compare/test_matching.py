@@ -154,7 +154,7 @@ def test_empty_runs_have_every_column():
     for comparison in (Comparison(empty, empty), Comparison(empty, full), Comparison(full, empty)):
         for table in ("kernels", "stalls", "lines", "metrics", "findings", "totals"):
             assert list(getattr(comparison, table)) == list(getattr(whole, table))
-        assert "No kernel matches" in repr(comparison)
+        assert "has no kernels" in repr(comparison)
 
 
 def test_it_displays_like_a_profile_and_names_stay_text():

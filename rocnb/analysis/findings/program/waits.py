@@ -38,8 +38,11 @@ class WaitFixes(NamedTuple):
 
 def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
     fixes = WaitFixes(*map(Fix, WaitFixes._fields))
-    copies, is_jax = _copies(capture), framework(capture) == "jax"
+    is_jax = framework(capture) == "jax"
     for graph, replay in whole.unprofiled.items():
+        if capture["copies"].empty and not (graph.wait_steps < graph.link_steps[-1]).any():
+            continue
+        copies = _copies(capture)
         waits, pieces = graph.waits, activities(capture)[graph]
         pieces = pieces.where(pieces.activities == IN_CALL)
         cause, awaited = wait_causes(capture, graph), graph.link_work[waits.links]
