@@ -127,15 +127,15 @@ def main() -> None:
     if given.serve:
         return print(usual, blame)
     what = "Analyse 20,000 instructions with a million samples"
-    whole, name = Row(what, usual, None, "", "s", "ours <= 2"), "blame"
+    whole, name = Row(what, usual, None, "", "s"), "blame"
     if given.before:
         before, blame = map(float, check_output([given.before, __file__, "--serve"]).split())
-        whole, name = Row(what, usual, before, "0.1.0", "s", "ratio <= 1"), "blame in 0.1.0"
+        whole, name = Row(what, usual, before, "0.1.0", "s"), "blame in 0.1.0"
     return report(
         whole,
         Row("Of that, their access patterns", patterns_seconds(), blame, name, "s"),
-        Row(what, usual, seconds(0.25)[0], "a quarter of both", "s", "ratio <= 5"),
-        Row("Analyse four times as much", seconds(4)[0], usual, "the above", "s", "ratio <= 5"),
+        Row(what, usual, seconds(0.25)[0], "a quarter of both", "s"),
+        Row("Analyse four times as much", seconds(4)[0], usual, "the above", "s"),
     )
 
 

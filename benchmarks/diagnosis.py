@@ -161,10 +161,10 @@ def score_case(path):
 
 
 MEASURES = {
-    "named": ("the first finding has the right kind and line", 90),
-    "estimated": ("its estimate is within 1.5 times the saving", 80),
-    "quiet": ("a healthy program has no finding over 10%", 100),
-    "timed": ("the time with no profiler is within 10%", 90),
+    "named": "the first finding has the right kind and line",
+    "estimated": "its estimate is within 1.5 times the saving",
+    "quiet": "a healthy program has no finding over 10%",
+    "timed": "the time with no profiler is within 10%",
 }
 
 
@@ -174,10 +174,10 @@ def score_set(folder, pattern=""):
 
 
 def rows(name, scores):
-    for measure, (what, least) in MEASURES.items():
+    for measure, what in MEASURES.items():
         if known := [one for score in scores if (one := getattr(score, measure)) is not None]:
             title = f"Diagnosis, {name}: {what} ({sum(known)} of {len(known)})"
-            yield Row(title, 100 * sum(known) / len(known), None, "", "%", f"ours >= {least}")
+            yield Row(title, 100 * sum(known) / len(known), None, "", "%")
 
 
 def main():

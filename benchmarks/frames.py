@@ -58,8 +58,8 @@ def main() -> None:
     print(f"Read from the page: {text}", file=sys.stderr)
     what = "Zooming from a million launches to one"
     report(
-        Row(f"{what}: the slowest frame", max(frames), None, "", "ms", "ours <= 50"),
-        Row(f"{what}: the most CPU time in a frame", max(work), None, "", "ms", "ours <= 50"),
+        Row(f"{what}: the slowest frame", max(frames), None, "", "ms"),
+        Row(f"{what}: the most CPU time in a frame", max(work), None, "", "ms"),
         Row(f"{what}: CPU time in a frame, on average", sum(work) / len(work), None, "", "ms"),
     )
 

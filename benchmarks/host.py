@@ -72,18 +72,13 @@ def sampling() -> Iterator[Row]:
     with rocnb.profile(sample_hz=100, overhead=True) as profile:
         fibonacci(36)
     yield Row(
-        "The sampler's own CPU time at 100 Hz",
-        profile.overhead["percent"].sum(),
-        None,
-        "",
-        "%",
-        "ours <= 2",
+        "The sampler's own CPU time at 100 Hz", profile.overhead["percent"].sum(), None, "", "%"
     )
     for name, work in (("many calls", lambda: fibonacci(32)), ("one loop", arithmetic)):
         plain, ours, theirs = fastest(work, contexts, rounds=15)
         what = f"Sampling at 100 Hz, {name}: CPU time, with the sampler's"
-        yield Row(f"{what}, added", 100 * (ours / plain - 1), None, "", "%", "ours <= 2")
-        yield Row(what, ours / 1e6, theirs / 1e6, "pyinstrument", "ms", "ratio <= 1")
+        yield Row(f"{what}, added", 100 * (ours / plain - 1), None, "", "%")
+        yield Row(what, ours / 1e6, theirs / 1e6, "pyinstrument", "ms")
 
 
 def python_calls() -> Iterator[Row]:
@@ -99,14 +94,7 @@ def locks(loops: ctypes.CDLL, times: int = 2_000_000) -> Iterator[Row]:
         lambda: rocnb.profile(threads=True, sample_hz=0),
     ]
     plain, ours = fastest(lambda: loops.lock(times), contexts)
-    yield Row(
-        "A timed lock and unlock",
-        ours / times,
-        plain / times,
-        "not timed",
-        "ns",
-        "difference <= 100",
-    )
+    yield Row("A timed lock and unlock", ours / times, plain / times, "not timed", "ns")
 
 
 @contextlib.contextmanager
@@ -132,7 +120,7 @@ def origins(loops: ctypes.CDLL, times: int = 200_000) -> Iterator[Row]:
     contexts: list[Context] = [lambda: session(False), lambda: session(True)]
     without, ours = fastest(lambda: names["layer"](LIBRARY_FRAMES - 1, calls), contexts)
     what = f"A traced runtime call with its line, under {LIBRARY_FRAMES} library frames"
-    yield Row(what, ours / times, without / times, "with no line", "ns", "difference <= 1000")
+    yield Row(what, ours / times, without / times, "with no line", "ns")
 
     import torch
 

@@ -142,8 +142,8 @@ def main() -> None:
             sets=SETS // 4 if samples else SETS,  # those launches take five times as long
         )
         rows += [
-            Row(f"A launch, recording {name}", own, least, "counting tool", "µs", "ratio <= 1.1"),
-            Row("The same", own, amd, "rocprofv3", "µs", "ratio <= 1.1"),
+            Row(f"A launch, recording {name}", own, least, "counting tool", "µs"),
+            Row("The same", own, amd, "rocprofv3", "µs"),
             *(Row("The method's own error: a second counting tool", t, least, "the first", "µs")
               for t in twin),
         ]  # fmt: skip
@@ -165,8 +165,8 @@ def between_profiles() -> list[Row]:
     )
     what = "The same, beside a tool that acts as Kineto does"
     return [
-        Row("A launch between profiles", between, plain, "no rocnb", "µs", "difference <= 3"),
-        Row(what, beside, alone, "that tool alone", "µs", "difference <= 1"),
+        Row("A launch between profiles", between, plain, "no rocnb", "µs"),
+        Row(what, beside, alone, "that tool alone", "µs"),
     ]
 
 

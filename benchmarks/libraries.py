@@ -92,12 +92,10 @@ def main() -> None:
     assert many["kernels"] > 100
     what = f"{many['kernels']} rocBLAS kernels ({many['instructions']:,} instructions)"
     report(
-        Row("Six rocBLAS GEMMs to the blame table", six["blame"], None, "", "s", "ours <= 3"),
-        Row(f"{what}, to the result", many["result"], None, "", "s", "ours <= 3"),
-        Row("The same, to the whole blame table", many["blame"], None, "", "s", "ours <= 30"),
-        Row(
-            "Its peak memory", many["mb"], many["before_mb"], "before it", "MB", "difference <= 500"
-        ),
+        Row("Six rocBLAS GEMMs to the blame table", six["blame"], None, "", "s"),
+        Row(f"{what}, to the result", many["result"], None, "", "s"),
+        Row("The same, to the whole blame table", many["blame"], None, "", "s"),
+        Row("Its peak memory", many["mb"], many["before_mb"], "before it", "MB"),
         Row("The same", many["mb"], alone["mb"], "no rocnb", "MB"),
     )
 

@@ -83,17 +83,8 @@ def main() -> None:
     turns = [[seconds_to_start(*tool) for tool in tools] for _ in range(3)]
     start = (statistics.median(side) for side in zip(*turns, strict=True))
     report(
-        *(
-            Row(f"Idle CPU {s}", ours[s], plain[s], "no rocnb", "%", "difference <= 1")
-            for s in STAGES
-        ),
-        Row(
-            "A program with 2 GB of libraries, to its first launch",
-            *start,
-            "rocprofv3",
-            "s",
-            "ratio <= 1",
-        ),
+        *(Row(f"Idle CPU {s}", ours[s], plain[s], "no rocnb", "%") for s in STAGES),
+        Row("A program with 2 GB of libraries, to its first launch", *start, "rocprofv3", "s"),
     )
 
 

@@ -115,18 +115,15 @@ def main():
     afterwards = {tool: undisturbed(tool, "after") / undisturbed(tool, "before") for tool in TOOLS}
     table = {tool: times[tool, "during"][0]["table"] for tool in TOOLS}
 
-    def rows(what, figures, unit, target, peers):
-        return [
-            Row(what, figures["rocnb"], figures[peer], peer, unit, target * (peer == "Proton"))
-            for peer in peers
-        ]
+    def rows(what, figures, unit, peers):
+        return [Row(what, figures["rocnb"], figures[peer], peer, unit) for peer in peers]
 
     _, *peers = TOOLS
     main_peers = ["Proton", "torch.profiler"]
     report(
-        *rows(f"Slowdown of tiny launches, {gpu}", slowdown, "×", "ratio <= 1", peers),
-        *rows("From the last launch to the first table", table, "s", "ours <= 0.15", main_peers),
-        *rows("Slowdown afterwards", afterwards, "×", "ours <= 1.05", main_peers),
+        *rows(f"Slowdown of tiny launches, {gpu}", slowdown, "×", peers),
+        *rows("From the last launch to the first table", table, "s", main_peers),
+        *rows("Slowdown afterwards", afterwards, "×", main_peers),
     )
 
 

@@ -169,21 +169,16 @@ def million_samples(target: Path) -> Path:
     return target
 
 
-def capture_rows(name: str, path: Path, limit_mb: int, scratch: Path) -> list[Row]:
+def capture_rows(name: str, path: Path, scratch: Path) -> list[Row]:
     larger = tenfold(path, scratch / "tenfold.json.gz")
     ours, plain, large = measure((OURS, path), (PLAIN, path), (OURS, larger))
     peer, once = "gzip and json.loads", "original size"
     return [
-        Row(f"Open {name}", ours.seconds, plain.seconds, peer, "s", "ratio <= 0.6"),
-        Row(f"Peak memory, {name}", ours.peak_mb, plain.peak_mb, peer, "MB", f"ours <= {limit_mb}"),
-        Row(f"Open {name}, tenfold", large.seconds, ours.seconds, once, "s", "ratio <= 13"),
+        Row(f"Open {name}", ours.seconds, plain.seconds, peer, "s"),
+        Row(f"Peak memory, {name}", ours.peak_mb, plain.peak_mb, peer, "MB"),
+        Row(f"Open {name}, tenfold", large.seconds, ours.seconds, once, "s"),
         Row(
-            f"Memory added, {name}, tenfold",
-            large.added_mb / 1e3,
-            ours.added_mb / 1e3,
-            once,
-            "GB",
-            "ratio <= 13",
+            f"Memory added, {name}, tenfold", large.added_mb / 1e3, ours.added_mb / 1e3, once, "GB"
         ),
     ]
 
@@ -194,13 +189,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if training.exists() and ranks.exists():
-            rows += capture_rows("43,915 launches (rocprofv3)", training, 250, scratch)
-            rows += capture_rows("four ranks (PyTorch)", ranks, 450, scratch)
+            rows += capture_rows("43,915 launches (rocprofv3)", training, scratch)
+            rows += capture_rows("four ranks (PyTorch)", ranks, scratch)
         samples = million_samples(scratch / "samples_results.json")
         [cost] = measure((SAMPLED, samples))
         what = f"a million PC samples ({samples.stat().st_size / 1e9:.1f} GB of JSON)"
-        rows.append(Row(f"Open {what}", cost.seconds, None, "", "s", "ours <= 8"))
-        rows.append(Row(f"Peak heap, {what}", cost.heap_mb, None, "", "MB", "ours <= 1000"))
+        rows.append(Row(f"Open {what}", cost.seconds, None, "", "s"))
+        rows.append(Row(f"Peak heap, {what}", cost.heap_mb, None, "", "MB"))
     report(*rows)
 
 

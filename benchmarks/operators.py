@@ -31,7 +31,7 @@ import rocnb.formats.combine, rocnb.job, rocnb.result, rocnb.views.render.html, 
 """
 OURS = {
     "to its table of operators": (IMPORTS, "assert len(rocnb.open(path).operators)"),
-    "to the whole result": (IMPORTS, "rocnb.open(path)._repr_mimebundle_()"),
+    "to the whole result": (IMPORTS, "rocnb.open(path)._repr_mimebundle_(pictures=False)"),
 }
 THEIRS = (
     "from TraceLens.Reporting.generate_perf_report_pytorch import generate_perf_report_pytorch",

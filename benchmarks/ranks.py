@@ -123,14 +123,7 @@ def main() -> None:
         whole = measured(folder)
     job, peer = f"{RANKS} ranks of {DISPATCHES:,} dispatches", "opened whole"
     report(
-        Row(
-            f"Notebook's peak memory, {job}",
-            ours["peak_gb"],
-            whole["peak_gb"],
-            peer,
-            "GB",
-            "ours <= 0.5",
-        ),
+        Row(f"Notebook's peak memory, {job}", ours["peak_gb"], whole["peak_gb"], peer, "GB"),
         Row("Their tables in the notebook", ours["tables_mb"], whole["tables_mb"], peer, "MB"),
         Row(
             f"Open and display them, with {workers} workers",

@@ -1,5 +1,6 @@
-"""Run every benchmark that this machine can, and print the table of docs/performance.md."""
+"""Runs every benchmark that it can, and prints the rows of docs/performance.md."""
 
+import argparse
 import subprocess
 import sys
 from pathlib import Path
@@ -8,26 +9,21 @@ from harness import HEADER
 
 from rocnb.devices.cuda import has_nvidia_gpu
 
-BENCHMARKS = [
-    "loading",
-    "launches",
-    "tables",
-    "blame",
-    "libraries",
-    "open",
-    "host",
-    "ranks",
-    "diagnosis",
-    "frames",
-]
-BENCHMARKS += ["traces", "cells", "waits", "operators", "growth"]
+BENCHMARKS = ["cells", "tables", "waits", "operators", "libraries", "blame", "traces", "frames"]
+BENCHMARKS += ["loading", "launches", "host", "open", "ranks", "growth", "diagnosis"]
 BENCHMARKS += ["nvidia", "models", "tuning"] * has_nvidia_gpu()
+_BESIDE_AN_EARLIER_ROCNB = ("cells", "waits", "blame")
 
-failed = []
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("names", nargs="*", default=BENCHMARKS)
+parser.add_argument("--before", metavar="PYTHON", help="an earlier rocnb's interpreter")
+given, failed = parser.parse_args(), []
 print(HEADER, flush=True)
-for name in sys.argv[1:] or BENCHMARKS:
-    script = Path(__file__).with_name(f"{name}.py")
-    done = subprocess.run([sys.executable, script], stdout=subprocess.PIPE, text=True)
+for name in given.names:
+    command = [sys.executable, Path(__file__).with_name(f"{name}.py")]
+    if given.before and name in _BESIDE_AN_EARLIER_ROCNB:
+        command += ["--before", given.before]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     rows = [row for row in done.stdout.splitlines() if row.startswith("|") and row not in HEADER]
     print(*rows, sep="\n", end="\n" * bool(rows), flush=True)
     failed += [name] * (done.returncode != 0 or not rows)

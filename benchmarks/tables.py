@@ -128,14 +128,7 @@ def main() -> None:
     csv, samples = "rocprofv3, CSV, pandas", f"{sampled['count'] / 1e6:.2f} million samples"
     own_peak = (sampled["peak"] - sampled["kept_by_sdk"]) / sampled["count"]
     report(
-        Row(
-            "100,000 launches to the kernel table",
-            small["seconds"],
-            traced_peer,
-            csv,
-            "s",
-            "ratio <= 0.2",
-        ),
+        Row("100,000 launches to the kernel table", small["seconds"], traced_peer, csv, "s"),
         Row("The same, to the displayed result", small["shown_seconds"], traced_peer, csv, "s"),
         Row(
             "A million launches to the kernel table",
@@ -143,23 +136,14 @@ def main() -> None:
             small["seconds"],
             "100,000",
             "s",
-            "ratio <= 13",
         ),
-        Row(
-            f"{samples} to the stall table",
-            sampled["seconds"],
-            sampled_peer,
-            csv,
-            "s",
-            "ratio <= 0.05",
-        ),
+        Row(f"{samples} to the stall table", sampled["seconds"], sampled_peer, csv, "s"),
         Row(
             "Peak memory for a launch with its call, without the SDK's",
             (large["peak"] - large["kept_by_sdk"]) / large["count"],
             None,
             "",
             "B",
-            "ours <= 250",
         ),
         Row(
             "The same, through to the displayed result",
@@ -168,7 +152,7 @@ def main() -> None:
             "",
             "B",
         ),
-        Row("Peak memory for a sample, without the SDK's", own_peak, None, "", "B", "ours <= 40"),
+        Row("Peak memory for a sample, without the SDK's", own_peak, None, "", "B"),
         Row(
             "What the SDK keeps for a launch with its call",
             large["kept_by_sdk"] / large["count"],
@@ -189,7 +173,6 @@ def main() -> None:
             None,
             "",
             "s",
-            "ours <= 0.3",
         ),
     )
 

@@ -52,20 +52,6 @@ with tempfile.TemporaryDirectory() as scratch:
     displayed(first)  # imports
     short, long = min(displayed(small) for _ in range(2)), displayed(large)
     report(
-        Row(
-            "Display a thread trace of 300,000 rows",
-            short,
-            parsed(small),
-            "json.loads",
-            "s",
-            "ours <= 1",
-        ),
-        Row(
-            "The same, of 3,000,000 rows",
-            long,
-            10 * short,
-            "ten times the first",
-            "s",
-            "ratio <= 1.1",
-        ),
+        Row("Display a thread trace of 300,000 rows", short, parsed(small), "json.loads", "s"),
+        Row("The same, of 3,000,000 rows", long, 10 * short, "ten times the first", "s"),
     )

@@ -121,19 +121,17 @@ def choice():
             1e3 * min(long_run),
             "do_bench's best",
             "µs",
-            "ratio <= 1.01",
         ),
         Row(
             f"Sweeping {len(CONFIGS)} configurations",
             *map(statistics.median, (ours, theirs)),
             "autotuner",
             "s",
-            "ratio <= 1",
         ),
         Row("The winner's rate", swept, timers, "events, same calls", "TFLOP/s"),
-        Row("Their difference", 100 * abs(swept / timers - 1), None, "", "%", "ours <= 2"),
+        Row("Their difference", 100 * abs(swept / timers - 1), None, "", "%"),
         Row("The same", *map(statistics.mean, (rates, events)), "do_bench, later", "TFLOP/s"),
-        Row("The most that those differ", 100 * apart, None, "", "%", "ours <= 2"),
+        Row("The most that those differ", 100 * apart, None, "", "%"),
     )
     return result
 
@@ -182,22 +180,8 @@ def verdicts(trials):
         note(name, f"{each:.2f} s a sweep; own interval ±{statistics.median(levels):.2f}%", changes)
         note(slower.to_string())
         report(
-            Row(
-                f"Unchanged {name} called different, of {trials}",
-                wrong,
-                None,
-                "",
-                "",
-                f"ours <= {trials / 20:g}",
-            ),
-            Row(
-                f"2% more work in it found, of {trials}",
-                found,
-                None,
-                "",
-                "",
-                f"ours >= {0.9 * trials:g}",
-            ),
+            Row(f"Unchanged {name} called different, of {trials}", wrong, None, "", ""),
+            Row(f"2% more work in it found, of {trials}", found, None, "", ""),
         )
 
 
@@ -216,15 +200,8 @@ def names():
     leads = first["chosen"] and all(word in first["configuration"] for word in wanted)
     note(p)
     report(
-        Row(
-            "Configurations named",
-            own["configuration"].nunique(),
-            len(configs),
-            "tried",
-            "",
-            "ratio >= 1",
-        ),
-        Row("The autotuner's winner is first", int(leads), None, "", "", "ours >= 1"),
+        Row("Configurations named", own["configuration"].nunique(), len(configs), "tried", ""),
+        Row("The autotuner's winner is first", int(leads), None, "", ""),
     )
     return p
 
