@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from IPython.display import display
 
 from rocnb.background import chores
-from rocnb.views.model.messages import MIME_TYPE
 from rocnb.views.render.hosts import takes_late_updates
 
 if TYPE_CHECKING:
@@ -32,6 +31,8 @@ class _Pictures:
         self._context = contextvars.copy_context()  # it tells the kernel which cell this is
 
     def show(self) -> None:
+        from rocnb.views.model.messages import MIME_TYPE  # it loads pandas
+
         pending = any(section.chart for section in self._page.sections)
         # Our extension keeps it in its place until then, since an update finds it by that.
         metadata = {MIME_TYPE: {"pending": True}} if pending else None
