@@ -18,8 +18,9 @@ from rocnb.analysis.findings.sampled import LOW_OCCUPANCY, MIN_SAMPLES
 from rocnb.analysis.intervals import Intervals, first_come
 from rocnb.analysis.kernels.authors import is_library_kernel, is_triton_kernel
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
-from rocnb.analysis.kernels.occupancy import kernels_with_occupancy, launch_shapes
+from rocnb.analysis.kernels.occupancy import equal_limit, kernels_with_occupancy, launch_shapes
 from rocnb.analysis.kernels.steady import steady_durations
+from rocnb.analysis.kernels.tables import kernel_totals
 from rocnb.analysis.kernels.timeline import idle_before, timeline
 from rocnb.analysis.kernels.warm_up import without_warm_up
 from rocnb.analysis.ranks.summary import is_collective
@@ -181,7 +182,7 @@ def _unsampled_resources(capture: Capture) -> Iterator[Finding]:
         totals = kernel_samples(capture)
         enough = totals.index[(totals >= MIN_SAMPLES) & (totals.index >= 0)]
         sampled = {(row.kernel, row.variant) for row in known.iloc[enough].itertuples()}
-    table = kernels_with_occupancy(capture)
+    table = kernels_with_occupancy(capture).assign(kernel_id=np.asarray(kernel_totals(capture)[0]))
     doubtful = (integers(table["spills"]) > 0) | (integers(table["occupancy"], 99) <= LOW_OCCUPANCY)
     doubtful &= table["percent"].to_numpy(float, na_value=0) >= 100 * _NOTABLE
     for row in table[doubtful].dropna(subset="kernel").to_dict("records") if doubtful.any() else ():
@@ -191,4 +192,5 @@ def _unsampled_resources(capture: Capture) -> Iterator[Finding]:
         if row["spills"]:
             yield Finding("spills", None, row, row["kernel"], row["variant"])
         if row["occupancy"] and row["occupancy"] <= LOW_OCCUPANCY:
+            row["equal_limit"] = equal_limit(capture, row["kernel_id"])
             yield Finding("low_occupancy", None, row, row["kernel"], row["variant"])

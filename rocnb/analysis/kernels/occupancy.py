@@ -20,6 +20,7 @@ _SHAPE = (
     "lds_bytes",
     *(f"{of}_{axis}" for of in ("grid", "workgroup") for axis in "xyz"),
 )
+_NEEDS = {"VGPRs": "vgprs", "SGPRs": "sgprs", "LDS": "lds_bytes"}
 
 
 class Occupancy(NamedTuple):
@@ -135,7 +136,7 @@ def room_for_more(capture: Capture, kernel_id: int) -> Room | None:
     limits, needs = _needs(capture).get(kernel_id, (None, {}))
     if not limits or (now := occupancy(limits, **needs)).limit == "none":
         return None
-    name = {"VGPRs": "vgprs", "SGPRs": "sgprs", "LDS": "lds_bytes"}.get(now.limit, "threads")
+    name = _NEEDS.get(now.limit, "threads")
     step = {"vgprs": limits.vgpr_granule, "sgprs": 1, "lds_bytes": limits.lds_granule}.get(name)
     amounts = range((needs[name] - 1) // step * step, 0, -step) if step else [256]
     tried = [(amount, occupancy(limits, **needs | {name: amount}).waves) for amount in amounts]
@@ -143,6 +144,15 @@ def room_for_more(capture: Capture, kernel_id: int) -> Room | None:
     wanted = now.waves + 1 if name.endswith("gprs") else min(4 * now.waves, best)
     rooms = (Room(now.limit, needs[name], *one) for one in tried if one[1] >= wanted)
     return next(rooms, None) if best > now.waves else None
+
+
+def equal_limit(capture: Capture, kernel_id: int) -> str | None:
+    """Another resource that allows no more waves than the one that limits a kernel."""
+    limits, needs = _needs(capture).get(kernel_id, (None, {}))
+    if not limits or (now := occupancy(limits, **needs)).limit not in _NEEDS:
+        return None
+    freed = occupancy(limits, **needs | {_NEEDS[now.limit]: 0})
+    return freed.limit if freed.waves == now.waves and freed.limit != now.limit else None
 
 
 @cached

@@ -84,10 +84,14 @@ def _low_occupancy(f: Any) -> Texts:
         ),
         "workgroup size": (f"Use {t.workgroup}s of 256 threads.", "Change num_warps."),
     }
+    limit, ways = limiting(f, f.occupancy_limit), advice[f.occupancy_limit]
+    if f.equal_limit:
+        limit += f", and equally its {limiting(f, f.equal_limit)}"
+        ways = ("More fit only if it needs less of both, as with smaller tiles.",) * 2
     return (
         f"Only {f.occupancy} of {most_waves(vars(f))} {t.wave}s of {f.name} fit on each {t.simd}. "
-        f"The limit is its {limiting(f, f.occupancy_limit)}.",
-        _in_its_language(f.triton, *advice[f.occupancy_limit]),
+        f"The limit is its {limit}.",
+        _in_its_language(f.triton, *ways),
         _resources(f),
     )
 

@@ -119,6 +119,16 @@ def test_a_kernel_from_inductor_s_cache_has_no_line_to_change():
     assert "torchinductor" not in findings(capture).to_csv() + verdict(capture)
 
 
+def test_two_equal_limits_of_occupancy_are_both_named():
+    capture = traced("many_registers")
+    [alone] = found(capture, "low_occupancy").itertuples()
+    assert alone.message.endswith("The limit is its VGPRs.")
+    both = capture.replace(dispatches=capture["dispatches"].assign(lds_bytes=32_768))
+    [finding] = found(both, "low_occupancy").itertuples()
+    assert finding.message.endswith("The limit is its VGPRs, and equally its LDS.")
+    assert "__launch_bounds__" not in finding.advice
+
+
 def timed(durations, symbol_ids=0, names=("k",), **launch):
     symbols = {"symbol_id": range(len(names)), "name": names}
     return traced("wide_copy").replace(
