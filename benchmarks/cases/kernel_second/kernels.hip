@@ -146,7 +146,7 @@ KERNEL small_blocks(const float4* in, float4* out, int n) {
 BOTH dot_rows_of(const float* a, const float* b, float* out, int columns) {
   const float* row = a + size_t(blockIdx.x) * columns;
   float sum = 0;
-#pragma unroll(fixed ? 16 : 1)
+#pragma unroll fixed ? 16 : 1
   for (int k = threadIdx.x; k < columns; k += 256) {
     float value = row[k];  // cause: dot_rows
     sum += value * b[threadIdx.x];

@@ -1,4 +1,4 @@
-"""The kernels of benchmarks/cases/kernel, compiled for AMD's GPUs and run on the simulator.
+"""The kernels of benchmarks/cases/kernel*, compiled for AMD's GPUs and run on the simulator.
 
 Its samples follow fixed weights, so the code alone must tell each fault from its twin.
 """
@@ -8,6 +8,7 @@ import re
 import sys
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -20,12 +21,11 @@ import rocnb.hip
 sys.path.insert(0, str(ROOT / "benchmarks"))
 from cases import Case
 from cases.kernel import cpp
-from cases.kernel._launches import SOURCE, Array
+from cases.kernel._launches import Array
 from diagnosis import marked_lines
 
 pytestmark = pytest.mark.slow
 
-CASES = [case for case in vars(cpp).values() if isinstance(case, Case)]
 IN_THE_CODE = {
     "poor_coalescing",
     "bank_conflicts",
@@ -36,6 +36,10 @@ IN_THE_CODE = {
 }
 # Only masks or timing show these, and the simulator has neither.
 NOT_IN_THE_CODE = {"branch_on_data"}
+# The simulator counts no trips. On gfx1201 it gives the store after this loop more than the loop.
+ANY_LINE = {"serial_scan"}
+# Data chooses the addresses in its twin too.
+SAME_AS_THE_TWIN = {"few_groups"}
 
 
 def on_device(value, place):
@@ -63,17 +67,38 @@ def findings_of(module, runs):
     return {run.kernel: found[found["kernel"] == run.kernel] for run in runs}
 
 
-def check_cases():
-    module = rocnb.hip.compile(SOURCE.read_text(), filename=str(SOURCE))
-    faults = [case for case in CASES if case.kind and case.name not in NOT_IN_THE_CODE]
+def cases_of(module, in_cpp):
+    cases = [one for one in vars(module).values() if isinstance(one, Case)]
+    cases = [case for case in cases if not case.name.startswith("library")]
+    runs = [case.build(False) if case.kind else case.build() for case in cases]
+    own = zip(cases, runs, strict=True)
+    return [case for case, run in own if isinstance(run.kernel, str) == in_cpp]
+
+
+def check_both_sets():
+    from cases.kernel import in_triton
+    from cases.kernel_second import mixed
+
+    check_cases(cases_of(cpp, True))
+    check_cases(cases_of(mixed, True))
+    rocnb.hip.use_triton()
+    check_triton_cases(cases_of(in_triton, False), in_triton, 4)
+    check_triton_cases(cases_of(mixed, False), mixed, 2)
+
+
+def check_cases(cases):
+    source = cases[0].build(False).source
+    module = rocnb.hip.compile(source.read_text(), filename=str(source))
+    faults = [case for case in cases if case.kind and case.name not in NOT_IN_THE_CODE]
     found = findings_of(module, [case.build(False) for case in faults])
     wrong = {}
     for case in faults:
         own = found[case.build(False).kernel]
-        lines = [line for _, line in marked_lines(SOURCE.parent, case.name)] or [0]
+        lines = [line for _, line in marked_lines(source.parent, case.name)] or [0]
+        lines += own["line"].dropna().tolist() if case.name in ANY_LINE else []
         if first_of(own) not in ([[case.kind, line]] for line in lines):
             wrong[case.name] = own[["kind", "line", "samples"]].to_numpy().tolist()
-    sound = [(case, case.build(True) if case.kind else case.build()) for case in CASES]
+    sound = [(case, case.build(True) if case.kind else case.build()) for case in cases]
     found = findings_of(module, list({run.kernel: run for _, run in sound}.values()))
     for case, run in sound:
         # Only its time shows that the embedding's load of an index costs nothing.
@@ -124,14 +149,10 @@ def triton_findings(runs):
     return [found[found["kernel"] == run.kernel.__name__] for run in runs]
 
 
-def check_triton_cases():
-    from cases.kernel import in_triton
-
-    rocnb.hip.use_triton()
-    cases = [one for one in vars(in_triton).values() if isinstance(one, Case)]
+def check_triton_cases(cases, module, least):
     # With twice the lanes and twice the registers, CDNA does not spill the large block.
     faults = [case for case in cases if case.kind in IN_THE_CODE - {"spills"}]
-    assert len(faults) >= 4
+    assert len(faults) >= least
     with tempfile.TemporaryDirectory() as cache:
         settings = {"TRITON_CACHE_DIR": cache, "TRITON_DEFAULT_FP_FUSION": "1"}
         with mock.patch.dict(os.environ, settings):
@@ -139,26 +160,23 @@ def check_triton_cases():
                 triton_findings([case.build(fixed) for case in faults]) for fixed in (False, True)
             )
     for case, own, twin in zip(faults, found, twins, strict=True):
-        lines = marked_lines(SOURCE.parent, case.name)
+        lines = marked_lines(Path(module.__file__).parent, case.name)
         assert first_of(own) in ([[case.kind, line]] for _, line in lines), case.name
         assert not re.search("__shared__|threadIdx|__launch", own["advice"].iloc[0])
-        assert case.kind not in set(twin["kind"]), case.name
+        assert case.kind not in set(twin["kind"]) or case.name in SAME_AS_THE_TWIN, case.name
 
 
 @pytest.mark.device(only=("sim",), sim="arch=gfx942,samples_per_tick=128")
 def test_on_gfx942(gpu):
-    check_cases()
-    check_triton_cases()
+    check_both_sets()
 
 
 @pytest.mark.device(only=("sim",), sim="arch=gfx950,samples_per_tick=128")
 def test_on_gfx950(gpu):
-    check_cases()
-    check_triton_cases()
+    check_both_sets()
 
 
 @pytest.mark.device(only=("sim",), fresh=True, sim="arch=gfx1201,samples_per_tick=128")
 def test_on_gfx1201(gpu):
     rocnb.arm(sampler="sdk", pc_sampling_interval=1 << 18)
-    check_cases()
-    check_triton_cases()
+    check_both_sets()

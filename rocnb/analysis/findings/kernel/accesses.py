@@ -165,13 +165,25 @@ def _contended(kernel: Subject, atomics: pd.DataFrame, own: "pd.Series[int]") ->
         kernel.on_lines_of(np.array([row])) & ~_is_plain_load(code) | code.index.isin(own.index)
     ]
     costs = line["memory"] + line["working"]
-    part = max(kernel.share(costs), kernel.held_by_memory if crowded else 0)
+    part = max(kernel.share(costs), _queued_behind(kernel, own.index) if crowded else 0)
     if crowded and kernel.demand:
         part = min(part, updates * _UPDATE_SECONDS / kernel.demand.seconds)
     if (part := min(part, kernel.headroom(left=0.0 * costs))) >= NOTABLE:
         facts = {"sharing": one["sharing"], "in_lds": one["category"] == "LDS", "updates": updates}
         facts["addresses"] = addresses if crowded else None
         yield Fault("atomic_contention", costs, part, facts, row)
+
+
+def _queued_behind(kernel: Subject, rows: Any) -> float:
+    """If all waves start together, nothing before an atomic's loop has one ahead of it."""
+    found = kernel.graph(rows.min())
+    if not found or not kernel.offered_waves <= kernel.facts.get("occupancy", math.nan):
+        return kernel.held_by_memory
+    (first, graph), start = found, rows.min() - found[0]
+    around = (loop for loop in graph.loops if graph.block_of[start] in loop.blocks)
+    start = next((graph.blocks[min(loop.blocks)][0] for loop in around), start)
+    before = kernel.code.loc[first : first + start - 1]
+    return kernel.held_by_memory - kernel.share(before["memory"] + before["barrier"])
 
 
 def _is_plain_load(code: pd.DataFrame) -> "pd.Series[bool]":
