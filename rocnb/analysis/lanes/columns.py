@@ -17,6 +17,7 @@ from rocnb.arch.semantics.waves import bit_count
 from rocnb.capture import Capture
 
 _SLIGHT = 0.01  # of all samples
+_LEFT_OUT = "not analysed; filter to this kernel"
 _TYPES: dict[str, Any] = {
     "access_pattern": STRING,
     "stride_bytes": "Int64",
@@ -34,7 +35,8 @@ def instructions(capture: Capture) -> pd.DataFrame:
     "contiguous", "strided" by `stride_bytes`, or "data-dependent". `used_percent` is the share of
     the fetched bytes that it uses. `bank_conflict` is how many times as long an LDS access takes as
     it would with no conflict. `active_lanes` is the mean number of lanes that run the instruction.
-    A library's kernel with under 1% of the samples gets patterns after `.filter(kernel=…)`.
+    The accesses of a library's kernel with under 1% of the samples say "not analysed", and get
+    their patterns after `.filter(kernel=…)`.
     """
     table, code = samples.instructions(capture), sampled_code(capture).code
     ids = kernel_ids_by_name(capture, table)
@@ -60,7 +62,9 @@ def lane_columns(
             patterns[own] = table["pattern"].to_numpy()[at[own]]
             numbers[:, own] = [table[name].to_numpy()[at[own]] for name in names]
     stride, used, fetched, units, least_units, lanes = numbers
-    in_lds = code["category"].array[rows].to_numpy(object, na_value="") == "LDS"
+    category = code["category"].array[rows].to_numpy(object, na_value="")
+    in_lds, is_left_out = category == "LDS", np.isin(code["kernel_id"].to_numpy()[rows], left_out)
+    patterns[is_left_out & (in_lds | (category == "global memory"))] = _LEFT_OUT
     measured = measured_lanes(capture)[rows]
     columns = {
         "access_pattern": patterns,

@@ -84,15 +84,18 @@ def test_a_kernel_with_no_samples_is_advised_in_the_same_words():
     assert not re.search("LDS|SIMD|VGPR|wave|workgroup", text)
 
 
-def test_a_model_s_minor_library_kernels_are_not_followed():
+def test_a_model_s_minor_library_kernels_say_how_to_get_their_patterns():
     capture = rocnb.open(FOLDER / "library_product.rocnb").capture
     other = rocnb.open(FOLDER / "library_activation.rocnb").capture
     hot = capture["samples"].assign(count=capture["samples"]["count"] * 1000)
     both = merge([capture.replace(samples=hot), other])
     (minor,) = distinct_kernels(both)["kernel"][minor_library_kernels(both)]
     table = instructions(both)
-    assert table["access_pattern"][table["kernel"] == minor].isna().all()
-    assert instructions(other)["access_pattern"].notna().any()
+    told = table["access_pattern"][table["kernel"] == minor].dropna()
+    assert set(told) == {"not analysed; filter to this kernel"}
+    alone = rocnb.Profile(both, rocnb.open(FOLDER / "library_product.rocnb").options)
+    patterns = alone.filter(kernel=minor).instructions["access_pattern"].dropna()
+    assert patterns.tolist() == ["contiguous"] * len(told)
 
 
 @pytest.mark.skipif(not PROFILES.exists(), reason="needs profiles that rocnb 0.1.0 saved")
