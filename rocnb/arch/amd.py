@@ -55,7 +55,7 @@ _IMPLIED = {
     "s_cbranch_vcc": ("", "vcc_lo vcc_hi"),
     "s_(cbranch_scc|cselect|cmov)": ("", "scc"),
     "s_(addc|subb|(add|sub)_co_ci)": ("scc", "scc"),
-    r"s_(?!\w*(_nc_|_f\d))(add|sub|cmp|bitcmp|abs|min|max)": ("scc", ""),
+    r"s_(cmp|bitcmp|(?!\w*(_nc_|_f\d))(add|sub|abs|min|max))": ("scc", ""),
     "s_(n?and|n?or|xn?or|not|lsh|ashr|bfe|bcnt)": ("scc", ""),
     "v_dual_cndmask": ("", "vcc_lo"),
     # Only these can hold a function's result. Any other that is read afterwards was kept.

@@ -17,6 +17,7 @@ from rocnb.arch.semantics.waves import Lanes, is_known
 _OF_ACCESSES = (*Pattern._fields[1:], "accesses", "computed")
 _WIDEST = 16  # bytes, of one access
 _PARTS, _MOSTLY = 3, 0.7  # accesses that share a struct, and how much of it they use
+_ALIKE = 1.1  # times the lanes, in trips that are taken to agree
 _COUNTS = ("runs", "lanes", "parted_runs", "parted_lanes", "busiest")
 COLUMNS = (*_COUNTS, "pattern", *_OF_ACCESSES, "completed")
 
@@ -48,7 +49,7 @@ class Behaviour:
         self.waves = math.prod(machine.launch.workgroups) * machine.waves_per_group
         self.wave_size = machine.launch.wave_size
         self.launched_lanes = float(machine.everyone.lanes.sum() / machine.waves)
-        self._counts: dict[tuple[Gate, int], _Counts] = {}
+        self._counts: dict[tuple[Gate, int, bool], _Counts] = {}
         self._ends: dict[tuple[int, Gate, bool], tuple[Lanes, Lanes]] = {}
         self.table, self.extents = self._table(Patterns(memory)), self._extents()
         self._ends.clear()
@@ -58,10 +59,10 @@ class Behaviour:
 
     def _counted(self, gate: Gate, trip: Trip) -> _Counts:
         # Trips that stand for as many share one array.
-        if (key := (gate, id(trip.times))) not in self._counts:
+        is_counted = trip.example is None
+        if (key := (gate, id(trip.times), is_counted)) not in self._counts:
             # Lanes can be counted even where trips cannot.
-            is_counted = trip.is_counted
-            times = gate.lanes[:1] * (trip.times if is_counted else 1)
+            times = gate.lanes[:1] * trip.times
             runs, waves = times.max(axis=2), self._run.machine.waves
             weight, lanes = runs.sum() / waves, times.sum() / waves
             counted, known = (1 if own else np.nan for own in (is_counted, is_known(gate.lanes)))
@@ -88,6 +89,12 @@ class Behaviour:
         for block in self._run.unfollowed:
             totals[:, slice(*self._run.graph.blocks[block])] = np.nan
         counts: Any = _Counts(*totals)
+        for block in self._run.uncounted:  # also those that no example came to
+            own = slice(*self._run.graph.blocks[block])
+            counts.runs[own] = counts.parted_runs[own] = counts.busiest[own] = np.nan
+        if self._run.uncounted:
+            counts.lanes[list(self._run.unsteady)] = np.nan
+            counts.lanes[self._unsteady(visit, rows, _Counts(*by_count))] = np.nan
         with np.errstate(all="ignore"):
             columns = {
                 "runs": counts.runs * self.waves,
@@ -98,7 +105,19 @@ class Behaviour:
             }
         columns |= self._accesses(size, patterns)
         columns["accesses"][counts.runs == 0] = 0
+        columns["accesses"][np.isnan(counts.parted_runs)] = np.nan
         return pd.DataFrame(columns)
+
+    def _unsteady(self, visit: Lanes, rows: Lanes, counts: Any) -> Lanes:
+        """The instructions whose lanes differ between trips that are only examples."""
+        numbers: dict[Trip | None, int] = {}
+        examples = [numbers.setdefault(one.trip.example, len(numbers)) for one in self._run.visits]
+        pairs, pair = np.unique(rows * len(numbers) + np.take(examples, visit), return_inverse=True)
+        with np.errstate(all="ignore"):
+            lanes = np.bincount(pair, counts.lanes) / np.bincount(pair, counts.weight)
+        found, starts = np.unique(pairs // len(numbers), return_index=True)
+        most, least = (one.reduceat(lanes, starts) for one in (np.fmax, np.fmin))
+        return np.asarray(found[most > _ALIKE * least])
 
     def _accesses(self, size: int, patterns: Patterns) -> dict[str, Any]:
         operations, by_place = self._run.graph.operations, defaultdict(list)
@@ -147,7 +166,7 @@ class Behaviour:
             if is_global and (touched := self._touched(access)):
                 (first, last), (low, high) = touched, found.get(access.at, (math.inf, -math.inf))
                 # The counter of a loop with unknown trips may take it anywhere.
-                moves = not trip.is_counted and access.at in found
+                moves = trip.example is not None and access.at in found
                 moves = moves and not low <= first <= last < high
                 end = math.inf if moves and not access.taint & DATA else last + access.width
                 found[access.at] = min(low, float(first)), max(high, float(end))

@@ -14,7 +14,8 @@ import numpy as np
 from rocnb.arch.semantics import waves as w
 from rocnb.arch.semantics.waves import Lanes, Launch, constant
 
-# A value's taint says what went into it. Each higher bit stands for one comparison.
+# A value's taint says what went into it. Each higher bit stands for one comparison, or for the
+# counters of one loop.
 DATA, UNKNOWN, MASK = 1, 2, 4
 FIRST_COMPARISON = 3
 
@@ -58,6 +59,8 @@ class Comparison(NamedTuple):
     gate: Gate
     holds: Lanes
     difference: Lanes
+    is_ordered: bool = False  # it asks for more than equality
+    counters: int = 0  # the taint of the loops' counters that went into it
 
 
 class Access(NamedTuple):
@@ -133,6 +136,8 @@ class Machine:
         self._drawn = 0
         self.everyone = self.block = self.gate = self._gate(thread < threads, 0)
         self.at = self.taint = 0
+        self.masking = 0  # the taint of what last left lanes out of an access
+        self._counters = 0
         self.needs_results = True
         self.taken: Lanes | None = None
         self.accesses: list[Access] = []
@@ -215,6 +220,20 @@ class Machine:
         taint &= ~(DATA | UNKNOWN) if len(value) == 1 else -1
         self._values[register] = _Value(value, taint, gate, earlier)
 
+    def new_counters(self) -> int:
+        """A taint for one loop's counters. A comparison of them hands on its own in its place."""
+        taint = 1 << FIRST_COMPARISON + len(self.comparisons)
+        self.comparisons.append(Comparison(-1, self.everyone, constant(1) > 0, constant(0)))
+        self._counters |= taint
+        return taint
+
+    def mark(self, register: str, taint: int) -> None:
+        if value := self._values.get(register):
+            self._values[register] = value._replace(taint=value.taint | taint)
+
+    def forget_reads(self) -> None:
+        self.taint = 0
+
     def forget_values(self) -> None:
         """For when the run has ended."""
         for held in (self._values, self._pairs, self._narrowed, self._constants, self.accesses):
@@ -236,8 +255,11 @@ class Machine:
             first = w.RELATIONS[relation](left[0], right[0])
             is_mixed = 0 < np.count_nonzero(first) < first.size
             holds[0] = first if is_mixed else _hashed(difference[:1] + self._drawn)[0] & 1
-        self.taint |= 1 << FIRST_COMPARISON + len(self.comparisons)
-        self.comparisons.append(Comparison(self.at, self.gate, holds, difference))
+        counters, is_ordered = self.taint & self._counters, relation not in ("eq", "ne")
+        self.taint ^= counters | 1 << FIRST_COMPARISON + len(self.comparisons)
+        self.comparisons.append(
+            Comparison(self.at, self.gate, holds, difference, is_ordered, counters)
+        )
         return holds
 
     def unknown(self, *inputs: Lanes) -> Lanes:
@@ -273,7 +295,8 @@ class Machine:
         return _hashed(address) if size == 4 else w.low(_hashed(address), 8 * size)
 
     def access(self, part: Lanes, shift: Lanes, width: int, only: Lanes | None = None) -> None:
-        gate = self.gate if only is None else self.narrowed(self.gate, only, self.taint)
+        self.masking = 0 if only is None else self.taint & ~self._counters
+        gate = self.gate if only is None else self.narrowed(self.gate, only, self.masking)
         if gate and not 0 <= part.item(0) + shift.item(0) - _CONSTANTS < 1 << 2 * _CONSTANTS_BITS:
             self.accesses.append(Access(self.at, gate, part, shift, width, self.taint))
 

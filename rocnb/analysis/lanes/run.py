@@ -1,10 +1,12 @@
 """Runs a function's branches and addresses on a `Machine`, and keeps what each instruction did.
 
 A loop runs three times. If its counter then moves in even steps, it skips to its last trips, or
-to where a condition inside it changes.
+to where a condition inside it changes. If the skipped trips may take other ways, its counts are
+unknown.
 """
 
-from collections import defaultdict
+import itertools
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -19,10 +21,11 @@ from rocnb.analysis.lanes.machine import (
     MASK,
     UNKNOWN,
     Access,
+    Comparison,
     Gate,
     Machine,
 )
-from rocnb.analysis.lanes.skipping import Watched, trips_to_skip
+from rocnb.analysis.lanes.skipping import Place, Skip, Watched, next_skip
 from rocnb.arch.semantics import waves as w
 from rocnb.arch.semantics.registers import register_names, register_set, set_bits
 from rocnb.arch.semantics.waves import Lanes, Launch, Semantics, constant
@@ -32,7 +35,7 @@ _MOST_TRIPS, _MOST_SKIPS = 28, 5
 # Instructions that may be run again. After that each loop runs once, and its trips are unknown.
 _SPARE_STEPS = 4000
 _DEEPEST_CALL = 4
-_ONCE, _UNCOUNTED = np.ones((1, 1, 1)), np.full((1, 1, 1), np.nan)
+_ONCE = np.ones((1, 1, 1))
 
 
 @dataclass(eq=False)
@@ -40,8 +43,9 @@ class Trip:
     """One time round a loop, or through the whole function."""
 
     outer: "Trip | None" = None
-    # This many trips, in each lane; NaN if that is unknown.
-    stands_for: Lanes = field(default_factory=lambda: _ONCE)
+    first_visit: int = 0
+    stands_for: Lanes = field(default_factory=lambda: _ONCE)  # this many trips, in each lane
+    is_example: bool = False  # how many are like it is unknown
     after_a_skip: bool = False  # its registers were then extrapolated
     uneven: bool = False  # its lanes skipped different numbers of trips
     parted_by: int | None = None  # the comparison that gives lanes different numbers of trips
@@ -51,11 +55,12 @@ class Trip:
         outer = self.outer.times if self.outer else _ONCE
         if outer is _ONCE or self.stands_for is _ONCE:
             return self.stands_for if outer is _ONCE else outer
-        return outer if outer is _UNCOUNTED else self.stands_for * outer
+        return self.stands_for * outer
 
     @cached_property
-    def is_counted(self) -> bool:
-        return self.times is _ONCE or not np.isnan(self.times.item(0))
+    def example(self) -> "Trip | None":
+        """The innermost trip that is one, from this one outwards. With none, `times` is right."""
+        return self if self.is_example else self.outer and self.outer.example
 
     @cached_property
     def in_step(self) -> bool:
@@ -91,6 +96,8 @@ class Run:
         # The first such branch, with the lanes that came to it and those that took it.
         self.first_loss: tuple[int, Gate, Gate] | None = None
         self.unfollowed: set[int] = set()  # the blocks of functions that some calls passed over
+        self.uncounted: set[int] = set()  # the blocks of loops whose trips are only examples
+        self.unsteady: set[int] = set()  # instructions whose lanes those examples do not show
         self._mask = next(iter(register_names(graph.isa.waves_mask)), None)
         wanted = self._wanted()
         self._needed = graph.needed(wanted)
@@ -101,7 +108,7 @@ class Run:
         self._causes: dict[int, int] = defaultdict(int)  # the taint of each block's last branch
         self._trip, self._calls = Trip(), 0
         self._known_effects: dict[int, tuple[int, int, bool]] = {}
-        self._inner_trips = 0.0  # of the loops inside this trip, so far
+        self._choosing = 0  # the taint of all that has chosen this trip's way, so far
         with np.errstate(all="ignore"):
             semantics.enter(machine)
             self._run(graph.region())
@@ -234,19 +241,36 @@ class Run:
         machine.needs_results = at in self._with_results
         guard, operation = self._semantics.guard(text), graph.operations[at]
         gate = machine.guarded(*guard) if guard else machine.block
+        predicate = machine.taint if guard and not self._mask else 0
         if gate is None:
             if graph.registers[at][0] & ~graph.isa.vector_registers and graph.isa.waves_mask:
                 self._run_for_no_lane(text)
+            self._note_choice(at, predicate)
             return None
         machine.gate, first = gate, len(machine.accesses)
         machine.taint = machine.taint if operation.flow else 0
         if operation.category == "scratch memory" or not self._semantics.execute(machine, text):
             self._forget(at)
+        self._note_choice(at, predicate)
         for access in machine.accesses[first:]:
             self.accesses.append((access, self._trip))
         if machine.taken is None:
             return gate
         return machine.narrowed(gate, machine.taken, machine.taint)
+
+    def _note_choice(self, at: int, predicate: int) -> None:
+        graph, machine = self.graph, self.machine
+        operation, written = graph.operations[at], graph.registers[at][0]
+        if operation.flow or written & graph.isa.waves_mask:
+            self._choosing |= machine.taint
+        elif operation.category == "global memory":
+            self._choosing |= predicate | machine.masking
+        elif operation.category == "LDS":
+            self._choosing |= predicate
+        elif predicate:  # a register depends on it also where it was left as it was
+            for name in register_names(written):
+                machine.mark(name, predicate >> FIRST_COMPARISON << FIRST_COMPARISON)
+        machine.masking = 0
 
     def _run_for_no_lane(self, text: str) -> None:
         """A comparison still writes its mask, which is then empty."""
@@ -278,9 +302,9 @@ class Run:
             else:
                 machine.write(name, value[..., :1] ^ number, guarded=False)
 
-    def _run_loop(self, loop: Loop) -> None:
-        graph, machine, outer = self.graph, self.machine, self._trip
-        written = 0
+    def _outline(self, loop: Loop) -> tuple[list[tuple[int, int]], set[int], int]:
+        """Its exits, the blocks that may leave it, and the registers that a trip hands on."""
+        graph, written = self.graph, 0
         for block in loop.blocks:
             for at in filter(self._with_results.__contains__, self._steps[block]):
                 written |= graph.registers[at][0]
@@ -295,11 +319,18 @@ class Run:
         alive = self._needed[graph.blocks[loop.head][0]]
         for _, successor in exits:
             alive |= self._needed[graph.blocks[successor][0]]
-        carried = written & alive & ~graph.isa.waves_mask
+        return exits, deciding, written & alive & ~graph.isa.waves_mask
+
+    def _run_loop(self, loop: Loop) -> None:
+        graph, machine, outer = self.graph, self.machine, self._trip
+        exits, deciding, carried = self._outline(loop)
         history: list[dict[str, Lanes]] = []
         watched: list[Watched] = []
         trips: list[Trip] = []
-        skips, uneven = 0, False
+        heads: list[Gate] = []  # the lanes that began each trip
+        skips: list[tuple[Skip, list[Watched]]] = []  # each with the trips that follow it
+        entered, counters, uneven, is_counted = self._arriving[loop.head], 0, False, True
+        since = [len(machine.comparisons)] * 2  # the first comparison of each trip
         while gate := self._arriving.get(loop.head):
             history.append(self._snapshot(gate, carried))
             tests = watched[-1].tests if watched else []
@@ -309,8 +340,7 @@ class Run:
                 or len(trips) >= _MOST_TRIPS
                 or (unknown and (trips[1:] or not carried))
             ):
-                for trip in trips:
-                    trip.stands_for = _UNCOUNTED
+                is_counted = False
                 self._advance(history, machine.unknown() if carried else _ONCE)
                 last = [
                     successor for block, successor in exits if loop.head in graph.targets[block]
@@ -318,29 +348,71 @@ class Run:
                 target = next(iter(last), exits[-1][1] if exits else None)
                 self._send(target, self._arriving.pop(loop.head))
                 break
-            if found := trips_to_skip(watched, machine.active, _MOST_SKIPS - skips):
-                skipped, trips[-1].parted_by = found
-                trips[-1].stands_for = 1.0 + skipped
-                self._inner_trips += float(skipped.mean())
-                self._advance(history, skipped)
+            if skip := next_skip(watched, machine.active, _MOST_SKIPS - len(skips), counters):
+                # Lanes that left in the last trip have no part in those that it stands for.
+                left = heads[-1].lanes > machine.active
+                more = np.where(left.all(axis=0), 0, skip.trips) if left.any() else skip.trips
+                trips[-1].stands_for, trips[-1].parted_by = 1.0 + more, skip.ended_by
+                self._advance(history, skip.trips)
                 history, watched = [self._snapshot(gate, carried)], []
-                skips, uneven = skips + 1, uneven or skipped.shape[2] > 1
-            self._trip = Trip(outer, after_a_skip=skips > 0, uneven=uneven)
+                skips.append((skip, watched))
+                uneven = uneven or skip.trips.shape[2] > 1
+            elif len(history) > 2:
+                counters = counters or machine.new_counters()
+                self._mark_changed(history[-2], history[-1], counters)
+            self._trip = Trip(outer, len(self.visits), after_a_skip=bool(skips), uneven=uneven)
             trips.append(self._trip)
-            watched.append(self._run_trip(loop, deciding))
+            heads.append(machine.gate)
+            watched.append(self._run_trip(loop, deciding, counters, since[-2]))
+            since.append(len(machine.comparisons))
         self._trip = outer
+        if is_counted and all(skip.is_borne_out(later) for skip, later in skips):
+            return
+        self._keep_as_examples(loop, trips, watched[-1].parts_lanes(counters))
+        if is_counted:  # what the skipped trips did to the registers is unknown too
+            machine.block, machine.gate = entered, heads[0]
+            self._advance([history[-1]], machine.unknown())
 
-    def _run_trip(self, loop: Loop, deciding: set[int]) -> Watched:
-        """The branches that end the blocks `deciding` may leave the loop."""
-        first, taint, before = len(self.machine.comparisons), 0, self._inner_trips
-        self._inner_trips = 0
+    def _keep_as_examples(self, loop: Loop, trips: list[Trip], parts_lanes: bool) -> None:
+        self.uncounted |= loop.blocks
+        for trip in trips:
+            trip.is_example = True
+        if parts_lanes:
+            edges = [*(trip.first_visit for trip in trips), len(self.visits)]
+            seen = [
+                {at for one in self.visits[start:end] for at in range(one.start, one.end)}
+                for start, end in itertools.pairwise(edges)
+            ]
+            self.unsteady |= set.union(*seen) - set.intersection(*seen)
+
+    def _mark_changed(self, before: dict[str, Lanes], now: dict[str, Lanes], taint: int) -> None:
+        for name in before.keys() & now.keys():
+            if before[name] is not now[name] and np.count_nonzero(before[name] != now[name]):
+                self.machine.mark(name, taint)
+
+    def _run_trip(self, loop: Loop, deciding: set[int], counters: int, since: int) -> Watched:
+        """The branches that end the blocks `deciding` may leave the loop.
+
+        Comparisons from number `since` on may choose its way, as those of the trip before can.
+        """
+        every, taint, before = self.machine.comparisons, 0, self._choosing
+        first, self._choosing = len(every), 0
         self._run(loop.body)
-        inner, self._inner_trips = self._inner_trips, before + 1
+        choosing, self._choosing = self._choosing, self._choosing | before
         for block in deciding:
             taint |= self._causes.pop(block, 0)
-        every = self.machine.comparisons[first:]
+        if not counters and loop.head not in self._arriving:  # it ended with nothing to skip
+            return Watched([], {}, False)
         numbers = sorted(set_bits(taint >> FIRST_COMPARISON + first))
-        return Watched([every[number] for number in numbers], every, inner)
+        places = {every[since + one].at for one in set_bits(choosing >> FIRST_COMPARISON + since)}
+        choices: dict[Place, Comparison] = {}
+        seen: Counter[int] = Counter()
+        for one in every[first:]:
+            if one.at in places:
+                choices[one.at, seen[one.at]] = one
+                seen[one.at] += 1
+        tests = [every[first + number] for number in numbers]
+        return Watched(tests, choices, bool(choosing & counters))
 
     def _snapshot(self, gate: Gate, registers: int) -> dict[str, Lanes]:
         """Also leaves the machine at the loop's head."""

@@ -208,9 +208,12 @@ def _set_predicates(waves: Waves, one: Instruction) -> Results:
     if one.name.endswith("ISETP"):
         a, b, other, *lower = _sources(waves, one)
         a, b = _typed(one, a), _typed(one, b)
-        if lower and w.is_known(w.settled(a - b)) and (a == b).all():
-            holds = lower[0]
-        else:  # with .EX these are the high words, and the low ones decide a tie
+        # With .EX these are the high words, and the low ones decide a tie.
+        if lower and w.is_known(w.settled(a - b)):
+            waves.forget_reads()  # a counter's steps show in its low word
+            other, tie = (_read(waves, operand) for operand in one.sources[2:])
+            holds = np.where(a[:1] == b[:1], tie, w.RELATIONS[relation](a[:1], b[:1]))
+        else:
             holds = waves.compare(relation, a, b)
             holds = np.where(a == b, lower[0], holds) if lower else holds
     else:

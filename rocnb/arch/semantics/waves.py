@@ -59,6 +59,9 @@ class Waves(Protocol):
     def write(self, register: str, value: Lanes, guarded: bool = True) -> None:
         """Unless `guarded`, the lanes that the instruction's guard leaves out get it too."""
 
+    def forget_reads(self) -> None:
+        """What the instruction has read so far has no part in its results."""
+
     def ballot(self, holds: Lanes) -> Lanes:
         """A bit for each active lane in which something holds."""
 

@@ -1,9 +1,15 @@
-"""Each line of bodies.txt is a kernel. The host's compiler says what its lanes really touch."""
+"""Each line of bodies.txt is a kernel. The host's compiler says what its lanes really touch.
+
+So is each line of irregular.txt, whose counts may be unknown, but not wrong.
+"""
 
 import ctypes
+import functools
+import operator
 import shutil
 import struct
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +17,7 @@ import pytest
 from support.captures.compiled import compile_cell, listed
 
 from rocnb.analysis.flow.graph import ControlFlowGraph
+from rocnb.analysis.lanes.behaviour import Behaviour
 from rocnb.analysis.lanes.run import Run
 from rocnb.arch import isa
 from rocnb.arch.isa.cubins import disassemblers
@@ -20,7 +27,8 @@ from rocnb.devices.cuda import cuda_folders
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("c++"), reason="needs c++")]
 
-BODIES = Path(__file__).with_name("bodies.txt").read_text().splitlines()
+IRREGULAR = Path(__file__).with_name("irregular.txt").read_text().splitlines()
+BODIES = Path(__file__).with_name("bodies.txt").read_text().splitlines() + IRREGULAR
 GRID, WORKGROUP, POINTER = (50, 6, 3), (16, 4, 2), 1 << 41
 ARGUMENTS = struct.pack("<Q2iQf", POINTER, 1000, 37, 12345, 1.75)
 INDEX = "int i = (bx * dy + ty) * dx + tx; unsigned u = i;"
@@ -88,19 +96,30 @@ def compiled(target, folder):
     return (folder / "k.cubin").read_bytes()
 
 
-def mistake(run, number, touched):
-    machine = run.machine
-    if not all(one.is_known and len(one.gate.lanes) == 1 for one, _ in run.accesses):
-        return "unknown"
+def mistake(run, memory, number, touched):
+    machine, accesses = run.machine, list(run.accesses)
     ids = np.broadcast_arrays(*machine.thread_ids, *machine.workgroup_ids, machine.everyone.lanes)
-    lanes = np.reshape(ids[:6], (6, -1)).T[::13].tolist()
-    ours = [np.where(one.gate.lanes, one.address, 0).ravel()[::13] for one, _ in run.accesses]
-    real = [touched(number, own) for own in lanes]
+    lanes = np.reshape(ids[:6], (6, -1)).T
+    stores = [one.category == "global memory" for one in run.graph.operations]
+    table = Behaviour(run, memory).table[stores]
+    if BODIES[number] in IRREGULAR and table["runs"].isna().any():
+        if not run.graph.isa.waves_mask:  # a predicate leaves no lane out of `lanes`
+            return None
+        wave = lanes[: machine.launch.wave_size].tolist()
+        own = [Counter(touched(number, ids).tolist()) for ids in wave]
+        active = sum(one.total() for one in own) / functools.reduce(operator.or_, own).total()
+        return None if np.allclose(table["lanes"].dropna(), active, rtol=0.1) else "lanes"
+    if not all(one.is_known and len(one.gate.lanes) == 1 for one, _ in accesses):
+        return "unknown"
+    if table["runs"].isna().any():
+        return "uncounted"
+    ours = [np.where(one.gate.lanes, one.address, 0).ravel()[::13] for one, _ in accesses]
+    real = [touched(number, own) for own in lanes[::13].tolist()]
     for found, wanted in zip(np.transpose(ours), real, strict=True):
         if not set(found) <= {0, *wanted.tolist()}:
             return "addresses"
-    count = sum(one.gate.lanes * trip.times for one, trip in run.accesses).ravel()[::13].sum()
-    return None if count == pytest.approx(sum(map(len, real)), rel=0.02) else "count"
+    count = sum(one.gate.lanes * trip.times for one, trip in accesses).ravel()[::13].sum()
+    return None if count == sum(map(len, real)) else "count"
 
 
 @pytest.mark.parametrize("target", ["gfx942", "gfx1201", "sm_90"])
@@ -113,6 +132,6 @@ def test_addresses_and_trips_equal_the_host_s(target, touched, tmp_path):
         offsets, texts, _ = zip(*listings[f"k{number}"], strict=True)
         launch = Launch(GRID, WORKGROUP, arch.limits.wave_size, ARGUMENTS, entries[f"k{number}"])
         run = Run(ControlFlowGraph(offsets, texts, arch.instructions), arch.semantics, launch)
-        if found := mistake(run, number, touched):
+        if found := mistake(run, arch.memory, number, touched):
             mistakes[body] = found
     assert mistakes == {}
