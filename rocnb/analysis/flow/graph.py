@@ -3,7 +3,7 @@
 import functools
 import heapq
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from functools import cached_property
 from typing import TypeVar
 
@@ -72,13 +72,24 @@ class ControlFlowGraph:
     @cached_property
     def functions(self) -> dict[int, set[int]]:
         """By its first block, the blocks of each called function and of those that it calls."""
-        found = {}
         calls = (own for own, flow in zip(self.targets, self.flows, strict=True) if flow == "call")
-        for entry in set(itertools.chain.from_iterable(calls)):
-            found[entry], fresh = {entry}, {entry}
-            while fresh := {to for one in fresh for to in self.successors[one]} - found[entry]:
-                found[entry] |= fresh
+        return {entry: self._reached(entry) for entry in set(itertools.chain.from_iterable(calls))}
+
+    def _reached(self, entry: int, apart_from: Set[int] = frozenset()) -> set[int]:
+        found, fresh = {entry}, {entry}
+        while fresh := {to for one in fresh for to in self.successors[one]} - found - apart_from:
+            found |= fresh
         return found
+
+    def on_some_ways_out(self, loop: Loop) -> set[int]:
+        """The blocks that follow a loop after one of its exits, but not after another."""
+        blocks = [block for block in loop.blocks if self.flows[block] != "call"]
+        exits = {to for block in blocks for to in self.successors[block]} - loop.blocks
+        ends = any(self.flows[block] in ("end", "return") for block in blocks)
+        if len(exits) + ends < 2:
+            return set()
+        ways = [self._reached(one, loop.blocks) for one in exits]
+        return set.union(*ways) - (set() if ends else set.intersection(*ways))
 
     @cached_property
     def returns_to(self) -> dict[int, list[int]]:

@@ -96,7 +96,7 @@ class Run:
         # The first such branch, with the lanes that came to it and those that took it.
         self.first_loss: tuple[int, Gate, Gate] | None = None
         self.unfollowed: set[int] = set()  # the blocks of functions that some calls passed over
-        self.uncounted: set[int] = set()  # the blocks of loops whose trips are only examples
+        self.uncounted: set[int] = set()  # the blocks whose runs the trips that ran do not show
         self.unsteady: set[int] = set()  # instructions whose lanes those examples do not show
         self._mask = next(iter(register_names(graph.isa.waves_mask)), None)
         wanted = self._wanted()
@@ -369,6 +369,8 @@ class Run:
         if is_counted and all(skip.is_borne_out(later) for skip, later in skips):
             return
         self._keep_as_examples(loop, trips, watched[-1].parts_lanes(counters))
+        if all(w.is_known(one.difference) for one in watched[-1].tests):  # else the trials differ
+            self.uncounted |= graph.on_some_ways_out(loop)
         if is_counted:  # what the skipped trips did to the registers is unknown too
             machine.block, machine.gate = entered, heads[0]
             self._advance([history[-1]], machine.unknown())
