@@ -134,13 +134,15 @@ class Score:
     quiet: bool | None  # a healthy program has no large finding
     timed: bool  # the estimate of the time with no profiler is close
     details: str
+    bounded: bool | None = None  # the first finding's gain_ns is at least the measured saving
 
 
 def score_case(path):
     import rocnb
 
     truth, profile = json.loads(path.read_text()), rocnb.open(path.with_suffix(".rocnb"))
-    plain_ns, found = truth["plain_ns"], profile.findings.fillna({"estimate_ns": 0, "line": 0})
+    plain_ns, found = truth["plain_ns"], profile.findings
+    found = found.fillna({"estimate_ns": 0, "gain_ns": 0, "line": 0})
     first = next(iter(found.to_dict("records")), {"kind": None, "estimate_ns": 0, "line": 0})
     place = [Path(str(first.get("file"))).name, first["line"]]
     own_ns = profile.elapsed.unprofiled_ns or 0
@@ -157,7 +159,8 @@ def score_case(path):
     lines = "/".join(str(line) for _, line in truth["lines"])
     details += f"; truly {truth['kind']} at line {lines} saves {saved_ns / 1e6:.1f} ms"
     named = right_kind and (place in truth["lines"] or not truth["lines"])
-    return Score(path.stem, named, right_kind and near, None, close, details)
+    bounded = bool(saved_ns <= first.get("gain_ns", 0))
+    return Score(path.stem, named, right_kind and near, None, close, details, bounded)
 
 
 MEASURES = {
@@ -165,6 +168,7 @@ MEASURES = {
     "estimated": "its estimate is within 1.5 times the saving",
     "quiet": "a healthy program has no finding over 10%",
     "timed": "the time with no profiler is within 10%",
+    "bounded": "the saving is no more than gain_ns",
 }
 
 

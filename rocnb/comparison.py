@@ -55,6 +55,11 @@ class Comparison(Displayed):
         return as_table(self._changes.gone)
 
     @property
+    def new(self) -> pd.DataFrame:
+        """The findings of the run after that the run before did not have."""
+        return as_table(self._changes.new)
+
+    @property
     def kernels(self) -> pd.DataFrame:
         """One row for each kernel, with its time and resources in both runs, and a verdict."""
         return user_copy(self._changes.kernels).reset_index(drop=True)

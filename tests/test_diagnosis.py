@@ -11,7 +11,7 @@ from diagnosis import MEASURES, RECORDED, score_set
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "least"), [("host", (32, 32, 11, 43)), ("blind", (12, 12, 4, 16))]
+    ("name", "least"), [("host", (32, 32, 11, 43, 30)), ("blind", (12, 12, 4, 16, 12))]
 )
 def test_the_scores_are_those_of_the_manual(name, least):
     scores = score_set(RECORDED / name)

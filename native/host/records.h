@@ -30,7 +30,8 @@ ROCNB_RECORD(HostSampleRecord, "host_samples", FIELDS);
 
 #define FIELDS(X) \
   X(int64_t, thread) X(int64_t, start_ns) X(int64_t, end_ns) X(Text, python_file) \
-  X(Text, input) X(int32_t, python_line) X(int32_t, workers) X(int8_t, compiling)
+  X(Text, input) X(Text, state) X(int32_t, python_line) X(int32_t, workers) \
+  X(int8_t, compiling)
 ROCNB_RECORD(HostLineRecord, "host_lines", FIELDS);
 #undef FIELDS
 

@@ -464,6 +464,7 @@ RAW_TABLES: dict[str, Table] = {
         compiling="bool",
         input=TEXT,  # DataLoader or iterator, while it fetches from one
         workers="Int32",  # of that DataLoader
+        state=TEXT,  # as in host_samples
     ),
     # Exact counts and times, as a tree for each thread. A parent has the smaller id.
     "calls": _table(

@@ -118,7 +118,7 @@ class Sampler {
 
     if (!thread.now) {
       thread.now = found.state ? python_stack(*reader_, found) : blocked_stack(thread);
-      if (thread.now && found.state && keeps_stacks_)
+      if (thread.now && found.state)
         thread.now->state = by_cpu_ ? "running" : tasks::state(thread.id);
     }
     if (keeps_lines_ && thread.now && (is_main || calls_gpu(thread))) keep_line(thread, passed);
@@ -188,9 +188,10 @@ class Sampler {
     collector::with_session([&](Session& session) {
       const char* name = stack.input == Input::kIterator ? "iterator" : "DataLoader";
       const Text input = stack.input == Input::kNone ? Text{} : session.store().intern(name);
+      const Text state = stack.state && !by_cpu_ ? session.store().intern(stack.state) : Text{};
       session.keep(HostLineRecord{thread.id, passed.start_ns, passed.end_ns,
-                                  session.store().intern(frame.file), input, frame.line, workers,
-                                  stack.compiling});
+                                  session.store().intern(frame.file), input, state, frame.line,
+                                  workers, stack.compiling});
     });
   }
 

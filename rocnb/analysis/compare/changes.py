@@ -31,6 +31,10 @@ class Changes:
         return gone(self.before, self.after)
 
     @cached_property
+    def new(self) -> list[Finding]:
+        return gone(self.after, self.before)
+
+    @cached_property
     def work(self) -> Work:
         return amount_of_work(self.matching)
 

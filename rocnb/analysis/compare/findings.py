@@ -1,4 +1,4 @@
-"""What to look at first after a change or a port, and which findings went away."""
+"""What to look at first after a change or a port, and which findings went or came."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -28,7 +28,10 @@ def findings(matching: Matching, kernels: pd.DataFrame, totals: pd.DataFrame) ->
 
 
 def gone(before: Capture, after: Capture) -> list[Finding]:
-    """The notable findings of one run that the next could have shown, and does not."""
+    """The notable findings of one run that the other could have shown, and does not.
+
+    With the runs swapped, these are the new findings.
+    """
 
     def remains(old: Finding) -> bool:
         if old.samples is not None and kernel_samples(after).empty:

@@ -16,6 +16,8 @@ from rocnb.capture import Capture
 
 # Another tool's cost for each launch: the least, the one that findings assume, and the most.
 FOREIGN_NS = 1_000, 5_000, 15_000
+# Of our own cost, the least and the most. Much of it is fitted or assumed, and not timed.
+_OWN_RANGE = 0.5, 1.5
 IN_THE_RUN = ("launch", "other runtime call")  # older files hold figures of their own for these
 _MOST = 0.9  # of a stretch
 _MOST_FOREIGN = 0.7
@@ -162,6 +164,14 @@ def profiler_cost(capture: Capture, graph: Graph) -> Change:
     spread = min(timed_cost_ns(capture) / max(lengths.sum(), 1), _MOST)
     host += spread * (lengths - host).clip(min=0)
     return Change(host, _slowed_uploads(capture)[graph.work] if len(capture["copies"]) else 0.0)
+
+
+def cost_range(capture: Capture, graph: Graph, cost: Change) -> tuple[Change, Change]:
+    """The least and the most that the profiler may have cost, where `cost` is the estimate."""
+    if not capture.metadata.is_live:
+        return foreign_cost(graph, FOREIGN_NS[0]), foreign_cost(graph, FOREIGN_NS[2])
+    least, most = (Change(cost.host * by, cost.work * by) for by in _OWN_RANGE)
+    return least, most
 
 
 @cached

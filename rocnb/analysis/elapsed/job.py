@@ -1,6 +1,7 @@
 """The graphs of all processes as one job, whose time is that of the slowest between collectives."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from rocnb.analysis.common import Rows, cached, rows_in
 from rocnb.analysis.elapsed.chain import Floats
-from rocnb.analysis.elapsed.cost import profiler_cost
+from rocnb.analysis.elapsed.cost import cost_range, profiler_cost
 from rocnb.analysis.elapsed.graph import Graph, collective_launches, graphs
 from rocnb.analysis.elapsed.replay import Change, Replay
 from rocnb.analysis.gaps import on_several_hosts
@@ -34,6 +35,7 @@ class Job:
         self._meetings = _meetings(capture, self.graphs)
         self._turns = _turns(capture, self.graphs)
         self.profiler = {graph: profiler_cost(capture, graph) for graph in self.graphs}
+        self._ranges = {one: cost_range(capture, one, own) for one, own in self.profiler.items()}
 
     @property
     def waits_in_collectives(self) -> bool:
@@ -64,6 +66,29 @@ class Job:
         """The elapsed time that a run with no profiler would save."""
         changed_ns = self.time_ns(lambda graph: self.profiler[graph] + changes(graph))
         return round(min(max(self.unprofiled_ns - changed_ns, 0), self.recorded_ns))
+
+    def bound(self, changes: Changes) -> int:
+        """The saving at whichever end of the range of the profiler's cost favours it."""
+        own = {graph: changes(graph) for graph in self.graphs}
+
+        def changed_ns(end: int) -> float:
+            return self.time_ns(lambda graph: self._at_end(graph, own[graph], end))
+
+        savings = [time_ns - changed_ns(end) for end, time_ns in enumerate(self._ends_ns)]
+        return round(min(max(*savings, 0), self.recorded_ns))
+
+    @cached_property
+    def _ends_ns(self) -> list[float]:
+        return [self.time_ns(lambda graph, end=end: self._ranges[graph][end]) for end in (0, 1)]  # type: ignore[misc]
+
+    def _at_end(self, graph: Graph, change: Change, end: int) -> Change:
+        """A fix takes the same share of each stretch, however much of that is the program's."""
+        cost = self._ranges[graph][end]
+        if np.any(change.host):
+            left = (graph.stretches.lengths - cost.host).clip(min=0)
+            host = change.host * left / self.unprofiled[graph].host.clip(min=1)
+            change = replace(change, host=host)
+        return cost + change
 
     def _time(self, replays: list[Replay]) -> float:
         if not self._meetings.ends:

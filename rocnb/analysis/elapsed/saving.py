@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocnb.analysis.common import durations, whole_of
+from rocnb.analysis.elapsed.chain import Mask
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.elapsed.replay import Change
@@ -28,6 +29,18 @@ def launch_saving(capture: Capture, shorter_ns: ArrayLike) -> int:
     return whole.saving(lambda graph: Change(work=of_work[graph.work]))
 
 
+def saving_without(capture: Capture, launches: Mask) -> int:
+    """A bound on any fix to these raw `dispatches`: the most that is saved if they take no time.
+
+    Their share of samples, of the GPU or of its peak is no bound, since a fix changes the rest too.
+    """
+    lengths = durations(capture["dispatches"]) * launches
+    if (whole := job(capture)) is None:
+        return launch_saving(capture, lengths)
+    of_work = np.append(lengths, np.zeros(len(capture["copies"])))
+    return whole.bound(lambda graph: Change(work=of_work[graph.work]))
+
+
 def edge_saving(capture: Capture) -> int:
     """The elapsed time that the host takes before it submits its first work, and after its last."""
 
@@ -47,9 +60,18 @@ def kernel_saving(
     It is None where the capture has no launch of that kernel. `capture` may be a `subset`.
     """
     whole = whole_of(capture)
-    known = distinct_kernels(whole)
-    ids = np.flatnonzero((known["kernel"] == kernel) & (known["variant"] == (variant or 0)))
-    own = np.isin(dispatch_kernel_ids(whole), ids)
-    if not own.any():
+    if not (own := _launches_of(whole, kernel, variant)).any():
         return None
     return launch_saving(whole, own * steady_durations(whole) * min(max(part, 0), 1))
+
+
+def kernel_bound(capture: Capture, kernel: str | None, variant: int | None) -> int:
+    """`saving_without` one kernel. `capture` may be a `subset`."""
+    whole = whole_of(capture)
+    return saving_without(whole, _launches_of(whole, kernel, variant))
+
+
+def _launches_of(capture: Capture, kernel: str | None, variant: int | None) -> Mask:
+    known = distinct_kernels(capture)
+    ids = np.flatnonzero((known["kernel"] == kernel) & (known["variant"] == (variant or 0)))
+    return np.isin(dispatch_kernel_ids(capture), ids)

@@ -92,6 +92,9 @@ def _idle_hardware(capture: Capture, kind: str, unused: Floats) -> Iterator[Find
         likely = unused[worst] ** (4 if library else 1) / (2 if library else 1)
         rows = np.flatnonzero(own)
         site = main_site(whole, rows, shorter[rows]) if kind == "small_grid" else {}
+        # More workgroups also hide each other's latency, so the unused share is no bound.
+        if kind == "small_grid":
+            gain_ns = max(launch_saving(whole, own * _alone_ns(whole)), gain_ns)
         yield Finding(
             *(kind, gain_ns, facts, name, int(variant)),
             file=site.get("file"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from rocnb.analysis.elapsed.saving import kernel_saving
+from rocnb.analysis.elapsed.saving import kernel_bound, kernel_saving
 from rocnb.analysis.findings.finding import LIMITS, Finding
 from rocnb.analysis.findings.kernel import accesses, divergence, traced, waiting, waves
 from rocnb.analysis.findings.kernel.subject import MIN_SAMPLES, NOTABLE, Fault, Subject, subjects
@@ -109,9 +109,10 @@ def _finding(kernel: Subject, fault: Fault) -> Finding:
     }
     name, variant = kernel.facts.get("kernel"), kernel.facts.get("variant")
     is_limit = fault.kind in LIMITS
-    most = fault.part if is_limit else max(fault.part, cost / kernel.samples)
-    gain_ns = None if math.isnan(most) else kernel_saving(capture, name, variant, most)
-    estimate_ns = None if is_limit else kernel_saving(capture, name, variant, fault.part)
+    gain_ns = None if math.isnan(fault.part) else kernel_saving(capture, name, variant, fault.part)
+    estimate_ns = None if is_limit else gain_ns
+    if estimate_ns is not None:
+        gain_ns = max(kernel_bound(capture, name, variant), estimate_ns)
     if fault.kind in _NO_LINE or kernel.is_library:
         file = line = None
     line = line and int(line)

@@ -16,6 +16,10 @@ from rocnb.capture import Capture
 _FETCHES = re.compile(r"^\s*(?:async )?for .+ in |\bnext\(")
 _ONLY_ITERATES = re.compile(r"^\s*for .+ in (?:(?:enumerate|tqdm|iter)\()*[\w.]+\)*:\s*(?:#|$)")
 _LOOP = re.compile(r"^\s*(?:async )?for .+ in (?!range\()([^#]*)")
+# A result that is thrown away is no input.
+_RECEIVES = re.compile(
+    r"^[^#]*\.get\(\s*(?:\)|True|block|timeout)|^[^#]*[=(,][^#]*\.result\(|^[^#]*iter\([\w.]+\.get,"
+)
 _WORKERS = re.compile(r"\bnum_workers\s*=\s*(\d{1,4})\s*[,)]")
 
 
@@ -25,6 +29,7 @@ class Inputs(NamedTuple):
     fetching: NDArray[np.bool_]
     from_loader: NDArray[np.bool_]  # PyTorch's DataLoader, and no other iterator
     workers: NDArray[np.int64]  # -1 where unknown
+    from_queue: NDArray[np.bool_]  # blocked for an item that another thread or process makes
 
 
 @cached
@@ -37,7 +42,8 @@ def loader_ranges(capture: Capture) -> NDArray[np.bool_]:
 def sample_inputs(capture: Capture) -> Inputs:
     raw, sites = capture["host_lines"], events(capture).sites
     fetching, from_loader = (matching(raw["input"], name) for name in (".", "DataLoader"))
-    seen = Inputs(fetching, from_loader, integers(raw["workers"]).copy())
+    seen = Inputs(fetching, from_loader, integers(raw["workers"]).copy(), fetching & False)
+    blocked, at_gil = (matching(raw["state"], name) for name in ("lock|blocked", "gil"))
     launching = [sites.places[one] for one in np.unique(sites.lines[: len(capture["dispatches"])])]
     for place, rows in rows_by(sites.lines[-1 - len(raw) : -1]).items():
         file, line = sites.places[place]
@@ -46,6 +52,9 @@ def sample_inputs(capture: Capture) -> Inputs:
             seen.fetching[rows] = seen.from_loader[rows] = True
             if count := _WORKERS.search(text):
                 seen.workers[rows] = int(count[1])
+        elif _RECEIVES.search(text) and blocked[rows].any():
+            seen.from_queue[rows] = (blocked | at_gil)[rows] & ~seen.from_loader[rows]
+            seen.fetching[rows] |= seen.from_queue[rows]
         elif _ONLY_ITERATES.search(text):
             seen.fetching[rows] = True
         elif file and (seen.fetching[rows] & ~seen.from_loader[rows]).any():

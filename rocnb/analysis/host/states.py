@@ -13,6 +13,7 @@ from rocnb.capture.frames import is_library, is_python
 
 # The kernel sees the same wait for a lock as for a thread, a queue or an event.
 _TAKES_A_LOCK = re.compile(r"^\s*with\b|\.acquire\(")
+_NAMES_A_LOCK = re.compile(r"^\s*with [\w.]*(?i:lock|mutex|sem)\w*:|\.acquire\(")
 _OF_LOCKS = r"/(?:threading|synchronize)\.py$"
 
 
@@ -51,4 +52,21 @@ def line_states(capture: Capture) -> pd.DataFrame:
     takes = np.array([pd.isna(text) or bool(_TAKES_A_LOCK.search(text)) for text in texts], bool)
     joins = table["state"].eq("lock").fillna(False) & ~(table["direct"] & takes | table["acquires"])
     table = table.assign(state=table["state"].mask(joins, "joining")).drop(columns=keys[-2:])
+    return table.sort_values("time_ns", ascending=False, kind="stable", ignore_index=True)
+
+
+def watched_states(capture: Capture) -> pd.DataFrame:
+    """`time_ns` for each line and `state` of the threads that are watched for idle causes.
+
+    With no GPU work, those are the main thread and the one that started the profile.
+    """
+    raw = capture["host_lines"].dropna(subset="state")
+    table = pd.DataFrame({"file": raw["python_file"], "line": raw["python_line"]}).assign(
+        state=raw["state"].astype(STRING), time_ns=raw["end_ns"] - raw["start_ns"]
+    )
+    table = table.groupby(["state", "file", "line"], as_index=False, observed=True).sum()
+    texts = source_texts(capture, table["file"], table["line"])
+    # With no stack, the `with` of a pool that waits for its threads looks like that of a lock.
+    takes = np.array([pd.notna(text) and bool(_NAMES_A_LOCK.search(text)) for text in texts], bool)
+    table["state"] = table["state"].mask(table["state"].eq("lock") & ~takes, "joining")
     return table.sort_values("time_ns", ascending=False, kind="stable", ignore_index=True)

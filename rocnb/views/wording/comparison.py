@@ -25,14 +25,15 @@ _SWEEP = "To settle a small change, let both versions take turns in `rocnb.sweep
 
 
 def comparison_verdict(changes: Changes) -> str:
-    """Elapsed time and the part that moved it, the findings that went away, and the kernels."""
+    """Elapsed time and the part that moved it, the findings that went or came, and the kernels."""
     sentences = [_elapsed(changes)]
-    if kinds := dict.fromkeys(one.kind.replace("_", " ") for one in changes.gone):
-        sentences.append(f"No longer found: {', '.join(kinds)}.")
+    for title, found in (("No longer found", changes.gone), ("Newly found", changes.new)):
+        if kinds := dict.fromkeys(one.kind.replace("_", " ") for one in found):
+            sentences.append(f"{title}: {', '.join(kinds)}.")
     if len(changes.kernels) or not sentences[0]:
         sentences.append(_kernels(changes))
     before, _, change = changes.elapsed.iloc[0].tolist()[1:]
-    if changes.gone or (pd.notna(change) and abs(change) >= _CLEAR * before):
+    if changes.gone or changes.new or (pd.notna(change) and abs(change) >= _CLEAR * before):
         sentences[-1] = sentences[-1].removesuffix(f" {_SWEEP}")
     runs = {"before": changes.before, "after": changes.after}
     partial = [f"The run {side} is partial." for side, run in runs.items() if run.metadata.partial]

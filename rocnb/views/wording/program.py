@@ -148,7 +148,11 @@ def _pageable(f: Any) -> Texts:
 
 def _loading(f: Any) -> Texts:
     source = "the DataLoader" if f.is_loader else "its input iterator"
-    if not f.is_loader:
+    if not f.is_loader and f.is_queue:
+        source = "its input from another thread or process"
+        advice = "What makes the items is slower than the GPU, so a longer queue will not help. "
+        advice += "Make each item cheaper, or run more producers: as processes, if they run Python."
+    elif not f.is_loader:
         advice = "Prepare the next items ahead, in a thread or in worker processes, or cache them."
         advice += " A DataLoader does that with num_workers." * (f.framework == "pytorch")
     elif f.workers == 0:
@@ -179,6 +183,19 @@ def _first_calls(f: Any) -> Texts:
     )
 
 
+_WAITING = {
+    "lock": (
+        "waits for another thread",
+        "Make what it waits for quicker, or launch the GPU's next work before waiting.",
+    ),
+    "gil": ("waits for the GIL", "Move the other threads' Python work to processes."),
+    "blocked": (
+        "is asleep or in I/O",
+        "Start what it waits for earlier, or launch the GPU's next work before waiting.",
+    ),
+}
+
+
 def _host_work(f: Any) -> Texts:
     if f.call:
         return _first_calls(f)
@@ -202,6 +219,9 @@ def _host_work(f: Any) -> Texts:
     sleeps, evidence = f.sleeps and f.site_share > _NEARLY_ALL, _host_time(f, "on it")
     if sleeps:
         advice = "Drop the sleep, or launch the next work before it."
+    elif f.state in _WAITING:
+        advice, evidence = _WAITING[f.state][1], _host_time(f, "waiting")
+        advice += " --sample shows all threads' stacks." * (f.is_live and not f.has_stacks)
     elif f.is_live and not f.has_stacks:
         advice += " --sample shows what it is, and whether it waits for I/O or another thread."
     if f.seen and f.location and f.site_share <= _NEARLY_ALL:
@@ -210,7 +230,7 @@ def _host_work(f: Any) -> Texts:
         kind, place = f.exposed_by
         what = _EXPOSING.get(kind, "the copy") + f" at {place}" * bool(place)
         evidence += f" The GPU would hide most of it but for {what}, so one fix does for both."
-    doing = "sleeps" if sleeps else "works"
+    doing = "sleeps" if sleeps else _WAITING[f.state][0] if f.state in _WAITING else "works"
     return f"The GPU idles while the host {doing}{when}{where}.", advice, evidence
 
 

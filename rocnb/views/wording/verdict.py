@@ -13,10 +13,10 @@ from rocnb.analysis.findings.finding import LIMITS, Finding
 from rocnb.analysis.findings.ranking import is_notable, ranked
 from rocnb.analysis.findings.sampled import MIN_SAMPLES
 from rocnb.analysis.findings.shortage import sample_shortage
-from rocnb.analysis.gaps import has_gpu_work
+from rocnb.analysis.gaps import has_gpu_work, is_reduced
 from rocnb.analysis.host.idle import gpu_usage, may_share_a_gpu
 from rocnb.analysis.host.stacks import sampled_functions
-from rocnb.analysis.host.states import line_states
+from rocnb.analysis.host.states import line_states, watched_states
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.steady import outliers, top_kernel
@@ -62,7 +62,7 @@ def verdict(capture: Capture) -> str:
     elif not has_gpu_work(capture) and capture["overflow"].empty and not shortage:
         sentences = [host_verdict(capture), *_limits(capture), _time(capture)]
         sentences[0] = sentences[0] or _hottest_instruction(capture) * (not _limits(capture))
-        sentences = sentences if any(sentences[:-1]) else []
+        sentences = sentences if any(sentences[:-1]) else _with_no_stacks(capture)
     else:
         sentences = list(_with_no_finding(capture, is_sure=not shortage))
     if shortage:
@@ -219,6 +219,30 @@ def _hottest_instruction(capture: Capture) -> str:
     top = table.iloc[0]
     share = top["count"] / capture["samples"]["count"].sum()
     return f"{share:.0%} of the samples are at `{top['instruction']}`."
+
+
+def _with_no_stacks(capture: Capture) -> list[str]:
+    """Where there is a GPU, only the main thread's line and state are kept unless more is asked."""
+    metadata = capture.metadata
+    if not metadata.is_live or metadata.partial or not _time(capture) or is_reduced(capture):
+        return []
+    if metadata.filtered or metadata.skipped_launches or metadata.dropped_launches:
+        return []
+    if not metadata.settings.traces("kernel_dispatch"):
+        return []
+    if any(len(capture[name]) for name in ("dispatches", "samples", "counters")):
+        return []
+    lines, said = watched_states(capture), "No GPU work was recorded."
+    states = lines.groupby("state")["time_ns"].sum()
+    if states.sum() >= max(run_ns(capture) / 2, 1):
+        state = str(states.idxmax())
+        file, line = lines.loc[lines["state"] == state, ["file", "line"]].iloc[0]
+        said = f"No GPU work was recorded: the main thread is {_STATES.get(state, 'working')} "
+        said += f"{states[state] / states.sum():.0%} of the time, most at "
+        said += f"{location(capture, file, line)}."
+    # Stacks are taken unless there is a GPU, and a run with none was too brief for them.
+    step = "--sample shows every thread." if len(lines) else "Use --sample, on a longer run."
+    return [said, f"It took about {unprofiled_time(capture)}. {step}"]
 
 
 def host_verdict(capture: Capture) -> str:

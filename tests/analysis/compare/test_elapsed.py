@@ -35,6 +35,15 @@ def test_the_change_is_split_and_a_fixed_finding_is_named():
     change.check()
 
 
+def test_a_new_finding_is_named_too():
+    worse = rocnb.compare(run(0), run(12))
+    assert (worse.new["kind"].tolist(), len(worse.gone)) == (["host_work"], 0)
+    assert "Newly found: host work." in worse.verdict
+    assert "The GPU idles while the host works" in repr(worse)
+    assert rocnb.compare(run(12), run(0)).new.empty
+    assert rocnb.compare(run(10), run(12)).new.empty
+
+
 def test_the_default_guard_fails_only_on_a_clear_rise():
     with pytest.raises(rocnb.RegressionError, match="Elapsed time rose"):
         rocnb.compare(run(0), run(12)).check()

@@ -68,12 +68,14 @@ def test_low_occupancy_says_how_many_registers_to_give_up():
     assert found(sampled("few_registers"), "low_occupancy").empty
 
 
-def test_the_gain_is_the_kernel_s_time_in_proportion_to_the_samples():
+def test_the_estimate_is_in_proportion_to_the_samples_and_the_bound_is_the_kernel():
     capture = with_samples(
         traced("wide_copy"), ("s_waitcnt vmcnt", 300, "WAITCNT"), ("s_endpgm", 100, None)
     )
     [line] = marked(SOURCE, "wide_copy")
-    assert found(capture, "memory_latency")["gain_ns"].tolist() == [750_000]
+    assert found(capture, "memory_latency")[["estimate_ns", "gain_ns"]].values.tolist() == [
+        [750_000, 1_000_000]
+    ]
     assert verdict(capture).startswith("75% of the samples of `wide_copy` wait for the load at <")
     assert f":{line}, whose wait comes 2 instructions later." in verdict(capture)
 
@@ -86,7 +88,7 @@ def test_a_gather_is_not_told_to_widen_its_load():
 
 @pytest.mark.parametrize(
     ("kind", "launch", "gain_ns"),
-    [("small_grid", {"workgroups": 76}, 750_000), ("partial_waves", {"threads": 96}, 250_000)],
+    [("small_grid", {"workgroups": 76}, 1_000_000), ("partial_waves", {"threads": 96}, 250_000)],
 )
 def test_findings_from_the_launch_shape(kind, launch, gain_ns):
     assert found(traced("wide_copy", **launch), kind)["gain_ns"].tolist() == [gain_ns]

@@ -84,6 +84,47 @@ def test_the_first_finding_is_the_fault_and_its_twin_s_saving(step, kind, advice
     assert verdict(fixed.capture()).startswith("Nothing")
 
 
+def test_the_bound_holds_where_a_check_goes_with_its_wait():
+    def checks(script, fixed):
+        script.launch(2, line=1)
+        if not fixed:
+            script.launch(0.5, "is_nan", line=9)
+            script.wait(line=9)
+        for _ in range(10):
+            script.work(0.08)
+            script.launch(0.01, line=2)
+
+    faulty, fixed = played(checks, False), played(checks, True)
+    first = findings(faulty.capture()).iloc[0]
+    assert first["kind"] == "synchronisation"
+    saved_ns = faulty.total_ns - fixed.total_ns
+    assert first["estimate_ns"] < 0.7 * saved_ns
+    assert first["gain_ns"] > 0.999 * saved_ns  # a script pays nothing for the profiler
+    assert first["gain_ns"] < faulty.total_ns / 2
+
+
+@pytest.mark.parametrize(
+    ("text", "state", "kind", "said"),
+    [
+        ("batch = ready.get()", "lock", "data_loading", "input from another thread"),
+        ("x = ready.get(timeout=5).cuda()", "blocked", "data_loading", "input from another"),
+        ("batch = ahead.result()", "lock", "data_loading", "input from another thread"),
+        ("saving.result()", "lock", "host_work", "host waits for another thread"),
+        ("page = requests.get(url)", "blocked", "host_work", "host is asleep or in I/O"),
+        ("x = table.get()", "running", "host_work", "host works"),
+    ],
+)
+def test_a_blocked_host_is_not_said_to_work(text, state, kind, said):
+    script = Script()
+    for _ in range(20):
+        script.work(10, line=1, state=state)
+        script.launch(2, line=2)
+    capture = script.capture(sources={"file": ["app.py"], "text": [f"{text}\nstep()\n"]})
+    first = findings(capture).iloc[0]
+    assert (first["kind"], first["line"]) == (kind, 1)
+    assert said in first["message"]
+
+
 def test_hidden_host_work_and_one_compilation_are_no_faults():
     script = Script()
     script.work(100, line=1, compiling=True)

@@ -44,6 +44,7 @@ def test_each_access_agrees_with_nsight_compute(case):
 def test_the_fault_is_named_with_its_line_and_its_saving(case):
     score = score_case(FOLDER / f"{case}.json")
     assert (score.named, score.estimated) == (True, True), score.details
+    assert score.bounded or case == "few_bins", score.details
 
 
 @pytest.mark.parametrize(

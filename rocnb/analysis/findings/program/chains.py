@@ -9,7 +9,7 @@ import numpy as np
 from rocnb.analysis.common import Rows
 from rocnb.analysis.elapsed.chain import Floats, Mask
 from rocnb.analysis.findings.finding import Finding
-from rocnb.analysis.findings.program.fixes import quicker_launches
+from rocnb.analysis.findings.program.fixes import MEMORY_BOUND, quicker_launches
 from rocnb.analysis.findings.program.host import TINY_NS, in_graphs
 from rocnb.analysis.findings.program.operators import has_shapes
 from rocnb.analysis.host.events import events
@@ -20,7 +20,6 @@ from rocnb.analysis.model.operators import launch_calls, launch_operator_rows, o
 from rocnb.capture import Capture
 
 _LARGE_BYTES, _CHAIN = 8 << 20, 3
-_SIMPLE = ("elementwise", "reduction", "copy")
 # The kernel of one elementwise operator that JAX or CuPy ran by itself. Under jax.jit, XLA would
 # have fused it with its neighbours.
 _ALONE = re.compile(
@@ -87,7 +86,7 @@ def rule(capture: Capture) -> Iterator[Finding]:
 def _by_shapes(capture: Capture) -> _Launches:
     table, rows = operator_details(capture), launch_operator_rows(capture)
     names, kinds = (table[key].to_numpy(object, na_value="") for key in ("operator", "category"))
-    simple = np.isin(kinds, _SIMPLE) | np.array(["softmax" in name for name in names], bool)
+    simple = np.isin(kinds, MEMORY_BOUND) | np.array(["softmax" in name for name in names], bool)
     sizes = table["bytes"].to_numpy(float, na_value=np.nan) / table["calls"].to_numpy()
     large, small = (simple & own for own in (sizes >= _LARGE_BYTES, sizes < _LARGE_BYTES))
     flags = large[rows], small[rows], large[rows]

@@ -29,7 +29,8 @@ def of_loading(capture: Capture, fix: Fix) -> dict[str, Any]:
     rows = np.concatenate([sites for sites, _ in fix.blame]) - first_sample_site(capture)
     rows, seen = rows[rows >= 0], sample_inputs(capture)
     if len(rows) and seen.from_loader[rows].mean() < 0.5:
-        return {"is_loader": False, "workers": None, "item_location": None}
+        is_queue = seen.from_queue[rows].mean() >= 0.5
+        return {"is_loader": False, "is_queue": is_queue, "workers": None, "item_location": None}
     names, fetches = capture["markers"]["name"], loader_ranges(capture)
     kinds = {"SingleProcess": 0, "MultiProcessing": -1}.items()
     workers = next((count for name, count in kinds if matching(names, name)[fetches].any()), None)
@@ -65,10 +66,20 @@ def of_work(capture: Capture, fix: Fix) -> dict[str, Any]:
         "next_kernel": distinct_kernels(capture)["kernel"].iloc[kernel] if kernel >= 0 else None,
         "starts_library": is_new and is_library_kernel(capture, kernel),
         "sleeps": _SLEEPS.match(source_line(capture, site["file"], site["line"])) is not None,
+        "state": _main_state(capture, fix),
         "exposed_by": None,
         "call": None,
         **_main_region(capture, graph, host),
     }
+
+
+def _main_state(capture: Capture, fix: Fix) -> str | None:
+    """What the thread was doing, if that is known for most of the time."""
+    sites, weights = map(np.concatenate, zip(*fix.blame, strict=True))
+    rows, states = sites - first_sample_site(capture), capture["host_lines"]["state"]
+    times = np.bincount(codes(states)[rows[rows >= 0]] + 1, weights[rows >= 0])[1:]
+    is_most = times.max(initial=0) > weights.sum() / 2
+    return str(states.cat.categories[times.argmax()]) if is_most else None
 
 
 def _main_region(capture: Capture, graph: Graph, host: Any) -> dict[str, Any]:

@@ -7,21 +7,24 @@ from typing import Any
 import numpy as np
 
 from rocnb.analysis.common import Rows, cached, matching
+from rocnb.analysis.elapsed.activity import activities
 from rocnb.analysis.elapsed.chain import Floats, Mask
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.job import Job
 from rocnb.analysis.elapsed.replay import Change
-from rocnb.analysis.elapsed.saving import launch_saving
+from rocnb.analysis.elapsed.saving import launch_saving, saving_without
 from rocnb.analysis.elapsed.summary import run_ns
 from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.host.events import events
 from rocnb.analysis.kernels.warm_up import autotuning
+from rocnb.analysis.model.operators import launch_operator_rows, operator_details
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
 from rocnb.capture.frames import is_generated
 
 KEPT = 0.01  # of the run; a finding that cannot gain this much is left out
 SHORTEST_NS = 1_000_000
+MEMORY_BOUND = ("elementwise", "reduction", "copy")
 
 
 @dataclass(eq=False)
@@ -48,16 +51,27 @@ def saving(whole: Job, *fixes: Fix) -> int:
 def as_finding(capture: Capture, whole: Job, fix: Fix, alone_ns: int, estimate_ns: int) -> Finding:
     """`alone_ns` is what the fix saves with no other, and so is also within the bound."""
     changes = fix.expected | fix.best
-    best_ns = whole.saving(lambda graph: changes.get(graph, Change())) if fix.best else 0
+    best_ns = whole.bound(lambda graph: changes.get(graph, Change()))
     facts = blamed_site(capture, fix) | fix.facts
     gain_ns, file, line = max(best_ns, alone_ns, estimate_ns), facts["file"], facts["line"]
     return Finding(fix.kind, gain_ns, facts, file=file, line=line, estimate_ns=estimate_ns)
 
 
+def whole_lines(capture: Capture, graph: Graph, sites: Rows) -> Change:
+    """All that the lines of these sites do, on the host and on the GPU."""
+    every, pieces = events(capture), activities(capture)[graph]
+    chosen = np.zeros(len(every.sites.places), bool)
+    chosen[every.sites.lines[sites]] = True
+    chosen = (chosen & _editable(capture))[every.sites.lines]
+    work = chosen[every.work.site[graph.work]]
+    host = pieces.where(chosen[pieces.sites] & pieces.seen).by_step(graph)
+    return Change(host, graph.chain.durations * work, graph.gaps * work[graph.chain.owners])
+
+
 def quicker_launches(
     capture: Capture, kind: str, expected: Floats, best: Floats, facts: dict[Any, Any]
 ) -> Iterator[Finding]:
-    """The finding that each raw dispatch could be shorter, by `expected` and at most by `best`.
+    """The finding that each raw dispatch could be shorter, by `expected`, or at peak by `best`.
 
     A backward kernel has the line of `backward()`, but its fix belongs in the forward pass.
     """
@@ -71,9 +85,24 @@ def quicker_launches(
     in_optimizer = expected[matching(phases, "optimizer")].sum() > expected.sum() / 2
     facts = site | facts | {"in_optimizer": in_optimizer}
     estimate_ns = launch_saving(capture, expected)
-    if (gain_ns := max(launch_saving(capture, best), estimate_ns)) >= KEPT * run_ns(capture):
+    if max(launch_saving(capture, best), estimate_ns) >= KEPT * run_ns(capture):
+        gain_ns = max(
+            saving_without(capture, _with_casts(capture, best + expected > 0)), estimate_ns
+        )
         file, line = site["file"], site["line"]
         yield Finding(kind, gain_ns, facts, file=file, line=line, estimate_ns=estimate_ns)
+
+
+def _with_casts(capture: Capture, launches: Mask) -> Mask:
+    """Another type or size also changes the simple operators that feed these, or that they feed."""
+    simple = np.isin(
+        operator_details(capture)["category"].to_numpy(object, na_value=""), MEMORY_BOUND
+    )
+    order = np.argsort(capture["dispatches"]["start_ns"].to_numpy(), kind="stable")
+    beside = np.zeros_like(launches)
+    beside[order] = np.convolve(launches[order], np.ones(3))[1:-1] > 0
+    found: Mask = launches | beside & np.append(simple, False)[launch_operator_rows(capture)]
+    return found
 
 
 def blamed_site(capture: Capture, fix: Fix) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from rocnb.analysis.elapsed.chain import Mask
 from rocnb.analysis.elapsed.graph import Graph, wait_causes
 from rocnb.analysis.elapsed.job import Job
 from rocnb.analysis.elapsed.replay import Change, Replay
-from rocnb.analysis.findings.program.fixes import Fix, tuning_steps
+from rocnb.analysis.findings.program.fixes import Fix, tuning_steps, whole_lines
 from rocnb.analysis.host import events as causes
 from rocnb.analysis.host.events import events
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
@@ -97,6 +97,9 @@ def _add_effects(capture: Capture, replay: Replay, fixes: HostFixes) -> None:
     if change := fixes.allocation.expected.get(graph):
         cause = wait_causes(capture, graph)
         fixes.allocation.expected[graph] = change + Change(released=cause == causes.ALLOCATION)
+        # A framework's allocator also works round its calls, on the same lines.
+        around = whole_lines(capture, graph, fixes.allocation.blame[-1][0]).host
+        fixes.allocation.best[graph] = fixes.allocation.expected[graph] + Change(around)
     if change := fixes.launch_bound.expected.get(graph):
         # A graph keeps the tiny kernels, and batching does away with them.
         lengths, tiny = graph.chain.durations, np.zeros(len(graph.work))

@@ -10,7 +10,7 @@ from rocnb.analysis.elapsed.chain import Floats, Mask, rows_where
 from rocnb.analysis.elapsed.graph import Graph, wait_causes
 from rocnb.analysis.elapsed.job import Job
 from rocnb.analysis.elapsed.replay import Change, Replay
-from rocnb.analysis.findings.program.fixes import Fix, tuning_steps
+from rocnb.analysis.findings.program.fixes import Fix, tuning_steps, whole_lines
 from rocnb.analysis.host import events as causes
 from rocnb.analysis.host.events import events
 from rocnb.analysis.host.framework import framework
@@ -59,7 +59,10 @@ def wait_fixes(capture: Capture, whole: Job) -> WaitFixes:
         ):
             if (chosen := chosen & followed).any():
                 fix.expected[graph] = _without_waits(capture, graph, pieces, chosen)
-                fix.blame.append((wait_sites(capture, graph)[chosen], _costs(replay, chosen)))
+                sites = wait_sites(capture, graph)[chosen]
+                # The operators that work out what is waited for may go with the wait.
+                fix.best[graph] = fix.expected[graph] + whole_lines(capture, graph, sites)
+                fix.blame.append((sites, _costs(replay, chosen)))
                 # JAX waits twice for a value: before its copy, and after.
                 once = chosen & copies.down[awaited] if is_jax else chosen
                 fix.count("waits", len(np.unique(waits.links[once if once.any() else chosen])))

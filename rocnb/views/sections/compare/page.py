@@ -7,6 +7,7 @@ import pandas as pd
 
 from rocnb.analysis.compare import runs
 from rocnb.analysis.compare.changes import Changes
+from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.kernels.distortion import distortion
 from rocnb.analysis.sampling.tally import observations, unit
 from rocnb.arch.reasons import explain
@@ -36,7 +37,8 @@ def comparison_page(changes: Changes, names: tuple[str | None, str | None]) -> P
     )
     sections = [
         *sections_of(findings),
-        *_gone(changes),
+        *_of_one_run(changes.new, "new", "Newly found", "Worth"),
+        *_of_one_run(changes.gone, "gone", "No longer found", "Was worth"),
         *_elapsed(changes),
         *kernel_sections(changes.kernels, kernel_names),
         *model_sections(changes),
@@ -91,15 +93,15 @@ def _elapsed(changes: Changes) -> Iterator[Section]:
         yield Section("elapsed", "Elapsed time, estimated with no profiler", tables=[table])
 
 
-def _gone(changes: Changes) -> Iterator[Section]:
-    if changes.gone:
-        frame = as_table(changes.gone)
-        # Its kernels are those of the run before, which the page may not list.
+def _of_one_run(found: list[Finding], name: str, title: str, heading: str) -> Iterator[Section]:
+    if found:
+        frame = as_table(found)
+        # The page may not list their kernels.
         messages = frame["message"].map(KernelNames(keys_of(frame)).shorten)
         shown = frame[["estimate_ns"]].assign(message=messages)
-        worth = Column("estimate_ns", "Was worth", formats.duration, missing="")
+        worth = Column("estimate_ns", heading, formats.duration, missing="")
         columns = (worth, Column("message", "Finding", style="prose"))
-        yield Section("gone", "No longer found", tables=[Table(shown, columns, rows=3)])
+        yield Section(name, title, tables=[Table(shown, columns, rows=3)])
 
 
 def _stalls(changes: Changes) -> Iterator[Section]:
