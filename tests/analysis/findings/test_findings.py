@@ -68,13 +68,13 @@ def test_low_occupancy_says_how_many_registers_to_give_up():
     assert found(sampled("few_registers"), "low_occupancy").empty
 
 
-def test_the_estimate_is_in_proportion_to_the_samples_and_the_bound_is_the_kernel():
+def test_the_estimate_goes_by_the_samples_and_the_bound_by_the_whole_kernel():
     capture = with_samples(
         traced("wide_copy"), ("s_waitcnt vmcnt", 300, "WAITCNT"), ("s_endpgm", 100, None)
     )
     [line] = marked(SOURCE, "wide_copy")
     assert found(capture, "memory_latency")[["estimate_ns", "gain_ns"]].values.tolist() == [
-        [750_000, 1_000_000]
+        [375_000, 1_000_000]
     ]
     assert verdict(capture).startswith("75% of the samples of `wide_copy` wait for the load at <")
     assert f":{line}, whose wait comes 2 instructions later." in verdict(capture)

@@ -79,7 +79,7 @@ def _main_state(capture: Capture, fix: Fix) -> str | None:
     rows, states = sites - first_sample_site(capture), capture["host_lines"]["state"]
     times = np.bincount(codes(states)[rows[rows >= 0]] + 1, weights[rows >= 0])[1:]
     is_most = times.max(initial=0) > weights.sum() / 2
-    return str(states.cat.categories[times.argmax()]) if is_most else None
+    return str(states.cat.categories[int(times.argmax())]) if is_most else None
 
 
 def _main_region(capture: Capture, graph: Graph, host: Any) -> dict[str, Any]:
