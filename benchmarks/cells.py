@@ -46,6 +46,7 @@ def notebook(python: str) -> Iterator[Any]:
         manager.start_kernel(env=os.environ | {"ROCNB_DEVICE": "sim"}, cwd=folder)
         client = manager.client()
         client.start_channels()
+        client.wait_for_ready(120)
         try:
             for code in ("%load_ext rocnb", _SET_UP):
                 assert client.execute_interactive(code, timeout=120)["content"]["status"] == "ok"
@@ -55,35 +56,40 @@ def notebook(python: str) -> Iterator[Any]:
             manager.shutdown_kernel(now=True)
 
 
-def waits(client: Any, code: str) -> tuple[float, float, float]:
-    """Seconds until the code starts, and from its end to the result, and to its static pictures."""
+def waits(client: Any, code: str) -> list[float]:
+    """Seconds until the code starts, and from its end to the findings, tables and pictures."""
     request = client.session.msg(
         "execute_request", {"code": code, "silent": False}, metadata={"deletedCells": []}
     )
-    asked, printed, shown = time.monotonic(), "", []
+    asked, printed, shown = time.monotonic(), "", {}
     client.shell_channel.send(request)
-    while True:
+    while "pictures" not in shown:
         content = client.get_iopub_msg(timeout=120)["content"]
         assert "traceback" not in content, content
         printed += content.get("text", "")
-        if html := content.get("data", {}).get("text/html"):
-            shown.append(time.monotonic())
-            if "<img" in html:
-                began, ended = map(float, printed.split())
-                return began - asked, shown[0] - ended, shown[-1] - ended
+        forms = content.get("data", {})
+        html = forms.get("text/html", "")
+        has = {"findings": len(forms) > 1, "tables": "<table" in html, "pictures": "<img" in html}
+        shown = {part: time.monotonic() for part in has if has[part]} | shown
+    began, ended = map(float, printed.split())
+    return [began - asked, *(shown[part] - ended for part in has)]
 
 
 def figures(python: str) -> Iterator[tuple[str, float]]:
     with notebook(python) as client:
-        before, result, pictures = waits(client, SMALL)
+        before, findings, tables, pictures = waits(client, SMALL)
         yield "The first small sampled cell, until its code starts", before
-        yield "From the end of that code to its result", result
-        yield "The same, to the static pictures that a saved notebook holds", pictures
+        yield "The first small sampled cell, to its findings", findings
+        yield "The first small sampled cell, to its tables", tables
+        yield "The first small sampled cell, to its static pictures", pictures
         for _ in range(LATER_CELLS):
-            before, result, _ = waits(client, SMALL)
-            yield "A later such cell, until its code starts", before
-            yield "From the end of its code to its result", result
-        yield "A cell of 100,000 launches, to its result", waits(client, MANY)[1]
+            before, findings, tables, _ = waits(client, SMALL)
+            yield "A later one, until its code starts", before
+            yield "A later one, to its findings", findings
+            yield "A later one, to its tables", tables
+        _, findings, tables, _ = waits(client, MANY)
+        yield "A cell of 100,000 launches, to its findings", findings
+        yield "A cell of 100,000 launches, to its tables", tables
 
 
 def main() -> None:

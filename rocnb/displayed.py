@@ -41,6 +41,10 @@ class Displayed(abc.ABC):
         """
         return self.view.widget()
 
+    def _answer(self) -> "Page | None":
+        """What can be read while the rest of the view is being made."""
+        return None
+
     def __repr__(self) -> str:
         return self.view.brief()
 

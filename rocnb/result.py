@@ -244,6 +244,13 @@ class Profile(Displayed):
             warnings.warn(sentence, stacklevel=2)
         return left_out
 
+    def _answer(self) -> "ResultView | None":
+        from rocnb.views.result import answer_alone
+
+        # Under a comparison it is not what the user reads first.
+        is_first = not (self._views or self._baseline or self.options.list_stats)
+        return answer_alone(self.capture_so_far) if is_first else None
+
     def __repr__(self) -> str:
         return super().__repr__() if self.finished else "<rocnb.Profile, still running>"
 

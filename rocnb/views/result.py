@@ -34,10 +34,11 @@ class ResultView(Page):
         capture: Capture,
         settings: ViewSettings | None = None,
         selected: Selected | None = None,
+        only: Sequence[contents.Sections] | None = None,
     ) -> None:
         settings = settings or ViewSettings()
         self._capture = capture
-        makers = contents.LIST_STATS if settings.list_stats else contents.SECTIONS
+        makers = only or (contents.LIST_STATS if settings.list_stats else contents.SECTIONS)
         sections = [section for make in makers for section in make(capture, settings)]
         super().__init__(
             [summary.headline(capture)],
@@ -108,6 +109,13 @@ class ResultView(Page):
             roofline=functools.partial(_roofline, self._capture),
             timeline=Timeline(self._capture, contents.TRACKS).chart,
         )
+
+
+def answer_alone(capture: Capture) -> ResultView:
+    """The top of the page, which is ready in about half the time of the whole."""
+    page = ResultView(capture, only=contents.SECTIONS[:1])
+    page.facts = [*page.facts, "the tables follow…"]
+    return page
 
 
 def _roofline(capture: Capture) -> Drawing:

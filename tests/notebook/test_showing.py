@@ -1,9 +1,11 @@
-"""A result's static pictures follow it in JupyterLab, and come with it everywhere else."""
+"""A result comes in steps in JupyterLab, and whole everywhere else."""
 
 import os
 
 import pytest
 from support.kernel import start_kernel
+
+from rocnb.views.model.messages import MIME_TYPE
 
 pytestmark = pytest.mark.slow
 
@@ -25,48 +27,52 @@ def kernel(tmp_path_factory):
         yield kernel
 
 
-def results(kernel, cells, updates):
-    """What JupyterLab would receive of results, in order, until the cells and updates are in."""
+def results(kernel, cells, pictured):
+    """What JupyterLab would receive of results, in order, until that many have pictures."""
     client, found = kernel.client, []
     for code in cells:
         content = {"code": code, "silent": False}
         request = client.session.msg("execute_request", content, metadata={"deletedCells": []})
         client.shell_channel.send(request)
     running = True
-    while running or updates:
+    while running or pictured:
         message = client.get_iopub_msg(timeout=120)
         kind, content = message["msg_type"], message["content"]
         assert kind != "error", content
         if kind == "status" and message["parent_header"].get("msg_id") == request["msg_id"]:
             running = content["execution_state"] != "idle"
-        elif kind == "stream" or "text/html" in content.get("data", {}):
+        elif kind == "stream" or MIME_TYPE in content.get("data", {}):
             found.append((kind, content))
-            updates -= kind == "update_display_data"
+            pictured -= "<img" in content.get("data", {}).get("text/html", "")
     return found
 
 
-def test_the_pictures_follow_and_nothing_else_changes(kernel):
-    (_, first), (kind, second) = results(kernel, [CELL], updates=1)
-    assert (kind, second["transient"]) == ("update_display_data", first["transient"])
-    before, after = first["data"].pop("text/html"), second["data"].pop("text/html")
-    assert "is still being drawn" in before
-    assert "<img" in after
-    assert "is still being drawn" not in after
-    assert first["data"] == second["data"]
+def test_the_answer_comes_first_and_the_pictures_last(kernel):
+    kinds, contents = zip(*results(kernel, [CELL], pictured=1), strict=True)
+    assert kinds == ("display_data", "update_display_data", "update_display_data")
+    assert len({content["transient"]["display_id"] for content in contents}) == 1
+    assert [bool(content["metadata"]) for content in contents] == [True, True, False]
+    answer, tables, whole = (content["data"] for content in contents)
+    verdict = kernel.evaluate("rocnb.last().view.sentences([rocnb.last().verdict])[0]")
+    assert all(verdict in forms["text/plain"] for forms in (answer, whole))
+    assert ["the tables follow" in forms["text/plain"] for forms in (answer, whole)] == [
+        True,
+        False,
+    ]
+    assert "is still being drawn" in tables.pop("text/html")
+    assert "is still being drawn" not in whole.pop("text/html")
+    assert tables == whole
 
 
 def test_no_picture_is_drawn_during_a_later_profile(kernel):
     later = '%%rocprof\nprint("began", flush=True); time.sleep(2); print("ended", flush=True)'
-    found = results(kernel, [CELL, later + "; launch()"], updates=2)
-    kinds = [kind for kind, _ in found]
-    began = kinds.index("stream")
-    assert kinds[began + 1] == "stream"
-    updates = [content for kind, content in found if kind == "update_display_data"]
-    assert all("<img" in content["data"]["text/html"] for content in updates)
+    found = results(kernel, [CELL, later + "; launch()"], pictured=2)
+    said = [content.get("text", "a result") for _, content in found]
+    assert "began\nended" in "".join(said)
 
 
 def test_a_captured_result_is_one_whole_output(kernel):
-    results(kernel, ["%%capture caught\n%rocprof launch()"], updates=0)
+    results(kernel, ["%%capture caught\n%rocprof launch()"], pictured=0)
     outputs = "[one.data['text/html'] for one in caught.outputs if 'text/html' in one.data]"
     assert kernel.evaluate(f"['<img' in html for html in {outputs}]") == [True]
 
