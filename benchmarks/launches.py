@@ -18,7 +18,7 @@ from collections import defaultdict
 import on_rocm
 from harness import Row, report
 
-SETS, TURNS, LAUNCHES = 32, 15, 500
+SETS, TURNS, LAUNCHES = 12, 15, 500
 # Takes the queue's ring round once, which changes what a launch costs.
 WARMING = 35
 SERVICES = {

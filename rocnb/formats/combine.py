@@ -37,7 +37,6 @@ def combine(found: Found, progress: Callable[[str], None]) -> Capture:
     return merge(_fold_replays(reads)).with_notes(*found.notes, *unread, *copies)
 
 
-@no_garbage_collection()
 def _read_all(parts: list[Part], progress: Callable[[str], None]) -> tuple[list[_Read], list[str]]:
     """Also gives notes on files in a folder that turned out to be of a kind that is not read."""
     reads: list[_Read] = []
@@ -46,7 +45,7 @@ def _read_all(parts: list[Part], progress: Callable[[str], None]) -> tuple[list[
         count = f" ({number} of {len(parts)})" if len(parts) > 1 else ""
         progress(f"Reading {part.path.name}{count}")
         try:
-            with files.reading(part.path):
+            with files.reading(part.path), no_garbage_collection():
                 reads.append(_Read(part, list(READERS[part.format].read(part))))
         except files.NotRead as refusal:
             refusals.append(refusal)
