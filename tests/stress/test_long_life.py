@@ -1,6 +1,5 @@
 import ctypes
 import gc
-import linecache
 import os
 import random
 import signal
@@ -20,7 +19,6 @@ from support.native import app, launch
 
 import rocnb
 from rocnb import _native
-from rocnb.collect.decode import edits
 
 pytestmark = [pytest.mark.device(only=(*SIMULATED, "amd")), pytest.mark.timeout(300 * EFFORT)]
 
@@ -37,9 +35,6 @@ def heap_bytes():
 
 
 def resources():
-    # These keep the files that a stack sample happened to fall in.
-    edits._compiled.cache_clear()
-    linecache.clearcache()
     gc.collect()
     time.sleep(0.2)  # for threads that have been told to end
     process = psutil.Process()
@@ -68,13 +63,19 @@ def test_cells_leave_no_thread_descriptor_or_memory(gpu):
 
     run(25)
     cells = 50 * EFFORT
-    before = resources()
-    run(cells)
-    threads, descriptors, heap, blocks = (b - a for a, b in zip(before, resources(), strict=True))
-    assert (threads, descriptors) == (0, 0)
-    # Caches settle slowly, and the SDK keeps a little for each call. One profile is over 100 kB.
-    assert heap < 200_000 + 1000 * cells
-    assert blocks < 1500 + cells
+    grown = []
+    # A leak shows in every round. A bounded cache grows in a round whose stack samples happen to
+    # fall in a new file.
+    for _ in range(4):
+        before = resources()
+        run(cells)
+        threads, descriptors, *memory = (b - a for a, b in zip(before, resources(), strict=True))
+        assert (threads, descriptors) == (0, 0)
+        grown.append(memory)
+        # The SDK keeps a little for each call. One profile is over 100 kB.
+        if memory[0] < 200_000 + 1000 * cells and memory[1] < 1500 + cells:
+            return
+    pytest.fail(f"Each round kept these bytes and Python objects: {grown}")
 
 
 def test_past_the_memory_budget_totals_stay_exact(gpu):
