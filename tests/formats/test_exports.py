@@ -7,7 +7,6 @@ import sqlite3
 import numpy as np
 import pandas as pd
 import pytest
-from google.protobuf.wrappers_pb2 import Int64Value
 from support.captures import foreign, made_up
 from support.captures.recorded import small_run, with_every_table
 from support.viewers import perfetto_sql
@@ -332,8 +331,11 @@ def test_perfetto_keeps_each_process_s_own_slices_across_batches(tmp_path, monke
 
 
 def test_varints_are_those_of_protobuf():
+    wrappers = pytest.importorskip("google.protobuf.wrappers_pb2")
     numbers = [0, 1, 127, 128, 300, 2**31, 2**56, 2**63 - 1, -1]
-    expected = [Int64Value(value=number).SerializeToString() or b"\x08\x00" for number in numbers]
+    expected = [
+        wrappers.Int64Value(value=number).SerializeToString() or b"\x08\x00" for number in numbers
+    ]
     assert protobuf.integer(1, numbers).to_pylist() == expected
 
 
