@@ -210,8 +210,12 @@ class Lab:
         """What another window does: it restarts the kernel on a connection of its own."""
         self.page.evaluate(f"""async () => {{
             const other = {_KERNEL}.clone();
-            await other.restart();
-            await other.requestKernelInfo();
+            // A request to a kernel that is starting can be lost, so no wait is endless.
+            const late = () => new Promise((resolve) => setTimeout(resolve, 20000));
+            const briefly = (answer) => Promise.race([answer, late()]);
+            await briefly(other.info);
+            await briefly(other.restart());
+            await briefly(other.requestKernelInfo());
             other.dispose();
         }}""")
 
