@@ -42,24 +42,19 @@ class Registers(NamedTuple):
 
 def correct_registers(capture: Capture, rocm_version: str | None = None) -> Capture:
     """For one process whose counts come from AMD's profilers. Call it once, before any filter."""
-    symbols = capture["symbols"]
+    symbols = capture.arrays["symbols"]
     if capture.metadata.vendor != "amd" or symbols["vgprs"].isna().all():
         return capture
-    counts: Any = symbols[["vgprs", "agprs", "sgprs"]]
-    given = counts.to_numpy(object, na_value=None).tolist()
-    reported: list[Any] = [
-        (target, *own) for target, own in zip(_targets(capture), given, strict=True)
-    ]
+    given = (symbols[name].to_numpy(object, na_value=None) for name in ("vgprs", "agprs", "sgprs"))
+    reported: list[Any] = list(zip(_targets(capture), *given, strict=True))
     pairs = {
         (vgprs, agprs)
         for target, vgprs, agprs, _ in reported
         if vgprs is not None and (not target or target.startswith(_ONCE_HALVED))
     }
     halved = _was_halved(pairs, rocm_version)
-    rows = [_corrected(*row, halved) for row in reported]
-    return capture.replace(
-        symbols=symbols.assign(**pd.DataFrame(rows, symbols.index, dtype=object))
-    )
+    columns = zip(*(_corrected(*row, halved) for row in reported), strict=True)
+    return capture.assign("symbols", **dict(zip(Registers._fields, columns, strict=True)))
 
 
 def with_compiled_registers(capture: Capture, compiled: Sequence[Mapping[str, int]]) -> Capture:
@@ -126,8 +121,9 @@ def _was_halved(pairs: set[tuple[int, int | None]], rocm_version: str | None) ->
 
 def _targets(capture: Capture) -> list[str]:
     """For each symbol, the target of the GPU that it ran on, or "" if that is unknown."""
-    gpus, symbols = capture["gpus"].dropna(subset="arch"), capture["symbols"]
-    targets: dict[Any, str] = dict(zip(gpus["gpu"], gpus["arch"], strict=True))
+    gpus, symbols = capture.arrays["gpus"], capture.arrays["symbols"]
+    known = ~gpus["arch"].isna()
+    targets: dict[Any, str] = dict(zip(gpus["gpu"][known], gpus["arch"][known], strict=True))
     if len(set(targets.values())) <= 1:
         return [next(iter(targets.values()), "")] * len(symbols)
     ran_on: dict[int, int] = {}

@@ -23,7 +23,8 @@ def as_str(column: "pd.Series[Any]") -> "pd.Series[Any]":
 
 def categories(column: Any) -> list[str]:
     """The texts that a text column may hold. pandas 3 is slow to give them one by one."""
-    return list(column.dtype.categories.to_numpy(object))
+    own = column.dtype.categories
+    return list(own.to_numpy(object)) if len(own) else []
 
 
 def user_copy(table: pd.DataFrame) -> pd.DataFrame:

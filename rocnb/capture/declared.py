@@ -13,7 +13,7 @@ _MARK = f"(?s)^{PREFIX}" + r"(?P<flops>\S*) (?P<bytes>\S*) (?P<type>\S*) (?P<nam
 
 def with_declared_work(capture: Capture) -> Capture:
     """For one process. The marks themselves are removed."""
-    if not any(name.startswith(PREFIX) for name in categories(capture["markers"]["name"])):
+    if not any(name.startswith(PREFIX) for name in categories(capture.arrays["markers"]["name"])):
         return capture
     markers = capture["markers"].reset_index(drop=True)
     names = markers["name"].cat.categories

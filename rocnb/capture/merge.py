@@ -2,13 +2,14 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from rocnb.capture.arrays import Arrays
 from rocnb.capture.metadata import Metadata
 from rocnb.capture.model import Capture
 from rocnb.capture.schema import SCHEMA
@@ -23,16 +24,14 @@ def merge(captures: Sequence[Capture]) -> Capture:
     distinct, sources = _joined_sources([*map(_with_spans, captures)])
     moves, tables = _process_moves(distinct), {}
     for name, columns in SCHEMA.items():
-        filled = [
-            (c[name], moved) for c, moved in zip(distinct, moves, strict=True) if len(c[name])
-        ]
-        if filled:
-            tables[name] = concatenate([part for part, _ in filled])
+        parts = zip((capture.arrays[name] for capture in distinct), moves, strict=True)
+        if filled := [(part, moved) for part, moved in parts if len(part)]:
+            tables[name] = stack([part for part, _ in filled])
             if "process" in columns and any(moved for _, moved in filled):
-                tables[name]["process"] = _renumbered(tables[name]["process"].to_numpy(), filled)
+                tables[name]["process"] = np.concatenate([_renumbered(*own) for own in filled])
     metadata = _merge_metadata([capture.metadata for capture in captures])
     # Each host's clock starts at its own boot.
-    if "processes" in tables and tables["processes"]["host"].nunique() > 1:
+    if "processes" in tables and len(tables["processes"]["host"].dropna().unique()) > 1:
         metadata = dataclasses.replace(metadata, start_ns=None, end_ns=None)
     return with_sources(Capture.build(metadata, **tables), sources)
 
@@ -40,30 +39,34 @@ def merge(captures: Sequence[Capture]) -> Capture:
 def concatenate(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Stack tables of the same columns, without spelling out their text for each row."""
     arrays = [{name: column.array for name, column in part.items()} for part in parts]
-    columns = {name: _stacked([own[name] for own in arrays]) for name in arrays[0]}
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(stack(arrays), copy=False)
+
+
+def stack(parts: Sequence[Arrays | Mapping[str, Any]]) -> dict[str, Any]:
+    """As `concatenate`, for arrays."""
+    return {name: _stacked([part[name] for part in parts]) for name, _ in parts[0].items()}
 
 
 def _stacked(arrays: list[Any]) -> Any:
     first = arrays[0]
+    if isinstance(first, np.ndarray):
+        return np.concatenate(arrays)
     if isinstance(first, pd.Categorical):
         if any(array.categories is not first.categories for array in arrays):
             return union_categoricals(arrays)
         codes = np.concatenate([array.codes for array in arrays])
         return pd.Categorical.from_codes(codes, dtype=first.dtype, validate=False)
-    if all(array.dtype == first.dtype for array in arrays):
+    if all(array.dtype is first.dtype or array.dtype == first.dtype for array in arrays):
         return first._concat_same_type(arrays)  # part of the public interface of pandas' arrays
     return pd.concat(map(pd.Series, arrays), ignore_index=True)
 
 
 def _with_spans(capture: Capture) -> Capture:
     """Copy the run's start and end into `processes`, since merged metadata spans all runs."""
-    metadata, processes = capture.metadata, capture["processes"]
-    if metadata.start_ns is None or processes["start_ns"].notna().any():
+    start_ns, end_ns = capture.metadata.start_ns, capture.metadata.end_ns
+    if start_ns is None or not capture.arrays["processes"]["start_ns"].isna().all():
         return capture
-    return capture.replace(
-        processes=processes.assign(start_ns=metadata.start_ns, end_ns=metadata.end_ns)
-    )
+    return capture.assign("processes", start_ns=start_ns, end_ns=end_ns)
 
 
 def _joined_sources(captures: Sequence[Capture]) -> tuple[list[Capture], dict[str, Source]]:
@@ -88,7 +91,7 @@ def _with_files_renamed(capture: Capture, moved: dict[str, str]) -> Capture:
         places = (frame.rpartition(":") for frame in frames.split(" -> "))
         return " -> ".join(moved.get(file, file) + colon + line for file, colon, line in places)
 
-    def renaming(rename: Callable[[str], str]) -> Callable[[pd.DataFrame, str], Any]:
+    def renaming(rename: Callable[[str], str]) -> Callable[[Arrays, str], Any]:
         return lambda table, column: table[column].map(rename, na_action="ignore")
 
     capture = capture.map_columns("file", renaming(lambda file: moved.get(file, file)))
@@ -97,7 +100,7 @@ def _with_files_renamed(capture: Capture, moved: dict[str, str]) -> Capture:
 
 def _process_moves(captures: Sequence[Capture]) -> list[dict[int, int]]:
     """For each capture, the new ids of its processes whose own are taken."""
-    ids = [capture["processes"]["process"].tolist() for capture in captures]
+    ids = [capture.arrays["processes"]["process"].tolist() for capture in captures]
     unused = itertools.count(max(itertools.chain(*ids), default=0) + 1)
     taken: set[int] = set()
     moves = []
@@ -107,13 +110,9 @@ def _process_moves(captures: Sequence[Capture]) -> list[dict[int, int]]:
     return moves
 
 
-def _renumbered(stacked: Any, parts: list[tuple[pd.DataFrame, dict[int, int]]]) -> Any:
-    after, start = stacked.copy(), 0
-    for part, moved in parts:
-        rows = slice(start, start := start + len(part))
-        codes, distinct = pd.factorize(stacked[rows])
-        after[rows] = np.array([moved.get(process, process) for process in distinct])[codes]
-    return after
+def _renumbered(part: Arrays, moved: dict[int, int]) -> Any:
+    codes, distinct = pd.factorize(part["process"])
+    return np.array([moved.get(process, process) for process in distinct], np.int32)[codes]
 
 
 def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:

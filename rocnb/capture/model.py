@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 from typing_extensions import Self
 
+from rocnb.capture.arrays import Arrays
 from rocnb.capture.metadata import Metadata
 from rocnb.capture.rows import new_rows
-from rocnb.capture.schema import SCHEMA, Columns, columns_meaning, conform
+from rocnb.capture.schema import SCHEMA, Columns, columns_meaning
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,39 +19,46 @@ class Capture:
     """Raw tables, with the columns of `SCHEMA`. Nothing changes them once they are built."""
 
     metadata: Metadata
-    tables: dict[str, pd.DataFrame]
+    arrays: dict[str, Arrays]  # quicker than DataFrames, for code that runs for each process
     # Slow work that a first result does not wait for: it adds rows to `listing` and `sources`.
     deferred: "Callable[[Capture], Capture] | None" = None
 
     @classmethod
-    def build(cls, metadata: Metadata, **tables: Columns) -> Self:
+    def build(cls, metadata: Metadata, **tables: Columns | Arrays) -> Self:
         return cls(metadata, _EMPTY).replace(**tables)
 
     def __getitem__(self, table: str) -> pd.DataFrame:
-        return self.tables[table]
+        return self.arrays[table].frame()
 
-    def replace(self, **tables: Columns) -> Self:
-        conformed = {
-            name: conform(name, columns)
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: self[name] for name in self.arrays}
+
+    def replace(self, **tables: Columns | Arrays) -> Self:
+        changed = {
+            name: Arrays.of(name, columns)
             for name, columns in tables.items()
-            if columns is not self.tables.get(name)
+            if not self.arrays[name].is_source_of(columns)
         }
-        return dataclasses.replace(self, tables={**self.tables, **conformed})
+        return dataclasses.replace(self, arrays=self.arrays | changed)
 
-    def map_columns(self, meaning: str, change: Callable[[pd.DataFrame, str], Any]) -> Self:
+    def assign(self, table: str, /, **columns: Any) -> Self:
+        """Replace some columns of one table."""
+        return self.replace(**{table: self.arrays[table].assign(**columns)})
+
+    def map_columns(self, meaning: str, change: Callable[[Arrays, str], Any]) -> Self:
         """Replace every column of this meaning by `change(table, column)`."""
-        changed: dict[str, pd.DataFrame] = {}
+        capture = self
         for name, column in columns_meaning(meaning):
-            if len(table := changed.get(name, self[name])):
-                changed[name] = table.assign(**{column: change(table, column)})
-        return self.replace(**changed)
+            if len(table := capture.arrays[name]):
+                capture = capture.assign(name, **{column: change(table, column)})
+        return capture
 
     def files(self) -> list[str]:
         """The paths that any table names."""
         found: list[str] = []
         for name, column in columns_meaning("file"):
-            if len(self[name]):
-                files: Any = self[name][column].array
+            if len(files := self.arrays[name][column]):
                 used = pd.unique(files.codes[new_rows(files.codes)])
                 found += files.categories.take(used[used >= 0]).tolist()
         return list(dict.fromkeys(found))
@@ -70,7 +78,7 @@ class Capture:
 
     def __reduce__(self) -> tuple[Any, ...]:
         whole = self.whole()
-        return type(self), (whole.metadata, whole.tables)
+        return type(self), (whole.metadata, whole.arrays)
 
 
-_EMPTY = {name: conform(name, {}) for name in SCHEMA}
+_EMPTY = {name: Arrays.of(name, {}) for name in SCHEMA}

@@ -7,13 +7,10 @@ Ids are unique only within a `process`. Times are nanoseconds on that process's 
 
 import enum
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
-
-from rocnb.capture.compat import STR
 
 TEXT = "category"
 
@@ -560,7 +557,8 @@ def tables_of(*roles: Role) -> list[str]:
     return [name for name, table in RAW_TABLES.items() if table.role in roles]
 
 
-def columns_meaning(meaning: str) -> list[tuple[str, str]]:
+@functools.cache
+def columns_meaning(meaning: str) -> Sequence[tuple[str, str]]:
     """Each table and column that holds a "time", a "file", "frames" or the named table's ids."""
     return [
         (name, column)
@@ -584,74 +582,3 @@ PIPES = (
 )
 
 Columns = Mapping[str, Any] | pd.DataFrame
-
-
-def conform(table: str, columns: Columns) -> pd.DataFrame:
-    """Give `columns` the table's types and order. Scalars repeat; absent columns are missing."""
-    declared = SCHEMA[table]
-    given = {str(name): values for name, values in columns.items()}
-    if unknown := given.keys() - declared.keys():
-        raise KeyError(f"{table} has no column {sorted(unknown)}")
-    rows = max(
-        (len(values) for values in given.values() if not pd.api.types.is_scalar(values)), default=0
-    )
-    return _frame(table, given, rows) if rows else _no_rows(table)
-
-
-def _frame(table: str, given: dict[str, Any], rows: int) -> pd.DataFrame:
-    columns = {name: _column(given.get(name), dtype, rows) for name, dtype in SCHEMA[table].items()}
-    return pd.DataFrame(columns, copy=False)
-
-
-@functools.cache
-def _no_rows(table: str) -> pd.DataFrame:
-    """Shared, since most tables of most processes are empty, and pandas is slow to make one."""
-    return _frame(table, {}, 0)
-
-
-@functools.lru_cache(maxsize=256, typed=True)
-def _one_row(value: Any, dtype: str) -> Any:
-    return _column((value,), dtype, 1)
-
-
-def repeated(column: Any, rows: int) -> Any:
-    """A column's first value, `rows` times. Numbers take no memory, and cannot be written to."""
-    if isinstance(column, np.ndarray):
-        return np.broadcast_to(column[0], rows)
-    if not isinstance(column, pd.arrays.IntegerArray):
-        return column[:1].repeat(rows)
-    # Zeros take none until they are written to.
-    if column[0] is pd.NA:
-        return pd.arrays.IntegerArray(np.zeros(rows, column.dtype.type), np.ones(rows, bool))
-    return pd.arrays.IntegerArray(np.broadcast_to(column[0], rows), np.zeros(rows, bool))
-
-
-def _column(values: Any, dtype: str, rows: int) -> Any:
-    if pd.api.types.is_scalar(values):
-        return repeated(_one_row(values, dtype), rows) if rows else _column([], dtype, 0)
-    if isinstance(values, pd.Series | pd.Index):
-        values = values.array
-    if dtype == TEXT:
-        if isinstance(values, pd.Categorical) and _is_text(values.categories):
-            return values
-        if isinstance(values, list) and len(values) == 1 and _is_label(values[0]):
-            return _one_row(values[0], dtype).copy()
-        text = pd.Categorical(values)
-        return pd.Categorical.from_codes(text.codes, text.categories.astype("str"), validate=False)
-    if dtype.islower() and dtype != "boolean":
-        return np.asarray(values, dtype=dtype)
-    if type(getattr(values, "dtype", None)) is type(wanted := _dtype(dtype)):
-        return values
-    return pd.array(values, dtype=wanted, copy=False)
-
-
-_dtype = functools.cache(pd.api.types.pandas_dtype)  # pandas tries each of its types on a name
-
-
-def _is_label(value: Any) -> bool:
-    """Such as a host's name, which each file of a job repeats. Source text is not kept around."""
-    return value is None or (isinstance(value, str) and len(value) < 100 and "\n" not in value)
-
-
-def _is_text(categories: "pd.Index[Any]") -> bool:
-    return categories.dtype == STR and categories.inferred_type in ("string", "empty")

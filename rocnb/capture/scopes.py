@@ -18,10 +18,11 @@ _NO_SCOPE = re.compile(
 
 def with_named_scopes(capture: Capture) -> Capture:
     """Makes them the `module` of each launch, and JAX's primitive its operator. For one process."""
-    markers, raw = capture["markers"], capture["dispatches"]
-    thunks = {name: match for name in categories(markers["name"]) if (match := _THUNK.match(name))}
-    if not thunks or raw.empty:
+    labels = categories(capture.arrays["markers"]["name"])
+    thunks = {name: match for name in labels if (match := _THUNK.match(name))}
+    if not thunks or not capture.arrays["dispatches"]:
         return capture
+    markers, raw = capture["markers"], capture["dispatches"]
     ranges = markers.loc[markers["name"].isin(thunks), ["thread", "start_ns", "end_ns", "name"]]
     launches = raw[["thread", "launch_ns"]].dropna().astype(np.int64).sort_values("launch_ns")
     around = pd.merge_asof(

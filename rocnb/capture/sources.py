@@ -30,9 +30,9 @@ class Source(NamedTuple):
 
 
 def sources_of(capture: Capture) -> dict[str, Source]:
-    if capture["sources"].empty:
+    if not (table := capture.arrays["sources"]):
         return {}
-    columns = (capture["sources"][name].tolist() for name in ("file", *Source._fields))
+    columns = (table[name].tolist() for name in ("file", *Source._fields))
     return {
         file: Source(text, None if pd.isna(cell) else cell, _parsed(spans, text), profiled is True)
         for file, text, cell, spans, profiled in zip(*columns, strict=True)
@@ -65,7 +65,7 @@ def with_more_sources(
 
 
 def without_unnamed_source(capture: Capture) -> Capture:
-    if capture["sources"].empty:
+    if not capture.arrays["sources"]:
         return capture
     return with_sources(capture, _cut(sources_of(capture), named_lines(capture)))
 

@@ -65,7 +65,7 @@ def _without_copies(reads: list[_Read]) -> tuple[list[_Read], list[str]]:
         return reads, []
     # Only AMD's tools write the viewer's files, so those repeat no profile of another tool.
     sampled = any(
-        len(capture["samples"])
+        capture.arrays["samples"]
         for part, captures in reads
         for capture in captures
         if part.format.startswith(("rocprof", "rocpd")) and part.format != "rocprofv3-viewer"

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 
-def gpu_numbers(ordinals: "pd.Series[Any]", used: "pd.Series[Any]") -> "pd.Series[Any]":
+def gpu_numbers(ordinals: Any, used: Any) -> Any:
     """PyTorch's numbers as those of the GPUs that did work, where there are as many of each."""
     theirs, ours = (sorted(own.dropna().unique().tolist()) for own in (ordinals, used))
     if len(theirs) != len(ours):
         return ordinals
-    return ordinals.map(dict(zip(theirs, ours, strict=True))).astype("Int16")
+    return pd.Series(ordinals).map(dict(zip(theirs, ours, strict=True))).astype("Int16")

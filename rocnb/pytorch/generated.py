@@ -70,10 +70,10 @@ def _is_known(name: str) -> bool:
 
 def with_generated_operators(capture: Capture) -> Capture:
     """A generated kernel is an operator of its own, as torch.profiler has it. For one process."""
-    raw, calls, symbols = capture["dispatches"], capture["operator_calls"], capture["symbols"]
-    names = [name for name in categories(symbols["name"]) if NAME.fullmatch(name)]
+    names = list(filter(NAME.fullmatch, categories(capture.arrays["symbols"]["name"])))
     if not names:
         return capture
+    raw, calls, symbols = capture["dispatches"], capture["operator_calls"], capture["symbols"]
     own = symbols[symbols["name"].isin(names)].set_index("symbol_id")["name"]
     name = own.reindex(raw["symbol_id"]).set_axis(raw.index).astype("string")
     new = name.notna() & name.ne(raw["operator"].astype("string")).fillna(True)

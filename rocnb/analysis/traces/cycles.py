@@ -8,8 +8,8 @@ import pandas as pd
 
 from rocnb.analysis.common import cached, codes, rows_in
 from rocnb.arch.reasons import traced_reason
-from rocnb.capture import Capture
-from rocnb.capture.schema import CYCLES, conform
+from rocnb.capture import Capture, conform
+from rocnb.capture.schema import CYCLES
 
 
 def is_traced(capture: Capture) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.capture import SCHEMA
-from rocnb.capture.schema import repeated
+from rocnb.capture.arrays import repeated
 
 Records = NDArray[np.void]
 _REPEATED = "repeated_"  # before a table's name: the fields that many of its records share

@@ -130,42 +130,37 @@ def _owned(table: str, columns: Columns, process: int) -> Columns:
 
 
 def _with_launch_times(capture: Capture, marker_ids: Any) -> Capture:
-    dispatches, calls = capture["dispatches"], capture["api_calls"]
-    if len(calls):
-        call = positions(calls["correlation_id"], dispatches["correlation_id"])
-        inherited = {"launch_ns": "start_ns", "thread": "thread"}
-        dispatches = dispatches.assign(
-            **{
-                column: dispatches[column].array.fillna(pick(calls[source], call))
-                for column, source in inherited.items()
-            }
-        )
-    if marker_ids is not None and dispatches["launch_ns"].isna().any():
+    dispatches, calls = capture.arrays["dispatches"], capture.arrays["api_calls"]
+    ids, launched, thread = (dispatches[name] for name in ("correlation_id", "launch_ns", "thread"))
+    if calls:
+        call = positions(calls["correlation_id"], ids)
+        launched = launched.fillna(pick(calls["start_ns"], call))
+        thread = thread.fillna(pick(calls["thread"], call))
+    if marker_ids is not None and launched.isna().any():
         # With no call of its own, a kernel has the id of the innermost range around its launch.
-        began = pick(
-            capture["markers"]["start_ns"], positions(marker_ids, dispatches["correlation_id"])
-        )
-        if (dispatches["launch_ns"].isna() & ~began.isna()).any():
-            dispatches = dispatches.assign(launch_ns=dispatches["launch_ns"].array.fillna(began))
+        began = pick(capture.arrays["markers"]["start_ns"], positions(marker_ids, ids))
+        if (launched.isna() & ~began.isna()).any():
+            launched = launched.fillna(began)
             capture = capture.with_notes(
                 "HIP calls were not traced, so a launch is dated by the start of its range."
             )
-    return capture.replace(dispatches=dispatches)
+    return capture.assign("dispatches", launch_ns=launched, thread=thread)
 
 
 def _in_order(capture: Capture) -> Capture:
+    starts = {name: capture.arrays[name]["start_ns"] for name in tables_of(Role.EVENT)}
     return capture.replace(
         **{
-            name: capture[name].sort_values("start_ns", kind="stable", ignore_index=True)
-            for name in tables_of(Role.EVENT)
-            if len(capture[name]) and not capture[name]["start_ns"].is_monotonic_increasing
+            name: capture.arrays[name].take(np.argsort(start, kind="stable"))
+            for name, start in starts.items()
+            if (start[1:] < start[:-1]).any()
         }
     )
 
 
 def _with_timeline(capture: Capture) -> Capture:
-    dispatches = capture["dispatches"]
-    if dispatches.empty or dispatches["end_ns"].to_numpy().any():
+    dispatches = capture.arrays["dispatches"]
+    if not dispatches or dispatches["end_ns"].any():
         return capture
     option = "--timestamp on" if capture.metadata.origin == "rocprof-v1" else "--kernel-trace"
     return capture.with_metadata(has_timeline=False).with_notes(
@@ -175,26 +170,26 @@ def _with_timeline(capture: Capture) -> Capture:
 
 def _with_depths(capture: Capture) -> Capture:
     """A marker's depth is the number of its thread's ranges that are open when it starts."""
-    markers = capture["markers"]
-    if markers.empty or markers["depth"].notna().all():
+    markers = capture.arrays["markers"]
+    if not markers["depth"].isna().any():
         return capture
-    depth = markers["depth"].array.copy()
-    starts, ends = markers["start_ns"].to_numpy(), markers["end_ns"].to_numpy()
-    is_range = (ends > starts) & (markers["kind"].array != "mark")
+    depth = markers["depth"].copy()
+    starts, ends = markers["start_ns"], markers["end_ns"]
+    is_range = (ends > starts) & (markers["kind"] != "mark")
     outer_first = np.lexsort((-ends, starts))
-    for (thread,), places in groups(markers["thread"].array[outer_first]):
+    for (thread,), places in groups(markers["thread"][outer_first]):
         if thread is not None:
             rows = outer_first[places]
             opens = is_range[rows]
             closed = np.searchsorted(np.sort(ends[rows][opens]), starts[rows], side="right")
             depth[rows] = np.cumsum(opens) - opens - closed
-    return capture.replace(markers=markers.assign(depth=markers["depth"].array.fillna(depth)))
+    return capture.assign("markers", depth=markers["depth"].fillna(depth))
 
 
 def _with_device(capture: Capture) -> Capture:
-    gpus, metadata = capture["gpus"], capture.metadata
+    gpus, metadata = capture.arrays["gpus"], capture.metadata
     numbers, products, archs = (cells(gpus[column]) for column in ("gpu", "name", "arch"))
-    used = numbered(capture["dispatches"]["gpu"].array).keys() & numbers
+    used = numbered(capture.arrays["dispatches"]["gpu"]).keys() & numbers
     names = dict.fromkeys(
         name or arch
         for gpu, name, arch in zip(numbers, products, archs, strict=True)
@@ -207,11 +202,11 @@ def _with_device(capture: Capture) -> Capture:
 
 
 def _with_method(capture: Capture) -> Capture:
-    if capture["samples"].empty:
+    if not (samples := capture.arrays["samples"]):
         return capture
-    stochastic = capture["samples"]["issued"].notna().any()
+    stochastic = not samples["issued"].isna().all()
     method = capture.metadata.sampling_method or ("stochastic" if stochastic else "host_trap")
-    if capture["listing"]["symbol_id"].isna().all():
+    if capture.arrays["listing"]["symbol_id"].isna().all():
         capture = capture.with_notes(
             "This capture lists only sampled instructions, so waits cannot be traced to their "
             "loads. Profile with rocnb's --block 21 to get the whole ISA."

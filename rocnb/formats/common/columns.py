@@ -1,7 +1,7 @@
 """Turn decoded records into columns, with no Python code run for each record."""
 
-import functools
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
@@ -13,7 +13,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
-from rocnb.capture.compat import STR, categories
+from rocnb.capture.arrays import text_type
+from rocnb.capture.compat import categories
 from rocnb.capture.rows import Rows, distinct_rows
 
 H = TypeVar("H", bound=Hashable)
@@ -21,7 +22,6 @@ Integers = NDArray[np.int64]
 _BATCH = 512
 _INT64 = pa.int64()
 _NULLABLE = pd.Int64Dtype()  # pandas is slow to look a type up by its name
-_SHARED_CHARACTERS = 50_000
 
 
 def integers(records: Sequence[object], field: str) -> Integers:
@@ -76,22 +76,10 @@ def as_text(values: Iterable[str | None]) -> Any:
 def _coded(codes: NDArray[np.integer[Any]], values: Sequence[Any]) -> Any:
     """The text column that has these of `values`, and is missing where a code is -1."""
     given = ["" if pd.isna(value) or not value else str(value) for value in values]
-    distinct = tuple(sorted(set(given) - {""}))
+    distinct = sorted(set(given) - {""})
     places = {text: place for place, text in enumerate(distinct)}
-    is_small = sum(map(len, distinct)) <= _SHARED_CHARACTERS
-    return pd.Categorical.from_codes(
-        np.array([*(places.get(text, -1) for text in given), -1])[codes],
-        dtype=(_shared_type if is_small else _text_type)(distinct),
-        validate=False,
-    )
-
-
-def _text_type(distinct: tuple[str, ...]) -> Any:
-    return pd.CategoricalDtype(pd.Index(distinct, dtype=STR))
-
-
-# The files of one job have the same few names, and pandas is slow to make and to join types.
-_shared_type = functools.lru_cache(maxsize=64)(_text_type)
+    codes = np.array([*(places.get(text, -1) for text in given), -1])[codes]
+    return pd.Categorical.from_codes(codes, dtype=text_type(distinct), validate=False)
 
 
 def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:
@@ -105,15 +93,29 @@ def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:
     return _coded(codes, list(map(change, distinct.tolist())))
 
 
+def holding(column: Any, pattern: str) -> NDArray[np.bool_]:
+    """The rows of a text column in which a regular expression is found."""
+    search = re.compile(pattern).search
+    return np.array([*(bool(search(text)) for text in categories(column)), False])[column.codes]
+
+
 def positions(keys: Any, wanted: Any) -> Integers:
     """For each wanted integer, the index of the first equal key, or -1."""
     if not len(keys) or not len(wanted):
         return np.full(len(wanted), -1)
-    keys, wanted = pd.array(keys, dtype=_NULLABLE), pd.array(wanted, dtype=_NULLABLE)
-    known = np.flatnonzero(~keys.isna())
-    distinct, first = np.unique(keys[known].to_numpy(np.int64), return_index=True)
-    found = pd.Index(distinct).get_indexer(pd.Index(wanted.to_numpy(np.int64, na_value=0)))
-    return np.where(wanted.isna(), -1, np.append(known[first], -1)[found])
+    (keys, absent), (wanted, unwanted) = _plain(keys), _plain(wanted)
+    known = np.flatnonzero(~absent)
+    if not len(rows := known[np.argsort(keys[known], kind="stable")]):
+        return np.full(len(wanted), -1)
+    found = rows.take(np.searchsorted(keys[rows], wanted), mode="clip")
+    return np.where(unwanted | (keys[found] != wanted), -1, found)
+
+
+def _plain(ids: Any) -> tuple[Integers, NDArray[np.bool_]]:
+    """Any column of integers as NumPy's, and which of them are missing."""
+    if not isinstance(ids, pd.arrays.IntegerArray):
+        ids = pd.array(ids, dtype=_NULLABLE, copy=False)
+    return ids.to_numpy(np.int64, na_value=0), ids.isna()
 
 
 def pick(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
@@ -135,19 +137,18 @@ def strings_at(strings: pd.DataFrame, ids: Any) -> Any:
 
 def numbered(ids: Any) -> dict[int, int]:
     """0, 1, 2, ... for the distinct ids, in their order."""
-    distinct = pd.unique(_known(ids)).tolist()
+    distinct = pd.unique(_known(ids)).tolist() if len(ids) else []
     return {known: number for number, known in enumerate(sorted(distinct))}
 
 
 def short_ids(ids: Any) -> Any:
     """Ids that fit 32 bits. Some tools give queues and streams by their address."""
-    ids = pd.array(ids, dtype=_NULLABLE)
     return look_up(numbered(ids), ids) if (abs(_known(ids)) >= 1 << 31).any() else ids
 
 
 def _known(ids: Any) -> Integers:
-    ids = pd.array(ids, dtype=_NULLABLE, copy=False)
-    return np.asarray(ids.to_numpy(np.int64, na_value=0)[~ids.isna()])
+    values, missing = _plain(ids)
+    return values[~missing]
 
 
 def either(preferred: Any, otherwise: Any) -> Any:

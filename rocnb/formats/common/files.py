@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import io
 import mmap
 import re
 import sqlite3
@@ -97,8 +98,15 @@ def _unexpected(path: Path | str, error: Exception) -> FileError:
 
 def head(path: Path, size: int = 1 << 18) -> bytes:
     """The first bytes, unpacked."""
-    with gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
+    with _opened(path) as (_, file):
         return file.read(size)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[tuple[io.BufferedIOBase, io.BufferedIOBase]]:
+    """The file as it is stored, and unpacked."""
+    with path.open("rb") as packed:
+        yield packed, gzip.GzipFile(fileobj=packed) if packed.peek(2)[:2] == _GZIP else packed
 
 
 def is_gzipped(path: Path) -> bool:
@@ -189,7 +197,7 @@ def chunks(path: Path) -> Iterator[bytes]:
     """All the bytes, unpacked, a megabyte at a time."""
     size = path.stat().st_size
     check_size(path, size, size)
-    with path.open("rb") as packed, gzip.open(packed) if is_gzipped(path) else packed as file:
+    with _opened(path) as (packed, file):
         while chunk := file.read(_CHUNK_BYTES):
             check_size(path, file.tell(), packed.tell())
             yield chunk

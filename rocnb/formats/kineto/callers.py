@@ -63,7 +63,8 @@ def _place_columns(
     prefix: str, calls: Sequence[Event], functions: Sequence[Event], wanted: Callable[[str], bool]
 ) -> dict[str, Any]:
     frames = {name: _frame(name, wanted) for name in set(map(attrgetter("name"), functions))}
-    own = [function for function in functions if frames[function.name]]
+    if not (own := [function for function in functions if frames[function.name]]):
+        return {}
     names = pick(texts(own, "name"), innermost(calls, own))
     places = [frames[name] or ("", 0) for name in names.categories]
     lines = pd.array([line for _, line in places], dtype=pd.Int64Dtype())

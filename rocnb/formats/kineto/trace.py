@@ -10,11 +10,13 @@ import pandas as pd
 
 from rocnb.arch import nvidia
 from rocnb.capture import Capture, Metadata
-from rocnb.capture.compat import as_str
+from rocnb.capture.arrays import Arrays
+from rocnb.capture.compat import as_str, categories
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files
 from rocnb.formats.common.assemble import Origin, assemble, split_symbols
 from rocnb.formats.common.columns import (
+    holding,
     look_up,
     numbered,
     optional_integers,
@@ -86,16 +88,17 @@ def _by_kind(every: list[Event]) -> tuple[Events, list[Event]]:
 
 def number_gpus(ranks: Sequence[Rank]) -> list[Capture]:
     """Traces do not say how many CPUs precede the GPUs, so those in use are numbered from 0."""
-    agents = [rank.capture["gpus"]["gpu"] for rank in ranks if rank.by_agent]
-    numbers = numbered(pd.concat(agents)) if agents else {}
+    agents = [rank.capture.arrays["gpus"]["gpu"] for rank in ranks if rank.by_agent]
+    numbers = numbered(np.concatenate(agents)) if agents else {}
 
-    def number(table: pd.DataFrame, column: str = "gpu") -> Any:
+    def number(table: Arrays, column: str) -> Any:
         return look_up(numbers, table[column])
 
     def renumbered(capture: Capture) -> Capture:
-        gpus, memory = capture["gpus"].assign(gpu=number), capture["memory_events"]
-        memory = memory.assign(gpu=gpu_numbers(memory["gpu"], gpus["gpu"]))
-        return capture.map_columns("gpus", number).replace(gpus=gpus, memory_events=memory)
+        gpus = number(capture.arrays["gpus"], "gpu")
+        memory = gpu_numbers(capture.arrays["memory_events"]["gpu"], gpus)
+        capture = capture.map_columns("gpus", number)
+        return capture.assign("gpus", gpu=gpus).assign("memory_events", gpu=memory)
 
     return [renumbered(capture) if by_agent else capture for capture, by_agent in ranks]
 
@@ -130,8 +133,8 @@ def _read_rank(
     }
     moved = _on_device(copies, trace.base_ns)
     used = {*numbered(launches["gpu"]), *numbered(moved["gpu"])}
-    is_hip = _is_hip(trace, api_calls["name"].categories)
-    is_cuda = not is_hip and bool(used) and bool(trace.devices or len(api_calls["name"].categories))
+    is_hip = _is_hip(trace, called := categories(api_calls["name"]))
+    is_cuda = not is_hip and bool(used) and bool(trace.devices or called)
     vendor = "amd" if is_hip else "nvidia" if is_cuda else None
     by_agent = is_hip and trace.sdk_version is None
     on_host = calls or events["operators"] or events["markers"]
@@ -180,29 +183,27 @@ def _graphs_in(path: Path, size: int | None) -> list[Graph]:
 def _on_device(events: list[Event], base_ns: int) -> dict[str, Any]:
     return {
         "name": texts(events, "name"),
-        "gpu": _numbers(events, "args.device").fillna(_numbers(events, "pid")),
-        "stream": _numbers(events, "args.stream").fillna(_numbers(events, "tid")),
+        "gpu": _numbers(events, "args.device", otherwise="pid"),
+        "stream": _numbers(events, "args.stream", otherwise="tid"),
         "correlation_id": optional_integers(events, "args.correlation"),
         **span(events, base_ns),
     }
 
 
-def _numbers(events: list[Event], field: str) -> Any:
+def _numbers(events: list[Event], field: str, otherwise: str | None = None) -> Any:
     """Ids, which old traces write as text such as "stream 7"."""
     try:
-        return optional_integers(events, field)
+        ids = optional_integers(events, field)
     except (ValueError, TypeError, OverflowError):
         words = as_str(pd.Series(texts(events, field)))
-        return words.str.extract(r"(\d{1,18})$")[0].astype("Int64").array
+        ids = words.str.extract(r"(\d{1,18})$")[0].astype("Int64").array
+    return ids.fillna(_numbers(events, otherwise)) if otherwise and ids.isna().any() else ids
 
 
 def _pageable(names: Any) -> Any:
     """AMD's traces say only "Host"."""
-    known = [
-        True if "Pageable" in name else False if "Pinned" in name else None
-        for name in names.categories
-    ]
-    return pick(pd.array(known, pd.BooleanDtype()), names.codes)
+    pageable, pinned = (holding(names, word) for word in ("Pageable", "Pinned"))
+    return pd.arrays.BooleanArray(pageable, ~(pageable | pinned))
 
 
 def _is_hip(trace: Trace, calls: Sequence[str]) -> bool:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from rocnb.analysis.common import cached
 from rocnb.capture import Capture
+from rocnb.capture.arrays import Arrays
 from rocnb.capture.schema import Role, tables_of
 
 NOT_ALIGNED = (
@@ -47,7 +48,7 @@ def aligned(capture: Capture) -> Capture | None:
         return None
     shifts = (start - apart["start_ns"]).reindex(hosts, fill_value=0).set_axis(hosts.index)
 
-    def shifted(table: pd.DataFrame, column: str) -> object:
+    def shifted(table: Arrays, column: str) -> object:
         return table[column] + shifts.reindex(table["process"], fill_value=0).to_numpy()
 
     return capture.map_columns("time", shifted).with_metadata(start_ns=None, end_ns=None)

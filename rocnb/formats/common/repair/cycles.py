@@ -1,5 +1,6 @@
 """A profiler's schedule writes a trace for each cycle. Those of one process become one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -7,14 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.capture import SCHEMA, Capture
-from rocnb.capture.merge import concatenate, merge
+from rocnb.capture import SCHEMA, Capture, conform
+from rocnb.capture.arrays import Arrays
+from rocnb.capture.compat import categories
+from rocnb.capture.merge import merge, stack
 from rocnb.capture.schema import RAW_TABLES, Role, tables_of
 from rocnb.formats.common.repair.repeats import identity, launch_facts
 from rocnb.formats.common.repair.rows import without_launches
 
 _NOTE = "Several profiler cycles of a process were joined. The time between them is not idle."
 _DESCRIBED_BY = {"processes": "process", "threads": "thread", "gpus": "gpu", "modules": "module"}
+_STEP = re.compile(r"ProfilerStep#([0-9]{1,18})$")
 _TIMES = ["start_ns", "end_ns"]
 
 
@@ -39,7 +43,7 @@ def join_cycles(captures: Sequence[Capture]) -> list[Capture]:
 
 
 def _span(capture: Capture, *tables: str) -> tuple[int, ...]:
-    filled = [capture[name] for name in tables if len(capture[name])]
+    filled = [capture.arrays[name] for name in tables if capture.arrays[name]]
     if not filled:
         return ()
     return min(t["start_ns"].min() for t in filled), max(t["end_ns"].max() for t in filled)
@@ -63,41 +67,40 @@ def _continues(earlier: Capture, later: Capture) -> bool:
     return any(rising) or not rising
 
 
-def _calls(capture: Capture) -> "pd.Series[int]":
-    ids = capture["dispatches" if capture["api_calls"].empty else "api_calls"]["correlation_id"]
-    return ids[ids > 0].dropna()
+def _calls(capture: Capture) -> Any:
+    calls = capture.arrays["api_calls"] or capture.arrays["dispatches"]
+    ids = calls["correlation_id"].to_numpy(np.int64, na_value=0)
+    return ids[ids > 0]
 
 
-def _steps(capture: Capture) -> "pd.Series[int]":
-    names = pd.Series(capture["markers"]["name"].cat.categories, dtype="string")
-    return names.str.extract(r"^ProfilerStep#(\d{1,18})$")[0].dropna().astype("int64")
+def _steps(capture: Capture) -> Any:
+    matches = map(_STEP.match, categories(capture.arrays["markers"]["name"]))
+    return np.array([int(match[1]) for match in matches if match], np.int64)
 
 
 def _shared(earlier: Capture, later: Capture) -> Any:
     """For each launch of `later`, whether `earlier` has it too."""
-    if not later["dispatches"]["start_ns"].isin(earlier["dispatches"]["start_ns"]).any():
-        return np.zeros(len(later["dispatches"]), bool)
+    before, after = (each.arrays["dispatches"]["start_ns"] for each in (earlier, later))
+    if not np.isin(after, before).any():
+        return np.zeros(len(after), bool)
     ours, theirs = (pd.MultiIndex.from_frame(launch_facts(c)) for c in (earlier, later))
     return theirs.isin(ours)
 
 
 def _joined(cycles: list[Capture]) -> Capture:
-    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in SCHEMA}
+    shifted = []
     unused: defaultdict[str, int] = defaultdict(int)
     for earlier, cycle in zip([None, *cycles], cycles, strict=False):
-        if earlier:
-            cycle = _after(earlier, cycle)
-        ids = _id_columns(cycle)
-        for name, table in cycle.tables.items():
-            parts[name].append(table)
-        for counter, columns in ids.items():
-            lowest = min(cycle[name][column].min() for name, column in columns)
+        own = dict((_after(earlier, cycle) if earlier else cycle).arrays)
+        for counter, columns in _id_columns(own).items():
+            lowest = min(own[name][column].min() for name, column in columns)
             shift = max(unused[counter] - int(lowest), 0)
             for name, column in columns:
-                table = parts[name][-1]
-                parts[name][-1] = table = table.assign(**{column: table[column] + shift})
-                unused[counter] = max(unused[counter], int(table[column].max()) + 1)
-    tables = {name: concatenate(own) for name, own in parts.items()}
+                own[name] = own[name].assign(**{column: own[name][column] + shift})
+                unused[counter] = max(unused[counter], int(own[name][column].max()) + 1)
+        shifted.append(own)
+    filled = {name: [own[name] for own in shifted if own[name]] for name in SCHEMA}
+    tables = {name: conform(name, stack(parts) if parts else {}) for name, parts in filled.items()}
     for name, column in _DESCRIBED_BY.items():
         tables[name] = tables[name].drop_duplicates(column)
     for name in tables_of(Role.EVENT):
@@ -117,13 +120,12 @@ def _after(earlier: Capture, later: Capture) -> Capture:
     before, after = (_work(c) or _span(c, *tables_of(Role.EVENT)) for c in (earlier, later))
     if not (before and after):
         return later
-    between = {"process": later["processes"]["process"], "start_ns": before[1], "end_ns": after[0]}
-    return later.replace(
-        pauses=concatenate([later.replace(pauses=between)["pauses"], later["pauses"]])
-    )
+    process = later.arrays["processes"]["process"]
+    between = Arrays.of("pauses", {"process": process, "start_ns": before[1], "end_ns": after[0]})
+    return later.replace(pauses=stack([between, later.arrays["pauses"]]))
 
 
-def _id_columns(capture: Capture) -> dict[str, list[tuple[str, str]]]:
+def _id_columns(tables: dict[str, Arrays]) -> dict[str, list[tuple[str, str]]]:
     """The filled columns that hold each kind of id, which every trace counts afresh."""
     found: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
     for name, table in RAW_TABLES.items():
@@ -133,7 +135,7 @@ def _id_columns(capture: Capture) -> dict[str, list[tuple[str, str]]]:
             if target in RAW_TABLES and target not in _DESCRIBED_BY:
                 found[target] |= {(name, column), (target, column), (target, "parent_id")}
     filled = {
-        counter: [(n, c) for n, c in columns if c in SCHEMA[n] and capture[n][c].notna().any()]
+        counter: [(n, c) for n, c in columns if c in SCHEMA[n] and pd.notna(tables[n][c]).any()]
         for counter, columns in found.items()
     }
     return {counter: columns for counter, columns in filled.items() if columns}

@@ -42,10 +42,10 @@ def copy_kind(operation: str) -> str | None:
 
 def with_copies_refiled(capture: Capture, sizes: Any = None) -> Capture:
     """Move the transfers that were filed as kernels. `sizes` has each dispatch's bytes."""
-    symbols, dispatches = capture["symbols"], capture["dispatches"]
-    names = [name for name in categories(symbols["name"]) if _TRANSFER.fullmatch(name)]
+    names = list(filter(_TRANSFER.fullmatch, categories(capture.arrays["symbols"]["name"])))
     if not names:
         return capture
+    symbols, dispatches = capture["symbols"], capture["dispatches"]
     name = pick(symbols["name"], positions(symbols["symbol_id"], dispatches["symbol_id"]))
     moved = name.isin(names)
     rows = dispatches[["process", "gpu", "stream", "correlation_id", "start_ns", "end_ns"]]
@@ -64,9 +64,9 @@ def with_copies_refiled(capture: Capture, sizes: Any = None) -> Capture:
 def without_false_times(capture: Capture, zero_ns: int) -> Capture:
     """Set aside the records that lack a start or an end, which tracers write as 0."""
     times = {
-        name: (table["start_ns"].to_numpy(), table["end_ns"].to_numpy())
+        name: (table["start_ns"], table["end_ns"])
         for name in tables_of(Role.EVENT)
-        if len(table := capture[name])
+        if (table := capture.arrays[name])
     }
     dated = [(start[start > zero_ns], end[start > zero_ns]) for start, end in times.values()]
     first = min((start.min() for start, _ in dated if len(start)), default=None)
@@ -86,10 +86,10 @@ def without_false_times(capture: Capture, zero_ns: int) -> Capture:
 
 def without_overruns(capture: Capture) -> Capture:
     """A stream runs one kernel at a time, so none can outlast a later one. Needs time order."""
-    dispatches = capture["dispatches"]
-    start, end = dispatches["start_ns"].to_numpy(), dispatches["end_ns"].to_numpy()
+    start, end = (capture.arrays["dispatches"][edge] for edge in ("start_ns", "end_ns"))
     if not capture.metadata.has_timeline or not (end[:-1] > end[1:] + _CLOCK_SLACK_NS).any():
         return capture
+    dispatches = capture["dispatches"]
     # The branches of a graph run side by side, under one stream and one correlation id.
     calls = dispatches["correlation_id"].to_numpy(np.int64, na_value=0)
     clipped = end.copy()

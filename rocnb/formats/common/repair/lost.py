@@ -1,12 +1,13 @@
 """Launch calls whose kernels are not in the file."""
 
-import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
+from rocnb.capture.arrays import Arrays
+from rocnb.formats.common.columns import holding, positions
 
 _LAUNCH = r"(hip|cuda|cu)(Ext|Hcc|Drv)?(Module)?Launch(Cooperative)?Kernel\w*|hipLaunchByPtr"
 _GRAPH = r"(hip|cuda|cu)GraphLaunch\w*"
@@ -22,41 +23,41 @@ _UNTRACED = "This capture has launch calls and no kernels. Add --kernel-trace to
 
 def with_lost_launches(capture: Capture) -> Capture:
     """Count them as dropped. The time in which they may have run is unknown, and not idle."""
-    calls, dispatches, metadata = capture["api_calls"], capture["dispatches"], capture.metadata
+    tables, metadata = capture.arrays, capture.metadata
+    calls, done = tables["api_calls"], tables["dispatches"]["correlation_id"]
     # Under counters, and in a filtered export, launches are left out on purpose.
-    if calls.empty or len(capture["counters"]) or metadata.filtered or len(capture["overflow"]):
+    if not calls or tables["counters"] or metadata.filtered or tables["overflow"]:
         return capture
     is_graph = _named(calls, _GRAPH)
     is_launch = (_named(calls, _LAUNCH) | is_graph) & ~_capturing(calls)
-    if dispatches.empty and metadata.origin.startswith(("rocprof", "rocpd")):
+    if not len(done) and metadata.origin.startswith(("rocprof", "rocpd")):
         return capture.with_notes(_UNTRACED) if is_launch.any() else capture
-    ids, done = calls["correlation_id"], dispatches["correlation_id"]
-    answered = ids.isin(done.dropna()) | ids.isin(capture["copies"]["correlation_id"].dropna())
-    lost = calls[is_launch & ~answered.to_numpy(bool)]
-    # A runtime call and the driver's call inside it share an id.
-    lost = lost[lost["correlation_id"].isna() | ~lost["correlation_id"].duplicated()]
-    if lost.empty:
+    lost, ids = np.flatnonzero(is_launch), calls["correlation_id"]
+    for answers in (done, tables["copies"]["correlation_id"]):
+        lost = lost[positions(answers, ids[lost]) < 0]
+    if not len(lost):
         return capture
+    # A runtime call and the driver's call inside it share an id.
+    lost = lost[ids[lost].isna() | ~ids[lost].duplicated()]
     # A kernel that names no call may be any call's, unless it was launched before all of them.
-    earlier = ((done > 0) & (done < ids.min())).fillna(False)
-    unclaimed = int((~done.isin(ids.dropna()) & ~earlier).sum())
+    earlier = ((done > 0) & (done < ids.min())).to_numpy(bool, na_value=False)
+    unclaimed = int(((positions(ids, done) < 0) & ~earlier).sum())
     if (count := len(lost) - unclaimed) <= 0:
         return capture
-    notes = [_LOST, _LOST_GRAPHS] if _named(lost, _GRAPH).any() else [_LOST]
-    capture = capture.replace(pauses=_holes(dispatches, lost["start_ns"].to_numpy()))
+    notes = [_LOST, _LOST_GRAPHS] if is_graph[lost].any() else [_LOST]
+    capture = capture.replace(pauses=_holes(capture["dispatches"], calls["start_ns"][lost]))
     total = metadata.dropped_launches + count
     return capture.with_metadata(dropped_launches=total).with_notes(*notes)
 
 
-def _named(calls: pd.DataFrame, pattern: str) -> Any:
-    names = calls["name"]
-    return names.isin([n for n in names.cat.categories if re.fullmatch(pattern, n)]).to_numpy()
+def _named(calls: Arrays, pattern: str) -> Any:
+    return holding(calls["name"], rf"\A(?:{pattern})\Z")
 
 
-def _capturing(calls: pd.DataFrame) -> Any:
+def _capturing(calls: Arrays) -> Any:
     """Whether a graph was being captured, which any thread may launch into."""
     begins, ends = (_named(calls, _CAPTURE.format(edge)) for edge in ("Begin", "End"))
-    order = np.argsort(calls["start_ns"].to_numpy(), kind="stable")
+    order = np.argsort(calls["start_ns"], kind="stable")
     depth = np.empty(len(calls), np.int64)
     depth[order] = np.cumsum((begins.astype(np.int64) - ends)[order])
     # A capture may have begun before the trace.

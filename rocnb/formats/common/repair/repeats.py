@@ -19,7 +19,7 @@ _EDGES = ("start_ns", "end_ns")
 
 def identity(capture: Capture) -> list[list[Any]]:
     """The pids, the ranks and the hosts of its processes."""
-    return [cells(capture["processes"][name]) for name in ("pid", "rank", "host")]
+    return [cells(capture.arrays["processes"][name]) for name in ("pid", "rank", "host")]
 
 
 class Held:
@@ -27,8 +27,7 @@ class Held:
 
     def __init__(self, capture: Capture, scope: Hashable = None, merged: bool = False) -> None:
         self.capture, self.scope, self.merged = capture, scope, merged
-        dispatches = capture["dispatches"]
-        self.times = np.column_stack([dispatches[edge].to_numpy() for edge in _EDGES])
+        self.times = np.column_stack([capture.arrays["dispatches"][edge] for edge in _EDGES])
         self.is_timed = bool(self.times.any())
         pids, ranks, hosts = (set(own) - {None} for own in identity(capture))
         if merged:  # a merger numbers the ranks itself, and names only the first one's host
@@ -47,7 +46,7 @@ class Held:
 
     @property
     def totals(self) -> tuple[int, int]:
-        totalled = self.capture["overflow"]
+        totalled = self.capture.arrays["overflow"]
         return (
             len(self.times) + int(totalled["calls"].sum()),
             int(np.diff(self.times).sum() + totalled["total_ns"].sum()),
@@ -55,10 +54,10 @@ class Held:
 
     @property
     def fullness(self) -> tuple[Any, ...]:
-        capture = self.capture
-        sampled, known = len(capture["samples"]) > 0, any(cells(capture["gpus"]["name"]))
-        is_original = not self.merged and capture.metadata.origin != "rocpd"
-        filled = sum(len(capture[name]) > 0 for name in tables_of(Role.EVENT, Role.ACTIVITY))
+        tables = self.capture.arrays
+        sampled, known = bool(tables["samples"]), any(cells(tables["gpus"]["name"]))
+        is_original = not self.merged and self.capture.metadata.origin != "rocpd"
+        filled = sum(bool(tables[name]) for name in tables_of(Role.EVENT, Role.ACTIVITY))
         return len(self.times), sampled, known, is_original, filled
 
     def may_be(self, other: "Held") -> bool:

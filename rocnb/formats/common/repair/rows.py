@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import SCHEMA, Capture
+from rocnb.capture.rows import distinct_rows
 from rocnb.capture.schema import columns_meaning
 
 _SAME = ["symbol_id", "gpu", "stream", "thread", "correlation_id"]
@@ -29,10 +30,10 @@ def each_launch_once(capture: Capture) -> Capture:
 
 
 def _without_repeats(capture: Capture) -> Capture:
-    dispatches = capture["dispatches"]
-    start = dispatches["start_ns"].to_numpy()
+    start = capture.arrays["dispatches"]["start_ns"]
     if not ((start[1:] == start[:-1]) & (start[1:] > 0)).any():
         return capture
+    dispatches = capture["dispatches"]
     same = [*_SAME, "start_ns", "end_ns"]
     repeats = dispatches.duplicated([*same, "dispatch_id"])
     if capture["counters"].empty:  # a trace may have no dispatch ids but those that it was given
@@ -49,13 +50,14 @@ def _without_repeats(capture: Capture) -> Capture:
 
 def _with_passes_folded(capture: Capture) -> Capture:
     """A replayed launch gets its mean duration, and the mean of a counter that passes share."""
-    dispatches, counters = capture["dispatches"], capture["counters"]
-    if len(counters) and counters.duplicated(["dispatch_id", "counter"]).any():
+    counters, ids = capture.arrays["counters"], capture.arrays["dispatches"]["dispatch_id"]
+    if len(distinct_rows([counters["dispatch_id"], counters["counter"]])[1]) < len(counters):
         same = ["process", "dispatch_id", "counter"]
-        means = counters.groupby(same, as_index=False, sort=False, observed=True).mean()
+        means = counters.frame().groupby(same, as_index=False, sort=False, observed=True).mean()
         capture = capture.replace(counters=means)
-    if dispatches["dispatch_id"].is_unique:
+    if pd.Index(ids, copy=False).is_unique:
         return capture
+    dispatches = capture["dispatches"]
     groups = dispatches.groupby(["dispatch_id", *_SAME], dropna=False, observed=True).ngroup()
     # Some writers have no ids, and leave them 0.
     launch = pd.Series(np.where(dispatches["dispatch_id"] != 0, groups, ~np.arange(len(groups))))
