@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_scalar
 
-from rocnb.capture.compat import STR, categories
+from rocnb.capture.compat import STR
 from rocnb.capture.schema import SCHEMA, TEXT, Columns
 
 _SHARED_CHARACTERS = 50_000
@@ -139,12 +139,15 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
 
 def _text(values: Any) -> Any:
     if isinstance(values, pd.Categorical):
-        own = values.categories
-        if own.dtype == STR and own.inferred_type in ("string", "empty"):
+        codes, found = values.codes, values.categories
+        if found.dtype == STR and found.inferred_type in ("string", "empty"):
             return values
-        codes, distinct = values.codes, categories(values)
     else:
-        cells = values if hasattr(values, "dtype") else np.fromiter(values, object, len(values))
+        cells = (
+            values if isinstance(values, pd.arrays.ArrowStringArray) else np.asarray(values, object)
+        )
         codes, found = pd.factorize(cells, sort=True)
-        distinct = found.tolist()
-    return pd.Categorical.from_codes(codes, dtype=text_type([*map(str, distinct)]), validate=False)
+    distinct = found.tolist()
+    if not all(isinstance(text, str) for text in distinct):
+        distinct = pd.Index(found).astype("str").tolist()
+    return pd.Categorical.from_codes(codes, dtype=text_type(distinct), validate=False)
