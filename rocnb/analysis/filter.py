@@ -1,5 +1,7 @@
 """Check `--kernel`, `--dispatch` and `--gpu-id` against a finished profile."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,7 @@ from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.samples import kernel_samples
 from rocnb.analysis.sampling.tally import sample_kernel_ids
 from rocnb.capture import Capture
-from rocnb.capture.filter import Mask, filter_launches, matching_symbols
+from rocnb.capture.filter import Mask, Ranges, filter_launches, matching_symbols
 from rocnb.errors import OptionError
 from rocnb.options import Options
 
@@ -24,19 +26,10 @@ def apply_options(capture: Capture, options: Options) -> Capture:
         check_blocks(capture)
     if options.metric:
         capture = with_own_metrics(capture, options.metric)
-    raw = capture["dispatches"]
-    known_gpus = sorted({*raw["gpu"].dropna(), *capture["gpus"]["gpu"]})
-    if absent := [gpu for gpu in options.gpu_id if gpu not in known_gpus]:
-        known = ", ".join(map(str, known_gpus)) or "not recorded"
-        raise OptionError(f"This profile has no GPU {absent[0]}.", f"Its GPUs are {known}.")
-    ids = pd.concat([raw["dispatch_id"], capture["traced"]["dispatch_id"].dropna().astype("int64")])
-    for first, last in options.dispatch:
-        if not ids.between(first, last).any():
-            known = f"Its ids run from {ids.min()} to {ids.max()}" if len(ids) else "It has none"
-            named = first if first == last else f"in {first}:{last}"
-            raise OptionError(
-                f"This profile has no dispatch {named}.", f"{known}; see --list-stats."
-            )
+    if options.gpu_id:
+        _check_gpus(capture, options.gpu_id)
+    if options.dispatch:
+        _check_dispatches(capture, options.dispatch)
     masks = [_symbols_of(capture, word) for word in options.kernel]
     return filter_launches(
         capture,
@@ -44,6 +37,25 @@ def apply_options(capture: Capture, options: Options) -> Capture:
         dispatch_ids=options.dispatch,
         gpus=options.gpu_id,
     )
+
+
+def _check_gpus(capture: Capture, wanted: Sequence[int]) -> None:
+    gpus = sorted({*capture["dispatches"]["gpu"].dropna().unique(), *capture["gpus"]["gpu"]})
+    if absent := [gpu for gpu in wanted if gpu not in gpus]:
+        known = ", ".join(map(str, gpus)) or "not recorded"
+        raise OptionError(f"This profile has no GPU {absent[0]}.", f"Its GPUs are {known}.")
+
+
+def _check_dispatches(capture: Capture, wanted: Ranges) -> None:
+    traced = capture["traced"]["dispatch_id"].dropna().astype("int64")
+    ids = pd.concat([capture["dispatches"]["dispatch_id"], traced])
+    for first, last in wanted:
+        if not ids.between(first, last).any():
+            known = f"Its ids run from {ids.min()} to {ids.max()}" if len(ids) else "It has none"
+            named = first if first == last else f"in {first}:{last}"
+            raise OptionError(
+                f"This profile has no dispatch {named}.", f"{known}; see --list-stats."
+            )
 
 
 def _symbols_of(capture: Capture, word: str) -> Mask:

@@ -97,11 +97,23 @@ def repeated(column: Any, rows: int) -> Any:
     return pd.arrays.IntegerArray(np.broadcast_to(first, rows), np.zeros(rows, bool))
 
 
-def text_type(distinct: Sequence[str]) -> Any:
-    """The files of one job have the same few names, and pandas is slow to make and to join types.
-    Source text is not kept around."""
+def without_unused(column: Any) -> Any:
+    """A text column that holds no text but that of its rows. pandas would sort them to find it."""
+    used = np.zeros(len(column.categories) + 1, bool)
+    used[column.codes] = True
+    if used[:-1].all():
+        return column
+    codes = np.append(np.cumsum(used[:-1]) - 1, -1)[column.codes]
+    return text_column(codes, column.categories[used[:-1]].tolist())
+
+
+def text_column(codes: Any, distinct: Sequence[str]) -> Any:
+    """The column that has these of the texts, and is missing where a code is -1."""
+    # The files of one job have the same few names, and pandas is slow to make and to join types.
+    # Source text is not kept around.
     is_small = sum(map(len, distinct)) <= _SHARED_CHARACTERS and "\n" not in "".join(distinct)
-    return (_shared_type if is_small else _text_type)(tuple(distinct))
+    dtype = (_shared_type if is_small else _text_type)(tuple(distinct))
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def _text_type(distinct: tuple[str, ...]) -> Any:
@@ -150,4 +162,4 @@ def _text(values: Any) -> Any:
     distinct = found.tolist()
     if not all(isinstance(text, str) for text in distinct):
         distinct = pd.Index(found).astype("str").tolist()
-    return pd.Categorical.from_codes(codes, dtype=text_type(distinct), validate=False)
+    return text_column(codes, distinct)

@@ -11,6 +11,7 @@ import msgspec
 from rocnb.capture import Capture
 from rocnb.errors import FileError
 from rocnb.formats.common import files
+from rocnb.formats.common.columns import cells
 from rocnb.formats.common.writing.atomic import replacing
 
 
@@ -34,10 +35,11 @@ def remember(measured: Measured) -> None:
 
 def with_remembered(capture: Capture) -> Capture:
     """Adds the ceilings of the capture's one kind of GPU, unless it has its own."""
-    gpus = capture["gpus"][["name", "compute_units"]].dropna().drop_duplicates()
+    columns = (cells(capture.arrays["gpus"][column]) for column in ("name", "compute_units"))
+    gpus = {own for own in zip(*columns, strict=True) if None not in own}
     if capture.metadata.peaks or capture.metadata.simulated or len(gpus) != 1:
         return capture
-    name, units = gpus.iloc[0]
+    [(name, units)] = gpus
     # HIP counts a Radeon's compute units in pairs.
     paths = [_path(name, units), *([_path(name, units // 2)] if "Radeon" in name else [])]
     for path in filter(os.path.isfile, paths):

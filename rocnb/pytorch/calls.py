@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rocnb.capture.arrays import without_unused
+from rocnb.capture.compat import categories
 from rocnb.pytorch.operators import category, rule
 
 Rows = NDArray[np.int64]
@@ -37,7 +39,7 @@ class Calls:
     """Answers for the calls of one process."""
 
     def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+        self._tree, self._names = tree, categories(tree.name)
         count = len(tree.parent)
         names = np.append(tree.name.codes, -1)
         known, cast = self._named(rule), self._named(_CAST.__eq__)
@@ -88,16 +90,15 @@ class Calls:
         return {
             **self.launches(rows, tree.module.take(rows)),
             "operator_call": rows,
-            "operator": tree.name.take(rows).remove_unused_categories(),
+            "operator": without_unused(tree.name.take(rows)),
             **tree.inputs(rows),
             "launches": launches[rows],
             "host_ns": pd.arrays.IntegerArray(host_ns, (host_ns < 0) | (launches[rows] > 0)),
         }
 
     def _named(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
-        names = self._tree.name
-        passed = np.array([*(bool(test(name)) for name in names.categories), False])
-        return np.append(passed[names.codes], False)
+        passed = np.array([*map(bool, map(test, self._names)), False])
+        return np.append(passed[self._tree.name.codes], False)
 
 
 def levels(parent: Rows) -> list[Rows]:

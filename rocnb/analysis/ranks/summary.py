@@ -1,18 +1,21 @@
 """What the straggler view needs of each process, which is all that a reduced capture keeps."""
 
+import math
 import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached, distinct_rows, durations, rows_in, take
+from rocnb.analysis.common import cached, codes, distinct_rows, durations, rows_by, rows_in, take
 from rocnb.analysis.gaps import process_idle_ns
 from rocnb.analysis.intervals import uncovered
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels, kernel_ids
-from rocnb.analysis.kernels.regions import launch_regions
+from rocnb.analysis.kernels.regions import launch_ranges
 from rocnb.analysis.ranks.find_steps import Ranges, find_steps
 from rocnb.capture import Capture, conform
+from rocnb.capture.arrays import without_unused
+from rocnb.capture.compat import categories
 from rocnb.capture.merge import concatenate
 
 TABLES = ("rank_totals", "rank_kernels", "rank_steps", "rank_collectives")
@@ -39,7 +42,7 @@ def summary(capture: Capture) -> dict[str, pd.DataFrame]:
         _totals(capture, launches),
         _kernels(launches),
         _steps(launches, host_ns),
-        _collectives(launches),
+        _collectives(launches, capture["collectives"]),
     )
     return {
         name: concatenate([capture[name], conform(name, table)])
@@ -89,16 +92,19 @@ def _launches(capture: Capture) -> pd.DataFrame:
     kernel_id, about = dispatch_kernel_ids(capture), rows_in(described, raw, "dispatch_id")
     names = distinct_kernels(capture)["kernel"]
     by_name = np.array([*map(is_collective, names), False])[kernel_id]
-    grid = raw[["grid_x", "grid_y", "grid_z"]].to_numpy(float, na_value=np.nan)
-    return raw[["process", "gpu", "start_ns", "end_ns"]].assign(
-        launch_ns=raw["launch_ns"].fillna(raw["start_ns"]).astype("int64"),
-        duration_ns=durations(raw),
-        kernel=take(names, kernel_id),
-        region=launch_regions(capture),
-        work_items=grid.prod(axis=1),
-        collective=by_name | (about >= 0),
-        **{name: take(described[name], about) for name in ("name", "group", "group_size", "bytes")},
-    )
+    sizes = (raw[f"grid_{axis}"].to_numpy(float, na_value=np.nan) for axis in "xyz")
+    launches = {
+        **{name: raw[name] for name in ("process", "gpu", "start_ns", "end_ns")},
+        "launch_ns": raw["launch_ns"].fillna(raw["start_ns"]).to_numpy(np.int64),
+        "duration_ns": durations(raw),
+        # Text stays in codes, by which pandas groups ten times as fast.
+        "kernel": pd.Categorical(names).take(kernel_id, allow_fill=True),
+        "region": capture.arrays["markers"]["name"].take(launch_ranges(capture), allow_fill=True),
+        "work_items": math.prod(sizes),
+        "collective": by_name | (about >= 0),
+        "about": about,
+    }
+    return pd.DataFrame(launches, copy=False)
 
 
 def _with_steps(capture: Capture, launches: pd.DataFrame) -> tuple[pd.DataFrame, dict[Any, int]]:
@@ -112,8 +118,8 @@ def _with_steps(capture: Capture, launches: pd.DataFrame) -> tuple[pd.DataFrame,
     labels = np.full(len(launches), None, object)
     host_ns: dict[Any, int] = {}
     times = launches["launch_ns"].to_numpy()
-    regions = np.where(launches["region"].isna(), np.array(None), launches["region"])
-    for process, own in launches.groupby("process").indices.items():
+    regions = np.array([*categories(launches["region"]), None], object)[codes(launches["region"])]
+    for process, own in rows_by(launches["process"].to_numpy()).items():
         if (rows := ranges_of.get(process)) is not None:
             ranges = Ranges(names[rows].tolist(), starts[rows], ends[rows])
             labels[own], lengths = find_steps(ranges, times[own], regions[own])
@@ -135,17 +141,20 @@ def _steps(launches: pd.DataFrame, host_ns: dict[Any, int]) -> pd.DataFrame:
 
 
 def _kernels(launches: pd.DataFrame) -> pd.DataFrame:
-    own = launches[~launches["collective"]]
+    own = launches.loc[~launches["collective"], ["process", "kernel", "kernel_ns", "work_items"]]
     by_kernel = own.groupby(["process", "kernel"], dropna=False, observed=True)
     kernels = by_kernel.agg(calls=("kernel_ns", "size"), total_ns=("kernel_ns", "sum"))
     work_items = by_kernel["work_items"]
     kernels["work_items"] = work_items.sum().where(work_items.count() == work_items.size())
-    return kernels.rename_axis(["process", "name"]).reset_index()
+    kernels = kernels.rename_axis(["process", "name"]).reset_index()
+    return kernels.assign(name=without_unused(kernels["name"].array))
 
 
-def _collectives(launches: pd.DataFrame) -> pd.DataFrame:
+def _collectives(launches: pd.DataFrame, described: pd.DataFrame) -> pd.DataFrame:
     own = launches[launches["collective"]]
     issued = own.sort_values(["process", "launch_ns", "start_ns"], kind="stable")
+    about, details = issued["about"].to_numpy(), ("name", "group", "group_size", "bytes")
+    issued = issued.assign(**{name: take(described[name], about) for name in details})
     keys = [issued[name] for name in ("name", "region", "kernel")]
     group, first = distinct_rows(keys)
     operations = np.array([*map(_operation, *(key.iloc[first] for key in keys))], object)

@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rocnb.capture import SCHEMA, Capture
+from rocnb.capture.arrays import Arrays, without_unused
 from rocnb.formats.archive import migrate
 from rocnb.formats.common import files
+from rocnb.formats.common.columns import from_arrow
 from rocnb.formats.common.writing.atomic import replacing
 from rocnb.formats.format import Claim, Clues, Format, Reader
 
@@ -21,10 +23,7 @@ VERSION = 2
 MANIFEST, SWEEP = "manifest.json", "sweep.json"
 _SIMULATED = "SIMULATED: no GPU ran this, and its figures say nothing about one."
 UPGRADE = "Upgrade with `pip install --upgrade rocnb`."
-_NULLABLE = {
-    pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
-    for name in ("Int16", "Int32", "Int64", "UInt16", "UInt32", "UInt64")
-}
+_ROWS_FOR_THREADS = 50_000
 
 
 class _Version(msgspec.Struct):
@@ -58,7 +57,7 @@ def read(path: Path) -> Capture:
 
 
 def _write(capture: Capture, file: IO[bytes]) -> None:
-    tables = {name: table for name, table in capture.tables.items() if len(table)}
+    tables = {name: table for name, table in capture.arrays.items() if table}
     manifest: dict[str, Any] = {"format": "rocnb", "version": VERSION}
     if capture.metadata.simulated:
         manifest["warning"] = _SIMULATED
@@ -76,10 +75,10 @@ def _member(table: str) -> str:
     return f"tables/{table}.parquet"
 
 
-def _to_arrow(table: pd.DataFrame) -> Any:
+def _to_arrow(table: Arrays) -> Any:
     # A category that no row uses may be a name that the user filtered out.
     columns = {
-        name: column.cat.remove_unused_categories() if column.dtype == "category" else column
+        name: without_unused(column) if isinstance(column, pd.Categorical) else column
         for name, column in table.items()
     }
     return pa.table(
@@ -138,10 +137,8 @@ def _unpacked_bytes(table: Any) -> int:
 
 
 def _from_arrow(stored: Any) -> dict[str, Any]:
-    table = stored.read()
-    return {
-        column: table[column].to_pandas(types_mapper=_NULLABLE.get) for column in table.column_names
-    }
+    table = stored.read(use_threads=stored.metadata.num_rows >= _ROWS_FOR_THREADS)
+    return dict(zip(table.column_names, map(from_arrow, table.columns), strict=True))
 
 
 def _claim(clues: Clues) -> Claim | None:

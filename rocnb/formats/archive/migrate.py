@@ -31,8 +31,8 @@ def migrated(version: int, metadata: Fields, tables: Tables) -> Capture:
 def _rename_fields_of_version_1(metadata: Fields, tables: Tables) -> None:
     metadata["settings"] = _typed_settings(metadata.get("settings", {}))
     if "label" in (sources := tables.get("sources", {})):
-        numbers = sources.pop("label").astype("string").str.extract(r"^Cell \[(\d+)\]$")[0]
-        sources["cell"] = pd.to_numeric(numbers)
+        labels = pd.Series(sources.pop("label")).astype("string")
+        sources["cell"] = pd.to_numeric(labels.str.extract(r"^Cell \[(\d+)\]$")[0])
 
 
 def _typed_settings(flags: dict[str, str]) -> Fields:

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
@@ -13,14 +13,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
-from rocnb.capture.arrays import text_type
+from rocnb.capture.arrays import text_column
 from rocnb.capture.compat import categories
 from rocnb.capture.rows import Rows, distinct_rows
+from rocnb.capture.schema import Columns
 
 H = TypeVar("H", bound=Hashable)
 Integers = NDArray[np.int64]
 _BATCH = 512
 _INT64 = pa.int64()
+_TEXT = (pa.string(), pa.large_string())
 _NULLABLE = pd.Int64Dtype()  # pandas is slow to look a type up by its name
 
 
@@ -46,16 +48,28 @@ def integer_columns(records: Sequence[object], **fields: str) -> dict[str, Any]:
 
 def nullable(*chunks: Any) -> Any:
     """Arrow's integers as one column of pandas', without a detour through floats."""
-    values, missing = [np.zeros(0, np.int64)], [np.zeros(0, bool)]
+    dtype = chunks[0].type.to_pandas_dtype() if chunks else np.int64
+    values, missing = [np.zeros(0, dtype)], [np.zeros(0, bool)]
     for chunk in chunks:
         count, nulls = len(chunk), chunk.null_count
         if 0 < nulls < count:
             values.append(np.asarray(chunk.fill_null(0)))
             missing.append(np.asarray(chunk.is_null()))
         else:
-            values.append(np.zeros(count, np.int64) if nulls else np.asarray(chunk))
+            values.append(np.zeros(count, dtype) if nulls else chunk.to_numpy())
             missing.append(np.full(count, nulls > 0))
     return pd.arrays.IntegerArray(np.concatenate(values), np.concatenate(missing))
+
+
+def from_arrow(column: Any) -> Any:
+    """A chunked array as one of pandas'. Arrow's own way takes 0.1 ms, however short it is."""
+    if pa.types.is_integer(column.type):
+        return nullable(*column.chunks)
+    if pa.types.is_dictionary(column.type) and column.type.value_type in _TEXT:
+        whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        codes = nullable(whole.indices).to_numpy(np.int32, na_value=-1)
+        return text_column(codes, whole.dictionary.to_pylist())
+    return column.to_pandas()
 
 
 def encode(values: Iterable[H]) -> tuple[Integers, list[H]]:
@@ -75,16 +89,21 @@ def as_text(values: Iterable[str | None]) -> Any:
 
 def _coded(codes: NDArray[np.integer[Any]], values: Sequence[Any]) -> Any:
     """The text column that has these of `values`, and is missing where a code is -1."""
-    given = ["" if pd.isna(value) or not value else str(value) for value in values]
+    given = [value if type(value) is str else _spelt(value) for value in values]
     distinct = sorted(set(given) - {""})
     places = {text: place for place, text in enumerate(distinct)}
-    codes = np.array([*(places.get(text, -1) for text in given), -1])[codes]
-    return pd.Categorical.from_codes(codes, dtype=text_type(distinct), validate=False)
+    return text_column(np.array([*(places.get(text, -1) for text in given), -1])[codes], distinct)
+
+
+def _spelt(value: Any) -> str:
+    return "" if value is None or pd.isna(value) or not value else str(value)
 
 
 def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:
     """A text column from `change`, which sees each distinct value once and no missing one."""
     values = column.array if isinstance(column, pd.Series) else column
+    if not len(values):
+        return as_text(())
     if isinstance(values, pd.Categorical):
         used = np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)
         pairs = zip(categories(values), used[1:], strict=True)
@@ -126,11 +145,16 @@ def pick(column: Any, rows: NDArray[np.integer[Any]]) -> Any:
     return values.take(rows, allow_fill=True)
 
 
+def rows_of(table: Mapping[str, Any], chosen: Any, *names: str) -> dict[str, Any]:
+    """Some rows of the named arrays, or of all."""
+    return {name: table[name][chosen] for name in names or table}
+
+
 def look_up(mapping: dict[int, int], keys: Any) -> Any:
     return pick(np.array(list(mapping.values()), np.int64), positions(list(mapping), keys))
 
 
-def strings_at(strings: pd.DataFrame, ids: Any) -> Any:
+def strings_at(strings: Columns, ids: Any) -> Any:
     """A text column, from a database's table of `id` and `string`."""
     return rewrite(pick(strings["string"], positions(strings["id"], ids)), str)
 

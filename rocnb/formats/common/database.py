@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from rocnb.formats.common import files
+from rocnb.formats.common.columns import nullable
 
 MAGIC = b"SQLite format 3\0"
 _SMALLEST_PAGE = 512
@@ -44,16 +46,21 @@ class Database:
     def rows(self, query: str, *values: Any) -> list[Any]:
         return self._connection.execute(query, values).fetchall()
 
-    def frame(self, query: str, *values: Any) -> pd.DataFrame:
+    def arrays(self, query: str, *values: Any) -> dict[str, Any]:
         cursor = self._connection.execute(query, values)
         names = [column[0] for column in cursor.description]
         columns = list(zip(*cursor.fetchall(), strict=True)) or [()] * len(names)
-        return pd.DataFrame(
-            {
-                name: pd.array(cells, dtype="Int64" if set(cells) <= {None} else None)
-                for name, cells in zip(names, columns, strict=True)
-            }
-        )
+        return dict(zip(names, map(_array, columns), strict=True))
+
+    def frame(self, query: str, *values: Any) -> pd.DataFrame:
+        return pd.DataFrame(self.arrays(query, *values), copy=False)
+
+
+def _array(cells: tuple[Any, ...]) -> Any:
+    """Any cell of SQLite's may have any type."""
+    if set(map(type, cells)) <= {int, type(None)}:
+        return nullable(pa.array(cells, pa.int64()))
+    return pd.array(cells)
 
 
 @contextlib.contextmanager

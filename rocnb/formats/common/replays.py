@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
-from rocnb.capture.merge import concatenate
+from rocnb.capture.merge import concatenate, stack
 from rocnb.formats.common.assemble import REGISTERS, split_symbols
-from rocnb.formats.common.columns import pick, positions
+from rocnb.formats.common.columns import pick, positions, rows_of
 
 _OF_SYMBOL = ("name", "code_hash", *REGISTERS)
 
@@ -47,17 +47,16 @@ def fold_passes(passes: Sequence[Capture]) -> Capture:
     """One process, from its capture in each pass. Markers, calls and copies are the first's."""
     launches, counters, rows = [], [], 0
     for capture in passes:
-        dispatches, symbols = capture["dispatches"], capture["symbols"]
-        symbol = positions(symbols["symbol_id"], dispatches["symbol_id"])
-        launches.append(
-            dispatches.drop(columns="symbol_id").assign(
-                **{column: pick(symbols[column], symbol) for column in _OF_SYMBOL}
-            )
+        dispatches, symbols, readings = (
+            capture.arrays[name] for name in ("dispatches", "symbols", "counters")
         )
-        row = positions(dispatches["dispatch_id"], capture["counters"]["dispatch_id"])
-        counters.append(capture["counters"].assign(row=row + rows)[row >= 0])
+        own = dict(dispatches.items())
+        symbol = positions(symbols["symbol_id"], own.pop("symbol_id"))
+        launches.append(own | {column: pick(symbols[column], symbol) for column in _OF_SYMBOL})
+        row = positions(dispatches["dispatch_id"], readings["dispatch_id"])
+        counters.append(rows_of(dict(readings.items(), row=row + rows), row >= 0))
         rows += len(dispatches)
-    folded, values, notes = fold(concatenate(launches), concatenate(counters))
+    folded, values, notes = fold(*(pd.DataFrame(stack(own)) for own in (launches, counters)))
     process = passes[0]["processes"]["process"].iloc[0]
     tables = {**split_symbols(folded), "counters": values}
     capture = passes[0].replace(
@@ -67,7 +66,7 @@ def fold_passes(passes: Sequence[Capture]) -> Capture:
     )
     machine = next((each.metadata.machine for each in passes if each.metadata.machine), {})
     capture = capture.with_metadata(has_timeline=False, machine=machine).with_notes(*notes)
-    return with_samples(capture, [each for each in passes if len(each["samples"])])
+    return with_samples(capture, [each for each in passes if each.arrays["samples"]])
 
 
 def with_samples(counted: Capture, sampled: Sequence[Capture]) -> Capture:

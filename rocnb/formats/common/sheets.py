@@ -1,6 +1,7 @@
 """CSV files as the tools write them, and as spreadsheets save them again."""
 
 import csv
+import functools
 import io
 import re
 from collections.abc import Sequence
@@ -9,15 +10,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from rocnb.capture.arrays import text_column
 from rocnb.errors import FileError
 from rocnb.formats.common import files
-from rocnb.formats.common.columns import nullable, rewrite
+from rocnb.formats.common.columns import from_arrow, nullable, rewrite
 from rocnb.formats.common.quotes import with_quotes_escaped
 
 _ORIGINAL = "Use the file as the profiler wrote it, or import its columns as text."
@@ -41,6 +42,7 @@ class Header(NamedTuple):
         return set(map(key, names)) <= set(map(key, self.names))
 
 
+@functools.lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """A column's name without what varies between versions and editors."""
     return re.sub(r"[\s_-]", "", name).lower()
@@ -108,9 +110,9 @@ class Sheet:
         """No tool writes a no-break space, so one is a pasted space, unless a user `typed` it."""
         index = self._index(names, required)
         if index is None:
-            return pd.Categorical.from_codes(np.full(len(self), -1), pd.Index([], dtype="str"))
+            return text_column(np.full(len(self), -1), [])
         return rewrite(
-            self._table[index].to_pandas(),
+            from_arrow(self._table[index].dictionary_encode()),
             str.strip if typed else lambda cell: _NO_BREAK_SPACE.sub(" ", cell).strip(),
         )
 
@@ -143,7 +145,7 @@ class Sheet:
         if index is None:
             return nullable(pa.nulls(len(self), pa.int64()))
         cells = self._cells([index])
-        if required:
+        if required and cells.null_count:
             self._refuse(cells.is_null(), cells, [index], "must not be empty")
         if not pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
             cells = _spelt_out(cells)
@@ -248,7 +250,7 @@ class Sheet:
                     column_names=list(types),
                     skip_rows=header.row + 1,
                     use_threads=False,
-                    block_size=16 << 20,
+                    block_size=min(16 << 20, len(data) + 1),
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=header.delimiter,

@@ -89,10 +89,11 @@ class Trace(Struct):
 def detach(events: list[Event]) -> list[Event]:
     """Frees the text that the events were decoded from, which their raw arguments hold on to."""
     known: dict[bytes, bytes] = {}
-    for args in [event.args for event in events if event.args.dims]:
-        for name in ("dims", "types", "strides", "values"):
-            text = bytes(getattr(args, name))
-            force_setattr(args, name, known.setdefault(text, text))
+    own = [event.args for event in events if event.args.dims]
+    for name in ("dims", "types", "strides", "values"):
+        texts = list(map(bytes, map(attrgetter(name), own)))
+        for args, text in zip(own, map(known.setdefault, texts, texts), strict=True):
+            force_setattr(args, name, text)
     return events
 
 

@@ -12,7 +12,7 @@ from rocnb.capture import conform
 from rocnb.capture.names import kernel_name
 from rocnb.formats.common import files
 from rocnb.formats.common.columns import optional_integers, positions
-from rocnb.formats.kineto.callers import innermost
+from rocnb.formats.kineto.callers import Spans
 from rocnb.formats.kineto.events import Event
 from rocnb.formats.kineto.model import Model
 from rocnb.pytorch.graphs import Graph, Replay, as_nodes
@@ -122,4 +122,5 @@ def _tokens(name: str) -> int | None:
 
 def _tokens_around(calls: list[Event], markers: list[Event]) -> list[int | None]:
     steps = [marker for marker in markers if _tokens(marker.name)] if calls else []
-    return [_tokens(steps[row].name) if row >= 0 else None for row in innermost(calls, steps)]
+    rows = Spans(steps).innermost(Spans(calls))
+    return [_tokens(steps[row].name) if row >= 0 else None for row in rows]

@@ -12,19 +12,14 @@ from rocnb.formats.common.columns import (
     Integers,
     as_text,
     encode,
+    holding,
     integer_columns,
     optional_integers,
     pick,
     texts,
 )
-from rocnb.formats.kineto.callers import (
-    innermost,
-    library_columns,
-    operator_rows,
-    parents,
-    python_columns,
-)
-from rocnb.formats.kineto.events import Event, span
+from rocnb.formats.kineto.callers import Functions, Spans, operator_rows
+from rocnb.formats.kineto.events import Event
 from rocnb.formats.kineto.inputs import inputs_of
 from rocnb.pytorch.calls import BACKWARD, OPTIMIZER, Calls, Tree, levels
 from rocnb.pytorch.modules import Node, module_paths, module_table
@@ -38,34 +33,35 @@ class Model:
     """Where each runtime call was made. In a trace with no GPU, every operator ran on the CPU."""
 
     def __init__(self, events: Mapping[str, list[Event]]) -> None:
-        self._runtime_calls, self._functions = events["calls"], events["functions"]
+        self._runtime_calls, operators = Spans(events["calls"]), Spans(events["operators"])
+        self._functions = Functions(events["functions"])
         on_host = not (events["calls"] or events["kernels"])
         ranges = [one for one in events["markers"] if one.name.startswith(OPTIMIZER)]
-        self._scopes = [*events["operators"], *ranges]
-        self._operator_names = texts(events["operators"], "name")
-        self._frames = [one for one in self._functions if one.name.startswith(_MODULE)]
+        self._scopes = Spans([*operators.events, *ranges]) if ranges else operators
+        self._names = texts(self._scopes.events, "name")
+        self.operator_names = texts(operators.events, "name") if ranges else self._names
+        self._frames = self._functions.starting(_MODULE)
         # For each runtime call, the row of its innermost operator, and its columns.
-        self.operator = operator_rows(self._runtime_calls, events["operators"])
-        self.python = python_columns(self._runtime_calls, self._functions)
+        self.operator = operator_rows(self._runtime_calls, operators)
+        self.python = self._functions.columns("python", self._runtime_calls)
         self._instances, nodes = _instances(self._frames)
         paths = module_paths(nodes, range(len(nodes)))
         self.modules, self._paths = module_table(nodes, paths), as_text(paths)
-        parent, self._names = parents(self._scopes), texts(self._scopes, "name")
-        own = self._instance_around(self._scopes)
-        self._inherited = _of_forward(self._scopes, parent, own)
-        start_ns, end_ns = span(self._scopes, 0).values()
+        parent, own = self._scopes.parents(), self._instance_around(self._scopes)
+        self._inherited = _of_forward(self._scopes, self._names, parent, own)
+        start_ns, end_ns = self._scopes.times.values()
         module = pick(self._paths, np.where(own >= 0, own, self._inherited[:-1]))
         host_ns = end_ns - start_ns if on_host else np.full(len(parent), -1)
         # A method here would make a cycle, which would keep every event until garbage is collected.
-        inputs = functools.partial(_inputs, self._scopes)
+        inputs = functools.partial(_inputs, self._scopes.events)
         self.calls = Calls(Tree(parent, self._names, module, host_ns, inputs))
 
     def origins(self, call: Integers, operator: Integers) -> dict[str, Any]:
         """Columns of `dispatches` for the work of these rows of the calls and the operators."""
-        lines = self.python | library_columns(self._runtime_calls, self._functions)
+        lines = self.python | self._functions.columns("library", self._runtime_calls)
         own = np.append(self._instance_around(self._runtime_calls), -1)[call]
         return {
-            "operator": pick(self._operator_names, operator),
+            "operator": pick(self.operator_names, operator),
             **{name: pick(column, call) for name, column in lines.items()},
             **self._in_modules(own, operator),
         }
@@ -74,7 +70,8 @@ class Model:
         events = [one for one in events if one.args.device_type not in (_CPU, None)]
         if not events:
             return {}
-        operator = innermost(events, self._scopes)
+        spans = Spans(events)
+        operator = self._scopes.innermost(spans)
         return {
             **integer_columns(
                 events,
@@ -84,23 +81,23 @@ class Model:
                 allocated_bytes="args.allocated",
                 reserved_bytes="args.reserved",
             ),
-            "time_ns": span(events, base_ns)["start_ns"],
+            "time_ns": base_ns + spans.times["start_ns"],
             "allocator": "pytorch",
             "failed": [one.name != "[memory]" for one in events],
             "operator": pick(self._names, self.calls.chosen(operator)),
-            "module": self._in_modules(self._instance_around(events), operator)["module"],
-            **python_columns(events, self._functions),
+            "module": self._in_modules(self._instance_around(spans), operator)["module"],
+            **self._functions.columns("python", spans),
         }
 
     def _in_modules(self, own: Integers, operator: Integers) -> dict[str, Any]:
         module = pick(self._paths, np.where(own >= 0, own, self._inherited[operator]))
         return self.calls.launches(operator, module)
 
-    def _instance_around(self, events: Sequence[Event]) -> Integers:
-        return np.append(self._instances, -1)[innermost(events, self._frames)]
+    def _instance_around(self, spans: Spans) -> Integers:
+        return np.append(self._instances, -1)[self._frames.innermost(spans)]
 
 
-def _inputs(scopes: list[Event], rows: Integers) -> dict[str, Any]:
+def _inputs(scopes: Sequence[Event], rows: Integers) -> dict[str, Any]:
     chosen = [scopes[row] for row in rows.tolist()]
     codes, _ = encode(_INPUTS(one) if one.args.dims else None for one in chosen)
     distinct = [inputs_of(chosen[row].args) for row in np.unique(codes, return_index=True)[1]]
@@ -110,11 +107,12 @@ def _inputs(scopes: list[Event], rows: Integers) -> dict[str, Any]:
     }
 
 
-def _instances(frames: list[Event]) -> tuple[Integers, list[Node]]:
+def _instances(spans: Spans) -> tuple[Integers, list[Node]]:
     """Each call's module. A trace names a module by its class and a number, as in "Linear_3"."""
     known: dict[str, int] = {}
     nodes: list[Node] = []
-    instances, above = np.full(len(frames), -1), parents(frames).tolist()
+    frames = spans.events
+    instances, above = np.full(len(frames), -1), spans.parents().tolist()
     order = sorted(range(len(frames)), key=lambda row: (frames[row].ts, -frames[row].dur))
     for row in order:
         name = frames[row].name
@@ -126,18 +124,17 @@ def _instances(frames: list[Event]) -> tuple[Integers, list[Node]]:
     return instances, nodes
 
 
-def _of_forward(scopes: list[Event], parent: Integers, module: Integers) -> Integers:
+def _of_forward(scopes: Spans, names: Any, parent: Integers, module: Integers) -> Integers:
     """For each scope of a backward pass, the module whose forward made its node. Ends with -1."""
     found = np.full(len(scopes) + 1, -1)
-    is_step = np.array([one.name.startswith(BACKWARD) for one in scopes], bool)
-    if not is_step.any() or (module < 0).all():
+    if (module < 0).all() or not (is_step := holding(names, f"^{BACKWARD}")).any():
         return found
     table = pd.DataFrame(
         {
-            "sequence": optional_integers(scopes, "args.sequence"),
-            "maker": optional_integers(scopes, "args.forward_thread").fillna(0),
-            "thread": encode(map(attrgetter("tid"), scopes))[0],
-            "start": span(scopes, 0)["start_ns"],
+            "sequence": optional_integers(scopes.events, "args.sequence"),
+            "maker": optional_integers(scopes.events, "args.forward_thread").fillna(0),
+            "thread": scopes.threads[0],
+            "start": scopes.times["start_ns"],
             "module": module,
         }
     ).sort_values("start", kind="stable")

@@ -116,7 +116,6 @@ def _read_rank(
         **span(calls, trace.base_ns),
         **model.python,
     }
-    operators = texts(events["operators"], "name")
     call = positions(api_calls["correlation_id"], optional_integers(kernels, "args.correlation"))
     of_kernel = np.append(model.operator, -1)[call]
     if (call < 0).any():
@@ -147,7 +146,7 @@ def _read_rank(
         Origin(pid, rank, trace.host_name, trace.distribution.world_size, trace.base_ns),
         gpus=_gpus(trace, sorted(used), is_cuda, by_agent),
         threads={"thread": _numbers(threads, "tid"), "name": texts(threads, "args.name")},
-        api_calls={**api_calls, "operator": pick(operators, model.operator)},
+        api_calls={**api_calls, "operator": pick(model.operator_names, model.operator)},
         copies={
             **moved,
             "kind": rewrite(moved["name"], copy_kind),

@@ -8,11 +8,12 @@ import pandas as pd
 
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
+from rocnb.capture.merge import stack
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files
 from rocnb.formats.common.allocations import memory_events
 from rocnb.formats.common.assemble import Origin, assemble, left_out
-from rocnb.formats.common.columns import as_text, either, rewrite, strings_at
+from rocnb.formats.common.columns import as_text, either, rewrite, rows_of, strings_at
 from rocnb.formats.common.database import Database, open_database
 from rocnb.formats.common.repair.impossible import copy_kind
 from rocnb.formats.rocprofv3.common import Gpus, call_family, marker_kind, symbol_table
@@ -96,7 +97,7 @@ class _Process:
             has_timeline=facts.get("rocnb_has_timeline") != "0",
             partial=facts.get("rocnb_partial"),
             filtered=facts.get("rocnb_filtered") == "1",
-            machine=self._gpus.machine(dispatches["gpu"].array) if len(counters) else {},
+            machine=self._gpus.machine(dispatches["gpu"]) if len(counters) else {},
             notes=left_out(unread),
         )
         capture = assemble(
@@ -126,13 +127,13 @@ class _Process:
         used = 2 if "?2" in query else 1 if "?1" in query else 0
         return (query.format_map(self), *self._keys[:used])
 
-    def _query(self, query: str) -> pd.DataFrame:
-        return self._database.frame(*self._bound(query))
+    def _query(self, query: str) -> dict[str, Any]:
+        return self._database.arrays(*self._bound(query))
 
     def _rows(self, query: str) -> list[Any]:
         return self._database.rows(*self._bound(query))
 
-    def _records(self, table: str, *columns: str) -> pd.DataFrame:
+    def _records(self, table: str, *columns: str) -> dict[str, Any]:
         """A launch shares its call's `stack_id`; the column `correlation_id` is something else."""
         return self._query(
             'SELECT R.start AS start_ns, R."end" AS end_ns, E.stack_id AS correlation_id,'
@@ -184,7 +185,7 @@ class _Process:
             "code_hash": as_text(derived if own is None else own for own, derived in hashes),
         }
 
-    def _dispatches(self) -> pd.DataFrame:
+    def _dispatches(self) -> dict[str, Any]:
         sizes = (f"R.{n}_size_{a} AS {n}_{a}" for n in ("grid", "workgroup") for a in "xyz")
         table = self._records(
             "kernel_dispatch",
@@ -194,7 +195,7 @@ class _Process:
             *sizes,
             _extras("R", "launch_ns", *CALLER, *IN_MODEL),
         )
-        return table.assign(gpu=self._gpus.of(table["gpu"]))
+        return table | {"gpu": self._gpus.of(table["gpu"])}
 
     def _regions(self) -> tuple[dict[str, Columns], dict[str, bool]]:
         about = "E.category_id AS category, nullif(T.tid, 0) AS thread, "
@@ -208,29 +209,30 @@ class _Process:
             " LEFT JOIN {info_thread} T ON T.id = K.tid AND T.guid = S.guid"
             " WHERE S.guid = ?1 AND K.pid = ?2"
         )
-        marks = marks[
-            rewrite(strings_at(self._strings, marks["category"]), call_family) == "MARKER"
-        ]
-        family = rewrite(strings_at(self._strings, regions["category"]), call_family)
+        of_mark, family = (
+            rewrite(strings_at(self._strings, own["category"]), call_family)
+            for own in (marks, regions)
+        )
         regions["name"] = strings_at(self._strings, regions["name"])
-        ranges = regions[family == "MARKER"]
+        marks, ranges = rows_of(marks, of_mark == "MARKER"), rows_of(regions, family == "MARKER")
         # rocprofv3 names a range after the call, and rocprof-sys after the user's text.
         kind = rewrite(
             ranges["name"], lambda name: marker_kind(name) if name[:5] == "roctx" else "push_pop"
         )
-        ranges = ranges.assign(
-            kind=either(ranges["kind"], kind), name=either(ranges["message"], ranges["name"])
-        )
-        marks = marks.assign(kind="mark", name=rewrite(marks["message"], str))
+        ranges["kind"] = either(ranges["kind"], kind)
+        ranges["name"] = either(ranges["message"], ranges["name"])
+        marks["kind"] = as_text(["mark"] * len(marks["message"]))
+        marks["name"] = rewrite(marks["message"], str)
         timed = ["name", "thread", "correlation_id", "start_ns", "end_ns"]
+        markers = stack([rows_of(ranges, ~ranges["kind"].isna(), *timed, "kind", "depth"), marks])
         tables: dict[str, Columns] = {
-            "markers": pd.concat([ranges.dropna(subset="kind"), marks])[[*timed, "kind", "depth"]],
-            "api_calls": regions.loc[family.isin(_RUNTIMES), [*timed, *CALLER]],
+            "markers": markers | {name: rewrite(markers[name], str) for name in ("name", "kind")},
+            "api_calls": rows_of(regions, family.isin(_RUNTIMES), *timed, *CALLER),
         }
         known = (*_RUNTIMES, "MARKER")
         return tables, {f"{name} calls": name not in known for name in family.categories}
 
-    def _copies(self) -> pd.DataFrame:
+    def _copies(self) -> dict[str, Any]:
         table = self._records(
             "memory_copy",
             "R.name_id AS name, R.src_agent_id, R.dst_agent_id, R.stream_id AS stream",
@@ -239,9 +241,8 @@ class _Process:
         )
         gpu = self._gpus.of_copies(table.pop("src_agent_id"), table.pop("dst_agent_id"))
         name = strings_at(self._strings, table["name"])
-        return table.assign(
-            gpu=gpu, name=name, kind=either(table["kind"], rewrite(name, copy_kind))
-        )
+        kind = either(table["kind"], rewrite(name, copy_kind))
+        return table | {"gpu": gpu, "name": name, "kind": kind}
 
     def _allocations(self) -> Columns:
         size = "CASE R.type WHEN 'ALLOC' THEN R.size END AS size"
@@ -249,15 +250,18 @@ class _Process:
         gpu = self._gpus.of(blocks["agent_id"])
         return memory_events(blocks["end_ns"], gpu, blocks["address"], blocks["size"])
 
-    def _counters(self) -> pd.DataFrame:
+    def _counters(self) -> Columns:
         """Summed over hardware instances, for each pass that read them."""
-        table = self._query(
+        totals = self._query(
             "SELECT K.dispatch_id, I.name AS counter, total(P.value) AS value, P.event_id,"
             " P.pmc_id, count(*) AS size, max(P.id) - min(P.id) + 1 AS span FROM {pmc_event} P"
             " JOIN {kernel_dispatch} K ON K.event_id = P.event_id AND K.guid = P.guid"
             " JOIN {info_pmc} I ON I.id = P.pmc_id AND I.guid = P.guid"
             " WHERE K.guid = ?1 AND K.pid = ?2 GROUP BY K.dispatch_id, I.name, K.id"
         )
+        if not len(totals["value"]):
+            return {}
+        table = pd.DataFrame(totals)
         apart = (table["span"] > table["size"]).fillna(False)
         if apart.any() and not apart.all():
             # A replay's passes may all be filed under the first. Each wrote one run of rows.
@@ -268,10 +272,10 @@ class _Process:
                 " WHERE guid = ?1) GROUP BY event_id, pmc_id, run)"
                 " GROUP BY event_id, pmc_id HAVING min(size) = max(size)"
             )
-            table["value"] /= table.merge(passes, how="left")["passes"].fillna(1)
+            table["value"] /= table.merge(pd.DataFrame(passes), how="left")["passes"].fillna(1)
         return table[["dispatch_id", "counter", "value"]]
 
-    def _readings(self) -> pd.DataFrame:
+    def _readings(self) -> dict[str, Any]:
         """Values that belong to a moment and a GPU, not to a dispatch: amd-smi's."""
         table = self._query(
             "SELECT I.agent_id AS gpu, S.timestamp AS time_ns, I.name AS metric, P.value"
@@ -280,4 +284,4 @@ class _Process:
             " WHERE I.guid = ?1 AND I.pid = ?2 AND I.target_arch = 'GPU' AND P.value IS NOT NULL"
             " ORDER BY S.id"
         )
-        return table.assign(gpu=self._gpus.of(table["gpu"]))
+        return table | {"gpu": self._gpus.of(table["gpu"])}

@@ -11,7 +11,9 @@ import pandas as pd
 
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
-from rocnb.capture.merge import concatenate
+from rocnb.capture.compat import categories
+from rocnb.capture.merge import stack
+from rocnb.capture.rows import distinct_rows
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files
 from rocnb.formats.common.allocations import address_of, memory_events
@@ -23,7 +25,17 @@ from rocnb.formats.common.assemble import (
     source_columns,
     split_symbols,
 )
-from rocnb.formats.common.columns import look_up, numbered, pick, positions, rewrite
+from rocnb.formats.common.columns import (
+    cells,
+    groups,
+    holding,
+    look_up,
+    numbered,
+    pick,
+    positions,
+    rewrite,
+    rows_of,
+)
 from rocnb.formats.common.repair.impossible import copy_kind
 from rocnb.formats.common.sheets import Header, Sheet
 from rocnb.formats.common.totals import is_totals, read_totals, total_tables
@@ -51,7 +63,7 @@ _JOINED = (
     "its rows are from several processes, whose ids collide, so files were joined.",
     "Open the folder or the list of the files as rocprofv3 wrote them.",
 )
-_NOT_MARKERS = ("MARKER_CONTROL_API", "MARKER_NAME_API")
+_NOT_MARKERS = "^MARKER_(CONTROL|NAME)_API$"
 
 
 def table_of(path: Path, header: Header) -> str | None:
@@ -71,7 +83,7 @@ def prefix_of(path: Path) -> str:
 
 def read(paths: Mapping[Path, str]) -> list[Capture]:
     """`paths` gives each file's table. Files exported from rocpd can hold several processes."""
-    runs: defaultdict[str, defaultdict[str, list[pd.DataFrame]]]
+    runs: defaultdict[str, defaultdict[str, list[dict[str, Any]]]]
     runs = defaultdict(lambda: defaultdict(list))
     notes: list[str] = []
     has_launches = not {"kernels", "counters"}.isdisjoint(paths.values())
@@ -80,15 +92,15 @@ def read(paths: Mapping[Path, str]) -> list[Capture]:
             continue
         sheet = Sheet(path)
         with files.reading(path):
-            rows = pd.DataFrame(_READERS[table](sheet), copy=False)
+            rows = _READERS[table](sheet)
         notes += sheet.notes
         if not sheet.has("Guid"):
-            if "pid" in rows and rows["pid"].nunique() > 1:
+            if "pid" in rows and len(numbered(rows["pid"])) > 1:
                 raise files.unreadable(path, *_JOINED)
             runs[""][table].append(rows)
             continue
-        for guid, own in rows.groupby(sheet.text("Guid"), dropna=False, observed=True):
-            runs[str(guid)][table].append(own)
+        for (guid,), own in groups(sheet.text("Guid")):
+            runs[str(guid)][table].append(rows_of(rows, own))
     if len(runs) > 1 and runs[""].keys() <= {"agents"}:
         shared = runs.pop("")
         for run in runs.values():
@@ -96,35 +108,37 @@ def read(paths: Mapping[Path, str]) -> list[Capture]:
     prefix = prefix_of(next(iter(paths)))
     pid = int(prefix) if prefix.isdecimal() and len(prefix) < 10 and len(runs) == 1 else None
     return [
-        _read_run({table: concatenate(parts) for table, parts in run.items()}, pid, notes)
+        _read_run({table: stack(parts) for table, parts in run.items()}, pid, notes)
         for run in list(runs.values()) or [defaultdict(list)]
     ]
 
 
-def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str]) -> Capture:
+def _read_run(found: dict[str, dict[str, Any]], pid: int | None, notes: list[str]) -> Capture:
     for rows in found.values():
         if "pid" in rows:
-            pid = next(iter(rows.pop("pid").dropna().tolist()), pid)
+            pid = next(iter(rows.pop("pid").dropna()[:1].tolist()), pid)
     gpus = Gpus(found["agents"]["agent"] if "agents" in found else [])
     tables: dict[str, Columns] = {"gpus": gpus.table()}
     parts = [found["kernels"]] if "kernels" in found else []
     if "counters" in found:
-        tables["counters"] = _values(found["counters"])
-        counted = found["counters"].drop_duplicates(["dispatch_id", "start_ns"])
+        counted = found["counters"]
+        tables["counters"] = _values(counted)
+        del counted["counter"], counted["value"]
+        _, first = distinct_rows([counted["dispatch_id"], counted["start_ns"]])
         if parts:
-            counted = counted[~counted["dispatch_id"].isin(parts[0]["dispatch_id"])]
-        parts.append(counted.drop(columns=["counter", "value"]))
-    launches = concatenate(parts) if parts else None
+            first = first[positions(parts[0]["dispatch_id"], counted["dispatch_id"][first]) < 0]
+        parts.append(rows_of(counted, first))
+    launches = stack(parts) if parts else None
     gpu_of, remarks = _gpu_numbering(gpus if "agents" in found else None, launches)
     machine = {}
     if launches is not None:
         launches["gpu"] = gpu_of(launches["gpu"])
         tables |= split_symbols(launches)
-        machine = gpus.machine(launches["gpu"].array) if "counters" in found else {}
+        machine = gpus.machine(launches["gpu"]) if "counters" in found else {}
     if "copies" in found:
         copies = found["copies"]
         source, destination = (gpu_of(copies.pop(side)) for side in ("source", "destination"))
-        tables["copies"] = copies.assign(gpu=destination.fillna(source))
+        tables["copies"] = copies | {"gpu": destination.fillna(source)}
     if "totals" in found:
         tables |= total_tables(found["totals"])
     unread: dict[str, bool] = {}
@@ -138,14 +152,17 @@ def _read_run(found: dict[str, pd.DataFrame], pid: int | None, notes: list[str])
             blocks["end_ns"], gpu_of(blocks["agent"]), blocks["address"], blocks["size"]
         )
     if "samples" in found:
-        tables |= _sample_tables(found["samples"], tables.get("dispatches"))
+        tables |= _sample_tables(
+            pd.DataFrame(found["samples"], copy=False), tables.get("dispatches")
+        )
     metadata = Metadata("rocprofv3-csv", vendor="amd", machine=machine, notes=(*notes, *remarks))
     return correct_registers(assemble(metadata, Origin(pid), **tables))
 
 
-def _values(rows: pd.DataFrame) -> pd.DataFrame:
+def _values(counted: dict[str, Any]) -> pd.DataFrame:
     """One row for each pass and counter. Early releases wrote one for each hardware instance."""
     of_pass = ["dispatch_id", "start_ns", "counter"]
+    rows = pd.DataFrame({name: counted[name] for name in (*of_pass, "value")}, copy=False)
     readings = rows.groupby(of_pass, as_index=False, observed=True)[["value"]]
     totals, means = readings.sum(min_count=1), readings.mean()
     # Where all rows of a pass agree they are copies, which a replay's few repeats may be too.
@@ -154,7 +171,7 @@ def _values(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _gpu_numbering(
-    gpus: Gpus | None, launches: pd.DataFrame | None
+    gpus: Gpus | None, launches: Columns | None
 ) -> tuple[Callable[[Any], Any], tuple[str, ...]]:
     """Agents are "Agent 4", "4" or, with `--agent-index type-relative`, "GPU 0"."""
     used = numbered([] if launches is None else _agent_numbers(launches["gpu"], r"(?:Agent )?"))
@@ -170,27 +187,24 @@ def _gpu_numbering(
     return gpu_of, (note,) if used and not gpus else ()
 
 
-def _agent_numbers(labels: "pd.Series[Any]", prefix: str) -> Any:
-    matches = [re.fullmatch(rf"(?i){prefix}(\d+)(\.0+)?", text) for text in labels.cat.categories]
-    numbers = pd.array([int(match[1]) if match else None for match in matches], dtype="Int64")
-    return pick(numbers, labels.cat.codes.to_numpy())
+def _agent_numbers(labels: Any, prefix: str) -> Any:
+    matches = [re.fullmatch(rf"(?i){prefix}(\d+)(\.0+)?", text) for text in categories(labels)]
+    numbers = pd.array([int(match[1]) if match else None for match in matches], pd.Int64Dtype())
+    return pick(numbers, labels.codes)
 
 
-def _split_calls(calls: pd.DataFrame) -> tuple[dict[str, Columns], dict[str, bool]]:
+def _split_calls(calls: dict[str, Any]) -> tuple[dict[str, Columns], dict[str, bool]]:
     domain = calls.pop("domain")
     family = rewrite(domain, call_family)
-    markers = calls[
-        (family == "MARKER") & ~domain.isin(_NOT_MARKERS) & (calls["name"] != "roctxGetThreadId")
-    ]
+    is_marker = (family == "MARKER") & ~holding(domain, _NOT_MARKERS)
+    markers = rows_of(calls, is_marker & (calls["name"] != "roctxGetThreadId"))
     # The file does not tell the two kinds of range apart, but only start/stop ranges lack a thread.
-    threadless = (markers["thread"] == 0).fillna(True).to_numpy(bool)
-    instant = (markers["start_ns"] == markers["end_ns"]).to_numpy()
-    markers = markers.assign(
-        kind=np.select([instant, threadless], ["mark", "start_stop"], "push_pop"),
-        thread=markers["thread"].mask(threadless),
-    )
-    unread = {f"{name} calls": name not in ("HIP", "MARKER") for name in family.categories}
-    return {"api_calls": calls[family == "HIP"], "markers": markers}, unread
+    threadless = (markers["thread"] == 0).to_numpy(bool, na_value=True)
+    instant = markers["start_ns"] == markers["end_ns"]
+    markers["kind"] = np.select([instant, threadless], ["mark", "start_stop"], "push_pop")
+    markers["thread"][threadless] = None
+    unread = {f"{name} calls": name not in ("HIP", "MARKER") for name in categories(family)}
+    return {"api_calls": rows_of(calls, family == "HIP"), "markers": markers}, unread
 
 
 def _sample_tables(samples: pd.DataFrame, dispatches: Columns | None) -> dict[str, Columns]:
@@ -213,16 +227,16 @@ def _sample_tables(samples: pd.DataFrame, dispatches: Columns | None) -> dict[st
 def _agents(sheet: Sheet) -> dict[str, Any]:
     words = ("name", "product_name")
     columns = {
-        name: sheet.text(name) if name in words else sheet.integers(name)
+        name: cells(sheet.text(name) if name in words else sheet.integers(name))
         for name in Agent.__struct_fields__
     }
     ids = sheet.integers("Logical_Node_Id", "Node_Id", required=True).tolist()
     agents = []
     for row, kind in enumerate(sheet.text("Agent_Type")):
-        cells = {name: values.tolist()[row] for name, values in columns.items()}
-        cells |= {"id": Handle(ids[row]), "type": GPU if str(kind).upper() == "GPU" else 0}
-        agents.append(Agent(**{name: cell for name, cell in cells.items() if not pd.isna(cell)}))
-    return {"agent": pd.Series(agents, dtype=object)}
+        known = {name: own[row] for name, own in columns.items() if own[row] is not None}
+        known |= {"id": Handle(ids[row]), "type": GPU if str(kind).upper() == "GPU" else 0}
+        agents.append(Agent(**known))
+    return {"agent": np.fromiter(agents, object)}
 
 
 def _timed(sheet: Sheet) -> dict[str, Any]:
@@ -274,7 +288,12 @@ def _kernels(sheet: Sheet) -> dict[str, Any]:
 
 
 def _counters(sheet: Sheet) -> dict[str, Any]:
-    untimed = {"correlation_id": sheet.integers("Correlation_Id"), "start_ns": 0, "end_ns": 0}
+    never = np.zeros(len(sheet), np.int64)
+    untimed = {
+        "correlation_id": sheet.integers("Correlation_Id"),
+        "start_ns": never,
+        "end_ns": never,
+    }
     return {
         **_launch(sheet),
         **(_timed(sheet) if sheet.has("Start_Timestamp", "End_Timestamp") else untimed),

@@ -22,6 +22,7 @@ from rocnb.formats.common.columns import (
     pick,
     positions,
     rewrite,
+    rows_of,
     texts,
 )
 from rocnb.formats.common.repair.impossible import copy_kind
@@ -139,19 +140,14 @@ def _names(calls: Sequence[Call], strings: Strings) -> Any:
     return as_text(map(known.get, pairs)).take(codes)
 
 
-def _markers(calls: list[Call], strings: Strings) -> pd.DataFrame:
+def _markers(calls: list[Call], strings: Strings) -> Columns:
     columns = _timed(calls, thread="thread_id")
     operations = _names(calls, strings)
     message = positions(integers(strings.marker_api, "key"), columns["correlation_id"])
-    table = pd.DataFrame(
-        {
-            **columns,
-            "name": pick(texts(strings.marker_api, "value"), message),
-            "kind": rewrite(operations, marker_kind),
-        }
-    )
-    table["thread"] = table["thread"].mask(table["thread"] == 0)
-    return table[table["kind"].notna() | np.asarray(operations.isna())]
+    columns["thread"][columns["thread"] == 0] = None
+    columns["name"] = pick(texts(strings.marker_api, "value"), message)
+    columns["kind"] = rewrite(operations, marker_kind)
+    return rows_of(columns, ~columns["kind"].isna() | operations.isna())
 
 
 def _copies(process: Process, gpus: Gpus) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import cached, durations, sums, take, text
+from rocnb.analysis.common import Rows, cached, durations, sums, take, text
 from rocnb.analysis.host.threads import thread_names
 from rocnb.analysis.intervals import first_come
 from rocnb.analysis.kernels.regions.enclosing import holding, innermost, is_held
@@ -51,12 +51,18 @@ def regions(capture: Capture) -> pd.DataFrame:
 @cached
 def launch_regions(capture: Capture) -> Any:
     """For each raw dispatch, the name of the innermost range around its launch."""
+    return take(capture["markers"]["name"], launch_ranges(capture))
+
+
+@cached
+def launch_ranges(capture: Capture) -> Rows:
+    """For each raw dispatch, the raw marker of the innermost range around its launch, or -1."""
     raw = capture["markers"]
     # The range that began last, and of two that began together the shorter.
     depths = np.argsort(np.lexsort((-raw["end_ns"].to_numpy(), raw["start_ns"].to_numpy())))
     rows = np.full(len(capture["dispatches"]), -1, np.intp)
     rows[holding(capture).launches] = innermost(holding(capture), depths)
-    return take(raw["name"], rows)
+    return rows
 
 
 def launched_in(capture: Capture, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:

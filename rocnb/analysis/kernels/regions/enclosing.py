@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rocnb.analysis.common import Rows, cached, distinct_rows
 from rocnb.analysis.intervals import Times, runs
 from rocnb.capture import Capture
+from rocnb.capture.rows import new_rows
 
 Mask = NDArray[np.bool_]
 _NONE = np.zeros(0, np.intp)
@@ -46,10 +47,13 @@ class _Lanes:
     """Launches by lane, and then by time. Those of one lane are held by the same claims."""
 
     def __init__(self, lanes: Rows, ticks: Rows) -> None:
-        self.order = np.argsort(lanes, kind="stable")
+        # NumPy sorts the smallest integers in linear time.
+        narrow = lanes.astype(np.min_scalar_type(lanes.max()))
+        self.order = np.argsort(narrow, kind="stable")
+        lined_up = narrow[self.order].astype(np.intp)
         self._step = int(ticks[-1]) + 2  # with lanes laid end to end, one search serves them all
-        self._keys = lanes[self.order] * self._step + ticks[self.order]
-        edges = np.flatnonzero(np.diff(lanes[self.order], prepend=-1, append=-1))
+        self._keys = lined_up * self._step + ticks[self.order]
+        edges = np.flatnonzero(np.append(new_rows(lined_up), True))
         self.leaders = self.order[edges[:-1]]  # the first launch of each
         self._numbers = lanes[self.leaders]
         self._first, self._last = ticks[self.leaders], ticks[self.order[edges[1:] - 1]]
