@@ -204,6 +204,8 @@ def test_a_restart_is_survived(lab):
     lab.run(0, 1, 2, 3)
     runs = lab.sidebar.locator(".rocnb-run")
     expect(runs).to_have_count(1)
+    # The last that the sidebar asks. JupyterLab may miss the start of a busy kernel's successor.
+    expect(lab.sidebar.locator(".rocnb-device")).to_contain_text("simulated")
 
     lab.page.get_by_role("button", name="Restart the kernel", exact=False).first.click()
     lab.dialog.locator(".jp-mod-accept").click()

@@ -207,17 +207,21 @@ class Lab:
         return self.page.evaluate(f"{cells}.get({index}).toJSON().outputs")
 
     def restart_from_elsewhere(self):
-        """What another window does: it restarts the kernel on a connection of its own."""
-        self.page.evaluate(f"""async () => {{
-            const other = {_KERNEL}.clone();
-            // A request to a kernel that is starting can be lost, so no wait is endless.
-            const late = () => new Promise((resolve) => setTimeout(resolve, 20000));
-            const briefly = (answer) => Promise.race([answer, late()]);
-            await briefly(other.info);
-            await briefly(other.restart());
-            await briefly(other.requestKernelInfo());
-            other.dispose();
-        }}""")
+        """What another window does: it has the server restart the kernel, and greets the new one.
+
+        If the old kernel was busy, as with a request of the sidebar's, the server does not wait
+        for the new one's broadcasts to connect. A request whose "idle" is lost that way never
+        ends in JupyterLab, so the greeting is repeated until one does.
+        """
+        kernel = self.page.evaluate(f"{_KERNEL}.id")
+        url = f"{self.server.url}api/kernels/{kernel}/restart?token={self.server.token}"
+        assert self.page.request.post(url, timeout=1000 * PATIENCE_SECONDS).ok
+        self.page.evaluate("window.greeted = false")
+        greet = f"""() => {{
+            {_KERNEL}.requestKernelInfo().then(() => (window.greeted = true), () => null);
+            return window.greeted;
+        }}"""
+        self.page.wait_for_function(greet, polling=250)
 
     def cell(self, index):
         return self.tab.locator(".jp-CodeCell").nth(index)
