@@ -79,10 +79,10 @@ def counted_calls(capture: Capture) -> NDArray[np.bool_]:
 
 @cached
 def signatures(capture: Capture) -> Signatures:
-    calls = capture["operator_calls"][["operator", "shapes", "arguments"]]
-    of_call, first = distinct_rows(codes(calls[name]) for name in calls)
+    columns = [capture.arrays["operator_calls"][n] for n in ("operator", "shapes", "arguments")]
+    of_call, first = distinct_rows(columns)
     rows, work = [], []
-    for operator, shapes, given in calls.iloc[first].itertuples(index=False):
+    for operator, shapes, given in zip(*(own[first].tolist() for own in columns), strict=True):
         parsed = None if pd.isna(shapes) or pd.isna(given) else arguments.parse(shapes, given)
         rows.append((operator, shapes, arguments.dtypes(parsed or []) or None))
         work.append(work_of(operator, parsed) if parsed else None)

@@ -15,6 +15,7 @@ from rocnb.formats.common import files
 from rocnb.formats.common.columns import nullable
 
 MAGIC = b"SQLite format 3\0"
+_BATCH = 512
 _SMALLEST_PAGE = 512
 _JOURNAL_MODE = slice(18, 20)
 _WRITE_AHEAD = b"\2\2"
@@ -49,14 +50,17 @@ class Database:
     def arrays(self, query: str, *values: Any) -> dict[str, Any]:
         cursor = self._connection.execute(query, values)
         names = [column[0] for column in cursor.description]
-        columns = list(zip(*cursor.fetchall(), strict=True)) or [()] * len(names)
+        columns: list[list[Any]] = [[] for _ in names]
+        while rows := cursor.fetchmany(_BATCH):  # a batch stays in the CPU's cache as it is turned
+            for column, cells in zip(columns, zip(*rows, strict=True), strict=True):
+                column += cells
         return dict(zip(names, map(_array, columns), strict=True))
 
     def frame(self, query: str, *values: Any) -> pd.DataFrame:
         return pd.DataFrame(self.arrays(query, *values), copy=False)
 
 
-def _array(cells: tuple[Any, ...]) -> Any:
+def _array(cells: list[Any]) -> Any:
     """Any cell of SQLite's may have any type."""
     if set(map(type, cells)) <= {int, type(None)}:
         return nullable(pa.array(cells, pa.int64()))

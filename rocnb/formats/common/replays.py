@@ -10,6 +10,7 @@ from rocnb.capture import Capture
 from rocnb.capture.merge import concatenate, stack
 from rocnb.formats.common.assemble import REGISTERS, split_symbols
 from rocnb.formats.common.columns import pick, positions, rows_of
+from rocnb.formats.common.repair.rows import repeats_a_reading
 
 _OF_SYMBOL = ("name", "code_hash", *REGISTERS)
 
@@ -31,11 +32,12 @@ def fold(
     ids = folded["dispatch_id"].to_numpy(np.int64, copy=True)
     taken = folded["dispatch_id"].duplicated().to_numpy()
     ids[taken] = ids.max(initial=0) + 1 + np.arange(taken.sum())
-    values = (
-        counters.assign(dispatch_id=ids[group[counters["row"].to_numpy()]])
-        .groupby(["dispatch_id", "counter"], as_index=False, sort=False, observed=True)[["value"]]
-        .mean()
-    )
+    reading = ["dispatch_id", "counter"]
+    values = counters.assign(dispatch_id=ids[group[counters["row"].to_numpy()]])[
+        [*reading, "value"]
+    ]
+    if repeats_a_reading(values["dispatch_id"].to_numpy(), values["counter"].array):
+        values = values.groupby(reading, as_index=False, sort=False, observed=True).mean()
     note = (
         f"{taken.sum():,} launches share their id with another, and were given new ids. The passes "
         "may have run different kernels, so those launches may lack counters or count twice."

@@ -178,8 +178,9 @@ class Sheet:
             first, last = (self.integers(n, required=True).to_numpy(np.int64) for n in (start, end))
         if len(self) and self._ends_in_a_row and last[-1] < first[-1]:
             raise files.unreadable(self.path, "it is cut short in its last row.", files.CUT)
-        stamps = np.unique(np.concatenate([first, last]))
-        if len(stamps) >= 4 and stamps[0] >= 10**_SPREADSHEET_DIGITS and not (stamps % 10).any():
+        stamps = np.concatenate([first, last])
+        is_rounded = (stamps >= 10**_SPREADSHEET_DIGITS).all() and not (stamps % 10).any()
+        if is_rounded and len(np.unique(stamps)) >= 4:
             self.notes.append(
                 f"Every timestamp in {self.path.name} ends in 0, as when a spreadsheet has kept "
                 f"only {_SPREADSHEET_DIGITS} digits. If so, its durations are rounded."
@@ -203,6 +204,8 @@ class Sheet:
         # pandas writes a float of 17 digits or more with an exponent.
         exact = r"^\d{1,18}([.,]\d*)?$|^\d\.\d{12,}e\+1[67]$"
         self._expect(exact, cells, indices, "is not a timestamp")
+        if pc.all(pc.ascii_is_decimal(cells)).as_py():
+            return cells.cast(pa.int64()).to_numpy(), np.zeros(len(self))
         if pc.any(pc.match_substring(cells, "e")).as_py():
             return cells.cast(pa.float64()).to_numpy().astype(np.int64), np.zeros(len(self))
         whole = pc.replace_substring_regex(cells, r"[.,].*", "")

@@ -67,7 +67,7 @@ def captured_graphs(
     operator = model.operator[rows]
     nodes = as_nodes(model.origins(rows, operator))
     shared = (
-        conform("operator_calls", {**model.calls.table(operator), **owned}),
+        conform("operator_calls", {**model.operator_calls(operator), **owned}),
         conform("modules", {**model.modules, **owned}),
     )
     tokens = _tokens_around([calls[group[0]] for group in groups], events["markers"])

@@ -54,17 +54,20 @@ class Model:
         host_ns = end_ns - start_ns if on_host else np.full(len(parent), -1)
         # A method here would make a cycle, which would keep every event until garbage is collected.
         inputs = functools.partial(_inputs, self._scopes.events)
-        self.calls = Calls(Tree(parent, self._names, module, host_ns, inputs))
+        self._calls = Calls(Tree(parent, self._names, module, host_ns, inputs))
 
     def origins(self, call: Integers, operator: Integers) -> dict[str, Any]:
         """Columns of `dispatches` for the work of these rows of the calls and the operators."""
         lines = self.python | self._functions.columns("library", self._runtime_calls)
-        own = np.append(self._instance_around(self._runtime_calls), -1)[call]
-        return {
-            "operator": pick(self.operator_names, operator),
-            **{name: pick(column, call) for name, column in lines.items()},
-            **self._in_modules(own, operator),
-        }
+        columns = {name: pick(column, call) for name, column in lines.items()}
+        if self._scopes or self._frames:
+            own = np.append(self._instance_around(self._runtime_calls), -1)[call]
+            columns |= self._in_modules(own, operator)
+        return columns | {"operator": pick(self.operator_names, operator)}
+
+    def operator_calls(self, operator: Integers) -> dict[str, Any]:
+        """The raw table, for work that these rows of the operators launched."""
+        return self._calls.table(operator) if self._scopes else {}
 
     def memory_events(self, events: list[Event], base_ns: int) -> dict[str, Any]:
         events = [one for one in events if one.args.device_type not in (_CPU, None)]
@@ -84,14 +87,14 @@ class Model:
             "time_ns": base_ns + spans.times["start_ns"],
             "allocator": "pytorch",
             "failed": [one.name != "[memory]" for one in events],
-            "operator": pick(self._names, self.calls.chosen(operator)),
+            "operator": pick(self._names, self._calls.chosen(operator)),
             "module": self._in_modules(self._instance_around(spans), operator)["module"],
             **self._functions.columns("python", spans),
         }
 
     def _in_modules(self, own: Integers, operator: Integers) -> dict[str, Any]:
         module = pick(self._paths, np.where(own >= 0, own, self._inherited[operator]))
-        return self.calls.launches(operator, module)
+        return self._calls.launches(operator, module)
 
     def _instance_around(self, spans: Spans) -> Integers:
         return np.append(self._instances, -1)[self._frames.innermost(spans)]

@@ -160,7 +160,7 @@ def _read_rank(
             **span(events["markers"], trace.base_ns),
         },
         collectives=_collectives(kernels, events["operators"], of_kernel.tolist()),
-        operator_calls=model.calls.table(of_kernel),
+        operator_calls=model.operator_calls(of_kernel),
         modules=model.modules,
         memory_events=model.memory_events(events["allocations"], trace.base_ns),
         **split_symbols(launches),

@@ -32,7 +32,8 @@ _RUNTIMES = ("HIP", "CUDA")
 
 
 def _extra(column: str, name: str) -> str:
-    return f"CASE WHEN json_valid({column}) THEN json_extract({column}, '$.{name}') END"
+    is_filled = f"length({column}) > 2 AND json_valid({column})"  # most are "{}"
+    return f"CASE WHEN {is_filled} THEN json_extract({column}, '$.{name}') END"
 
 
 def _extras(table: str, *names: str) -> str:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import SCHEMA, Capture
-from rocnb.capture.rows import distinct_rows
 from rocnb.capture.schema import columns_meaning
 
 _SAME = ["symbol_id", "gpu", "stream", "thread", "correlation_id"]
@@ -27,6 +26,12 @@ def without_launches(capture: Capture, gone: Any) -> Capture:
 def each_launch_once(capture: Capture) -> Capture:
     """Needs the dispatches in time order."""
     return _with_passes_folded(_without_repeats(capture))
+
+
+def repeats_a_reading(dispatch_ids: Any, counters: Any) -> bool:
+    """Whether some launch may have one counter twice. This is far quicker than grouping them."""
+    keys = np.sort(dispatch_ids * (len(counters.categories) + 1) + counters.codes)
+    return bool((keys[1:] == keys[:-1]).any())
 
 
 def _without_repeats(capture: Capture) -> Capture:
@@ -51,11 +56,11 @@ def _without_repeats(capture: Capture) -> Capture:
 def _with_passes_folded(capture: Capture) -> Capture:
     """A replayed launch gets its mean duration, and the mean of a counter that passes share."""
     counters, ids = capture.arrays["counters"], capture.arrays["dispatches"]["dispatch_id"]
-    if len(distinct_rows([counters["dispatch_id"], counters["counter"]])[1]) < len(counters):
+    if repeats_a_reading(counters["dispatch_id"], counters["counter"]):
         same = ["process", "dispatch_id", "counter"]
         means = counters.frame().groupby(same, as_index=False, sort=False, observed=True).mean()
         capture = capture.replace(counters=means)
-    if pd.Index(ids, copy=False).is_unique:
+    if (ids[1:] > ids[:-1]).all() or pd.Index(ids, copy=False).is_unique:
         return capture
     dispatches = capture["dispatches"]
     groups = dispatches.groupby(["dispatch_id", *_SAME], dropna=False, observed=True).ngroup()
