@@ -17,6 +17,7 @@ from rocnb.analysis.sampling.samples import instructions, stalls
 from rocnb.errors import FileError
 from rocnb.formats import archive, read
 from rocnb.formats.common import files
+from rocnb.formats.common.allocations import memory_events
 from rocnb.formats.kineto import pieces
 
 
@@ -377,3 +378,19 @@ def test_an_analysis_database_of_the_latest_layout(tmp_path):
     assert line[["file", "line", "count", "issued"]].tolist() == ["/a.hip", 2, 5, 2]
     assert line["stall_reasons"] == {"WAITCNT": 3}
     assert capture["sources"]["text"].tolist() == ["\nx++;\n"]
+
+
+def test_a_release_takes_the_size_and_gpu_of_the_last_allocation_at_its_address():
+    rows = [
+        (4, None, 16, 0),  # released twice
+        (1, 0, 16, 100),
+        (2, None, 32, 50),  # the host's
+        (3, None, 16, None),
+        (5, 1, 16, 7),
+        (6, None, 32, 0),
+        (7, None, 16, 0),
+        (8, None, 48, 0),  # never allocated
+    ]
+    events = memory_events(*map(list, zip(*rows, strict=True)))
+    found = zip(*(events[name].tolist() for name in ("time_ns", "gpu", "bytes")), strict=True)
+    assert list(found) == [(1, 0, 100), (3, 0, -100), (5, 1, 7), (7, 1, -7)]
