@@ -1,7 +1,6 @@
 """What all tables share: caching, text columns and joins on ids."""
 
 import functools
-import re
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, ref
@@ -11,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.capture import Capture
+from rocnb.capture.arrays import matching as matching
 from rocnb.capture.rows import Rows as Rows
 from rocnb.capture.rows import all_equal
 from rocnb.capture.rows import distinct_rows as distinct_rows
@@ -64,13 +64,6 @@ def codes(column: "pd.Series[Any]") -> Any:
 def integers(column: "pd.Series[Any]", missing: int = -1) -> NDArray[np.int64]:
     """A column's values, which the caller must not change."""
     return column.to_numpy(np.int64, na_value=missing)
-
-
-def matching(column: "pd.Series[Any]", pattern: str) -> NDArray[np.bool_]:
-    """The rows of a raw text column that hold a pattern. Quicker than `str.contains`."""
-    array, search = cast("pd.Categorical[str]", column.array), re.compile(pattern).search
-    found = [*(search(text) is not None for text in array.categories.tolist()), False]
-    return np.array(found, bool).take(array.codes)
 
 
 def rows_by(values: NDArray[Any]) -> dict[int, Rows]:

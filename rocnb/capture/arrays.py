@@ -5,14 +5,16 @@ each of hundreds of processes, so their tables stay arrays until someone asks fo
 """
 
 import functools
+import re
 from collections.abc import ItemsView, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api.types import is_scalar
 
-from rocnb.capture.compat import STR
+from rocnb.capture.compat import STR, categories
 from rocnb.capture.schema import SCHEMA, TEXT, Columns
 
 _SHARED_CHARACTERS = 50_000
@@ -61,7 +63,6 @@ class Arrays:
         return Arrays(self._table, self._columns | new)
 
     def take(self, rows: Any) -> "Arrays":
-        """The rows at these positions, or where a mask is true."""
         return Arrays(self._table, {name: column[rows] for name, column in self.items()})
 
     def frame(self) -> pd.DataFrame:
@@ -95,6 +96,13 @@ def repeated(column: Any, rows: int) -> Any:
     if (first := column[0]) is pd.NA:
         return pd.arrays.IntegerArray(np.zeros(rows, column.dtype.type), np.ones(rows, bool))
     return pd.arrays.IntegerArray(np.broadcast_to(first, rows), np.zeros(rows, bool))
+
+
+def matching(column: Any, pattern: str) -> NDArray[np.bool_]:
+    """The rows of a text column that hold a pattern. Quicker than `str.contains`."""
+    array, search = getattr(column, "array", column), re.compile(pattern).search
+    found = [*(search(text) is not None for text in categories(array)), False]
+    return np.asarray(np.array(found, bool).take(array.codes))
 
 
 def without_unused(column: Any) -> Any:
@@ -143,21 +151,21 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
         return _few_rows(dtype, *values).copy()
     if isinstance(values, pd.arrays.IntegerArray) and wanted.kind in "iu":
         # The same check as pandas', in a third of its time.
-        given = values.to_numpy(values.dtype.type, na_value=0)
+        given: Any = values.to_numpy(values.dtype.type, na_value=0)
         if ((numbers := given.astype(wanted.type)) == given).all():
             return pd.arrays.IntegerArray(numbers, values.isna())
     return pd.array(values, dtype=wanted, copy=False)
 
 
 def _text(values: Any) -> Any:
+    found: Any
     if isinstance(values, pd.Categorical):
         codes, found = values.codes, values.categories
         if found.dtype == STR and found.inferred_type in ("string", "empty"):
             return values
     else:
-        cells = (
-            values if isinstance(values, pd.arrays.ArrowStringArray) else np.asarray(values, object)
-        )
+        is_arrow = isinstance(values, pd.arrays.ArrowStringArray)
+        cells = values if is_arrow else np.asarray(values, object)
         codes, found = pd.factorize(cells, sort=True)
     distinct = found.tolist()
     if not all(isinstance(text, str) for text in distinct):

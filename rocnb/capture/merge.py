@@ -38,7 +38,7 @@ def merge(captures: Sequence[Capture]) -> Capture:
 
 def concatenate(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Stack tables of the same columns, without spelling out their text for each row."""
-    arrays = [{name: column.array for name, column in part.items()} for part in parts]
+    arrays = [{str(name): column.array for name, column in part.items()} for part in parts]
     return pd.DataFrame(stack(arrays), copy=False)
 
 

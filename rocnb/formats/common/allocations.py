@@ -12,7 +12,7 @@ from rocnb.formats.common.columns import pick, rows_of
 def memory_events(time_ns: Any, gpu: Any, address: Any, size: Any) -> Columns:
     """A release has no size, and names no GPU. The host's memory is left out."""
     columns = {"time_ns": time_ns, "gpu": gpu, "address": address, "bytes": size}
-    events = {name: pd.array(own, pd.Int64Dtype()) for name, own in columns.items()}
+    events: dict[str, Any] = {name: pd.array(own, "Int64") for name, own in columns.items()}
     known = np.flatnonzero(~(events["time_ns"].isna() | events["address"].isna()))
     events = rows_of(events, known[events["time_ns"][known].argsort(kind="stable")])
     taken = (events["bytes"] > 0).to_numpy(bool, na_value=False)

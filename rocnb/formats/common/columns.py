@@ -1,7 +1,6 @@
 """Turn decoded records into columns, with no Python code run for each record."""
 
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
@@ -67,6 +66,7 @@ def from_arrow(column: Any) -> Any:
         return nullable(*column.chunks)
     if pa.types.is_dictionary(column.type) and column.type.value_type in _TEXT:
         whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        whole.validate(full=True)  # a damaged file's codes may lead nowhere
         codes = nullable(whole.indices).to_numpy(np.int32, na_value=-1)
         return text_column(codes, whole.dictionary.to_pylist())
     return column.to_pandas()
@@ -110,12 +110,6 @@ def rewrite(column: Any, change: Callable[[Any], str | None]) -> Any:
         return _coded(values.codes, [change(text) if count else None for text, count in pairs])
     codes, distinct = pd.factorize(column)
     return _coded(codes, list(map(change, distinct.tolist())))
-
-
-def holding(column: Any, pattern: str) -> NDArray[np.bool_]:
-    """The rows of a text column in which a regular expression is found."""
-    search = re.compile(pattern).search
-    return np.array([*(bool(search(text)) for text in categories(column)), False])[column.codes]
 
 
 def positions(keys: Any, wanted: Any) -> Integers:

@@ -58,7 +58,7 @@ def fold_passes(passes: Sequence[Capture]) -> Capture:
         row = positions(dispatches["dispatch_id"], readings["dispatch_id"])
         counters.append(rows_of(dict(readings.items(), row=row + rows), row >= 0))
         rows += len(dispatches)
-    folded, values, notes = fold(*(pd.DataFrame(stack(own)) for own in (launches, counters)))
+    folded, values, notes = fold(pd.DataFrame(stack(launches)), pd.DataFrame(stack(counters)))
     process = passes[0]["processes"]["process"].iloc[0]
     tables = {**split_symbols(folded), "counters": values}
     capture = passes[0].replace(

@@ -68,7 +68,7 @@ class Spans:
             index[own] = np.where(begun, first + begun - 1, -1)
         while (ended := end[index] < times).any():
             index[ended] = parent[index[ended]]
-        return np.append(rows, -1)[index]
+        return np.append(rows, -1).take(index)
 
     def parents(self) -> Integers:
         """For each, the innermost one around it, or -1."""

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocnb.capture.arrays import matching
 from rocnb.formats.common.columns import (
     Integers,
     as_text,
     encode,
-    holding,
     integer_columns,
     optional_integers,
     pick,
@@ -130,7 +130,7 @@ def _instances(spans: Spans) -> tuple[Integers, list[Node]]:
 def _of_forward(scopes: Spans, names: Any, parent: Integers, module: Integers) -> Integers:
     """For each scope of a backward pass, the module whose forward made its node. Ends with -1."""
     found = np.full(len(scopes) + 1, -1)
-    if (module < 0).all() or not (is_step := holding(names, f"^{BACKWARD}")).any():
+    if (module < 0).all() or not (is_step := matching(names, f"^{BACKWARD}")).any():
         return found
     table = pd.DataFrame(
         {

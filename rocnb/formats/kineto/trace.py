@@ -10,13 +10,12 @@ import pandas as pd
 
 from rocnb.arch import nvidia
 from rocnb.capture import Capture, Metadata
-from rocnb.capture.arrays import Arrays
+from rocnb.capture.arrays import Arrays, matching
 from rocnb.capture.compat import as_str, categories
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files
 from rocnb.formats.common.assemble import Origin, assemble, split_symbols
 from rocnb.formats.common.columns import (
-    holding,
     look_up,
     numbered,
     optional_integers,
@@ -201,7 +200,7 @@ def _numbers(events: list[Event], field: str, otherwise: str | None = None) -> A
 
 def _pageable(names: Any) -> Any:
     """AMD's traces say only "Host"."""
-    pageable, pinned = (holding(names, word) for word in ("Pageable", "Pinned"))
+    pageable, pinned = (matching(names, word) for word in ("Pageable", "Pinned"))
     return pd.arrays.BooleanArray(pageable, ~(pageable | pinned))
 
 

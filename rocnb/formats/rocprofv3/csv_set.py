@@ -11,6 +11,7 @@ import pandas as pd
 
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
+from rocnb.capture.arrays import matching
 from rocnb.capture.compat import categories
 from rocnb.capture.merge import stack
 from rocnb.capture.rows import distinct_rows
@@ -28,7 +29,6 @@ from rocnb.formats.common.assemble import (
 from rocnb.formats.common.columns import (
     cells,
     groups,
-    holding,
     look_up,
     numbered,
     pick,
@@ -196,7 +196,7 @@ def _agent_numbers(labels: Any, prefix: str) -> Any:
 def _split_calls(calls: dict[str, Any]) -> tuple[dict[str, Columns], dict[str, bool]]:
     domain = calls.pop("domain")
     family = rewrite(domain, call_family)
-    is_marker = (family == "MARKER") & ~holding(domain, _NOT_MARKERS)
+    is_marker = (family == "MARKER") & ~matching(domain, _NOT_MARKERS)
     markers = rows_of(calls, is_marker & (calls["name"] != "roctxGetThreadId"))
     # The file does not tell the two kinds of range apart, but only start/stop ranges lack a thread.
     threadless = (markers["thread"] == 0).to_numpy(bool, na_value=True)

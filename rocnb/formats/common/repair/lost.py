@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
-from rocnb.capture.arrays import Arrays
-from rocnb.formats.common.columns import holding, positions
+from rocnb.capture.arrays import Arrays, matching
+from rocnb.formats.common.columns import positions
 
 _LAUNCH = r"(hip|cuda|cu)(Ext|Hcc|Drv)?(Module)?Launch(Cooperative)?Kernel\w*|hipLaunchByPtr"
 _GRAPH = r"(hip|cuda|cu)GraphLaunch\w*"
@@ -51,7 +51,7 @@ def with_lost_launches(capture: Capture) -> Capture:
 
 
 def _named(calls: Arrays, pattern: str) -> Any:
-    return holding(calls["name"], rf"\A(?:{pattern})\Z")
+    return matching(calls["name"], rf"\A(?:{pattern})\Z")
 
 
 def _capturing(calls: Arrays) -> Any:
