@@ -150,10 +150,11 @@ def _column(values: Any, dtype: str, rows: int) -> Any:
     if isinstance(values, list) and len(values) <= _FEW:
         return _few_rows(dtype, *values).copy()
     if isinstance(values, pd.arrays.IntegerArray) and wanted.kind in "iu":
-        # The same check as pandas', in a third of its time.
+        # pandas 2 would let a number wrap around, and pandas 3 is slow to check.
         given: Any = values.to_numpy(values.dtype.type, na_value=0)
-        if ((numbers := given.astype(wanted.type)) == given).all():
-            return pd.arrays.IntegerArray(numbers, values.isna())
+        if (wrong := (numbers := given.astype(wanted.type)) != given).any():
+            raise OverflowError(f"{given[wrong][0]} does not fit {dtype}")
+        return pd.arrays.IntegerArray(numbers, values.isna())
     return pd.array(values, dtype=wanted, copy=False)
 
 

@@ -37,7 +37,7 @@ def test_a_number_that_does_not_fit_its_column_is_refused():
         return Arrays.of("processes", {"process": 1, "rank": pd.array(values, "Int64")})["rank"]
 
     assert ranks(2**31 - 1, None).tolist() == [2**31 - 1, pd.NA]
-    with pytest.raises(TypeError):
+    with pytest.raises(OverflowError, match="2147483648"):
         ranks(2**31, None)
 
 
