@@ -5,6 +5,7 @@
 #include "host/calls/function_trace.h"
 #include "host/calls/pthread_hooks.h"
 #include "host/python/calls.h"
+#include "host/python/installed.h"
 #include "host/python/roles.h"
 
 namespace rocnb {
@@ -36,6 +37,8 @@ void bind_host(py::module_& module) {
                           folded.is_flattened ? host::kFlattenedNote : "");
       },
       WithoutGil());
+  module.def("installed_package",
+             [](std::string_view file) { return py::bytes(host::installed_package(file)); });
   module.def("lock_and_unlock", &lock_and_unlock);
 }
 

@@ -37,9 +37,12 @@ def format_frames(frames: Iterable[Frame]) -> str:
     return _SEPARATOR.join(f"{file}:{line or '?'}" for file, line in frames)
 
 
-def is_library(file: str) -> bool:
-    """Whether a file is not the user's own: a toolchain's, an installed package's or Python's."""
-    return _LIBRARY.search(file) is not None or is_generated(file)
+def is_library(file: str, installed: tuple[str, ...] = ()) -> bool:
+    """Whether a file is not the user's own: a toolchain's, an installed package's or Python's.
+
+    `installed` is that of the capture's metadata.
+    """
+    return bool(_LIBRARY.search(file)) or is_generated(file) or f"{file}/".startswith(installed)
 
 
 def is_generated(file: str) -> bool:
@@ -53,10 +56,10 @@ def is_python(file: str) -> bool:
 
 
 @functools.lru_cache(maxsize=16384)
-def user_frame(chain: str) -> tuple[str | None, int | None]:
+def user_frame(chain: str, installed: tuple[str, ...] = ()) -> tuple[str | None, int | None]:
     """The innermost frame in the user's own code. A library's own kernel gives its outermost."""
     frames = parse_frames(chain)
-    candidates = [frame for frame in frames if not is_library(frame[0])] or frames[::-1]
+    candidates = [frame for frame in frames if not is_library(frame[0], installed)] or frames[::-1]
     if not candidates:
         return None, None
     return next((frame for frame in candidates if frame[1] is not None), candidates[0])

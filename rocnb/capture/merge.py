@@ -142,6 +142,7 @@ def _merge_metadata(parts: Sequence[Metadata]) -> Metadata:
         has_timeline=all(part.has_timeline for part in parts),
         blocks=tuple(dict.fromkeys(block for part in parts for block in part.blocks)),
         formulas=tuple({name: text for part in parts for name, text in part.formulas}.items()),
+        installed=tuple(dict.fromkeys(path for part in parts for path in part.installed)),
         filtered=any(part.filtered for part in parts),
         partial=next((part.partial for part in parts if part.partial), None),
         dropped_launches=sum(part.dropped_launches for part in parts),

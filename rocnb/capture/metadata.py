@@ -49,6 +49,8 @@ class Metadata:
     starting_ns: Int64 | None = None
     stopping_ns: Int64 | None = None
     imported: tuple[str, ...] = ()  # those of JAX and CuPy that a cell's process had loaded
+    # The run's packages that were installed outside site-packages: their paths, each with a "/".
+    installed: tuple[str, ...] = ()
     # False where timestamps come from several passes, so that only durations mean anything.
     has_timeline: bool = True
     blocks: tuple[str, ...] = ()

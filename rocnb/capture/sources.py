@@ -58,7 +58,7 @@ def with_more_sources(
     if not whole:
         return capture
     sources = sources_of(capture)
-    for file, new in _cut(whole, named or named_lines(capture)).items():
+    for file, new in _cut(capture, whole, named or named_lines(capture)).items():
         old = sources.setdefault(file, new)
         sources[file] = joined(old, new) or old
     return with_sources(capture, sources)
@@ -67,7 +67,7 @@ def with_more_sources(
 def without_unnamed_source(capture: Capture) -> Capture:
     if not capture.arrays["sources"]:
         return capture
-    return with_sources(capture, _cut(sources_of(capture), named_lines(capture)))
+    return with_sources(capture, _cut(capture, sources_of(capture), named_lines(capture)))
 
 
 def joined(first: Source, second: Source) -> Source | None:
@@ -111,12 +111,12 @@ def named_lines(capture: Capture) -> Lines:
     return dict(named)
 
 
-def _cut(sources: dict[str, Source], named: Lines) -> dict[str, Source]:
+def _cut(capture: Capture, sources: dict[str, Source], named: Lines) -> dict[str, Source]:
     kept = {}
     for file, source in sources.items():
         if source.profiled:
             kept[file] = source
-        elif spans := _spans(file, source, named.get(file, set())):
+        elif spans := _spans(capture, file, source, named.get(file, set())):
             lines = _numbered_lines(source._replace(spans=spans))
             is_whole = len(lines) == source.text.removesuffix("\n").count("\n") + 1
             text = source.text if is_whole else _text(lines)
@@ -124,12 +124,13 @@ def _cut(sources: dict[str, Source], named: Lines) -> dict[str, Source]:
     return kept
 
 
-def _spans(file: str, source: Source, lines: set[int]) -> frozenset[Span]:
+def _spans(capture: Capture, file: str, source: Source, lines: set[int]) -> frozenset[Span]:
     count = source.text.removesuffix("\n").count("\n") + 1
     lines = {line for line in lines if 0 < line <= count}
     if source.spans is not None:
         return frozenset(smallest(list(source.spans), lines).values())
-    if not lines or (is_library(file) and is_python(file)):  # a stack has too many to parse
+    # A stack has too many of a library's files to parse.
+    if not lines or (is_library(file, capture.metadata.installed) and is_python(file)):
         return frozenset((line, line) for line in lines)
     return frozenset(spans_around(source.text, lines, is_python(file) or source.cell is not None))
 

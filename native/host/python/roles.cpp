@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "host/python/installed.h"
+
 namespace rocnb::host {
 namespace {
 
@@ -60,7 +62,10 @@ Role role_of(std::string_view file) {
       is_from_inductor(file))
     return Role::kFramework;
   if (installed) return Role::kLibrary;
-  return has_any(file, {"/lib/python3", "/lib64/python3"}) ? Role::kFramework : Role::kUser;
+  if (const std::string_view package = installed_package(file); !package.empty())
+    return role_of("/site-packages" + std::string(file.substr(package.rfind('/'))));
+  if (has_any(file, {"/lib/python3", "/lib64/python3"})) return Role::kFramework;
+  return file.find("/opt/rocm") ? Role::kUser : Role::kLibrary;
 }
 
 bool compiles(std::string_view file, std::string_view function) {

@@ -67,7 +67,7 @@ def _sampled(capture: Capture) -> dict[Any, int]:
     own = [
         file
         for file in frames["python_file"].cat.categories
-        if is_python(file) and not is_library(file)
+        if is_python(file) and not is_library(file, capture.metadata.installed)
     ]
     groups = frames[frames["python_file"].isin(own)].groupby(_LINE, observed=True)
     keys = groups.ngroup().reindex(frames.index).fillna(-1).to_numpy(np.intp)

@@ -25,7 +25,9 @@ def line_states(capture: Capture) -> pd.DataFrame:
     """
     frames, samples = capture["host_frames"], capture["host_samples"]
     own = [
-        file for file in frames["file"].cat.categories if is_python(file) and not is_library(file)
+        file
+        for file in frames["file"].cat.categories
+        if is_python(file) and not is_library(file, capture.metadata.installed)
     ]
     nearest = np.append(np.where(frames["file"].isin(own), np.arange(len(frames)), -1), -1)
     # A semaphore, a condition or a logger takes its lock for the line that called it.

@@ -48,7 +48,9 @@ def _library_kernels(capture: Capture) -> set[int]:
     places = capture["listing"][["process", "symbol_id", "file"]].dropna().drop_duplicates()
     owners = kernel_ids(capture, places).tolist()
     own = {
-        owner for owner, file in zip(owners, places["file"], strict=True) if not is_library(file)
+        owner
+        for owner, file in zip(owners, places["file"], strict=True)
+        if not is_library(file, capture.metadata.installed)
     }
     # Whoever traces one kernel alone is working on its code.
     traced = set(kernel_ids(capture, capture["traced"]).tolist())

@@ -15,9 +15,10 @@ import pandas as pd
 from rocnb.arch import isa
 from rocnb.arch.isa import rtc
 from rocnb.capture import Capture, conform
-from rocnb.capture.frames import format_frames, user_frame
+from rocnb.capture.frames import format_frames
 from rocnb.capture.merge import concatenate
 from rocnb.collect.decode.edits import Ran, changed_at
+from rocnb.collect.decode.installed import local_user_frame
 from rocnb.collect.decode.rtc_sources import RtcSources
 from rocnb.collect.decode.sources import read_sources, with_source
 from rocnb.collect.triton.files import TritonNames
@@ -179,7 +180,7 @@ def _rows(found: Found) -> pd.DataFrame:
         [_numbered(one.frames or [()] * len(one.offsets), chains) for one in listings]
     )
     frames = [format_frames(chain) for chain in chains if chain]
-    file, line = zip(*map(user_frame, frames), strict=True) if frames else ((), ())
+    file, line = zip(*map(local_user_frame, frames), strict=True) if frames else ((), ())
     by_chain = conform(
         "listing", {"process": 0, "instruction_id": 0, "frames": frames, "file": file, "line": line}
     )

@@ -8,6 +8,7 @@ from rocnb.capture import Capture
 from rocnb.capture.frames import is_python
 from rocnb.capture.sources import Source, named_lines, sources_of, with_more_sources, with_sources
 from rocnb.collect.decode.edits import Ran, cell_text
+from rocnb.collect.decode.installed import with_installed
 
 MAX_FILE_BYTES = 2 << 20
 MAX_TOTAL_BYTES = 32 << 20
@@ -19,6 +20,7 @@ _SUFFIXES = {
 
 def with_source(capture: Capture, files: Iterable[str], ran: Ran) -> Capture:
     """Adds the functions that the capture names in these files, if that is the text that ran."""
+    capture = with_installed(capture, capture.files())
     whole, named = read_sources(files), named_lines(capture)
     edited = [
         file

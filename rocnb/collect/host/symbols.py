@@ -11,8 +11,8 @@ import numpy as np
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from rocnb.capture.frames import user_frame
 from rocnb.capture.names import kernel_name
+from rocnb.collect.decode.installed import local_user_frame
 
 Address = tuple[str, int]  # a file, and an address as that file gives them
 
@@ -81,7 +81,7 @@ class Binary:
         for address, chain in zip(addresses, self._frames(addresses), strict=True):
             symbol = self.symbol_at(address)
             function = kernel_name(symbol.name) if symbol else f"[{Path(self.path).name}]"
-            file, line = user_frame(chain)
+            file, line = local_user_frame(chain)
             locations.append(
                 Location(function, file, line) if line else Location(function, self.path)
             )

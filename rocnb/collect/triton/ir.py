@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from rocnb.arch.isa import Frames
-from rocnb.capture.frames import format_frames, user_frame
+from rocnb.capture.frames import format_frames
+from rocnb.collect.decode.installed import local_user_frame
 from rocnb.collect.triton.files import present_files
 
 FORMS = {"TTGIR": "ttgir", "LLVM IR": "llir"}
@@ -24,7 +25,7 @@ def placed_rows(kernel: Any, form: str) -> Iterator[tuple[str, str | None, int |
     present = present_files(getattr(kernel.src, "fn", None), {frames for _, frames in rows})
     for row, frames in rows:
         if row.strip():
-            yield row, *user_frame(format_frames(present.get(frames, frames)))
+            yield row, *local_user_frame(format_frames(present.get(frames, frames)))
 
 
 def _mlir(text: str) -> Rows:

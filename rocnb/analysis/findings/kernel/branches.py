@@ -57,7 +57,8 @@ def _frames(kernel: Subject, row: int) -> list[Frame]:
     """Those in the user's own code, innermost first."""
     chain = kernel.code["frames"][row]
     frames = [] if pd.isna(chain) else parse_frames(chain)
-    return [frame for frame in frames if not is_library(frame[0])]
+    installed = kernel.capture.metadata.installed
+    return [frame for frame in frames if not is_library(frame[0], installed)]
 
 
 def _text_up_from(kernel: Subject, frame: Frame) -> list[str]:

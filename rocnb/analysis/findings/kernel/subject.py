@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -104,9 +104,10 @@ class Subject:
     def place(self, row: int) -> tuple[Any, Any]:
         """An instruction's file and line. One from a header gets the user's last line before it."""
         files, lines = self.code["file"], self.code["line"]
-        if pd.notna(files[row]) and is_library(files[row]) and not self.is_library:
+        of_library = partial(is_library, installed=self.capture.metadata.installed)
+        if pd.notna(files[row]) and of_library(files[row]) and not self.is_library:
             before = files[lines.notna()].loc[:row].dropna()
-            own = before.index[~before.isin([*filter(is_library, before.unique())])]
+            own = before.index[~before.isin([*filter(of_library, before.unique())])]
             row = own[-1] if len(own) else row
         return files[row], lines[row]
 

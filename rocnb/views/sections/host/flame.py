@@ -35,7 +35,9 @@ def flame_section(capture: Capture, name: str, title: str, **rest: Any) -> Secti
 def flame_boxes(capture: Capture) -> pd.DataFrame:
     """Every box, as a span of sampled time. With several threads, each kind has a box on top."""
     tree, kinds = function_tree(capture)[0], list(_thread_kinds(capture))
-    categories = list(map(_category, tree["function"], tree["file"]))
+    categories = [
+        _category(capture, *one) for one in zip(tree["function"], tree["file"], strict=True)
+    ]
     nodes = tree.assign(name=tree["function"], category=categories, detail=tree["file"])
     threads = stack_totals(capture)[["process", "thread"]].drop_duplicates()
     titled, boxes, left = len(threads) > 1, [], 0
@@ -81,7 +83,7 @@ def _placed(tree: pd.DataFrame, totals: pd.DataFrame) -> tuple[Any, Any]:
     return start[:-1], time[:-1]
 
 
-def _category(name: str, file: Any) -> str:
-    installed = isinstance(file, str) and is_library(file)
+def _category(capture: Capture, name: str, file: Any) -> str:
+    installed = isinstance(file, str) and is_library(file, capture.metadata.installed)
     of_system = name.startswith(("[", "(", "_")) and pd.isna(file)
     return _LIBRARY if installed or of_system else _OWN
