@@ -53,10 +53,11 @@ class Guard:
         **keywords: Any,
     ) -> Iterator["rocnb.Profile"]:
         """`keywords` are the limits of `Comparison.check`, and the options of `rocnb.profile`."""
-        from rocnb.analysis.compare.guard import QUANTITIES, Limits
+        from rocnb.analysis.compare.guard import Limits
+        from rocnb.options.declared import GUARDED
 
         __tracebackhide__ = True
-        limits = {name: keywords.pop(name) for name in QUANTITIES if name in keywords}
+        limits = {name: keywords.pop(name) for name in GUARDED if name in keywords}
         Limits.parse(**limits)
         self._blocks += 1
         path = self._request.path.parent / (baseline or self._default_path())

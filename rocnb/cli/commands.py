@@ -15,7 +15,7 @@ from rocnb import api
 from rocnb.errors import OptionError, RegressionError
 from rocnb.job import Job, with_kernels
 from rocnb.options import Mode, Options, flag_of, help_text, parse_words
-from rocnb.options.declared import DECLARED
+from rocnb.options.declared import DECLARED, GUARDED
 from rocnb.outputs import json_of, write_text
 
 _SELF_TEST_SECONDS = 300
@@ -57,8 +57,6 @@ def analyze(words: Sequence[str]) -> int:
 
 
 def compare(words: Sequence[str]) -> int:
-    from rocnb.analysis.compare.guard import QUANTITIES
-
     parser = argparse.ArgumentParser(prog="rocnb compare", description="Say what changed.")
     parser.add_argument("before")
     parser.add_argument("after")
@@ -67,7 +65,7 @@ def compare(words: Sequence[str]) -> int:
         "--pair", action="append", default=[], metavar="OLD=NEW", help="match a renamed kernel"
     )
     parser.add_argument("--check", action="store_true", help="fail beyond the default limits")
-    for limit in QUANTITIES:
+    for limit in GUARDED:
         flag = f"--fail-{limit.replace('_', '-')}"
         parser.add_argument(flag, dest=limit, metavar="LIMIT", help="exit with 1 past this rise")
     parser.add_argument("--output-format", choices=("txt", "json"), default="txt")
@@ -88,7 +86,7 @@ def compare(words: Sequence[str]) -> int:
         ]
         before, after = (with_kernels(profile, patterns) for profile in (before, after))
     comparison = api.compare(before, after, dict(pair.split("=", 1) for pair in given.pair))
-    limits = {limit: getattr(given, limit) for limit in QUANTITIES}
+    limits = {limit: getattr(given, limit) for limit in GUARDED}
     is_checked = given.check or any(value is not None for value in limits.values())
     failure = None
     try:

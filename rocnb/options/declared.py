@@ -34,6 +34,8 @@ DOMAINS = (
     "kernel_dispatch",
     "memory_copy",
 )
+# What a comparison's check can limit.
+GUARDED = ("elapsed", "slower", "launches", "registers", "spills", "host_copies")
 _ENVIRONMENT_DEFAULTS = {
     "regions": "ROCPROFSYS_SELECTED_REGIONS",
     "domains": "ROCPROFSYS_ROCM_DOMAINS",

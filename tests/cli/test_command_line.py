@@ -163,6 +163,20 @@ main(["profile", "-q", "--", "true"])
     assert backend.run(sys.executable, "-c", script).stdout.splitlines()[0] == "False"
 
 
+def test_help_needs_no_numpy(backend):
+    script = """
+import contextlib, sys
+from rocnb.cli import main
+for verb in ("profile", "analyze", "compare", "ceilings", "doctor", "install-kernel"):
+    with contextlib.suppress(SystemExit):
+        main([verb, "--help"])
+print("numpy" in sys.modules)
+"""
+    shown = backend.run(sys.executable, "-c", script).stdout
+    assert "--fail-host-copies" in shown
+    assert shown.splitlines()[-1] == "False"
+
+
 @pytest.mark.slow
 def test_a_terminal_imports_nothing_that_only_a_notebook_needs(backend, tmp_path):
     script = """

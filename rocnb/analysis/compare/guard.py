@@ -24,7 +24,6 @@ from rocnb.errors import OptionError
 
 Allowance = str | int | None
 
-QUANTITIES = ("elapsed", "slower", "launches", "registers", "spills", "host_copies")
 _DEFAULTS = {"elapsed": "20%", "slower": "5%", "launches": 0, "spills": 0, "host_copies": 0}
 # Of all kernel time. Among hundreds of tiny kernels, one always looks slower by chance.
 _MATERIAL = 0.005
