@@ -26,7 +26,7 @@ MAX_UNPACKED_BYTES = 16 << 30
 MAX_EXPANSION = 500  # real captures unpack to 20 to 60 times their size; gzip can reach 1,032
 _FREE_EXPANSION_BYTES = 64 << 20
 _IN_MEMORY_BYTES = 512 << 20  # larger files are mapped, so that the system can page them out
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 18  # the system would clear fresh pages for each larger one
 _ODD_BYTE = re.compile("[\udc80-\udcff]")
 _GZIP = b"\x1f\x8b"
 _MALFORMED = (pa.ArrowException, ValueError, TypeError, LookupError, OverflowError, AttributeError)
@@ -194,7 +194,7 @@ def _unpack(path: Path) -> Contents:
 
 
 def chunks(path: Path) -> Iterator[bytes]:
-    """All the bytes, unpacked, a megabyte at a time."""
+    """All the bytes, unpacked, a chunk at a time."""
     size = path.stat().st_size
     check_size(path, size, size)
     with _opened(path) as (packed, file):

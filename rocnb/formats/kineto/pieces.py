@@ -9,7 +9,7 @@ from rocnb.formats.common import files
 from rocnb.formats.kineto.events import Event, Trace, detach
 from rocnb.formats.kineto.strings import mended
 
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 18
 _OPENING = re.compile(rb'"traceEvents"\s*:\s*\[')
 _LAST_COMMA = re.compile(rb".*\}\s*(,)\s*\{", re.DOTALL)
 
