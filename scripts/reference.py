@@ -22,7 +22,7 @@ _PLACES = {
 _VARIABLES = (
     ("`ROCNB_DEVICE`", "Which [device](setup.md#devices) to profile."),
     ("`ROCNB_SDK`, `ROCM_PATH`", "Where to [find ROCm](setup.md#which-rocprofiler-sdk)."),
-    ("`ROCNB_SIM`", "The [simulated device's settings](simulator.md#settings-and-faults)."),
+    ("`ROCNB_SIM`", "The [simulated device's settings](simulator.md)."),
     ("`ROCNB_LAUNCH`", "Set by rocnb for a program. Empty it to leave a process out."),
     ("`ROCPROFSYS_SELECTED_REGIONS`", "The default of `--regions`."),
     ("`ROCPROFSYS_ROCM_DOMAINS`", "The default of `--domains`."),

@@ -1,4 +1,4 @@
-// The simulated device's settings and faults. docs/simulator.md lists them.
+// The simulated device's settings and faults. README.md lists them.
 #pragma once
 
 #include <algorithm>
