@@ -15,6 +15,7 @@ from typing_extensions import get_type_hints, is_typeddict
 
 from rocnb.views.model import formats, messages
 from rocnb.views.model.charts import Spec
+from rocnb.views.render.hosts import MIME_TYPE
 
 FRONT_END = Path(__file__).parents[1] / "labextension"
 _PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", types.NoneType: "null"}
@@ -56,7 +57,7 @@ def typescript() -> str:
     units = "".join(f'  [{scale}, "{name}"],\n' for scale, name in formats.TIME_UNITS)
     head = f"""// scripts/payload.py writes this from rocnb/views/model/messages.py. Do not edit.
 
-export const MIME_TYPE = "{messages.MIME_TYPE}";
+export const MIME_TYPE = "{MIME_TYPE}";
 export const VERSION = {messages.VERSION};
 export const PIECE_SPANS = {messages.PIECE_SPANS};
 export const NAMED_KERNELS = {messages.NAMED_KERNELS};

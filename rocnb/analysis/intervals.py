@@ -22,6 +22,8 @@ class Intervals(NamedTuple):
 
     def time_before(self, moments: Times) -> Times:
         """How much of the intervals has passed at each moment."""
+        if not len(self.starts):
+            return np.zeros(len(moments), np.int64)
         whole = np.append(0, np.cumsum(self.lengths))
         begun = np.searchsorted(self.starts, moments, side="right")
         last_end = np.append(0, self.ends)[begun]
@@ -35,6 +37,9 @@ class Intervals(NamedTuple):
 
     def overlaps(self, other: "Intervals") -> tuple[Rows, Rows, Times]:
         """Each pair of rows that overlap, and for how long."""
+        if 4 * len(other.starts) < len(self.starts):  # the time goes by those that are looked up
+            theirs, own, time_ns = other.overlaps(self)
+            return own, theirs, time_ns
         first = np.searchsorted(other.ends, self.starts, side="right")
         own, theirs = runs(first, np.searchsorted(other.starts, self.ends, side="left"))
         ends = np.minimum(self.ends[own], other.ends[theirs])
@@ -63,7 +68,8 @@ def uncovered(starts: Times, ends: Times, first: int, last: int) -> tuple[Interv
 def first_come(starts: Times, ends: Times) -> tuple[Intervals, Rows]:
     """Where two overlap, the earlier one keeps that time. Also gives each interval's row."""
     order = np.argsort(starts, kind="stable")
-    reach = np.maximum.accumulate(ends[order])
-    opens = np.maximum(starts[order], np.append(starts[order][:1], reach[:-1]))
-    kept = ends[order] > opens
-    return Intervals(opens[kept], ends[order][kept]), order[kept]
+    opens, closes = starts[order], ends[order]
+    np.maximum(opens[1:], np.maximum.accumulate(closes[:-1]), out=opens[1:])
+    if (kept := closes > opens).all():
+        return Intervals(opens, closes), order
+    return Intervals(opens[kept], closes[kept]), order[kept]

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached, distinct_rows
+from rocnb.analysis.common import STRING, cached, cells, distinct_rows
 from rocnb.capture import Capture
 from rocnb.capture.frames import is_generated
 from rocnb.capture.sources import sources_of
@@ -58,10 +58,10 @@ def cell_numbers(capture: Capture) -> dict[str, int]:
     return {file: cell for file, cell in rows if isinstance(file, str) and cell is not pd.NA}
 
 
-def locations(capture: Capture, table: pd.DataFrame) -> Any:
-    """A column of each row's `location`."""
+def locations(capture: Capture, table: Any) -> Any:
+    """A column of each row's `location`, for a table or a dict with `file` and `line`."""
     group, first = distinct_rows([table["file"], table["line"]])
-    places = zip(*(table[name].iloc[first].tolist() for name in ("file", "line")), strict=True)
+    places = zip(*(cells(table[name], first) for name in ("file", "line")), strict=True)
     return pd.array([location(capture, *place) for place in places], dtype=STRING).take(group)
 
 

@@ -13,6 +13,8 @@ from rocnb.arch.amd import AMD
 from rocnb.arch.cdna.family import CDNA
 from rocnb.arch.model import Arch
 from rocnb.capture import Capture
+from rocnb.capture.columns import cells
+from rocnb.capture.rows import rows_by
 
 _VENDORS = {arch.vendor: arch for arch in (AMD, nvidia.NVIDIA)}
 _UNCLEAR = Arch(missing="Blame is missing for code that could have run on GPUs of several kinds.")
@@ -43,7 +45,10 @@ def arch_named(target: object, vendor: str | None = None) -> Arch:
 
 def gpu_archs(capture: Capture) -> list[Arch]:
     """One for each row of the raw table `gpus`."""
-    return [arch_named(target, capture.metadata.vendor) for target in capture["gpus"]["arch"]]
+    return [
+        arch_named(target, capture.metadata.vendor)
+        for target in cells(capture.arrays["gpus"]["arch"])
+    ]
 
 
 def gpus_with_archs(capture: Capture) -> pd.DataFrame:
@@ -62,19 +67,18 @@ def vendors(capture: Capture) -> set[str]:
 
 def listing_archs(capture: Capture) -> list[Arch]:
     """One for each row of the raw table `listing`: that of the GPU on which its code ran."""
-    listing = capture["listing"]
-    gpus = gpus_with_archs(capture)
-    found: list[Arch] = [_UNCLEAR] * len(listing)
-    for process, code in listing.groupby("process", observed=True):
-        own = gpus[gpus["process"] == process]
-        if own["arch"].nunique() > 1:
-            archs = _by_launches(capture, code, own)
+    listing, every = capture.arrays["listing"], gpu_archs(capture)
+    gpus_of, found = rows_by(capture.arrays["gpus"]["process"]), np.empty(len(listing), object)
+    for process, rows in rows_by(listing["process"]).items():
+        own = {every[gpu] for gpu in gpus_of.get(process, ())}
+        if len(own) > 1:
+            gpus = gpus_with_archs(capture).take(gpus_of[process])
+            found[rows] = _by_launches(capture, capture["listing"].take(rows), gpus)
+        elif (arch := next(iter(own), arch_named(None, capture.metadata.vendor))) in (AMD, Arch()):
+            found[rows] = _family_of(listing["instruction"][rows])
         else:
-            arch = next(iter(own["arch"]), arch_named(None, capture.metadata.vendor))
-            archs = [_family_of(code["instruction"]) if arch in (AMD, Arch()) else arch] * len(code)
-        for row, arch in zip(code.index.tolist(), archs, strict=True):
-            found[row] = arch
-    return found
+            found[rows] = arch
+    return list(found)
 
 
 def _by_launches(capture: Capture, code: pd.DataFrame, gpus: pd.DataFrame) -> list[Arch]:
@@ -91,7 +95,7 @@ def _by_launches(capture: Capture, code: pd.DataFrame, gpus: pd.DataFrame) -> li
     return found.where(found.notna(), _UNCLEAR).tolist()
 
 
-def _family_of(instructions: "pd.Series[str]") -> Arch:
+def _family_of(instructions: "pd.Categorical[str]") -> Arch:
     """Some files name no target. Their instructions still show the family."""
     texts = instructions.dropna().unique().tolist()
     if family := rdna.family_of(texts):

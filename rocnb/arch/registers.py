@@ -15,10 +15,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-
 from rocnb.capture import Capture
+from rocnb.capture.columns import cells
 
 # VGPRs and AGPRs share one register file on these targets.
 _UNIFIED = re.compile(r"gfx9(0a|[4-9])")
@@ -61,19 +59,18 @@ def with_compiled_registers(capture: Capture, compiled: Sequence[Mapping[str, in
     """For one process. Each record has a `symbol_id`, and the counts of its code object."""
     if not compiled:
         return capture
-    symbols = capture["symbols"]
-    counts = (
-        pd.DataFrame(compiled, dtype="Int32").drop_duplicates("symbol_id").set_index("symbol_id")
-    )
-    counts = counts.reindex(symbols["symbol_id"]).set_axis(symbols.index)
-    # The count is the sum of both kinds, but on gfx908 the larger of the two.
-    summed = np.array([not target.startswith("gfx908") for target in _targets(capture)])
-    counts["vgprs"] = counts.pop("vgpr_count") - counts["agprs"].where(summed, 0)
-    return capture.replace(
-        symbols=symbols.assign(
-            **{str(name): own.fillna(symbols[name]) for name, own in counts.items()}
-        )
-    )
+    symbols = capture.arrays["symbols"]
+    first = {record["symbol_id"]: record for record in reversed(compiled)}
+    own = [name for name in compiled[0] if name not in ("symbol_id", "vgpr_count")]
+    columns = {name: cells(symbols[name]) for name in ("vgprs", *own)}
+    for row, target in enumerate(_targets(capture)):
+        if counts := first.get(symbols["symbol_id"][row]):
+            for name in own:
+                columns[name][row] = counts[name]
+            # The count is the sum of both kinds, but on gfx908 the larger of the two.
+            of_agprs = 0 if target.startswith("gfx908") else counts["agprs"]
+            columns["vgprs"][row] = counts["vgpr_count"] - of_agprs
+    return capture.assign("symbols", **columns)
 
 
 def split_allocation(vgprs: int, agprs: int) -> Registers:

@@ -5,16 +5,15 @@ each of hundreds of processes, so their tables stay arrays until someone asks fo
 """
 
 import functools
-import re
 from collections.abc import ItemsView, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pandas.api.types import is_scalar
 
-from rocnb.capture.compat import STR, categories
+from rocnb.capture.compat import STR
+from rocnb.capture.frozen import Frozen
 from rocnb.capture.schema import SCHEMA, TEXT, Columns
 
 _SHARED_CHARACTERS = 50_000
@@ -68,7 +67,7 @@ class Arrays:
     def frame(self) -> pd.DataFrame:
         """Always the same one, which shares these arrays."""
         if self._frame is None:
-            self._frame = pd.DataFrame(self._columns, copy=False)
+            self._frame = Frozen(self._columns, copy=False)
         return self._frame
 
     def is_source_of(self, frame: object) -> bool:
@@ -96,13 +95,6 @@ def repeated(column: Any, rows: int) -> Any:
     if (first := column[0]) is pd.NA:
         return pd.arrays.IntegerArray(np.zeros(rows, column.dtype.type), np.ones(rows, bool))
     return pd.arrays.IntegerArray(np.broadcast_to(first, rows), np.zeros(rows, bool))
-
-
-def matching(column: Any, pattern: str) -> NDArray[np.bool_]:
-    """The rows of a text column that hold a pattern. Quicker than `str.contains`."""
-    array, search = getattr(column, "array", column), re.compile(pattern).search
-    found = [*(search(text) is not None for text in categories(array)), False]
-    return np.asarray(np.array(found, bool).take(array.codes))
 
 
 def without_unused(column: Any) -> Any:

@@ -52,3 +52,12 @@ def all_equal(values: NDArray[Any]) -> bool:
 def new_rows(*columns: NDArray[Any]) -> NDArray[np.bool_]:
     """The rows that differ from the one before, which in a loop are few. Needs a first row."""
     return np.append(True, np.any([one[1:] != one[:-1] for one in columns], axis=0))
+
+
+def rows_by(values: NDArray[Any]) -> dict[int, Rows]:
+    """The rows that hold each number, from the least number up."""
+    if len(values) and all_equal(values):
+        return {int(values[0]): np.arange(len(values))}
+    order = np.argsort(values, kind="stable")
+    distinct, first = np.unique(values[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, first[1:]), strict=False))

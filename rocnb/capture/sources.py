@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rocnb.capture.columns import cells, integers
 from rocnb.capture.frames import is_library, is_python, parse_frames
 from rocnb.capture.model import Capture
-from rocnb.capture.rows import new_rows
+from rocnb.capture.rows import distinct_rows, new_rows
 from rocnb.capture.schema import SCHEMA, columns_meaning
 from rocnb.capture.spans import Span, smallest, spans_around
 
@@ -90,21 +91,22 @@ def named_lines(capture: Capture) -> Lines:
     """The lines of each file that a result can show."""
     named: Lines = defaultdict(set)
     for name, file in columns_meaning("file"):
-        line, table = file.replace("file", "line"), capture[name]
-        if line not in SCHEMA[name] or table.empty:
+        line, table = file.replace("file", "line"), capture.arrays[name]
+        if line not in SCHEMA[name] or not len(table):
             continue
         if name == "api_calls" and capture.metadata.filtered:
             # With no idle time to explain, only the calls that launched something have a line.
             work = pd.concat([capture[of]["correlation_id"] for of in ("dispatches", "copies")])
-            table = table[table["correlation_id"].isin(work.dropna())]
-        files: Any = table[file].array
+            table = table.take(np.isin(integers(table["correlation_id"]), work.dropna()))
+        files: Any = table[file]
         paths, numbers = files.categories.tolist(), table[line].to_numpy(np.int32, na_value=0)
         rows = new_rows(files.codes, numbers)[: len(table)]
         codes, numbers = files.codes[rows].astype(np.int64), numbers[rows]
         for place in pd.unique((codes << 32 | numbers)[(codes >= 0) & (numbers > 0)]).tolist():
             named[paths[place >> 32]].add(place & 0xFFFFFFFF)
     for name, column in columns_meaning("frames"):
-        chains = capture[name][column].dropna().unique() if len(capture[name]) else ()
+        frames = capture.arrays[name][column]
+        chains = filter(None, cells(frames, distinct_rows([frames])[1]))
         for path, number in itertools.chain.from_iterable(map(parse_frames, chains)):
             if number and path in named:
                 named[path].add(number)

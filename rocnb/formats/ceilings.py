@@ -9,9 +9,9 @@ from typing import NamedTuple
 import msgspec
 
 from rocnb.capture import Capture
+from rocnb.capture.columns import cells
 from rocnb.errors import FileError
 from rocnb.formats.common import files
-from rocnb.formats.common.columns import cells
 from rocnb.formats.common.writing.atomic import replacing
 
 

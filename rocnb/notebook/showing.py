@@ -9,7 +9,7 @@ from IPython.display import DisplayHandle, display
 from rocnb.background import chores
 from rocnb.garbage import no_garbage_collection
 from rocnb.progress import working
-from rocnb.views.render.hosts import takes_late_updates
+from rocnb.views.render.hosts import MIME_TYPE, takes_late_updates
 
 if TYPE_CHECKING:
     from rocnb.displayed import Displayed
@@ -26,9 +26,7 @@ def show(shell: Any, result: "Displayed") -> None:
 
 
 def _show_in_steps(result: "Displayed") -> None:
-    from rocnb.views.model.messages import MIME_TYPE  # it loads pandas
-
-    output = _Output(MIME_TYPE)
+    output = _Output()
     with no_garbage_collection():
         with working("Looking for the cause"):
             answer = result._answer()
@@ -44,13 +42,13 @@ def _show_in_steps(result: "Displayed") -> None:
 class _Output:
     """One output of the running cell, which any thread may replace later."""
 
-    def __init__(self, mime_type: str) -> None:
-        self._mime_type, self._handle, self._shown = mime_type, DisplayHandle(), False  # type: ignore[no-untyped-call]
+    def __init__(self) -> None:
+        self._handle, self._shown = DisplayHandle(), False  # type: ignore[no-untyped-call]
         self._context = contextvars.copy_context()  # it tells the kernel which cell this is
 
     def set(self, forms: Any, pending: bool) -> None:
         # Our extension keeps a pending output in its place, since an update finds it by that.
-        metadata = {self._mime_type: {"pending": True}} if pending else None
+        metadata = {MIME_TYPE: {"pending": True}} if pending else None
         send = self._handle.update if self._shown else self._handle.display
         self._context.run(send, forms, raw=True, metadata=metadata)
         self._shown = True

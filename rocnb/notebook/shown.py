@@ -1,8 +1,10 @@
 """A profile of this kernel, with its line of progress and its result."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
+from rocnb.garbage import no_garbage_collection
 from rocnb.job import Profiling
 from rocnb.notebook.progress import ProgressLine
 from rocnb.notebook.usage import as_usage_error
@@ -36,13 +38,15 @@ class ShownProfile:
     def finish(self, failed: bool) -> None:
         """Callers call it twice, since an interrupt can cut one call short."""
         self._progress.restart()
-        try:
-            with as_usage_error(), self._progress:
-                self._profiling.finish(failed)
-        finally:
-            if self._profiling.profile.finished and not self._presented:
-                self._presented = True
-                self._present(self._profiling.profile)
+        # With --rerun, the user's code is still to run.
+        with nullcontext() if self._profiling.options.rerun else no_garbage_collection():
+            try:
+                with as_usage_error(), self._progress:
+                    self._profiling.finish(failed)
+            finally:
+                if self._profiling.profile.finished and not self._presented:
+                    self._presented = True
+                    self._present(self._profiling.profile)
 
     def _run_again(self) -> None:
         assert self._again

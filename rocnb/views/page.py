@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from rocnb.views.model.charts import WIDTH, Drawing, Spec, at_width
 from rocnb.views.model.document import Document
 from rocnb.views.model.grid import abridged
-from rocnb.views.model.messages import MIME_TYPE, Packed
+from rocnb.views.model.messages import Packed
 from rocnb.views.model.parts import Section
 from rocnb.views.model.selection import Message, Selected, Selection, selection_from
 from rocnb.views.render.channel import Address
-from rocnb.views.render.hosts import needs_widget
+from rocnb.views.render.hosts import MIME_TYPE, needs_widget
 from rocnb.views.render.payload import packed, packed_piece, pieces
 from rocnb.views.render.pictures import Painting, Pictures
 from rocnb.views.render.text import as_text

@@ -7,7 +7,7 @@ from support.captures import demo, scenes
 from support.viewers.lanes import Lanes
 
 from rocnb.formats.archive import save
-from rocnb.views.model.messages import MIME_TYPE
+from rocnb.views.render.hosts import MIME_TYPE
 
 EMPTIED_LINE = "\ndisplay('…', display_id=True).update({}, raw=True)"
 

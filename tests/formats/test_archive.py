@@ -13,9 +13,9 @@ from support.captures.recorded import SAVED, arbitrary, small_run
 from rocnb.analysis.kernels.tables import kernels
 from rocnb.analysis.sampling.blame import blame
 from rocnb.capture import SCHEMA, Settings
+from rocnb.capture.columns import cells
 from rocnb.errors import FileError
 from rocnb.formats import archive, read
-from rocnb.formats.common.columns import cells
 
 
 def assert_same(found, expected):

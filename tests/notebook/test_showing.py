@@ -5,7 +5,7 @@ import os
 import pytest
 from support.kernel import start_kernel
 
-from rocnb.views.model.messages import MIME_TYPE
+from rocnb.views.render.hosts import MIME_TYPE
 
 pytestmark = pytest.mark.slow
 

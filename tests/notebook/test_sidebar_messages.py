@@ -12,7 +12,7 @@ from support.viewers.payloads import unpacked
 from rocnb.formats.archive import read
 from rocnb.notebook.cells import BEGIN
 from rocnb.notebook.sidebar import CHANNEL, VERSION
-from rocnb.views.model.messages import MIME_TYPE
+from rocnb.views.render.hosts import MIME_TYPE
 
 NO_OPTIONS = {"block": [], "regions": "", "sample": False}
 UNTIL_TOLD = """import os, time

@@ -21,11 +21,11 @@ from rocnb import Profile
 from rocnb.errors import OptionError
 from rocnb.formats.archive import save
 from rocnb.options import Options
-from rocnb.views.model.messages import MIME_TYPE
 from rocnb.views.model.parts import Launches, Section, Table
 from rocnb.views.model.selection import Selection
 from rocnb.views.page import Page
 from rocnb.views.render import channel, pictures
+from rocnb.views.render.hosts import MIME_TYPE
 from rocnb.views.result import ResultView
 
 

@@ -9,7 +9,7 @@ import IPython
 import pytest
 from support.captures import made_up, scenes
 
-from rocnb.views.model.messages import MIME_TYPE
+from rocnb.views.render.hosts import MIME_TYPE
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis.common import STRING
+from rocnb.analysis.common import STRING, table_of
 from rocnb.arch.ceilings import CEILINGS
 from rocnb.arch.peaks import peaks_of
 
@@ -32,5 +32,5 @@ def beside_the_data_sheet(gpu: str, compute_units: int, rates: Mapping[str, floa
             rows.append(
                 (kind, of, rates[name] / 1e3, listed.get((kind, of), math.nan) / 1e12, unit)
             )
-    table = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+    table = table_of(rows, _COLUMNS)
     return table.assign(percent=100 * table["rate"] / table["data_sheet"])

@@ -47,8 +47,7 @@ def gap_parts(capture: Capture) -> list[Parts]:
             parts += _of_host(host, spans, late, leads[idle.process])
         else:
             parts.append(late)
-        whole = Parts(*stacked(*parts))
-        found.append(Parts(*rows_where(whole, whole.times > 0)))
+        found.append(Parts(*stacked(*(rows_where(one, one.times > 0) for one in parts))))
     return found
 
 
@@ -75,7 +74,7 @@ def _lost_leads(capture: Capture, host: HostTime) -> Parts:
     if not len(waited):
         return Parts(waited, waited, waited, waited)
     recorded, free = (
-        Replay(graph, change).moved[graph.link_steps].clip(min=0)
+        np.diff(Replay(graph, change).idled, prepend=0)
         for change in (Change(), Change(released=released))
     )
     last = np.searchsorted(graph.wait_steps[waited], graph.link_steps) - 1
@@ -97,30 +96,41 @@ def _of_host(host: HostTime, gaps: Intervals, late: Parts, leads: Parts) -> list
     leads = Parts(*rows_where(leads._replace(gaps=holding), holding >= 0))
     carried = np.minimum(sums(leads.gaps, len(left), leads.times), left)
     leads = leads._replace(times=_shared(carried, leads.gaps, leads.times.astype(float)))
+    return [in_calls, leads, *_of_lines(host, spans, late._replace(times=left - carried))]
 
-    # What is left goes to the stretches in the gap, and in each to the lines that ran there.
-    stretches, sampled = host.graph.stretches, host.sampled
+
+def _of_lines(host: HostTime, spans: Intervals, late: Parts) -> list[Parts]:
+    """The rest goes to the stretches in a gap, and in each to the lines that were sampled there.
+
+    With no sample, the line of the next launch stands in.
+    """
+    stretches, sampled, calls = host.graph.stretches, host.sampled, host.timed.spans
+    with_samples = Intervals(*rows_where(stretches, np.unique(sampled.steps)))
+    own = np.unique(spans.overlaps(with_samples)[0])
+    spans, totals = Intervals(*rows_where(spans, own)), late.times[own]
     gap, step, time_ns = spans.overlaps(stretches)
     opens = np.maximum(spans.starts[gap], stretches.starts[step])
-    time_ns -= timed.spans.time_before(opens + time_ns) - timed.spans.time_before(opens)
+    time_ns -= calls.time_before(opens + time_ns) - calls.time_before(opens)
     pair, row = runs(*(np.searchsorted(sampled.steps, step, side) for side in ("left", "right")))
     causes = np.where(sampled.activities[row] == COMPILING, COMPILATION, LATE)
     seen = gap[pair], causes, sampled.sites[row], time_ns[pair] * sampled.idle_shares[row]
-    # With no sample, the line of the next launch stands in.
-    unseen = np.bincount(gap, time_ns, len(left)) - np.bincount(seen[0], seen[3], len(left))
-    unseen = np.where(np.bincount(seen[0], seen[3], len(left)) > 0, unseen.round(), 1)
-    rest = Parts(*stacked(seen, late._replace(times=unseen)))
-    rest = Parts(*rows_where(rest, np.argsort(rest.gaps, kind="stable")))
-    return [in_calls, leads, rest._replace(times=_shared(left - carried, rest.gaps, rest.times))]
+    seen_ns = np.bincount(seen[0], seen[3], len(own))
+    unseen_ns = np.where(seen_ns > 0, (np.bincount(gap, time_ns, len(own)) - seen_ns).round(), 1)
+    unseen = np.arange(len(own)), late.causes[own], late.sites[own], unseen_ns
+    shared = Parts(*stacked(seen, unseen))
+    late.times[own] = 0
+    times = _shared(totals, shared.gaps, shared.times)
+    return [shared._replace(gaps=own[shared.gaps], times=times), late]
 
 
 def _shared(totals: Times, groups: Rows, weights: "Floats | Times") -> Times:
     """Each total split among the rows of its group, in whole nanoseconds."""
-    shares = weights / np.bincount(groups, weights, len(totals))[groups]
+    used, groups = np.unique(groups, return_inverse=True)
+    totals, shares = totals[used], weights / np.bincount(groups, weights)[groups]
     times: Times = (totals[groups] * shares * (1 - 1e-12)).astype(np.int64)
-    order = np.argsort(shares)
+    order = np.argsort(shares, kind="stable")
     # Where an index repeats, NumPy keeps the last assignment, which is the largest share.
-    largest = np.full(len(totals), -1)
+    largest = np.zeros(len(totals), np.intp)
     largest[groups[order]] = order
-    times[largest[largest >= 0]] += (totals - sums(groups, len(totals), times))[largest >= 0]
+    times[largest] += totals - sums(groups, len(totals), times)
     return times

@@ -6,6 +6,7 @@ where that stream is idle, so work that is hidden behind other work gains nothin
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,16 @@ class Chain:
     # Where other work runs beside a link and ends after it: the link, that work, and how long.
     rivals: tuple[Rows, Rows, Times]
 
+    @cached_property
+    def lengths(self) -> Floats:
+        return self.links.lengths.astype(float)
+
     def shortening(self, shorter_ns: Floats) -> Floats:
         """How much each link loses, if each work loses this much."""
-        lengths, (link, rival, both_ns) = self.links.lengths, self.rivals
-        works, shares = len(self.durations), shorter_ns / self.durations.clip(min=1)
-        if not len(link):
-            share = shorter_ns / np.bincount(self.owners, lengths, works).clip(min=1)
-            return np.asarray(lengths * share.clip(0, 1)[self.owners])
+        lengths, works, (link, rival, both_ns) = self.lengths, len(self.durations), self.rivals
+        if not self.lanes.any():  # with one stream, no work has two links
+            return np.asarray(shorter_ns[self.owners].clip(0, lengths))
+        shares = shorter_ns / self.durations.clip(min=1)
         # Time that two share shrinks only as far as both do.
         together = both_ns * np.minimum(shares[self.owners[link]], shares[rival])
         left = shorter_ns - np.bincount(self.owners[link], together, works)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocnb.analysis.common import cached, codes, durations, integers, matching
+from rocnb.analysis.common import cached, codes, distinct_rows, durations, integers, matching
 from rocnb.analysis.elapsed.chain import Floats, Mask
 from rocnb.analysis.elapsed.graph import Graph
 from rocnb.analysis.elapsed.replay import Change
@@ -135,10 +135,10 @@ def _sets_up(capture: Capture) -> Mask:
     every, raw = events(capture), capture["api_calls"]
     calls = every.work.call[: len(capture["dispatches"])]
     if capture.metadata.sampling_method is None:
-        processes = capture["dispatches"]["process"].to_numpy(np.int64)
-        kernels = (processes << 32) + dispatch_kernel_ids(capture)
-        order = np.argsort(capture["dispatches"]["start_ns"].to_numpy(), kind="stable")
-        calls = calls[order[np.unique(kernels[order], return_index=True)[1]]]
+        launches = capture.arrays["dispatches"]
+        order = np.argsort(launches["start_ns"], kind="stable")
+        kernels = launches["process"][order], dispatch_kernel_ids(capture)[order]
+        calls = calls[order[distinct_rows(kernels)[1]]]
     found = np.zeros(len(raw) + 1, bool)
     found[calls] = True
     sets_up: Mask = found[:-1] & (raw["loads_code"].to_numpy(np.int8, na_value=0) == 0)
@@ -166,12 +166,11 @@ def profiler_cost(capture: Capture, graph: Graph) -> Change:
     return Change(host, _slowed_uploads(capture)[graph.work] if len(capture["copies"]) else 0.0)
 
 
-def cost_range(capture: Capture, graph: Graph, cost: Change) -> tuple[Change, Change]:
-    """The least and the most that the profiler may have cost, where `cost` is the estimate."""
-    if not capture.metadata.is_live:
-        return foreign_cost(graph, FOREIGN_NS[0]), foreign_cost(graph, FOREIGN_NS[2])
-    least, most = (Change(cost.host * by, cost.work * by) for by in _OWN_RANGE)
-    return least, most
+def extreme_cost(graph: Graph, estimate: Change, is_live: bool, end: int) -> Change:
+    """The least (0) or the most (1) that the profiler may have cost."""
+    if not is_live:
+        return foreign_cost(graph, FOREIGN_NS[2 * end])
+    return Change(estimate.host * _OWN_RANGE[end], estimate.work * _OWN_RANGE[end])
 
 
 @cached

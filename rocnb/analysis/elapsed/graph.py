@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows, cached, matching, rows_by
+from rocnb.analysis.common import Rows, cached, distinct_rows, matching, rows_by
 from rocnb.analysis.elapsed.chain import Chain, Floats, Mask, chain_of, rows_where, stacked
 from rocnb.analysis.gaps import known_gaps, pauses_of, recorded_span
 from rocnb.analysis.host.events import NEVER, SYNCHRONISATION, events
@@ -73,6 +73,11 @@ class Graph:
         return self.work[self.chain.owners]
 
     @cached_property
+    def busy_until(self) -> Floats:
+        """When each link would end, if the GPU never had to wait for the host."""
+        return np.cumsum(self.gaps + self.chain.lengths)
+
+    @cached_property
     def sees_host(self) -> bool:
         return bool(np.isfinite(self.latencies).any())
 
@@ -125,10 +130,8 @@ def _graph(capture: Capture, process: int, rows: Rows, calls: Rows, samples: Row
     of_calls = raw["start_ns"].to_numpy()[calls], raw["end_ns"].to_numpy()[calls]
     clock, total_ns = _clock(capture, process, rows, of_calls)
     starts, ends, began, ended = (clock(one).clip(0, total_ns) for one in (*of_work, *of_calls))
-    gpus, streams = (pd.factorize(one[rows])[0] for one in (work.gpu, work.stream))
-    chain = chain_of(
-        starts, ends, pd.factorize((gpus << 32) + streams)[0], _computes(capture)[rows]
-    )
+    streams = distinct_rows([work.gpu[rows], work.stream[rows]])[0]
+    chain = chain_of(starts, ends, streams, _computes(capture)[rows])
     if not len(chain.owners):
         return None
     links = chain.links
@@ -249,11 +252,8 @@ def _unseen_waits(
 
     That is how JAX waits, and any program whose calls were not traced.
     """
-    following = np.append(submits[1:], total_ns)
-    last_wait = np.append(np.sort(seen.ended), 0)[
-        np.searchsorted(np.sort(seen.ended), following, side="right") - 1
-    ]
-    since = np.maximum(submits, last_wait)
+    following, since = np.append(submits[1:], total_ns), submits.copy()
+    np.maximum.at(since, np.searchsorted(following, seen.ended), seen.ended)
     silence, waking = links.ends - since, following - links.ends
     least_ns = _UNSEEN_WAIT_NS * bool(len(capture["api_calls"]))
     likely = (silence > least_ns) & (waking >= 0)

@@ -1,6 +1,6 @@
 """The graphs of all processes as one job, whose time is that of the slowest between collectives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows, cached, rows_in
+from rocnb.analysis.common import Rows, cached, rows_by, rows_in
 from rocnb.analysis.elapsed.chain import Floats
-from rocnb.analysis.elapsed.cost import cost_range, profiler_cost
+from rocnb.analysis.elapsed.cost import extreme_cost, profiler_cost
 from rocnb.analysis.elapsed.graph import Graph, collective_launches, graphs
 from rocnb.analysis.elapsed.replay import Change, Replay
 from rocnb.analysis.gaps import on_several_hosts
@@ -33,9 +33,14 @@ class Job:
     def __init__(self, capture: Capture) -> None:
         self.graphs = graphs(capture)
         self._meetings = _meetings(capture, self.graphs)
+        waiting = self._meetings.waiting
+        self._waiting = {
+            graph: Change(work=waiting[graph.work] if len(waiting) else 0.0)
+            for graph in self.graphs
+        }
         self._turns = _turns(capture, self.graphs)
         self.profiler = {graph: profiler_cost(capture, graph) for graph in self.graphs}
-        self._ranges = {one: cost_range(capture, one, own) for one, own in self.profiler.items()}
+        self._is_live = capture.metadata.is_live
 
     @property
     def waits_in_collectives(self) -> bool:
@@ -43,12 +48,10 @@ class Job:
 
     def replay(self, graph: Graph, change: Change) -> Replay:
         """Ranks do not wait for each other here. `_time` makes them."""
-        if len(waiting := self._meetings.waiting):
-            change += Change(work=waiting[graph.work])
-        return Replay(graph, change)
+        return Replay(graph, change + self._waiting[graph])
 
     def time_ns(self, changes: Changes) -> float:
-        return self._time([self.replay(graph, changes(graph)) for graph in self.graphs])
+        return self._time(self.replay(graph, changes(graph)) for graph in self.graphs)
 
     @cached_property
     def unprofiled(self) -> dict[Graph, Replay]:
@@ -56,7 +59,7 @@ class Job:
 
     @cached_property
     def unprofiled_ns(self) -> float:
-        return self._time(list(self.unprofiled.values()))
+        return self._time(self.unprofiled.values())
 
     @cached_property
     def recorded_ns(self) -> int:
@@ -69,30 +72,34 @@ class Job:
 
     def bound(self, changes: Changes) -> int:
         """The saving at whichever end of the range of the profiler's cost favours it."""
-        own = {graph: changes(graph) for graph in self.graphs}
 
         def changed_ns(end: int) -> float:
-            return self.time_ns(lambda graph: self._at_end(graph, own[graph], end))
+            return self.time_ns(lambda graph: self._at_end(graph, changes(graph), end))
 
         savings = [time_ns - changed_ns(end) for end, time_ns in enumerate(self._ends_ns)]
         return round(min(max(*savings, 0), self.recorded_ns))
 
     @cached_property
     def _ends_ns(self) -> list[float]:
-        return [self.time_ns(lambda graph, end=end: self._ranges[graph][end]) for end in (0, 1)]  # type: ignore[misc]
+        return [self.time_ns(lambda graph, end=end: self._cost(graph, end)) for end in (0, 1)]  # type: ignore[misc]
+
+    def _cost(self, graph: Graph, end: int) -> Change:
+        return extreme_cost(graph, self.profiler[graph], self._is_live, end)
 
     def _at_end(self, graph: Graph, change: Change, end: int) -> Change:
         """A fix takes the same share of each stretch, however much of that is the program's."""
-        cost = self._ranges[graph][end]
+        cost = self._cost(graph, end)
         if np.any(change.host):
             left = (graph.stretches.lengths - cost.host).clip(min=0)
             host = change.host * left / self.unprofiled[graph].host.clip(min=1)
             change = replace(change, host=host)
         return cost + change
 
-    def _time(self, replays: list[Replay]) -> float:
+    def _time(self, replays: Iterable[Replay]) -> float:
+        """It takes them one at a time, since all of a large job's would fill the memory."""
         if not self._meetings.ends:
-            return sum(max(replays[one].total_ns for one in turn) for turn in self._turns)
+            totals = [replay.total_ns for replay in replays]
+            return sum(max(totals[one] for one in turn) for turn in self._turns)
         marks = [self._marks(replay) for replay in replays]
         return float(np.diff(marks, prepend=0.0).max(axis=0).sum())
 
@@ -125,11 +132,13 @@ def _meetings(capture: Capture, every: list[Graph]) -> _Meetings:
     ends = pd.DataFrame({"process": own["process"], "end_ns": own["end_ns"]})
     ends = ends.assign(slot=matched["slot"].to_numpy())
     ends = ends[ends.groupby("slot")["process"].transform("size") == len(every)]
-    by_process = {
-        graph.process: np.sort(graph.clock(ends.loc[ends["process"] == graph.process, "end_ns"]))
-        for graph in every
-    }
-    return _Meetings(waiting, by_process if len(ends) else {})
+    if ends.empty:
+        return _Meetings(waiting, {})
+    rows, moments = rows_by(ends["process"].to_numpy()), ends["end_ns"].to_numpy()
+    return _Meetings(
+        waiting,
+        {one.process: np.sort(one.clock(moments[rows.get(one.process, [])])) for one in every},
+    )
 
 
 def _turns(capture: Capture, every: list[Graph]) -> list[list[int]]:

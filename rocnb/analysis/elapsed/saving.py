@@ -73,5 +73,6 @@ def kernel_bound(capture: Capture, kernel: str | None, variant: int | None) -> i
 
 def _launches_of(capture: Capture, kernel: str | None, variant: int | None) -> Mask:
     known = distinct_kernels(capture)
-    ids = np.flatnonzero((known["kernel"] == kernel) & (known["variant"] == (variant or 0)))
+    keys = zip(known["kernel"].tolist(), known["variant"].tolist(), strict=True)
+    ids = [number for number, key in enumerate(keys) if key == (kernel, variant or 0)]
     return np.isin(dispatch_kernel_ids(capture), ids)

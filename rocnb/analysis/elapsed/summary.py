@@ -99,7 +99,7 @@ def time_split(capture: Capture) -> dict[str, int] | None:
     kinds = np.append(collective_launches(capture) * 2, np.ones(len(capture["copies"]), np.intp))
     for graph, replay in whole.unprofiled.items() if whole else ():
         times[:3] += np.bincount(kinds[graph.link_work], replay.lengths, 3)
-        waited = replay.moved.clip(min=0).sum() - min(replay.leads[-1], 0) * graph.sees_host
+        waited = replay.idled[-1] - min(replay.last_lead, 0) * graph.sees_host
         times[3] += max(replay.total_ns - replay.lengths.sum() - waited, 0)
         times[4] += waited
     times /= len(whole.graphs) if whole and whole.waits_in_collectives else 1

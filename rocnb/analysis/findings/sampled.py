@@ -9,10 +9,11 @@ from rocnb.analysis.elapsed.saving import kernel_bound, kernel_saving
 from rocnb.analysis.findings.finding import LIMITS, Finding
 from rocnb.analysis.findings.kernel import accesses, divergence, traced, waiting, waves
 from rocnb.analysis.findings.kernel.subject import MIN_SAMPLES, NOTABLE, Fault, Subject, subjects
-from rocnb.analysis.kernels.authors import follows_its_caller, is_triton
+from rocnb.analysis.kernels.authors import is_triton
 from rocnb.analysis.kernels.warm_up import without_warm_up
 from rocnb.analysis.sampling.tally import unit
 from rocnb.capture import Capture
+from rocnb.capture.names import follows_its_caller
 
 __all__ = ["LOW_OCCUPANCY", "MIN_SAMPLES", "rule"]
 

@@ -132,8 +132,9 @@ def _held_by_copy(capture: Capture, rows: Rows) -> NDArray[np.bool_]:
 def _sites(tables: list[pd.DataFrame]) -> Sites:
     files, file_names = _numbered(tables, "python_file")
     operators, operator_names = _numbered(tables, "operator")
-    numbers = np.concatenate([*(integers(table["python_line"], 0) for table in tables), [0]])
-    lines, keys = pd.factorize((files << 32) + numbers.clip(min=0))
+    files <<= 32
+    files[:-1] += np.concatenate([integers(one["python_line"], 0) for one in tables]).clip(min=0)
+    lines, keys = pd.factorize(files, size_hint=1024)
     places = [(file_names[key >> 32], key % 2**32 or None) for key in keys.tolist()]
     return Sites(lines.astype(np.int32), operators.astype(np.int32), places, operator_names)
 

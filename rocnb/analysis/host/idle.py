@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, Rows, cached, sums
+from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, largest_first, sums
 from rocnb.analysis.elapsed.causes import Parts, gap_parts
 from rocnb.analysis.elapsed.chain import rows_where, stacked
 from rocnb.analysis.gaps import known_gaps
@@ -61,15 +61,15 @@ def idle_lines(capture: Capture) -> pd.DataFrame:
     parts, sites = idle_parts(capture), events(capture).sites
     places = (sites.lines[parts.sites].astype(np.int64) << 28) + sites.operators[parts.sites]
     first, shares = _shares(parts, places * len(CAUSES) + parts.causes)
-    table = pd.DataFrame({**_described(capture, Parts(*rows_where(parts, first))), **shares})
-    return table.assign(location=python_locations(capture, table))
+    described = _described(capture, Parts(*rows_where(parts, first)))
+    return pd.DataFrame(described | shares | {"location": python_locations(capture, described)})
 
 
 def _shares(parts: Parts, keys: Rows) -> tuple[Rows, dict[str, Any]]:
     """The first part with each key, and the key's time and share, the largest first."""
-    _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+    same, first = distinct_rows([keys])
     times = sums(same, len(first), parts.times)
-    order = np.argsort(-times, kind="stable")
+    order = np.lexsort((keys[first], -times))
     percent = 100 * times[order] / max(times.sum(), 1)
     return first[order], {"time_ns": times[order], "percent": percent}
 
@@ -77,6 +77,8 @@ def _shares(parts: Parts, keys: Rows) -> tuple[Rows, dict[str, Any]]:
 @cached
 def idle_parts(capture: Capture) -> Parts:
     """Those of all GPUs, whose gaps are numbered through."""
+    if len(gap_parts(capture)) == 1:
+        return gap_parts(capture)[0]
     offsets = np.cumsum([0, *(len(own.after) for own in known_gaps(capture))])
     every = (
         own._replace(gaps=own.gaps + offset)
@@ -88,13 +90,22 @@ def idle_parts(capture: Capture) -> Parts:
 @cached
 def gaps(capture: Capture) -> pd.DataFrame:
     """Each stretch of idle time, longest first, with its main cause and where that was."""
+    return longest_gaps(capture, None)
+
+
+def longest_gaps(capture: Capture, most: int | None) -> pd.DataFrame:
+    """The first rows of `gaps`."""
     every, parts, usage = known_gaps(capture), idle_parts(capture), gpu_usage(capture)
     starts, ends = stacked([np.zeros(0, np.int64)] * 2, *(own.gaps for own in every))
-    order = np.argsort(starts - ends, kind="stable")
-    owners = np.repeat(np.arange(len(every)), [len(own.after) for own in every])[order]
+    order = largest_first(ends - starts, most)
+    owners = np.searchsorted(np.cumsum([len(own.after) for own in every]), order, "right")
+    place = np.full(len(starts), -1)
+    place[order] = np.arange(len(order))
+    parts = parts._replace(gaps=place[parts.gaps])
+    parts = Parts(*rows_where(parts, np.flatnonzero(parts.gaps >= 0)))
     totals = sums(parts.gaps * len(CAUSES) + parts.causes, len(order) * len(CAUSES), parts.times)
     rows = np.flatnonzero(parts.causes == totals.reshape(-1, len(CAUSES)).argmax(1)[parts.gaps])
-    rows = rows[np.argsort(parts.times[rows])]
+    rows = rows[np.argsort(parts.times[rows], kind="stable")]
     # Where an index repeats, NumPy keeps the last assignment, which is the longest part.
     longest = np.zeros(len(order), np.intp)
     longest[parts.gaps[rows]] = rows
@@ -103,19 +114,19 @@ def gaps(capture: Capture) -> pd.DataFrame:
             "gpu": usage["gpu"].array.take(owners),
             "start_ns": starts[order],
             "end_ns": ends[order],
-            "duration_ns": (ends - starts)[order],
-            **_described(capture, Parts(*rows_where(parts, longest[order]))),
+            "duration_ns": ends[order] - starts[order],
+            **_described(capture, Parts(*rows_where(parts, longest))),
             "process": usage["process"].to_numpy()[owners],
         },
         copy=False,
     )
 
 
-def python_locations(capture: Capture, table: pd.DataFrame) -> "pd.Series[str]":
+def python_locations(capture: Capture, table: Any) -> Any:
     """Each row's Python line as text, or missing if it has none."""
     places = zip(table["python_file"].tolist(), table["python_line"].tolist(), strict=True)
     texts = [None if pd.isna(file) else location(capture, file, line) for file, line in places]
-    return pd.Series(pd.array(texts, STRING), table.index)
+    return pd.array(texts, STRING)
 
 
 def _described(capture: Capture, parts: Parts) -> dict[str, Any]:

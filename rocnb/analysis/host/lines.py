@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached, sums
+from rocnb.analysis.common import STRING, cached, sorted_table, sums
 from rocnb.analysis.gaps import why_no_idle
 from rocnb.analysis.host.events import events
 from rocnb.analysis.host.idle import idle_parts
@@ -21,15 +21,14 @@ _LINE = ["python_file", "python_line"]
 def python_lines(capture: Capture) -> pd.DataFrame:
     """Each Python line with its own GPU work. `host_ns` is sampled, and includes its callees."""
     work, sites, idle = events(capture).work, events(capture).sites, idle_parts(capture)
-    is_launch, durations = work.site * 0, work.end_ns - work.start_ns
-    is_launch[: len(capture["dispatches"])] = 1
+    durations, launches = work.end_ns - work.start_ns, len(capture["dispatches"])
     rows = {place: row for row, place in enumerate(sites.places)}
     sampled = {rows.setdefault(place, len(rows)): ns for place, ns in _sampled(capture).items()}
     of_work, of_idle = sites.lines[work.site], sites.lines[idle.sites]
     totals = {
-        "launches": sums(of_work, len(rows), is_launch),
-        "kernel_ns": sums(of_work, len(rows), durations * is_launch),
-        "copy_ns": sums(of_work, len(rows), durations * (1 - is_launch)),
+        "launches": sums(of_work[:launches], len(rows), 1),
+        "kernel_ns": sums(of_work[:launches], len(rows), durations[:launches]),
+        "copy_ns": sums(of_work[launches:], len(rows), durations[launches:]),
         "idle_ns": sums(of_idle, len(rows), idle.times),
         "host_ns": sums(np.array(list(sampled), np.intp), len(rows), list(sampled.values())),
     }
@@ -45,18 +44,14 @@ def python_lines(capture: Capture) -> pd.DataFrame:
     ):
         columns[name] = pd.arrays.IntegerArray(columns[name], np.full(len(places), unknown))
     files, lines = [file for file, _ in places], [line for _, line in places]
-    table = pd.DataFrame(
-        {
-            "python_file": pd.array(files, STRING),
-            "python_line": pd.array(lines, "Int32"),
-            **columns,
-            "source": source_texts(capture, files, lines),
-            "location": pd.array([location(capture, *place) for place in places], STRING),
-        }
-    )
-    return table.sort_values(
-        ["kernel_ns", "host_ns"], ascending=False, kind="stable", ignore_index=True
-    )
+    columns = {
+        "python_file": pd.array(files, STRING),
+        "python_line": pd.array(lines, "Int32"),
+        **columns,
+        "source": source_texts(capture, files, lines),
+        "location": pd.array([location(capture, *place) for place in places], STRING),
+    }
+    return sorted_table(columns, ["kernel_ns", "host_ns"])
 
 
 def _sampled(capture: Capture) -> dict[Any, int]:

@@ -51,25 +51,32 @@ def kernel_sizes(capture: Capture) -> pd.DataFrame:
     )
     group, first = launch_sizes(capture)
     calls, total_ns = np.bincount(group, minlength=len(first)), sums(group, len(first), lengths)
-    own = _work(capture).reindex(first)
-    flops, moved = (own[of].to_numpy(float, na_value=np.nan) for of in ("flops", "bytes"))
-    table = pd.DataFrame(
-        {
-            **kernel_columns(capture, ids[first]),
-            **{name: raw[name].array[first] for name in SHAPE},
-            "calls": calls,
-            "total_ns": total_ns,
-            "mean_ns": (total_ns / calls).round().astype(np.int64),
-            "median_ns": medians(group, len(first), lengths).round().astype(np.int64),
-            **{of: own[of].array for of in ("flops", "bytes")},
-        }
+    shapes = {name: raw[name].array[first] for name in SHAPE}
+    columns: dict[Any, Any] = {
+        **kernel_columns(capture, ids[first]),
+        **shapes,
+        "calls": calls,
+        "total_ns": total_ns,
+        "mean_ns": (total_ns / calls).round().astype(np.int64),
+        "median_ns": medians(group, len(first), lengths).round().astype(np.int64),
+        **dict.fromkeys(("flops", "bytes", *RATES), pd.array([None] * len(first), "Float64")),
+    }
+    items = np.nanprod(
+        [shapes[name].to_numpy(float, na_value=np.nan) for name in SHAPE[:3]], axis=0
     )
-    table[RATES] = rates(flops, moved, total_ns / calls, own["dtype"], shared_peaks(capture))[RATES]
-    place = pd.Index(kernel_totals(capture)[0]).get_indexer(pd.Index(ids[first]))
-    items = table[SHAPE[:3]].astype(float).prod(axis=1)
-    return table.iloc[np.lexsort((moved, flops, items, place))].reset_index(drop=True)
+    keys = [items, pd.Index(kernel_totals(capture)[0]).get_indexer(pd.Index(ids[first]))]
+    if len(capture["launch_work"]):
+        own = _work(capture).reindex(first)
+        flops, moved = (own[of].to_numpy(float, na_value=np.nan) for of in ("flops", "bytes"))
+        rated = rates(flops, moved, total_ns / calls, own["dtype"], shared_peaks(capture))
+        columns |= {of: own[of].array for of in ("flops", "bytes")}
+        columns |= {name: rated[name].array for name in RATES}
+        keys[:0] = moved, flops
+    order = np.lexsort(keys)
+    return pd.DataFrame({name: own.take(order) for name, own in columns.items()}, copy=False)
 
 
+@cached
 def launch_sizes(capture: Capture) -> tuple[Rows, Rows]:
     """Each launch's kernel and size as one number, and the first launch with each number."""
     raw = capture["dispatches"]

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached, cached_for_code, distinct_rows, rows_in, sums
+from rocnb.analysis.common import (
+    cached,
+    cached_for_code,
+    cells,
+    distinct_rows,
+    rows_by,
+    rows_in,
+    sums,
+)
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.analysis.lanes.behaviour import Behaviour
@@ -81,15 +89,17 @@ def _first_rows(capture: Capture) -> dict[int, int]:
 
 @cached
 def _launches_by_kernel(capture: Capture) -> dict[Any, Any]:
-    return pd.Series(ids := dispatch_kernel_ids(capture)).groupby(ids).indices
+    return rows_by(dispatch_kernel_ids(capture))
 
 
 @cached
 def _arguments(capture: Capture) -> dict[int, str]:
     """By row of the raw table `dispatches`."""
-    given = capture["kernel_arguments"].dropna()
-    rows = rows_in(capture["dispatches"], given, "dispatch_id")
-    return dict(zip(rows.tolist(), given["hex"], strict=True))
+    given = capture.arrays["kernel_arguments"]
+    rows = rows_in(capture["dispatches"], given, "dispatch_id").tolist()
+    return {
+        row: text for row, text in zip(rows, cells(given["hex"]), strict=True) if text is not None
+    }
 
 
 def typical_launch(capture: Capture, kernel_id: int) -> Typical | None:
@@ -121,7 +131,7 @@ def _typical(capture: Capture, rows: Any) -> Typical | None:
     given = np.flatnonzero(alike & np.isin(rows, list(arguments)))
     candidates = given if len(given) else np.flatnonzero(alike)
     row = int(rows[candidates[np.abs(times[candidates] - median).argmin()]])
-    launch = dispatches.iloc[[row]]
+    launch = capture.arrays["dispatches"].take([row])
     symbol, gpu = (
         int(rows_in(capture[table], launch, key)[0])
         for table, key in (("symbols", "symbol_id"), ("gpus", "gpu"))

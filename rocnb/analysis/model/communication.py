@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached
+from rocnb.analysis.common import cached, table_of
+from rocnb.analysis.elapsed.graph import collective_launches
 from rocnb.analysis.intervals import first_come
-from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
-from rocnb.analysis.ranks.summary import is_collective
 from rocnb.capture import Capture
 
 # How often each byte crosses a rank's link, in units of (n - 1) / n, as in nccl-tests.
@@ -20,8 +18,7 @@ _ONCE = "broadcast|reduce|send|recv"
 def communication(capture: Capture) -> pd.DataFrame:
     """For each GPU that ran collectives: its compute, and their overlapped and exposed time."""
     raw, rows = capture["dispatches"], []
-    collective = np.array([*map(is_collective, distinct_kernels(capture)["kernel"]), False])
-    collective = collective[dispatch_kernel_ids(capture)]
+    collective = collective_launches(capture)
     if collective.any() and capture.metadata.has_timeline:
         starts, ends = raw["start_ns"].to_numpy(), raw["end_ns"].to_numpy()
         groups: Any = raw.groupby(["process", "gpu"], dropna=False, observed=True).indices
@@ -36,7 +33,7 @@ def communication(capture: Capture) -> pd.DataFrame:
             rows.append((process, gpu, work.lengths.sum(), both, talk.lengths.sum() - both))
     types = {"process": "int32", "gpu": "Int16"}
     types |= dict.fromkeys(("compute_ns", "overlapped_ns", "exposed_ns"), "int64")
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+    return table_of(rows, types)
 
 
 def bus_rates(collectives: pd.DataFrame, transfer_ns: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -7,13 +7,34 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, Rows, cached, codes, sums
+from rocnb.analysis.common import (
+    STRING,
+    Rows,
+    cached,
+    cells,
+    codes,
+    distinct_rows,
+    integers,
+    matching,
+    sums,
+    table_of,
+)
 from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.analysis.model.operators import counted_calls, signatures
 from rocnb.capture import Capture
+from rocnb.capture.compat import categories
 
 _NUMBER = re.compile(r"(?<![^.])\d+$")
 _PHASES = ("forward", "backward")
+_NAMING = {"module": STRING, "class": STRING, "depth": np.int64, "instances": np.int64}
+
+
+class _Node(NamedTuple):
+    module: str
+    kind: str | None
+    depth: int
+    instances: int
+    parent: int
 
 
 class Folded(NamedTuple):
@@ -33,19 +54,17 @@ def modules(capture: Capture) -> pd.DataFrame:
 def folded_paths(capture: Capture) -> dict[str, str]:
     """Each module's path, with its repeated layers folded."""
     nodes, node_of = _tree(capture["modules"])
-    names = nodes["module"].tolist()
-    return {path: names[row] for path, row in node_of.items()}
+    return {path: nodes[row].module for path, row in node_of.items()}
 
 
 @cached
 def folded(capture: Capture) -> Folded:
     nodes, node_of = _tree(capture["modules"])
-    raw, calls = capture["dispatches"], capture["operator_calls"]
-    count, parents = len(nodes), nodes["parent"].tolist()
+    raw, calls, count = capture["dispatches"], capture["operator_calls"], len(nodes)
 
     def rows_of(table: pd.DataFrame) -> Rows:
-        found = [node_of.get(path, -1) for path in table["module"].cat.categories]
-        return np.take(np.array([*found, -1], np.intp), np.asarray(codes(table["module"]), np.intp))
+        found = [node_of.get(path, -1) for path in categories(table["module"])]
+        return np.array([*found, -1], np.intp).take(np.asarray(codes(table["module"])))
 
     def own(rows: Rows, values: Any) -> Any:
         return sums(rows + 1, count + 1, values)[1:]
@@ -55,41 +74,45 @@ def folded(capture: Capture) -> Folded:
     flops = np.nan_to_num(signatures(capture).of_calls("flops"))
     self_ns = own(of_launch, lengths)
     totals = {
-        "launches": own(of_launch, np.ones(len(raw))),
+        "launches": own(of_launch, 1),
         "kernel_ns": self_ns.copy(),
-        **{f"{name}_ns": own(of_launch, lengths * raw["phase"].eq(name)) for name in _PHASES},
+        **{f"{one}_ns": own(of_launch, lengths * matching(raw["phase"], one)) for one in _PHASES},
         "flops": np.bincount(of_call + 1, flops, count + 1)[1:].astype(float),
-        "host_ns": own(of_call, calls["host_ns"].fillna(0)),
+        "host_ns": own(of_call, integers(calls["host_ns"], 0)),
     }
     for values in totals.values():
         for row in reversed(range(count)):
-            if parents[row] >= 0:
-                values[parents[row]] += values[row]
-    all_ns = lengths.sum() + capture["overflow"]["total_ns"].sum()
-    table = nodes.assign(**totals, self_ns=self_ns)
-    table["percent"] = 100 * table["kernel_ns"] / max(all_ns, 1)
-    table["flops"] = table["flops"].astype("Float64").where(table["flops"] > 0)
-    order = _in_tree_order(table)
-    if not table["host_ns"].any():  # it was not recorded
-        table["host_ns"] = pd.Series(pd.NA, table.index, "Int64")
+            if nodes[row].parent >= 0:
+                values[nodes[row].parent] += values[row]
+    order = np.array(_in_tree_order(nodes, totals), np.intp)
     place = np.full(count + 1, -1)
     place[order] = np.arange(len(order))
-    columns = ["module", "class", "depth", "instances", "launches", "kernel_ns", "percent"]
-    columns += ["self_ns", "forward_ns", "backward_ns", "flops", "host_ns"]
-    return Folded(
-        table.iloc[order][columns].reset_index(drop=True),
-        place[table["parent"].to_numpy()[order]],
-        place[of_launch],
-    )
+    kept = {name: values[order] for name, values in totals.items()}
+    all_ns = lengths.sum() + integers(capture["overflow"]["total_ns"]).sum()
+    named = table_of([nodes[row][:-1] for row in order], _NAMING)
+    columns: dict[Any, Any] = {
+        **dict(named.items()),
+        **{name: kept[name] for name in ("launches", "kernel_ns")},
+        "percent": 100 * kept["kernel_ns"] / max(all_ns, 1),
+        "self_ns": self_ns[order],
+        **{f"{one}_ns": kept[f"{one}_ns"] for one in _PHASES},
+        "flops": pd.arrays.FloatingArray(kept["flops"], kept["flops"] <= 0),
+        "host_ns": kept["host_ns"],
+    }
+    if not totals["host_ns"].any():  # it was not recorded
+        columns["host_ns"] = pd.array([None] * len(order), "Int64")
+    parents = place[[nodes[row].parent for row in order]]
+    return Folded(pd.DataFrame(columns, copy=False), parents, place[of_launch])
 
 
-def _tree(raw: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+def _tree(raw: pd.DataFrame) -> tuple[list[_Node], dict[str, int]]:
     """Returns the folded modules, parents first, and the row of each path."""
     children: defaultdict[str | None, list[tuple[str, Any]]] = defaultdict(list)
-    distinct = raw[["module", "parent", "type"]].drop_duplicates("module")
-    for path, parent, kind in distinct.itertuples(index=False):
-        children[None if pd.isna(parent) else parent].append((path, kind))
-    rows: list[tuple[str, Any, int, int, int]] = []
+    first = distinct_rows([raw["module"]])[1]
+    columns = (cells(raw[name], first) for name in ("module", "parent", "type"))
+    for path, parent, kind in zip(*columns, strict=True):
+        children[parent].append((path, kind))
+    nodes: list[_Node] = []
     row_of: dict[str, int] = {}
     # Each entry is a folded module's row, its path, and the paths of its instances.
     pending: list[tuple[int, str, list[Any]]] = [(-1, "", [None])]
@@ -100,13 +123,12 @@ def _tree(raw: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
                 inside = instance is not None and path.startswith(instance + ".")
                 name = prefix + path[len(instance) :] if inside else path
                 groups[_NUMBER.sub("*", name) if repeated else name, kind].append(path)
+        depth = nodes[parent].depth + 1 if parent >= 0 else 0
         for (name, kind), paths in groups.items():
-            row_of |= dict.fromkeys(paths, len(rows))
-            pending.append((len(rows), name, paths))
-            rows.append((name, kind, rows[parent][2] + 1 if parent >= 0 else 0, len(paths), parent))
-    types: dict[str, Any] = {"module": STRING, "class": STRING}
-    types |= dict.fromkeys(("depth", "instances", "parent"), np.int64)
-    return pd.DataFrame(rows, columns=list(types)).astype(types), row_of
+            row_of |= dict.fromkeys(paths, len(nodes))
+            pending.append((len(nodes), name, paths))
+            nodes.append(_Node(name, kind, depth, len(paths), parent))
+    return nodes, row_of
 
 
 def _with_repeats(
@@ -125,12 +147,13 @@ def _with_repeats(
     return [(path, kind, repeats(path, kind)) for path, kind in siblings]
 
 
-def _in_tree_order(table: pd.DataFrame) -> list[int]:
+def _in_tree_order(nodes: list[_Node], totals: dict[str, Any]) -> list[int]:
     """Each module that did any work, followed by its children, the slowest first."""
-    worked = table[(table["launches"] > 0) | (table["host_ns"] > 0)]
+    worked = (totals["launches"] > 0) | (totals["host_ns"] > 0)
+    rows = np.lexsort((-np.arange(len(nodes)), totals["host_ns"], totals["kernel_ns"]))
     below: defaultdict[int, list[Any]] = defaultdict(list)
-    for row, parent in worked[::-1].sort_values(["kernel_ns", "host_ns"])["parent"].items():
-        below[parent].append(row)
+    for row in rows[worked[rows]].tolist():
+        below[nodes[row].parent].append(row)
     order, pending = [], below[-1]
     while pending:
         order.append(pending.pop())

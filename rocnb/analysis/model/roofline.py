@@ -2,9 +2,11 @@
 
 import pandas as pd
 
-from rocnb.analysis.common import cached
+from rocnb.analysis.common import STRING, cached, cells, table_of
 from rocnb.analysis.model.operators import ON_MATRIX_UNITS, operator_details
 from rocnb.capture import Capture
+
+_CEILINGS = {"limit": STRING, "peak": float, "memory": bool, "device": STRING, "peak_kind": STRING}
 
 
 @cached
@@ -20,13 +22,20 @@ def points(capture: Capture) -> pd.DataFrame:
 
 def ceilings(capture: Capture) -> pd.DataFrame:
     """As the counters' ceilings are: the memory's, and each kind of arithmetic that is in use."""
-    table = points(capture)
-    matrix = table["category"].isin(ON_MATRIX_UNITS)
-    vector = table["precision"].where(table["precision"] == "float64", "float32") + " vector"
-    flats = pd.DataFrame(
-        {"limit": table["precision"].where(matrix, vector), "peak": table["peak_flops_per_s"]}
-    )
-    slopes = pd.DataFrame({"limit": "HBM", "peak": table["peak_bytes_per_s"]})
-    roofs = pd.concat([flats.assign(memory=False), slopes.assign(memory=True)]).dropna()
-    roofs = roofs.drop_duplicates(["memory", "peak"], ignore_index=True)
-    return roofs.assign(peak=roofs["peak"].astype(float) / 1e9, device="", peak_kind="data sheet")
+    names = ("category", "precision", "peak_flops_per_s", "peak_bytes_per_s")
+    flats: dict[float, str] = {}
+    slopes: dict[float, str] = {}
+    for category, precision, flat, slope in zip(
+        *(cells(points(capture)[name]) for name in names), strict=True
+    ):
+        vector = f"{'float64' if precision == 'float64' else 'float32'} vector"
+        if flat and (limit := precision if category in ON_MATRIX_UNITS else vector):
+            flats.setdefault(flat, limit)
+        if slope:
+            slopes[slope] = "HBM"
+    rows = [
+        (limit, peak / 1e9, own is slopes, "", "data sheet")
+        for own in (flats, slopes)
+        for peak, limit in own.items()
+    ]
+    return table_of(rows, _CEILINGS)

@@ -6,12 +6,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, cached_for_code, codes, group_numbers, take
+from rocnb.analysis.common import (
+    STRING,
+    Rows,
+    cached,
+    cached_for_code,
+    codes,
+    group_numbers,
+    rows_by,
+    take,
+)
 from rocnb.analysis.flow.graph import ControlFlowGraph
 from rocnb.analysis.kernels.ids import kernel_ids
 from rocnb.analysis.sampling.tally import regrouped, tally
 from rocnb.arch.lookup import listing_archs
 from rocnb.capture import Capture
+from rocnb.capture.frozen import Frozen
 
 _LONGEST_INSTRUCTION = 20  # bytes
 _SHOWN = ("offset", "instruction", "file", "line", "frames")
@@ -87,7 +97,16 @@ def _code(capture: Capture) -> tuple[pd.DataFrame, Rows, Rows]:
         "operation": np.fromiter(operations, object, len(operations)),
         "category": pd.array([one and one.category for one in operations], STRING),
     }
-    return pd.DataFrame(code), _paired(kernel, row, len(listing)), code_row
+    return Frozen(code), _paired(kernel, row, len(listing)), code_row
+
+
+def whole_functions(capture: Capture, rows: Rows) -> list[Rows]:
+    """These rows of `code`, for each function that is listed whole and whose rules are known."""
+    code = sampled_code(capture).code
+    found = (
+        rows[own] for one, own in rows_by(code["function"].to_numpy()[rows]).items() if one >= 0
+    )
+    return [own for own in found if code["arch"].to_numpy()[own[0]].instructions]
 
 
 def graph_at(capture: Capture, row: int) -> tuple[int, ControlFlowGraph]:

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from rocnb.analysis.flow import nesting
 from rocnb.analysis.flow.graph import ControlFlowGraph
-from rocnb.analysis.sampling.code import graph_at, sampled_code
+from rocnb.analysis.sampling.code import graph_at, whole_functions
 from rocnb.capture import Capture
 
 
@@ -20,12 +21,9 @@ class Loop(NamedTuple):
 
 def loops(capture: Capture, rows: "pd.Series[int]") -> list[Loop]:
     """The loops among some rows of the listing, such as one kernel's, each before those in it."""
-    code = sampled_code(capture).code.iloc[rows.to_numpy()]
     found: list[Loop] = []
-    for _, function in code[code["function"] >= 0].groupby("function", observed=True):
-        if not function["arch"].iloc[0].instructions:
-            continue
-        start, graph = graph_at(capture, int(function.index[0]))
+    for function in whole_functions(capture, rows.to_numpy(np.intp)):
+        start, graph = graph_at(capture, int(function[0]))
         tails = {
             graph.blocks[min(loop.blocks)][0]: graph.blocks[_last(graph, loop)][1] - 1
             for loop in graph.loops[::-1]

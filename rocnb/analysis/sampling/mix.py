@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached
+from rocnb.analysis.common import STRING, cached, integers
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.tally import (
@@ -42,9 +42,11 @@ def instruction_mix(capture: Capture) -> pd.DataFrame:
     code, states, _ = sampled_code(capture)
     known = np.flatnonzero(code["category"].notna())
     group, first = sorted_groups(code, ["kernel_id", "category"], known)
-    totals = regrouped(states.assign(listed=code["function"] >= 0), group, len(first))
+    totals = regrouped(
+        dict(states.items()) | {"listed": code["function"].to_numpy() >= 0}, group, len(first)
+    )
     ids = code["kernel_id"].to_numpy()[first]
-    order = np.lexsort((-totals["listed"], -totals["issued"], ids))
+    order = np.lexsort((-integers(totals["listed"]), -integers(totals["issued"]), ids))
     totals, ids = totals.take(order), ids[order]
     listed, issued = totals["listed"].to_numpy(), totals["issued"].to_numpy()
     all_listed, all_issued = (np.bincount(ids + 1, one)[ids + 1] for one in (listed, issued))
@@ -54,7 +56,7 @@ def instruction_mix(capture: Capture) -> pd.DataFrame:
             "kernel": names["kernel"],
             "category": code["category"].array[first[order]],
             "instructions": pd.arrays.IntegerArray(listed, all_listed == 0),
-            **state_columns(totals[states.columns]),
+            **state_columns(totals),
             "percent": pd.arrays.FloatingArray(100 * issued / all_issued.clip(1), all_issued == 0),
             "variant": names["variant"],
         }

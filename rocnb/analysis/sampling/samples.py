@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached, group_numbers, sums, take, text
+from rocnb.analysis.common import cached, sorted_table, sums, take, text
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.kernels.variants import only_tried
@@ -12,6 +12,7 @@ from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.tally import (
     as_dicts,
     commonest,
+    in_sorted_groups,
     regrouped,
     sorted_groups,
     state_columns,
@@ -21,6 +22,7 @@ from rocnb.analysis.source import locations, source_texts
 from rocnb.analysis.traces.cycles import cycle_columns
 from rocnb.analysis.traces.places import code_cycles
 from rocnb.capture import Capture
+from rocnb.capture.names import NOTABLE_LIBRARY_SHARE
 
 _DESCRIBING = ["process", "code_object_id", "offset", "instruction", "file", "line", "frames"]
 
@@ -30,18 +32,17 @@ def instructions(capture: Capture) -> pd.DataFrame:
     """One row for each sampled instruction of a kernel in a code object, hottest first."""
     counts, listing = tally(capture), capture["listing"]
     placed = np.flatnonzero(counts.row >= 0)
-    described = listing[_DESCRIBING].iloc[counts.row[placed]]
+    described = (listing[name].values[counts.row[placed]] for name in _DESCRIBING)
     groups = np.full(len(counts.row), -1)
-    keys = ["kernel_id", *_DESCRIBING]
-    groups[placed] = group_numbers(described.assign(kernel_id=counts.kernel_id[placed]), keys)
-    first = placed[np.unique(groups[placed], return_index=True)[1]]
+    groups[placed], first = in_sorted_groups([counts.kernel_id[placed], *described])
+    first = placed[first]
     states, reasons, types, cycles = (
         regrouped(part, groups, len(first))
         for part in (counts.states, counts.reasons, counts.types, counts.cycles)
     )
     names = kernel_columns(capture, counts.kernel_id[first])
     rows = counts.row[first]
-    table = pd.DataFrame(
+    return sorted_table(
         {
             "kernel": names["kernel"],
             **{name: take(listing[name], rows) for name in _DESCRIBING[1:-1]},
@@ -53,10 +54,8 @@ def instructions(capture: Capture) -> pd.DataFrame:
             "process": listing["process"].to_numpy()[rows],
             "variant": names["variant"],
             **cycle_columns(cycles),
-        }
-    )
-    return table.sort_values(
-        ["stall_cycles", "count"], ascending=False, kind="stable", ignore_index=True
+        },
+        ["stall_cycles", "count"],
     )
 
 
@@ -100,7 +99,7 @@ def kernel_samples(capture: Capture) -> "pd.Series[int]":
     return pd.Series(totals[order], ids[order])
 
 
-def minor_library_kernels(capture: Capture, share: float = 0.05) -> list[int]:
+def minor_library_kernels(capture: Capture, share: float = NOTABLE_LIBRARY_SHARE) -> list[int]:
     """Those with under a `share` of the samples. A model has dozens, which no user can edit."""
     ids, totals = kernel_samples(capture).index, kernel_samples(capture).to_numpy()
     minor = ids.to_numpy()[1:][totals[1:] < share * totals.sum()]
@@ -114,26 +113,26 @@ def lines(capture: Capture) -> pd.DataFrame:
     Instructions with no source make one row for each kernel, with no file.
     """
     code, states, _ = sampled_code(capture)
-    counted = pd.concat([states, code_cycles(capture)], axis=1).assign(caused=caused(capture))
-    busy = np.flatnonzero(counted.to_numpy().any(axis=1))
+    counted = (
+        dict(states.items()) | dict(code_cycles(capture).items()) | {"caused": caused(capture)}
+    )
+    busy = np.flatnonzero(np.any(list(counted.values()), axis=0))
     group, first = sorted_groups(code, ["kernel_id", "file", "line"], busy)
-    totals = regrouped(counted.assign(blamed=blamed(capture)), group, len(first))
-    places = code[["file", "line"]].take(first)
+    totals = regrouped(counted | {"blamed": blamed(capture)}, group, len(first))
+    places = {name: take(code[name], first) for name in ("file", "line")}
     names = kernel_columns(capture, code["kernel_id"].to_numpy()[first])
-    table = pd.DataFrame(
+    return sorted_table(
         {
             "kernel": names["kernel"],
-            "file": text(places["file"]),
-            "line": places["line"].array,
+            **places,
             "source": source_texts(capture, places["file"], places["line"]),
-            **state_columns(totals[states.columns]),
+            **state_columns(totals),
             "caused": pd.arrays.IntegerArray(
                 totals["caused"].to_numpy(), totals["blamed"].to_numpy() == 0
             ),
             "location": locations(capture, places),
             "variant": names["variant"],
             **cycle_columns(totals),
-        }
+        },
+        ["stall_cycles", "count", "caused"],
     )
-    hottest = ["stall_cycles", "count", "caused"]
-    return table.sort_values(hottest, ascending=False, kind="stable", ignore_index=True)

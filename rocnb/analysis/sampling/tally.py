@@ -1,18 +1,21 @@
 """Samples summed by kernel and listed instruction: the one pass that the sample tables share."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, rows_in, sums
+from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, integers, rows_in, sums
 from rocnb.analysis.kernels.ids import kernel_ids
 from rocnb.analysis.traces.cycles import as_samples, is_traced
 from rocnb.capture import Capture
+from rocnb.capture.frozen import Frozen
 from rocnb.capture.schema import CYCLES
 
 Counts = NDArray[np.int64]
+_STATES = ["stalled", "issued", "unknown"]
 
 
 class Tally(NamedTuple):
@@ -51,46 +54,52 @@ def tally(capture: Capture) -> Tally:
     def spread(codes: NDArray[Any], names: Any) -> pd.DataFrame:
         width = len(names) + 1  # the first column takes what has no name
         totals = sums(pair * width + codes + 1, len(keys) * width, counts)
-        return pd.DataFrame(totals.reshape(len(keys), width)[:, 1:], columns=names)
+        return Frozen(totals.reshape(len(keys), width)[:, 1:], columns=names)
 
     state = samples["issued"].astype("Int8").to_numpy(np.int8, na_value=2)
     reason, kind = samples["reason"].cat, samples["instruction_type"].cat
     return Tally(
         kernel_id=keys // span - 1,
         row=keys % span - 1,
-        states=spread(state, ["stalled", "issued", "unknown"]),
+        states=spread(state, _STATES),
         reasons=spread(np.where(state == 0, reason.codes, -1), reason.categories),
         types=spread(kind.codes.to_numpy(), kind.categories),
         cycles=pd.DataFrame({n: sums(pair, len(keys), samples[n]) for n in CYCLES if n in samples}),
     )
 
 
-def sorted_groups(table: pd.DataFrame, keys: list[str], rows: Rows) -> tuple[Rows, Rows]:
-    """Each row's group, in the order of `keys` and -1 outside `rows`, and each group's first."""
-    columns: list[Any] = [table[key].values[rows] for key in keys]
+def in_sorted_groups(columns: list[Any]) -> tuple[Rows, Rows]:
+    """As `distinct_rows`, with the groups in the order of the columns' values."""
     group, first = distinct_rows(columns)
     # What is missing is numbered -1, and comes last.
     ranks = [pd.factorize(one[first], sort=True)[0] % (len(first) + 1) for one in columns]
-    order, groups = np.lexsort(ranks[::-1]), np.full(len(table), -1)
-    groups[rows] = np.argsort(order)[group]
-    return groups, rows[first][order]
+    order = np.lexsort(ranks[::-1])
+    return np.argsort(order)[group], first[order]
 
 
-def regrouped(table: pd.DataFrame, groups: Rows, size: int) -> pd.DataFrame:
-    """A frame of the tally, summed into `size` groups. Group -1 is left out."""
-    totals = {name: sums(groups + 1, size + 1, table[name])[1:] for name in table}
-    return pd.DataFrame(totals, index=pd.RangeIndex(size))
+def sorted_groups(table: pd.DataFrame, keys: list[str], rows: Rows) -> tuple[Rows, Rows]:
+    """Each row's group, in the order of `keys` and -1 outside `rows`, and each group's first."""
+    groups = np.full(len(table), -1)
+    groups[rows], first = in_sorted_groups([table[key].values[rows] for key in keys])
+    return groups, rows[first]
+
+
+def regrouped(table: "pd.DataFrame | Mapping[Any, Any]", groups: Rows, size: int) -> pd.DataFrame:
+    """Columns of the tally, summed into `size` groups. Group -1 is left out."""
+    totals = [sums(groups + 1, size + 1, table[name])[1:] for name in table]
+    values = np.array(totals, np.int64).reshape(len(totals), size).T
+    return Frozen(values, columns=np.array(list(table), object), copy=False)
 
 
 def state_columns(states: pd.DataFrame) -> dict[str, Any]:
     """`count`, `issued` and `stalled`. Host-trap samples alone leave the last two unknown."""
-    count = states.to_numpy(np.int64).sum(axis=1)
-    known = states["issued"].to_numpy() + states["stalled"].to_numpy() > 0
+    stalled, issued, of_host_trap = (integers(states[name]) for name in _STATES)
+    count, known = stalled + issued + of_host_trap, stalled + issued > 0
     # An instruction with no samples has zeros only where others have a state.
     unknown = ~known & ((count > 0) | ~known.any())
     return {"count": count} | {
-        name: pd.arrays.IntegerArray(states[name].to_numpy(np.int64), unknown.copy())
-        for name in ("issued", "stalled")
+        name: pd.arrays.IntegerArray(own, unknown.copy())
+        for name, own in (("issued", issued), ("stalled", stalled))
     }
 
 
@@ -100,7 +109,7 @@ def commonest(table: pd.DataFrame) -> Any:
     return pd.array([None, *table.columns], dtype=STRING).take(with_none.argmax(axis=1))
 
 
-def as_dicts(table: pd.DataFrame) -> "pd.Series[Any]":
+def as_dicts(table: pd.DataFrame) -> NDArray[np.object_]:
     """For each row, its columns that are not zero, largest first."""
     values, names = table.to_numpy(np.int64), table.columns.tolist()
     rows, columns = values.nonzero()
@@ -111,4 +120,4 @@ def as_dicts(table: pd.DataFrame) -> "pd.Series[Any]":
         *(one[order].tolist() for one in (rows, columns, counts)), strict=True
     ):
         found[row][names[column]] = count
-    return pd.Series(found, dtype=object)
+    return np.fromiter(found, object, len(found))

@@ -55,11 +55,12 @@ def distance(capture: Capture, access: Rows, wait: Rows) -> Any:
 
 def blame_columns(capture: Capture, charged: pd.DataFrame) -> dict[str, Any]:
     """`stall_cycles` and the mean `distance_cycles` of each `wait` and `cause`."""
-    stalls = charged["count"].astype("Int64").where(np.full(len(charged), is_traced(capture)))
+    unknown = np.full(len(charged), not is_traced(capture))
+    stalls = pd.arrays.IntegerArray(charged["count"].to_numpy(np.int64), unknown)
     distances = np.full(len(charged), np.nan)
     if len(capture["wave_steps"]):
         (access, wait), row = covered(capture), steps(capture).row
         each = pd.Series(distance(capture, access, wait))
         means = each.groupby([row[wait], row[access]], observed=True).mean()
         distances = means.reindex(pd.MultiIndex.from_frame(charged[["wait", "cause"]])).to_numpy()
-    return {"stall_cycles": stalls.array, "distance_cycles": pd.array(distances, "Float64")}
+    return {"stall_cycles": stalls, "distance_cycles": pd.array(distances, "Float64")}

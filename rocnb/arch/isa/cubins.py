@@ -64,10 +64,8 @@ def is_cubin(image: Bytes) -> bool:
 
 
 class Cubin(Image):
-    image: bytes
-
-    def __init__(self, image: bytes) -> None:
-        self.image = image
+    def __init__(self, image: Bytes) -> None:
+        self.image = memoryview(image)
         with reading():
             headers = sections(image)
             self._symbol_index = dict(self._read_functions(headers))
@@ -78,9 +76,9 @@ class Cubin(Image):
         self.target = f"sm_{number}"
 
     def excerpt(self, function: Function) -> Excerpt:
-        code = self.image[function.start : function.end]
+        code, header = bytes(self.image[function.start : function.end]), bytes(self.image[:64])
         cost = len(code) // _INSTRUCTION_BYTES + _START_COST // _WORKERS
-        return Excerpt(function, code, self.target, self.image[:64], self, self._has_lines, cost)
+        return Excerpt(function, code, self.target, header, self, self._has_lines, cost)
 
     def listings(
         self, functions: Sequence[Function], programs: Sequence[str], tick: Tick
@@ -98,11 +96,11 @@ class Cubin(Image):
 
     def _read_functions(self, headers: list[Section]) -> Iterator[tuple[Function, int]]:
         table = next(section for section in headers if section.type == SYMBOL_TABLE)
-        names = headers[table.link].offset
+        names = bytes(self.image[headers[table.link].offset :][: headers[table.link].size])
         symbols = _SYMBOL.iter_unpack(self.image[table.offset : table.offset + table.size])
         for index, (name_at, info, _, section, value, _) in enumerate(symbols):
             if info & 15 == _FUNCTION and section and not value:
-                name = self.image[names + name_at : self.image.index(0, names + name_at)]
+                name = names[name_at : names.index(0, name_at)]
                 start, size = headers[section].offset, headers[section].size
                 yield Function(name.decode(errors="replace"), start, start + size), index
 
@@ -122,8 +120,10 @@ class Cubin(Image):
         return listed
 
     def _lines_alone(self, function: Function) -> _Rows:
+        image = bytes(self.image)
+
         def line(offset: int) -> Frames:
-            found = _native.cuda_source_line(self.image, function.name, offset)
+            found = _native.cuda_source_line(image, function.name, offset)
             return (found,) if found else ()
 
         # Each query reads the whole cubin, so one with no line tables is asked only once.

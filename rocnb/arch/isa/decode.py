@@ -14,7 +14,7 @@ from rocnb.arch.isa.tools import Tick
 
 
 def read_image(image: Bytes) -> Image:
-    return cubins.Cubin(bytes(image)) if cubins.is_cubin(image) else CodeObject(image)
+    return cubins.Cubin(image) if cubins.is_cubin(image) else CodeObject(image)
 
 
 def decode(

@@ -41,7 +41,7 @@ def package_folders(name: str) -> list[Path]:
 
 
 @contextlib.contextmanager
-def output_of(command: Command, given: bytes, tick: Tick) -> Iterator[IO[bytes]]:
+def output_of(command: Command, given: bytes | memoryview, tick: Tick) -> Iterator[IO[bytes]]:
     """Runs a tool on a file that holds `given`. Yields its output, which is empty if it failed.
 
     The tool is a process of its own, because a second LLVM in the notebook can crash Triton.

@@ -44,7 +44,8 @@ def assemble(recording: Recording, options: Options, origin: str, pid: int) -> C
         _metadata(recording, options, origin),
         **{name: {**columns, "process": pid} for name, columns in tables.items()},
     )
-    if capture["symbols"]["symbol_id"].duplicated().any():  # the later record knows its code
+    ids = capture.arrays["symbols"]["symbol_id"]
+    if len(np.unique(ids)) < len(ids):  # the later record knows its code
         capture = capture.replace(
             symbols=capture["symbols"].drop_duplicates("symbol_id", keep="last")
         )

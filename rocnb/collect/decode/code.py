@@ -1,16 +1,25 @@
 """Adds the instructions and source of a capture's sampled kernels, the hottest first."""
 
+import bisect
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from rocnb.arch import isa
 from rocnb.capture import Capture
-from rocnb.capture.names import kernel_name
+from rocnb.capture.columns import cells, codes, integers, rows_in, sums
+from rocnb.capture.compat import categories
+from rocnb.capture.names import (
+    NOTABLE_LIBRARY_SHARE,
+    follows_its_caller,
+    is_library_name,
+    kernel_name,
+)
+from rocnb.capture.rows import distinct_rows, rows_by
 from rocnb.collect.decode.edits import Ran, ran_in
 from rocnb.collect.decode.listing import Listings, SampledFunction
 from rocnb.collect.decode.recording import Recording
@@ -21,6 +30,23 @@ FIRST_RESULT_COST = 60_000
 INTERRUPTED = "Interrupted before the kernels were disassembled."
 _LATER = "The tables, such as .blame, add them when first used, and so do .save() and .export()."
 _LOAD = ["process", "code_object_id"]
+_Bodies = dict[tuple[int, int, int], isa.Function | None]  # by process, code object and symbol
+
+
+class _Symbol(NamedTuple):
+    process: int
+    code_object_id: int
+    symbol_id: int
+    offset: int | None
+    name: str
+
+
+class _Places(NamedTuple):
+    processes: Any
+    loads: Any
+    symbols: Any
+    offsets: Any
+    counts: Any
 
 
 def with_code(
@@ -44,46 +70,61 @@ def with_code(
 def _with_code(
     capture: Capture, images: Mapping[str, isa.Bytes], progress: Progress, defer: bool, ran: Ran
 ) -> Capture:
-    symbols, places = capture["symbols"], _sampled_places(capture)
-    rows_of = symbols.groupby("code_hash", observed=True).indices
-    places_of = places.groupby("code_hash", observed=True).indices
+    symbols, places = capture.arrays["symbols"], _sampled_places(capture)
+    rows_of = rows_by(codes(symbols["code_hash"]))
+    numbers = {text: number for number, text in enumerate(categories(symbols["code_hash"]))}
+    described = list(map(_Symbol, *(cells(symbols[name]) for name in _Symbol._fields)))
     functions: list[SampledFunction] = []
-    states: dict[Any, str | None] = {}
-    for code_hash in images:
-        if code_hash not in rows_of or code_hash not in places_of:
-            continue
-        own = symbols.iloc[rows_of[code_hash]]
+    states: list[str | None] = [None] * len(symbols)
+    for code_hash in filter(places.__contains__, images):
+        rows = rows_of[numbers[code_hash]].tolist()
         try:
             image = isa.read_image(images[code_hash])
-            sampled = places.iloc[places_of[code_hash]]
-            entries = _entries(own, image)
-            functions += _sampled_functions(code_hash, image, own, entries, sampled)
-            bodies = {row: image.function_at(offset) for row, offset in entries.items()}
-            states |= {row: image.entry(body) for row, body in bodies.items() if body}
+            bodies = dict(zip(rows, _bodies(image, [described[row] for row in rows]), strict=True))
+            by_id = {described[row][:3]: body for row, body in bodies.items()}
+            functions += _sampled_functions(code_hash, image, by_id, places[code_hash])
+            for row, body in bodies.items():
+                states[row] = body and image.entry(body)
         except isa.CodeObjectError as error:
             capture = capture.with_notes(f"Some kernels have no instructions. {error}")
     if not functions:
         return capture
 
-    capture = capture.replace(symbols=symbols.assign(entry=pd.Series(states, dtype=object)))
+    capture = capture.assign("symbols", entry=states)
     functions.sort(key=lambda function: -function.samples)
     listings = Listings(capture, functions, ran)
-    costs = list(itertools.accumulate(map(listings.cost, functions)))
-    first = max(int(np.searchsorted(costs, FIRST_RESULT_COST, "right")), 1) if defer else len(costs)
+    first = _first(functions, listings) if defer else functions
     try:
-        capture = listings.added(capture, functions[:first], progress)
+        capture = listings.added(capture, first, progress)
     except KeyboardInterrupt:
         if not defer:
             raise
         return _deferring(capture, listings, functions, f"{INTERRUPTED} {_LATER}")
-    if not (rest := functions[first:]):
+    done = set(first)
+    if not (rest := [function for function in functions if function not in done]):
         return capture
-    share = sum(function.samples for function in rest) / capture["samples"]["count"].sum()
+    share = sum(function.samples for function in rest) / capture.arrays["samples"]["count"].sum()
     note = (
-        f"To be quick, this result leaves out the instructions of the {len(rest):,} least sampled "
-        f"of {len(functions):,} kernels, which have {share:.0%} of the samples. {_LATER}"
+        f"To be quick, this result leaves out the instructions of {len(rest):,} of "
+        f"{len(functions):,} kernels, which have {share:.0%} of the samples. {_LATER}"
     )
     return _deferring(capture, listings, rest, note)
+
+
+def _first(functions: list[SampledFunction], listings: Listings) -> list[SampledFunction]:
+    """The hottest, and as many of those that may get advice as the first result has time for."""
+    if sum(map(listings.cost, functions)) <= FIRST_RESULT_COST:
+        return functions
+    least = NOTABLE_LIBRARY_SHARE * sum(function.samples for function in functions)
+
+    def may_get_advice(function: SampledFunction) -> bool:
+        name = kernel_name(function.excerpt.function.name)
+        is_library = is_library_name(name) and not function.excerpt.has_lines
+        return not is_library or (follows_its_caller(name) and function.samples >= least)
+
+    wanted = [functions[0], *filter(may_get_advice, functions[1:])]
+    costs = list(itertools.accumulate(map(listings.cost, wanted)))
+    return wanted[: max(bisect.bisect_right(costs, FIRST_RESULT_COST), 1)]
 
 
 def _deferring(
@@ -104,48 +145,54 @@ def _finish(
         return listings.added(capture.with_metadata(notes=notes), wanted, progress, late=True)
 
 
-def _entries(symbols: pd.DataFrame, image: isa.Image) -> dict[Any, int]:
-    """Each kernel's first offset, by its row. One that does not state it is found by name."""
-    offsets = symbols["offset"]
-    if offsets.isna().any():
-        by_name = {kernel_name(function.name): function.start for function in image.functions}
-        offsets = offsets.fillna(symbols["name"].astype(object).map(by_name).astype("Int64"))
-    return offsets.dropna().to_dict()
+def _bodies(image: isa.Image, kernels: list[_Symbol]) -> list[isa.Function | None]:
+    """Each kernel's function. One that does not state its offset is found by name."""
+    by_name = {}
+    if any(kernel.offset is None for kernel in kernels):
+        by_name = {kernel_name(function.name): function for function in image.functions}
+    return [
+        by_name.get(kernel.name) if kernel.offset is None else image.function_at(kernel.offset)
+        for kernel in kernels
+    ]
 
 
-def _sampled_places(capture: Capture) -> pd.DataFrame:
-    """The number of samples at each offset of each loaded image, for each kernel."""
-    keys = ["process", "instruction_id", "symbol_id"]
-    counts = capture["samples"].groupby(keys, dropna=False, observed=True)["count"].sum()
-    places = capture["listing"][[*_LOAD, "instruction_id", "offset"]].dropna()
-    hashes = capture["symbols"][[*_LOAD, "code_hash"]].dropna().drop_duplicates(_LOAD)
-    return counts.reset_index().merge(places, on=keys[:2]).merge(hashes, on=_LOAD)
+def _sampled_places(capture: Capture) -> dict[str, _Places]:
+    """For each image, the number of samples at each of its offsets, by load and kernel."""
+    samples, listing, symbols = (capture.arrays[name] for name in ("samples", "listing", "symbols"))
+    group, first = distinct_rows(samples[key] for key in ("process", "instruction_id", "symbol_id"))
+    counts = sums(group, len(first), samples["count"])
+    rows = rows_in(listing, samples.take(first), "instruction_id")
+    hashed = symbols.take(codes(symbols["code_hash"]) >= 0)
+    loads = np.append(rows_in(hashed, listing, "code_object_id"), -1)[rows]
+    images = np.append(codes(hashed["code_hash"]), -1)[loads]
+    process, load, offset = (
+        np.append(integers(listing[key]), -1)[rows] for key in (*_LOAD, "offset")
+    )
+    places = _Places(process, load, integers(samples["symbol_id"])[first], offset, counts)
+    hashes = categories(symbols["code_hash"])
+    return {
+        hashes[image]: _Places(*(column[own] for column in places))
+        for image, own in rows_by(np.where(offset >= 0, images, -1)).items()
+        if image >= 0
+    }
 
 
 def _sampled_functions(
-    code_hash: str,
-    image: isa.Image,
-    symbols: pd.DataFrame,
-    entries: dict[Any, int],
-    places: pd.DataFrame,
+    code_hash: str, image: isa.Image, bodies: _Bodies, places: _Places
 ) -> list[SampledFunction]:
     """Every function with samples, and every kernel with samples in the functions that it calls."""
-    ids = symbols[[*_LOAD, "symbol_id"]].to_numpy(np.int64, na_value=-1).tolist()
-    bodies = {
-        tuple(kernel): image.function_at(entries[row])
-        for row, kernel in zip(symbols.index, ids, strict=True)
-        if row in entries
-    }
     kernel_of = {(process, load, body): symbol for (process, load, symbol), body in bodies.items()}
     # A large kernel has thousands of sampled places, so they are summed for each function first.
-    starts, ends = np.array([(0, 0), *((one.start, one.end) for one in image.functions)]).T
-    offsets = places["offset"].to_numpy(np.int64)
-    within = np.searchsorted(starts, offsets, "right") - 1
-    keys = [places[name].to_numpy(np.int64, na_value=-1) for name in (*_LOAD, "symbol_id")]
-    sums = places["count"].groupby([*keys, np.where(offsets < ends[within], within, 0)]).sum()
+    starts, ends = (np.array([0, *map(itemgetter(edge), image.functions)]) for edge in (1, 2))
+    within = np.searchsorted(starts, places.offsets, "right") - 1
+    keys = [*places[:3], np.where(places.offsets < ends[within], within, 0)]
+    group, first = distinct_rows(keys)
+    totals = np.column_stack(
+        [*(key[first] for key in keys), sums(group, len(first), places.counts)]
+    )
     functions = [None, *image.functions]
     found: dict[isa.Function, SampledFunction] = {}
-    for (process, load, symbol, number), count in zip(sums.index, sums.tolist(), strict=True):
+    for process, load, symbol, number, count in sorted(totals.tolist()):
         body = bodies.get((process, load, symbol))
         for function, samples in ((body, 0), (functions[number], count)):
             # A device function is listed under the first kernel that was sampled in it.

@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rocnb.arch import isa
 from rocnb.arch.isa import rtc
-from rocnb.capture import Capture, conform
+from rocnb.capture import Capture
+from rocnb.capture.arrays import Arrays, text_column
+from rocnb.capture.columns import cells, integers
 from rocnb.capture.frames import format_frames
-from rocnb.capture.merge import concatenate
+from rocnb.capture.merge import stack
+from rocnb.capture.rows import distinct_rows
 from rocnb.collect.decode.edits import Ran, changed_at
 from rocnb.collect.decode.installed import local_user_frame
 from rocnb.collect.decode.rtc_sources import RtcSources
@@ -53,7 +55,7 @@ class Listings:
     def __init__(self, capture: Capture, functions: Sequence[SampledFunction], ran: Ran) -> None:
         self._ended, self._ran = time.time(), ran
         self._triton = TritonNames(any(function.excerpt.has_lines for function in functions))
-        self._rtc = RtcSources(capture["dispatches"]["python_file"].dropna().unique())
+        self._rtc = RtcSources(_used(capture.arrays["dispatches"]["python_file"]))
 
     def cost(self, function: SampledFunction) -> int:
         excerpt = function.excerpt
@@ -88,10 +90,10 @@ class Listings:
             found |= self._with_source(own, tick)
         rows = _rows(found)
         checksums = {file: md5 for one in found.values() for file, md5 in one.checksums.items()}
-        files = rows["file"].dropna().unique()
+        files = _used(rows["file"])
         since = self._ended if late else None
         edited = [f for f in read_sources(files) if _was_edited(f, checksums.get(f), since)]
-        listed = capture.replace(listing=_joined(capture["listing"], rows))
+        listed = capture.replace(listing=_joined(capture.arrays["listing"], rows))
         return with_source(listed, (f for f in files if f not in edited), self._ran).with_notes(
             *(listing.problem for listing in found.values() if listing.problem),
             *(
@@ -160,7 +162,7 @@ def _renamed(found: Found, renamed: Mapping[isa.Frames, isa.Frames]) -> Found:
     }
 
 
-def _rows(found: Found) -> pd.DataFrame:
+def _rows(found: Found) -> Arrays:
     """A copy of each function for each code object that loaded it, in order of place."""
     copies = sorted(
         (
@@ -181,7 +183,7 @@ def _rows(found: Found) -> pd.DataFrame:
     )
     frames = [format_frames(chain) for chain in chains if chain]
     file, line = zip(*map(local_user_frame, frames), strict=True) if frames else ((), ())
-    by_chain = conform(
+    by_chain = Arrays.of(
         "listing", {"process": 0, "instruction_id": 0, "frames": frames, "file": file, "line": line}
     )
     columns = {
@@ -190,13 +192,13 @@ def _rows(found: Found) -> pd.DataFrame:
         "symbol_id": symbol_id,
         "instruction_id": -1,
         "offset": start + np.concatenate([listing.offsets for listing in listings]),
-        "instruction": pd.Categorical.from_codes(text_ids, pd.Index(list(texts)[1:])),
+        "instruction": text_column(text_ids, [text for text in texts if text is not None]),
         **{
-            name: by_chain[name].array.take(chain_ids, allow_fill=True)
+            name: by_chain[name].take(chain_ids, allow_fill=True)
             for name in ("frames", "file", "line")
         },
     }
-    return conform("listing", columns)
+    return Arrays.of("listing", columns)
 
 
 def _numbered(values: Sequence[Any], numbers: dict[Any, int]) -> Any:
@@ -206,22 +208,23 @@ def _numbered(values: Sequence[Any], numbers: dict[Any, int]) -> Any:
     return np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
 
 
-def _joined(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+def _used(column: Any) -> list[str]:
+    """In the order of their first rows."""
+    return list(filter(None, cells(column, distinct_rows([column])[1])))
+
+
+def _joined(old: Arrays, new: Arrays) -> Arrays:
     """New rows replace the bare rows of sampled places and take their ids, so `samples` stands."""
-    ids = np.arange(len(new), dtype=np.int32) + old["instruction_id"].to_numpy().max(initial=-1) + 1
-    replaced = np.zeros(len(old), bool)
-    bare = old.loc[old["symbol_id"].isna(), _PLACE].dropna().drop_duplicates()
-    offsets = new["offset"].to_numpy(np.int64)
-    rows_of: dict[Any, Any] = new.groupby(_PLACE[:2], observed=True).indices
-    for load, places in bare.groupby(_PLACE[:2], observed=True)["offset"]:
-        if (rows := rows_of.get(load)) is not None:
-            wanted = places.to_numpy(np.int64)
-            nearest = rows[np.searchsorted(offsets[rows], wanted).clip(max=len(rows) - 1)]
-            exact = offsets[nearest] == wanted
-            replaced[places.index[exact]] = True
-            ids[nearest[exact]] = old["instruction_id"].to_numpy()[places.index[exact]]
-    both = concatenate([new.assign(instruction_id=ids), old[~replaced]])
-    return both.sort_values(_PLACE, kind="stable")
+    ids = np.arange(len(new), dtype=np.int32) + old["instruction_id"].max(initial=-1) + 1
+    bare = np.flatnonzero(old["symbol_id"].isna())
+    places = (np.append(integers(new[key]), integers(old[key])[bare]) for key in _PLACE)
+    group, first = distinct_rows(places)
+    same = first[group[len(new) :]]
+    replaced, kept = bare[same < len(new)], np.ones(len(old), bool)
+    ids[same[same < len(new)]], kept[replaced] = old["instruction_id"][replaced], False
+    both = Arrays.of("listing", stack([new.assign(instruction_id=ids), old.take(kept)]))
+    last = np.iinfo(np.int64).max
+    return both.take(np.lexsort([integers(both[key], last) for key in reversed(_PLACE)]))
 
 
 def _was_edited(file: str, checksum: bytes | None, since: float | None) -> bool:

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.capture import SCHEMA
-from rocnb.capture.arrays import repeated
+from rocnb.capture.arrays import repeated, text_column
+from rocnb.capture.rows import all_equal
 
 Records = NDArray[np.void]
 _REPEATED = "repeated_"  # before a table's name: the fields that many of its records share
@@ -108,22 +109,21 @@ class Recording:
                 columns[name] = repeated(few, len(rows)) if _is_constant(few) else few.take(rows)
         return columns
 
-    def _text(self, ids: NDArray[Any]) -> "pd.Categorical[Any]":
+    def _text(self, ids: NDArray[Any]) -> Any:
         used = np.zeros(len(self._strings) + 1, dtype=bool)  # the last place is for -1
         used[ids] = True
         # Different invalid bytes can decode to the same text.
         codes, categories = pd.factorize(self._strings[used[:-1]])
         code_of_id = np.full(len(used), -1, dtype=np.min_scalar_type(-len(categories) - 1))
         code_of_id[:-1][used[:-1]] = codes
-        names = pd.Index(categories, dtype="str")
-        return pd.Categorical.from_codes(code_of_id[ids], names, validate=False)
+        return text_column(code_of_id[ids], categories.tolist())
 
 
 def _is_constant(values: Any) -> bool:
     numbers = (
         values.codes if isinstance(values, pd.Categorical) else values.to_numpy(int, na_value=-1)
     )
-    return bool((numbers == numbers[0]).all())
+    return all_equal(numbers)
 
 
 def nullable(values: NDArray[Any]) -> Any:

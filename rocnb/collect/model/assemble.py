@@ -15,8 +15,7 @@ def with_model(capture: Capture, recording: Recording, pid: int, *, in_process: 
     if "operator_nodes" in recording or "module_nodes" in recording:
         origins = Origins(recording)
         launches = origins.of("dispatches")
-        capture = capture.replace(
-            dispatches=capture["dispatches"].assign(**launches),
+        capture = capture.assign("dispatches", **launches).replace(
             operator_calls={**origins.calls_of("dispatches"), "process": pid},
             modules={**origins.modules, "process": pid},
             collectives={**origins.collectives(), "process": pid},

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture, conform
+from rocnb.capture.columns import integers
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.model.origins import Origins
 from rocnb.pytorch.graphs import Graph, Replay, as_nodes, with_replays
@@ -38,11 +39,9 @@ def with_graphs(
             replays[call] = Replay(graph=runnable.get(handle))
     for handle in list(itertools.islice(runnable, max(len(runnable) - _MOST_REMEMBERED, 0))):
         del runnable[handle]
-    raw = capture["dispatches"]
-    graph_of = raw["correlation_id"].isin(list(replays)).astype("boolean")
-    capture = capture.replace(
-        dispatches=raw.assign(graph=graph_of.mask(raw["correlation_id"].isna()))
-    )
+    calls = capture.arrays["dispatches"]["correlation_id"]
+    in_graph = pd.arrays.BooleanArray(np.isin(integers(calls), list(replays)), pd.isna(calls))
+    capture = capture.assign("dispatches", graph=in_graph)
     known = {call: replay for call, replay in replays.items() if replay.graph}
     graphs = dict.fromkeys(replay.graph for replay in known.values() if replay.graph)
     return with_replays(capture, list(graphs), known)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocnb.capture.arrays import without_unused
 from rocnb.collect.decode.recording import Recording
 from rocnb.pytorch import arguments
 from rocnb.pytorch.calls import Calls, Rows, Tree
@@ -25,7 +26,7 @@ class Origins:
         )
         used = [module, *(self._field(table, "module_id") for table in _REFERRING)]
         nodes, row_of = _module_tree(recording.rows("module_nodes"))
-        paths = module_paths(nodes, row_of[np.unique(np.concatenate(used))].tolist())
+        paths = module_paths(nodes, row_of[np.unique(pd.unique(np.concatenate(used)))].tolist())
         self.modules = module_table(nodes, paths)
         self._paths: Any = pd.Categorical(paths).take(row_of, allow_fill=True)
         self._texts = recording.columns("signatures", like="operator_calls") or dict.fromkeys(
@@ -55,7 +56,8 @@ class Origins:
         node = self._field("dispatches", "operator_call")
         inside = np.append(np.asarray(self._names == _COMMUNICATES), False)
         launches = np.flatnonzero(inside[node])
-        launches = launches[self._parent[node[launches]] >= 0]
+        if not len(launches := launches[self._parent[node[launches]] >= 0]):
+            return {}
         pairs = self._signature[[self._parent[node[launches]], node[launches]]].T
         distinct, of_launch = np.unique(pairs, axis=0, return_inverse=True)
         rows = [self._collective(*pair) for pair in distinct.tolist()]
@@ -83,7 +85,7 @@ class Origins:
 
     def _inputs(self, rows: Rows) -> dict[str, Any]:
         return {
-            name: self._texts[name].take(self._signature[rows]).remove_unused_categories()
+            name: without_unused(self._texts[name].take(self._signature[rows]))
             for name in ("shapes", "arguments")
         }
 

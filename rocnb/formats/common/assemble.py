@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import SCHEMA, Capture, Metadata
+from rocnb.capture.columns import cells
 from rocnb.capture.declared import with_declared_work
 from rocnb.capture.frames import user_frame
 from rocnb.capture.names import is_simulated, kernel_name
@@ -15,7 +16,6 @@ from rocnb.capture.schema import Columns, Role, tables_of
 from rocnb.capture.scopes import with_named_scopes
 from rocnb.formats.common.columns import (
     as_text,
-    cells,
     groups,
     numbered,
     pick,

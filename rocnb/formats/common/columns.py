@@ -4,15 +4,15 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
-from pandas.api.extensions import ExtensionArray
 
 from rocnb.capture.arrays import text_column
+from rocnb.capture.columns import cells
 from rocnb.capture.compat import categories
 from rocnb.capture.rows import Rows, distinct_rows
 from rocnb.capture.schema import Columns
@@ -173,23 +173,6 @@ def either(preferred: Any, otherwise: Any) -> Any:
     """A text column with `otherwise` wherever `preferred` is missing."""
     first, second = (np.asarray(column, dtype=object) for column in (preferred, otherwise))
     return rewrite(np.where(pd.isna(first), second, first), str)
-
-
-def cells(column: Any) -> list[Any]:
-    """Python's own values, with None for what is missing."""
-    if isinstance(column, pd.Series | pd.Index):
-        column = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
-    if isinstance(column, pd.Categorical):
-        return list(np.array([*categories(column), None], object)[column.codes].tolist())
-    if isinstance(column, ExtensionArray):
-        return list(cast(Any, column).to_numpy(object, na_value=None).tolist())
-    if isinstance(column, np.ndarray):
-        missing = pd.isna(column)
-        return list(
-            (np.where(missing, np.array(None), column) if missing.any() else column).tolist()
-        )
-    plain = (value.item() if isinstance(value, np.generic) else value for value in column)
-    return [None if value is pd.NA or value != value else value for value in plain]
 
 
 def groups(*keys: Any) -> Iterator[tuple[tuple[Any, ...], Rows]]:

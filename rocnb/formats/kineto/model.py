@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.capture.arrays import matching
+from rocnb.capture.columns import matching
 from rocnb.formats.common.columns import (
     Integers,
     as_text,

@@ -10,7 +10,8 @@ import pandas as pd
 
 from rocnb.arch import nvidia
 from rocnb.capture import Capture, Metadata
-from rocnb.capture.arrays import Arrays, matching
+from rocnb.capture.arrays import Arrays
+from rocnb.capture.columns import matching
 from rocnb.capture.compat import as_str, categories
 from rocnb.capture.schema import Columns
 from rocnb.formats.common import files

@@ -14,7 +14,8 @@ from rocnb.analysis.kernels.tables import dispatches
 from rocnb.analysis.model.memory import memory
 from rocnb.analysis.model.operators import launch_inputs
 from rocnb.capture import Capture
-from rocnb.formats.common.columns import Integers, cells, groups
+from rocnb.capture.columns import cells
+from rocnb.formats.common.columns import Integers, groups
 from rocnb.formats.common.writing.losses import not_held
 from rocnb.formats.perfetto.track_events import Flows, Slices, TraceWriter
 

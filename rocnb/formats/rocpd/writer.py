@@ -16,9 +16,10 @@ from rocnb.analysis.kernels.regions import launch_regions
 from rocnb.analysis.model.operators import launch_inputs
 from rocnb.arch.lookup import arch_named
 from rocnb.capture import SCHEMA, Capture
+from rocnb.capture.columns import cells
 from rocnb.capture.compat import as_str
 from rocnb.capture.names import is_simulated
-from rocnb.formats.common.columns import Integers, cells, pick
+from rocnb.formats.common.columns import Integers, pick
 from rocnb.formats.common.writing.losses import not_held
 from rocnb.formats.common.writing.sql import insert, json_objects, new_database
 from rocnb.formats.rocpd.reader import CALLER, CORRECTED, EXPORTED, IN_MODEL, UNKNOWN

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rocnb.arch.registers import correct_registers
 from rocnb.capture import Capture, Metadata
-from rocnb.capture.arrays import matching
+from rocnb.capture.columns import cells, matching
 from rocnb.capture.compat import categories
 from rocnb.capture.merge import stack
 from rocnb.capture.rows import distinct_rows
@@ -27,7 +27,6 @@ from rocnb.formats.common.assemble import (
     split_symbols,
 )
 from rocnb.formats.common.columns import (
-    cells,
     groups,
     look_up,
     numbered,

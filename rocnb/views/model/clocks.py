@@ -3,6 +3,7 @@
 import pandas as pd
 
 from rocnb.analysis.common import cached
+from rocnb.analysis.gaps import on_several_hosts
 from rocnb.capture import Capture
 from rocnb.capture.arrays import Arrays
 from rocnb.capture.schema import Role, tables_of
@@ -20,7 +21,7 @@ def extent(capture: Capture) -> tuple[int, int] | None:
     metadata = capture.metadata
     edges = [edge for edge in (metadata.start_ns, metadata.end_ns) if edge is not None]
     for name in tables_of(Role.EVENT):
-        if len(table := capture[name]):
+        if len(table := capture.arrays[name]):
             edges += [int(table["start_ns"].min()), int(table["end_ns"].max())]
     if not metadata.has_timeline or len(set(edges)) < 2:
         return None
@@ -30,9 +31,9 @@ def extent(capture: Capture) -> tuple[int, int] | None:
 @cached
 def aligned(capture: Capture) -> Capture | None:
     """With the machines that do not overlap the first moved to its start. None if all do."""
-    hosts = capture["processes"].set_index("process")["host"].dropna().astype(str)
-    if hosts.nunique() < 2:
+    if not on_several_hosts(capture):
         return None
+    hosts = capture["processes"].set_index("process")["host"].dropna().astype(str)
     events = pd.concat(
         capture[name][["process", "start_ns", "end_ns"]] for name in tables_of(Role.EVENT)
     )

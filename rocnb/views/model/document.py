@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from rocnb.views.model.breakdown import Breakdown
 from rocnb.views.model.charts import Spec, specification
 from rocnb.views.model.formats import clip, printable
+from rocnb.views.model.grid import grid
+from rocnb.views.model.messages import Grid
 from rocnb.views.model.names import KernelNames, keys_of
 from rocnb.views.model.parts import Section, Table
 
@@ -31,6 +33,8 @@ class Document:
     def __post_init__(self) -> None:
         self.sections = list(self.sections)
         self._specs: dict[str, Spec] = {}
+        # By the identity of a frame and of its columns, which the table beside it keeps alive.
+        self._grids: dict[tuple[int, int, str], tuple[Table, Grid]] = {}
 
     @cached_property
     def names(self) -> KernelNames:
@@ -44,6 +48,24 @@ class Document:
         if section.name not in self._specs:
             self._specs[section.name] = specification(section.chart())
         return self._specs[section.name]
+
+    def grid(self, table: Table, rows: int) -> Grid:
+        """A table's first rows, whose cells are made once for the front end, text and HTML."""
+        key = id(table.frame), id(table.columns), table.caption
+        _, made = self._grids.get(key, (table, None))
+        if made is None or len(made["rows"]) < min(rows, made["total"]):
+            self._grids[key] = table, (made := grid(table, self.names, rows))
+        return {**made, "rows": made["rows"][:rows], "shown": table.rows}
+
+    def printed(self, table: Table) -> Grid:
+        """For text and static HTML. Rows that do not name their kernel must all be of one."""
+        made = self.grid(table, table.rows)
+        named = any(column.key == "kernel" for column in table.columns)
+        if table.follows_kernel and not named and made["rows"]:
+            first = made["rows"][0]["kernel"]
+            made["rows"] = [row for row in made["rows"] if row["kernel"] == first]
+            made["caption"] = f"{made['caption']} {first}".strip()
+        return made
 
     @cached_property
     def linked_tables(self) -> list[Table]:

@@ -81,4 +81,8 @@ def clip(text: str, limit: int) -> str:
 
 
 def _unit(value: float, units: tuple[tuple[int, str], ...]) -> tuple[int, str]:
-    return next((unit for unit in units if abs(value) >= unit[0] * 0.9995), units[-1])
+    size = abs(value)
+    for unit in units:
+        if size >= unit[0] * 0.9995:
+            break
+    return unit

@@ -1,9 +1,9 @@
 """A table's cells as text, made once for every way of drawing it."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,15 @@ from rocnb.views.model.parts import Column, Section, Table
 
 _CELL_LIMITS = {"text": 120, "code": 200, "prose": 600}
 _MOST_PRINTED_CELLS = 2500
+_NUMBERS = int, float, np.number
 
 
 def grid(table: Table, names: KernelNames, rows: int) -> Grid:
     frame = table.frame
 
+    @functools.cache
     def top(key: str) -> list[Any]:
-        values: Any = frame[key].array[:rows]  # far quicker than cutting the frame
+        values: Any = frame[key].values[:rows]  # far quicker than cutting the frame
         return list(values.tolist())
 
     count = min(rows, len(frame))
@@ -61,17 +63,6 @@ def grid(table: Table, names: KernelNames, rows: int) -> Grid:
     )
 
 
-def printed(table: Table, names: KernelNames) -> Grid:
-    """For text and static HTML. Rows that do not name their kernel must all be of one."""
-    made = grid(table, names, table.rows)
-    named = any(column.key == "kernel" for column in table.columns)
-    if table.follows_kernel and not named and made["rows"]:
-        first = made["rows"][0]["kernel"]
-        made["rows"] = [row for row in made["rows"] if row["kernel"] == first]
-        made["caption"] = f"{made['caption']} {first}".strip()
-    return made
-
-
 def _place(file: Any, line: Any) -> Any:
     return None if pd.isna(file) or pd.isna(line) else {"file": file, "line": int(line)}
 
@@ -92,13 +83,18 @@ def _full_bar(column: Column, frame: pd.DataFrame) -> float:
 
 
 def _cells(column: Column, values: list[Any], full: float, names: KernelNames) -> list[Cell]:
+    missing, limit = (
+        MISSING if column.missing is None else column.missing,
+        _CELL_LIMITS[column.style],
+    )
+
     def cell(value: Any) -> Cell:
-        if pd.api.types.is_scalar(value) and pd.isna(value):
-            return Cell(text=MISSING if column.missing is None else column.missing)
+        if value is pd.NA or value is None or value != value:
+            return {"text": missing}
         text = column.format(value) if column.format else str(value)
         text = names.shorten(text) if column.style == "prose" else text
-        made = Cell(text=printable(clip(text, _CELL_LIMITS[column.style])))
-        if column.format and isinstance(value, Real) and math.isfinite(value):
+        made: Cell = {"text": printable(clip(text, limit))}
+        if column.format and isinstance(value, _NUMBERS) and math.isfinite(value):
             made["value"] = float(value)
             if full:
                 made["bar"] = round(min(abs(made["value"]) / full, 1), 3)

@@ -9,7 +9,6 @@ from typing_extensions import NotRequired, TypedDict
 
 from rocnb.views.model.charts import Spec
 
-MIME_TYPE = "application/vnd.rocnb.result+json"
 VERSION = 2
 PIECE_SPANS = 16_384
 NAMED_KERNELS = 30  # of a lane, each with a bit in `holds`

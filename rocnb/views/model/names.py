@@ -7,10 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached
+from rocnb.analysis.common import cached, cells, integers
 from rocnb.analysis.kernels.ids import distinct_kernels
 from rocnb.analysis.kernels.variants import chosen, differences, spelt
 from rocnb.capture import Capture
@@ -98,10 +97,16 @@ def kernel_names(capture: Capture) -> KernelNames:
     return KernelNames(keys, details)
 
 
+@cached
+def kernel_labels(capture: Capture) -> list[str]:
+    """By kernel id, and last for no kernel."""
+    return [*kernel_names(capture).labels(distinct_kernels(capture)), UNKNOWN]
+
+
 def keys_of(frame: pd.DataFrame) -> list[Key]:
-    named = frame[frame["kernel"].notna()]
-    variants = named["variant"].fillna(0) if "variant" in named else [0] * len(named)
-    return list(zip(named["kernel"].tolist(), map(int, np.asarray(variants)), strict=True))
+    variants = integers(frame["variant"], 0).tolist() if "variant" in frame else [0] * len(frame)
+    keys = zip(cells(frame["kernel"]), variants, strict=True)
+    return [key for key in keys if key[0] is not None]
 
 
 # Long names share most of their template arguments, so each of those is looked at once.

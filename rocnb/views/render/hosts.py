@@ -4,6 +4,8 @@ import os
 import sys
 from typing import Any
 
+MIME_TYPE = "application/vnd.rocnb.result+json"  # of the form that our extension draws
+
 
 def needs_widget() -> bool:
     """Whether a result is interactive only as a widget: in VS Code, Colab and Voilà."""

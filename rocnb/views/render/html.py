@@ -8,7 +8,7 @@ import jinja2
 from markupsafe import Markup
 
 from rocnb.views.model.document import Document
-from rocnb.views.model.grid import abridged, printed
+from rocnb.views.model.grid import abridged
 from rocnb.views.render.pictures import Pictures
 
 _MOST_CHARACTERS = 180_000
@@ -39,7 +39,6 @@ def as_html(page: Document, pictures: Pictures | None) -> str:
         page=page,
         sections=abridged(page.sections),
         style=Markup(" ".join(static_file("page.css").split())),
-        printed=printed,
         drawing=pictures is None,
         code_spans=re.compile(r"`([^`]+)`").split,
     )

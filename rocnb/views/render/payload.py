@@ -10,7 +10,6 @@ import msgspec
 
 from rocnb.views.model.charts import at_width
 from rocnb.views.model.document import Document
-from rocnb.views.model.grid import grid
 from rocnb.views.model.messages import VERSION, Grid, Packed, Result, SectionData
 from rocnb.views.model.parts import Pieces, Section, Table
 
@@ -23,7 +22,11 @@ _MOST_ROWS = 5000  # of a whole table
 
 def packed(page: Document) -> Packed:
     """Deflated, since a notebook file would give each number of plain JSON a line of its own."""
-    return {"version": VERSION, "deflated": base64.b64encode(_deflated(payload(page))).decode()}
+    sections = [_section(page, section, 1) for section in page.sections]
+    deflated = _deflated(_result(page, sections))
+    if len(deflated) > _SECTION_BYTES and _cut_to_budget(page, sections):
+        deflated = _deflated(_result(page, sections))
+    return {"version": VERSION, "deflated": base64.b64encode(deflated).decode()}
 
 
 def packed_piece(make: Callable[[], Any]) -> str:
@@ -31,8 +34,7 @@ def packed_piece(make: Callable[[], Any]) -> str:
     return base64.b64encode(_deflated(make(), level=1)).decode()
 
 
-def payload(page: Document) -> Result:
-    sections = _within_budget(page)
+def _result(page: Document, sections: list[SectionData]) -> Result:
     grids = [table for section in sections for table in section["tables"]]
     labels = dict.fromkeys(row["kernel"] for table in grids for row in table["rows"])
     for live in (section["live"] for section in sections):
@@ -73,13 +75,11 @@ def _names(page: Document, labels: list[str]) -> list[tuple[str, str]]:
     return [(label, page.full_name(label, _LONGEST_NAME)) for label in labels]
 
 
-def _within_budget(page: Document) -> list[SectionData]:
-    """Halves the detail of the largest section until all fit. Each says what it leaves out."""
-    sections = [_section(page, section, 1) for section in page.sections]
-    # Quick deflating gives more bytes, so what fits that way fits.
-    if len(_deflated(sections, level=1)) <= _SECTION_BYTES:
-        return sections
+def _cut_to_budget(page: Document, sections: list[SectionData]) -> bool:
+    """Halves the detail of the largest section until all fit. False if they did already."""
     sizes = [len(_deflated(section)) for section in sections]
+    if sum(sizes) <= _SECTION_BYTES:
+        return False
     details = dict.fromkeys(range(len(sections)), 1.0)
     while details and sum(sizes) > _SECTION_BYTES:
         largest = max(details, key=sizes.__getitem__)
@@ -88,7 +88,7 @@ def _within_budget(page: Document) -> list[SectionData]:
         sizes[largest] = len(_deflated(sections[largest]))
         if details[largest] <= _LEAST_DETAIL:
             del details[largest]
-    return sections
+    return True
 
 
 def _section(page: Document, section: Section, detail: float) -> SectionData:
@@ -110,7 +110,7 @@ def _section(page: Document, section: Section, detail: float) -> SectionData:
 
 
 def _grid(page: Document, table: Table, rows: int) -> Grid:
-    made = grid(table, page.names, rows)
+    made = page.grid(table, rows)
     for row, section in zip(made["rows"], page.jumps(table), strict=False):
         if section:
             row["jump"] = section
@@ -119,5 +119,5 @@ def _grid(page: Document, table: Table, rows: int) -> Grid:
     return made
 
 
-def _deflated(data: Any, level: int = -1) -> bytes:
+def _deflated(data: Any, level: int = 5) -> bytes:
     return zlib.compress(msgspec.json.encode(data), level)

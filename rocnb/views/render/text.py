@@ -1,11 +1,11 @@
 """A page as plain text, for terminals."""
 
+import functools
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rocnb.views.model.document import Document
-from rocnb.views.model.grid import printed
 from rocnb.views.model.messages import Grid
 from rocnb.views.model.parts import Section
 
@@ -79,7 +79,7 @@ def _section(page: Document, section: Section) -> list[str]:
     [title] = page.sentences([section.title])
     lines = [f"Warning: {warning}" for warning in page.sentences(section.warnings)]
     for index, table in enumerate(section.tables):
-        lines += ([""] if index else []) + list(_table(printed(table, page.names)))
+        lines += ([""] if index else []) + list(_table(page.printed(table)))
     lines += page.sentences(section.notes)
     return [title, "-" * len(title), *lines] if lines else []
 
@@ -89,8 +89,8 @@ def _table(table: Grid) -> Iterator[str]:
     rows = [[column["label"] for column in table["columns"]]]
     for row in table["rows"]:
         cells = [
-            (textwrap.wrap(cell["text"], _PROSE_WIDTH) if style == "prose" else [cell["text"]])
-            + textwrap.wrap(cell.get("detail", ""), _PROSE_WIDTH)
+            (_wrapped(cell["text"]) if style == "prose" else [cell["text"]])
+            + _wrapped(cell.get("detail", ""))
             for cell, style in zip(row["cells"], styles, strict=True)
         ]
         for line in range(max(map(len, cells))):
@@ -105,3 +105,8 @@ def _table(table: Grid) -> Iterator[str]:
         ).rstrip()
     if len(table["rows"]) < table["total"]:
         yield f"({len(table['rows']):,} of {table['total']:,} rows)"
+
+
+@functools.lru_cache(maxsize=256)
+def _wrapped(prose: str) -> list[str]:
+    return textwrap.wrap(prose, _PROSE_WIDTH)

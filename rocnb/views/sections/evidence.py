@@ -29,20 +29,17 @@ _BY_KIND = {
 
 def evidence_sections(findings: pd.DataFrame) -> "pd.Series[Any]":
     """For each finding, names of sections, best first. The first that the page has is used."""
-    return pd.Series(list(map(_sections, findings.to_dict("records"))), findings.index, object)
+    columns = (findings[name].tolist() for name in ("kind", "kernel", "line", "samples"))
+    return pd.Series(list(map(_sections, *columns)), findings.index, object)
 
 
-def _sections(finding: dict[Any, Any]) -> tuple[str, ...]:
-    own = _BY_KIND.get(finding["kind"], ())
+def _sections(kind: str, kernel: Any, line: Any, samples: Any) -> tuple[str, ...]:
+    own = _BY_KIND.get(kind, ())
     # A thread trace's findings have no samples, but a line in their kernel.
-    in_code = pd.notna(finding["samples"]) or (pd.notna(finding["kernel"]) and not own)
-    if in_code and pd.notna(finding["line"]):
+    in_code = pd.notna(samples) or (pd.notna(kernel) and not own)
+    if in_code and pd.notna(line):
         return ("source", *own, "kernels")
-    if pd.notna(finding["kernel"]):
-        return (
-            (*own, "source", "kernels")
-            if pd.notna(finding["samples"])
-            else (*own, "kernels", "source")
-        )
-    on_line = ("python_lines",) if pd.notna(finding["line"]) else ()
+    if pd.notna(kernel):
+        return (*own, "source", "kernels") if pd.notna(samples) else (*own, "kernels", "source")
+    on_line = ("python_lines",) if pd.notna(line) else ()
     return (*own, *on_line, "idle", "stacks", "timeline", "kernels")

@@ -8,11 +8,11 @@ from rocnb.analysis.common import Rows
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
 from rocnb.analysis.kernels.regions.declared import regions_with_rates
 from rocnb.analysis.kernels.summary import kernel_summary
-from rocnb.analysis.kernels.tables import dispatches, kernels
+from rocnb.analysis.kernels.tables import dispatches, kernel_totals, kernels
 from rocnb.capture import Capture
 from rocnb.views.model import formats
 from rocnb.views.model.charts import BLUE, Drawing, field, layer, records
-from rocnb.views.model.names import UNKNOWN, kernel_names
+from rocnb.views.model.names import kernel_names
 from rocnb.views.model.parts import Column, Launches, Section, Table, ViewSettings
 from rocnb.views.sections.model.labels import main_operators
 from rocnb.views.sections.tuning.columns import RATES, RESOURCES, filled
@@ -105,8 +105,6 @@ def kernel_chart(capture: Capture, rows: int = 20) -> Drawing:
 
 def _launch_rows(capture: Capture) -> Rows:
     """Each launch's row of the kernel table."""
-    names = kernel_names(capture)
-    table = names.labels(kernels(capture))
-    row_of = {label: row for row, label in enumerate(table)}
-    rows = [row_of.get(one, -1) for one in (*names.labels(distinct_kernels(capture)), UNKNOWN)]
-    return np.array(rows, np.intp)[dispatch_kernel_ids(capture)]
+    ids, rows = kernel_totals(capture)[0], np.full(len(distinct_kernels(capture)) + 1, -1)
+    rows[ids] = np.arange(len(ids))
+    return rows[dispatch_kernel_ids(capture)]

@@ -43,7 +43,7 @@ _COLLECTIVES = Column("collective_ns", "Collectives", formats.duration)
 
 
 def rank_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    if len(members(capture)) < 2:
+    if len(capture["processes"]) < 2 or len(members(capture)) < 2:
         # One rank's file, opened alone, is no job with ranks missing.
         gathered = len(capture["processes"]) > 1 or capture.metadata.settings.cluster
         if gathered and (warnings := list(_absences(capture))):

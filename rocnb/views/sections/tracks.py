@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import distinct_rows, rows_in
-from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
+from rocnb.analysis.common import cached, cells, distinct_rows, rows_in
+from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
 from rocnb.views.model import formats
-from rocnb.views.model.lanes.layout import cells
-from rocnb.views.model.names import UNKNOWN, kernel_names
+from rocnb.views.model.names import kernel_labels
 from rocnb.views.model.parts import SpanTrack
 
 _MOST_STREAMS = 16
@@ -27,18 +26,25 @@ def region_tracks(capture: Capture) -> Iterator[SpanTrack]:
 
 
 def call_tracks(capture: Capture) -> Iterator[SpanTrack]:
-    calls = capture["api_calls"]
-    calls = _spans(
-        calls, "name", "thread", call=np.arange(len(calls)), detail=_origins(capture, calls)
-    )
+    calls = _call_spans(capture)
     for name, spans in _split(capture, calls, {"thread": "thread"}, _MOST_THREADS):
         yield SpanTrack(_joined("Runtime calls", name), spans, "call")
 
 
+@cached
+def _call_spans(capture: Capture) -> pd.DataFrame:
+    calls = capture["api_calls"]
+    return _spans(
+        calls, "name", "thread", call=np.arange(len(calls)), detail=_origins(capture, calls)
+    )
+
+
 def kernel_tracks(capture: Capture) -> Iterator[SpanTrack]:
-    labels = [*kernel_names(capture).labels(distinct_kernels(capture)), UNKNOWN]
-    codes = dispatch_kernel_ids(capture) % len(labels)
-    launches, kernels = capture["dispatches"], pd.Categorical.from_codes(codes, pd.Index(labels))
+    labels = kernel_labels(capture)
+    launches, kernels = (
+        capture["dispatches"],
+        _categorical(labels, dispatch_kernel_ids(capture) % len(labels)),
+    )
     named = _spans(
         launches,
         "gpu",
@@ -56,9 +62,8 @@ def copy_tracks(capture: Capture) -> Iterator[SpanTrack]:
     if (copies := capture["copies"]).empty:
         return
     codes, sizes = pd.factorize(copies["bytes"])
-    copies = copies.assign(
-        call=_calls(capture, copies), detail=_categorical(list(map(formats.size, sizes)), codes)
-    )
+    detail = _categorical(list(map(formats.size, sizes)), codes)
+    copies = _spans(copies, "name", "gpu", call=_calls(capture, copies), detail=detail)
     for name, spans in _split(capture, copies, {"gpu": "GPU"}, _MOST_STREAMS):
         yield SpanTrack(_joined("Copies", name), spans, "copy")
 
@@ -86,7 +91,10 @@ def _origins(capture: Capture, table: pd.DataFrame) -> Any:
 
 def _categorical(texts: list[Any], codes: Any) -> Any:
     """Unlike `from_codes`, it lets texts repeat or be missing."""
-    return pd.Categorical(texts).take(codes, allow_fill=True)
+    numbers, distinct = pd.factorize(np.array([*texts, None], object))
+    return pd.Categorical.from_codes(
+        numbers[codes], pd.Index(distinct, dtype=object), validate=False
+    )
 
 
 def _split(

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached, named
+from rocnb.analysis.common import STRING, cached, named, table_of
 from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.findings.ranking import ranked
 from rocnb.capture import Capture
@@ -44,6 +44,4 @@ def worded(finding: Finding) -> dict[str, str]:
 def as_table(found: Sequence[Finding]) -> pd.DataFrame:
     rows: list[dict[str, Any]] = [vars(finding) | worded(finding) for finding in found]
     rows = [row | {"samples": None} if row["facts"].get("unit") == "cycle" else row for row in rows]
-    return pd.DataFrame(
-        {name: pd.Series([row[name] for row in rows], dtype=t) for name, t in _COLUMNS.items()}
-    )
+    return table_of([[row[name] for name in _COLUMNS] for row in rows], _COLUMNS)

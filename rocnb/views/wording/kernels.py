@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from rocnb.analysis.findings.program.host import TINY_NS
-from rocnb.analysis.kernels.authors import follows_its_caller
 from rocnb.analysis.kernels.occupancy import most_waves
+from rocnb.capture.names import follows_its_caller
 from rocnb.views.model.formats import short_duration
 
 Texts = tuple[str, str, str]

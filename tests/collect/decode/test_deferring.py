@@ -66,9 +66,7 @@ def test_one_disassembler_serves_every_code_object_and_the_next_cell_needs_none(
 def test_the_first_result_has_the_hottest_kernel_and_says_what_it_leaves_out(bare, started):
     p = profile(bare)
     first = p.view
-    assert "2 least sampled of 3 kernels, which have 40% of the samples" in " ".join(
-        repr(p).split()
-    )
+    assert "2 of 3 kernels, which have 40% of the samples" in " ".join(repr(p).split())
     assert "p[p[0]] = 1;" in repr(p)
     assert "p[p[0]] = 2;" not in repr(p)
     assert (len(p.kernels), len(p.stalls), len(started)) == (3, 3, 1)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows, cached, cached_for_code, distinct_rows
+from rocnb.analysis.common import Rows, cached, cached_for_code, cells, distinct_rows
 from rocnb.analysis.flow.graph import ControlFlowGraph
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import distinct_kernels
@@ -27,6 +27,7 @@ from rocnb.arch.model import Arch
 from rocnb.arch.reasons import explain
 from rocnb.capture import Capture
 from rocnb.capture.frames import is_library
+from rocnb.capture.frozen import Frozen
 
 MIN_SAMPLES = 100  # a share then has a 95% interval of at most ±10 points
 NOTABLE = 0.1  # of a kernel's samples, or of its time
@@ -83,7 +84,7 @@ class Subject:
     def of(self, *categories: str) -> pd.DataFrame:
         if categories not in self._selections:
             own = [one in categories for one in self.code["category"].tolist()]
-            self._selections[categories] = self.code.take(np.flatnonzero(own))
+            self._selections[categories] = Frozen(self.code.take(np.flatnonzero(own)))
         return self._selections[categories]
 
     @cached_property
@@ -196,8 +197,9 @@ class Subject:
 @cached_for_code
 def _gpus(capture: Capture) -> list[dict[Any, Any]]:
     """The known values of each."""
-    rows = capture["gpus"].to_dict("records")
-    return [{name: value for name, value in row.items() if pd.notna(value)} for row in rows]
+    columns = {name: cells(column) for name, column in capture.arrays["gpus"].items()}
+    rows = (zip(columns, row, strict=True) for row in zip(*columns.values(), strict=True))
+    return [{name: value for name, value in row if value is not None} for row in rows]
 
 
 def subjects(capture: Capture) -> Iterator[Subject]:
@@ -219,7 +221,7 @@ def subjects(capture: Capture) -> Iterator[Subject]:
                 columns[name][start : start + len(known)] = known
         columns["pattern"] = pd.Series(columns["pattern"], rows, object)
         columns["category"] = pd.Series(columns["category"], rows, object)
-        code = pd.DataFrame(columns, rows)
+        code = Frozen(columns, rows, copy=False)
         yield Subject(capture, kernel_id, _facts(capture, kernel_id), code, samples, launch)
 
 

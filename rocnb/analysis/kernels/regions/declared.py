@@ -22,7 +22,8 @@ def regions_with_rates(capture: Capture) -> pd.DataFrame:
     """One row for each name. `kernel_ns` includes the kernels of nested ranges. The rates are of
     the work that it declared, over the kernel time of the entries that did."""
     table = regions(capture)
-    return table.assign(**rates_at(region_rates(capture), table["name"]))
+    declared = region_rates(capture) if declares_work(capture) else _NONE
+    return table.assign(**rates_at(declared, table["name"]))
 
 
 def declares_work(capture: Capture) -> bool:

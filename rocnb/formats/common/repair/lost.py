@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
-from rocnb.capture.arrays import Arrays, matching
+from rocnb.capture.arrays import Arrays
+from rocnb.capture.columns import matching
 from rocnb.formats.common.columns import positions
 
 _LAUNCH = r"(hip|cuda|cu)(Ext|Hcc|Drv)?(Module)?Launch(Cooperative)?Kernel\w*|hipLaunchByPtr"

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from rocnb.capture import Capture
+from rocnb.capture.columns import cells
 from rocnb.capture.merge import concatenate
 from rocnb.capture.schema import Role, tables_of
-from rocnb.formats.common.columns import cells
 
 _BESIDE_LAUNCHES = ("api_calls", "markers", "copies")
 _NEVER = np.iinfo(np.int64).max

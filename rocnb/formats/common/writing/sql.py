@@ -10,8 +10,8 @@ import msgspec
 import pandas as pd
 from pandas.api.types import is_scalar
 
+from rocnb.capture.columns import cells
 from rocnb.capture.schema import Columns
-from rocnb.formats.common.columns import cells
 
 
 @contextlib.contextmanager

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocnb.analysis.common import Rows
+from rocnb.analysis.elapsed.chain import rows_where
 from rocnb.views.model import formats
 from rocnb.views.model.messages import PIECE_SPANS, Unit
 from rocnb.views.model.parts import ReadingTrack, SpanTrack, Track
@@ -75,15 +76,16 @@ def _lanes(track: SpanTrack, origin: int) -> Iterator[Lane]:
     if "depth" in spans:
         depths = spans.groupby(spans["depth"].to_numpy(np.int64, na_value=0)).indices.values()
     for rows in depths:
-        if (np.diff(start[rows]) <= 0).any():
-            rows = rows[np.lexsort((-end[rows], start[rows]))]
+        own = [rows, start, end] if len(rows) == len(spans) else [rows, start[rows], end[rows]]
+        if (own[1][1:] <= own[1][:-1]).any():
+            own = rows_where(own, np.lexsort((-own[2], own[1])))
         for _ in range(_MOST_OVERLAPS):
-            if not len(rows):
+            if not len(own[0]):
                 break
-            reach = np.maximum.accumulate(end[rows])[:-1]
-            seen = np.append(True, (end[rows[1:]] > reach) | (start[rows[1:]] >= reach))
-            yield Lane(track, level, rows[seen], start[rows[seen]], end[rows[seen]])
-            rows, level = rows[~seen], level + 1
+            reach = np.maximum.accumulate(own[2][:-1])
+            seen = np.append(True, (own[2][1:] > reach) | (own[1][1:] >= reach))
+            yield Lane(track, level, *(own if seen.all() else rows_where(own, seen)))
+            own, level = rows_where(own, np.flatnonzero(~seen)), level + 1
 
 
 def _steps(track: ReadingTrack, axis: Axis) -> Iterator[Lane]:
@@ -144,13 +146,6 @@ def merging_note(blocks: Sequence[Blocks]) -> list[str]:
         f"{counts.sum():,} short events are merged into {len(counts) - 1:,} blocks, "
         "paler where less of the time is covered."
     ] * (len(counts) > 1)
-
-
-def cells(column: "pd.Series[Any]", rows: Rows) -> list[Any]:
-    """With None for what is missing. Taking rows of a frame costs more than a lane's marks."""
-    found = np.asarray(column.array.take(rows), dtype=object)
-    found[pd.isna(found)] = None
-    return list(found)
 
 
 @functools.lru_cache(maxsize=4096)

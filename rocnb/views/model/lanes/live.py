@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, distinct_rows
+from rocnb.analysis.common import Rows, cached, cells, distinct_rows
 from rocnb.views.model import charts, formats, messages
 from rocnb.views.model.lanes.layout import (
     Blocks,
     Lane,
     Layout,
-    cells,
     full_value,
     merged,
     shown_name,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rocnb.analysis.common import cells
 from rocnb.views.model import charts, formats
 from rocnb.views.model.charts import Drawing, Spec, field, layer
 from rocnb.views.model.lanes.layout import (
@@ -14,7 +15,6 @@ from rocnb.views.model.lanes.layout import (
     Blocks,
     Lane,
     Layout,
-    cells,
     full_value,
     merged,
     merging_note,

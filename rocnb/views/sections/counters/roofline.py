@@ -1,12 +1,13 @@
 """The roofline chart."""
 
-import itertools
 import json
 import math
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from rocnb.analysis.common import cells
 from rocnb.analysis.counters.metrics.compute import ROOFLINE
 from rocnb.analysis.counters.roofline import ceilings, points
 from rocnb.analysis.counters.tables import every_metric, metrics
@@ -25,6 +26,22 @@ _ORIGINS = {
     "data sheet": "from the data sheet, and no real kernel quite reaches them. "
     "`rocnb.measure_ceilings()` finds this GPU's own",
 }
+
+
+class _Roof(NamedTuple):
+    limit: str
+    peak: float
+    memory: bool
+    device: str | None
+
+
+class _Line(NamedTuple):
+    level: str | None  # of memory, for a slope
+    label: str
+    intensity: float
+    gflops: float
+    to_intensity: float
+    to_gflops: float
 
 
 def roofline_notes(capture: Capture) -> list[str]:
@@ -81,16 +98,14 @@ def drawn_roofline(
     counted = not modelled and not (declared.any() and declared.all())
     colours = _COLOURS if counted else {"HBM": _COLOURS["HBM"]}
     colours = colours | {DECLARED: charts.PINK} if declared.any() else colours
-    levels = {level: _level_label(level, roofs) for level in colours}
+    limits = list(map(_Roof, *(cells(roofs[name]) for name in _Roof._fields)))
+    levels = {level: _level_label(level, limits) for level in colours}
     name_field = "operator" if modelled else "kernel"
-    ridges = [
-        flat / slope
-        for flat in roofs.loc[~roofs["memory"], "peak"]
-        for slope in roofs.loc[roofs["memory"], "peak"]
-    ]
+    ridges = [a.peak / b.peak for a in limits if not a.memory for b in limits if b.memory]
     left, right = _decades([0.1, 100, *dots["intensity"], *ridges])
-    lines = _lines(roofs, left, right)
-    bottom, top = _decades([1000, *dots["gflops"] / 3, *lines["gflops"], *lines["to_gflops"] * 1.3])
+    lines = list(_lines(limits, left, right))
+    heights = [height for one in lines for height in (one.gflops, one.to_gflops * 1.3)]
+    bottom, top = _decades([1000, *dots["gflops"].to_numpy() / 3, *heights])
     x = _log_axis("intensity:Q", "Arithmetic intensity (FLOPs/byte)", left, right, ",~g")
     y = _log_axis("gflops:Q", "GFLOP/s", bottom, top, ",~r")
     colour = field(
@@ -144,9 +159,9 @@ def drawn_roofline(
     return Drawing(
         {"layer": layers, "height": _HEIGHT, "title": title, "params": charts.PARAMETERS},
         {
-            "roofs": records(lines),
+            "roofs": [line._asdict() for line in lines],
             "dots": records(dots),
-            "captions": records(_captions(lines, bottom, top)),
+            "captions": _captions(lines, bottom, top),
         },
     )
 
@@ -157,35 +172,36 @@ def _log_axis(shorthand: str, title: str, low: float, high: float, format: str) 
     return field(shorthand, title=title, scale={"type": "log", "domain": [low, high]}, axis=axis)
 
 
-def _level_label(level: str, roofs: pd.DataFrame) -> str:
-    peaks = [formats.number(peak / 1000) for peak in roofs.loc[roofs["limit"] == level, "peak"]]
+def _level_label(level: str, roofs: list[_Roof]) -> str:
+    peaks = [formats.number(one.peak / 1000) for one in roofs if one.limit == level]
     return f"{level} {' or '.join(peaks)} TB/s" if peaks else level
 
 
-def _lines(roofs: pd.DataFrame, left: float, right: float) -> pd.DataFrame:
+def _lines(roofs: list[_Roof], left: float, right: float) -> Iterator[_Line]:
     """A slope ends at the highest flat, and a flat starts at the steepest slope."""
-    lines: list[tuple[Any, ...]] = []
-    for device, own in roofs.groupby("device", dropna=False, observed=True):
-        of = f"{device} " if roofs["device"].nunique() > 1 else ""
-        slopes, flats = own[own["memory"]], own[~own["memory"]].sort_values("peak")
-        for name, peak in zip(slopes["limit"], slopes["peak"], strict=True):
-            end = max(flats["peak"], default=peak * right) / peak
+    devices = sorted({one.device for one in roofs}, key=str)
+    for device in devices:
+        of, own = f"{device} " * (len(devices) > 1), [one for one in roofs if one.device == device]
+        slopes = [one for one in own if one.memory]
+        flats = sorted((one for one in own if not one.memory), key=lambda one: one.peak)
+        for name, peak, *_ in slopes:
+            end = (flats[-1].peak if flats else peak * right) / peak
             label = f"{of}{name} {formats.number(peak / 1000)} TB/s"
-            lines.append((name, label, left, peak * left, end, peak * end))
-        for name, peak in zip(flats["limit"], flats["peak"], strict=True):
-            start = max(peak / max(slopes["peak"], default=math.inf), left)
+            yield _Line(name, label, left, peak * left, end, peak * end)
+        for name, peak, *_ in flats:
+            start = max(peak / max((one.peak for one in slopes), default=math.inf), left)
             label = f"{of}{name} {formats.number(peak / 1000)} TFLOP/s"
-            lines.append((None, label, start, peak, right, peak))
-    columns = ["level", "label", "intensity", "gflops", "to_intensity", "to_gflops"]
-    return pd.DataFrame(lines, columns=columns)
+            yield _Line(None, label, start, peak, right, peak)
 
 
-def _captions(lines: pd.DataFrame, bottom: float, top: float) -> pd.DataFrame:
+def _captions(lines: list[_Line], bottom: float, top: float) -> list[dict[str, Any]]:
     """One for each flat ceiling, moved down from it as far as keeps them apart."""
-    flats = lines[lines["level"].isna()].sort_values("gflops", ascending=False)
-    line_of_text = (top / bottom) ** (_CAPTION_PIXELS / _HEIGHT)
-    heights = itertools.accumulate(flats["gflops"], lambda last, own: min(own, last / line_of_text))
-    return flats[["label", "to_intensity", "to_gflops"]].assign(gflops=list(heights))
+    captions, line_of_text, height = [], (top / bottom) ** (_CAPTION_PIXELS / _HEIGHT), math.inf
+    for flat in sorted((one for one in lines if not one.level), key=lambda one: -one.gflops):
+        height = min(flat.gflops, height / line_of_text)
+        ends = {"to_intensity": flat.to_intensity, "to_gflops": flat.to_gflops}
+        captions.append({"label": flat.label, **ends, "gflops": height})
+    return captions
 
 
 def _decades(values: list[float]) -> tuple[float, float]:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.gaps import has_gpu_work, why_no_idle
+from rocnb.analysis.common import STRING, integers, sorted_table
+from rocnb.analysis.gaps import has_gpu_work, known_gaps, why_no_idle
 from rocnb.analysis.host.idle import (
-    gaps,
     gpu_usage,
     idle,
     idle_lines,
+    longest_gaps,
     may_share_a_gpu,
     python_locations,
 )
@@ -54,19 +55,20 @@ def python_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sectio
     )
     if not known or (lines := python_lines(capture)).empty:
         return
-    times = lines[list(_TIMES)].fillna(0).astype("int64")
+    shown = {key: integers(lines[key], 0) for key in ("launches", *_TIMES)}
     # The host's time runs beside the GPU's, so the two do not add up.
-    cost = np.maximum(times.drop(columns="host_ns").sum(axis=1), times["host_ns"])
-    lines = lines.iloc[np.argsort(-np.asarray(cost), kind="stable")]
-    launches = Column("launches", "Launches", formats.count, missing="")
-    columns = [launches] if lines["launches"].any() else []
-    columns += [
-        Column(key, label, formats.duration, float(times.max().max()), help=meaning, missing="")
+    cost = np.maximum(shown["kernel_ns"] + shown["copy_ns"] + shown["idle_ns"], shown["host_ns"])
+    longest = float(max(shown[key].max() for key in _TIMES))
+    columns = [Column("launches", "Launches", formats.count, missing="")] + [
+        Column(key, label, formats.duration, longest, help=meaning, missing="")
         for key, (label, meaning) in _TIMES.items()
-        if lines[key].any()
     ]
+    columns = [column for column in columns if shown[column.key].any()]
     keys = [column.key for column in columns]
-    lines = lines.assign(**{key: lines[key].astype("Int64").mask(lines[key] == 0) for key in keys})
+    blanked = {key: pd.arrays.IntegerArray(shown[key], shown[key] == 0) for key in keys}
+    lines = sorted_table(
+        {str(key): own.array for key, own in lines.items()} | blanked | {"cost": cost}, ["cost"]
+    )
     columns.append(Column("source", "Source", style="code", missing=""))
     tables, file = [], lines["python_file"].iloc[0]
     text, own = source_lines(capture).get(file, []), lines["python_file"] == file
@@ -115,8 +117,9 @@ def idle_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
         notes.append("Copies were not traced, so they count as idle time.")
     cause, time = Column("cause", "Cause"), Column("time_ns", "Idle", formats.duration)
     share = Column("percent", "Share", formats.percent, bar=100)
-    longest = gaps(capture).head(50)
-    longest = longest.assign(location=python_locations(capture, longest))
+    longest = longest_gaps(capture, 50)
+    longest["location"] = python_locations(capture, longest)
+    count = sum(len(own.after) for own in known_gaps(capture))
     lines = idle_lines(capture)
     where = [
         Column(key, label, missing="")
@@ -132,14 +135,14 @@ def idle_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
             [length, cause, *where],
             3,
             50,
-            f"The longest of {formats.plural(len(gaps(capture)), 'gap')}",
+            f"The longest of {formats.plural(count, 'gap')}",
         ),
     ]
     yield Section("idle", "Idle time", notes, tables, collapsed=bool(idle_ns < whole_ns / 10))
 
 
 def _in_words(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(cause=table["cause"].map(_CAUSES))
+    return table.assign(cause=pd.array([_CAUSES[one] for one in table["cause"].tolist()], STRING))
 
 
 def reading_tracks(capture: Capture) -> Iterator[ReadingTrack]:

@@ -2,9 +2,19 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from rocnb.analysis.kernels.activity import copies
+from rocnb.analysis.common import (
+    STRING,
+    cells,
+    distinct_rows,
+    durations,
+    integers,
+    matching,
+    sorted_table,
+    sums,
+)
 from rocnb.analysis.model.communication import communication
 from rocnb.analysis.ranks.tables import collectives
 from rocnb.capture import Capture
@@ -16,6 +26,7 @@ _SPLIT = (
     Column("overlapped_ns", "Overlapped", formats.duration, help="Collectives beside compute"),
     Column("exposed_ns", "Exposed", formats.duration, bar=True, help="Collectives alone"),
 )
+_MEMORY = {True: "pageable", False: "pinned", None: None}
 _COUNT = Column("count", "Count", formats.count)
 _TOTAL = Column("total_ns", "Total", formats.duration, bar=True)
 
@@ -52,18 +63,29 @@ def communication_sections(capture: Capture, settings: ViewSettings) -> Iterator
 
 
 def copy_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    if capture["copies"].empty or (every := copies(capture)).empty:
+    raw = capture["copies"]
+    if not len(rows := np.flatnonzero(~matching(raw["kind"], "^fill$"))):
         return
-    every = every.assign(sized_ns=every["duration_ns"].where(every["bytes"].notna()))
-    groups = every.groupby(["kind", "pageable"], dropna=False, observed=True)
-    frame = groups[["duration_ns", "bytes", "sized_ns"]].sum(min_count=1)
-    frame = frame.assign(count=groups.size(), total_ns=frame["duration_ns"]).reset_index()
-    of_host = frame["kind"].str.contains("host", na=False)
-    frame = frame.assign(
-        kind=frame["kind"].str.replace("_", " "),
-        memory=frame["pageable"].map({True: "pageable", False: "pinned"}).where(of_host),
-        rate=1e9 * frame["bytes"] / frame["sized_ns"].where(frame["sized_ns"] > 0),
-    ).sort_values("total_ns", ascending=False)
+    group, first = distinct_rows(raw[key].array[rows] for key in ("kind", "pageable"))
+    lengths, sizes = durations(raw)[rows], integers(raw["bytes"])[rows]
+    count, total_ns, sized, sized_ns, size = (
+        sums(group, len(first), values)
+        for values in (1, lengths, sizes >= 0, lengths * (sizes >= 0), sizes.clip(min=0))
+    )
+    kinds, pageable = (cells(raw[key], rows[first]) for key in ("kind", "pageable"))
+    memory = [
+        _MEMORY[one] if "host" in (kind or "") else None
+        for kind, one in zip(kinds, pageable, strict=True)
+    ]
+    columns = {
+        "kind": pd.array([kind and kind.replace("_", " ") for kind in kinds], STRING),
+        "memory": pd.array(memory, STRING),
+        "count": count,
+        "total_ns": total_ns,
+        "bytes": pd.arrays.IntegerArray(size, sized == 0),
+        "rate": 1e9 * size / np.where(sized_ns > 0, sized_ns, np.nan),
+    }
+    frame = sorted_table(columns, ["total_ns"])
     details = (
         Column("memory", "Host memory", missing=""),
         Column("bytes", "Size", formats.size, missing=""),

@@ -1,14 +1,15 @@
 """Operators and their inputs, short enough for a table."""
 
+import functools
 import json
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows
+from rocnb.analysis.common import Rows, distinct_rows, sums
 from rocnb.analysis.kernels.tables import launch_durations
-from rocnb.analysis.model.operators import launch_operator_rows, operators
+from rocnb.analysis.model.operators import launch_operator_rows, operator_details
 from rocnb.capture import Capture
 from rocnb.pytorch.generated import NAME
 from rocnb.views.model.formats import clip
@@ -24,6 +25,7 @@ def operator_label(operator: Any) -> str:
     return operator if len(operator) <= _LONGEST else f"{operator[: _LONGEST - 5]}…{operator[-4:]}"
 
 
+@functools.lru_cache(maxsize=1024)
 def inputs(shapes: Any, dtypes: Any = None) -> str:
     """Such as "141×512, 512×512 bf16". Arguments with no axes are left out."""
     if pd.isna(shapes):
@@ -43,12 +45,13 @@ def inputs(shapes: Any, dtypes: Any = None) -> str:
 
 def main_operators(capture: Capture, of_launch: Rows, count: int, most: int = 200) -> list[Any]:
     """For each of the first rows of a table of launches, the operator with most of its time."""
-    times = pd.Series(launch_durations(capture), copy=False)
-    pairs = times.groupby([of_launch, launch_operator_rows(capture)], observed=True).sum()
-    ranked = pairs.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
-    table = operators(capture)
+    of_operator, table = launch_operator_rows(capture), operator_details(capture)
+    pair, kept = distinct_rows([of_launch, of_operator])
+    row, operator = of_launch[kept], of_operator[kept]
+    order = np.lexsort((operator, -sums(pair, len(kept), launch_durations(capture))))
+    order = order[table["operator"].notna().to_numpy()[operator[order]]]
+    row, operator = row[order], operator[order]
     names, shapes = table["operator"].tolist(), table["shapes"].tolist()
-    row, operator = ranked[table["operator"].notna().to_numpy()[ranked[1]]].to_numpy(np.intp).T
     others = np.bincount(row + 1, minlength=count + 1)[1:] - 1
     labels: list[Any] = [None] * count
     for own, first in zip(*np.unique(row, return_index=True), strict=True):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from rocnb.analysis.common import cached, integers
 from rocnb.analysis.kernels.tables import launch_durations
 from rocnb.analysis.model import roofline
 from rocnb.analysis.model.operators import launch_operator_rows, operator_details
@@ -91,7 +92,7 @@ def _is_pytorch(capture: Capture) -> bool:
 
 def _unknown_graphs(capture: Capture) -> list[str]:
     raw, lengths = capture["dispatches"], launch_durations(capture)
-    unknown = (raw["graph"].fillna(False) & raw["operator_call"].isna()).to_numpy(bool)
+    unknown = (integers(raw["graph"], 0) > 0) & raw["operator_call"].array.isna()
     if not lengths[unknown].sum():
         return []
     share = formats.percent(100 * lengths[unknown].sum() / lengths.sum())
@@ -114,6 +115,7 @@ def roofline_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
         yield Section("operator_roofline", f"Roofline of {largest}operators", notes, chart=chart)
 
 
+@cached
 def _charted(capture: Capture) -> pd.DataFrame:
     """One far below the others would squeeze them into a corner."""
     top = roofline.points(capture).head(MOST_POINTS)
@@ -123,8 +125,10 @@ def _charted(capture: Capture) -> pd.DataFrame:
 def operator_roofline(capture: Capture) -> Drawing:
     """Modelled float operations a second against operations a byte, for the largest operators."""
     top = _charted(capture)
-    labels = top["operator"].astype(object) + " " + list(map(inputs, top["shapes"], top["dtypes"]))
-    dots = top[["intensity", "gflops"]].assign(
-        operator=labels, level="HBM", rank=np.arange(len(top))
+    names, shapes, dtypes = (top[name].tolist() for name in ("operator", "shapes", "dtypes"))
+    labels = list(map("{} {}".format, names, map(inputs, shapes, dtypes)))
+    dots = pd.DataFrame(
+        {name: top[name].to_numpy() for name in ("intensity", "gflops")}
+        | {"operator": labels, "level": "HBM", "rank": np.arange(len(top))}
     )
     return drawn_roofline(capture, dots, roofline.ceilings(capture), modelled=True)

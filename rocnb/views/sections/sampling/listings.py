@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
-from rocnb.analysis.common import cached
-from rocnb.analysis.kernels.ids import kernel_columns
-from rocnb.analysis.kernels.tables import kernels
+from rocnb.analysis.common import Rows, cached, cells, integers, largest_first, rows_by, sums
+from rocnb.analysis.kernels.tables import kernel_totals
 from rocnb.analysis.kernels.variants import only_tried
+from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.listing import listing, wait_causes
 from rocnb.analysis.sampling.loops import loops
 from rocnb.analysis.sampling.samples import minor_library_kernels
-from rocnb.analysis.sampling.tally import unit
+from rocnb.analysis.sampling.tally import sorted_groups, unit
 from rocnb.analysis.source import kept_lines, location, source_lines
 from rocnb.capture import Capture
+from rocnb.capture.frozen import Frozen
 from rocnb.views.model.formats import MISSING, clip, plural, printable
 from rocnb.views.model.messages import (
     Annotated,
@@ -29,7 +31,7 @@ from rocnb.views.model.messages import (
     SourceData,
     SourceLine,
 )
-from rocnb.views.model.names import kernel_names
+from rocnb.views.model.names import kernel_labels
 from rocnb.views.model.parts import Pieces
 from rocnb.views.sections.sampling.accesses import access_patterns
 from rocnb.views.sections.sampling.extras import Annotation, OtherListing
@@ -87,37 +89,37 @@ def whole_listings(capture: Capture) -> Pieces:
 
 @cached
 def _listed(capture: Capture) -> list[str]:
+    counts = integers(listing(capture)["count"])
     return [
         label
         for place, label in enumerate(_ready(capture))
-        if place < _MOST_KERNELS or _ranked(capture)[label]["count"].any()
+        if place < _MOST_KERNELS or counts[_ranked(capture)[label]].any()
     ]
 
 
 @cached
-def _ranked(capture: Capture) -> dict[str, pd.DataFrame]:
-    """Each kernel's code: the most sampled first, then the longest running. Losers come last."""
-    names = kernel_names(capture)
-    groups = listing(capture).groupby(["kernel", "variant"], dropna=False, observed=True)
-    by_time = {label: place for place, label in enumerate(names.labels(kernels(capture)))}
-    tried = set(names.labels(pd.DataFrame(kernel_columns(capture, only_tried(capture)))))
-    codes = {names.label(*key): code for key, code in groups}
+def _ranked(capture: Capture) -> dict[str, Rows]:
+    """Each kernel's rows: the most sampled first, then the longest running. Losers come last."""
+    rows = rows_by(sampled_code(capture).code["kernel_id"].to_numpy())
+    by_time = {kernel: place for place, kernel in enumerate(kernel_totals(capture)[0].tolist())}
+    counts, labels = integers(listing(capture)["count"]), kernel_labels(capture)
+    tried = set(only_tried(capture))
 
-    def place(label: str) -> tuple[bool, int, int]:
-        return label in tried, -codes[label]["count"].sum(), by_time.get(label, len(by_time))
+    def place(kernel: int) -> tuple[bool, int, int, str]:
+        by_samples = -counts[rows[kernel]].sum()
+        return kernel in tried, by_samples, by_time.get(kernel, len(by_time)), labels[kernel]
 
-    return {label: codes[label] for label in sorted(codes, key=place)}
+    return {labels[kernel]: rows[kernel] for kernel in sorted(rows, key=place)}
 
 
 @cached
 def _minor(capture: Capture) -> set[str]:
-    ids = np.array(minor_library_kernels(capture), np.intp)
-    return set(kernel_names(capture).labels(pd.DataFrame(kernel_columns(capture, ids))))
+    return {kernel_labels(capture)[one] for one in minor_library_kernels(capture)}
 
 
 def _ready(capture: Capture) -> list[str]:
-    ranked = _ranked(capture)
-    return [label for label in ranked if not capture.deferred or ranked[label]["whole"].any()]
+    ranked, whole = _ranked(capture), listing(capture)["whole"].to_numpy()
+    return [label for label in ranked if not capture.deferred or whole[ranked[label]].any()]
 
 
 class _Colours(dict[str, "list[Tokens]"]):
@@ -138,19 +140,19 @@ _colours = cached(_Colours)
 
 def _listing(capture: Capture, label: str, room: int | None) -> Listing:
     """With `room` for that many instructions, or with None all of it, in its other forms too."""
-    code = _ranked(capture)[label]
+    code = Frozen(listing(capture).take(_ranked(capture)[label]))
     samples, kept = int(code["count"].sum()), _hottest(code, room)
     others = [other for make in OTHER_LISTINGS for other in make(capture, code)]
     forms = [(other.title, other.rows()) for other in others] if room is None else []
     lines, lines_left_out = _lines(capture, code, None if room is None else _MOST_LINES)
-    shown = code.iloc[kept]
+    shown = code["row"].to_numpy()[kept]
     line_at: _Places = {(line["file"], line["line"]): index for index, line in enumerate(lines)}
-    place_of = {at: index for index, at in enumerate(shown["row"].tolist())}
+    place_of = {at: index for index, at in enumerate(shown.tolist())}
     # Patterns and live registers are slow to work out, so a minor kernel's wait until it is opened.
     is_plain = room is not None and label in _minor(capture)
     notes = []
     if len(kept) < len(code):
-        hidden = plural(samples - int(shown["count"].sum()), unit(capture))
+        hidden = plural(samples - int(integers(code["count"])[kept].sum()), unit(capture))
         notes.append(f"Left out: {len(code) - len(kept):,} cooler instructions, with {hidden}.")
     if not code["whole"].any():
         notes.append("Only sampled instructions are listed, so each wait is charged to itself.")
@@ -165,8 +167,8 @@ def _listing(capture: Capture, label: str, room: int | None) -> Listing:
         samples=samples,
         unit=unit(capture),
         lines=lines,
-        instructions=_instructions(capture, shown, kept, line_at, place_of),
-        loops=list(_loops(capture, code, shown["row"].to_numpy())),
+        instructions=_instructions(capture, code, kept, line_at, place_of),
+        loops=list(_loops(capture, code, shown)),
         annotations=[
             Annotated(
                 label=printable(one.label),
@@ -192,11 +194,11 @@ def _listing(capture: Capture, label: str, room: int | None) -> Listing:
 
 
 def _instructions(
-    capture: Capture, shown: pd.DataFrame, kept: Any, line_at: _Places, place_of: _Places
+    capture: Capture, code: pd.DataFrame, kept: Any, line_at: _Places, place_of: _Places
 ) -> list[Instruction]:
     causes = wait_causes(capture)
     keys = ("row", "offset", "instruction", "file", "line", "count", "reason")
-    columns = [shown[key].astype(object).where(shown[key].notna(), None).tolist() for key in keys]
+    columns = [cells(code[key], kept) for key in keys]
     gaps = (np.diff(kept, prepend=-1) - 1).tolist()
     return [
         {
@@ -225,7 +227,7 @@ def _placed(texts: Mapping[Any, str], places: _Places) -> list[tuple[int, str]]:
 def _loops(capture: Capture, code: pd.DataFrame, shown_rows: Any) -> Iterator[Loop]:
     """Each loop's size and mix are of all its instructions, shown or not."""
     rows, counts = code["row"].to_numpy(), code["count"].to_numpy(np.int64)
-    categories = code["category"].fillna("other").tolist()
+    categories = [one or "other" for one in cells(code["category"])]
     for loop in loops(capture, code["row"]):
         first, end = np.searchsorted(shown_rows, [loop.first, loop.last + 1]).tolist()
         if first < end:
@@ -238,19 +240,23 @@ def _loops(capture: Capture, code: pd.DataFrame, shown_rows: Any) -> Iterator[Lo
 
 def _hottest(code: pd.DataFrame, room: int | None) -> Any:
     """Positions of the hottest instructions and their neighbours, in order."""
-    heat = (code["count"] + code["caused"].fillna(0)).astype(float).reset_index(drop=True)
-    near = heat.rolling(2 * _CONTEXT + 1, center=True, min_periods=1).max()
-    return np.sort(
-        np.argsort(-np.maximum(heat.to_numpy(), near.to_numpy() / 20), kind="stable")[:room]
-    )
+    heat = integers(code["count"]) + integers(code["caused"], 0)
+    near = sliding_window_view(np.pad(heat, _CONTEXT), 2 * _CONTEXT + 1).max(axis=1)
+    return np.sort(np.argsort(-np.maximum(heat, near / 20), kind="stable")[:room])
 
 
 def _lines(capture: Capture, code: pd.DataFrame, room: int | None) -> tuple[list[SourceLine], int]:
     """The lines that have instructions, the text around them, and how many had no room."""
     colours = _colours(capture)
-    sums = code.groupby(["file", "line"], observed=True)[["count", "caused"]].sum()
-    sums = sums.loc[sums.sum(axis=1).sort_values(ascending=False, kind="stable").index]
-    own = {(file, int(line)): (int(a), int(b)) for (file, line), a, b in sums.itertuples()}
+    placed = np.flatnonzero(code["file"].notna() & code["line"].notna())
+    group, first = sorted_groups(code, ["file", "line"], placed)
+    totals = [
+        sums(group[placed], len(first), integers(code[key], 0)[placed])
+        for key in ("count", "caused")
+    ]
+    order = largest_first(totals[0] + totals[1])
+    named = zip(*(cells(code[key], first[order]) for key in ("file", "line")), strict=True)
+    own = dict(zip(named, np.transpose(totals)[order].tolist(), strict=True))
     places = dict.fromkeys(own)
     for distance in range(1, _LINES_AROUND + 1):
         for file, line in list(own)[:room]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
+from rocnb.analysis.common import distinct_rows, integers, largest_first
 from rocnb.analysis.sampling.blame import blame
 from rocnb.analysis.sampling.samples import instructions, lines
 from rocnb.analysis.sampling.tally import unit
@@ -43,8 +45,8 @@ def _hot_lines(capture: Capture) -> Iterator[Table]:
     frame = lines(capture)
     if frame["file"].isna().all():
         return
-    heat = frame[["count", "caused"]].max(axis=1).sort_values(ascending=False, kind="stable")
-    frame = frame.loc[heat.index].assign(source=frame["source"].str.strip())
+    heat = np.maximum(integers(frame["count"]), integers(frame["caused"]))
+    frame = frame.assign(source=frame["source"].str.strip()).take(largest_first(heat))
     waited_for = f"{unit(capture).title()}s spent waiting for this line's memory operations"
     columns = [
         Column("location", "Line"),
@@ -57,7 +59,9 @@ def _hot_lines(capture: Capture) -> Iterator[Table]:
 
 
 def _waits(capture: Capture, waits: pd.DataFrame) -> Iterator[Table]:
-    frame = waits[waits["cause_known"] & (waits["count"] > 0)]
+    frame = waits.take(
+        np.flatnonzero(waits["cause_known"].to_numpy() & (integers(waits["count"]) > 0))
+    )
     columns = [
         Column("instruction", "Wait", style="code"),
         _count(capture),
@@ -104,5 +108,5 @@ def _asks_for_instructions(settings: ViewSettings) -> bool:
 
 
 def _with_kernel(frame: pd.DataFrame, columns: list[Column]) -> list[Column]:
-    several = len(frame[["kernel", "variant"]].drop_duplicates()) > 1
+    several = len(distinct_rows([frame["kernel"], frame["variant"]])[1]) > 1
     return [*columns, Column("kernel", "Kernel")] if several else columns

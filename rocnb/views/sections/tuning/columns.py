@@ -27,4 +27,5 @@ RESOURCES = (
 
 def filled(frame: pd.DataFrame, columns: Iterable[Column]) -> list[Column]:
     """Those that are not all zero or missing."""
-    return [one for one in columns if one.key in frame and frame[one.key].fillna(0).gt(0).any()]
+    present = (one for one in columns if one.key in frame)
+    return [one for one in present if (frame[one.key].to_numpy(float, na_value=0) > 0).any()]

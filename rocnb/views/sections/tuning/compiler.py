@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from rocnb.analysis.common import cells
 from rocnb.analysis.kernels.ids import kernel_ids, kernel_ids_by_name
 from rocnb.analysis.sampling.pressure import live_registers
 from rocnb.capture import Capture
@@ -18,10 +19,13 @@ LIVE_HELP = (
 
 
 def live_annotations(capture: Capture, code: pd.DataFrame) -> Iterator[Annotation]:
-    if not (live := live_registers(capture, code["row"])).any():
+    if not any((live := live_registers(capture, code["row"])).values()):
         return
-    lines: Any = code["row"].map(live).groupby([code["file"], code["line"]], observed=True).max()
-    texts = ({key: f"{count:.0f}" for key, count in own.dropna().items()} for own in (live, lines))
+    lines: dict[Any, int] = {}
+    for row, *place in zip(*(cells(code[key]) for key in ("row", "file", "line")), strict=True):
+        if row in live and None not in place:
+            lines[tuple(place)] = max(lines.get(tuple(place), 0), live[row])
+    texts = ({key: str(count) for key, count in sorted(own.items())} for own in (live, lines))
     yield Annotation("Live", LIVE_HELP, *texts, column=True)  # type: ignore[arg-type,misc]
 
 

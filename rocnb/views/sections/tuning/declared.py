@@ -61,8 +61,10 @@ def size_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]
     if len(set(ids.tolist())) == len(ids):
         return
     frame = kernel_sizes(capture)
-    frame = frame[frame.duplicated(["kernel", "variant"], keep=False)]
-    grid, workgroup = (frame[names].astype(float).to_numpy() for names in (SHAPE[:3], SHAPE[3:]))
+    kernel = distinct_rows([frame["kernel"], frame["variant"]])[0]
+    frame = frame.take(np.flatnonzero(np.bincount(kernel)[kernel] > 1))
+    shapes = [frame[name].to_numpy(float, na_value=np.nan) for name in SHAPE]
+    grid, workgroup = np.transpose(shapes[:3]), np.transpose(shapes[3:])
     frame = frame.assign(
         workgroups=_each(-(-grid // workgroup.clip(1))), workgroup=_each(workgroup)
     )
