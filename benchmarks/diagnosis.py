@@ -53,10 +53,12 @@ def marked_lines(folder, name):
 
 def save(profile, path):
     """Leaves out this machine's folders, and all source text but that of the cases."""
+    import pandas as pd
+
     from rocnb.formats.archive import save
 
     def portable(table, column):
-        text = table[column].astype("string").str.replace(f"{HERE}/", "", regex=False)
+        text = pd.Series(table[column], dtype="string").str.replace(f"{HERE}/", "", regex=False)
         return text.str.replace(r"\S*(?=/lib/python3)", "", regex=True)
 
     capture = profile.capture.map_columns("file", portable).map_columns("frames", portable)

@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import ctypes
 import functools
+import itertools
 import json
 import os
 import subprocess
@@ -19,7 +20,7 @@ import time
 import numpy as np
 from harness import HEADER, Row
 
-ROUNDS = 7
+ROUNDS = 15
 BARE = "a bare CUPTI tool"
 
 
@@ -156,16 +157,19 @@ def rows(tools):
         }
         (gpu,) = {json.loads(server.stdout.readline()) for server in servers.values()}
 
-        def medians(name, mode, rounds):
-            """For each tool, the time of the run and of the wait."""
-            times = {tool: [] for tool in servers if mode != "sampled" or tool != BARE}
-            for _ in range(rounds):
-                for tool, own in times.items():
-                    print(json.dumps([name, mode]), file=servers[tool].stdin, flush=True)
-                    own.append(json.loads(servers[tool].stdout.readline()))
-            for tool, own in times.items():
-                print(name, mode, tool, *(f"{a:.4f}+{b:.4f}" for a, b in own), file=sys.stderr)
-            return {tool: np.median(own, axis=0) for tool, own in times.items()}
+        def medians(name, modes, rounds):
+            """For each mode and tool, the time of the run and of the wait."""
+            tools = [tool for tool in servers if "sampled" not in modes or tool != BARE]
+            times = {mode: {tool: [] for tool in tools} for mode in modes}
+            for _, tool, mode in itertools.product(range(rounds), tools, modes):
+                print(json.dumps([name, mode]), file=servers[tool].stdin, flush=True)
+                times[mode][tool].append(json.loads(servers[tool].stdout.readline()))
+            for mode, tool in itertools.product(modes, tools):
+                each = (f"{run:.3f}+{wait:.3f}" for run, wait in times[mode][tool])
+                print(name, mode, tool, *each, file=sys.stderr)
+            return [
+                {tool: np.median(times[mode][tool], axis=0) for tool in tools} for mode in modes
+            ]
 
         def beside_peers(what, figures, unit):
             ours = figures.pop("rocnb")
@@ -174,16 +178,15 @@ def rows(tools):
         def waits(times):
             return {tool: wait for tool, (_, wait) in times.items() if tool != BARE}
 
-        # Before any profile, since a tool may leave a cost behind.
-        alone = {name: medians(name, "alone", ROUNDS) for name in WORKLOADS}
         for name in WORKLOADS:
-            times = medians(name, "plain", ROUNDS)
-            slowdowns = {tool: run / alone[name][tool][0] for tool, (run, _) in times.items()}
+            # In turns too, since a shared machine's speed drifts. nvidia.py has what a tool leaves.
+            alone, times = medians(name, ["alone", "plain"], ROUNDS)
+            slowdowns = {tool: run / alone[tool][0] for tool, (run, _) in times.items()}
             yield from beside_peers(f"Slowdown of {name}, {gpu}", slowdowns, "×")
             yield from beside_peers("From its end to the result", waits(times), "s")
         for name in WORKLOADS:
             what = f"From the end of {name} to its first result with PC samples"
-            yield from beside_peers(what, waits(medians(name, "sampled", 1)), "s")
+            yield from beside_peers(what, waits(*medians(name, ["sampled"], 1)), "s")
 
 
 def main():

@@ -123,7 +123,7 @@ class Profile(Displayed):
 
     @property
     def capture_so_far(self) -> Capture:
-        """The raw tables at once. The least sampled kernels may have no instructions yet."""
+        """The raw tables at once. Of many sampled kernels, some may have no instructions yet."""
         if self._capture is None:
             raise RocnbError("This profile is still running.", "Read it after its block has ended.")
         return self._capture

@@ -22,7 +22,7 @@ class Loop(NamedTuple):
 def loops(capture: Capture, rows: "pd.Series[int]") -> list[Loop]:
     """The loops among some rows of the listing, such as one kernel's, each before those in it."""
     found: list[Loop] = []
-    for function in whole_functions(capture, rows.to_numpy(np.intp)):
+    for function in whole_functions(capture, np.asarray(rows, np.intp)):
         start, graph = graph_at(capture, int(function[0]))
         tails = {
             graph.blocks[min(loop.blocks)][0]: graph.blocks[_last(graph, loop)][1] - 1

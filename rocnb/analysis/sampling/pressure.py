@@ -11,7 +11,7 @@ def live_registers(capture: Capture, rows: "pd.Series[int]") -> dict[int, int]:
     """By row of the code, for those of `rows` whose function is listed whole."""
     texts = sampled_code(capture).code["instruction"].array
     found: dict[int, int] = {}
-    for function in whole_functions(capture, rows.to_numpy(np.intp)):
+    for function in whole_functions(capture, np.asarray(rows, np.intp)):
         if not texts[function].isna().any():
             # Several kernels may list one function, each in rows of its own.
             live = graph_at(capture, int(function[0]))[1].live_registers()

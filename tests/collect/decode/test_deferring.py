@@ -76,6 +76,24 @@ def test_the_first_result_has_the_hottest_kernel_and_says_what_it_leaves_out(bar
     assert (p.completeness.notes, p.selection.kernel) == ((), "hot")
 
 
+def test_of_a_library_s_many_kernels_the_first_result_has_those_that_may_get_advice(monkeypatch):
+    samples = {"Cijk_hot": 900, "Cijk_warm": 800, "cupy_copy": 500, "cupy_rare": 20, "own": 10}
+    source = "".join(SOURCE.format(name, value) for value, name in enumerate(samples))
+    image = compile_cell(source, flags=("-g0",))
+    places = [listed(image)[name][0].offset for name, n in samples.items() for _ in range(n)]
+    capture = launched(image, sampled_at=places)
+
+    def first(budget):
+        monkeypatch.setattr(code, "FIRST_RESULT_COST", budget)
+        made = code.with_code(capture, {code_hash(image): image}, print, defer=True)
+        whole = made["symbols"]["symbol_id"].isin(made["listing"]["symbol_id"].dropna())
+        return set(made["symbols"]["name"][whole])
+
+    monkeypatch.setattr(listing.Listings, "cost", lambda *_: 1)
+    assert first(5) == set(samples)
+    assert first(4) == {"Cijk_hot", "cupy_copy", "own"}
+
+
 @pytest.mark.parametrize("table", TABLES)
 def test_every_table_is_whole(bare, table):
     whole = getattr(profile(bare, defer=False), table)
