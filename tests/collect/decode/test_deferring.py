@@ -80,7 +80,8 @@ def test_of_a_library_s_many_kernels_the_first_result_has_those_that_may_get_adv
     samples = {"Cijk_hot": 900, "Cijk_warm": 800, "cupy_copy": 500, "cupy_rare": 20, "own": 10}
     source = "".join(SOURCE.format(name, value) for value, name in enumerate(samples))
     image = compile_cell(source, flags=("-g0",))
-    places = [listed(image)[name][0].offset for name, n in samples.items() for _ in range(n)]
+    rows = listed(image)
+    places = [rows[name][0].offset for name, count in samples.items() for _ in range(count)]
     capture = launched(image, sampled_at=places)
 
     def first(budget):
