@@ -173,15 +173,26 @@ SIM_EXPORT int hipDeviceSynchronize() {
   });
 }
 
+constexpr size_t kAlignment = 256;
+
 SIM_EXPORT int hipMalloc(void** memory, size_t bytes) {
   pass(memory, bytes);
-  return traced_call(__func__, nullptr,
-                     [&] { return (*memory = std::calloc(bytes, 1)) ? kOk : kOutOfMemory; });
+  return traced_call(__func__, nullptr, [&] {
+    // Aligned as a GPU's is, since access patterns count the fetches from real addresses.
+    void* block = bytes <= SIZE_MAX - kAlignment ? std::calloc(bytes + kAlignment, 1) : nullptr;
+    *memory = nullptr;
+    if (!block) return kOutOfMemory;
+    *memory = reinterpret_cast<void*>((uintptr_t(block) + kAlignment) / kAlignment * kAlignment);
+    static_cast<void**>(*memory)[-1] = block;
+    return kOk;
+  });
 }
 
 SIM_EXPORT int hipFree(void* memory) {
   pass(memory);
-  return succeeding_call(__func__, [&] { std::free(memory); });
+  return succeeding_call(__func__, [&] {
+    if (memory) std::free(static_cast<void**>(memory)[-1]);
+  });
 }
 
 SIM_EXPORT int hipMemcpy(void* to, const void* from, size_t bytes, int kind) {

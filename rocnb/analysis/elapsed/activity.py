@@ -21,7 +21,7 @@ from rocnb.capture import Capture
 LAUNCHING, WORKING, LOADING, COMPILING, ALLOCATING, IN_CALL, FIRST_CALL = _ACTIVITIES = range(7)
 
 # A framework needs up to the first for a launch, and one of a large operator up to the second.
-_LAUNCH_NS, _LONGEST_LAUNCH_NS = 100_000, 500_000
+_LAUNCH_NS, LONGEST_LAUNCH_NS = 100_000, 500_000
 _HELD_UP_NS = 20_000_000  # a busy machine may keep a thread from running for this long
 _COMPILING = r"dynamo_timed|^_compile\b"
 _SLOW_FIRST_NS, _SLOW_FIRST_FACTOR = 1_000_000, 10
@@ -144,7 +144,7 @@ def _pieces(capture: Capture, recorded: HostTime, host: Floats) -> Pieces:
 
     steps, sites = np.flatnonzero(left), step_sites(capture, graph)
     # No launch follows the last stretch, so it is never launching.
-    works = (left[steps] >= _LONGEST_LAUNCH_NS) | (steps == len(left) - 1)
+    works = (left[steps] >= LONGEST_LAUNCH_NS) | (steps == len(left) - 1)
     rest = Pieces(steps, np.where(works, WORKING, LAUNCHING), sites[steps], ~works, left[steps])
     every_piece = Pieces(*stacked(timed, sampled, rest))
     if framework(capture) == "jax":
@@ -154,7 +154,7 @@ def _pieces(capture: Capture, recorded: HostTime, host: Floats) -> Pieces:
 
 def _only_launch(capture: Capture, graph: Graph, left: Floats, steps: Rows) -> Mask:
     """Whether each stretch is brief, or lies between two kernels that mostly follow at once."""
-    brief: Mask = left[steps] < _LONGEST_LAUNCH_NS
+    brief: Mask = left[steps] < LONGEST_LAUNCH_NS
     if brief.all():
         return brief
     kernels = np.full(len(left), -1)
@@ -162,7 +162,7 @@ def _only_launch(capture: Capture, graph: Graph, left: Floats, steps: Rows) -> M
     kernels[graph.link_steps] = of_work[graph.link_work]
     before = np.append(-1, kernels[:-1])
     pairs = pd.factorize((before << 32) + kernels)[0]
-    quick = np.bincount(pairs, (left < _LONGEST_LAUNCH_NS) & (before >= 0) & (kernels >= 0))
+    quick = np.bincount(pairs, (left < LONGEST_LAUNCH_NS) & (before >= 0) & (kernels >= 0))
     usually = (quick >= MANY_LAUNCHES) & (2 * quick > np.bincount(pairs))
     held_up: Mask = usually[pairs[steps]] & (left[steps] < _HELD_UP_NS)
     return brief | held_up

@@ -117,7 +117,7 @@ def unfollowed_notes(reports: bytes) -> Iterator[str]:
     lines = [line.partition(" ") for line in reports.decode(errors="replace").splitlines()]
     for cause, sentence in _UNFOLLOWED.items():
         if names := dict.fromkeys(name for own, _, name in lines if own == cause):
-            yield f"Any GPU work is missing of the processes {sentence.format(listed(names))}"
+            yield f"rocnb cannot see any GPU work of the processes {sentence.format(listed(names))}"
 
 
 def unrecorded_note(pids: Sequence[int]) -> str:

@@ -28,7 +28,9 @@ def comparison_verdict(changes: Changes) -> str:
     """Elapsed time and the part that moved it, the findings that went or came, and the kernels."""
     sentences = [_elapsed(changes)]
     for title, found in (("No longer found", changes.gone), ("Newly found", changes.new)):
-        if kinds := dict.fromkeys(one.kind.replace("_", " ") for one in found):
+        if kinds := dict.fromkeys(
+            one.kind.replace("_", " ").replace("lds", "LDS") for one in found
+        ):
             sentences.append(f"{title}: {', '.join(kinds)}.")
     if len(changes.kernels) or not sentences[0]:
         sentences.append(_kernels(changes))

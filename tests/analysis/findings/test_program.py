@@ -3,6 +3,7 @@
 import inspect
 import time
 
+import pandas as pd
 import pytest
 from support import backends
 from support.captures import made_up
@@ -134,6 +135,27 @@ def test_hidden_host_work_and_one_compilation_are_no_faults():
     assert findings(script.capture())[["kind", "one_off"]].values.tolist() == [
         ["compilation", True]
     ]
+
+
+@pytest.mark.parametrize(("kernel_ms", "expected"), [(0.17, False), (0.02, True)])
+def test_one_launch_that_is_held_up_makes_no_loop_launch_bound(kernel_ms, expected):
+    script = Script()
+    for number in range(200):
+        script.work(15 if number == 20 else 0.04, line=1 if number == 20 else None)
+        script.launch(kernel_ms, line=1)
+    script.wait()
+    assert ("launch_bound" in findings(script.capture())["kind"].tolist()) == expected
+
+
+def test_a_line_in_the_loop_is_not_blamed_for_unseen_work_after_it():
+    script = Script()
+    for _ in range(10):
+        script.work(2, line=14)
+        script.launch(0.1, line=13)
+    script.work(60)
+    found = findings(script.capture()).query("kind == 'host_work'")
+    assert found["message"].str.contains("after the last launch").tolist() == [True, False]
+    assert found["line"].tolist() == [pd.NA, 14]
 
 
 def test_cheap_waits_do_not_hide_that_a_loop_is_launch_bound():

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached, integers
+from rocnb.analysis.common import Rows, cached, integers
 from rocnb.analysis.elapsed import activity
 from rocnb.analysis.elapsed.activity import Pieces, activities
 from rocnb.analysis.elapsed.chain import Mask
@@ -24,6 +24,7 @@ TINY_NS = 10_000
 _WORTH_A_GRAPH = 16  # launches between two waits
 _STARTING_NS = 5_000_000  # starting and ending a profile may take this long
 _COMPILER_NS = 2_000_000
+_NEARBY, _WELL_AHEAD, _RARE = 50, 2, 0.1  # steps, times the host's, and of those steps
 
 
 class HostFixes(NamedTuple):
@@ -52,6 +53,7 @@ def host_fixes(capture: Capture, whole: Job, waits_are_costly: bool) -> HostFixe
         tuning = tuning_steps(capture, graph)[pieces.steps] & (kinds != activity.COMPILING)
         working = (kinds == activity.WORKING) & ~brief
         before, after = _outside_the_loop(capture, graph, pieces, working)
+        batched = _could_be_batched(graph, pieces, waits_are_costly)
         for fix, chosen in (
             (fixes.data_loading, kinds == activity.LOADING),
             (fixes.recompilation, again),
@@ -61,7 +63,7 @@ def host_fixes(capture: Capture, whole: Job, waits_are_costly: bool) -> HostFixe
             (fixes.setting_up, before),
             (fixes.finishing, after),
             (fixes.first_calls, kinds == activity.FIRST_CALL),
-            (fixes.launch_bound, _could_be_batched(graph, pieces, waits_are_costly)),
+            (fixes.launch_bound, batched & ~_held_up(replay, pieces)),
         ):
             if (chosen := chosen & ~tuning).any():
                 _take_out(fix, replay, pieces.where(chosen))
@@ -77,6 +79,8 @@ def _outside_the_loop(
     rows = np.flatnonzero(working & pieces.seen)
     lines, apart = events(capture).sites.lines[pieces.sites[rows]], np.zeros_like(working)
     apart[rows] = ~np.isin(lines, lines[~(before | after)[rows]])
+    # The lines of the loop must not be blamed for work outside it that no sample saw.
+    apart |= working & ~pieces.seen & bool(len(rows))
     return before & apart, after & apart
 
 
@@ -131,6 +135,27 @@ def _could_be_batched(graph: Graph, pieces: Pieces, waits_are_costly: bool) -> M
         launches[run[pieces.steps]] >= _WORTH_A_GRAPH
     )
     return chosen & bool(launches[launches >= _WORTH_A_GRAPH].sum() >= activity.MANY_LAUNCHES)
+
+
+def _held_up(replay: Replay, pieces: Pieces) -> Mask:
+    """The rare slow launches among others that stay well ahead of the GPU. The machine was busy."""
+    launching = pieces.activities == activity.LAUNCHING
+    slow: Mask = launching & (pieces.times >= activity.LONGEST_LAUNCH_NS)
+    if not slow.any():
+        return slow
+    graph, steps = replay.graph, pieces.steps[slow]
+
+    def nearby(rows: Rows, values: Any) -> Any:
+        before = np.append(0, np.bincount(rows, values, len(replay.host)).cumsum())
+        edges = (steps[:, None] + [-_NEARBY, _NEARBY + 1]).clip(0, len(replay.host))
+        return np.diff(before[edges])[:, 0]
+
+    usual = pieces.where(launching & ~slow)
+    is_ahead = _WELL_AHEAD * nearby(usual.steps, usual.times) < nearby(
+        graph.link_steps, replay.lengths
+    )
+    slow[slow] = is_ahead & (nearby(steps, None) < _RARE * nearby(usual.steps, None))
+    return slow
 
 
 def _recurs(capture: Capture, graph: Graph, pieces: Pieces) -> Mask:

@@ -57,6 +57,9 @@ def operator_sections(capture: Capture, settings: ViewSettings) -> Iterator[Sect
         frame = frame.assign(flops_per_s=frame["flops"] / seconds)
     top = frame.head(_LISTED)
     frame = frame.assign(
+        flops_per_s=frame["flops_per_s"].mask(
+            frame["flops_per_s"].to_numpy(float, na_value=0) == 0
+        ),
         label=top["operator"].map(operator_label),
         inputs=pd.Series(map(inputs, top["shapes"], top["dtypes"]), top.index),
     )
