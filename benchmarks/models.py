@@ -185,8 +185,12 @@ def rows(tools):
             yield from beside_peers(f"Slowdown of {name}, {gpu}", slowdowns, "×")
             yield from beside_peers("From its end to the result", waits(times), "s")
         for name in WORKLOADS:
+            [times] = medians(name, ["sampled"], 1)
             what = f"From the end of {name} to its first result with PC samples"
-            yield from beside_peers(what, waits(*medians(name, ["sampled"], 1)), "s")
+            yield from beside_peers(what, waits(times), "s")
+            # Proton does its work while the code runs.
+            whole = {tool: sum(own) for tool, own in times.items()}
+            yield from beside_peers("The same, from its start", whole, "s")
 
 
 def main():

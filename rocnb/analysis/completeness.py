@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from rocnb.analysis.common import cached
 from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.traces.cycles import is_traced, trace_notes
-from rocnb.arch.lookup import gpus_with_archs
+from rocnb.arch.lookup import gpu_archs, gpus_with_archs
+from rocnb.arch.model import Arch
 from rocnb.capture import Capture
 
 
@@ -64,11 +65,10 @@ def why_partial(capture: Capture) -> str | None:
 
 def _missing_rules(capture: Capture) -> list[str]:
     """Why results are missing on some of the GPUs that ran kernels."""
-    gpus, archs = gpus_with_archs(capture), []
-    if any(arch.missing for arch in gpus["arch"]):
-        archs += gpus.merge(capture["dispatches"][["process", "gpu"]].drop_duplicates())[
-            "arch"
-        ].tolist()
+    archs: list[Arch] = []
+    if any(arch.missing for arch in gpu_archs(capture)):
+        used = capture["dispatches"][["process", "gpu"]].drop_duplicates()
+        archs += gpus_with_archs(capture).merge(used)["arch"].tolist()
     if len(capture["samples"]) or is_traced(capture):
         archs += sampled_code(capture).code["arch"].tolist()
     return sorted({arch.missing for arch in archs if arch.missing})

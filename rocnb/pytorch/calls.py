@@ -85,7 +85,9 @@ class Calls:
         """`operator_calls`: the chosen calls of these launches, and those that ran on the CPU."""
         tree, chosen = self._tree, self._chosen[innermost]
         launches = np.bincount(chosen[chosen >= 0], minlength=len(tree.parent))
-        rows = np.union1d(np.flatnonzero(launches), self._on_host)
+        kept = launches > 0
+        kept[self._on_host] = True
+        rows = np.flatnonzero(kept)
         host_ns = tree.host_ns[rows]
         return {
             **self.launches(rows, tree.module.take(rows)),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rocnb import _native
 from rocnb.capture import Capture
-from rocnb.capture.compat import as_str
+from rocnb.capture.columns import matching
 from rocnb.collect.decode.recording import Recording
 from rocnb.collect.host.assemble import Extras, with_host
 from rocnb.collect.host.overhead import with_estimate
@@ -67,8 +67,7 @@ def host_notes(capture: Capture, options: Options, device: Device) -> Iterator[s
             "No stacks were sampled: the code ended between the sampler's ticks. Repeat it, or "
             "raise --sample-hz."
         )
-    functions = as_str(capture["calls"]["function"])
-    of_threads = functions.str.match(r"pthread_|start_thread$", na=False)
+    of_threads = matching(capture.arrays["calls"]["function"], r"^pthread_|^start_thread$")
     if options.threads and not of_threads.any():
         yield "--threads saw no pthread call. It cannot see those of statically linked code."
     if options.functions and of_threads.all():

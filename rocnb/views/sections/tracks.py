@@ -11,6 +11,7 @@ from rocnb.analysis.common import cached, cells, distinct_rows, rows_in
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
+from rocnb.capture.arrays import Arrays
 from rocnb.views.model import formats
 from rocnb.views.model.names import kernel_labels
 from rocnb.views.model.parts import SpanTrack
@@ -113,20 +114,24 @@ def _split(
         if len(table):
             yield "", table
         return
-    ranks = capture["processes"].dropna(subset="rank").set_index("process")["rank"].to_dict()
-    named = capture["threads"].dropna(subset="name")
-    threads = named.set_index(["process", "thread"])["name"].to_dict()
+    ranks = _known(capture.arrays["processes"], "rank", "process")
+    threads = _known(capture.arrays["threads"], "name", "process", "thread")
 
     def phrase(key: str, value: Any, process: int) -> str:
         if key == "thread" and (process, value) in threads:
             return str(threads[process, value])
         if key == "process":
-            return f"rank {ranks[value]}" if value in ranks else f"process {value}"
+            return f"rank {ranks[value,]}" if (value,) in ranks else f"process {value}"
         return f"{words[key]} {'unknown' if pd.isna(value) else np.int64(value)}"
 
     for values, group in table.groupby(keys, dropna=False, observed=True):
         process = group["process"].iloc[0]
         yield ", ".join(map(phrase, keys, values, itertools.repeat(process))), group
+
+
+def _known(table: Arrays, column: str, *keys: str) -> dict[Any, Any]:
+    rows = zip(*(cells(table[name]) for name in (column, *keys)), strict=True)
+    return {tuple(key): value for value, *key in rows if value is not None}
 
 
 def _joined(kind: str, name: str) -> str:

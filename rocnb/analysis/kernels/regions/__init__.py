@@ -6,7 +6,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import Rows, cached, durations, sums, take, text
+from rocnb.analysis.common import (
+    Rows,
+    cached,
+    distinct_rows,
+    durations,
+    sorted_table,
+    sums,
+    take,
+    text,
+)
 from rocnb.analysis.host.threads import thread_names
 from rocnb.analysis.intervals import first_come
 from rocnb.analysis.kernels.regions.enclosing import holding, innermost, is_held
@@ -33,19 +42,16 @@ def markers(capture: Capture) -> pd.DataFrame:
 @cached
 def regions(capture: Capture) -> pd.DataFrame:
     """One row for each name. `kernel_ns` includes the kernels of nested ranges."""
-    table = (
-        markers(capture)
-        .groupby("name", dropna=False, as_index=False, observed=True)
-        .agg(count=("duration_ns", "size"), total_ns=("duration_ns", "sum"))
-    )
-    raw = capture["dispatches"]
-    sums = _launch_sums(capture).reindex(table["name"], fill_value=0)
+    ranges, raw = capture["markers"], capture["dispatches"]
+    group, first = distinct_rows([ranges["name"]])
+    names, total_ns = take(ranges["name"], first), sums(group, len(first), durations(ranges))
     # Without launch times no kernel can be placed, and a zero would say that none ran there.
-    unknown = len(raw) > 0 and raw["launch_ns"].isna().all()
-    for column in sums:
-        values = [None] * len(table) if unknown else sums[column].tolist()
-        table[column] = pd.array(values, dtype="Int64")
-    return table.sort_values(["total_ns", "name"], ascending=[False, True], ignore_index=True)
+    unknown = np.full(len(first), len(raw) > 0 and not raw["launch_ns"].count())
+    columns = {"name": names, "count": sums(group, len(first), 1), "total_ns": total_ns}
+    for name, own in _launch_sums(capture, group, len(first)).items():
+        columns[name] = pd.arrays.IntegerArray(own, unknown)
+    by_name = names.argsort()
+    return sorted_table({name: own.take(by_name) for name, own in columns.items()}, ["total_ns"])
 
 
 @cached
@@ -72,9 +78,8 @@ def launched_in(capture: Capture, chosen: NDArray[np.bool_]) -> NDArray[np.bool_
     return found
 
 
-def _launch_sums(capture: Capture) -> pd.DataFrame:
-    """For each name, the launches in its ranges. One in several of them counts once."""
-    codes, names = pd.factorize(text(capture["markers"]["name"]), use_na_sentinel=False)
+def _launch_sums(capture: Capture, codes: Rows, count: int) -> dict[str, Any]:
+    """For each name's code, the launches in its ranges. One in several of them counts once."""
     held = holding(capture)
     # With the names laid end to end, one pass removes the overlaps within each.
     shift = codes[held.ranges] * (len(held.launches) + 1)
@@ -82,4 +87,4 @@ def _launch_sums(capture: Capture) -> pd.DataFrame:
     first, after, own = runs.starts - shift[rows], runs.ends - shift[rows], codes[held.ranges[rows]]
     before = np.append(0, np.cumsum(durations(capture["dispatches"])[held.launches]))
     totals = {"kernel_ns": before[after] - before[first], "launches": after - first}
-    return pd.DataFrame({name: sums(own, len(names), each) for name, each in totals.items()}, names)
+    return {name: sums(own, count, each) for name, each in totals.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rocnb.analysis.common import cells, distinct_rows, rows_by
 from rocnb.analysis.model.library_lines import library_lines
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
@@ -23,10 +24,16 @@ def library_sections(capture: Capture, settings: ViewSettings) -> Iterator[Secti
     if not capture["dispatches"]["library_line"].count():
         return
     tables = []
-    groups = library_lines(capture).groupby(_LINE, sort=False, observed=True)
-    for (file, line), own in groups:
-        if own["percent"].sum() >= _LEAST_PERCENT and len(own) > 1:
-            frame = own.assign(source=own["source"].str.strip())
+    lines = library_lines(capture)
+    for rows in rows_by(distinct_rows(lines[key] for key in _LINE)[0]).values():
+        file, line = (cells(lines[key], rows[:1])[0] for key in _LINE)
+        if (
+            file
+            and line
+            and len(rows) > 1
+            and lines["percent"].to_numpy()[rows].sum() >= _LEAST_PERCENT
+        ):
+            frame = lines.assign(source=lines["source"].str.strip()).take(rows)
             tables.append(
                 Table(frame, _COLUMNS, caption=f"Beneath {location(capture, file, line)}")
             )

@@ -26,8 +26,7 @@ _COLOURS = dict(
 
 
 def stall_sections(capture: Capture, settings: ViewSettings) -> Iterator[Section]:
-    frame = stalls(capture)
-    if frame.empty:
+    if observations(capture).empty or (frame := stalls(capture)).empty:
         if note := _why_no_stalls(capture):
             yield Section("stalls", "Stalls", notes=[note])
         return
