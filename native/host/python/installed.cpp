@@ -32,6 +32,7 @@ std::vector<std::string> distributions_in(const std::string& folder) {
 }
 
 bool is_recorded(const std::string& folder, const std::string& name) {
+  if (name == "..") return false;  // a RECORD lists its scripts as ../../bin/NAME
   std::vector<std::string> distributions = distributions_in(folder);
   // Most packages are named like their distribution, and then no other RECORD is read.
   std::partition(distributions.begin(), distributions.end(), [&](const std::string& one) {

@@ -62,10 +62,11 @@ Role role_of(std::string_view file) {
       is_from_inductor(file))
     return Role::kFramework;
   if (installed) return Role::kLibrary;
+  // A package that is installed elsewhere has the role that it would have in site-packages.
   if (const std::string_view package = installed_package(file); !package.empty())
     return role_of("/site-packages" + std::string(file.substr(package.rfind('/'))));
   if (has_any(file, {"/lib/python3", "/lib64/python3"})) return Role::kFramework;
-  return file.find("/opt/rocm") ? Role::kUser : Role::kLibrary;
+  return file.rfind("/opt/rocm", 0) == 0 ? Role::kLibrary : Role::kUser;
 }
 
 bool compiles(std::string_view file, std::string_view function) {

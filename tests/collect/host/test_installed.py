@@ -48,6 +48,11 @@ def test_a_launch_has_the_users_line_and_the_packages(gpu, folder):
     assert libraries[4:] == [*map(str, files[4:6]), "", "/opt/rocm-7.2/lib/migraphx.py"]
 
 
+def test_a_path_that_only_passes_through_their_folder_is_the_users(folder):
+    own = f"{folder}/../src/kernel.h"
+    assert local_user_frame(f"{own}:3 -> /home/main.hip:9") == (own, 3)
+
+
 def test_a_saved_profile_knows_its_packages_where_they_are_not(gpu, folder, tmp_path):
     work, launch = work_in(folder / "layers/a/b.py"), gpu.module["A"][1, 256]
     sampled = set()
