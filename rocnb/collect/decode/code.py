@@ -4,7 +4,7 @@ import bisect
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -183,7 +183,9 @@ def _sampled_functions(
     """Every function with samples, and every kernel with samples in the functions that it calls."""
     kernel_of = {(process, load, body): symbol for (process, load, symbol), body in bodies.items()}
     # A large kernel has thousands of sampled places, so they are summed for each function first.
-    starts, ends = (np.array([0, *map(itemgetter(edge), image.functions)]) for edge in (1, 2))
+    starts, ends = (
+        np.array([0, *map(attrgetter(edge), image.functions)]) for edge in ("start", "end")
+    )
     within = np.searchsorted(starts, places.offsets, "right") - 1
     keys = [*places[:3], np.where(places.offsets < ends[within], within, 0)]
     group, first = distinct_rows(keys)

@@ -83,10 +83,8 @@ def _full_bar(column: Column, frame: pd.DataFrame) -> float:
 
 
 def _cells(column: Column, values: list[Any], full: float, names: KernelNames) -> list[Cell]:
-    missing, limit = (
-        MISSING if column.missing is None else column.missing,
-        _CELL_LIMITS[column.style],
-    )
+    missing = MISSING if column.missing is None else column.missing
+    limit = _CELL_LIMITS[column.style]
 
     def cell(value: Any) -> Cell:
         if value is pd.NA or value is None or value != value:

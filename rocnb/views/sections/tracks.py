@@ -42,10 +42,8 @@ def _call_spans(capture: Capture) -> pd.DataFrame:
 
 def kernel_tracks(capture: Capture) -> Iterator[SpanTrack]:
     labels = kernel_labels(capture)
-    launches, kernels = (
-        capture["dispatches"],
-        _categorical(labels, dispatch_kernel_ids(capture) % len(labels)),
-    )
+    launches = capture["dispatches"]
+    kernels = _categorical(labels, dispatch_kernel_ids(capture) % len(labels))
     named = _spans(
         launches,
         "gpu",

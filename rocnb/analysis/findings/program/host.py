@@ -24,7 +24,9 @@ TINY_NS = 10_000
 _WORTH_A_GRAPH = 16  # launches between two waits
 _STARTING_NS = 5_000_000  # starting and ending a profile may take this long
 _COMPILER_NS = 2_000_000
-_NEARBY, _WELL_AHEAD, _RARE = 50, 2, 0.1  # steps, times the host's, and of those steps
+_NEARBY = 50  # steps on each side of a slow launch
+_WELL_AHEAD = 2  # the GPU's time in those steps, over the host's
+_RARE = 0.1  # slow launches among them, over the others
 
 
 class HostFixes(NamedTuple):

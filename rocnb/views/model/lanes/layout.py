@@ -76,16 +76,17 @@ def _lanes(track: SpanTrack, origin: int) -> Iterator[Lane]:
     if "depth" in spans:
         depths = spans.groupby(spans["depth"].to_numpy(np.int64, na_value=0)).indices.values()
     for rows in depths:
-        own = [rows, start, end] if len(rows) == len(spans) else [rows, start[rows], end[rows]]
-        if (own[1][1:] <= own[1][:-1]).any():
-            own = rows_where(own, np.lexsort((-own[2], own[1])))
+        opens, closes = (start, end) if len(rows) == len(spans) else (start[rows], end[rows])
+        if (opens[1:] <= opens[:-1]).any():
+            rows, opens, closes = rows_where((rows, opens, closes), np.lexsort((-closes, opens)))
         for _ in range(_MOST_OVERLAPS):
-            if not len(own[0]):
+            if not len(rows):
                 break
-            reach = np.maximum.accumulate(own[2][:-1])
-            seen = np.append(True, (own[2][1:] > reach) | (own[1][1:] >= reach))
+            own, reach = (rows, opens, closes), np.maximum.accumulate(closes[:-1])
+            seen = np.append(True, (closes[1:] > reach) | (opens[1:] >= reach))
             yield Lane(track, level, *(own if seen.all() else rows_where(own, seen)))
-            own, level = rows_where(own, np.flatnonzero(~seen)), level + 1
+            rows, opens, closes = rows_where(own, np.flatnonzero(~seen))
+            level += 1
 
 
 def _steps(track: ReadingTrack, axis: Axis) -> Iterator[Lane]:
