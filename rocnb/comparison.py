@@ -27,7 +27,7 @@ class Run(Protocol):
     """What a comparison needs of a `Profile`."""
 
     @property
-    def capture(self) -> Capture: ...
+    def _whole(self) -> Capture: ...
     @property
     def name(self) -> str | None: ...
 
@@ -42,7 +42,7 @@ class Comparison(Displayed):
 
     def __init__(self, before: Run, after: Run, pairs: Pairs | None = None) -> None:
         self.before, self.after = before, after
-        self._changes = Changes(before.capture, after.capture, pairs)
+        self._changes = Changes(before._whole, after._whole, pairs)
 
     @property
     def elapsed(self) -> pd.DataFrame:
@@ -102,7 +102,7 @@ class Comparison(Displayed):
     @property
     def differences(self) -> list[str]:
         """How the devices and settings differ."""
-        return runs.differences(self.before.capture, self.after.capture)
+        return runs.differences(self.before._whole, self.after._whole)
 
     @property
     def verdict(self) -> str:
@@ -112,7 +112,7 @@ class Comparison(Displayed):
     @property
     def simulated(self) -> bool:
         """Whether either run came from a simulated device."""
-        return any(run.capture.metadata.simulated for run in (self.before, self.after))
+        return any(run._whole.metadata.simulated for run in (self.before, self.after))
 
     def check(
         self,

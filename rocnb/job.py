@@ -186,8 +186,8 @@ def with_kernels(profile: "Profile", patterns: Sequence[str]) -> "Profile":
     from rocnb.capture.filter import filter_launches, matching_symbols
     from rocnb.result import Profile
 
-    symbols = matching_symbols(profile.capture, *patterns)
-    return Profile(filter_launches(profile.capture, symbols=symbols), profile.options)
+    symbols = matching_symbols(profile._whole, *patterns)
+    return Profile(filter_launches(profile._whole, symbols=symbols), profile.options)
 
 
 def as_profile(given: Any) -> "Profile":

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, overload
 import pandas as pd
 from typing_extensions import Self
 
+from rocnb.analysis.common import cached
 from rocnb.analysis.completeness import Completeness, completeness
 from rocnb.analysis.elapsed.summary import Elapsed, elapsed
 from rocnb.analysis.filter import apply_options
 from rocnb.capture import Capture
 from rocnb.capture.compat import user_copy
+from rocnb.capture.model import UserCapture
 from rocnb.displayed import Displayed
 from rocnb.errors import RocnbError
 from rocnb.options import Options, StrPath
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
 # The tables that read instructions, and so wait until every sampled kernel is disassembled.
 _NEED_CODE = ("instructions", "lines", "blame", "instruction_mix", "findings")
 
+_for_users = cached(UserCapture.like)
+
 
 class _Table:
     def __set_name__(self, owner: type, name: str) -> None:
@@ -43,7 +47,7 @@ class _Table:
     def __get__(self, profile: "Profile | None", owner: type) -> "pd.DataFrame | Self":
         if profile is None:
             return self
-        capture = profile.capture if self._name in _NEED_CODE else profile.capture_so_far
+        capture = profile._whole if self._name in _NEED_CODE else profile._so_far
         return user_copy(TABLES[self._name](capture))
 
 
@@ -101,14 +105,14 @@ class Profile(Displayed):
     def __init__(
         self, capture: Capture | None, options: Options, baseline: "Profile | None" = None
     ) -> None:
-        self._capture = capture
+        self._capture = Capture.like(capture) if capture else None
         self._baseline = baseline
         self._views: dict[Capture, ResultView] = {}  # the first result, and then the whole one
         self.options = options
 
     def fill(self, capture: Capture) -> None:
         """Called when the profiled block ends."""
-        self._capture = capture
+        self._capture = Capture.like(capture)
 
     @property
     def finished(self) -> bool:
@@ -117,13 +121,21 @@ class Profile(Displayed):
 
     @property
     def capture(self) -> Capture:
-        """The raw tables, whose columns may change between releases."""
-        self._capture = self.capture_so_far.whole()
-        return self._capture
+        """A copy of the raw tables, whose columns may change between releases."""
+        return _for_users(self._whole)
 
     @property
     def capture_so_far(self) -> Capture:
         """The raw tables at once. Of many sampled kernels, some may have no instructions yet."""
+        return _for_users(self._so_far)
+
+    @property
+    def _whole(self) -> Capture:
+        self._capture = self._so_far.whole()
+        return self._capture
+
+    @property
+    def _so_far(self) -> Capture:
         if self._capture is None:
             raise RocnbError("This profile is still running.", "Read it after its block has ended.")
         return self._capture
@@ -131,32 +143,32 @@ class Profile(Displayed):
     @property
     def name(self) -> str | None:
         """As given by `--name`."""
-        return self.options.name or self.capture_so_far.metadata.name
+        return self.options.name or self._so_far.metadata.name
 
     @property
     def device(self) -> str | None:
         """What it ran on."""
-        return self.capture_so_far.metadata.device
+        return self._so_far.metadata.device
 
     @property
     def simulated(self) -> bool:
         """Whether it came from a simulated device."""
-        return self.capture_so_far.metadata.simulated
+        return self._so_far.metadata.simulated
 
     @property
     def completeness(self) -> Completeness:
         """How much of what happened is in the tables."""
-        return completeness(self.capture_so_far)
+        return completeness(self._so_far)
 
     @property
     def elapsed(self) -> Elapsed:
         """How long the run took as recorded, and an estimate of that with no profiler."""
-        return elapsed(self.capture_so_far)
+        return elapsed(self._so_far)
 
     @property
     def verdict(self) -> str:
         """The line or two that lead the result."""
-        return verdict(self.capture_so_far)
+        return verdict(self._so_far)
 
     @functools.cached_property
     def comparison(self) -> "Comparison | None":
@@ -177,7 +189,7 @@ class Profile(Displayed):
             >>> p.filter(kernel="gemm", gpu_id=0)
         """
         checked = Options.from_keywords("filter", options)
-        return Profile(apply_options(self.capture_so_far, checked).whole(), checked)
+        return Profile(apply_options(self._so_far, checked).whole(), checked)
 
     @property
     def view(self) -> "ResultView":
@@ -191,7 +203,7 @@ class Profile(Displayed):
             list_stats=self.options.list_stats,
             show=self.options.show,
         )
-        capture = self.capture_so_far
+        capture = self._so_far
         if capture not in self._views:
             selected = next((view.selected for view in self._views.values()), None)
             self._views[capture] = ResultView(capture, settings, selected)
@@ -210,7 +222,7 @@ class Profile(Displayed):
         """
         from rocnb.views.digest.runs import profile_digest
 
-        digest = profile_digest(self.capture, self.name, rows)
+        digest = profile_digest(self._whole, self.name, rows)
         return digest | ({"comparison": self.comparison.to_dict(rows)} if self.comparison else {})
 
     def save(self, path: StrPath) -> None:
@@ -224,7 +236,7 @@ class Profile(Displayed):
         """
         from rocnb.formats.archive import save
 
-        save(self.capture.with_metadata(name=self.name), Path(path))
+        save(self._whole.with_metadata(name=self.name), Path(path))
 
     def export(self, path: StrPath, format: str | None = None) -> tuple[str, ...]:
         """Write "perfetto", "rocpd", "db", "html" or "csv". Says what that format cannot hold.
@@ -239,7 +251,7 @@ class Profile(Displayed):
         from rocnb.formats.export import export
 
         with working(f"Writing {Path(path).name}"):
-            left_out = export(self.capture, Path(path), format)
+            left_out = export(self._whole, Path(path), format)
         for sentence in left_out:
             warnings.warn(sentence, stacklevel=2)
         return left_out
@@ -249,7 +261,7 @@ class Profile(Displayed):
 
         # Under a comparison it is not what the user reads first.
         is_first = not (self._views or self._baseline or self.options.list_stats)
-        return answer_alone(self.capture_so_far) if is_first else None
+        return answer_alone(self._so_far) if is_first else None
 
     def __repr__(self) -> str:
         return super().__repr__() if self.finished else "<rocnb.Profile, still running>"

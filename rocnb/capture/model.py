@@ -3,12 +3,14 @@
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 from typing_extensions import Self
 
 from rocnb.capture.arrays import Arrays
+from rocnb.capture.compat import user_copy
 from rocnb.capture.metadata import Metadata
 from rocnb.capture.rows import new_rows
 from rocnb.capture.schema import SCHEMA, Columns, columns_meaning
@@ -26,6 +28,11 @@ class Capture:
     @classmethod
     def build(cls, metadata: Metadata, **tables: Columns | Arrays) -> Self:
         return cls(metadata, _EMPTY).replace(**tables)
+
+    @classmethod
+    def like(cls, other: "Capture") -> Self:
+        """The same run, as this class. One that is so already keeps its cached results."""
+        return other if type(other) is cls else cls(other.metadata, other.arrays, other.deferred)
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         return self.arrays[table].frame()
@@ -79,6 +86,19 @@ class Capture:
     def __reduce__(self) -> tuple[Any, ...]:
         whole = self.whole()
         return type(self), (whole.metadata, whole.arrays)
+
+
+class UserCapture(Capture):
+    """Its DataFrames are plain copies, so that no edit of a user's reaches a profile's results."""
+
+    @cached_property
+    def _copies(self) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def __getitem__(self, table: str) -> pd.DataFrame:
+        if table not in self._copies:
+            self._copies[table] = user_copy(super().__getitem__(table))
+        return self._copies[table]
 
 
 _EMPTY = {name: Arrays.of(name, {}) for name in SCHEMA}

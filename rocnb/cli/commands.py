@@ -159,7 +159,7 @@ def _show(mode: Mode, keywords: dict[str, Any], run: Callable[[Job], object]) ->
     finally:
         if job.profile.finished and not job.options.quiet:
             with contextlib.suppress(KeyboardInterrupt):  # a terminal cannot ask for the rest later
-                job.profile.fill(job.profile.capture)
+                job.profile.fill(job.profile._whole)
             if job.options.output_format == "json":
                 print(json_of(job.profile.to_dict()))
             else:

@@ -131,7 +131,7 @@ class _Sidebar:
             "executionCount": run.execution_count,
             "cellId": run.cell_id,
             "pinned": run is self._runs.pinned,
-            **brief(run.profile.capture_so_far),
+            **brief(run.profile._so_far),
         }
 
     def _compare(self, number: int, against: int) -> Any:
@@ -149,7 +149,7 @@ class _Sidebar:
         if format == "rocnb":
             profile.save(target)
             return [f"Wrote `{target}`."]
-        return [f"Wrote `{target}`.", *export(profile.capture, target, format)]
+        return [f"Wrote `{target}`.", *export(profile._whole, target, format)]
 
 
 def _keep_for_all_windows(subshell: str) -> None:

@@ -34,6 +34,21 @@ def test_edits_in_place_never_reach_the_next_reader(make):
         pd.testing.assert_frame_equal(table, untouched[name], obj=name)
 
 
+@pytest.mark.parametrize("name", ["capture", "capture_so_far"])
+def test_a_raw_table_takes_edits_as_any_does_and_the_results_do_not(name):
+    profile = rocnb.open(FILE)
+    raw = getattr(profile, name)
+    table = raw["dispatches"]
+    assert type(table) is pd.DataFrame
+    starts = table["start_ns"]
+    starts -= starts.min()
+    table.loc[0, "end_ns"] = table["end_ns"].max() + 1
+    assert table["end_ns"].idxmax() == 0
+    pd.testing.assert_frame_equal(profile.kernels, rocnb.open(FILE).kernels)
+    edited = rocnb.Profile(raw.replace(dispatches=table), profile.options)
+    assert edited.dispatches["end_ns"].max() == table["end_ns"][0]
+
+
 @pytest.mark.parametrize(
     ("values", "dtype"), [(["7", None], "category"), (["7", None], object), ([7, None], "Int32")]
 )
