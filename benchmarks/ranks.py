@@ -86,8 +86,9 @@ def notebook(folder: str, address: str | None = None) -> None:
     seconds = time.perf_counter() - began
     assert f"Rank {SLOW_RANK} on node5 is the straggler: its kernels were slower" in text
     assert profile.kernels["calls"].sum() == RANKS * DISPATCHES
+    peak = peak_gb()  # before the tables are copied
     tables = sum(int(t.memory_usage(deep=True).sum()) for t in profile.capture.tables.values())
-    print(json.dumps({"seconds": seconds, "peak_gb": peak_gb(), "tables_mb": tables / 1e6}))
+    print(json.dumps({"seconds": seconds, "peak_gb": peak, "tables_mb": tables / 1e6}))
 
 
 def peak_gb() -> float:
