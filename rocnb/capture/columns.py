@@ -46,6 +46,12 @@ def cells(column: Any, rows: Rows | None = None) -> list[Any]:
     return [None if value is pd.NA or value != value else value for value in plain]
 
 
+def records_of(table: pd.DataFrame | Arrays) -> list[dict[Any, Any]]:
+    """Each row as a dict of `cells`. Several times quicker than `to_dict`."""
+    columns = {name: cells(column) for name, column in table.items()}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
 def matching(column: Any, pattern: str) -> NDArray[np.bool_]:
     """The rows of a raw text column that hold a pattern. Quicker than `str.contains`."""
     search = re.compile(pattern).search

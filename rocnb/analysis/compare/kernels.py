@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, totals_by
+from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, largest_first
 from rocnb.analysis.compare.interval import Change, Series, changes
 from rocnb.analysis.compare.launches import Mask, launches
 from rocnb.analysis.compare.matching import Matching, Side
@@ -221,8 +221,10 @@ def _figures(side: Side, count: int) -> pd.DataFrame:
     resources = chosen[["match", "kernel", "variant"]].merge(
         kernels_with_occupancy(side.capture), on=["kernel", "variant"]
     )
-    names = totals_by(parts.dropna(subset="kernel"), ["match", "kernel"], ["total_ns"])
-    main = names.sort_values("total_ns", ascending=False).drop_duplicates("match")
+    named = parts.dropna(subset="kernel")
+    same, first = distinct_rows([named["match"], named["kernel"]])
+    order = largest_first(np.bincount(same, named["total_ns"]))
+    main = named.take(first[order]).drop_duplicates("match")
     return (
         sums.assign(mean_ns=(sums["total_ns"] / sums["calls"]).round().astype("Int64"))
         .join(resources.groupby("match", observed=True).agg(_RESOURCES))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocnb.analysis.common import Rows, cached, sums
+from rocnb.analysis.common import Rows, sums
 from rocnb.analysis.elapsed.activity import COMPILING, HostTime, host_times, wait_sites
 from rocnb.analysis.elapsed.chain import Floats, rows_where, stacked
 from rocnb.analysis.elapsed.graph import wait_causes
@@ -30,7 +30,6 @@ class Parts(NamedTuple):
     times: Times
 
 
-@cached
 def gap_parts(capture: Capture) -> list[Parts]:
     """For each of the `known_gaps`."""
     hosts = {host.graph.process: host for host in host_times(capture).values()}

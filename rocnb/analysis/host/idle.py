@@ -77,12 +77,11 @@ def _shares(parts: Parts, keys: Rows) -> tuple[Rows, dict[str, Any]]:
 @cached
 def idle_parts(capture: Capture) -> Parts:
     """Those of all GPUs, whose gaps are numbered through."""
-    if len(gap_parts(capture)) == 1:
-        return gap_parts(capture)[0]
+    if len(of_gpus := gap_parts(capture)) == 1:
+        return of_gpus[0]
     offsets = np.cumsum([0, *(len(own.after) for own in known_gaps(capture))])
     every = (
-        own._replace(gaps=own.gaps + offset)
-        for own, offset in zip(gap_parts(capture), offsets, strict=False)
+        own._replace(gaps=own.gaps + offset) for own, offset in zip(of_gpus, offsets, strict=False)
     )
     return Parts(*stacked([offsets[:0]] * len(Parts._fields), *every))
 

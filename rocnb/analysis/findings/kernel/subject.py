@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import Rows, cached, cached_for_code, cells, distinct_rows
+from rocnb.analysis.common import Rows, cached, cached_for_code, distinct_rows
 from rocnb.analysis.flow.graph import ControlFlowGraph
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import distinct_kernels
@@ -26,6 +26,7 @@ from rocnb.analysis.source import location
 from rocnb.arch.model import Arch
 from rocnb.arch.reasons import explain
 from rocnb.capture import Capture
+from rocnb.capture.columns import records_of
 from rocnb.capture.frames import is_library
 from rocnb.capture.frozen import Frozen
 
@@ -197,9 +198,8 @@ class Subject:
 @cached_for_code
 def _gpus(capture: Capture) -> list[dict[Any, Any]]:
     """The known values of each."""
-    columns = {name: cells(column) for name, column in capture.arrays["gpus"].items()}
-    rows = (zip(columns, row, strict=True) for row in zip(*columns.values(), strict=True))
-    return [{name: value for name, value in row if value is not None} for row in rows]
+    rows = records_of(capture.arrays["gpus"])
+    return [{name: value for name, value in row.items() if value is not None} for row in rows]
 
 
 def subjects(capture: Capture) -> Iterator[Subject]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from rocnb.capture.columns import records_of
 from rocnb.views.model import charts, formats
 from rocnb.views.model.charts import Drawing, field, layer, records
 from rocnb.views.model.names import KernelNames, short_names
@@ -48,7 +49,7 @@ def signed_duration(nanoseconds: float) -> str:
 def kernel_sections(frame: pd.DataFrame, names: KernelNames) -> Iterator[Section]:
     matched, lone = frame[frame["matched_by"].notna()], frame[frame["matched_by"].isna()]
     if len(matched):
-        rows = matched.to_dict("records")
+        rows = records_of(matched)
         details = [[*filter(None, "; ".join(_details(row)).split("; "))] for row in rows]
         # What holds for every row is said once.
         shared = [text for text in details[0] if all(text in own for own in details)]
@@ -112,8 +113,9 @@ def _details(row: dict[Any, Any]) -> Iterator[str]:
             yield f"{label} {format(old_value)} → {format(new_value)}"
     for side in ("before", "after"):
         counts = row[f"warm_up_{side}"], row[f"outliers_{side}"]
-        words = f"{counts[0]:,} warm-up", formats.plural(counts[1], "outlier")
-        if flagged := " and ".join(word for word, n in zip(words, counts, strict=True) if n):
+        if any(counts):
+            words = f"{counts[0]:,} warm-up", formats.plural(counts[1], "outlier")
+            flagged = " and ".join(word for word, n in zip(words, counts, strict=True) if n)
             yield f"{flagged} {side} ({formats.duration(row[f'flagged_ns_{side}'])})"
     if row["note"]:
         yield row["note"]

@@ -9,6 +9,7 @@ import pandas as pd
 from rocnb.analysis.lanes.columns import lane_columns
 from rocnb.analysis.lanes.patterns import STRIDED
 from rocnb.capture import Capture
+from rocnb.capture.columns import records_of
 from rocnb.views.sections.sampling.extras import Annotation
 
 _HELP = (
@@ -21,8 +22,7 @@ _CONFLICT = 1.25  # times as long; less is a corner of a tile
 def access_patterns(capture: Capture, code: pd.DataFrame) -> Iterator[Annotation]:
     table = lane_columns(capture, code["row"].to_numpy())
     at = np.flatnonzero(table["access_pattern"].notna())
-    columns = {name: table[name].array[at].to_numpy(object, na_value=None) for name in table}
-    own = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    own = records_of(table.take(at))
     rows, files, numbers = (code[name].array[at].tolist() for name in ("row", "file", "line"))
     texts = list(map(_described, own))
     lines = {
