@@ -62,3 +62,8 @@ def test_the_simulator_takes_rocm_s_compiler_when_the_sim_extra_is_absent(
     monkeypatch.setattr("rocnb.hip.module.package_folders", lambda _: [])
     with pytest.raises(rocnb.CompileError, match="chosen"):
         rocnb.hip.compile("__global__ void k() {}")
+
+
+def test_arrays_start_on_a_fetch_s_boundary(gpu):
+    arrays = [rocnb.hip.empty(length) for length in range(1, 9)]
+    assert [array.data_ptr() % 256 for array in arrays] == [0] * 8
