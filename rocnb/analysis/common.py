@@ -133,9 +133,13 @@ def totals_by(table: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.Da
     return table.groupby(keys, dropna=False, as_index=False, observed=True)[columns].sum()
 
 
-def group_numbers(table: pd.DataFrame, keys: list[str]) -> Rows:
-    """For each row, the number of its group of equal `keys`, in their sorted order."""
-    return np.asarray(table.groupby(keys, dropna=False, observed=True).ngroup(), np.intp)
+def in_sorted_groups(columns: list[Any]) -> tuple[Rows, Rows]:
+    """As `distinct_rows`, with the groups in the order of the columns' values."""
+    group, first = distinct_rows(columns)
+    # What is missing is numbered -1, and comes last.
+    ranks = [pd.factorize(one[first], sort=True)[0] % (len(first) + 1) for one in columns]
+    order = np.lexsort(ranks[::-1])
+    return np.argsort(order)[group], first[order]
 
 
 def durations(table: pd.DataFrame) -> NDArray[np.int64]:

@@ -43,7 +43,7 @@ def correct_registers(capture: Capture, rocm_version: str | None = None) -> Capt
     symbols = capture.arrays["symbols"]
     if capture.metadata.vendor != "amd" or symbols["vgprs"].isna().all():
         return capture
-    given = (symbols[name].to_numpy(object, na_value=None) for name in ("vgprs", "agprs", "sgprs"))
+    given = (cells(symbols[name]) for name in ("vgprs", "agprs", "sgprs"))
     reported: list[Any] = list(zip(_targets(capture), *given, strict=True))
     pairs = {
         (vgprs, agprs)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rocnb.capture.arrays import Arrays
 from rocnb.capture.compat import categories
-from rocnb.capture.rows import Rows, all_equal, rows_by
+from rocnb.capture.rows import Rows, all_equal, new_rows, rows_by
 
 
 def _bare(column: Any) -> Any:
@@ -44,6 +44,14 @@ def cells(column: Any, rows: Rows | None = None) -> list[Any]:
         )
     plain = (value.item() if isinstance(value, np.generic) else value for value in values)
     return [None if value is pd.NA or value != value else value for value in plain]
+
+
+def used_texts(column: Any) -> list[str]:
+    """The texts that a text column's rows have, in the order of their first rows."""
+    if not len(numbers := codes(column)):
+        return []
+    used = pd.unique(numbers[new_rows(numbers)])
+    return list(column.dtype.categories.take(used[used >= 0]).tolist())
 
 
 def records_of(table: pd.DataFrame | Arrays) -> list[dict[Any, Any]]:

@@ -10,9 +10,9 @@ import pandas as pd
 from typing_extensions import Self
 
 from rocnb.capture.arrays import Arrays
+from rocnb.capture.columns import used_texts
 from rocnb.capture.compat import user_copy
 from rocnb.capture.metadata import Metadata
-from rocnb.capture.rows import new_rows
 from rocnb.capture.schema import SCHEMA, Columns, columns_meaning
 
 
@@ -63,12 +63,8 @@ class Capture:
 
     def files(self) -> list[str]:
         """The paths that any table names."""
-        found: list[str] = []
-        for name, column in columns_meaning("file"):
-            if len(files := self.arrays[name][column]):
-                used = pd.unique(files.codes[new_rows(files.codes)])
-                found += files.categories.take(used[used >= 0]).tolist()
-        return list(dict.fromkeys(found))
+        columns = (self.arrays[name][column] for name, column in columns_meaning("file"))
+        return list(dict.fromkeys(path for column in columns for path in used_texts(column)))
 
     def with_metadata(self, **changes: Any) -> Self:
         return dataclasses.replace(self, metadata=dataclasses.replace(self.metadata, **changes))

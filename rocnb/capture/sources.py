@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.capture.columns import cells, integers
+from rocnb.capture.columns import integers, used_texts
 from rocnb.capture.frames import is_library, is_python, parse_frames
 from rocnb.capture.model import Capture
-from rocnb.capture.rows import distinct_rows, new_rows
+from rocnb.capture.rows import new_rows
 from rocnb.capture.schema import SCHEMA, columns_meaning
 from rocnb.capture.spans import Span, smallest, spans_around
 
@@ -105,8 +105,7 @@ def named_lines(capture: Capture) -> Lines:
         for place in pd.unique((codes << 32 | numbers)[(codes >= 0) & (numbers > 0)]).tolist():
             named[paths[place >> 32]].add(place & 0xFFFFFFFF)
     for name, column in columns_meaning("frames"):
-        frames = capture.arrays[name][column]
-        chains = filter(None, cells(frames, distinct_rows([frames])[1]))
+        chains = used_texts(capture.arrays[name][column])
         for path, number in itertools.chain.from_iterable(map(parse_frames, chains)):
             if number and path in named:
                 named[path].add(number)

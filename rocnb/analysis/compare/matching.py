@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, Rows, group_numbers, rows_by
+from rocnb.analysis.common import STRING, Rows, in_sorted_groups, rows_by
 from rocnb.analysis.compare.launches import launches
 from rocnb.analysis.kernels.ids import distinct_kernels, kernel_columns, kernel_ids
 from rocnb.analysis.sampling.samples import kernel_samples
@@ -125,7 +125,7 @@ def match(before: Capture, after: Capture, pairs: Pairs | None = None) -> Matchi
         claim(numbers < 0, left["kernel"].iloc[1], "pair")
     lone = parts[numbers < 0]
     labels, rows = lone["kernel"].tolist(), lone.index.to_numpy()
-    for own in rows_by(group_numbers(lone, ["after", "kernel"])).values():
+    for own in rows_by(in_sorted_groups([lone["after"].values, lone["kernel"].values])[0]).values():
         claim(rows[own], labels[own[0]], None)
     old_numbers, new_numbers = numbers[: len(old)], numbers[len(old) :]
     return Matching(

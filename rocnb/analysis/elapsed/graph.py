@@ -19,8 +19,7 @@ from rocnb.analysis.host.events import NEVER, SYNCHRONISATION, events
 from rocnb.analysis.host.framework import framework
 from rocnb.analysis.host.inputs import loader_ranges
 from rocnb.analysis.intervals import Intervals, Times, first_come, uncovered
-from rocnb.analysis.kernels.ids import dispatch_kernel_ids, distinct_kernels
-from rocnb.analysis.ranks.summary import is_collective
+from rocnb.analysis.ranks.summary import collective_launches
 from rocnb.capture import Capture
 
 _USUAL_GAP_NS, _USUAL_LATENCY_NS = 1_000, 3_000
@@ -109,13 +108,6 @@ def wait_causes(capture: Capture, graph: Graph) -> Rows:
     calls, causes = graph.waits.calls, np.full(len(graph.waits.calls), unseen)
     causes[calls >= 0] = events(capture).causes[calls[calls >= 0]]
     return np.where(graph.waits.full_queue, -1, causes)
-
-
-@cached
-def collective_launches(capture: Capture) -> Mask:
-    by_kernel = np.array([*map(is_collective, distinct_kernels(capture)["kernel"].tolist()), False])
-    found: Mask = by_kernel[dispatch_kernel_ids(capture)]
-    return found
 
 
 @cached

@@ -11,11 +11,12 @@ import pandas as pd
 from rocnb.analysis.common import Rows, cached, rows_by, rows_in
 from rocnb.analysis.elapsed.chain import Floats
 from rocnb.analysis.elapsed.cost import extreme_cost, profiler_cost
-from rocnb.analysis.elapsed.graph import Graph, collective_launches, graphs
+from rocnb.analysis.elapsed.graph import Graph, graphs
 from rocnb.analysis.elapsed.replay import Change, Replay
 from rocnb.analysis.gaps import on_several_hosts
 from rocnb.analysis.host.events import events
 from rocnb.analysis.kernels.distortion import under_counters
+from rocnb.analysis.ranks.summary import collective_launches
 from rocnb.analysis.ranks.waiting import split
 from rocnb.capture import Capture
 

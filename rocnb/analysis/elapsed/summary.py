@@ -7,11 +7,11 @@ import pandas as pd
 
 from rocnb.analysis.common import cached, durations, integers, sums, whole_of
 from rocnb.analysis.elapsed.cost import FOREIGN_NS, foreign_cost, timed_cost_ns
-from rocnb.analysis.elapsed.graph import collective_launches
 from rocnb.analysis.elapsed.job import Job, job
 from rocnb.analysis.elapsed.replay import Change
 from rocnb.analysis.gaps import has_gpu_work, on_several_hosts
 from rocnb.analysis.intervals import first_come
+from rocnb.analysis.ranks.summary import collective_launches
 from rocnb.capture import Capture
 
 PARTS = ("kernels", "copies", "communication", "idle", "host")

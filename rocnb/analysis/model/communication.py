@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from rocnb.analysis.common import cached, table_of
-from rocnb.analysis.elapsed.graph import collective_launches
 from rocnb.analysis.intervals import first_come
+from rocnb.analysis.ranks.summary import collective_launches
 from rocnb.capture import Capture
 
 # How often each byte crosses a rank's link, in units of (n - 1) / n, as in nccl-tests.

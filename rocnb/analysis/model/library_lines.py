@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import STRING, cached, codes, distinct_rows, sorted_table, sums, take
+from rocnb.analysis.common import cached, codes, distinct_rows, sorted_table, sums, take
 from rocnb.analysis.kernels.tables import launch_durations
-from rocnb.analysis.source import location, source_texts
+from rocnb.analysis.source import locations, source_texts
 from rocnb.capture import Capture
 from rocnb.capture.compat import categories
 from rocnb.capture.frames import is_generated
@@ -24,13 +24,14 @@ def library_lines(capture: Capture) -> pd.DataFrame:
     own = np.flatnonzero(editable[codes(files)] & raw["library_line"].notna().to_numpy())
     of_launch, first = distinct_rows(raw[name].array[own] for name in _PLACES)
     columns: dict[str, Any] = {name: take(raw[name], own[first]) for name in _PLACES}
-    lengths, inner = launch_durations(capture), [columns[name].tolist() for name in _PLACES[2:]]
+    inner = {"file": columns["library_file"], "line": columns["library_line"]}
+    lengths = launch_durations(capture)
     kernel_ns = sums(of_launch, len(first), lengths[own])
     columns |= {
         "launches": np.bincount(of_launch, minlength=len(first)),
         "kernel_ns": kernel_ns,
         "percent": 100 * kernel_ns / max(lengths.sum(), 1),
-        "location": pd.array([location(capture, *one) for one in zip(*inner, strict=True)], STRING),
-        "source": source_texts(capture, *inner),
+        "location": locations(capture, inner),
+        "source": source_texts(capture, *inner.values()),
     }
     return sorted_table(columns, ["kernel_ns"])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rocnb.analysis.common import cached, codes, distinct_rows, durations, rows_by, rows_in, take
 from rocnb.analysis.gaps import process_idle_ns
@@ -87,11 +88,17 @@ def is_collective(name: Any) -> bool:
     return isinstance(name, str) and bool(_COLLECTIVE.match(name) or _CUSTOM_REDUCE in name)
 
 
+@cached
+def collective_launches(capture: Capture) -> NDArray[np.bool_]:
+    by_kernel = np.array([*map(is_collective, distinct_kernels(capture)["kernel"].tolist()), False])
+    found: NDArray[np.bool_] = by_kernel[dispatch_kernel_ids(capture)]
+    return found
+
+
 def _launches(capture: Capture) -> pd.DataFrame:
     raw, described = capture["dispatches"], capture["collectives"]
     kernel_id, about = dispatch_kernel_ids(capture), rows_in(described, raw, "dispatch_id")
     names = distinct_kernels(capture)["kernel"]
-    by_name = np.array([*map(is_collective, names), False])[kernel_id]
     sizes = (raw[f"grid_{axis}"].to_numpy(float, na_value=np.nan) for axis in "xyz")
     launches = {
         **{name: raw[name] for name in ("process", "gpu", "start_ns", "end_ns")},
@@ -101,7 +108,7 @@ def _launches(capture: Capture) -> pd.DataFrame:
         "kernel": pd.Categorical(names).take(kernel_id, allow_fill=True),
         "region": capture.arrays["markers"]["name"].take(launch_ranges(capture), allow_fill=True),
         "work_items": math.prod(sizes),
-        "collective": by_name | (about >= 0),
+        "collective": collective_launches(capture) | (about >= 0),
         "about": about,
     }
     return pd.DataFrame(launches, copy=False)

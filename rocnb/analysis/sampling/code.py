@@ -12,7 +12,7 @@ from rocnb.analysis.common import (
     cached,
     cached_for_code,
     codes,
-    group_numbers,
+    in_sorted_groups,
     rows_by,
     take,
 )
@@ -78,10 +78,10 @@ def _code(capture: Capture) -> tuple[pd.DataFrame, Rows, Rows]:
     code_row[whole] = starts[np.searchsorted(shown, sampled_in)] + position_of[row[whole]]
 
     if len(loose := np.flatnonzero(~whole)):
-        described = listing[list(_SHOWN)].iloc[row[loose]].assign(kernel_id=kernel[loose])
-        group = group_numbers(described, ["kernel_id", *_SHOWN])
+        described = (listing[name].values[row[loose]] for name in _SHOWN)
+        group, first = in_sorted_groups([kernel[loose], *described])
         code_row[loose] = lengths.sum() + group
-        loose = loose[np.unique(group, return_index=True)[1]]
+        loose = loose[first]
 
     rows = np.concatenate([*parts, row[loose]])
     columns = {name: take(listing[name], rows) for name in _SHOWN}

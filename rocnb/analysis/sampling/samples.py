@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rocnb.analysis.common import cached, sorted_table, sums, take, text
+from rocnb.analysis.common import cached, in_sorted_groups, sorted_table, sums, take, text
 from rocnb.analysis.kernels.authors import is_library_kernel
 from rocnb.analysis.kernels.ids import kernel_columns
 from rocnb.analysis.kernels.variants import only_tried
@@ -12,7 +12,6 @@ from rocnb.analysis.sampling.code import sampled_code
 from rocnb.analysis.sampling.tally import (
     as_dicts,
     commonest,
-    in_sorted_groups,
     regrouped,
     sorted_groups,
     state_columns,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocnb.analysis.common import STRING, Rows, cached, distinct_rows, integers, rows_in, sums
+from rocnb.analysis.common import STRING, Rows, cached, in_sorted_groups, integers, rows_in, sums
 from rocnb.analysis.kernels.ids import kernel_ids
 from rocnb.analysis.traces.cycles import as_samples, is_traced
 from rocnb.capture import Capture
@@ -66,15 +66,6 @@ def tally(capture: Capture) -> Tally:
         types=spread(kind.codes.to_numpy(), kind.categories),
         cycles=pd.DataFrame({n: sums(pair, len(keys), samples[n]) for n in CYCLES if n in samples}),
     )
-
-
-def in_sorted_groups(columns: list[Any]) -> tuple[Rows, Rows]:
-    """As `distinct_rows`, with the groups in the order of the columns' values."""
-    group, first = distinct_rows(columns)
-    # What is missing is numbered -1, and comes last.
-    ranks = [pd.factorize(one[first], sort=True)[0] % (len(first) + 1) for one in columns]
-    order = np.lexsort(ranks[::-1])
-    return np.argsort(order)[group], first[order]
 
 
 def sorted_groups(table: pd.DataFrame, keys: list[str], rows: Rows) -> tuple[Rows, Rows]:

@@ -92,7 +92,8 @@ class Cubin(Image):
             cause = f"nvdisasm's files could not be written: {error.strerror}."
             failed = CodeObjectError(cause, "Free some space, or point TMPDIR elsewhere.")
             return [Listing.failed(failed)] * len(functions)
-        return [_listing(self._lines_alone(function), NO_DISASSEMBLER) for function in functions]
+        image = bytes(self.image)
+        return [_listing(_lines_alone(image, function), NO_DISASSEMBLER) for function in functions]
 
     def _read_functions(self, headers: list[Section]) -> Iterator[tuple[Function, int]]:
         table = next(section for section in headers if section.type == SYMBOL_TABLE)
@@ -119,17 +120,16 @@ class Cubin(Image):
                     listed[place], *_ = *self._disassemble(program, [functions[place]], tick), rows
         return listed
 
-    def _lines_alone(self, function: Function) -> _Rows:
-        image = bytes(self.image)
 
-        def line(offset: int) -> Frames:
-            found = _native.cuda_source_line(image, function.name, offset)
-            return (found,) if found else ()
+def _lines_alone(image: bytes, function: Function) -> _Rows:
+    def line(offset: int) -> Frames:
+        found = _native.cuda_source_line(image, function.name, offset)
+        return (found,) if found else ()
 
-        # Each query reads the whole cubin, so one with no line tables is asked only once.
-        has_lines = _native.cuda_loaded() and line(0)
-        offsets = range(0, function.end - function.start, _INSTRUCTION_BYTES)
-        return [(offset, None, line(offset) if has_lines else ()) for offset in offsets]
+    # Each query reads the whole cubin, so one with no line tables is asked only once.
+    has_lines = _native.cuda_loaded() and line(0)
+    offsets = range(0, function.end - function.start, _INSTRUCTION_BYTES)
+    return [(offset, None, line(offset) if has_lines else ()) for offset in offsets]
 
 
 def disassemblers(cuda_folders: Sequence[Path]) -> list[str]:

@@ -15,7 +15,7 @@ from rocnb.arch import isa
 from rocnb.arch.isa import rtc
 from rocnb.capture import Capture
 from rocnb.capture.arrays import Arrays, text_column
-from rocnb.capture.columns import cells, integers
+from rocnb.capture.columns import integers, used_texts
 from rocnb.capture.frames import format_frames
 from rocnb.capture.merge import stack
 from rocnb.capture.rows import distinct_rows
@@ -55,7 +55,7 @@ class Listings:
     def __init__(self, capture: Capture, functions: Sequence[SampledFunction], ran: Ran) -> None:
         self._ended, self._ran = time.time(), ran
         self._triton = TritonNames(any(function.excerpt.has_lines for function in functions))
-        self._rtc = RtcSources(_used(capture.arrays["dispatches"]["python_file"]))
+        self._rtc = RtcSources(used_texts(capture.arrays["dispatches"]["python_file"]))
 
     def cost(self, function: SampledFunction) -> int:
         excerpt = function.excerpt
@@ -90,7 +90,7 @@ class Listings:
             found |= self._with_source(own, tick)
         rows = _rows(found)
         checksums = {file: md5 for one in found.values() for file, md5 in one.checksums.items()}
-        files = _used(rows["file"])
+        files = used_texts(rows["file"])
         since = self._ended if late else None
         edited = [f for f in read_sources(files) if _was_edited(f, checksums.get(f), since)]
         listed = capture.replace(listing=_joined(capture.arrays["listing"], rows))
@@ -206,11 +206,6 @@ def _numbered(values: Sequence[Any], numbers: dict[Any, int]) -> Any:
     for value in dict.fromkeys(values):
         numbers.setdefault(value, len(numbers) - 1)
     return np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
-
-
-def _used(column: Any) -> list[str]:
-    """In the order of their first rows."""
-    return list(filter(None, cells(column, distinct_rows([column])[1])))
 
 
 def _joined(old: Arrays, new: Arrays) -> Arrays:

@@ -11,7 +11,7 @@ from rocnb.analysis.common import cached, cells, distinct_rows, rows_in
 from rocnb.analysis.kernels.ids import dispatch_kernel_ids
 from rocnb.analysis.source import location
 from rocnb.capture import Capture
-from rocnb.capture.arrays import Arrays
+from rocnb.capture.arrays import Arrays, text_column
 from rocnb.views.model import formats
 from rocnb.views.model.names import kernel_labels
 from rocnb.views.model.parts import SpanTrack
@@ -91,9 +91,7 @@ def _origins(capture: Capture, table: pd.DataFrame) -> Any:
 def _categorical(texts: list[Any], codes: Any) -> Any:
     """Unlike `from_codes`, it lets texts repeat or be missing."""
     numbers, distinct = pd.factorize(np.array([*texts, None], object))
-    return pd.Categorical.from_codes(
-        numbers[codes], pd.Index(distinct, dtype=object), validate=False
-    )
+    return text_column(numbers[codes], distinct.tolist())
 
 
 def _split(

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from rocnb.analysis.common import durations
-from rocnb.analysis.elapsed.graph import collective_launches, shows_waits
+from rocnb.analysis.elapsed.graph import shows_waits
 from rocnb.analysis.elapsed.job import job
 from rocnb.analysis.elapsed.saving import launch_saving
 from rocnb.analysis.findings.finding import Finding
 from rocnb.analysis.findings.program.fixes import KEPT, main_site
 from rocnb.analysis.model.communication import communication
+from rocnb.analysis.ranks.summary import collective_launches
 from rocnb.capture import Capture
 
 
